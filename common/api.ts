@@ -1,0 +1,119 @@
+/** The HTTP API. Routes and the panel's client are both typed from here. An error is `{ message }`. */
+import type { LoadRequest } from './options';
+import type { Preview } from './plan';
+import type {
+  IndexView,
+  Origin,
+  RejectedRow,
+  RunReport,
+  RunStatus,
+  RunSummary,
+  UndoReport,
+  VerifyReport,
+} from './report';
+
+export const PLUGIN_ID = 'parquetIngest';
+export const PLUGIN_NAME = 'Parquet Ingest';
+export const API_BASE = '/api/parquet_ingest';
+
+/** Under the 1 MB that proxies commonly allow for a request. */
+export const UPLOAD_PART_BYTES = 960 * 1024;
+
+export interface Status {
+  user: string;
+  clusterVersion: string;
+  roots: string[];
+  uploads: { quotaBytes: number; usedBytes: number };
+  limits: { valueBytes: number; columns: number; files: number };
+}
+
+export interface ListingEntry {
+  name: string;
+  /** Relative to the root, with `/`. */
+  path: string;
+  kind: 'file' | 'folder' | 'data_set';
+  bytes?: number;
+  modifiedAt?: string;
+}
+
+export interface Listing {
+  /** One page: folders and data sets first, then by name. */
+  entries: ListingEntry[];
+  total: number;
+}
+
+export interface Upload {
+  id: string;
+  name: string;
+  bytes: number;
+  /** The offset of the next part. */
+  received: number;
+}
+
+interface Page {
+  offset?: number;
+  limit?: number;
+}
+
+/** `input` is the path's parameters, together with the query (GET, PUT, DELETE) or the JSON body (POST). */
+export interface Api {
+  status: { input: object; output: Status };
+  /** `search` is a piece of the name, in any case. Files that `filter` leaves out are not listed. */
+  listFiles: {
+    input: Page & { root: string; path?: string; filter?: string; search?: string };
+    output: Listing;
+  };
+  /** The same user, name, size and `modifiedAt` (milliseconds) get the same upload back, to resume it. */
+  startUpload: { input: { name: string; bytes: number; modifiedAt: number }; output: Upload };
+  /** The body is the part's bytes. A part at another offset than `received` changes nothing. */
+  sendPart: { input: { id: string; offset: number }; output: Upload };
+  removeUpload: { input: { id: string }; output: object };
+  preview: { input: LoadRequest; output: Preview };
+  startRun: { input: LoadRequest; output: RunSummary };
+  listRuns: {
+    input: Page & { file?: string; index?: string; user?: string; status?: RunStatus };
+    output: { runs: RunSummary[]; total: number };
+  };
+  /** The page is of `files`. With no `limit`, all are returned. */
+  getRun: { input: Page & { run: string }; output: RunReport };
+  cancelRun: { input: { run: string }; output: RunSummary };
+  /** Goes on with a stopped run, or, with `onChange`, settles its held files. */
+  resumeRun: { input: { run: string; onChange?: 'replace' | 'append' }; output: RunSummary };
+  retryRun: { input: { run: string }; output: RunSummary };
+  /** What an undo would do. */
+  previewUndo: { input: { run: string }; output: UndoReport };
+  /** Starts the undo. The run's status goes from `undoing` to `undone`. */
+  undoRun: { input: { run: string }; output: RunSummary };
+  listRejected: { input: Page & { run: string; reason?: string }; output: { rows: RejectedRow[] } };
+  /** NDJSON, as an attachment. */
+  downloadRejected: { input: { run: string }; output: AsyncIterable<string> };
+  /** `brief` answers only `exists`, `problem` and `count`, to check a name while it is typed. */
+  viewIndex: { input: { index: string; brief?: boolean }; output: IndexView };
+  verifyIndex: { input: { index: string }; output: VerifyReport };
+  /** `index` is needed for an id that came from an id column. */
+  trace: { input: { id: string; index?: string }; output: { origins: Origin[] } };
+}
+
+export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
+
+export const ENDPOINTS: Record<keyof Api, [Method, string]> = {
+  status: ['GET', '/status'],
+  listFiles: ['GET', '/files'],
+  startUpload: ['POST', '/uploads'],
+  sendPart: ['PUT', '/uploads/{id}'],
+  removeUpload: ['DELETE', '/uploads/{id}'],
+  preview: ['POST', '/preview'],
+  startRun: ['POST', '/runs'],
+  listRuns: ['GET', '/runs'],
+  getRun: ['GET', '/runs/{run}'],
+  cancelRun: ['POST', '/runs/{run}/cancel'],
+  resumeRun: ['POST', '/runs/{run}/resume'],
+  retryRun: ['POST', '/runs/{run}/retry'],
+  previewUndo: ['GET', '/runs/{run}/undo'],
+  undoRun: ['POST', '/runs/{run}/undo'],
+  listRejected: ['GET', '/runs/{run}/rejected'],
+  downloadRejected: ['GET', '/runs/{run}/rejected.ndjson'],
+  viewIndex: ['GET', '/index'],
+  verifyIndex: ['GET', '/verify'],
+  trace: ['GET', '/trace'],
+};

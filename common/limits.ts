@@ -1,0 +1,20 @@
+import { z } from 'zod';
+
+const MB = 1024 * 1024;
+const count = z.number().int().positive();
+
+/** What a file may hold. Past one of these, the row or the file is refused with the limit's name. */
+export const limits = z.strictObject({
+  valueBytes: count.default(20_000_000),
+  rowBytes: count.default(90 * MB),
+  pageBytes: count.default(512 * MB),
+  footerBytes: count.default(128 * MB),
+  /** Levels of structs, lists and maps. */
+  depth: count.default(50),
+  /** Leaf columns. */
+  columns: count.default(10_000),
+  /** Files in one run. */
+  files: count.default(200_000),
+});
+
+export type Limits = z.infer<typeof limits>;

@@ -1,0 +1,83 @@
+/** What a user may ask of a load. The panel, the API and the command line all speak these schemas. */
+import { z } from 'zod';
+
+export const FIELD_TYPES = [
+  'keyword',
+  'text',
+  'boolean',
+  'byte',
+  'short',
+  'integer',
+  'long',
+  'unsigned_long',
+  'float',
+  'double',
+  'date',
+  'date_nanos',
+  'ip',
+  'binary',
+  'object',
+  'nested',
+  'flat_object',
+  'geo_point',
+  'geo_shape',
+  'knn_vector',
+] as const;
+
+function isTimeZone(name: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
+
+const timeZone = z.string().refine(isTimeZone, 'is not a time zone; use a name such as Europe/London');
+const jsonObject = z.record(z.string(), z.unknown());
+
+const fieldOverride = z.strictObject({
+  name: z.string().min(1).optional(),
+  type: z.enum(FIELD_TYPES).optional(),
+  include: z.boolean().optional(),
+  timeZone: timeZone.optional(),
+});
+
+const planOptions = z.strictObject({
+  index: z.string().optional(),
+  /** The key of the field whose values become document ids. */
+  id: z.string().optional(),
+  /** `index` overwrites a document of the same id. It needs `id`. */
+  operation: z.enum(['create', 'index']).optional(),
+  pipeline: z.string().min(1).optional(),
+  /** The zone of every timestamp that has none. */
+  timeZone: timeZone.optional(),
+  /** By field key. */
+  fields: z.record(z.string(), fieldOverride).optional(),
+  /** As OpenSearch takes them. They win over what is inferred. */
+  mappings: jsonObject.optional(),
+  settings: jsonObject.optional(),
+});
+
+const source = z.union([
+  z.strictObject({ root: z.string(), path: z.string() }),
+  z.strictObject({ upload: z.string() }),
+]);
+
+export const loadRequest = z.strictObject({
+  /** Files, folders and data sets in a configured root, and finished uploads. */
+  sources: z.array(source).min(1).max(100_000),
+  /** A regular expression for the whole name of files found in folders. Default: `*.parquet` in any case. */
+  filter: z.string().max(1000).optional(),
+  recursive: z.boolean().optional(),
+  onChange: z.enum(['hold', 'replace', 'append']).optional(),
+  /** For every plan. */
+  options: planOptions.optional(),
+  /** For one plan, by its `key`. They win over `options`. */
+  plans: z.record(z.string(), planOptions).optional(),
+});
+
+export type FieldType = (typeof FIELD_TYPES)[number];
+export type FieldOverride = z.infer<typeof fieldOverride>;
+export type PlanOptions = z.infer<typeof planOptions>;
+export type Source = z.infer<typeof source>;
+export type LoadRequest = z.infer<typeof loadRequest>;

@@ -1,0 +1,91 @@
+/** The plan: how columns become documents in one index. The preview shows it and the load obeys it. */
+import type { FieldType } from './options';
+import type { ValueType } from './values';
+
+export type Json = Record<string, unknown>;
+
+export interface Field {
+  /** The field's address in options: its dotted source path, with `#2`, `#3`… where that path repeats. */
+  key: string;
+  /** The source column's name, and which of its siblings with that name it is (0 for the first). */
+  column: string;
+  occurrence: number;
+  /** Its key in the document. */
+  name: string;
+  /** Why `name` differs from `column`, unless the user chose it. */
+  renamed?: string;
+  /** Merged over the plan's files. A single file may hold a narrower type. */
+  type: ValueType;
+  include: boolean;
+  /** The field's own mapping, without the `properties` of its members. */
+  mapping: Json & { type: string };
+  /** Why it is mapped so. */
+  reason: string;
+  /** The mapping types that the user can choose instead. */
+  choices: FieldType[];
+  /** How bytes with no annotation are written, at any depth of lists and maps. */
+  bytes?: 'text' | 'base64';
+  /** The zone whose offset is added to timestamps that have none. Unset, they get no suffix. */
+  timeZone?: string;
+  /** The members of a struct, also where it sits in lists or is a map's value. */
+  fields?: Field[];
+}
+
+export interface Plan {
+  index: string;
+  fields: Field[];
+  /** The key of the id field. Unset, an id is the file's identity and the row number. */
+  id?: string;
+  operation: 'create' | 'index';
+  pipeline?: string;
+  /** What a new index is created with, or what is added to an existing one. */
+  mappings: Json;
+  settings: Json;
+}
+
+/** What the plan's index name stands for in the cluster. `unknown`: no cluster was asked. */
+export type TargetKind = 'new_index' | 'new_data_stream' | 'index' | 'alias' | 'data_stream' | 'unknown';
+
+/** A field's sampled values, summed up for the preview. All values are given as text, with every digit. */
+export interface FieldSummary {
+  sampled: number;
+  nulls: number;
+  range?: { min: string; max: string };
+  /** What `histogram` counts: values in equal steps of `range`, the commonest values, or lengths. */
+  histogramOf: 'range' | 'values' | 'lengths';
+  histogram: Array<{ label: string; count: number }>;
+}
+
+export interface PreviewFile {
+  path: string;
+  bytes: number;
+  rows: number;
+  /** How many files a data set has. */
+  parts?: number;
+  /** Why it will not load. */
+  problem?: string;
+}
+
+export interface PlanPreview {
+  /** The plan's address in `LoadRequest.plans`: its index name before that override. */
+  key: string;
+  /** Unset when none of the files can be read. */
+  plan?: Plan;
+  target: TargetKind;
+  /** The first 1,000 files, those with a problem first. */
+  files: PreviewFile[];
+  fileCount: number;
+  rows: number;
+  /** By field key. */
+  summaries: Record<string, FieldSummary>;
+  /** The first documents, as JSON text so that no digit is lost. */
+  documents: string[];
+  /** Things worth knowing, such as files that share the index. */
+  notices: string[];
+  /** What stops this plan. `field` is a field key. */
+  problems: Array<{ message: string; field?: string }>;
+}
+
+export interface Preview {
+  plans: PlanPreview[];
+}

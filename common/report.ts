@@ -1,0 +1,176 @@
+/** What runs report. `--json` prints these same values. Row numbers start at 1. */
+import type { LoadRequest } from './options';
+import type { Json } from './plan';
+
+/** In a file that loaded, `rows` is the sum of the other five. */
+export interface Counts {
+  rows: number;
+  created: number;
+  updated: number;
+  existing: number;
+  filtered: number;
+  rejected: number;
+}
+
+/** Values that are kept in `_source` but deserve a word. */
+export type NoteKind =
+  | 'not_finite'
+  | 'too_long_for_keyword'
+  | 'unindexable_shape'
+  | 'unindexable_value'
+  | 'not_utf8'
+  | 'unclear_local_time';
+
+export const NOTE_TEXT: Record<NoteKind, string> = {
+  not_finite: 'NaN or infinite: kept, not indexed',
+  too_long_for_keyword: 'too long for a keyword: kept, not indexed as one',
+  unindexable_shape: 'shapes that OpenSearch cannot index: kept, not indexed',
+  unindexable_value: 'outside what the field type can index: kept, not indexed',
+  not_utf8: 'not UTF-8: kept as base64',
+  unclear_local_time: 'repeated or skipped by a clock change: given the offset from before it',
+};
+
+export interface Note {
+  field: string;
+  kind: NoteKind;
+  count: number;
+}
+
+export interface FileEvent {
+  event: 'found' | 'read' | 'sent' | 'verified' | 'replaced' | 'held' | 'failed' | 'undone';
+  at: string;
+  detail?: string;
+}
+
+export type FileStatus =
+  | 'waiting'
+  | 'loading'
+  /** Every row is in, also when all were there before. */
+  | 'loaded'
+  /** Read to its end, with rejected rows. */
+  | 'partial'
+  | 'held'
+  | 'failed'
+  /** The run stopped before this file was finished. */
+  | 'stopped'
+  | 'undone';
+
+/** One file, or one data set. */
+export interface FileReport extends Counts {
+  path: string;
+  index: string;
+  status: FileStatus;
+  reason?: string;
+  /** Rows of the file's earlier content that a replace removed. */
+  removed?: number;
+  notes: Note[];
+  /** Rejected rows by reason. */
+  reasons: Array<{ reason: string; count: number }>;
+  events: FileEvent[];
+}
+
+export type RunStatus =
+  | 'queued'
+  | 'running'
+  /** Every row is in, and the index agrees. */
+  | 'succeeded'
+  /** Finished, with something rejected, held or failed. */
+  | 'incomplete'
+  /** `paused`, `cancelled` and `interrupted` (its process died) can be resumed; so can `failed`. */
+  | 'paused'
+  | 'cancelled'
+  | 'interrupted'
+  | 'failed'
+  | 'undoing'
+  | 'undone';
+
+export interface IndexProof {
+  index: string;
+  /** The run's rows that should be in the index, and how many of them are. */
+  expected: number;
+  found: number;
+  /** All documents of the index when the run ended. */
+  count: number;
+}
+
+export interface RunSummary {
+  run: string;
+  user: string;
+  status: RunStatus;
+  /** Why it paused or failed. */
+  reason?: string;
+  /** While it runs. `waiting` is a remark, such as why the cluster is being waited for. */
+  progress?: {
+    stage: 'scanning' | 'planning' | 'loading' | 'verifying';
+    rowsPerSecond: number;
+    waiting?: string;
+  };
+  startedAt: string;
+  endedAt?: string;
+  totals: Counts;
+  fileCount: number;
+  /** How many files have each status. */
+  statuses: Partial<Record<FileStatus, number>>;
+  /** The first few paths. */
+  paths: string[];
+  indices: string[];
+  proofs: IndexProof[];
+  undo?: UndoReport;
+}
+
+export interface RunReport extends RunSummary {
+  request: LoadRequest;
+  /** In a paged report, those that need attention come first. */
+  files: FileReport[];
+}
+
+export interface RejectedRow {
+  path: string;
+  row: number;
+  reason: string;
+  /** OpenSearch's answer for this row. Rows refused before sending have none. */
+  response?: Json;
+  /** JSON text, read from the source again. Unset once the source is gone or changed. */
+  document?: string;
+}
+
+export interface UndoReport {
+  /** Documents that the run created: to be removed, or removed. */
+  documents: number;
+  /** What stays: documents that the run overwrote, and ones that something else has written since. */
+  overwritten: number;
+  changedSince: number;
+  /** Rows of replaced files that the run removed. They do not come back. */
+  replaced: number;
+}
+
+export interface VerifyReport {
+  index: string;
+  /** Rows that the ledger recorded, and how many of those the index lacks. */
+  expected: number;
+  missing: number;
+  count: number;
+  /** Files with missing rows, each with the first 1,000 of them. */
+  files: Array<{ path: string; missing: number; rows: Array<{ row: number; id: string }> }>;
+  fileCount: number;
+}
+
+export interface Origin {
+  path: string;
+  row: number;
+  index: string;
+  run: string;
+}
+
+/** An index as it is now. */
+export interface IndexView {
+  exists: boolean;
+  /** Why the name cannot be used. */
+  problem?: string;
+  count: number;
+  mappings: Json;
+  /** `source` is JSON text. */
+  documents: Array<{ id: string; source: string }>;
+  /** The date field that best serves Discover, with the span of its values. */
+  time?: { field: string; from: string; to: string };
+}

@@ -1,0 +1,26 @@
+import type { NoteKind } from '../../../common/report';
+
+/** What surrounds each document. */
+export type Framing =
+  /** Nothing: one document a line. */
+  | { kind: 'ndjson' }
+  /** A bulk action line. Its id is the file's identity and the row number (see `ids.ts`). */
+  | { kind: 'bulk'; operation: 'create' | 'index'; identity: string }
+  /** A bulk action line. Its id is the value of the field with this key. */
+  | { kind: 'bulk_by_field'; operation: 'create' | 'index'; field: string };
+
+/** Consecutive rows as bytes that are ready to send. Offsets count rows from `firstRow`. */
+export interface Chunk {
+  /** From 0. */
+  firstRow: number;
+  /** Has its own ArrayBuffer, so it can be moved between threads. */
+  bytes: Uint8Array;
+  /** Where each row ends in `bytes`. A refused row takes no bytes. */
+  ends: Uint32Array;
+  /** With `bulk_by_field`: each row's id, or the empty string for a refused row. */
+  ids?: string[];
+  /** Rows that cannot be sent. A reason names the field and never the value, so that reasons group. */
+  refused: Array<{ offset: number; reason: string }>;
+  /** One offset for each value noted. */
+  notes: Array<{ field: string; kind: NoteKind; offsets: number[] }>;
+}

@@ -1,0 +1,72 @@
+/** Turns what clients, proxies and OpenSearch answer into plain words and a verdict. */
+import { messageOf, Problem, type ProblemKind } from '../../../common/problem';
+
+export interface ErrorBody {
+  type?: string;
+  reason?: string;
+  caused_by?: ErrorBody;
+}
+
+const CERTIFICATE = /certificate|altnames|self.signed|\bssl\b|\btls\b|EPROTO/i;
+
+export function explain(error: ErrorBody): string {
+  const own = error.reason ?? error.type ?? 'no reason given';
+  const cause = error.caused_by && explain(error.caused_by);
+  return cause && !own.includes(cause) ? `${own}: ${cause}` : own;
+}
+
+export class ClusterError extends Problem {
+  private constructor(
+    kind: ProblemKind,
+    message: string,
+    /** The same request may succeed in a moment. */
+    readonly transient: boolean,
+    /** 0 when no answer came. */
+    readonly status = 0,
+    readonly body: ErrorBody = {},
+  ) {
+    super(kind, message);
+  }
+
+  /** For a whole reply, or one item of a bulk reply. `reply` may be anything, such as a proxy's HTML. */
+  static fromReply(status: number, reply: unknown): ClusterError {
+    const found = (reply as { error?: ErrorBody | string } | null | undefined)?.error;
+    const body = typeof found === 'string' ? { reason: found } : (found ?? {});
+    const said = found ? explain(body) : `HTTP ${status}`;
+    const make = (kind: ProblemKind, message: string, transient = false) =>
+      new ClusterError(kind, message, transient, status, body);
+
+    if (body.type === 'cluster_block_exception' && status !== 503) {
+      const cause = /disk usage|flood/i.test(said) ? "The cluster's disk is full" : 'The index is blocked';
+      return make('unavailable', `${cause}: ${said}`);
+    }
+    if (body.type === 'index_closed_exception') return make('unavailable', 'The index is closed.');
+    if (status === 401) {
+      return make(
+        'unauthenticated',
+        'OpenSearch did not accept the credentials: they are wrong, missing or expired.',
+      );
+    }
+    if (status === 403) return make('forbidden', `OpenSearch refused permission: ${said}`);
+    if (status === 404) return make('not_found', `OpenSearch answered: ${said}`);
+    if (status === 409) return make('conflict', `OpenSearch answered: ${said}`);
+    if (status === 413)
+      return make('too_large', 'The request is larger than the cluster or its proxy takes.');
+    if (status === 408 || status === 429 || status >= 500) {
+      return make('unavailable', `The cluster is busy or not ready: ${said}`, true);
+    }
+    return make('invalid', `OpenSearch answered: ${said}`);
+  }
+
+  static fromClient(error: unknown): ClusterError {
+    const { name, meta } = error as { name?: string; meta?: { statusCode?: number; body?: unknown } };
+    if (name === 'ResponseError' && meta?.statusCode)
+      return ClusterError.fromReply(meta.statusCode, meta.body);
+    const message = messageOf(error) || 'the connection failed';
+    // A connection cut during the handshake also speaks of TLS, but is no fault of a certificate.
+    if (CERTIFICATE.test(message) && !/disconnected/.test(message)) {
+      return new ClusterError('unavailable', `The cluster's TLS certificate check failed: ${message}`, false);
+    }
+    return new ClusterError('unavailable', `Cannot reach the cluster: ${message}`, true);
+  }
+}

@@ -1,0 +1,31 @@
+import type { Column } from '../../../common/values';
+import type { FileFacts, StoreAddress } from './store';
+
+/** A value that every row of a file gains, such as a partition's. */
+export interface Constant extends Column {
+  /** The value as JSON text. Unset for null. */
+  json?: string;
+}
+
+export interface Part extends FileFacts {
+  /** In the entry's store. */
+  path: string;
+  /** Inside the data set. Empty for a lone file. */
+  relativePath: string;
+  constants: Constant[];
+}
+
+/** One line of a report: a lone file, or a data set with its files. */
+export interface Entry {
+  store: StoreAddress;
+  /** As reports show it. */
+  path: string;
+  /** The file's or folder's own name, which gives the default index. */
+  name: string;
+  /** Names this place for good, however it was reached. An upload has none: it is always a new file. */
+  location?: string;
+  dataSet: boolean;
+  parts: Part[];
+  /** Why it cannot be loaded. */
+  problem?: string;
+}
