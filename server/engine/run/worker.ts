@@ -1,0 +1,18 @@
+/** The entry of every worker thread: it runs the jobs that `Thread.call` names. */
+import { parentPort } from 'worker_threads';
+import { messageOf, Problem } from '../../../common/problem';
+import type { JobReply } from './workers';
+
+const jobs = {};
+
+export type Jobs = typeof jobs;
+
+async function answer({ job, input }: { job: keyof Jobs; input: unknown[] }): Promise<JobReply> {
+  try {
+    return { value: await (jobs[job] as (...input: unknown[]) => unknown)(...input) };
+  } catch (error) {
+    return { message: messageOf(error), kind: error instanceof Problem ? error.kind : undefined };
+  }
+}
+
+parentPort?.on('message', async (request) => parentPort?.postMessage(await answer(request)));
