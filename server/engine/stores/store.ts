@@ -25,10 +25,25 @@ export interface OpenFile extends ByteSource {
   close(): Promise<void>;
 }
 
+export interface Child {
+  name: string;
+  folder: boolean;
+  /** Set on a link that leads nowhere, or out of the root. What it points to is not known. */
+  unreachable?: boolean;
+}
+
+export interface Place extends FileFacts {
+  folder: boolean;
+  /** Its path in the store once links are resolved. */
+  realPath: string;
+  /** The same for every root and path that reaches it. Not for showing to users. */
+  location: string;
+}
+
 /** Each method fails with a `Problem` whose message gives the cause and no path outside the store. */
 export interface Store {
   /** A folder's files and folders, in no order. */
-  list(folder: string): Promise<Array<{ name: string; folder: boolean }>>;
-  stat(path: string): Promise<FileFacts & { folder: boolean }>;
+  list(folder: string): Promise<Child[]>;
+  stat(path: string): Promise<Place>;
   open(path: string): Promise<OpenFile>;
 }

@@ -1,0 +1,152 @@
+/** A folder on this machine. Calls are synchronous inside: in a worker that is several times cheaper. */
+import fs from 'fs';
+import { posix, sep } from 'path';
+import { Problem } from '../../../common/problem';
+import { changedWhileRead, isSameFile, safestConfine, type Target } from './confine';
+import { causeOf, codeOf, factsOf } from './disk';
+import type { Child, FileFacts, OpenFile, Place, Store } from './store';
+
+/** Without blocking, in case a FIFO has taken the file's place. */
+const READ = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK;
+/** One system call reads less than 2 GB. */
+const MOST_PER_READ = 2 ** 30;
+
+export class LocalStore implements Store {
+  private realRoot?: string;
+
+  constructor(
+    private readonly directory: string,
+    private readonly confine = safestConfine,
+  ) {}
+
+  async list(folder: string): Promise<Child[]> {
+    const children = this.reach(folder, ({ stats, handle }) => {
+      if (!stats.isDirectory()) throw new Problem('invalid', 'This is a file, not a folder.');
+      return fs.readdirSync(handle, { withFileTypes: true });
+    });
+    return children.map((child) =>
+      child.isSymbolicLink()
+        ? this.follow(folder, child.name)
+        : { name: child.name, folder: child.isDirectory() },
+    );
+  }
+
+  async stat(path: string): Promise<Place> {
+    return this.reach(path, ({ stats, location }) => {
+      if (!stats.isDirectory()) expectFile(stats);
+      const realPath = location.slice(this.root.length).split(sep).filter(Boolean).join('/');
+      return { ...factsOf(stats), folder: stats.isDirectory(), realPath, location };
+    });
+  }
+
+  async open(path: string): Promise<OpenFile> {
+    let descriptor: number | undefined;
+    try {
+      return this.reach(path, ({ stats, handle }) => {
+        expectFile(stats);
+        descriptor = fs.openSync(handle, READ);
+        if (!isSameFile(stats, fs.fstatSync(descriptor, { bigint: true }))) throw changedWhileRead();
+        return new LocalFile(descriptor, factsOf(stats));
+      });
+    } catch (error) {
+      if (descriptor !== undefined) fs.closeSync(descriptor);
+      throw error;
+    }
+  }
+
+  private get root(): string {
+    try {
+      return (this.realRoot ??= fs.realpathSync.native(this.directory));
+    } catch (error) {
+      throw new Problem('not_found', `The root folder cannot be reached: ${causeOf(error)}.`);
+    }
+  }
+
+  private follow(folder: string, name: string): Child {
+    try {
+      return { name, folder: this.reach(posix.join(folder, name), ({ stats }) => stats.isDirectory()) };
+    } catch {
+      return { name, folder: false, unreachable: true };
+    }
+  }
+
+  private reach<T>(path: string, use: (target: Target) => T): T {
+    try {
+      return this.confine(this.root, path, use);
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      // What is missing behind a link that leaves the root must get the same answer as what is there.
+      throw this.exitAbove(path) ?? unreadable(error, path);
+    }
+  }
+
+  private exitAbove(path: string): Problem | undefined {
+    const names = path.split('/');
+    for (let depth = 1; depth < names.length; depth++) {
+      try {
+        this.confine(this.root, names.slice(0, depth).join('/'), () => undefined);
+      } catch (error) {
+        return error instanceof Problem ? error : undefined;
+      }
+    }
+  }
+}
+
+class LocalFile implements OpenFile {
+  readonly size: number;
+  readonly stamp: string;
+
+  constructor(
+    private descriptor: number | undefined,
+    facts: FileFacts,
+  ) {
+    this.size = facts.bytes;
+    this.stamp = facts.stamp;
+  }
+
+  async read(offset: number, length: number): Promise<Uint8Array> {
+    const { descriptor, size } = this;
+    if (descriptor === undefined) throw new Problem('bad_source', 'The file was closed while it was read.');
+    if (![offset, length, size - offset - length].every((n) => Number.isInteger(n) && n >= 0)) {
+      const range = `${length} bytes at offset ${offset}`;
+      throw new Problem('bad_source', `The file is damaged: it refers to ${range}, but has ${size} bytes.`);
+    }
+    try {
+      const bytes = new Uint8Array(Buffer.allocUnsafeSlow(length).buffer, 0, length);
+      for (let done = 0; done < length;) {
+        const wanted = Math.min(length - done, MOST_PER_READ);
+        const count = fs.readSync(descriptor, bytes, done, wanted, offset + done);
+        if (count === 0) throw changedWhileRead();
+        done += count;
+      }
+      if (factsOf(fs.fstatSync(descriptor, { bigint: true })).stamp !== this.stamp) throw changedWhileRead();
+      return bytes;
+    } catch (error) {
+      throw error instanceof Problem ? error : unreadable(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    const { descriptor } = this;
+    // The number is soon given to another file.
+    this.descriptor = undefined;
+    if (descriptor !== undefined) fs.closeSync(descriptor);
+  }
+}
+
+function expectFile(stats: fs.BigIntStats): void {
+  if (stats.isFile()) return;
+  const found = stats.isDirectory() ? 'a folder' : 'a pipe, socket or device';
+  throw new Problem('bad_source', `This is ${found}, not a file.`);
+}
+
+function unreadable(error: unknown, path = ''): Problem {
+  const code = codeOf(error);
+  if (code !== 'ENOENT' && code !== 'ENOTDIR') {
+    return new Problem('bad_source', `The file or folder cannot be read: ${causeOf(error)}.`);
+  }
+  // A listing shows the bytes of a name that are not UTF-8 as this character, under which nothing is found.
+  return path.includes('\uFFFD')
+    ? new Problem('bad_source', 'The name is not UTF-8, so it cannot be read. Rename it.')
+    : new Problem('not_found', 'The file or folder does not exist.');
+}
