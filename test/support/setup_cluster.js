@@ -1,3 +1,3 @@
-const { buildWorker } = require('../../scripts/build/dist');
+const { buildDist } = require('../../scripts/bundles/dist');
 
-module.exports = () => buildWorker().catch((error) => console.warn(`\n${error.message}`));
+module.exports = () => buildDist().catch((error) => console.warn(`\n${error.message}`));

@@ -1,4 +1,4 @@
-const { buildWorker } = require('../../scripts/build/dist');
+const { buildDist, bundleWorker } = require('../../scripts/bundles/dist');
 
-/** Few unit tests need the worker bundle, so a failed build should fail only those. */
-module.exports = () => buildWorker().catch((error) => console.warn(`\n${error.message}`));
+/** Few unit tests need the worker, so a failed build should fail only those. */
+module.exports = () => buildDist([bundleWorker]).catch((error) => console.warn(`\n${error.message}`));

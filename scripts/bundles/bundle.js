@@ -1,0 +1,68 @@
+const fs = require('fs');
+const path = require('path');
+const esbuild = require('esbuild');
+const { ROOT } = require('../lib/project');
+
+/** zod's namespace export defeats tree shaking, and half of its code is translations that are never chosen. */
+const englishZod = {
+  name: 'english-zod',
+  setup(build) {
+    build.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    }));
+  },
+};
+
+/** Names are kept on the server, where stack traces end up in logs. */
+const FOR_NODE = {
+  platform: 'node',
+  target: 'node18',
+  mainFields: ['module', 'main'],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+};
+
+const FOR_BROWSER = {
+  target: 'es2020',
+  minify: true,
+  define: { 'process.env.NODE_ENV': '"production"', global: 'globalThis' },
+};
+
+/** Builds in memory. `files` maps each output's path to its bytes; `inputs` are the files that went in. */
+async function bundle({ plugins = [], ...options }) {
+  const { outputFiles, metafile } = await esbuild.build({
+    absWorkingDir: ROOT,
+    bundle: true,
+    write: false,
+    metafile: true,
+    legalComments: 'none',
+    logLevel: 'silent',
+    plugins: [englishZod, ...plugins],
+    ...options,
+  });
+  const nameOf = (file) => path.relative(ROOT, file.path).replaceAll(path.sep, '/');
+  return {
+    files: Object.fromEntries(outputFiles.map((file) => [nameOf(file), file.contents])),
+    inputs: Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs)),
+  };
+}
+
+const merge = (bundles) => ({
+  files: Object.assign({}, ...bundles.map(({ files }) => files)),
+  inputs: bundles.flatMap(({ inputs }) => inputs),
+});
+
+/** Each file appears whole, so a build never breaks a test or a server that is running from the last one. */
+function writeFiles(files, folder = ROOT) {
+  for (const [name, content] of Object.entries(files)) {
+    const file = path.resolve(folder, name);
+    const draft = `${file}.${process.pid}`;
+    const isProgram = Buffer.from(content.slice(0, 2)).toString() === '#!';
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(draft, content, { mode: isProgram ? 0o755 : 0o644 });
+    fs.renameSync(draft, file);
+  }
+}
+
+module.exports = { bundle, FOR_BROWSER, FOR_NODE, merge, writeFiles };

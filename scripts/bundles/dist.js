@@ -1,0 +1,39 @@
+/** dist/: the command line, its worker and its panel, each with every package that it needs inside. */
+const fs = require('fs');
+const { bundle, FOR_BROWSER, FOR_NODE, merge, writeFiles } = require('./bundle');
+const { notices } = require('./notices');
+
+async function bundleWorker() {
+  const worker = await bundle({
+    ...FOR_NODE,
+    entryPoints: ['server/engine/run/worker.ts'],
+    outfile: 'dist/worker.js',
+  });
+  const wasm = fs.readFileSync(require.resolve('parquet-wasm/node/parquet_wasm_bg.wasm'));
+  return { ...worker, files: { 'dist/parquet_wasm_bg.wasm': wasm, ...worker.files } };
+}
+
+const bundleCli = () =>
+  bundle({
+    ...FOR_NODE,
+    entryPoints: ['server/standalone/cli.ts'],
+    outfile: 'dist/cli.js',
+    banner: { js: '#!/usr/bin/env node' },
+  });
+
+const bundlePanel = () =>
+  bundle({ ...FOR_BROWSER, entryPoints: ['public/standalone.tsx'], outfile: 'dist/panel/panel.js' });
+
+const PARTS = [bundleWorker, bundleCli, bundlePanel];
+
+/** Writes the parts that compile, and then throws for the first that does not. */
+async function buildDist(parts = PARTS) {
+  const outcomes = await Promise.allSettled(parts.map((part) => part()));
+  const { files, inputs } = merge(outcomes.flatMap(({ value }) => value ?? []));
+  writeFiles(files);
+  const failure = outcomes.find(({ reason }) => reason);
+  if (failure) throw failure.reason;
+  if (parts === PARTS) writeFiles({ 'dist/THIRD_PARTY_NOTICES.txt': notices(inputs) });
+}
+
+module.exports = { buildDist, bundleWorker };

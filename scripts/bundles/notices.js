@@ -1,0 +1,20 @@
+const fs = require('fs');
+const { inProject } = require('../lib/project');
+
+function noticeOf(folder) {
+  const read = (name) => fs.readFileSync(inProject(folder, name), 'utf8').trim();
+  const { name, version, license } = JSON.parse(read('package.json'));
+  const texts = fs
+    .readdirSync(inProject(folder))
+    .filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  return [`${name} ${version} (${license ?? 'see below'})`, ...texts.map(read)].join('\n\n');
+}
+
+/** The licences of the packages that these bundled files came from. */
+function notices(inputs) {
+  const folders = new Set(inputs.flatMap((file) => file.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+  const sections = ['This software contains the following packages.', ...[...folders].sort().map(noticeOf)];
+  return `${sections.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
+}
+
+module.exports = { notices };

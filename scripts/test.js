@@ -1,0 +1,3 @@
+const { script } = require('./lib/project');
+
+script(() => require('jest').run(process.argv.slice(2)));
