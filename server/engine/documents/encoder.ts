@@ -1,0 +1,159 @@
+/** Batches and a plan to JSON lines or bulk bytes, written straight from the columns. */
+import type { Data, RecordBatch } from 'apache-arrow';
+import type { Limits } from '../../../common/limits';
+import type { Field } from '../../../common/plan';
+import type { Column, ValueType } from '../../../common/values';
+import type { Constant } from '../stores/entry';
+import { fieldAction, rowAction } from './actions';
+import type { Chunk, Framing } from './chunk';
+import { CHUNK_BYTES, out, Refusal } from './output';
+import { columnFinder, writerFor } from './values';
+import { constantSource } from './values/constants';
+import { childSource, structWriter, type Source } from './values/containers';
+import { asText } from './values/maps';
+import type { Context, Write, Writer } from './writer';
+
+export interface EncoderOptions {
+  /** The plan's fields, which may be merged over several files. */
+  fields: Field[];
+  /** This file's own columns. */
+  columns: Column[];
+  /** For the fields that no column matches. */
+  constants: Constant[];
+  framing: Framing;
+  limits: Limits;
+}
+
+export interface Encoder {
+  /** The rising positions of the columns that it needs, for `Table.batches`. */
+  columns: number[];
+  /** `batch` holds just those columns. `firstRow` is its first row's number in the file, from 0. */
+  encode(batch: RecordBatch, firstRow: number): Iterable<Chunk>;
+}
+
+/** Writes what comes before a document. It returns the id where a field gives it, or why there is none. */
+type Frame = (index: number) => string | Refusal | void;
+
+const NEWLINE = 0x0a;
+/** Refused rows take no bytes, so bytes alone would not bound a chunk. */
+const CHUNK_ROWS = 65_536;
+const rowEnds = new Uint32Array(CHUNK_ROWS);
+
+export function createEncoder({ fields, columns, constants, framing, limits }: EncoderOptions): Encoder {
+  const idPath = framing.kind === 'bulk_by_field' ? pathTo(framing.field, fields) : [];
+  const positionOf = columnFinder(columns);
+  const needed = fields
+    .filter((field) => field.include || field === idPath[0])
+    .flatMap((field) => positionOf(field) ?? [])
+    .sort((a, b) => a - b);
+  const batchColumns = new Map(needed.map((position, inBatch) => [position, inBatch]));
+
+  const sourceOf = (field: Field, context: Context, choose: typeof writerFor): Source | undefined => {
+    const position = positionOf(field);
+    if (position !== undefined) {
+      return childSource(batchColumns.get(position)!, choose(columns[position].type, context));
+    }
+    const json = constants.find(({ name }) => name === field.column && field.occurrence === 0)?.json;
+    return json === undefined ? undefined : constantSource(json, context);
+  };
+
+  const document = structWriter(
+    fields.flatMap((field) => {
+      const context = { field, limits };
+      const source = field.include && sourceOf(field, context, writerFor);
+      return source ? { name: field.name, source, context } : [];
+    }),
+  );
+  const idSource =
+    idPath[0] && sourceOf(idPath[0], { field: idPath[0], limits }, (type) => idWriter(type, idPath, limits));
+  const frame = framer(framing, idSource);
+
+  return {
+    columns: needed,
+    *encode({ data, numRows }, firstRow) {
+      const rows = { frame: frame(data, firstRow), document: document(data), count: numRows };
+      for (let from = 0; from < numRows;) {
+        const ids = framing.kind === 'bulk_by_field' ? [] : undefined;
+        const chunk = writeChunk(rows, from, limits.rowBytes, ids);
+        const next = from + chunk.ends.length;
+        yield { firstRow: firstRow + from, ...chunk, ...(ids && { ids }) };
+        from = next;
+      }
+    },
+  };
+}
+
+function writeChunk(
+  { frame, document, count }: { frame: Frame; document: Write; count: number },
+  from: number,
+  rowBytes: number,
+  ids: string[] | undefined,
+): Omit<Chunk, 'firstRow'> {
+  const refused: Chunk['refused'] = [];
+  const most = Math.min(count - from, CHUNK_ROWS);
+  out.clear();
+  let offset = 0;
+  for (; offset < most && out.at < CHUNK_BYTES; offset++) {
+    const { at, noteCount } = out;
+    out.row = offset;
+    let outcome: ReturnType<Frame>;
+    try {
+      outcome = frame(from + offset);
+      if (!(outcome instanceof Refusal)) {
+        out.rowLimit = out.at + rowBytes;
+        document(from + offset);
+        out.byte(NEWLINE);
+      }
+    } catch (thrown) {
+      if (!(thrown instanceof Refusal)) throw thrown;
+      outcome = thrown;
+    }
+    if (outcome instanceof Refusal) {
+      out.rewind(at, noteCount);
+      refused.push({ offset, reason: outcome.reason });
+    }
+    ids?.push(typeof outcome === 'string' ? outcome : '');
+    rowEnds[offset] = out.at;
+  }
+  return { ...out.take(), ends: rowEnds.slice(0, offset), refused };
+}
+
+function framer(framing: Framing, idSource: Source | undefined): (rows: Data, firstRow: number) => Frame {
+  if (framing.kind === 'ndjson') return () => () => {};
+  if (framing.kind === 'bulk') {
+    const action = rowAction(framing.operation, framing.identity);
+    return (_, firstRow) => (index) => action(firstRow + index);
+  }
+  const action = fieldAction(framing.operation, framing.field);
+  return (rows) => {
+    const writeId = asText(orEmpty(idSource, rows));
+    return (index) => action(writeId, index);
+  };
+}
+
+/** The field with this key, after the structs that lead to it. Empty when there is none. */
+function pathTo(key: string, fields: Field[]): Field[] {
+  for (const field of fields) {
+    if (field.key === key) return [field];
+    const rest = pathTo(key, field.fields ?? []);
+    if (rest.length > 0) return [field, ...rest];
+  }
+  return [];
+}
+
+/** Writes the value at the end of a path, or the empty string where anything on the way is null or absent. */
+function idWriter(type: ValueType, [field, ...rest]: Field[], limits: Limits): Writer {
+  if (rest.length === 0) return writerFor(type, { field, limits });
+  const members = type.kind === 'struct' ? type.fields : [];
+  const position = columnFinder(members)(rest[0]);
+  const source =
+    position === undefined
+      ? undefined
+      : childSource(position, idWriter(members[position].type, rest, limits));
+  return (struct) => orEmpty(source, struct);
+}
+
+function orEmpty(source: Source | undefined, struct: Data): Write {
+  const found = source?.(struct);
+  return (index) => (found?.presence.has(index) ? found.write(index) : out.text('""'));
+}

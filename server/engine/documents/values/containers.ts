@@ -1,0 +1,80 @@
+/** Objects and arrays. */
+import type { Data } from 'apache-arrow';
+import { Literal, out } from '../output';
+import { COMMA, Presence, rowTooLarge, type Context, type Write, type Writer } from '../writer';
+
+export const OPEN_OBJECT = 0x7b;
+export const CLOSE_OBJECT = 0x7d;
+export const OPEN_ARRAY = 0x5b;
+export const CLOSE_ARRAY = 0x5d;
+const NULL = new Literal('null');
+
+/** Where a value comes from: given the data of the struct that holds it, whether it is there, and its writer. */
+export type Source = (struct: Data) => { presence: Presence; write: Write };
+
+export function childSource(position: number, writer: Writer): Source {
+  return ({ children }) => ({
+    presence: new Presence(children[position]),
+    write: writer(children[position]),
+  });
+}
+
+export interface Member {
+  name: string;
+  source: Source;
+  context: Context;
+}
+
+/** Each item is written with a comma before it. This turns the first comma into the opening bracket. */
+export function enclose(start: number, open: number, close: number): void {
+  const view = out.reserve(2);
+  const end = Math.max(out.at, start + 1);
+  view.setUint8(start, open);
+  view.setUint8(end, close);
+  out.at = end + 1;
+}
+
+export function structWriter(members: Member[]): Writer {
+  const keys = members.map(({ name }) => new Literal(`,${JSON.stringify(name)}:`));
+  return (data) => {
+    const slots = members.map(({ source, context }, i) => {
+      const { presence, write } = source(data);
+      return { key: keys[i], presence, write, context };
+    });
+    return (index) => {
+      const start = out.at;
+      for (let i = 0; i < slots.length; i++) {
+        const slot = slots[i];
+        if (!slot.presence.has(index)) continue;
+        out.literal(slot.key);
+        slot.write(index);
+        if (out.at >= out.rowLimit) throw rowTooLarge(slot.context);
+      }
+      enclose(start, OPEN_OBJECT, CLOSE_OBJECT);
+    };
+  };
+}
+
+/** For the items of lists and maps, where a null keeps its place. */
+export function orNull(writer: Writer, data: Data): Write {
+  const write = writer(data);
+  if (data.nullCount === 0) return write;
+  const presence = new Presence(data);
+  return (index) => (presence.has(index) ? write(index) : out.literal(NULL));
+}
+
+export function listWriter(element: Writer, context: Context): Writer {
+  return (data) => {
+    const offsets: Int32Array = data.valueOffsets;
+    const write = orNull(element, data.children[0]);
+    return (index) => {
+      const start = out.at;
+      for (let item = offsets[index], end = offsets[index + 1]; item < end; item++) {
+        out.byte(COMMA);
+        write(item);
+        if (out.at >= out.rowLimit) throw rowTooLarge(context);
+      }
+      enclose(start, OPEN_ARRAY, CLOSE_ARRAY);
+    };
+  };
+}

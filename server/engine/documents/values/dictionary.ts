@@ -1,0 +1,66 @@
+/** Dictionary columns. Each entry is turned into JSON at its first use, and copied from then on. */
+import type { Data, Vector } from 'apache-arrow';
+import { copyWords, out, SLACK, viewOf } from '../output';
+import { ArrowType, wordsOf, type Write, type Writer } from '../writer';
+
+/** Entries past this much JSON are written anew each time, so a column's memory stays bounded. */
+const MAX_CACHE_BYTES = 16 * 1024 * 1024;
+
+class Entries {
+  private cache = new Uint8Array(256);
+  private view = viewOf(this.cache);
+  private used = 0;
+  /** Each entry's start and length in the cache. The length is 0 until it is there. */
+  private readonly spans: Int32Array;
+  private readonly chunks: Array<{ length: number; write: Write }>;
+
+  constructor(
+    readonly dictionary: Vector,
+    writer: Writer,
+  ) {
+    this.spans = new Int32Array(2 * dictionary.length);
+    this.chunks = dictionary.data.map((data) => ({ length: data.length, write: writer(data) }));
+  }
+
+  write(key: number): void {
+    const length = this.spans[2 * key + 1];
+    if (!length) return this.writeAnew(key);
+    copyWords(this.view, this.spans[2 * key], out.reserve(length), out.at, length);
+    out.at += length;
+  }
+
+  private writeAnew(key: number): void {
+    const { at, noteCount } = out;
+    let chunk = 0;
+    let index = key;
+    while (index >= this.chunks[chunk].length) index -= this.chunks[chunk++].length;
+    this.chunks[chunk].write(index);
+
+    const length = out.at - at;
+    // An entry that is noted has to be noted at each use.
+    if (out.noteCount > noteCount || this.used + length > MAX_CACHE_BYTES) return;
+    if (this.used + length + SLACK > this.cache.length) {
+      const larger = new Uint8Array(2 * (this.used + length + SLACK));
+      larger.set(this.cache);
+      this.view = viewOf((this.cache = larger));
+    }
+    // What follows the entry in its last word is left over from anything, and must not spell a NaN.
+    out.view.setFloat64(out.at, 0);
+    copyWords(out.view, at, this.view, this.used, length);
+    this.spans[2 * key] = this.used;
+    this.spans[2 * key + 1] = length;
+    this.used += length;
+  }
+}
+
+/** Lets a leaf's writer take dictionaries too. Batches that share a dictionary share its JSON. */
+export function withDictionaries(writer: Writer): Writer {
+  let latest: Entries | undefined;
+  return (data: Data) => {
+    if (data.typeId !== ArrowType.Dictionary || !data.dictionary) return writer(data);
+    if (latest?.dictionary !== data.dictionary) latest = new Entries(data.dictionary, writer);
+    const entries = latest;
+    const keys = wordsOf(data);
+    return (index) => entries.write(keys[index]);
+  };
+}

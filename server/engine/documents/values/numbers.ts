@@ -1,0 +1,84 @@
+/** Booleans, integers and floats. */
+import type { Data } from 'apache-arrow';
+import { Literal, out } from '../output';
+import { bitAt, isWide, wordsOf, type Context, type Write, type Writer } from '../writer';
+import { putInt32, putInt64, putUint64 } from './digits';
+import { MAX_FLOAT_LENGTH, putDouble, putFloat } from './float_text';
+
+const MAX_INTEGER_LENGTH = 20;
+const BOOLEANS = [new Literal('false'), new Literal('true')];
+
+export const booleanWriter: Writer = ({ values, offset }) => {
+  return (index) => out.literal(BOOLEANS[+bitAt(values, offset + index)]);
+};
+
+export function integerWriter(signed: boolean): Writer {
+  return (data) => {
+    if (isWide(data)) return signed ? int64(wordsOf(data)) : uint64(wordsOf(data));
+    // Narrow integers are widened first, so that the hot code meets one kind of array.
+    if (data.values.BYTES_PER_ELEMENT < 4) return int32(new Int32Array(data.values));
+    return signed ? int32(wordsOf(data)) : uint32(wordsOf(data));
+  };
+}
+
+function int32(words: Int32Array): Write {
+  return (index) => {
+    out.at = putInt32(out.reserve(MAX_INTEGER_LENGTH), out.at, words[index]);
+  };
+}
+
+function uint32(words: Int32Array): Write {
+  return (index) => {
+    out.at = putUint64(out.reserve(MAX_INTEGER_LENGTH), out.at, 0, words[index]);
+  };
+}
+
+function int64(words: Int32Array): Write {
+  return (index) => {
+    const view = out.reserve(MAX_INTEGER_LENGTH);
+    const low = words[2 * index];
+    const high = words[2 * index + 1];
+    out.at = high === low >> 31 ? putInt32(view, out.at, low) : putInt64(view, out.at, high, low);
+  };
+}
+
+function uint64(words: Int32Array): Write {
+  return (index) => {
+    out.at = putUint64(out.reserve(MAX_INTEGER_LENGTH), out.at, words[2 * index + 1], words[2 * index]);
+  };
+}
+
+export function floatWriter(bits: 16 | 32 | 64, { field }: Context): Writer {
+  const notFinite = (value: number) => {
+    out.text(`"${value}"`);
+    out.note(field.key, 'not_finite');
+  };
+  if (bits === 32) {
+    return (data) => {
+      const values: Float32Array = data.values;
+      return (index) => {
+        const value = values[index];
+        if (Number.isFinite(value)) out.at = putFloat(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
+        else notFinite(value);
+      };
+    };
+  }
+  return (data) => {
+    const values: Float64Array = bits === 16 ? widenHalves(data) : data.values;
+    return (index) => {
+      const value = values[index];
+      if (Number.isFinite(value)) out.at = putDouble(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
+      else notFinite(value);
+    };
+  };
+}
+
+function widenHalves(data: Data): Float64Array {
+  return new Float64Array(data.values).map((half) => {
+    const sign = half & 0x8000 ? -1 : 1;
+    const exponent = (half >> 10) & 0x1f;
+    const fraction = half & 0x3ff;
+    if (exponent === 0x1f) return fraction === 0 ? sign * Infinity : NaN;
+    return (sign * (exponent === 0 ? 2 * fraction : (0x400 + fraction) * (1 << exponent))) / 2 ** 25;
+  });
+}

@@ -1,0 +1,195 @@
+/** Dates, times, timestamps and intervals as ISO 8601. */
+import type { Data } from 'apache-arrow';
+import type { TimeUnit } from '../../../../common/values';
+import { out, viewOf } from '../output';
+import { ArrowType, COLON, isWide, MINUS, POINT, QUOTE, wordsOf } from '../writer';
+import type { Context, Write, Writer } from '../writer';
+import { putAscii, putPadded, putQuad, putWhole, remainder, toDouble } from './digits';
+import { DAY_SECONDS, ERA_DAYS, Zone } from './zones';
+
+const FRACTION_DIGITS: Record<TimeUnit, number> = { s: 0, ms: 3, us: 6, ns: 9 };
+const MAX_LENGTH = 64;
+const JULIAN_DAY_OF_1970 = 2_440_588;
+const DAYS_FROM_MARCH_0000_TO_1970 = 719_468;
+const PLUS = 0x2b;
+const LETTER_T = 0x54;
+const LETTER_Z = 0x5a;
+
+const secondsAt = (text: string) => Date.parse(text) / 1000;
+
+/** By mapping type, the first second that it can index, and the first that it no longer can. */
+const INDEXABLE = new Map([
+  ['date', [secondsAt('-009999-01-01T00:00:00Z'), secondsAt('+010000-01-01T00:00:00Z')]],
+  ['date_nanos', [0, secondsAt('2262-04-11T23:47:17Z')]],
+]);
+
+/** `day` counts from 1970-01-01. Years are counted from March, which puts a leap day last. */
+function putDate(view: DataView, at: number, day: number): number {
+  const era = Math.floor((day + DAYS_FROM_MARCH_0000_TO_1970) / ERA_DAYS);
+  const quarterDays = 4 * ((day + DAYS_FROM_MARCH_0000_TO_1970 - era * ERA_DAYS) | 0) + 3;
+  const century = (quarterDays / ERA_DAYS) | 0;
+  const inCentury = (quarterDays - century * ERA_DAYS) | 3;
+  const years = (inCentury / 1461) | 0;
+  const dayOfYear = (inCentury - years * 1461) >> 2;
+  const months = ((5 * dayOfYear + 2) / 153) | 0;
+  const nextYear = +(months >= 10);
+  const year = era * 400 + century * 100 + years + nextYear;
+
+  if (year < 0 || year > 9999) view.setUint8(at++, year < 0 ? MINUS : PLUS);
+  at = Math.abs(year) > 9999 ? putWhole(view, at, Math.abs(year)) : putQuad(view, at, Math.abs(year) | 0, 4);
+  at = putPart(view, at, MINUS, months + 3 - 12 * nextYear);
+  return putPart(view, at, MINUS, dayOfYear - (((153 * months + 2) / 5) | 0) + 1);
+}
+
+function putPart(view: DataView, at: number, separator: number, value: number): number {
+  view.setUint8(at, separator);
+  return putQuad(view, at + 1, value, 2);
+}
+
+/** All that follows the hour. */
+function putMinutes(view: DataView, at: number, second: number, fraction: number, digits: number): number {
+  const minute = (second / 60) | 0;
+  at = putPart(view, putPart(view, at, COLON, minute), COLON, second - minute * 60);
+  if (digits === 0) return at;
+  view.setUint8(at, POINT);
+  return putPadded(view, at + 1, fraction, digits);
+}
+
+function openQuote(): DataView {
+  const view = out.reserve(MAX_LENGTH);
+  view.setUint8(out.at++, QUOTE);
+  return view;
+}
+
+function closeQuote(view: DataView, at: number): void {
+  view.setUint8(at, QUOTE);
+  out.at = at + 1;
+}
+
+function indexableSeconds({ field }: Context): number[] {
+  return INDEXABLE.get(field.mapping.type) ?? [-Infinity, Infinity];
+}
+
+export function dateWriter(context: Context): Writer {
+  const [from, until] = indexableSeconds(context);
+  return (data) => {
+    const days = wordsOf(data);
+    return (index) => {
+      const view = openQuote();
+      closeQuote(view, putDate(view, out.at, days[index]));
+      const seconds = days[index] * DAY_SECONDS;
+      if (seconds < from || seconds >= until) out.note(context.field.key, 'unindexable_value');
+    };
+  };
+}
+
+/** A 64-bit count of some unit, taken apart. One instance is refilled for every value. */
+class Moment {
+  day = 0;
+  second = 0;
+  fraction = 0;
+
+  set(high: number, low: number, perSecond: number): this {
+    let seconds = Math.floor(toDouble(high, low) / perSecond);
+    let days = 0;
+    if (Math.abs(seconds) > 1e14) {
+      // Millions of years away, doubles no longer tell one second from the next.
+      const count = (BigInt(high) << 32n) | BigInt(low >>> 0);
+      const perDay = BigInt(perSecond * DAY_SECONDS);
+      const rest = Number(count % perDay);
+      days = Number(count / perDay);
+      seconds = Math.floor(rest / perSecond);
+      low = rest | 0;
+    }
+    let fraction = remainder(low, seconds, perSecond);
+    if (fraction < 0 || fraction >= perSecond) {
+      const carry = Math.floor(fraction / perSecond);
+      seconds += carry;
+      fraction -= carry * perSecond;
+    }
+    const day = Math.floor(seconds / DAY_SECONDS);
+    this.day = days + day;
+    this.second = (seconds - day * DAY_SECONDS) | 0;
+    this.fraction = fraction | 0;
+    return this;
+  }
+}
+
+const moment = new Moment();
+
+export function timestampWriter(unit: TimeUnit, utc: boolean, context: Context): Writer {
+  const { key, timeZone } = context.field;
+  const zone = !utc && timeZone !== undefined ? Zone.named(timeZone) : undefined;
+  const [from, until] = indexableSeconds(context);
+
+  const write = (day: number, second: number, fraction: number, digits: number) => {
+    const view = openQuote();
+    const hour = (second / 3600) | 0;
+    let at = putPart(view, putDate(view, out.at, day), LETTER_T, hour);
+    at = putMinutes(view, at, second - hour * 3600, fraction, digits);
+    if (utc) view.setUint8(at++, LETTER_Z);
+    else if (zone) {
+      const { before, after, unclearFrom, clearFrom } = zone.on(day);
+      at = putAscii(view, at, (second < clearFrom ? before : after).text);
+      if (second >= unclearFrom && second < clearFrom) out.note(key, 'unclear_local_time');
+    }
+    closeQuote(view, at);
+    const seconds = day * DAY_SECONDS + second;
+    if (seconds < from || seconds >= until) out.note(key, 'unindexable_value');
+  };
+
+  const counts = (words: Int32Array, digits: number): Write => {
+    const perSecond = 10 ** digits;
+    return (index) => {
+      const { day, second, fraction } = moment.set(words[2 * index + 1], words[2 * index], perSecond);
+      write(day, second, fraction, digits);
+    };
+  };
+
+  const int96 = (view: DataView): Write => {
+    return (index) => {
+      const at = 12 * index;
+      const { day, second, fraction } = moment.set(view.getInt32(at + 4, true), view.getInt32(at, true), 1e9);
+      write(view.getInt32(at + 8, true) - JULIAN_DAY_OF_1970 + day, second, fraction, FRACTION_DIGITS.ns);
+    };
+  };
+
+  return (data) =>
+    data.typeId === ArrowType.FixedSizeBinary
+      ? int96(viewOf(data.values))
+      : counts(wordsOf(data), FRACTION_DIGITS[unit]);
+}
+
+/** A count that is no time of day, as MySQL's TIME allows, keeps its sign and all its hours. */
+export function timeWriter(unit: TimeUnit): Writer {
+  const digits = FRACTION_DIGITS[unit];
+  const perSecond = 10 ** digits;
+  return (data) => {
+    const words = wordsOf(data);
+    const wide = isWide(data);
+    return (index) => {
+      const low = words[wide ? 2 * index : index];
+      moment.set(wide ? words[2 * index + 1] : low >> 31, low, perSecond);
+      let { day, second, fraction } = moment;
+      const view = openQuote();
+      if (day < 0) {
+        view.setUint8(out.at++, MINUS);
+        day = -day - 1;
+        second = DAY_SECONDS - second - Math.sign(fraction);
+        fraction = (perSecond - fraction) % perSecond;
+      }
+      const hour = day * 24 + ((second / 3600) | 0);
+      const at = hour < 100 ? putQuad(view, out.at, hour | 0, 2) : putWhole(view, out.at, hour);
+      closeQuote(view, putMinutes(view, at, second % 3600, fraction, digits));
+    };
+  };
+}
+
+export function intervalWriter({ values }: Data): Write {
+  const parts = viewOf(values);
+  return (index) => {
+    const part = (position: number) => parts.getUint32(12 * index + 4 * position, true);
+    const view = openQuote();
+    closeQuote(view, putAscii(view, out.at, `P${part(0)}M${part(1)}DT${part(2) / 1000}S`));
+  };
+}
