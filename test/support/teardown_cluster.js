@@ -1,1 +1,12 @@
-module.exports = () => {};
+const { sweepScratch } = require('../../scripts/lib/cache');
+const { stopAll } = require('../../scripts/lib/processes');
+
+module.exports = async () => {
+  const { TEST_OPENSEARCH_URL, TEST_INDEX_PREFIX } = process.env;
+  try {
+    await fetch(`${TEST_OPENSEARCH_URL}/${TEST_INDEX_PREFIX}_*?expand_wildcards=all`, { method: 'DELETE' });
+  } finally {
+    await stopAll();
+    sweepScratch();
+  }
+};

@@ -1,0 +1,46 @@
+const { createHash } = require('crypto');
+const fs = require('fs');
+const path = require('path');
+const { pipeline } = require('stream/promises');
+const { cached, remove } = require('./cache');
+const { run } = require('./processes');
+
+const RELEASES = process.env.OPENSEARCH_MIRROR || 'https://artifacts.opensearch.org/releases/bundle';
+
+async function get(url) {
+  const response = await fetch(url).catch((error) => ({ status: (error.cause ?? error).message }));
+  if (!response.ok) throw new Error(`Cannot download ${url}: ${response.status}`);
+  return response;
+}
+
+/** Unpacks the tarball's one top folder as `folder`, if it matches the SHA-512 that is published beside it. */
+async function downloadTarball(url, folder) {
+  const [published] = (await (await get(`${url}.sha512`)).text()).trim().split(/\s/);
+  const archive = `${folder}.tar.gz`;
+  const hash = createHash('sha512');
+  async function* hashed(chunks) {
+    for await (const chunk of chunks) {
+      hash.update(chunk);
+      yield chunk;
+    }
+  }
+  try {
+    await pipeline((await get(url)).body, hashed, fs.createWriteStream(archive));
+    if (hash.digest('hex') !== published) throw new Error(`${url} does not match its SHA-512 checksum.`);
+    fs.mkdirSync(folder);
+    await run(['tar', '-xzf', archive, '-C', folder, '--strip-components=1', '--no-same-owner']);
+  } finally {
+    remove(archive);
+  }
+}
+
+/** The folder of an official release, without its optional plugins: security is one of them. */
+const officialRelease = (product, version) =>
+  cached(`${product}-${version}-official`, async (home) => {
+    const url = `${RELEASES}/${product}/${version}/${product}-${version}-linux-${process.arch}.tar.gz`;
+    console.error(`Downloading ${url} into ${home}`);
+    await downloadTarball(url, home);
+    remove(path.join(home, 'plugins'));
+  });
+
+module.exports = { downloadTarball, officialRelease };

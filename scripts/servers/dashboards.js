@@ -1,0 +1,98 @@
+/** A real OpenSearch Dashboards with the plugin's zip installed. */
+const fs = require('fs');
+const path = require('path');
+const { pathToFileURL } = require('url');
+const manifest = require('../../opensearch_dashboards.json');
+const { buildPluginZip } = require('../bundles/plugin_zip');
+const { IS_ROOT, scratchFolder } = require('../lib/cache');
+const { officialRelease } = require('../lib/download');
+const { Child, freePort, run, service } = require('../lib/processes');
+
+const ALLOW_ROOT = IS_ROOT ? ['--allow-root'] : [];
+const LEFT_EMPTY = ['config', 'data', 'plugins'];
+
+function findDashboards() {
+  if (process.env.OSD_HOME) return path.resolve(process.env.OSD_HOME);
+  if (process.platform !== 'linux')
+    throw new Error('Dashboards is released for Linux: set OSD_HOME to your own.');
+  return officialRelease(
+    'opensearch-dashboards',
+    process.env.OSD_VERSION || manifest.opensearchDashboardsVersion,
+  );
+}
+
+function linkOrCopy(from, to) {
+  try {
+    fs.linkSync(from, to);
+  } catch {
+    fs.copyFileSync(from, to);
+  }
+}
+
+/**
+ * A twin made of links. Dashboards finds its home from the real path of its own code, so that needs hard
+ * links; for each of the other packages one symbolic link will do.
+ */
+function mirror(from, to, except = []) {
+  fs.mkdirSync(to, { recursive: true });
+  for (const entry of fs.readdirSync(from, { withFileTypes: true })) {
+    const [source, target] = [from, to].map((folder) => path.join(folder, entry.name));
+    if (except.includes(entry.name)) fs.mkdirSync(target);
+    else if (path.basename(from) === 'node_modules' && entry.name !== '@osd') fs.symlinkSync(source, target);
+    else if (entry.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source), target);
+    else if (entry.isDirectory()) mirror(source, target);
+    else linkOrCopy(source, target);
+  }
+}
+
+/** Installs into a private twin, so the original stays as it is and any number of runs can share it. */
+async function installPlugin(original) {
+  if (!fs.existsSync(path.join(original, 'bin/opensearch-dashboards'))) {
+    throw new Error(`${original} is not a Dashboards distribution: it has no bin/opensearch-dashboards.`);
+  }
+  const home = scratchFolder('dashboards');
+  mirror(original, home, LEFT_EMPTY);
+  fs.writeFileSync(path.join(home, 'config/opensearch_dashboards.yml'), '{}');
+  const { version } = JSON.parse(fs.readFileSync(path.join(home, 'package.json')));
+  const zip = process.env.PLUGIN_ZIP || (await buildPluginZip(version, home));
+  await run([
+    path.join(home, 'bin/opensearch-dashboards-plugin'),
+    'install',
+    pathToFileURL(zip).href,
+    ...ALLOW_ROOT,
+  ]);
+  return home;
+}
+
+/** `settings` are the plugin's. `index` holds the saved objects, apart from those of any other Dashboards. */
+async function startDashboards({ opensearchUrl, settings, index, port: wantedPort, basePath = '' }) {
+  const home = await installPlugin(await findDashboards());
+  const port = await freePort(wantedPort);
+  const cluster = new URL(opensearchUrl);
+  const [username, password] = [cluster.username, cluster.password].map(decodeURIComponent);
+  cluster.username = cluster.password = '';
+  const config = {
+    server: { host: '127.0.0.1', port, ...(basePath && { basePath, rewriteBasePath: true }) },
+    opensearch: {
+      hosts: [cluster.href],
+      ignoreVersionMismatch: true,
+      ...(username && { username, password }),
+    },
+    opensearchDashboards: { index },
+    logging: { quiet: true },
+    parquet_ingest: settings,
+  };
+  const file = path.join(home, 'config/opensearch_dashboards.yml');
+  fs.writeFileSync(file, JSON.stringify(config));
+
+  const url = `http://127.0.0.1:${port}${basePath}`;
+  const apiUrl = `${url}/api/parquet_ingest`;
+  const command = [path.join(home, 'bin/opensearch-dashboards'), '--config', file, ...ALLOW_ROOT];
+  const host = await service(
+    () => new Child('Dashboards', command),
+    async () => (await fetch(`${url}/api/status`)).status !== 503,
+  );
+  return { ...host, apiUrl, panelUrl: `${url}/app/${manifest.id}` };
+}
+
+module.exports = { startDashboards };

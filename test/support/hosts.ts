@@ -1,0 +1,46 @@
+/** Every host of the routes and the panel, for `describe.each(hosts)('$name', ...)`. */
+import { scratchFolder } from '../../scripts/lib/cache';
+import { startDashboards } from '../../scripts/servers/dashboards';
+import { startStandalone } from '../../scripts/servers/standalone';
+import { OPENSEARCH_URL, systemIndexName } from './opensearch';
+
+interface HostOptions {
+  roots?: Record<string, string>;
+  opensearchUrl?: string;
+  /** What goes under `parquet_ingest`, nested. */
+  settings?: { ledgerIndex?: string; uploads?: object; [name: string]: unknown };
+}
+
+export interface RunningHost {
+  /** Ends in `/api/parquet_ingest`. */
+  apiUrl: string;
+  panelUrl: string;
+  ledger: string;
+  /** The end of what the host has printed. */
+  log(): string;
+  stop(): Promise<void>;
+  kill(): Promise<void>;
+  /** Also after a stop or a kill. The address, the ledger and the uploads stay. */
+  restart(): Promise<void>;
+}
+
+const host = (name: string, launch) => ({
+  name,
+  async start({
+    roots = {},
+    opensearchUrl = OPENSEARCH_URL,
+    settings: given,
+  }: HostOptions = {}): Promise<RunningHost> {
+    const uploads = { directory: scratchFolder('uploads'), ...given?.uploads };
+    const settings = { roots, ledgerIndex: systemIndexName(), ...given, uploads };
+    return { ...(await launch({ opensearchUrl, settings })), ledger: settings.ledgerIndex };
+  },
+});
+
+export const standalone = host('standalone', startStandalone);
+
+const dashboards = host('dashboards', (options) =>
+  startDashboards({ ...options, index: systemIndexName(), basePath: '/behind/proxy' }),
+);
+
+export const hosts = process.env.OSD_HOME ? [standalone, dashboards] : [standalone];
