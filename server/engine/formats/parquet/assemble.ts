@@ -1,0 +1,110 @@
+/** Builds Arrow columns from the levels and values of their leaves. */
+import * as arrow from 'apache-arrow';
+import { check } from './damage';
+import { leavesOf, type Leaf, type Levels, type Shape } from './schema';
+import type { Stretch } from './stretch';
+import { spread, wordsOf, type Values } from './values';
+
+/** The same dictionary stays the same object from batch to batch, so that work on it can be reused. */
+const dictionaries = new WeakMap<Values, arrow.Vector>();
+
+export function batchOf(columns: arrow.Data[], rows: number): arrow.RecordBatch {
+  const type = new arrow.Struct(fieldsOf(columns));
+  const data = new arrow.Data(type, 0, rows, 0, undefined, columns);
+  return new arrow.RecordBatch(new arrow.Schema(type.children), data);
+}
+
+function fieldsOf(children: arrow.Data[]): arrow.Field[] {
+  return children.map(({ type }, index) => new arrow.Field(String(index), type, true));
+}
+
+/** `within` is the levels of the nearest list's elements: an entry makes a slot only if it reaches one. */
+export function assemble(
+  shape: Shape,
+  length: number,
+  stretches: Map<Leaf, Stretch>,
+  within: Levels = { definition: 0, repetition: 0 },
+): arrow.Data {
+  const [first] = leavesOf(shape);
+  const stretch = stretches.get(first);
+  if (!stretch) return new arrow.Data(new arrow.Null(), 0, length, length);
+  const list = shape.kind === 'list' || shape.kind === 'map';
+  const { validity, nulls, offsets } =
+    !list && stretch.values.count === stretch.count && stretch.count === length
+      ? { validity: undefined, nulls: 0, offsets: undefined }
+      : slotsOf(stretch, length, shape.definition, within, list);
+
+  if (shape.kind === 'leaf') {
+    const { values } = stretch;
+    check(values.count === length - nulls, 'its levels contradict each other');
+    return leafData(first, validity ? spread(values, length, validity) : values, nulls, validity);
+  }
+  const elements = { definition: shape.definition + 1, repetition: within.repetition + 1 };
+  const children = shape.children.map((child) =>
+    offsets
+      ? assemble(child, offsets[length], stretches, elements)
+      : assemble(child, length, stretches, within),
+  );
+  const fields = fieldsOf(children);
+  const type = offsets ? new arrow.List(fields[0]) : new arrow.Struct(fields);
+  return new arrow.Data<arrow.DataType>(type, 0, length, nulls, [offsets, undefined, validity], children);
+}
+
+function slotsOf(stretch: Stretch, length: number, defined: number, within: Levels, list: boolean) {
+  const { count, repetition, definition } = stretch;
+  const validity = new Uint8Array(Math.ceil(length / 8));
+  const offsets = list ? new Int32Array(length + 1) : undefined;
+  let slots = 0;
+  let nulls = 0;
+  let elements = 0;
+  for (let at = 0; at < count; at++) {
+    const repeats = repetition ? repetition[at] : 0;
+    const reached = definition ? definition[at] : 0;
+    if (repeats <= within.repetition && reached >= within.definition) {
+      if (offsets) offsets[slots] = elements;
+      if (reached >= defined) validity[slots >> 3] |= 1 << (slots & 7);
+      else nulls++;
+      slots++;
+    }
+    if (repeats <= within.repetition + 1 && reached > defined) elements++;
+  }
+  check(slots === length, 'its fields differ in length');
+  if (offsets) offsets[length] = elements;
+  return { validity: nulls > 0 ? validity : undefined, nulls, offsets };
+}
+
+function leafData(leaf: Leaf, values: Values, nulls = 0, validity?: Uint8Array): arrow.Data {
+  const { count, dictionary, offsets } = values;
+  if (leaf.type.kind === 'null') return new arrow.Data(new arrow.Null(), 0, count, count);
+  if (!dictionary) {
+    const [type, data] = typed(leaf, values.data);
+    return new arrow.Data(type, 0, count, nulls, [offsets, data, validity]);
+  }
+  const entries = dictionaries.get(dictionary) ?? new arrow.Vector([leafData(leaf, dictionary)]);
+  dictionaries.set(dictionary, entries);
+  const type = new arrow.Dictionary(entries.type, new arrow.Int32());
+  return new arrow.Data(type, 0, count, nulls, [undefined, wordsOf(values.data), validity], [], entries);
+}
+
+function typed({ physical, width, type }: Leaf, bytes: Uint8Array): [arrow.DataType, ArrayBufferView] {
+  if (physical === 'BOOLEAN') {
+    const bits = new Uint8Array(Math.ceil(bytes.length / 8));
+    for (let at = 0; at < bytes.length; at++) bits[at >> 3] |= bytes[at] << (at & 7);
+    return [new arrow.Bool(), bits];
+  }
+  const viewed = (as: arrow.Int | arrow.Float): [arrow.DataType, ArrayBufferView] => [
+    as,
+    new as.ArrayType(bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length / width),
+  ];
+  if (type.kind === 'float') {
+    return viewed(new { 16: arrow.Float16, 32: arrow.Float32, 64: arrow.Float64 }[type.bits]());
+  }
+  if (type.kind === 'integer') {
+    const integer = new arrow.Int(type.signed, type.bits);
+    const Narrow =
+      type.bits === 8 ? (type.signed ? Int8Array : Uint8Array) : type.signed ? Int16Array : Uint16Array;
+    return type.bits < 32 ? [integer, new Narrow(wordsOf(bytes))] : viewed(integer);
+  }
+  if (physical === 'INT32' || physical === 'INT64') return viewed(new arrow.Int(true, width === 4 ? 32 : 64));
+  return [width ? new arrow.FixedSizeBinary(width) : new arrow.Binary(), bytes];
+}

@@ -1,0 +1,153 @@
+/** One data page, read from its start to its end in windows. */
+import type { CompressionCodec } from 'hyparquet';
+import { Encodings } from 'hyparquet/src/constants.js';
+import { Kept } from './budget';
+import { Cursor } from './bytes';
+import { check } from './damage';
+import { valueReader, type ValueReader } from './encodings';
+import type { Page, Pages, Reading } from './pages';
+import { bitsFor, PackedLevels, Runs, type Integers } from './runs';
+import type { Leaf, Levels } from './schema';
+import {
+  rowPosition,
+  rowStarts,
+  sliceEntries,
+  valueCount,
+  valuePosition,
+  type Entries,
+  type Stretch,
+} from './stretch';
+import { noValues, type Values } from './values';
+
+/** What the pages of one column chunk share. */
+export interface ChunkContext {
+  leaf: Leaf;
+  codec: CompressionCodec;
+  pages: Pages;
+  reading: Reading;
+  /** The decoded bytes that this column may hold. */
+  window: number;
+  dictionary?: Kept<Values>;
+}
+
+interface Content {
+  levels: Uint8Array;
+  /** Version 2 compresses the values apart, so rows can be skipped without them. */
+  values(): Uint8Array;
+}
+
+const SKIP_STEP = 65_536;
+
+export class DataPage {
+  /** Entries that were neither returned nor skipped. */
+  left: number;
+  private readonly content: Kept<Content>;
+  private readonly values: ValueReader;
+  private levels?: Partial<Record<keyof Levels, Integers>>;
+  private valuesStart = 0;
+  /** Levels that were decoded, but lay beyond the window or the skipped rows. */
+  private ahead?: Entries;
+  private valuesToSkip = 0;
+
+  constructor(
+    private readonly page: Page,
+    private readonly chunk: ChunkContext,
+  ) {
+    const { leaf, reading, dictionary } = chunk;
+    this.left = page.count;
+    this.content = new Kept(reading.allowance, page.inflatedBytes, () => this.load());
+    this.values = valueReader(page, leaf, reading, dictionary);
+  }
+
+  /** At least one entry, and at most `wanted`. */
+  async read(wanted: number): Promise<Stretch> {
+    const { leaf, dictionary } = this.chunk;
+    const reloaded = dictionary && !dictionary.held ? dictionary.worthwhileBytes : 0;
+    const window = Math.max(this.chunk.window, this.content.worthwhileBytes, reloaded);
+    const content = await this.content.get(window);
+    // A null takes as much room in a batch as a value does.
+    const entries = this.entries(content, Math.min(wanted, Math.ceil(window / Math.max(8, leaf.width))));
+    const present = valueCount(entries, leaf);
+    let values = noValues(leaf.width);
+    if (present > 0) {
+      const bytes = content.values();
+      if (this.valuesToSkip > 0) this.values.skip(bytes, this.valuesToSkip);
+      this.valuesToSkip = 0;
+      values = await this.values.read(bytes, present, window);
+    }
+    const count = values.count < present ? valuePosition(entries, leaf, values.count) : entries.count;
+    return { ...this.consume(entries, count), values };
+  }
+
+  /** Passes up to `rows` starts of rows, and stops before the next one. Returns how many it passed. */
+  async skip(rows: number): Promise<number> {
+    const { leaf, window } = this.chunk;
+    if (leaf.repetition === 0 && rows >= this.left) return this.consume({ count: this.left }).count;
+    const content = await this.content.get(window);
+    let passed = 0;
+    while (this.left > 0) {
+      const entries = this.entries(
+        content,
+        leaf.repetition ? SKIP_STEP : Math.min(SKIP_STEP, rows - passed + 1),
+      );
+      const skipped = this.consume(entries, rowPosition(entries, rows - passed));
+      passed += rowStarts(skipped);
+      this.valuesToSkip += valueCount(skipped, leaf);
+      if (skipped.count < entries.count) break;
+    }
+    return passed;
+  }
+
+  close(): void {
+    this.content.drop();
+  }
+
+  private entries({ levels: bytes }: Content, wanted: number): Entries {
+    const { leaf } = this.chunk;
+    const count = Math.min(wanted, this.left);
+    return (
+      this.ahead ?? {
+        count,
+        repetition: this.levels?.repetition?.read(bytes, count, leaf.repetition),
+        definition: this.levels?.definition?.read(bytes, count, leaf.definition),
+      }
+    );
+  }
+
+  private consume(entries: Entries, count = entries.count): Entries {
+    this.left -= count;
+    this.ahead = count < entries.count ? sliceEntries(entries, count, entries.count) : undefined;
+    if (this.left === 0) this.close();
+    return sliceEntries(entries, 0, count);
+  }
+
+  private async load(): Promise<Content> {
+    const { page } = this;
+    const { pages, codec, reading } = this.chunk;
+    const inflate = (bytes: Uint8Array, size: number) =>
+      page.compressed && size > 0 ? reading.decoder.inflate(bytes, codec, size) : bytes.subarray(0, size);
+
+    let levels = await pages.stored(page);
+    if (page.levels.version === 1) levels = inflate(levels, page.inflatedBytes);
+    this.levels ??= this.findLevels(new Cursor(levels));
+    const rest = levels.subarray(this.valuesStart);
+    let values = page.levels.version === 1 ? rest : undefined;
+    return { levels, values: () => (values ??= inflate(rest, page.inflatedBytes - this.valuesStart)) };
+  }
+
+  private findLevels(cursor: Cursor): Partial<Record<keyof Levels, Integers>> {
+    const { count, levels } = this.page;
+    const find = (kind: keyof Levels) => {
+      const width = bitsFor(this.chunk.leaf[kind]);
+      const runs = (length: number) => new Runs(width, cursor.skip(length), cursor.at);
+      if (width === 0) return void cursor.skip(levels.version === 2 ? levels[kind] : 0);
+      if (levels.version === 2) return runs(levels[kind]);
+      if (Encodings[levels[kind]] === 'RLE') return runs(cursor.littleEndian(4));
+      check(Encodings[levels[kind]] === 'BIT_PACKED', 'levels have an unknown encoding');
+      return new PackedLevels(width, cursor.skip(Math.ceil((count * width) / 8)));
+    };
+    const found = { repetition: find('repetition'), definition: find('definition') };
+    this.valuesStart = cursor.at;
+    return found;
+  }
+}

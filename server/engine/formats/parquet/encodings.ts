@@ -1,0 +1,155 @@
+/** Cuts a page's encoded values into windows, so that no page decodes to more than a window at once. */
+import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
+import type { Kept } from './budget';
+import { Cursor, viewOf } from './bytes';
+import { check, Damage, refusal } from './damage';
+import type { Storage } from './leaf_type';
+import type { Page, Reading } from './pages';
+import { Runs } from './runs';
+import { compact, keyed, sizeOf, type Values } from './values';
+import { ENCODINGS, type Encoded } from './wasm';
+
+/** Keeps its place but not the bytes, which are the same at every call. */
+export interface ValueReader {
+  /** The next `count` values, or as many as fit in `window` bytes, but at least one. */
+  read(bytes: Uint8Array, count: number, window: number): Values | Promise<Values>;
+  skip(bytes: Uint8Array, count: number): void;
+}
+
+export function valueReader(
+  page: Page,
+  storage: Storage,
+  reading: Reading,
+  dictionary?: Kept<Values>,
+): ValueReader {
+  if (page.encoding.endsWith('DICTIONARY')) {
+    check(dictionary, 'a page refers to a dictionary that is not there');
+    return new Keys(dictionary);
+  }
+  const encoding = ENCODINGS.find((known) => known === page.encoding);
+  if (!encoding) throw refusal(`The encoding ${page.encoding} is not supported.`);
+  return encoding === 'PLAIN' && storage.physical !== 'BOOLEAN'
+    ? new Plain(storage, reading)
+    : new Packed({ encoding, count: page.count }, storage, reading);
+}
+
+function fitting(count: number, window: number, bytesEach: number): number {
+  return Math.max(1, Math.min(count, Math.floor(window / bytesEach)));
+}
+
+/** Keys stay keys, so a value that is repeated a million times is held once. */
+class Keys implements ValueReader {
+  private runs?: Runs;
+
+  constructor(private readonly dictionary: Kept<Values>) {}
+
+  async read(bytes: Uint8Array, count: number, window: number): Promise<Values> {
+    const entries = await this.dictionary.get(window);
+    const { held } = this.dictionary;
+    const fit = held ? count : fitting(count, window, 4 + sizeOf(entries) / (entries.count || 1));
+    const values = keyed(this.start(bytes).read(bytes, fit, entries.count - 1), entries);
+    return held ? values : compact(values, entries);
+  }
+
+  skip(bytes: Uint8Array, count: number): void {
+    this.start(bytes).skip(bytes, count);
+  }
+
+  private start(bytes: Uint8Array): Runs {
+    return (this.runs ??= new Runs(new Cursor(bytes).byte(), 1, bytes.length));
+  }
+}
+
+/** Values follow each other, so any stretch of them is a page by itself. */
+class Plain implements ValueReader {
+  private at = 0;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly reading: Reading,
+  ) {}
+
+  read(bytes: Uint8Array, wanted: number, window: number): Values {
+    const start = this.at;
+    const count = this.skip(bytes, wanted, window);
+    const stretch = bytes.subarray(start, this.at);
+    return this.reading.decoder.decode(this.storage, { bytes: stretch, count, encoding: 'PLAIN' });
+  }
+
+  skip(bytes: Uint8Array, wanted: number, window = Infinity): number {
+    const { width } = this.storage;
+    let { at } = this;
+    let count = 0;
+    if (width) {
+      count = fitting(wanted, window, width);
+      at += count * width;
+    } else {
+      const view = viewOf(bytes);
+      for (const stop = at + window; count < wanted && at < stop; count++) {
+        check(at + 4 <= bytes.length, 'a page holds fewer values than it says');
+        at += 4 + view.getUint32(at, true);
+      }
+    }
+    check(at <= bytes.length, 'a page holds fewer values than it says');
+    this.at = at;
+    return count;
+  }
+}
+
+/** Values depend on those before them, so the decoder gets the whole page and the range to keep. */
+class Packed implements ValueReader {
+  private done = 0;
+
+  constructor(
+    private readonly page: Omit<Encoded, 'bytes'>,
+    private readonly storage: Storage,
+    private readonly reading: Reading,
+  ) {}
+
+  read(bytes: Uint8Array, wanted: number, window: number): Values {
+    const { encoding } = this.page;
+    const { width } = this.storage;
+    let count = fitting(wanted, window, width || 4);
+    if (encoding.endsWith('BYTE_ARRAY')) {
+      const lengths = this.lengths(bytes);
+      check(this.done + count <= lengths.length, 'a page holds fewer values than it says');
+      let fit = 0;
+      for (let size = 0; fit < count && size < window; fit++) size += lengths[this.done + fit];
+      count = fit;
+    }
+    const offset = this.done;
+    this.done += count;
+    return this.reading.decoder.decode(this.storage, { bytes, count: this.done, encoding }, offset, count);
+  }
+
+  skip(_: Uint8Array, count: number): void {
+    this.done += count;
+  }
+
+  /** A value may repeat all of the one before it, so a small page can decode to terabytes. */
+  private lengths(bytes: Uint8Array): Int32Array {
+    const reader = { view: viewOf(bytes), offset: 0 };
+    const next = () => {
+      const header = new Cursor(bytes, reader.offset);
+      const [block, miniblocks, count] = [header.varint(), header.varint(), header.varint()];
+      check(miniblocks > 0 && block >= miniblocks && block < 2 ** 31, 'a page has impossible blocks');
+      check(
+        count <= Math.min(this.page.count, this.reading.limits.pageBytes / 4),
+        'a page has too many values',
+      );
+      const lengths = new Int32Array(count);
+      try {
+        deltaBinaryUnpack(reader, count, lengths);
+      } catch {
+        throw new Damage('the lengths of the values cannot be decoded');
+      }
+      check(
+        lengths.every((length) => length >= 0 && length <= bytes.length),
+        'a value is longer than its page',
+      );
+      return lengths;
+    };
+    const first = next();
+    return this.page.encoding === 'DELTA_BYTE_ARRAY' ? next().map((suffix, at) => first[at] + suffix) : first;
+  }
+}

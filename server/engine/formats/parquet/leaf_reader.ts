@@ -1,0 +1,134 @@
+/** One column chunk, read in whole rows wherever its pages begin and end. */
+import { Kept } from './budget';
+import { check, refusal } from './damage';
+import { DataPage, type ChunkContext } from './data_page';
+import type { Chunk } from './footer';
+import { Pages, type Page, type Reading } from './pages';
+import type { Leaf } from './schema';
+import { bytesOf, merge, rowPosition, rowStarts, split, type Stretch } from './stretch';
+import { noValues, type Values } from './values';
+
+export class LeafReader {
+  /** The size of what is decoded and not yet taken. */
+  bytes = 0;
+  private waiting: Stretch;
+  /** Rows that start in `waiting`. */
+  private starts = 0;
+  /** The first row that starts after `waiting`. */
+  private row = 0;
+  private page?: DataPage;
+  private ended = false;
+  private readonly context: ChunkContext;
+
+  constructor(
+    readonly leaf: Leaf,
+    private readonly chunk: Chunk,
+    private readonly groupRows: number,
+    window: number,
+    reading: Reading,
+  ) {
+    this.context = { leaf, codec: chunk.codec, pages: new Pages(chunk, reading), reading, window };
+    this.waiting = { count: 0, values: noValues(leaf.width) };
+  }
+
+  /** The rows that can be taken. A row of lists is whole only once the next one has begun. */
+  get rows(): number {
+    return this.leaf.repetition > 0 && !this.ended ? Math.max(0, this.starts - 1) : this.starts;
+  }
+
+  /** Decodes towards `wanted` rows: at least one, and then until the window is half full. */
+  async fill(wanted: number, room: number): Promise<void> {
+    const { window, reading } = this.context;
+    const parts = [this.waiting];
+    const entriesPerRow = this.leaf.repetition > 0 ? Math.max(1, this.chunk.levels / this.groupRows) : 1;
+    while (this.rows < wanted && (this.rows === 0 || this.bytes < window / 2) && !this.ended) {
+      if (this.rows === 0 && this.bytes > room) {
+        const limit = reading.limits.pageBytes;
+        throw refusal(`One row takes more than the limit of ${limit} bytes to decode (pageBytes).`);
+      }
+      // Doubling gets through a row that is far longer than the others.
+      const guess = (wanted - this.starts) * entriesPerRow;
+      const entries = this.leaf.repetition > 0 ? Math.ceil(Math.max(guess + 64, this.bytes / 16)) : guess;
+      const part = await (await this.currentPage())?.read(entries);
+      if (!part) break;
+      check(this.starts > 0 || !part.repetition?.[0], 'a list goes on without having begun');
+      const starts = rowStarts(part);
+      this.advance(starts);
+      this.starts += starts;
+      this.bytes += bytesOf(part);
+      parts.push(part);
+    }
+    this.waiting = merge(parts);
+  }
+
+  take(rows: number): Stretch {
+    const [taken, rest] = split(this.waiting, rowPosition(this.waiting, rows), this.leaf);
+    // Even an empty slice would keep the whole window alive.
+    this.waiting = rest.count > 0 ? rest : { count: 0, values: noValues(this.leaf.width) };
+    this.starts -= rows;
+    this.bytes = bytesOf(rest);
+    return taken;
+  }
+
+  /** Goes forward to a row, reading only headers where they tell how many rows a page has. */
+  async seek(row: number): Promise<void> {
+    if (row < this.row) return void this.take(row - (this.row - this.starts));
+    this.take(this.starts);
+    if (row === 0) return;
+    // The first page comes before any jump, since it may be the dictionary.
+    let page = await this.currentPage();
+    const landed = await this.context.pages.jump(row);
+    if (landed !== undefined) {
+      page?.close();
+      [this.page, this.row] = [undefined, landed];
+    }
+    while ((page = await this.currentPage())) {
+      this.advance(await page.skip(row - this.row));
+      if (page.left > 0) return;
+    }
+  }
+
+  /** After the last row: the chunk must end where its row group does. */
+  async finish(): Promise<void> {
+    check(!(await this.currentPage()), `it has more than the ${this.groupRows} rows that the footer gives`);
+  }
+
+  private advance(rows: number): void {
+    this.row += rows;
+    check(this.row <= this.groupRows, `it has more than the ${this.groupRows} rows that the footer gives`);
+  }
+
+  private async currentPage(): Promise<DataPage | undefined> {
+    const { context } = this;
+    while (!this.page?.left) {
+      const page = await context.pages.next();
+      if (!page) {
+        check(this.row === this.groupRows, `it has ${this.row} rows, but the footer gives ${this.groupRows}`);
+        this.ended = true;
+        return undefined;
+      }
+      if (!page.dictionary) this.page = new DataPage(page, context);
+      else {
+        check(!context.dictionary && !this.page, 'a dictionary comes after the first page');
+        context.dictionary = new Kept(context.reading.allowance, page.inflatedBytes, () =>
+          this.entries(page),
+        );
+      }
+    }
+    return this.page;
+  }
+
+  private async entries(dictionary: Page): Promise<Values> {
+    const { pages, reading, codec, leaf } = this.context;
+    const { count, inflatedBytes } = dictionary;
+    const leastEach = leaf.physical === 'BOOLEAN' ? 1 / 8 : leaf.width || 4;
+    check(count > 0 && count * leastEach <= inflatedBytes, 'a dictionary holds fewer values than it says');
+    const bytes = await pages.stored(dictionary);
+    return reading.decoder.decode(leaf, {
+      bytes,
+      count,
+      encoding: 'PLAIN',
+      compression: { codec, inflatedBytes },
+    });
+  }
+}

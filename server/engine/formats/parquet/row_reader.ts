@@ -1,0 +1,130 @@
+/** Rows, read in batches. Each leaf decodes a window of its own, and a batch is what they all cover. */
+import type { RecordBatch } from 'apache-arrow';
+import { assemble, batchOf } from './assemble';
+import type { Budget } from './budget';
+import { remembering } from './bytes';
+import { check, located } from './damage';
+import type { RowGroup } from './footer';
+import { LeafReader } from './leaf_reader';
+import type { Reading } from './pages';
+import { leavesOf, type Leaf, type Shape } from './schema';
+
+/** What a table's row groups share while they are read. */
+export interface Scan extends Omit<Reading, 'allowance'> {
+  shapes: Shape[];
+  /** All of the file's, whether chosen or not. */
+  leaves: Leaf[];
+  budget: Budget;
+}
+
+const MOST_BATCH_ROWS = 65_536;
+
+export class RowReader {
+  private current?: GroupReader;
+
+  constructor(
+    private readonly groups: RowGroup[],
+    private readonly scan: Scan,
+  ) {}
+
+  /** Each call must start at or after the end of the one before. */
+  async *between(from: number, to: number): AsyncGenerator<RecordBatch> {
+    for (const group of this.groups) {
+      const [start, end] = [Math.max(from - group.firstRow, 0), Math.min(to - group.firstRow, group.rows)];
+      if (start >= end) continue;
+      if (this.current?.group !== group) this.current = await GroupReader.open(group, this.scan);
+      yield* this.current.batches(start, end);
+    }
+  }
+}
+
+class GroupReader {
+  private row = 0;
+
+  private constructor(
+    readonly group: RowGroup,
+    private readonly scan: Scan,
+    private readonly readers: LeafReader[],
+  ) {}
+
+  static async open(group: RowGroup, scan: Scan): Promise<GroupReader> {
+    const { budget } = scan;
+    const leaves = scan.shapes.flatMap(leavesOf);
+    let chunks;
+    try {
+      const all = group.chunks();
+      check(all.length === scan.leaves.length, 'its columns are not those of the schema');
+      chunks = leaves.map(({ index }) => all[index]);
+    } catch (error) {
+      throw located(error, `row group ${group.number}`);
+    }
+
+    let { source } = scan;
+    const start = chunks.reduce((least, chunk) => Math.min(least, chunk.start), source.size);
+    const end = chunks.reduce((most, chunk) => Math.max(most, chunk.end), start);
+    if (end - start <= budget.windowBytes)
+      source = remembering(source, start, await source.read(start, end - start));
+
+    const reading = { ...scan, source, allowance: { bytes: budget.keptBytes } };
+    const total = chunks.reduce((sum, chunk) => sum + chunk.inflatedBytes, 1);
+    const readers = chunks.map((chunk, at) => {
+      // Half by size, so that windows cover about the same rows, and half evenly, since keys and nulls grow.
+      const share = (chunk.inflatedBytes / total + 1 / chunks.length) / 2;
+      const window = Math.min(budget.windowBytes, budget.allWindowsBytes * share);
+      return new LeafReader(leaves[at], chunk, group.rows, window, reading);
+    });
+    return new GroupReader(group, scan, readers);
+  }
+
+  /** Rows count from the group's first. */
+  async *batches(from: number, to: number): AsyncGenerator<RecordBatch> {
+    if (from > this.row) await this.each((reader) => reader.seek(from));
+    for (this.row = from; this.row < to;) {
+      const rows = await this.fill(Math.min(to - this.row, MOST_BATCH_ROWS));
+      const batch = this.take(rows);
+      this.row += rows;
+      if (this.row === this.group.rows) await this.each((reader) => reader.finish());
+      yield batch;
+    }
+  }
+
+  /** Returns how many rows make the next batch. */
+  private async fill(wanted: number): Promise<number> {
+    let room = this.scan.limits.pageBytes;
+    let [rows, rowBytes] = [wanted, 0];
+    await this.each(async (reader) => {
+      await reader.fill(wanted, room);
+      rows = Math.min(rows, reader.rows);
+      rowBytes += reader.bytes / reader.rows;
+      room -= reader.bytes / reader.rows;
+    });
+    // Equal parts, so that no sliver is left over.
+    return Math.ceil(rows / Math.max(1, Math.round((rows * rowBytes) / this.scan.budget.batchBytes)));
+  }
+
+  private take(rows: number): RecordBatch {
+    const stretches = new Map(this.readers.map((reader) => [reader.leaf, reader.take(rows)]));
+    const columns = this.scan.shapes.map((shape) => {
+      try {
+        return assemble(shape, rows, stretches);
+      } catch (error) {
+        throw located(error, this.place([shape.name]));
+      }
+    });
+    return batchOf(columns, rows);
+  }
+
+  private async each(step: (reader: LeafReader) => Promise<void>): Promise<void> {
+    for (const reader of this.readers) {
+      try {
+        await step(reader);
+      } catch (error) {
+        throw located(error, this.place(reader.leaf.path));
+      }
+    }
+  }
+
+  private place(path: string[]): string {
+    return `column "${path.join('.')}" of row group ${this.group.number}`;
+  }
+}

@@ -1,0 +1,119 @@
+/** The small integers that give a page its shape: levels and dictionary keys. */
+import { Cursor } from './bytes';
+import { check } from './damage';
+
+/** Keeps its place but not the page, which may be dropped and read again between calls. */
+export interface Integers {
+  /** The next `count`, none above `most`. */
+  read(page: Uint8Array, count: number, most: number): Int32Array;
+}
+
+export function bitsFor(most: number): number {
+  return 32 - Math.clz32(most);
+}
+
+/** Parquet's hybrid of repeated and bit-packed runs. A few bytes can stand for billions, so it is read in parts. */
+export class Runs implements Integers {
+  private left = 0;
+  /** The value of a repeated run. */
+  private value?: number;
+  /** Where a packed run goes on, counted in bits. */
+  private bit = 0;
+
+  constructor(
+    private readonly width: number,
+    /** The next run's header. */
+    private next: number,
+    private readonly end: number,
+  ) {
+    check(width <= 32, `keys claim ${width} bits`);
+  }
+
+  read(page: Uint8Array, count: number, most: number): Int32Array {
+    const output = new Int32Array(count);
+    let highest = 0;
+    for (let done = 0; done < count;) {
+      const length = this.available(page, count - done);
+      if (this.value === undefined) highest = Math.max(highest, this.unpack(page, output, done, length));
+      else if (this.value > 0) {
+        output.fill(this.value, done, done + length);
+        highest = Math.max(highest, this.value);
+      }
+      this.pass(length);
+      done += length;
+    }
+    check(count === 0 || highest <= most, 'a level or a dictionary key is out of range');
+    return output;
+  }
+
+  skip(page: Uint8Array, count: number): void {
+    while (count > 0) count -= this.pass(this.available(page, count));
+  }
+
+  private available(page: Uint8Array, wanted: number): number {
+    while (this.left === 0) {
+      check(this.next < this.end, 'a page has fewer levels or keys than it says');
+      const cursor = new Cursor(page, this.next);
+      const header = cursor.varint();
+      const size = Math.floor(header / 2);
+      if (header % 2 && this.width > 0) {
+        this.value = undefined;
+        this.bit = cursor.at * 8;
+        // Some writers leave out the padding of the last run.
+        this.left = Math.max(0, Math.min(size * 8, Math.floor(((this.end - cursor.at) * 8) / this.width)));
+        this.next = cursor.at + size * this.width;
+      } else {
+        this.value = cursor.littleEndian(Math.ceil(this.width / 8));
+        this.left = header % 2 ? size * 8 : size;
+        this.next = cursor.at;
+      }
+    }
+    return Math.min(this.left, wanted);
+  }
+
+  private pass(count: number): number {
+    this.left -= count;
+    this.bit += count * this.width;
+    return count;
+  }
+
+  /** Returns the highest value. */
+  private unpack(page: Uint8Array, output: Int32Array, from: number, count: number): number {
+    const { width } = this;
+    const mask = -1 >>> (32 - width);
+    let at = Math.floor(this.bit / 8);
+    let used = this.bit % 8;
+    let highest = 0;
+    for (let index = from; index < from + count; index++) {
+      let value = page[at] >> used;
+      for (let got = 8 - used, next = at + 1; got < width; got += 8) value |= page[next++] << got;
+      output[index] = value &= mask;
+      if (value >>> 0 > highest) highest = value >>> 0;
+      used += width;
+      at += used >> 3;
+      used &= 7;
+    }
+    return highest;
+  }
+}
+
+/** The levels of the first Parquet writers: no runs, and the highest bit first. */
+export class PackedLevels implements Integers {
+  private bit = 0;
+
+  constructor(
+    private readonly width: number,
+    private readonly start: number,
+  ) {}
+
+  read(page: Uint8Array, count: number, most: number): Int32Array {
+    return new Int32Array(count).map(() => {
+      let level = 0;
+      for (const end = this.bit + this.width; this.bit < end; this.bit++) {
+        level = (level << 1) | ((page[this.start + Math.floor(this.bit / 8)] >> (7 - (this.bit % 8))) & 1);
+      }
+      check(level <= most, 'a level is out of range');
+      return level;
+    });
+  }
+}

@@ -1,0 +1,180 @@
+/** Turns the footer's flat list of schema elements into columns, each with the levels that spell it. */
+import type { ParquetType } from 'hyparquet';
+import { ConvertedTypes, FieldRepetitionTypes, ParquetTypes } from 'hyparquet/src/constants.js';
+import type { Limits } from '../../../../common/limits';
+import type { Column, ValueType } from '../../../../common/values';
+import { check, refusal } from './damage';
+import { leafType, LOGICAL, type Storage } from './leaf_type';
+import type { Struct } from './thrift';
+
+export interface Levels {
+  /** How many fields on the way here may be absent, and how many of those repeat. */
+  definition: number;
+  repetition: number;
+}
+
+/** A stored column. */
+export interface Leaf extends Storage, Levels {
+  /** Its chunk's position in each row group. */
+  index: number;
+  path: string[];
+  element: Struct;
+  type: ValueType;
+}
+
+/** A value at any depth. It is there, and not null, where the definition level reaches `definition`. */
+export type Shape = { name: string; definition: number } & (
+  | { kind: 'leaf'; leaf: Leaf }
+  /** A list has one child. So has a map: the struct of key and value. */
+  | { kind: 'struct' | 'list' | 'map'; children: Shape[] }
+);
+
+interface Node extends Levels {
+  name: string;
+  element: Struct;
+  repeated: boolean;
+  children: Node[];
+  leaf?: Leaf;
+}
+
+const WIDTHS: Partial<Record<ParquetType, number>> = {
+  BOOLEAN: 1,
+  INT32: 4,
+  INT64: 8,
+  INT96: 12,
+  FLOAT: 4,
+  DOUBLE: 8,
+  BYTE_ARRAY: 0,
+};
+
+export function readSchema(list: Iterable<Struct>, limits: Limits): { shapes: Shape[]; leaves: Leaf[] } {
+  const elements = list[Symbol.iterator]();
+  const leaves: Leaf[] = [];
+  let ends = 0;
+  const tooDeep = () => refusal(`The columns nest deeper than the limit of ${limits.depth} levels (depth).`);
+
+  function next(): Struct {
+    const { done, value } = elements.next();
+    check(!done, 'the schema ends early');
+    return value;
+  }
+
+  function childrenOf(element: Struct, above: Levels, path: string[]): Node[] {
+    // A list or a map takes two elements.
+    if (path.length > 2 * limits.depth + 1) throw tooDeep();
+    const children = [];
+    for (let left = element.int(5) ?? 0; left > 0; left--) children.push(nodeOf(next(), above, path));
+    return children;
+  }
+
+  function nodeOf(element: Struct, above: Levels, parents: string[]): Node {
+    const name = element.text(4);
+    const presence = FieldRepetitionTypes[element.int(3) ?? 0];
+    check(name !== undefined && presence, 'a field has no name or no repetition');
+    const path = [...parents, name];
+    const repeated = presence === 'REPEATED';
+    const levels = {
+      definition: above.definition + Number(presence !== 'REQUIRED'),
+      repetition: above.repetition + Number(repeated),
+    };
+    const node: Node = { name, element, repeated, children: childrenOf(element, levels, path), ...levels };
+    if (node.children.length > 0) return node;
+    if (++ends > limits.columns) {
+      throw refusal(`The file has more columns than the limit of ${limits.columns} (columns).`);
+    }
+    if (element.has(1)) {
+      const storage = storageOf(element);
+      node.leaf = {
+        index: leaves.length,
+        path,
+        element,
+        type: leafType(element, storage),
+        ...storage,
+        ...levels,
+      };
+      leaves.push(node.leaf);
+    }
+    return node;
+  }
+
+  const shapes = childrenOf(next(), { definition: 0, repetition: 0 }, []).map(fieldShape);
+  check(elements.next().done, 'the schema has fields that belong nowhere');
+  if (shapes.some((shape) => depthOf(shape) > limits.depth)) throw tooDeep();
+  return { shapes, leaves };
+}
+
+function storageOf(element: Struct): Storage {
+  const physical = ParquetTypes[element.count(1, "a column's type")];
+  check(physical, 'a column has an unknown type');
+  const width = WIDTHS[physical] ?? element.count(2, "a column's length");
+  check(width > 0 || physical === 'BYTE_ARRAY', 'a column of fixed length has no length');
+  return { physical, width };
+}
+
+/** A field that repeats outside any list or map is a list by itself, and never null. */
+function fieldShape(node: Node): Shape {
+  const { name, repeated, definition } = node;
+  const shape = valueShape(node);
+  return repeated ? { kind: 'list', name, definition: definition - 1, children: [shape] } : shape;
+}
+
+/** One occurrence of a field. */
+function valueShape(node: Node): Shape {
+  const { name, definition, leaf, children } = node;
+  if (leaf) return { kind: 'leaf', name, definition, leaf };
+  const [entry] = children;
+  const collection = children.length === 1 && entry.repeated && collectionOf(node.element);
+  if (!collection) return structShape(node);
+  if (collection === 'map' && entry.children.length === 2) {
+    return { kind: 'map', name, definition, children: [structShape(entry)] };
+  }
+  // The format's rules for older writers, who let the repeated field be the element. A map with no values
+  // comes here too, and is the list of its keys.
+  const wrapsElement =
+    entry.children.length === 1 &&
+    !(entry.children[0].repeated && collectionOf(entry.element)) &&
+    entry.name !== 'array' &&
+    entry.name !== `${name}_tuple`;
+  const element = wrapsElement ? fieldShape(entry.children[0]) : valueShape(entry);
+  return { kind: 'list', name, definition, children: [element] };
+}
+
+function structShape({ name, definition, children }: Node): Shape {
+  return { kind: 'struct', name, definition, children: children.map(fieldShape) };
+}
+
+function collectionOf(element: Struct): 'list' | 'map' | undefined {
+  const logical = element.struct(10);
+  const converted = ConvertedTypes[element.int(6) ?? -1];
+  if (logical?.has(LOGICAL.list) || converted === 'LIST') return 'list';
+  if (logical?.has(LOGICAL.map) || converted === 'MAP' || converted === 'MAP_KEY_VALUE') return 'map';
+}
+
+function depthOf(shape: Shape): number {
+  if (shape.kind === 'leaf') return 0;
+  const deepest = shape.children.reduce((most, child) => Math.max(most, depthOf(child)), 0);
+  return shape.kind === 'map' ? deepest : deepest + 1;
+}
+
+export function leavesOf(shape: Shape): Leaf[] {
+  return shape.kind === 'leaf' ? [shape.leaf] : shape.children.flatMap(leavesOf);
+}
+
+export function columnOf(shape: Shape, fitsLong: (leaf: Leaf) => boolean): Column {
+  let inner = shape;
+  while (inner.kind === 'list') [inner] = inner.children;
+  const column = { name: shape.name, type: typeOf(shape, fitsLong) };
+  return inner.kind === 'leaf' && fitsLong(inner.leaf) ? { ...column, fitsLong: true } : column;
+}
+
+function typeOf(shape: Shape, fitsLong: (leaf: Leaf) => boolean): ValueType {
+  if (shape.kind === 'leaf') return shape.leaf.type;
+  // A group with no fields stores nothing, not even whether it is there.
+  if (leavesOf(shape).length === 0) return { kind: 'null' };
+  const fields = shape.children.map((child) => columnOf(child, fitsLong));
+  if (shape.kind === 'struct') return { kind: 'struct', fields };
+  const [{ type }] = fields;
+  return shape.kind === 'map' && type.kind === 'struct'
+    ? { kind: 'map', key: type.fields[0].type, value: type.fields[1].type }
+    : { kind: 'list', element: type };
+}

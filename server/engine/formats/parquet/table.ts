@@ -1,0 +1,53 @@
+/**
+ * Parquet. The footer becomes columns; each column is then read page by page, in windows of bounded size,
+ * with parquet-wasm decoding the values and the levels giving them their nesting.
+ */
+import type { Limits } from '../../../../common/limits';
+import type { ByteSource } from '../../stores/store';
+import type { Format, ReadOptions, Table } from '../format';
+import { applyArrowTypes } from './arrow_types';
+import { BUDGET, type Budget } from './budget';
+import { located } from './damage';
+import { readFooter } from './footer';
+import { applyGeometryTypes } from './geometry';
+import { RowReader, type Scan } from './row_reader';
+import { sampleOf } from './sample';
+import { columnOf, readSchema, type Shape } from './schema';
+import { Statistics } from './statistics';
+import { loadDecoder } from './wasm';
+
+export function parquet(budget = BUDGET): Format {
+  return {
+    open: (source, limits) =>
+      open(source, limits, budget).catch((error) => Promise.reject(located(error, 'its footer'))),
+  };
+}
+
+async function open(file: ByteSource, limits: Limits, budget: Budget): Promise<Table> {
+  const footer = await readFooter(file, limits);
+  const { source, groups, rows } = footer;
+  const { shapes, leaves } = readSchema(footer.schema, limits);
+  const statistics = new Statistics(leaves, groups);
+  applyArrowTypes(leaves, footer.note('ARROW:schema'));
+  applyGeometryTypes(leaves, footer, statistics);
+
+  async function scanOf(chosen: Shape[]): Promise<Scan> {
+    const decoder = await loadDecoder();
+    return { source, limits, budget, decoder, leaves, shapes: chosen, effort: { bytes: 0 } };
+  }
+
+  return {
+    columns: shapes.map((shape) => columnOf(shape, statistics.fitsLong)),
+    rows,
+
+    async *batches({ columns, from = 0, to = rows }: ReadOptions = {}) {
+      const scan = await scanOf(columns?.map((index) => shapes[index]) ?? shapes);
+      yield* new RowReader(groups, scan).between(from, to);
+    },
+
+    async *sample(wanted) {
+      const scan = await scanOf(shapes);
+      yield* sampleOf(new RowReader(groups, scan), rows, wanted, scan.effort);
+    },
+  };
+}

@@ -1,0 +1,127 @@
+/** Runs of one leaf's values, without nulls, in Arrow's layout but with no type yet. */
+
+export interface Values {
+  count: number;
+  /** Bytes a value. A boolean takes one. 0 goes with `offsets`. */
+  width: number;
+  data: Uint8Array;
+  /** `count + 1` positions in `data`. */
+  offsets?: Int32Array;
+  /** When set, `data` holds 32-bit positions in it. */
+  dictionary?: Values;
+}
+
+export function noValues(width: number): Values {
+  return { count: 0, width, data: new Uint8Array(0), offsets: width ? undefined : new Int32Array(1) };
+}
+
+export function keyed(keys: Int32Array, dictionary: Values): Values {
+  const data = new Uint8Array(keys.buffer, keys.byteOffset, keys.byteLength);
+  return { count: keys.length, width: 4, data, dictionary };
+}
+
+export function wordsOf(data: Uint8Array): Int32Array {
+  return new Int32Array(data.buffer, data.byteOffset, data.length / 4);
+}
+
+/** Without its dictionary, which other runs share. */
+export function sizeOf({ count, width, offsets }: Values): number {
+  return offsets ? offsets[count] - offsets[0] + 4 * count : count * width;
+}
+
+export function slice(values: Values, from: number, to: number): Values {
+  const { width, data, offsets, dictionary } = values;
+  return offsets
+    ? { count: to - from, width, data, offsets: offsets.subarray(from, to + 1) }
+    : { count: to - from, width, data: data.subarray(from * width, to * width), dictionary };
+}
+
+export function concat(all: Values[]): Values {
+  const parts = all.filter((part) => part.count > 0);
+  if (parts.length < 2) return parts[0] ?? all[0];
+  const [{ width, dictionary }] = parts;
+  if (parts.some((part) => part.dictionary !== dictionary)) return concatMixed(parts);
+  const count = parts.reduce((sum, part) => sum + part.count, 0);
+  const data = join(parts.map(({ data, offsets, count }) => data.subarray(offsets?.[0], offsets?.[count])));
+  if (width) return { count, width, data, dictionary };
+
+  const offsets = new Int32Array(count + 1);
+  let at = 0;
+  for (const { offsets: own = offsets, count } of parts) {
+    const shift = offsets[at] - own[0];
+    for (let index = 1; index <= count; index++) offsets[++at] = own[index] + shift;
+  }
+  return { count, width, data, offsets };
+}
+
+function join(parts: Uint8Array[]): Uint8Array {
+  const whole = allocate(parts.reduce((sum, part) => sum + part.length, 0));
+  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
+  return whole;
+}
+
+/** Not cleared, and with a buffer of its own, so that any typed view of it is aligned. */
+export function allocate(length: number): Uint8Array {
+  return new Uint8Array(Buffer.allocUnsafeSlow(length).buffer, 0, length);
+}
+
+/** Where a writer gave up on its dictionary. Keys stay keys, since spelling them out has no bound. */
+function concatMixed(parts: Values[]): Values {
+  const entries: Values[] = [];
+  const keys = new Int32Array(parts.reduce((sum, part) => sum + part.count, 0));
+  let [at, base] = [0, 0];
+  for (const part of parts) {
+    const { dictionary, data } = part.dictionary
+      ? compact(part, part.dictionary)
+      : { ...part, dictionary: part };
+    const own = part.dictionary && wordsOf(data);
+    for (let index = 0; index < part.count; index++) keys[at++] = base + (own ? own[index] : index);
+    entries.push(dictionary);
+    base += dictionary.count;
+  }
+  return keyed(keys, concat(entries));
+}
+
+/** The same values, over a dictionary of only the entries that they use. */
+export function compact({ data }: Values, dictionary: Values): Values & { dictionary: Values } {
+  const renumbered = new Map<number, number>();
+  const keys = wordsOf(data).map((key) => {
+    if (!renumbered.has(key)) renumbered.set(key, renumbered.size);
+    return renumbered.get(key) ?? 0;
+  });
+  const used = pick(dictionary, Int32Array.from(renumbered.keys()));
+  return { ...keyed(keys, used), dictionary: used };
+}
+
+/** The values at these positions. A negative one gives zeros, or no bytes. */
+export function pick({ width, data, offsets, dictionary }: Values, positions: Int32Array): Values {
+  const count = positions.length;
+  if (offsets) {
+    const parts = Array.from(positions, (at) => data.subarray(offsets[at], offsets[at + 1]));
+    const ends = new Int32Array(count + 1);
+    parts.forEach((part, index) => (ends[index + 1] = ends[index] + part.length));
+    return { count, width, data: join(parts), offsets: ends };
+  }
+  const picked = new Uint8Array(count * width);
+  const [from, to, step] = width % 4 ? [data, picked, width] : [wordsOf(data), wordsOf(picked), width / 4];
+  for (let index = 0; index < count; index++) {
+    const start = positions[index] * step;
+    if (start >= 0) for (let part = 0; part < step; part++) to[index * step + part] = from[start + part];
+  }
+  return { count, width, data: picked, dictionary };
+}
+
+/** Makes room for nulls: Arrow gives each a slot, where Parquet stores nothing. */
+export function spread(values: Values, slots: number, validity: Uint8Array): Values {
+  const { offsets } = values;
+  const positions = new Int32Array(slots + 1);
+  let next = 0;
+  for (let slot = 0; slot < slots; slot++) {
+    const valid = (validity[slot >> 3] >> (slot & 7)) & 1;
+    positions[slot] = offsets ? offsets[next] : valid ? next : -1;
+    next += valid;
+  }
+  if (!offsets) return pick(values, positions.subarray(0, slots));
+  positions[slots] = offsets[next];
+  return { ...values, count: slots, offsets: positions };
+}
