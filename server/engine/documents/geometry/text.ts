@@ -27,6 +27,13 @@ function writeCoordinates(value: Coordinates): void {
   else writeAscii(`"${value}"`);
 }
 
+/** The coordinates with something else in the place of each position. */
+function mapPositions(value: Coordinates[], pick: (position: number[]) => Coordinates): Coordinates {
+  if (typeof value[0] === 'number') return pick(value as number[]);
+  return value.map((inner) => mapPositions(inner as Coordinates[], pick));
+}
+
+/** A GeoJSON position has no place for M, so those numbers go into `measures`, nested as the positions are. */
 export function writeGeoJson(geometry: Geometry): void {
   writeAscii('{"type":"');
   writeAscii(geometry.type);
@@ -35,7 +42,12 @@ export function writeGeoJson(geometry: Geometry): void {
     writeArray(geometry.geometries, writeGeoJson);
   } else {
     writeAscii('","coordinates":');
-    writeCoordinates(geometry.coordinates);
+    const { coordinates, m } = geometry;
+    writeCoordinates(m ? mapPositions(coordinates, (position) => position.slice(0, -1)) : coordinates);
+    if (m) {
+      writeAscii(',"measures":');
+      writeCoordinates(mapPositions(coordinates, (position) => position[position.length - 1]));
+    }
   }
   out.byte(CLOSE_OBJECT);
 }

@@ -6,6 +6,11 @@ import { putInt32, putInt64, putUint64 } from './digits';
 import { MAX_FLOAT_LENGTH, putDouble, putFloat } from './float_text';
 
 const MAX_INTEGER_LENGTH = 20;
+/** By mapping type, the largest number that does not round to infinity in it. */
+const LARGEST_INDEXABLE = new Map([
+  ['float', 3.4028235677973362e38],
+  ['half_float', 65_519.99],
+]);
 const BOOLEANS = [new Literal('false'), new Literal('true')];
 
 export const booleanWriter: Writer = ({ values, offset }) => {
@@ -49,17 +54,19 @@ function uint64(words: Int32Array): Write {
 }
 
 export function floatWriter(bits: 16 | 32 | 64, { field }: Context): Writer {
-  const notFinite = (value: number) => {
-    out.text(`"${value}"`);
-    out.note(field.key, 'not_finite');
+  const largest = LARGEST_INDEXABLE.get(field.mapping.type) ?? Number.MAX_VALUE;
+  const unindexable = (value: number, put: typeof putDouble) => {
+    if (Number.isFinite(value)) out.at = put(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
+    else out.text(`"${value}"`);
+    out.note(field.key, Number.isFinite(value) ? 'unindexable_value' : 'not_finite');
   };
   if (bits === 32) {
     return (data) => {
       const values: Float32Array = data.values;
       return (index) => {
         const value = values[index];
-        if (Number.isFinite(value)) out.at = putFloat(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
-        else notFinite(value);
+        if (Math.abs(value) <= largest) out.at = putFloat(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
+        else unindexable(value, putFloat);
       };
     };
   }
@@ -67,8 +74,8 @@ export function floatWriter(bits: 16 | 32 | 64, { field }: Context): Writer {
     const values: Float64Array = bits === 16 ? widenHalves(data) : data.values;
     return (index) => {
       const value = values[index];
-      if (Number.isFinite(value)) out.at = putDouble(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
-      else notFinite(value);
+      if (Math.abs(value) <= largest) out.at = putDouble(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
+      else unindexable(value, putDouble);
     };
   };
 }

@@ -4,7 +4,7 @@ import type { TimeUnit } from '../../../../common/values';
 import { out, viewOf } from '../output';
 import { ArrowType, COLON, isWide, MINUS, POINT, QUOTE, wordsOf } from '../writer';
 import type { Context, Write, Writer } from '../writer';
-import { putAscii, putPadded, putQuad, putWhole, remainder, toDouble } from './digits';
+import { POWERS_OF_TEN, putAscii, putPadded, putQuad, putWhole, remainder, toDouble } from './digits';
 import { DAY_SECONDS, ERA_DAYS, Zone } from './zones';
 
 const FRACTION_DIGITS: Record<TimeUnit, number> = { s: 0, ms: 3, us: 6, ns: 9 };
@@ -15,12 +15,10 @@ const PLUS = 0x2b;
 const LETTER_T = 0x54;
 const LETTER_Z = 0x5a;
 
-const secondsAt = (text: string) => Date.parse(text) / 1000;
-
-/** By mapping type, the first second that it can index, and the first that it no longer can. */
+/** By mapping type, the seconds that it can index: years of nine digits, or nanoseconds from 0 to 2^63. */
 const INDEXABLE = new Map([
-  ['date', [secondsAt('-009999-01-01T00:00:00Z'), secondsAt('+010000-01-01T00:00:00Z')]],
-  ['date_nanos', [0, secondsAt('2262-04-11T23:47:17Z')]],
+  ['date', [-31_557_014_135_596_800, 31_556_889_832_780_800]],
+  ['date_nanos', [0, 2 ** 63 / 1e9]],
 ]);
 
 /** `day` counts from 1970-01-01. Years are counted from March, which puts a leap day last. */
@@ -78,7 +76,7 @@ export function dateWriter(context: Context): Writer {
       const view = openQuote();
       closeQuote(view, putDate(view, out.at, days[index]));
       const seconds = days[index] * DAY_SECONDS;
-      if (seconds < from || seconds >= until) out.note(context.field.key, 'unindexable_value');
+      if (seconds < from || seconds > until) out.note(context.field.key, 'unindexable_value');
     };
   };
 }
@@ -127,15 +125,17 @@ export function timestampWriter(unit: TimeUnit, utc: boolean, context: Context):
     const hour = (second / 3600) | 0;
     let at = putPart(view, putDate(view, out.at, day), LETTER_T, hour);
     at = putMinutes(view, at, second - hour * 3600, fraction, digits);
+    let seconds = day * DAY_SECONDS + second + fraction / POWERS_OF_TEN[digits];
     if (utc) view.setUint8(at++, LETTER_Z);
     else if (zone) {
       const { before, after, unclearFrom, clearFrom } = zone.on(day);
-      at = putAscii(view, at, (second < clearFrom ? before : after).text);
+      const offset = second < clearFrom ? before : after;
+      at = putAscii(view, at, offset.text);
+      seconds -= offset.seconds;
       if (second >= unclearFrom && second < clearFrom) out.note(key, 'unclear_local_time');
     }
     closeQuote(view, at);
-    const seconds = day * DAY_SECONDS + second;
-    if (seconds < from || seconds >= until) out.note(key, 'unindexable_value');
+    if (seconds < from || seconds > until) out.note(key, 'unindexable_value');
   };
 
   const counts = (words: Int32Array, digits: number): Write => {
