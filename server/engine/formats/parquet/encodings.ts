@@ -1,8 +1,8 @@
 /** Cuts a page's encoded values into windows, so that no page decodes to more than a window at once. */
-import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import type { Kept } from './budget';
 import { Cursor, viewOf } from './bytes';
-import { check, Damage, refusal } from './damage';
+import { check, refusal } from './damage';
+import { DeltaIntegers, deltaLengths } from './deltas';
 import type { Storage } from './leaf_type';
 import type { Page, Reading } from './pages';
 import { Runs } from './runs';
@@ -28,6 +28,7 @@ export function valueReader(
   }
   const encoding = ENCODINGS.find((known) => known === page.encoding);
   if (!encoding) throw refusal(`The encoding ${page.encoding} is not supported.`);
+  if (encoding === 'DELTA_BINARY_PACKED') return new DeltaIntegers(storage, reading.decoder);
   return encoding === 'PLAIN' && storage.physical !== 'BOOLEAN'
     ? new Plain(storage, reading)
     : new Packed({ encoding, count: page.count }, storage, reading);
@@ -111,7 +112,11 @@ class Packed implements ValueReader {
     const { width } = this.storage;
     let count = fitting(wanted, window, width || 4);
     if (encoding.endsWith('BYTE_ARRAY')) {
-      const lengths = this.lengths(bytes);
+      const lengths = deltaLengths(
+        bytes,
+        encoding === 'DELTA_BYTE_ARRAY',
+        Math.min(this.page.count, this.reading.limits.pageBytes / 4),
+      );
       check(this.done + count <= lengths.length, 'a page holds fewer values than it says');
       let fit = 0;
       for (let size = 0; fit < count && size < window; fit++) size += lengths[this.done + fit];
@@ -124,32 +129,5 @@ class Packed implements ValueReader {
 
   skip(_: Uint8Array, count: number): void {
     this.done += count;
-  }
-
-  /** A value may repeat all of the one before it, so a small page can decode to terabytes. */
-  private lengths(bytes: Uint8Array): Int32Array {
-    const reader = { view: viewOf(bytes), offset: 0 };
-    const next = () => {
-      const header = new Cursor(bytes, reader.offset);
-      const [block, miniblocks, count] = [header.varint(), header.varint(), header.varint()];
-      check(miniblocks > 0 && block >= miniblocks && block < 2 ** 31, 'a page has impossible blocks');
-      check(
-        count <= Math.min(this.page.count, this.reading.limits.pageBytes / 4),
-        'a page has too many values',
-      );
-      const lengths = new Int32Array(count);
-      try {
-        deltaBinaryUnpack(reader, count, lengths);
-      } catch {
-        throw new Damage('the lengths of the values cannot be decoded');
-      }
-      check(
-        lengths.every((length) => length >= 0 && length <= bytes.length),
-        'a value is longer than its page',
-      );
-      return lengths;
-    };
-    const first = next();
-    return this.page.encoding === 'DELTA_BYTE_ARRAY' ? next().map((suffix, at) => first[at] + suffix) : first;
   }
 }
