@@ -63,8 +63,14 @@ export interface Api {
     input: Page & { root: string; path?: string; filter?: string; search?: string };
     output: Listing;
   };
-  /** The same user, name, size and `modifiedAt` (milliseconds) get the same upload back, to resume it. */
-  startUpload: { input: { name: string; bytes: number; modifiedAt: number }; output: Upload };
+  /**
+   * The same user, name, size, `modifiedAt` (milliseconds) and `fingerprint` get an unfinished upload back, to
+   * resume it. `fingerprint` is any digest of the content, which keeps files apart that agree in all the rest.
+   */
+  startUpload: {
+    input: { name: string; bytes: number; modifiedAt: number; fingerprint?: string };
+    output: Upload;
+  };
   /** The body is the part's bytes. A part at another offset than `received` changes nothing. */
   sendPart: { input: { id: string; offset: number }; output: Upload };
   removeUpload: { input: { id: string }; output: object };

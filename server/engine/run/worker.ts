@@ -1,9 +1,11 @@
 /** The entry of every worker thread: it runs the jobs that `Thread.call` names. */
 import { parentPort } from 'worker_threads';
 import { messageOf, Problem } from '../../../common/problem';
+import { list, scan } from './jobs/scan';
+import * as inspect from './jobs/inspect';
 import type { JobReply } from './workers';
 
-const jobs = {};
+const jobs = { ...inspect, list, scan };
 
 export type Jobs = typeof jobs;
 

@@ -10,7 +10,7 @@ export interface Constant extends Column {
 export interface Part extends FileFacts {
   /** In the entry's store. */
   path: string;
-  /** Inside the data set. Empty for a lone file. */
+  /** Inside its data set, also where only this file or its folder was picked. Empty outside data sets. */
   relativePath: string;
   constants: Constant[];
 }

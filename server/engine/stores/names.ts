@@ -1,0 +1,63 @@
+/** What the name of a file or folder says about it. */
+import { RE2JS } from 're2js';
+import { messageOf, Problem } from '../../../common/problem';
+
+export type NameTest = (name: string) => boolean;
+
+const CODEC = /\.(snappy|gz|gzip|zst|zstd|lz4|br|deflate)$/i;
+const PARQUET_EXTENSION = /\.(parquet|parq|pq)$/i;
+/** Hive's `000000_0`, Trino's `20240101_…`, Spark's `part-….c000` and Impala's `…_data.0.`. */
+const BARE_PART = /^[^.]*\d[^.]*(\.c\d+|_data\.\d+\.?)?$/;
+/** `part-00000`, `data_0`, `000000_0`, or a random id. */
+const GENERATED = /^(part|data|chunk)[-_.]?\d|^\d+[_.]|^[\da-f]{8}[-\da-f]{8}/i;
+
+export const isHidden: NameTest = (name) => name.startsWith('.') || name.startsWith('_');
+export const isParquet: NameTest = (name) => /\.parquet$/i.test(name);
+export const isPartition: NameTest = (name) => name.indexOf('=') > 0 && !isHidden(name);
+
+/** A name that only the writers of data sets give. Empty files with such a name are placeholders. */
+export const isBarePart: NameTest = (name) => BARE_PART.test(name.replace(CODEC, ''));
+
+/** Leaves out what lies beside the parts: notes, checksums, and copies such as `.parquet.tmp`. */
+export const isPart: NameTest = (name) => PARQUET_EXTENSION.test(name.replace(CODEC, '')) || isBarePart(name);
+
+/** A part that a program numbered, so that its name says nothing about what it holds. */
+export const isGeneratedPart: NameTest = (name) => GENERATED.test(name) && isPart(name);
+
+/** RE2 runs in linear time, so no pattern can stall the thread. */
+export function compileFilter(pattern: string | undefined): NameTest | undefined {
+  if (!pattern) return undefined;
+  try {
+    const expression = RE2JS.compile(pattern, RE2JS.DOTALL);
+    return (name) => expression.testExact(name);
+  } catch (error) {
+    const advice = 'For names that end in .parquet, write .*\\.parquet';
+    throw new Problem('invalid', `The filter is not a regular expression (${messageOf(error)}). ${advice}`);
+  }
+}
+
+/** Undoes `%XX`. A `%` that starts no escape of UTF-8 is text, as some writers escape nothing. */
+export function unescaped(text: string): string {
+  return text.replace(/(%[\da-f]{2})+/gi, (escapes) => {
+    try {
+      return decodeURIComponent(escapes);
+    } catch {
+      return escapes;
+    }
+  });
+}
+
+export function childPath(folder: string, name: string): string {
+  return folder ? `${folder}/${name}` : name;
+}
+
+/** The same order in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** Drops `.` and spare slashes. A leading slash and `..` stay, for the store to refuse. */
+export function tidyPath(path: string): string {
+  const names = path.split('/').filter((name) => name && name !== '.');
+  return (path.startsWith('/') ? '/' : '') + names.join('/');
+}
