@@ -38,7 +38,7 @@ export interface Table {
   /** Rows in order, in batches of a few megabytes, whatever the file's size. */
   batches(options?: ReadOptions): AsyncIterable<RecordBatch>;
   /** About `rows` rows from across the whole file, the first rows first. The same file gives the same rows. */
-  sample(rows: number): AsyncIterable<RecordBatch>;
+  sample(rows: number, columns?: ReadOptions['columns']): AsyncIterable<RecordBatch>;
 }
 
 /** Bytes to batches. A format knows nothing of stores, and runs only in workers. */

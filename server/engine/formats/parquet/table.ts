@@ -45,8 +45,8 @@ async function open(file: ByteSource, limits: Limits, budget: Budget): Promise<T
       yield* new RowReader(groups, scan).between(from, to);
     },
 
-    async *sample(wanted) {
-      const scan = await scanOf(shapes);
+    async *sample(wanted, columns) {
+      const scan = await scanOf(columns?.map((index) => shapes[index]) ?? shapes);
       yield* sampleOf(new RowReader(groups, scan), rows, wanted, scan.effort);
     },
   };

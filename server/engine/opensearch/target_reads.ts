@@ -1,0 +1,51 @@
+/** What a plan asks the cluster besides the target itself. A loader's role may lack the right to any of it. */
+import { apiPath, type Cluster, type Request } from './cluster';
+import { ClusterError } from './errors';
+
+const hasStatus = (error: unknown, status: number) =>
+  error instanceof ClusterError && error.status === status;
+
+/** As `Cluster.find`, for answers that hold field names: the client's own parser throws at `__proto__`. */
+export async function readJson<T>(cluster: Cluster, request: Request): Promise<T | undefined> {
+  try {
+    return JSON.parse(await cluster.text(request));
+  } catch (error) {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  }
+}
+
+export async function unlessForbidden<T>(answer: Promise<T>): Promise<T | 'forbidden'> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (hasStatus(error, 403)) return 'forbidden';
+    throw error;
+  }
+}
+
+/** A pipeline's processors as JSON text. Unset when there is no such pipeline. */
+export async function readPipeline(
+  cluster: Cluster,
+  name: string,
+): Promise<{ definition?: string } | undefined> {
+  const request: Request = { method: 'GET', path: apiPath`/_ingest/pipeline/${name}` };
+  const found = await unlessForbidden(readJson<Record<string, { processors?: unknown }>>(cluster, request));
+  if (found === 'forbidden') return {};
+  // The name is read as a pattern, so others may have matched.
+  return found && Object.hasOwn(found, name)
+    ? { definition: JSON.stringify(found[name].processors) }
+    : undefined;
+}
+
+/** Where the user may not list plugins, vectors are assumed: the cluster will say if it has none. */
+export async function hasVectors(cluster: Cluster): Promise<boolean> {
+  const plugins = await unlessForbidden(
+    cluster.send<Array<{ component: string }>>({
+      method: 'GET',
+      path: '/_cat/plugins',
+      query: { format: 'json', h: 'component' },
+    }),
+  );
+  return plugins === 'forbidden' || plugins.some(({ component }) => component === 'opensearch-knn');
+}

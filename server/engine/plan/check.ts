@@ -1,0 +1,133 @@
+/** Holds one file's columns against a plan and its target. */
+import type { Field, Plan } from '../../../common/plan';
+import { type Column, elementType, typeName, type ValueType } from '../../../common/values';
+import { dynamicRule, hasMappedMembers } from './fields';
+import { type Misfit, misfit } from './fit';
+import { isOff, isOn, isOpenObject, matchesPattern, type Paths, pathsOf, UNMAPPED, asJson } from './mappings';
+import { ancestorsOf } from './names';
+import { addressOf, innermostType, joinPath, membersOf, place } from './schema';
+import { originOf, type Target } from './target';
+
+export interface Finding extends Omit<Misfit, 'why'> {
+  field: Field;
+  address: string;
+  /** For `bent`, a sentence. For `some`, what happens to which values. */
+  message: string;
+}
+
+/** Returns a function, because one plan is held against many schemas. */
+export function checker(plan: Plan, target: Target): (schema: Column[]) => Finding[] {
+  const known = pathsOf(target.mappings);
+  const paths: Paths = new Map([...known, ...pathsOf(plan.mappings)]);
+  const root = { ...target.mappings, ...plan.mappings };
+  const settings = { ...target.settings, ...plan.settings };
+  const origin = originOf(target);
+
+  function obstacle(field: Field, path: string, type: ValueType): string | undefined {
+    const dots = ancestorsOf(path).slice(ancestorsOf(path).length - ancestorsOf(field.name).length);
+    for (const ancestor of dots) {
+      const { type: found = 'object' } = paths.get(ancestor) ?? {};
+      if (found !== 'object') return `needs "${ancestor}" to be an object, but ${origin} maps it as ${found}`;
+    }
+    const ignored = dots.some((ancestor) => isOff(paths.get(ancestor)?.enabled));
+    if (field.mapping.type === UNMAPPED && type.kind !== 'null' && !ignored) {
+      const strict = dynamicRule(path, paths, root.dynamic).startsWith('strict');
+      if (strict) return `is not in ${origin}, which is strict. Choose a type to add it, or leave it out`;
+    }
+    return isDropped(path, hasMappedMembers(field), root._source)
+      ? `would be lost: ${origin} leaves it out of _source`
+      : undefined;
+  }
+
+  /** A map in an ordinary object: each key is a field, mapped already or left to dynamic mapping. */
+  function keysAsFields(path: string, value: ValueType): Misfit | undefined {
+    for (const [key, mapping] of paths) {
+      const member = key.startsWith(`${path}.`) && !isOpenObject(mapping);
+      const found = member ? misfit({ type: value }, mapping, settings) : undefined;
+      if (found?.kind === 'bent')
+        return { kind: 'bent', why: `"${key}" is ${mapping.type}, and ${found.why}` };
+    }
+    const rule = dynamicRule(`${path}.key`, paths, root.dynamic);
+    if (rule === 'false') return undefined;
+    if (rule === 'strict') return { kind: 'some', why: 'keys that it does not know' };
+    const inner = elementType(value);
+    const guessed =
+      ['string', 'boolean', 'null'].includes(inner.kind) || !misfit({ type: inner }, { type: 'long' });
+    if (guessed && !root.dynamic_templates && !isOn(root.numeric_detection)) {
+      return { kind: 'some', why: 'keys that cannot become fields of their own' };
+    }
+    return { kind: 'bent', why: 'each key would become a field of a guessed type' };
+  }
+
+  return (schema) => {
+    const findings: Finding[] = [];
+    const visit = (
+      columns: Column[],
+      fields: Field[],
+      parent?: { address: string; path: string; repeated: boolean },
+    ) => {
+      const byAddress = new Map(
+        fields.map((field) => [addressOf(parent?.address ?? '', field.column, field.occurrence), field]),
+      );
+      for (const { type, fitsLong, address } of place(columns, parent?.address)) {
+        const field = byAddress.get(address);
+        if (!field?.include) continue;
+        const { mapping, bytes } = field;
+        const path = joinPath(parent?.path, field.name);
+        const repeated = parent?.repeated || type.kind === 'list';
+        const column = `Column "${field.key}" (${typeName(type)})`;
+
+        const blocked = obstacle(field, path, type) ?? shapeClash(type, field);
+        if (blocked) {
+          findings.push({ kind: 'bent', field, address, message: `${column} ${blocked}.` });
+          continue;
+        }
+        const inner = elementType(type);
+        const found =
+          inner.kind === 'map' && isOpenObject(mapping)
+            ? keysAsFields(path, inner.value)
+            : misfit({ type, fitsLong, bytes, repeated }, mapping, settings);
+        if (found) {
+          const where = `${mapping.type} field "${path}"${known.has(path) ? ` of ${origin}` : ''}`;
+          const ignored =
+            isOn(mapping.ignore_malformed ?? settings['index.mapping.ignore_malformed']) &&
+            mapping.type !== 'keyword';
+          const message =
+            found.kind === 'bent'
+              ? `${column} does not fit the ${where}: ${found.why}.`
+              : `${found.why} are ${ignored ? 'kept, but not indexed' : 'rejected with their rows'}`;
+          findings.push({ kind: found.kind, exactUpTo: found.exactUpTo, field, address, message });
+        }
+        if (hasMappedMembers(field)) {
+          visit(membersOf(type) ?? [], field.fields ?? [], {
+            address,
+            path,
+            repeated: repeated && mapping.type !== 'nested',
+          });
+        }
+      }
+    };
+    visit(schema, plan.fields);
+    return findings;
+  };
+}
+
+/** A chosen type can settle a conflict between two kinds of plain values, but not one with a struct. */
+function shapeClash(type: ValueType, field: Field): string | undefined {
+  const { kind } = innermostType(type);
+  const clashes = kind !== 'null' && (kind === 'struct') !== (field.fields !== undefined);
+  return clashes ? `is ${typeName(field.type)} in another file` : undefined;
+}
+
+/** Whether the mapping's `_source` rules leave a field out. An object is judged by its members. */
+function isDropped(path: string, hasMembers: boolean, source: unknown): boolean {
+  const { includes = [], excludes = [] } = asJson(source);
+  const [kept, dropped] = [includes, excludes].map((patterns) => [patterns].flat().map(String));
+  const covers = (pattern: string) =>
+    [...ancestorsOf(path), path].some((each) => matchesPattern(pattern, each));
+  if (dropped.some(covers)) return true;
+  return (
+    !hasMembers &&
+    (dropped.some((pattern) => pattern.startsWith(`${path}.`)) || (kept.length > 0 && !kept.some(covers)))
+  );
+}

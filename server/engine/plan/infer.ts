@@ -1,0 +1,179 @@
+/** The mapping that a column gets when nobody else has a say, and the one for a type that the user chose. */
+import { FIELD_TYPES, type FieldType } from '../../../common/options';
+import { elementType, typeName, type ValueType } from '../../../common/values';
+import { isIntegerType, isStringType, KEYWORD_CHARACTERS, misfit, type Values } from './fit';
+import { type Mapping, UNMAPPED } from './mappings';
+import type { Profile } from './profile';
+import { holdsOnlyLongs } from './schema';
+
+export interface Decision {
+  mapping: Mapping;
+  reason: string;
+}
+
+export interface Subject extends Values {
+  profile: Profile;
+  timeZone?: string;
+}
+
+/** Phrases that are longer on average are prose, which nobody sorts or groups by. */
+const PHRASE_CHARACTERS = 64;
+const VECTOR_LENGTH = 32;
+/** A flat_object makes one Lucene term of path and value, and has no `ignore_above`. The rest is for the path. */
+export const FLAT_ENTRY_BYTES = 31_000;
+
+const KEYWORD = { type: 'keyword', ignore_above: KEYWORD_CHARACTERS };
+const decide = (mapping: Mapping, reason: string): Decision => ({ mapping, reason });
+
+export function infer(subject: Subject): Decision {
+  const type = elementType(subject.type);
+  const as = (chosen: FieldType, reason: string) => decide(mappingAs(chosen, subject), reason);
+  switch (type.kind) {
+    case 'null':
+      return decide(
+        { type: UNMAPPED },
+        'It has no type and no values, so a later file can still give it one.',
+      );
+    case 'boolean':
+      return as('boolean', 'True or false.');
+    case 'integer': {
+      const fitting = (['integer', 'long'] as const).find((name) => !misfit(subject, { type: name }));
+      return as(fitting ?? 'unsigned_long', `Holds every ${typeName(type)}.`);
+    }
+    case 'float':
+      return inferFloat(type.bits === 64 ? 'double' : 'float', subject);
+    case 'decimal':
+      if (type.scale > 0) return as('double', 'Searched as a double. The document keeps every digit.');
+      if (!holdsOnlyLongs(subject)) return as('keyword', 'Whole numbers that may not fit a long.');
+      if (type.precision <= 18) return as('long', 'Whole numbers of at most 18 digits.');
+      // The statistics speak for these files only. A larger value in a later one must not cost its row.
+      return decide(
+        { type: 'long', ignore_malformed: true },
+        'Whole numbers whose statistics show that they fit.',
+      );
+    case 'timestamp':
+      return as(
+        'date',
+        type.utc ? 'Instants in UTC.' : `Times with no zone, read as ${subject.timeZone ?? 'UTC'}.`,
+      );
+    case 'date':
+      return as('date', 'Calendar days.');
+    case 'time':
+      return as('keyword', 'Times of day, which sort as text.');
+    case 'duration':
+      return as('long', `Durations, counted in ${type.unit}.`);
+    case 'interval':
+      return as('keyword', 'Months, days and seconds, as ISO 8601 text.');
+    case 'uuid':
+      return as('keyword', 'UUIDs, matched whole.');
+    case 'string':
+      return inferString(subject.profile);
+    case 'bytes': {
+      if (subject.bytes === 'base64')
+        return as('binary', 'Bytes not known to be text: kept as base64, not searched.');
+      const { mapping, reason } = inferString(subject.profile);
+      return decide(mapping, `Bytes whose sample is all printable UTF-8. ${reason}`);
+    }
+    case 'geometry':
+      if (!type.lonLat) return as('keyword', 'Not in longitude and latitude, so kept as WKT.');
+      return type.pointsOnly
+        ? as('geo_point', 'The file declares only points.')
+        : as('geo_shape', 'Shapes of any kind.');
+    case 'map':
+      if (subject.profile.longestEntry <= FLAT_ENTRY_BYTES)
+        return as('flat_object', 'A map, whose keys never become fields.');
+      return decide(
+        { type: 'object', enabled: false },
+        'A map with entries too long for flat_object: kept, not searched.',
+      );
+    default:
+      return as(
+        'object',
+        subject.type.kind === 'list' ? 'A list of structs. Choose nested to match within one.' : 'A struct.',
+      );
+  }
+}
+
+function inferFloat(type: 'float' | 'double', subject: Subject): Decision {
+  const mapping = mappingAs(type, subject);
+  const { longestList, shortestList } = subject.profile;
+  if (longestList < VECTOR_LENGTH || shortestList < VECTOR_LENGTH) {
+    return decide(mapping, 'Floating point. NaN and infinities are kept, not indexed.');
+  }
+  return decide(
+    { ...mapping, index: false, doc_values: false },
+    `Lists of ${shortestList < longestList ? 'up to ' : ''}${longestList} numbers: kept, not indexed number by number.`,
+  );
+}
+
+function inferString({ texts, phrases, phraseLength }: Profile): Decision {
+  const both = { type: 'text', fields: { keyword: KEYWORD } };
+  if (texts === 0) return decide(both, 'The sample shows no values: searched by word, grouped by .keyword.');
+  if (phrases === 0) return decide(KEYWORD, 'Tokens with no spaces: matched, sorted and grouped whole.');
+  if (phraseLength / phrases > PHRASE_CHARACTERS && phrases * 2 >= texts)
+    return decide({ type: 'text' }, 'Prose: searched by word.');
+  return decide(both, 'Short phrases: searched by word, sorted and grouped by .keyword.');
+}
+
+/** Where the type holds only some of the values, OpenSearch is told to reject the others and alter none. */
+export function mappingAs(chosen: FieldType, subject: Subject): Mapping {
+  const type = elementType(subject.type);
+  const mapping: Mapping = { type: chosen, ...parametersOf(chosen, type, subject) };
+  if (type.kind === 'duration') mapping.meta = { unit: type.unit };
+  if (subject.bytes === 'base64' && isStringType(mapping)) mapping.meta = { encoding: 'base64' };
+  return withoutCoercion(mapping, subject);
+}
+
+export function withoutCoercion(mapping: Mapping, values: Values): Mapping {
+  return isIntegerType(mapping) && misfit(values, mapping) ? { coerce: false, ...mapping } : mapping;
+}
+
+function parametersOf(chosen: FieldType, type: ValueType, subject: Subject): object | false {
+  switch (chosen) {
+    case 'keyword':
+      return KEYWORD;
+    case 'float':
+    case 'double':
+      return type.kind === 'float' && { ignore_malformed: true };
+    case 'date':
+    case 'date_nanos':
+      // The default format would read the number 2024 as a year, and the string "20240229" as milliseconds.
+      if (type.kind === 'integer') return { format: 'epoch_millis' };
+      if (type.kind === 'string') return { format: 'strict_date_optional_time' };
+      return chosen === 'date' && canPassLastDate(type, subject.timeZone) && { ignore_malformed: true };
+    case 'geo_point':
+      return type.kind === 'geometry' && type.pointsOnly && { ignore_malformed: true };
+    case 'geo_shape':
+      return {
+        ...(type.kind === 'geometry' && { ignore_malformed: true }),
+        ...(subject.repeated && { doc_values: false }),
+      };
+    case 'knn_vector':
+      return { dimension: subject.profile.longestList };
+    default:
+      return false;
+  }
+}
+
+/** A date holds 64 bits of milliseconds. Only seconds, or milliseconds moved by a zone, reach further. */
+function canPassLastDate(type: ValueType, timeZone?: string): boolean {
+  return type.kind === 'timestamp' && (type.unit === 's' || (type.unit === 'ms' && timeZone !== undefined));
+}
+
+/** The types worth offering. The user may name others, as long as they bend nothing. */
+export function choicesFor(subject: Subject, hasVectors: boolean): FieldType[] {
+  const { kind } = elementType(subject.type);
+  if (kind === 'map') return ['flat_object'];
+  if (kind === 'struct')
+    return subject.type.kind === 'list' ? ['object', 'nested', 'flat_object'] : ['object', 'flat_object'];
+  return FIELD_TYPES.filter((type) => {
+    if (type === 'knn_vector' && !(hasVectors && isVector(subject))) return false;
+    return misfit({ ...subject, bytes: undefined }, mappingAs(type, subject))?.kind !== 'bent';
+  });
+}
+
+function isVector({ type, profile }: Pick<Subject, 'type' | 'profile'>): boolean {
+  return (
+    type.kind === 'list' && type.element.kind === 'float' && profile.shortestList === profile.longestList
+  );
+}

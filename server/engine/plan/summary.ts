@@ -1,0 +1,114 @@
+/** Sums up sampled documents for the preview. Numbers arrive as their text, so no digit is lost. */
+import type { Field, FieldSummary } from '../../../common/plan';
+import { elementType } from '../../../common/values';
+import { asJson, isJson } from './mappings';
+
+const BARS = 10;
+const LABEL_CHARACTERS = 80;
+const NUMBER_KINDS = new Set(['integer', 'float', 'decimal', 'duration']);
+
+type Shape = Pick<FieldSummary, 'range' | 'histogramOf' | 'histogram'>;
+
+/** By field key. `objects` hold each field under its `name`. */
+export function summarize(fields: Field[], objects: unknown[]): Array<[string, FieldSummary]> {
+  return fields.flatMap((field): Array<[string, FieldSummary]> => {
+    const cells = objects.map((object) =>
+      isJson(object) && Object.hasOwn(object, field.name) ? object[field.name] : null,
+    );
+    const present = cells.filter((cell) => cell !== null);
+    const values = present.flat(Infinity as 1).filter((value) => value !== null);
+    const summary = {
+      sampled: cells.length,
+      nulls: cells.length - present.length,
+      ...shapeOf(field, present, values),
+    };
+    const members =
+      elementType(field.type).kind === 'map'
+        ? values.flatMap((map) => Object.values(asJson(map))).flat()
+        : values;
+    return [[field.key, summary], ...summarize(field.fields ?? [], members)];
+  });
+}
+
+function shapeOf(field: Field, cells: unknown[], values: unknown[]): Shape {
+  const { kind } = elementType(field.type);
+  if (kind === 'map') return commonest(values.flatMap((map) => Object.keys(asJson(map))));
+  if (kind === 'struct') return lengths(cells.filter(Array.isArray).map((list) => list.length));
+  const texts = values.map((value) => String(isJson(value) ? value.type : value));
+  if (NUMBER_KINDS.has(kind)) return spread(texts, Number, compareNumbers);
+  if (kind === 'timestamp' || kind === 'date') return spread(texts, instantOf, compareTexts);
+  const distinct = new Set(texts).size;
+  const unique = distinct > BARS && distinct * 2 > texts.length;
+  return unique ? lengths(texts.map((text) => text.length)) : commonest(texts);
+}
+
+function commonest(texts: string[]): Shape {
+  const counts = new Map<string, number>();
+  for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
+  const histogram = [...counts]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, BARS)
+    .map(([text, count]) => ({
+      label: text.length > LABEL_CHARACTERS ? `${text.slice(0, LABEL_CHARACTERS)}…` : text,
+      count,
+    }));
+  return { histogramOf: 'values', histogram };
+}
+
+function lengths(sizes: number[]): Shape {
+  return { histogramOf: 'lengths', histogram: spread(sizes.map(String), Number, compareNumbers).histogram };
+}
+
+/** A bar's label is the least and the greatest value in it. `tieBreak` orders values that share a position. */
+function spread(
+  texts: string[],
+  positionOf: (text: string) => number,
+  tieBreak: (a: string, b: string) => number,
+): Shape {
+  const points = texts
+    .map((text) => ({ text, at: positionOf(text) }))
+    .filter(({ at }) => Number.isFinite(at))
+    .sort((a, b) => a.at - b.at || tieBreak(a.text, b.text));
+  if (points.length === 0) return commonest(texts);
+  const [first, last] = [points[0], points[points.length - 1]];
+  const range = { min: first.text, max: last.text };
+  const ordered = points.map(({ text }) => text);
+  if (first.at === last.at) return { range, ...commonest(ordered) };
+
+  const bars = Array.from({ length: BARS }, (): string[] => []);
+  for (const { text, at } of points) {
+    // Halved, since the distance between two doubles can overflow.
+    const share = (at / 2 - first.at / 2) / (last.at / 2 - first.at / 2) || 0;
+    bars[Math.min(BARS - 1, Math.floor(share * BARS))].push(text);
+  }
+  const histogram = bars.map((bar) => ({
+    label: [...new Set([bar[0], bar.at(-1)])].join(' to '),
+    count: bar.length,
+  }));
+  return { range, histogramOf: 'range', histogram };
+}
+
+function compareTexts(a: string, b: string): number {
+  const [x, y] = [a, b].map((text) => text.replace(/Z$/, ''));
+  return x < y ? -1 : Number(x > y);
+}
+
+function compareNumbers(a: string, b: string): number {
+  if (a === b || /e/i.test(a + b)) return 0;
+  const [x, y] = [a, b].map((text) => {
+    const [whole, fraction = ''] = text.split('.');
+    return BigInt(whole + fraction.padEnd(a.length + b.length, '0'));
+  });
+  return Number(x - y);
+}
+
+/** The Gregorian calendar repeats every 400 years, which brings any year within the reach of `Date`. */
+const CYCLE_MS = 146_097 * 86_400_000;
+
+function instantOf(text: string): number {
+  const [, year, rest] = /^([+-]?\d+)(-[^Z+]*?)(?:Z|[+-]\d\d:[\d:]+)?$/.exec(text) ?? [];
+  const cycles = Math.floor(Number(year) / 400) - 5;
+  return (
+    Date.parse(`${Number(year) - cycles * 400}${rest}${rest?.includes('T') ? 'Z' : ''}`) + cycles * CYCLE_MS
+  );
+}

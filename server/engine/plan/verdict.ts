@@ -1,0 +1,95 @@
+/** Decides whether files of one schema can be loaded by a plan, and gathers what the user should know. */
+import type { PlanOptions } from '../../../common/options';
+import type { Field, Plan } from '../../../common/plan';
+import type { Column } from '../../../common/values';
+import { listed } from './build';
+import { checker, type Finding } from './check';
+import { allFields, mappedFields } from './fields';
+import { flatSettings } from './mappings';
+import { keysOf } from './schema';
+import { isOursToCreate, type Target } from './target';
+
+export interface Pipeline {
+  name: string;
+  /** Its processors as JSON text, where they can be read. */
+  definition?: string;
+}
+
+/** The pipelines that documents pass through: the user's or else the index's default, and its final one. */
+export function pipelineNames(options: PlanOptions, target: Target): string[] {
+  const settings = {
+    ...target.settings,
+    ...(isOursToCreate(target) && flatSettings(options.settings ?? {})),
+  };
+  return [options.pipeline ?? settings['index.default_pipeline'], settings['index.final_pipeline']].filter(
+    (name): name is string => typeof name === 'string' && name !== '_none',
+  );
+}
+
+export class Judge {
+  private readonly check: ReturnType<typeof checker>;
+  /** Field keys, by what happens to some of their values. */
+  private readonly remarks = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly target: Target,
+    private readonly pipelines: Pipeline[],
+  ) {
+    this.check = checker(plan, target);
+  }
+
+  /** `doubts` are findings that the values can still clear. */
+  verdict(schema: Column[]): { problem?: string; doubts: Finding[] } {
+    const bent: Finding[] = [];
+    for (const finding of this.check(schema)) {
+      if (finding.kind === 'some') this.remark(finding.field, finding.message);
+      else if (!this.isProcessed(finding.field.name)) bent.push(finding);
+      else
+        this.remark(
+          finding.field,
+          'the values do not fit the mapping as they are, and the pipeline is trusted to convert them',
+        );
+    }
+    const certain = bent.find(({ exactUpTo }) => exactUpTo === undefined);
+    return { problem: certain?.message ?? this.missingColumn(schema), doubts: bent };
+  }
+
+  notices(): string[] {
+    const remarks = [...this.remarks].map(([what, keys]) => `In ${listed([...keys])}, ${what}.`);
+    const pipelines = this.pipelines.map(({ name }) =>
+      this.target.kind === 'unknown'
+        ? `The ingest pipeline "${name}" runs in the cluster, so it has not touched these documents.`
+        : `Documents pass through the ingest pipeline "${name}". They are shown and checked as they enter it: ` +
+          'what it adds, changes or drops is not checked, and _source holds its result.',
+    );
+    return [...remarks, ...pipelines];
+  }
+
+  private remark({ key }: Field, what: string): void {
+    this.remarks.set(what, (this.remarks.get(what) ?? new Set<string>()).add(key));
+  }
+
+  /** Whether a pipeline's processors mention the field, and so may give it another type. */
+  private isProcessed(name: string): boolean {
+    const word = new RegExp(`(?<!\\w)${JSON.stringify(name).slice(1, -1).replace(/\W/g, '\\$&')}(?!\\w|":)`);
+    return this.pipelines.some(({ definition = '' }) => word.test(definition));
+  }
+
+  private missingColumn(schema: Column[]): string | undefined {
+    const { id, fields } = this.plan;
+    const { timestampField, name } = this.target;
+    if (id === undefined && timestampField === undefined) return undefined;
+    const keys = new Set(keysOf(schema).values());
+    if (id !== undefined && !keys.has(id)) return `There is no column "${id}" to take ids from.`;
+    if (timestampField === undefined || this.isProcessed(timestampField)) return undefined;
+    const found = mappedFields(fields).find(({ path }) => path === timestampField)?.field;
+    if (found && keys.has(found.key) && found.type.kind !== 'list' && found.type.kind !== 'null')
+      return undefined;
+    const time = allFields(fields).find(({ type }) => type.kind === 'timestamp')?.key;
+    return (
+      `The data stream "${name}" needs the field "${timestampField}" in every row. ` +
+      `Give that name to a column of times${time === undefined ? '' : `, such as "${time}"`}.`
+    );
+  }
+}

@@ -1,0 +1,87 @@
+/** Sorts entries into groups by index, and makes one plan for each group. */
+import { setImmediate } from 'timers/promises';
+import type { Limits } from '../../../common/limits';
+import type { LoadRequest, PlanOptions } from '../../../common/options';
+import type { Cluster } from '../opensearch/cluster';
+import { defaultIndexName } from '../plan/index_name';
+import { keysOf } from '../plan/schema';
+import type { Entry } from '../stores/entry';
+import { Inspector, type PartFile, type PlannedEntry } from './planner_files';
+import { type PlannedGroup, planGroup } from './planner_group';
+import type { Thread } from './workers';
+
+export type { PlannedEntry, PlannedGroup };
+export { previewOf } from './planner_preview';
+
+export interface PlanRequest {
+  entries: Entry[];
+  request: LoadRequest;
+  thread: Thread;
+  limits: Limits;
+  cluster?: Cluster;
+  signal?: AbortSignal;
+  /**
+   * For a preview. Two things take every value of a column to prove: that a map has no entry too long for
+   * `flat_object`, and that whole numbers survive in a float field. At a glance, large files are read in part.
+   */
+  glance?: boolean;
+}
+
+/** Groups that wait for the cluster at once. */
+const LANES = 6;
+
+/** A bad file gets a `problem` and never throws. A failure of the cluster does. */
+export async function planEntries(planRequest: PlanRequest): Promise<PlannedGroup[]> {
+  const { request, thread, limits, signal, cluster, glance = false } = planRequest;
+  const entries = planRequest.entries.map((entry): PlannedEntry => ({
+    entry,
+    partRows: [],
+    problem: entry.problem,
+  }));
+  const inspector = new Inspector(thread, limits, signal);
+  const opened = await inspector.open(entries);
+
+  const byKey = new Map<string, PlannedEntry[]>();
+  for (const [at, planned] of entries.entries()) {
+    const key = request.options?.index ?? defaultIndexName(planned.entry.name);
+    if (!byKey.get(key)?.push(planned)) byKey.set(key, [planned]);
+    if (at % 2000 === 1999) await setImmediate();
+  }
+
+  const own = new Map(Object.entries(request.plans ?? {}));
+  const filesOf = (members: PlannedEntry[]) => members.flatMap((member) => opened.get(member) ?? []);
+  const unknownToAll = unknownKeys(request.options, filesOf(entries));
+  const groups: PlannedGroup[] = [];
+  const queue = [...byKey].entries();
+  const lane = async () => {
+    for (const [at, [key, members]] of queue) {
+      await setImmediate(undefined, { signal });
+      const files = filesOf(members);
+      const options = overlay(request.options, own.get(key));
+      const group = await planGroup({ key, entries: members, files, options, inspector, cluster, glance });
+      if (files.length > 0) group.problems.unshift(...unknownToAll, ...unknownKeys(own.get(key), files));
+      groups[at] = group;
+    }
+  };
+  await Promise.all(Array.from({ length: LANES }, lane));
+  return groups;
+}
+
+function overlay(general: PlanOptions = {}, own: PlanOptions = {}): PlanOptions {
+  const fields = new Map(Object.entries(general.fields ?? {}));
+  const defined = <Options extends object>(options: Options) =>
+    Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
+  for (const [key, override] of Object.entries(own.fields ?? {}))
+    fields.set(key, { ...fields.get(key), ...defined(override) });
+  return { ...general, ...defined(own), fields: Object.fromEntries(fields) };
+}
+
+function unknownKeys({ id, fields = {} }: PlanOptions = {}, files: PartFile[]): PlannedGroup['problems'] {
+  const unknown = new Set([...Object.keys(fields), ...(id === undefined ? [] : [id])]);
+  for (const schema of new Set(files.map((file) => file.schema))) {
+    if (unknown.size > 0) for (const key of keysOf(schema).values()) unknown.delete(key);
+  }
+  return [...unknown].map((key) => ({
+    message: `There is no column "${key}"${key === id ? ' to take ids from' : ''}.`,
+  }));
+}

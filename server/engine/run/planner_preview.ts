@@ -1,0 +1,73 @@
+/** Shows plans: their files, real documents, and a summary of each field. */
+import type { Limits } from '../../../common/limits';
+import type { PlanPreview, Preview, PreviewFile } from '../../../common/plan';
+import { Problem } from '../../../common/problem';
+import { listed } from '../plan/build';
+import { addressOfFile, type PlannedEntry, spreadOf } from './planner_files';
+import type { PlannedGroup } from './planner_group';
+import type { Thread } from './workers';
+
+const LISTED_FILES = 1000;
+/** A folder of thousands of differently named files makes as many plans. The later ones get no sample. */
+const SAMPLED_PLANS = 100;
+
+const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
+
+export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: Limits): Promise<Preview> {
+  const plans: PlanPreview[] = [];
+  for (const group of groups) {
+    const { key, plan, target, entries, problems } = group;
+    const [failed, good] = [
+      entries.filter(({ problem }) => problem),
+      entries.filter(({ problem }) => !problem),
+    ];
+    const shared =
+      good.length > 1 &&
+      `${good.length} files share the index "${group.index}": ${listed(good.map(({ entry }) => entry.path))}.`;
+    const sample = plans.length < SAMPLED_PLANS ? await sampleOf(group, good, thread, limits) : {};
+    plans.push({
+      key,
+      plan,
+      target: target?.kind ?? 'unknown',
+      files: [...failed, ...good].slice(0, LISTED_FILES).map(fileOf),
+      fileCount: entries.length,
+      rows: sum(good.map(({ partRows }) => sum(partRows))),
+      summaries: {},
+      documents: [],
+      notices: [...(shared ? [shared] : []), ...group.notices],
+      problems,
+      ...sample,
+    });
+  }
+  return { plans };
+}
+
+function fileOf({ entry, partRows, problem }: PlannedEntry): PreviewFile {
+  const bytes = sum(entry.parts.map((part) => part.bytes));
+  return {
+    path: entry.path,
+    bytes,
+    rows: sum(partRows),
+    ...(entry.dataSet && { parts: entry.parts.length }),
+    problem,
+  };
+}
+
+/** Where every file has a problem, their rows are shown all the same, to help find the remedy. */
+async function sampleOf(
+  { plan, entries }: PlannedGroup,
+  good: PlannedEntry[],
+  thread: Thread,
+  limits: Limits,
+) {
+  if (!plan) return {};
+  const files = (good.length > 0 ? good : entries).flatMap((owner) =>
+    owner.entry.parts.map((part, at) => ({ owner, part, rows: owner.partRows[at] ?? 0 })),
+  );
+  try {
+    return await thread.call('showSample', spreadOf(files).map(addressOfFile), plan.fields, limits);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return { notices: [`No rows can be shown. ${error.message}`] };
+  }
+}
