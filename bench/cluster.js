@@ -1,0 +1,68 @@
+/** The cluster under test, and the product's hosts in front of it. */
+const path = require('path');
+const { call, loadThroughApi } = require('../scripts/lib/api');
+const { scratchFolder } = require('../scripts/lib/cache');
+const { startDashboards } = require('../scripts/servers/dashboards');
+const { startStandalone } = require('../scripts/servers/standalone');
+const { DATA, touch } = require('./data');
+const { timed } = require('./measure');
+
+const PREFIX = `bench-${Date.now().toString(36)}`;
+
+class Cluster {
+  ledger = `.${PREFIX}-ledger`;
+  #indices = 0;
+
+  constructor(url) {
+    this.url = url;
+  }
+
+  call(method, route, body) {
+    return call(method, `${this.url}/${route}`, body);
+  }
+
+  /** Lends the name of an index that does not exist, and deletes the index afterwards. */
+  async withIndex(work) {
+    const index = `${PREFIX}-${this.#indices++}`;
+    try {
+      return await work(index);
+    } finally {
+      await this.call('DELETE', `${index}?ignore_unavailable=true`);
+    }
+  }
+
+  /** Times `load(index)`, which tells its own `seconds`, up to the moment when every row can be searched. */
+  timeLoad({ file, rows }, load) {
+    touch(file);
+    return this.withIndex(async (index) => {
+      const result = await load(index);
+      const { count, seconds } = await timed(async () => {
+        await this.call('POST', `${index}/_refresh`);
+        return this.call('GET', `${index}/_count`);
+      });
+      if (count !== rows) throw new Error(`${file} has ${rows} rows, but its index has ${count}.`);
+      return { ...result, seconds: result.seconds + seconds };
+    });
+  }
+
+  async startHost(kind = 'serve') {
+    const settings = {
+      roots: { data: DATA },
+      ledgerIndex: this.ledger,
+      uploads: { directory: scratchFolder('uploads') },
+    };
+    const start = kind === 'Dashboards' ? startDashboards : startStandalone;
+    const host = await start({ opensearchUrl: this.url, settings, index: `.${PREFIX}-dashboards` });
+    const load = (file, index) => {
+      const sources = [{ root: 'data', path: path.relative(DATA, file) }];
+      return timed(() => loadThroughApi(host.apiUrl, { sources, options: { index } }));
+    };
+    return { ...host, load };
+  }
+
+  cleanUp() {
+    return this.call('DELETE', `${PREFIX}-*,.${PREFIX}-*?expand_wildcards=all`);
+  }
+}
+
+module.exports = { Cluster };

@@ -1,0 +1,71 @@
+/** The data sets, each made once and kept in the cache folder. */
+const fs = require('fs');
+const path = require('path');
+const { cached, CACHE } = require('../scripts/lib/cache');
+const { execute, python } = require('./programs');
+
+const DATA = path.join(CACHE, 'bench/data');
+
+/** At scale 1, each takes some seconds to load on two cores. */
+const ROWS = { flights: 600_000, wide: 50_000, logs: 200_000, text: 60_000, nested: 200_000 };
+const WHOLE_FLIGHTS = 'flights-3m';
+
+const flightsFile = () =>
+  cached(`bench/data/${WHOLE_FLIGHTS}.parquet`, async (file) => {
+    const packed = await execute('npm', [
+      'pack',
+      'vega-datasets@3.3.1',
+      '--silent',
+      '--pack-destination',
+      DATA,
+    ]);
+    const tarball = path.join(DATA, packed.stdout.trim());
+    await execute('tar', [
+      '-xzf',
+      tarball,
+      '-C',
+      DATA,
+      '--strip-components=2',
+      `package/data/${path.basename(file)}`,
+    ]);
+    fs.rmSync(tarball);
+  });
+
+/** `options` are those of generate.py. */
+async function generated(shape, count, options = {}) {
+  const rows = Math.ceil(count);
+  const name = [shape, rows, ...Object.entries(options).flat()].join('-') + (options.files ? '' : '.parquet');
+  const file = await cached(`bench/data/${name}`, async (out) => {
+    console.error(`Generating ${out}`);
+    const all = shape === 'flights' ? { ...options, source: await flightsFile() } : options;
+    await python(
+      'generate.py',
+      shape,
+      rows,
+      out,
+      ...Object.entries(all).map(([key, value]) => `--${key}=${value}`),
+    );
+  });
+  return { shape, rows, file };
+}
+
+const dataSet = async (shape, scale) =>
+  shape === WHOLE_FLIGHTS
+    ? { shape, rows: 3_000_000, file: await flightsFile() }
+    : generated(shape, ROWS[shape] * scale);
+
+const emptyFiles = (count) =>
+  cached(`bench/data/empty-${count}`, async (folder) => {
+    fs.mkdirSync(folder);
+    for (let n = 0; n < count; n++) await fs.promises.writeFile(path.join(folder, `file-${n}.parquet`), '');
+  });
+
+/** Makes a file look new, so that no load gains from what the ledger remembers of it. */
+function touch(file) {
+  const files = fs.statSync(file).isDirectory()
+    ? fs.readdirSync(file).map((name) => path.join(file, name))
+    : [file];
+  for (const one of files) fs.utimesSync(one, new Date(), new Date());
+}
+
+module.exports = { DATA, dataSet, emptyFiles, generated, SHAPES: Object.keys(ROWS), touch, WHOLE_FLIGHTS };

@@ -1,0 +1,3 @@
+const { script } = require('../scripts/lib/project');
+
+script(() => require('./run').bench());

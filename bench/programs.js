@@ -1,0 +1,32 @@
+/** Runs the product's command line and the Python peers. Both tell their `seconds` and their `cpu`. */
+const { execFile } = require('child_process');
+const path = require('path');
+const { promisify } = require('util');
+const { condaEnvironment } = require('../scripts/lib/conda');
+const { inProject } = require('../scripts/lib/project');
+const { timed } = require('./measure');
+
+const PEERS = ['python=3.12', 'numpy', 'pyarrow', 'opensearch-py', 'python-duckdb'];
+
+const execute = (program, args, env) =>
+  promisify(execFile)(program, args, { env: { ...process.env, ...env }, maxBuffer: 1 << 30 });
+
+async function python(script, ...args) {
+  const prefix = await condaEnvironment('bench/python', PEERS);
+  const file = path.join(__dirname, 'python', script);
+  return (await execute(path.join(prefix, 'bin/python'), [file, ...args.map(String)])).stdout;
+}
+
+const peer = async (...args) => JSON.parse(await python('peers.py', ...args));
+
+/** Timed from outside, so the start of the process counts. */
+function cli(args, cluster) {
+  const env = cluster && { OPENSEARCH_URL: cluster.url, PARQUET_INGEST_LEDGER: cluster.ledger };
+  const node = ['--require', require.resolve('./usage'), inProject('dist/cli.js')];
+  return timed(async () => {
+    const { stdout, stderr } = await execute(process.execPath, [...node, ...args], env);
+    return { stdout, ...JSON.parse(stderr.split('\n').pop()) };
+  });
+}
+
+module.exports = { cli, execute, peer, python };

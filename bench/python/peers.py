@@ -1,0 +1,50 @@
+"""The other ways to do the job: peers.py NAME FILE ARGUMENTS... Prints the seconds taken, imports left out."""
+import json
+import sys
+import time
+
+import duckdb
+import pyarrow.parquet as pq
+import requests
+from opensearchpy import OpenSearch, helpers
+
+BATCH_ROWS = 10_000
+
+
+def batches(file):
+    return (batch.to_pylist() for batch in pq.ParquetFile(file).iter_batches(BATCH_ROWS))
+
+
+def to_json(row):
+    return json.dumps(row, default=lambda moment: moment.isoformat())
+
+
+def flow(file, url, index):
+    """The steps of the NiFi flow, without NiFi's own overhead."""
+    with requests.Session() as session:
+        for rows in batches(file):
+            body = "".join('{"create":{}}\n' + to_json(row) + "\n" for row in rows).encode()
+            reply = session.post(f"{url}/{index}/_bulk", body, headers={"content-type": "application/x-ndjson"})
+            assert not reply.json()["errors"]
+
+
+def parallel_bulk(file, url, index):
+    rows = (row for rows in batches(file) for row in rows)
+    for _ in helpers.parallel_bulk(OpenSearch(url, timeout=120), rows, index=index):
+        pass
+
+
+def pyarrow_json(file, out):
+    with open(out, "w") as lines:
+        for rows in batches(file):
+            lines.write("".join(to_json(row) + "\n" for row in rows))
+
+
+def duckdb_json(file, out):
+    duckdb.execute("SET enable_progress_bar = false")
+    duckdb.execute("COPY (FROM read_parquet($1)) TO $2 (FORMAT json)", [file, out])
+
+
+wall, cpu = time.perf_counter(), time.process_time()
+globals()[sys.argv[1]](*sys.argv[2:])
+print(json.dumps({"seconds": time.perf_counter() - wall, "cpu": time.process_time() - cpu}))

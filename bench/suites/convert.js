@@ -1,0 +1,57 @@
+/** From a file to NDJSON, with no cluster. */
+const fs = require('fs');
+const path = require('path');
+const { remove, scratchFolder } = require('../../scripts/lib/cache');
+const { dataSet } = require('../data');
+const { interleaved } = require('../measure');
+const { cli, peer } = require('../programs');
+const { cpuColumn, leadColumn, shapeTable, speedColumn } = require('../tables');
+
+/** Conversion is several times quicker than a load, so it takes more rows to measure. */
+const MORE_ROWS = 5;
+const LABELS = { pyarrow: 'pyarrow + json.dumps', duckdb: 'DuckDB', ours: 'Ours' };
+
+async function countLines(file) {
+  let lines = 0;
+  for await (const chunk of fs.createReadStream(file, { highWaterMark: 1 << 20 })) {
+    for (let at = chunk.indexOf(10); at !== -1; at = chunk.indexOf(10, at + 1)) lines++;
+  }
+  return lines;
+}
+
+/** Runs `write(out)`, and checks that it wrote a line for each row. */
+async function checked({ file, rows }, write) {
+  const out = path.join(scratchFolder('convert'), 'out.ndjson');
+  const result = await write(out);
+  const lines = await countLines(out);
+  remove(out);
+  if (lines !== rows) throw new Error(`${file} has ${rows} rows, but became ${lines} lines.`);
+  return result;
+}
+
+const convertOurs = (data) =>
+  checked(data, (out) => cli(['convert', data.file, '--to', 'ndjson', '--out', out]));
+
+async function convert({ shapes, scale, rounds }) {
+  const results = [];
+  for (const shape of shapes) {
+    const data = await dataSet(shape, scale * MORE_ROWS);
+    const tasks = {
+      pyarrow: () => checked(data, (out) => peer('pyarrow_json', data.file, out)),
+      duckdb: () => checked(data, (out) => peer('duckdb_json', data.file, out)),
+      ours: () => convertOurs(data),
+    };
+    results.push({ ...data, ...(await interleaved(`convert ${shape}`, tasks, rounds)) });
+  }
+  const columns = (column) => Object.entries(LABELS).map(([name, label]) => column(label, name));
+  const leads = [
+    leadColumn('Ours / pyarrow', 'ours', 'pyarrow'),
+    leadColumn('Ours / DuckDB', 'ours', 'duckdb'),
+  ];
+  return [
+    shapeTable('Conversion alone, rows a second', results, [...columns(speedColumn), ...leads]),
+    shapeTable('Conversion alone, CPU seconds', results, columns(cpuColumn)),
+  ];
+}
+
+module.exports = { convert, convertOurs };
