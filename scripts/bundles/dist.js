@@ -22,17 +22,23 @@ const bundleCli = () =>
   });
 
 const bundlePanel = () =>
-  bundle({ ...FOR_BROWSER, entryPoints: ['public/standalone.tsx'], outfile: 'dist/panel/panel.js' });
+  bundle({
+    ...FOR_BROWSER,
+    entryPoints: ['public/standalone.tsx'],
+    outfile: 'dist/panel/panel.js',
+    // OUI imports this without depending on it, but carries a copy.
+    alias: { '@opensearch/datemath': '@elastic/eui/packages/opensearch-datemath' },
+  });
 
 const PARTS = [bundleWorker, bundleCli, bundlePanel];
 
-/** Writes the parts that compile, and then throws for the first that does not. */
+/** Writes the parts that compile, and then throws if any does not. */
 async function buildDist(parts = PARTS) {
   const outcomes = await Promise.allSettled(parts.map((part) => part()));
   const { files, inputs } = merge(outcomes.flatMap(({ value }) => value ?? []));
   writeFiles(files);
-  const failure = outcomes.find(({ reason }) => reason);
-  if (failure) throw failure.reason;
+  const failures = outcomes.flatMap(({ reason }) => reason?.message ?? []);
+  if (failures.length > 0) throw new Error(failures.join('\n'));
   if (parts === PARTS) writeFiles({ 'dist/THIRD_PARTY_NOTICES.txt': notices(inputs) });
 }
 
