@@ -10,11 +10,13 @@ function noticeOf(folder) {
   return [`${name} ${version} (${license ?? 'see below'})`, ...texts.map(read)].join('\n\n');
 }
 
-/** The licences of the packages that these bundled files came from. */
+/** The folders of the packages that these bundled files came from. */
+const packagesOf = (inputs) =>
+  [...new Set(inputs.flatMap((file) => file.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))].sort();
+
 function notices(inputs) {
-  const folders = new Set(inputs.flatMap((file) => file.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
-  const sections = ['This software contains the following packages.', ...[...folders].sort().map(noticeOf)];
+  const sections = ['This software contains the following packages.', ...packagesOf(inputs).map(noticeOf)];
   return `${sections.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
 }
 
-module.exports = { notices };
+module.exports = { notices, packagesOf };

@@ -45,4 +45,4 @@ async function buildPluginZip(
   return zip;
 }
 
-module.exports = { buildPluginZip };
+module.exports = { buildPluginZip, bundleServer };

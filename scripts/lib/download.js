@@ -43,4 +43,4 @@ const officialRelease = (product, version) =>
     remove(path.join(home, 'plugins'));
   });
 
-module.exports = { downloadTarball, officialRelease };
+module.exports = { officialRelease };
