@@ -21,7 +21,7 @@ const SETTINGS = {
 
 async function install() {
   if (findConda()) {
-    const jdk = VERSION.startsWith('2.') ? 'openjdk=17' : 'openjdk=25';
+    const jdk = VERSION.startsWith('2.') ? 'openjdk=21' : 'openjdk=25';
     const prefix = await condaEnvironment(`opensearch-${VERSION}`, [`opensearch=${VERSION}`, jdk]);
     return {
       base: prefix,
