@@ -3,10 +3,10 @@ import { randomUUID } from 'crypto';
 import type { Json, Plan } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
 import { indexNameProblem } from '../plan/index_name';
-import { asJson } from '../plan/mappings';
-import { reconcile } from '../plan/reconcile';
+import { asJson, flatSettings } from '../plan/mappings';
+import { creationMappings, missingMappings } from '../plan/reconcile';
 import { exists, type Target } from '../plan/target';
-import { apiPath, type Cluster } from './cluster';
+import { apiPath, type Cluster, type Request } from './cluster';
 import { ClusterError } from './errors';
 import { readJson } from './target_reads';
 import { describeNew, listTemplates } from './target_templates';
@@ -76,19 +76,14 @@ function aliasFault(index: string, alias: Json, indices: number): string | undef
   return routed ? `has routing, so rows could not be found again by their ids. ${remedy}` : undefined;
 }
 
-/** Those of `extraSettings` (flat) that `prepareTarget` would apply: the ones that nobody else has set. */
-export function applicableSettings(plan: Plan, target: Target, extraSettings: Json): Json {
-  if (target.kind !== 'new_index' || !target.templates) return {};
-  const taken = { ...target.settings, ...plan.settings };
-  const fullName = (name: string) => (name.startsWith('index.') ? name : `index.${name}`);
-  return Object.fromEntries(Object.entries(extraSettings).filter(([name]) => !(fullName(name) in taken)));
-}
-
 /** Written into the `_meta` of the index that a plan creates: after a lost answer, it shows whose index it is. */
 const marks = new WeakMap<Plan, string>();
 const MARK = 'parquet_ingest_creation';
 
-/** Call it just before the first write. Repeated with the same plan, it changes nothing and answers the same. */
+/**
+ * Call it just before the first write. Repeated with the same plan, it changes nothing and answers the same.
+ * `extraSettings` go only to a plain index that it creates, and only where no template or user sets them.
+ */
 export async function prepareTarget(
   cluster: Cluster,
   plan: Plan,
@@ -100,21 +95,13 @@ export async function prepareTarget(
   let madeStream = false;
   for (let round = 1; round <= ROUNDS; round++) {
     const target = await describeTarget(cluster, planned.name);
-    const { mappings, changes } = reconcile(plan, planned, target);
-    if (exists(target) && !changes) {
-      return { target, created: madeStream || asJson(target.mappings._meta)[MARK] === mark };
-    }
+    const request = exists(target)
+      ? addition(plan, planned, target)
+      : creation(plan, target, extraSettings, mark);
+    if (!request) return { target, created: madeStream || asJson(target.mappings._meta)[MARK] === mark };
     try {
-      if (exists(target)) await addFields(cluster, target, mappings);
-      else if (target.kind === 'new_data_stream') {
-        await cluster.send({ method: 'PUT', path: apiPath`/_data_stream/${target.name}` });
-        madeStream = true;
-      } else {
-        const settings = { ...applicableSettings(plan, target, extraSettings), ...plan.settings };
-        const _meta = { ...asJson(mappings._meta ?? target.mappings._meta), [MARK]: mark };
-        const body = { settings, mappings: { ...mappings, _meta } };
-        await cluster.send({ method: 'PUT', path: apiPath`/${target.name}`, body });
-      }
+      await cluster.send(request);
+      madeStream ||= target.kind === 'new_data_stream';
     } catch (error) {
       if (!(error instanceof ClusterError && LOST_RACE.test(error.message)) || round === ROUNDS) throw error;
     }
@@ -122,11 +109,27 @@ export async function prepareTarget(
   throw new Problem('unavailable', `"${planned.name}" keeps changing while it is being prepared.`);
 }
 
-async function addFields(cluster: Cluster, target: Target, body: Json) {
-  await cluster.send({
-    method: 'PUT',
-    path: apiPath`/${target.name}/_mapping`,
-    query: { write_index_only: true },
-    body,
-  });
+function creation(plan: Plan, target: Target, extraSettings: Json, mark: string): Request {
+  if (target.kind === 'new_data_stream')
+    return { method: 'PUT', path: apiPath`/_data_stream/${target.name}` };
+  const taken = { ...target.settings, ...plan.settings };
+  const extra = Object.entries(flatSettings(extraSettings)).filter(
+    ([name]) => target.templates && !(name in taken),
+  );
+  const mappings = creationMappings(plan, target);
+  mappings._meta = { ...asJson(mappings._meta ?? target.mappings._meta), [MARK]: mark };
+  const settings = { ...Object.fromEntries(extra), ...plan.settings };
+  return { method: 'PUT', path: apiPath`/${target.name}`, body: { settings, mappings } };
+}
+
+function addition(plan: Plan, planned: Target, target: Target): Request | undefined {
+  const body = missingMappings(plan, planned, target);
+  return (
+    body && {
+      method: 'PUT',
+      path: apiPath`/${target.name}/_mapping`,
+      query: { write_index_only: true },
+      body,
+    }
+  );
 }

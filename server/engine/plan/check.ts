@@ -1,9 +1,19 @@
 /** Holds one file's columns against a plan and its target. */
 import type { Field, Plan } from '../../../common/plan';
 import { type Column, elementType, typeName, type ValueType } from '../../../common/values';
-import { dynamicRule, hasMappedMembers } from './fields';
+import { hasMappedMembers } from './field_tree';
 import { type Misfit, misfit } from './fit';
-import { isOff, isOn, isOpenObject, matchesPattern, type Paths, pathsOf, UNMAPPED, asJson } from './mappings';
+import {
+  asJson,
+  dynamicRule,
+  isOff,
+  isOn,
+  isOpenObject,
+  matchesPattern,
+  type Paths,
+  pathsOf,
+  UNMAPPED,
+} from './mappings';
 import { ancestorsOf } from './names';
 import { addressOf, innermostType, joinPath, membersOf, place } from './schema';
 import { originOf, type Target } from './target';
@@ -23,14 +33,14 @@ export function checker(plan: Plan, target: Target): (schema: Column[]) => Findi
   const settings = { ...target.settings, ...plan.settings };
   const origin = originOf(target);
 
-  function obstacle(field: Field, path: string, type: ValueType): string | undefined {
+  function obstacle(field: Field, path: string): string | undefined {
     const dots = ancestorsOf(path).slice(ancestorsOf(path).length - ancestorsOf(field.name).length);
     for (const ancestor of dots) {
       const { type: found = 'object' } = paths.get(ancestor) ?? {};
       if (found !== 'object') return `needs "${ancestor}" to be an object, but ${origin} maps it as ${found}`;
     }
     const ignored = dots.some((ancestor) => isOff(paths.get(ancestor)?.enabled));
-    if (field.mapping.type === UNMAPPED && type.kind !== 'null' && !ignored) {
+    if (field.mapping.type === UNMAPPED && !ignored) {
       const strict = dynamicRule(path, paths, root.dynamic).startsWith('strict');
       if (strict) return `is not in ${origin}, which is strict. Choose a type to add it, or leave it out`;
     }
@@ -71,13 +81,13 @@ export function checker(plan: Plan, target: Target): (schema: Column[]) => Findi
       );
       for (const { type, fitsLong, address } of place(columns, parent?.address)) {
         const field = byAddress.get(address);
-        if (!field?.include) continue;
+        if (!field?.include || type.kind === 'null') continue;
         const { mapping, bytes } = field;
         const path = joinPath(parent?.path, field.name);
         const repeated = parent?.repeated || type.kind === 'list';
         const column = `Column "${field.key}" (${typeName(type)})`;
 
-        const blocked = obstacle(field, path, type) ?? shapeClash(type, field);
+        const blocked = obstacle(field, path) ?? shapeClash(type, field);
         if (blocked) {
           findings.push({ kind: 'bent', field, address, message: `${column} ${blocked}.` });
           continue;

@@ -4,7 +4,7 @@ import { elementType, typeName, type ValueType } from '../../../common/values';
 import { isIntegerType, isStringType, KEYWORD_CHARACTERS, misfit, type Values } from './fit';
 import { type Mapping, UNMAPPED } from './mappings';
 import type { Profile } from './profile';
-import { holdsOnlyLongs } from './schema';
+import { holdsOnlyLongs, isFloatList } from './schema';
 
 export interface Decision {
   mapping: Mapping;
@@ -168,12 +168,11 @@ export function choicesFor(subject: Subject, hasVectors: boolean): FieldType[] {
     return subject.type.kind === 'list' ? ['object', 'nested', 'flat_object'] : ['object', 'flat_object'];
   return FIELD_TYPES.filter((type) => {
     if (type === 'knn_vector' && !(hasVectors && isVector(subject))) return false;
-    return misfit({ ...subject, bytes: undefined }, mappingAs(type, subject))?.kind !== 'bent';
+    const harm = misfit({ ...subject, bytes: undefined }, mappingAs(type, subject));
+    return harm?.kind !== 'bent' || (harm.exactUpTo !== undefined && type === 'double');
   });
 }
 
 function isVector({ type, profile }: Pick<Subject, 'type' | 'profile'>): boolean {
-  return (
-    type.kind === 'list' && type.element.kind === 'float' && profile.shortestList === profile.longestList
-  );
+  return isFloatList(type) && profile.shortestList === profile.longestList;
 }

@@ -69,6 +69,12 @@ export function propertiesOf(paths: Paths, known: Paths): Json {
   return build('');
 }
 
+/** The `dynamic` rule in force for a new field: that of its nearest object that has one. */
+export function dynamicRule(path: string, known: Paths, rootRule: unknown): string {
+  const rules = [rootRule, ...ancestorsOf(path).map((ancestor) => known.get(ancestor)?.dynamic)];
+  return String(rules.filter((rule) => rule !== undefined).pop() ?? true);
+}
+
 /** Settings by their full names, such as `index.refresh_interval`. */
 export function flatSettings(settings: Json): Json {
   const entries = (node: Json, parent?: string): Array<[string, unknown]> =>

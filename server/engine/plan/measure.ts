@@ -3,7 +3,7 @@ import { isUtf8 } from 'buffer';
 import { type Data, DataType, makeVector, type RecordBatch } from 'apache-arrow';
 import type { ValueType } from '../../../common/values';
 import { addText, type Profile, profileAt, type Profiles } from './profile';
-import { place, type PlacedColumn } from './schema';
+import { isFloatList, place, type PlacedColumn } from './schema';
 
 /** `texts` is what a sample is asked; `extremes` is cheap enough to ask of every row. */
 export type Question = 'texts' | 'extremes';
@@ -27,12 +27,16 @@ export function measure(
         visit(memberOf(span, at), member.type, member.address),
       );
     } else if (type.kind === 'list') {
-      if (type.element.kind === 'float') addListLengths(profileAt(profiles, address), span);
+      if (isFloatList(type)) addListLengths(profileAt(profiles, address), span);
       visit(elementsOf(span), type.element, address);
     } else if (type.kind === 'map') {
       const profile = profileAt(profiles, address);
       profile.longestEntry = Math.max(profile.longestEntry, longestEntry(span, type));
-      if (question === 'texts') visit(memberOf(elementsOf(span), 1), type.value, address);
+      // A map's strings have no mapping to choose, but its bytes have a form.
+      [type.key, type.value].forEach((part, at) => {
+        if (question === 'texts' && part.kind !== 'string')
+          visit(memberOf(elementsOf(span), at), part, address);
+      });
     } else if (question === 'texts') {
       if (type.kind === 'string' || type.kind === 'bytes') addTexts(profileAt(profiles, address), span, type);
     } else if (type.kind === 'integer') {

@@ -1,47 +1,41 @@
 /** Holds a finished plan against its target as that is now, which others may have changed since. */
 import type { Field, Json, Plan } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
-import { targetProblems, wantedPaths } from './build';
 import { checker } from './check';
-import { mappedFields } from './fields';
+import { mappedFields, missingPaths } from './field_tree';
 import { type Paths, pathsOf, propertiesOf } from './mappings';
-import { exists, type Target } from './target';
+import type { Target } from './target';
+import { targetProblems } from './target_rules';
 
-/** The mappings to create the target with, or to add to it. `planned` is the target that the plan was made for. */
-export function reconcile(plan: Plan, planned: Target, target: Target): { mappings: Json; changes: boolean } {
-  const known = pathsOf(target.mappings);
+/** The mappings to create an index with. The plan has only additions if it was made for one that is gone. */
+export function creationMappings(plan: Plan, target: Target): Json {
   // Templates that could not be read must not be overridden: such an index is created bare, and then looked at.
-  const blind = !exists(target) && !target.templates;
-  const wanted: Paths = blind ? new Map() : wantedPaths(plan.fields, plan.mappings);
-  const added: Paths = exists(target) ? new Map([...wanted].filter(([path]) => !known.has(path))) : wanted;
-  const mappings = {
-    ...(!exists(target) && { date_detection: false, ...plan.mappings }),
-    properties: propertiesOf(added, known),
-  };
-
-  if (exists(target)) {
-    const fault = firstFault({ ...plan, mappings, settings: {} }, planned, target, known);
-    if (fault) throw new Problem('bad_source', fault);
-  }
-  return { mappings, changes: added.size > 0 };
+  const paths: Paths = target.templates ? missingPaths(plan.fields, plan.mappings, new Map()) : new Map();
+  const properties = propertiesOf(paths, pathsOf(target.mappings));
+  return { date_detection: target.mappings.date_detection ?? false, ...plan.mappings, properties };
 }
 
-function firstFault(plan: Plan, planned: Target, target: Target, known: Paths): string | undefined {
+/** What an existing target still lacks. It throws where the plan, made for `planned`, no longer suits it. */
+export function missingMappings(plan: Plan, planned: Target, target: Target): Json | undefined {
+  const known = pathsOf(target.mappings);
   const actual = new Map(mappedFields(plan.fields).map(({ field, path }) => [field, known.get(path)]));
-  const withActual = (field: Field): Field => ({
+  const asItIs = (field: Field): Field => ({
     ...field,
     mapping: actual.get(field) ?? field.mapping,
-    fields: field.fields?.map(withActual),
+    fields: field.fields?.map(asItIs),
   });
+  const missing = missingPaths(plan.fields, plan.mappings, known);
+  const mappings = { properties: propertiesOf(missing, known) };
+  const now = { ...plan, fields: plan.fields.map(asItIs), mappings, settings: {} };
 
-  // The files were judged by their own types and values, which the plan does not keep. So a finding counts only
-  // where the same merged type drew none from the mapping that was planned.
+  // Each file was judged by its own types and values, and the plan keeps only the merged types. So a finding
+  // counts only where the mapping that was planned did not draw one too.
   const schema = plan.fields.map(({ column, type }) => ({ name: column, type }));
-  const bentIn = (fields: Field[], place: Target) =>
-    checker({ ...plan, fields }, place)(schema).filter(({ kind }) => kind === 'bent');
-  const accepted = new Map(bentIn(plan.fields, planned).map(({ field }) => [field.key, field.mapping.type]));
-  const fresh = bentIn(plan.fields.map(withActual), target).find(
-    ({ field }) => accepted.get(field.key) !== field.mapping.type,
-  );
-  return targetProblems(plan, target)[0] ?? fresh?.message;
+  const bentBy = (one: Plan, place: Target) =>
+    checker(one, place)(schema).filter(({ kind }) => kind === 'bent');
+  const accepted = new Map(bentBy(plan, planned).map(({ field }) => [field.key, field.mapping.type]));
+  const fresh = bentBy(now, target).find(({ field }) => accepted.get(field.key) !== field.mapping.type);
+  const fault = fresh?.message ?? targetProblems(now, target)[0];
+  if (fault) throw new Problem('bad_source', fault);
+  return missing.size > 0 ? mappings : undefined;
 }

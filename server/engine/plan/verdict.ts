@@ -2,10 +2,11 @@
 import type { PlanOptions } from '../../../common/options';
 import type { Field, Plan } from '../../../common/plan';
 import type { Column } from '../../../common/values';
-import { listed } from './build';
+
 import { checker, type Finding } from './check';
-import { allFields, mappedFields } from './fields';
+import { allFields, mappedFields } from './field_tree';
 import { flatSettings } from './mappings';
+import { listed } from './notices';
 import { keysOf } from './schema';
 import { isOursToCreate, type Target } from './target';
 

@@ -6,7 +6,7 @@ import type { Cluster } from '../opensearch/cluster';
 import { defaultIndexName } from '../plan/index_name';
 import { keysOf } from '../plan/schema';
 import type { Entry } from '../stores/entry';
-import { Inspector, type PartFile, type PlannedEntry } from './planner_files';
+import { groupBy, Inspector, type PartFile, type PlannedEntry } from './planner_files';
 import { type PlannedGroup, planGroup } from './planner_group';
 import type { Thread } from './workers';
 
@@ -41,13 +41,7 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
   const inspector = new Inspector(thread, limits, signal);
   const opened = await inspector.open(entries);
 
-  const byKey = new Map<string, PlannedEntry[]>();
-  for (const [at, planned] of entries.entries()) {
-    const key = request.options?.index ?? defaultIndexName(planned.entry.name);
-    if (!byKey.get(key)?.push(planned)) byKey.set(key, [planned]);
-    if (at % 2000 === 1999) await setImmediate();
-  }
-
+  const byKey = await groupBy(entries, ({ entry }) => request.options?.index ?? defaultIndexName(entry.name));
   const own = new Map(Object.entries(request.plans ?? {}));
   const filesOf = (members: PlannedEntry[]) => members.flatMap((member) => opened.get(member) ?? []);
   const unknownToAll = unknownKeys(request.options, filesOf(entries));
@@ -58,12 +52,24 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
       await setImmediate(undefined, { signal });
       const files = filesOf(members);
       const options = overlay(request.options, own.get(key));
-      const group = await planGroup({ key, entries: members, files, options, inspector, cluster, glance });
+      const group = await planGroup({
+        key,
+        entries: members,
+        files,
+        options,
+        inspector,
+        thread,
+        cluster,
+        glance,
+      });
       if (files.length > 0) group.problems.unshift(...unknownToAll, ...unknownKeys(own.get(key), files));
       groups[at] = group;
     }
   };
-  await Promise.all(Array.from({ length: LANES }, lane));
+  // After a failure the queue is emptied, and no lane is left using the thread.
+  const lanes = Array.from({ length: LANES }, () => lane().finally(() => [...queue]));
+  await Promise.allSettled(lanes);
+  await Promise.all(lanes);
   return groups;
 }
 

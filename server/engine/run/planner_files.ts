@@ -1,4 +1,5 @@
 /** Asks a thread about the files of entries, many to a job, and blames a failure on its own entry alone. */
+import { setImmediate } from 'timers/promises';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import type { Column } from '../../../common/values';
@@ -28,6 +29,20 @@ const SAMPLED_FILES = 8;
 /** A scan is cut into jobs of about this much of its files. A glance takes one short one. */
 const SCAN_BYTES = 128 * 1024 * 1024;
 const GLANCE = { bytes: 8 * 1024 * 1024, rows: 200_000 };
+
+/** It lets the host's other work run, since a run may have 200,000 files. */
+export async function groupBy<Item, Key>(
+  items: Item[],
+  keyOf: (item: Item) => Key,
+): Promise<Map<Key, Item[]>> {
+  const groups = new Map<Key, Item[]>();
+  for (const [at, item] of items.entries()) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    if (at % 2000 === 1999) await setImmediate();
+  }
+  return groups;
+}
 
 export function addressOfFile({ owner, part }: Pick<PartFile, 'owner' | 'part'>): FileAddress {
   return { store: owner.entry.store, path: part.path, constants: part.constants };

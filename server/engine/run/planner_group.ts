@@ -1,19 +1,22 @@
 /** Plans the entries that share an index, and sets aside those that the plan would bend. */
+import { setImmediate } from 'timers/promises';
 import type { PlanOptions } from '../../../common/options';
 import type { Plan, PlanPreview } from '../../../common/plan';
 import type { Column, ValueType } from '../../../common/values';
 import type { Cluster } from '../opensearch/cluster';
 import { describeTarget } from '../opensearch/target';
 import { hasVectors, readPipeline } from '../opensearch/target_reads';
-import { buildPlan, type Draft } from '../plan/build';
+import type { Draft } from '../plan/build';
 import type { Finding } from '../plan/check';
-import { mappedFields } from '../plan/fields';
+import { mappedFields } from '../plan/field_tree';
 import { indexNameProblem } from '../plan/index_name';
+import { mergeSchemas } from '../plan/merge';
 import { addProfiles, type Profiles } from '../plan/profile';
-import { addressOf, keysOf, mergeSchemas, place, typesWithin } from '../plan/schema';
+import { addressOf, isFloatList, keysOf, place, typesWithin } from '../plan/schema';
 import { type Target, unknownTarget } from '../plan/target';
 import { Judge, type Pipeline, pipelineNames } from '../plan/verdict';
-import { blame, type Inspector, type PartFile, type PlannedEntry, spreadOf } from './planner_files';
+import { blame, groupBy, type Inspector, type PartFile, type PlannedEntry, spreadOf } from './planner_files';
+import type { Thread } from './workers';
 
 export interface PlannedGroup {
   /** The index name before this plan's own override. */
@@ -34,6 +37,7 @@ interface Job {
   files: PartFile[];
   options: PlanOptions;
   inspector: Inspector;
+  thread: Thread;
   cluster?: Cluster;
   glance: boolean;
 }
@@ -65,14 +69,10 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
   return { ...group, ...draft, target, problems: [...problems, ...draft.problems] };
 }
 
-const schemasOf = (files: PartFile[]) => [...new Set(files.map((file) => file.schema))];
-
 /** Text or bytes, a map, or a list of floats: what its type alone cannot map. */
 function needsSample(type: ValueType): boolean {
   return typesWithin(type).some(
-    (each) =>
-      ['string', 'bytes', 'map'].includes(each.kind) ||
-      (each.kind === 'list' && each.element.kind === 'float'),
+    (each) => ['string', 'bytes', 'map'].includes(each.kind) || isFloatList(each),
   );
 }
 
@@ -103,6 +103,7 @@ class GroupPlanner {
     for (const file of [...chosen, ...files.filter(({ rows }) => rows > 0)]) {
       if (seen.has(file.schema)) continue;
       seen.add(file.schema);
+      await setImmediate();
       const before = addresses.size;
       const keys = keysOf(file.schema);
       for (const { type, address } of place(file.schema)) {
@@ -119,18 +120,18 @@ class GroupPlanner {
    * the rest are planned again, until a plan suits all that it was made from.
    */
   async settle(target: Target, pipelines: Pipeline[]): Promise<Draft> {
-    const { options, cluster } = this.job;
+    const { options, cluster, thread } = this.job;
     for (;;) {
       const files = this.live();
-      const { schema, merged, conflicts } = this.merge(files);
-      const build = async () =>
-        buildPlan({
-          schema,
-          profiles: this.profiles,
-          options,
-          target,
-          hasVectors: await this.hasVectors(schema),
-        });
+      const { schema, merged, conflicts } = await this.merge(files);
+      const evidence = {
+        schema,
+        profiles: this.profiles,
+        options,
+        target,
+        hasVectors: await this.hasVectors(schema),
+      };
+      const build = () => thread.call('buildPlan', evidence);
       let draft = await build();
       if (cluster && (await this.scanMaps(draft.plan, files))) draft = await build();
 
@@ -150,21 +151,20 @@ class GroupPlanner {
   }
 
   /** The earlier entry wins a conflict, unless the user has settled that column by type or left it out. */
-  private merge(files: PartFile[]) {
-    const byOwner = new Map<PlannedEntry, PartFile[]>();
-    for (const file of files) if (!byOwner.get(file.owner)?.push(file)) byOwner.set(file.owner, [file]);
+  private async merge(files: PartFile[]) {
     const absorbed = new Set<Column[]>();
     const conflicts = new Map<PartFile, string>();
     const refused = new Set<PlannedEntry>();
     let schema: Column[] | undefined;
     let fallback: Column[] | undefined;
 
-    for (const [owner, parts] of byOwner) {
+    for (const [owner, parts] of await groupBy(files, (file) => file.owner)) {
       let trial = schema;
       const tried = new Set<Column[]>();
       for (const file of parts) {
         if (absorbed.has(file.schema) || tried.has(file.schema)) continue;
         tried.add(file.schema);
+        await setImmediate();
         const result = mergeSchemas(trial ?? [], file.schema);
         trial = result.columns;
         const open = result.conflicts.length > 0 && this.unsettled(result, file.schema);
@@ -203,9 +203,7 @@ class GroupPlanner {
     if (!cluster) return true;
     const matters =
       JSON.stringify(options).includes('knn_vector') ||
-      schema.some(({ type }) =>
-        typesWithin(type).some((each) => each.kind === 'list' && each.element.kind === 'float'),
-      );
+      schema.some(({ type }) => typesWithin(type).some(isFloatList));
     return matters && (this.vectors ??= await hasVectors(cluster));
   }
 
@@ -227,12 +225,11 @@ class GroupPlanner {
   }
 
   private async setAsideBent(files: PartFile[], judge: Judge): Promise<void> {
-    for (const schema of schemasOf(files)) {
+    for (const [schema, alike] of await groupBy(files, (file) => file.schema)) {
+      await setImmediate();
       const { problem, doubts } = judge.verdict(schema);
-      if (!problem && doubts.length === 0) continue;
-      const alike = files.filter((file) => file.schema === schema);
       if (problem) alike.forEach((file) => blame(file, problem));
-      else await this.settleDoubts(alike, doubts);
+      else if (doubts.length > 0) await this.settleDoubts(alike, doubts);
     }
   }
 

@@ -2,7 +2,7 @@
 import type { Limits } from '../../../common/limits';
 import type { PlanPreview, Preview, PreviewFile } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
-import { listed } from '../plan/build';
+import { listed } from '../plan/notices';
 import { addressOfFile, type PlannedEntry, spreadOf } from './planner_files';
 import type { PlannedGroup } from './planner_group';
 import type { Thread } from './workers';

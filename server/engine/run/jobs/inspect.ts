@@ -24,6 +24,9 @@ export interface FileAddress {
 
 export type Outcome<Value> = { value: Value } | { problem: string };
 
+/** A plan of thousands of columns takes too long for the host's thread. */
+export { buildPlan } from '../../plan/build';
+
 /** What one plan's sample may take, over all its files. */
 const SAMPLE = { rows: 1000, values: 60_000, bytes: 4 * 1024 * 1024, leastRows: 5 };
 const SHOWN = { documents: 10, bytes: 256 * 1024 };

@@ -1,0 +1,32 @@
+/** Ways to walk a plan's fields. */
+import type { Field, Json } from '../../../common/plan';
+import { elementType } from '../../../common/values';
+import { isOpenObject, type Paths, pathsOf, UNMAPPED } from './mappings';
+import { joinPath } from './schema';
+
+export function allFields(fields: Field[]): Field[] {
+  return fields.flatMap((field) => [field, ...allFields(field.fields ?? [])]);
+}
+
+export function hasMappedMembers({ mapping, type }: Field): boolean {
+  return isOpenObject(mapping) && elementType(type).kind === 'struct';
+}
+
+/** The included fields that have a place of their own in a mapping, parents first, with their paths there. */
+export function mappedFields(fields: Field[], parent?: string): Array<{ field: Field; path: string }> {
+  return fields
+    .filter((field) => field.include)
+    .flatMap((field) => {
+      const path = joinPath(parent, field.name);
+      return [{ field, path }, ...(hasMappedMembers(field) ? mappedFields(field.fields ?? [], path) : [])];
+    });
+}
+
+/** All that the documents need mapped, and whatever else `mappings` has, but for what is `present`. */
+export function missingPaths(fields: Field[], mappings: Json, present: Paths): Paths {
+  const own = mappedFields(fields).filter(({ field }) => field.mapping.type !== UNMAPPED);
+  const paths: Paths = new Map(own.map(({ field, path }) => [path, field.mapping]));
+  for (const [path, mapping] of pathsOf(mappings)) if (!paths.has(path)) paths.set(path, mapping);
+  for (const path of present.keys()) paths.delete(path);
+  return paths;
+}

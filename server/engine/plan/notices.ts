@@ -1,0 +1,52 @@
+/** What is worth knowing about a plan. */
+import type { Field, Plan } from '../../../common/plan';
+import { elementType } from '../../../common/values';
+import { allFields, mappedFields } from './field_tree';
+import { pathsOf, UNMAPPED } from './mappings';
+import { isLocalTime, scalarsOf } from './schema';
+import { exists, nounOf, originOf, type Target } from './target';
+
+/** A few names for a sentence. */
+export function listed(names: string[]): string {
+  const shown = names.slice(0, 5).map((name) => `"${name}"`);
+  return shown.join(', ') + (names.length > 5 ? ` and ${names.length - 5} more` : '');
+}
+
+export function targetNotices(plan: Plan, target: Target): string[] {
+  const { name, templates, indices } = target;
+  const noun = nounOf(target);
+  const known = pathsOf(target.mappings);
+  const fields = mappedFields(plan.fields);
+  const unmapped = fields.filter(({ field }) => field.mapping.type === UNMAPPED);
+  const added = fields.filter(({ field, path }) => field.mapping.type !== UNMAPPED && !known.has(path));
+  const unsearchable = unmapped.filter(({ field }) => elementType(field.type).kind !== 'null');
+  const [addedPaths, unsearchablePaths] = [added, unsearchable].map((some) => some.map(({ path }) => path));
+  const gain =
+    added.length === 0
+      ? 'no new fields'
+      : `${added.length} new field${added.length > 1 ? 's' : ''}: ${listed(addedPaths)}`;
+
+  const notices = [
+    exists(target) && `The ${noun} "${name}" exists. Rows are added to it, with ${gain}.`,
+    target.kind === 'alias' && `It writes to the index "${indices[0].name}".`,
+    !exists(target) &&
+      !templates &&
+      'You may not read index templates. What they add to the index is checked once it is created, before the first write.',
+    !exists(target) && templates?.length && `The ${noun} "${name}" is created from ${originOf(target)}.`,
+    (noun === 'data stream' || indices.length > 1) &&
+      added.length > 0 &&
+      'New fields are mapped in the present write index. Add them to the index template to keep their types after a rollover.',
+    unsearchable.length > 0 && `Not mapped, so not searchable: ${listed(unsearchablePaths)}.`,
+  ];
+  return notices.filter((notice): notice is string => typeof notice === 'string');
+}
+
+export function zoneNotices(fields: Field[]): string[] {
+  const assumed = allFields(fields).filter(
+    ({ include, timeZone, type }) => include && !timeZone && scalarsOf(type).some(isLocalTime),
+  );
+  if (assumed.length === 0) return [];
+  return [
+    `Times in ${listed(assumed.map(({ key }) => key))} have no zone, so OpenSearch reads them as UTC. Name a time zone if they are local.`,
+  ];
+}
