@@ -53,8 +53,8 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
     if (position !== undefined) {
       return childSource(batchColumns.get(position)!, choose(columns[position].type, context));
     }
-    const json = constants.find(({ name }) => name === field.column && field.occurrence === 0)?.json;
-    return json === undefined ? undefined : constantSource(json, context);
+    const constant = constants.find(({ name }) => name === field.column && field.occurrence === 0);
+    return constant?.json === undefined ? undefined : constantSource(constant.type, constant.json, context);
   };
 
   const document = structWriter(

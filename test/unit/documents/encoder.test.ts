@@ -146,3 +146,15 @@ test('an encoder follows its column from one dictionary to the next, and to none
   const lines = vectors.flatMap(({ data }) => linesOf(encoder.encode(batchOf(data), 0)));
   expect(lines.map((line) => JSON.parse(line).v)).toEqual(['a', 'b', 'a', 'c', 'd']);
 });
+
+test('a constant is given its zone, and noted, as a column would be', () => {
+  const constants = [
+    { name: 'at', type: { kind: 'timestamp', unit: 'us', utc: false }, json: '"1969-07-20T20:17:40.000120"' },
+    { name: 'rate', type: DOUBLE, json: '"NaN"' },
+  ];
+  const fields = identityFields(constants, { at: { timeZone: 'Asia/Tokyo' } });
+  expect(encode([text('a', ['x'])], { fields, constants })).toMatchObject({
+    lines: ['{"at":"1969-07-20T20:17:40.000120+09:00","rate":"NaN"}'],
+    notes: [['rate', 'not_finite', [0]]],
+  });
+});

@@ -95,10 +95,18 @@ describe('a dictionary', () => {
 
   test('gives its entries, and notes each use of one', () => {
     const entries = binary(['a"', [0xff]]).concat(binary(['', 'long enough for words']));
-    expect(encodeValues(STRING, lookUp(entries, [3, 0, 1, 2, 0, 1, 2, 3]))).toEqual({
-      texts: json(['long enough for words', 'a"', '/w==', '', 'a"', '/w==', '', 'long enough for words']),
-      noted: { not_utf8: [2, 5] },
+    const thrice = (items) => [...items, ...items, ...items];
+    expect(encodeValues(STRING, lookUp(entries, thrice([3, 0, 1, 2])))).toEqual({
+      texts: json(thrice(['long enough for words', 'a"', '/w==', ''])),
+      noted: { not_utf8: [2, 6, 10] },
     });
+  });
+
+  test('of many numbers gives them too, in a slice', () => {
+    const entries = arrow.makeVector(BigInt64Array.from({ length: 5000 }, (_, i) => BigInt(i) - 2n ** 60n));
+    const type = { kind: 'integer', bits: 64, signed: true };
+    const { texts } = encodeValues(type, lookUp(entries, [7, 4999, 0, 9]).slice(1, 2));
+    expect(texts).toEqual(['-1152921504606841977', '-1152921504606846976']);
   });
 
   test('that expands hugely still gives chunks of about a megabyte', () => {

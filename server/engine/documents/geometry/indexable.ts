@@ -7,8 +7,9 @@ import type { Geometry, Position } from './wkb';
 type Ring = Position[];
 type Edge = { from: Position; to: Position; left: number; right: number };
 
-/** The search for crossings gives up after this many pairs for each edge, so that no polygon stalls a load. */
+/** The searches for crossings and stray holes give up here, so that no polygon stalls a load. */
 const PAIRS_PER_EDGE = 500;
+const HOLES_PLACED = 100;
 
 export function isIndexablePoint(geometry: Geometry): boolean {
   return geometry.type === 'Point' && !geometry.m && isIndexableShape(geometry);
@@ -99,7 +100,7 @@ function holesFit([shell, ...holes]: Ring[]): boolean {
   return holes.every((hole, i) => {
     const shared = new Set(hole.map(([x, y]) => `${x} ${y}`).filter((corner) => corners.has(corner)));
     return (
-      shared.size < 2 && (i >= PAIRS_PER_EDGE || hole.slice(0, 3).some((corner) => contains(shell, corner)))
+      shared.size < 2 && (i >= HOLES_PLACED || hole.slice(0, 3).some((corner) => contains(shell, corner)))
     );
   });
 }

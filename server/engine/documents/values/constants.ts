@@ -1,16 +1,37 @@
 /** Values that every row of a file gains, such as a partition's. */
+import type { ValueType } from '../../../../common/values';
 import { Literal, out } from '../output';
-import { Presence, type Context } from '../writer';
+import { Presence, type Context, type Write } from '../writer';
 import type { Source } from './containers';
 import { keywordLimit } from './keywords';
+import { momentWriter } from './times';
+import { DAY_SECONDS } from './zones';
 
-export function constantSource(json: string, context: Context): Source {
+export function constantSource(type: ValueType, json: string, context: Context): Source {
+  const write =
+    type.kind === 'timestamp'
+      ? timestamp(JSON.parse(json), type.utc, context)
+      : verbatim(type, json, context);
+  return (rows) => ({ presence: new Presence(rows), write });
+}
+
+function verbatim(type: ValueType, json: string, context: Context): Write {
   const literal = new Literal(json);
-  const text: string = json.startsWith('"') ? JSON.parse(json) : json;
-  const tooLong = text.length > keywordLimit(context);
-  const write = () => {
+  const quoted = json.startsWith('"');
+  const tooLong = (quoted ? JSON.parse(json) : json).length > keywordLimit(context);
+  const notFinite = quoted && type.kind === 'float';
+  return () => {
     out.literal(literal);
     if (tooLong) out.note(context.field.key, 'too_long_for_keyword');
+    if (notFinite) out.note(context.field.key, 'not_finite');
   };
-  return (rows) => ({ presence: new Presence(rows), write });
+}
+
+/** Taken apart, so that it gets its zone's offset as a column's values do. */
+function timestamp(text: string, utc: boolean, context: Context): Write {
+  const [clock, fraction = ''] = text.replace('Z', '').split('.');
+  const seconds = Date.parse(`${clock}Z`) / 1000;
+  const day = Math.floor(seconds / DAY_SECONDS);
+  const write = momentWriter(utc, context);
+  return () => write(day, seconds - day * DAY_SECONDS, Number(fraction), fraction.length);
 }

@@ -4,14 +4,28 @@ import { out } from '../output';
 import { ArrowType, isWide, MINUS, POINT, spansOf, valueTooLarge, wordsOf, ZERO } from '../writer';
 import type { Context, Write, Writer } from '../writer';
 import { putInt64 } from './digits';
+import { largestIndexable } from './numbers';
 
 /** The most zeros that are spelled out for a scale. No real decimal has more, but a footer can claim any. */
 const MAX_PADDING = 400;
 const MAX_INT64_LENGTH = 20;
 
+/** Writes an unscaled value that does not fit 64 bits. */
+type WriteWide = (value: bigint) => void;
+
 export function decimalWriter(scale: number, context: Context): Writer {
+  const { key, mapping } = context.field;
+  const writeWide: WriteWide = (value) => {
+    out.text(String(value));
+    const unindexable =
+      mapping.type === 'long'
+        ? scale <= 0
+        : /float|double/.test(mapping.type) &&
+          Math.abs(Number(value)) / 10 ** scale > largestIndexable(mapping.type);
+    if (unindexable) out.note(key, 'unindexable_value');
+  };
   return (data) => {
-    const unscaled = unscaledWriter(data, context);
+    const unscaled = unscaledWriter(data, writeWide, context);
     if (scale === 0) return unscaled;
     return (index) => {
       const start = out.at;
@@ -35,13 +49,13 @@ function insertPoint(start: number, scale: number): void {
   if (from === first) bytes[first] = ZERO;
 }
 
-function unscaledWriter(data: Data, context: Context): Write {
-  if (data.values.BYTES_PER_ELEMENT === 1) return bigEndian(data, context);
-  if (data.typeId === ArrowType.Decimal) return littleEndian(wordsOf(data), data.stride);
-  return littleEndian(wordsOf(data), isWide(data) ? 2 : 1);
+function unscaledWriter(data: Data, writeWide: WriteWide, context: Context): Write {
+  if (data.values.BYTES_PER_ELEMENT === 1) return bigEndian(data, writeWide, context);
+  if (data.typeId === ArrowType.Decimal) return littleEndian(wordsOf(data), data.stride, writeWide);
+  return littleEndian(wordsOf(data), isWide(data) ? 2 : 1, writeWide);
 }
 
-function littleEndian(words: Int32Array, width: number): Write {
+function littleEndian(words: Int32Array, width: number, writeWide: WriteWide): Write {
   return (index) => {
     const first = index * width;
     const high = width > 1 ? words[first + 1] : words[first] >> 31;
@@ -53,11 +67,11 @@ function littleEndian(words: Int32Array, width: number): Write {
     }
     let value = BigInt(words[first + width - 1]);
     for (let i = first + width - 2; i >= first; i--) value = (value << 32n) | BigInt(words[i] >>> 0);
-    out.text(String(value));
+    writeWide(value);
   };
 }
 
-function bigEndian(data: Data, context: Context): Write {
+function bigEndian(data: Data, writeWide: WriteWide, context: Context): Write {
   const { bytes, offsets } = spansOf(data);
   return (index) => {
     const start = offsets[index];
@@ -68,9 +82,7 @@ function bigEndian(data: Data, context: Context): Write {
     let low = sign;
     for (let at = start; at < end; at++) {
       if (high >> 23 !== sign) {
-        return out.text(
-          String(BigInt.asIntN(8 * (end - start), BigInt(`0x${bytes.toString('hex', start, end)}`))),
-        );
+        return writeWide(BigInt.asIntN(8 * (end - start), BigInt(`0x${bytes.toString('hex', start, end)}`)));
       }
       high = (high << 8) | (low >>> 24);
       low = (low << 8) | bytes[at];

@@ -1,16 +1,19 @@
-/** Dictionary columns. Each entry is turned into JSON at its first use, and copied from then on. */
+/** Dictionary columns. An entry that proves to repeat keeps its JSON, and is copied from then on. */
 import type { Data, Vector } from 'apache-arrow';
 import { copyWords, out, SLACK, viewOf } from '../output';
 import { ArrowType, wordsOf, type Write, type Writer } from '../writer';
 
 /** Entries past this much JSON are written anew each time, so a column's memory stays bounded. */
 const MAX_CACHE_BYTES = 16 * 1024 * 1024;
+/** Among more numbers than this, finding the JSON in memory takes longer than making it. */
+const MAX_CACHED_NUMBERS = 1024;
+const USED_ONCE = -1;
 
 class Entries {
   private cache = new Uint8Array(256);
   private view = viewOf(this.cache);
   private used = 0;
-  /** Each entry's start and length in the cache. The length is 0 until it is there. */
+  /** Each entry's start and length in the cache. Until it is there, the length is 0 or `USED_ONCE`. */
   private readonly spans: Int32Array;
   private readonly chunks: Array<{ length: number; write: Write }>;
 
@@ -24,7 +27,7 @@ class Entries {
 
   write(key: number): void {
     const length = this.spans[2 * key + 1];
-    if (!length) return this.writeAnew(key);
+    if (length <= 0) return this.writeAnew(key);
     copyWords(this.view, this.spans[2 * key], out.reserve(length), out.at, length);
     out.at += length;
   }
@@ -36,6 +39,10 @@ class Entries {
     while (index >= this.chunks[chunk].length) index -= this.chunks[chunk++].length;
     this.chunks[chunk].write(index);
 
+    if (this.spans[2 * key + 1] === 0) {
+      this.spans[2 * key + 1] = USED_ONCE;
+      return;
+    }
     const length = out.at - at;
     // An entry that is noted has to be noted at each use.
     if (out.noteCount > noteCount || this.used + length > MAX_CACHE_BYTES) return;
@@ -53,11 +60,32 @@ class Entries {
   }
 }
 
+function isManyNumbers({ length, data }: Vector): boolean {
+  return length > MAX_CACHED_NUMBERS && data.length === 1 && data[0].values?.BYTES_PER_ELEMENT >= 4;
+}
+
+/** The column as it would be with no dictionary. */
+function spelledOut(data: Data, entries: Data): Data {
+  const width = (entries.stride * entries.values.BYTES_PER_ELEMENT) >> 2;
+  const words = gather(wordsOf(entries), wordsOf(data), data.length, width);
+  const values = new entries.ArrayType(words.buffer);
+  return entries.clone(entries.type, 0, data.length, 0, [undefined, values] as never);
+}
+
+function gather(source: Int32Array, keys: Int32Array, count: number, width: number): Int32Array {
+  const words = new Int32Array(count * width);
+  for (let word = 0; word < width; word++) {
+    for (let i = 0; i < count; i++) words[i * width + word] = source[keys[i] * width + word];
+  }
+  return words;
+}
+
 /** Lets a leaf's writer take dictionaries too. Batches that share a dictionary share its JSON. */
 export function withDictionaries(writer: Writer): Writer {
   let latest: Entries | undefined;
   return (data: Data) => {
     if (data.typeId !== ArrowType.Dictionary || !data.dictionary) return writer(data);
+    if (isManyNumbers(data.dictionary)) return writer(spelledOut(data, data.dictionary.data[0]));
     if (latest?.dictionary !== data.dictionary) latest = new Entries(data.dictionary, writer);
     const entries = latest;
     const keys = wordsOf(data);

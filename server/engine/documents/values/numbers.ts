@@ -53,8 +53,12 @@ function uint64(words: Int32Array): Write {
   };
 }
 
+export function largestIndexable(mappingType: string): number {
+  return LARGEST_INDEXABLE.get(mappingType) ?? Number.MAX_VALUE;
+}
+
 export function floatWriter(bits: 16 | 32 | 64, { field }: Context): Writer {
-  const largest = LARGEST_INDEXABLE.get(field.mapping.type) ?? Number.MAX_VALUE;
+  const largest = largestIndexable(field.mapping.type);
   const unindexable = (value: number, put: typeof putDouble) => {
     if (Number.isFinite(value)) out.at = put(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
     else out.text(`"${value}"`);

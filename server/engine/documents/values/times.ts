@@ -1,7 +1,7 @@
 /** Dates, times, timestamps and intervals as ISO 8601. */
 import type { Data } from 'apache-arrow';
 import type { TimeUnit } from '../../../../common/values';
-import { out, viewOf } from '../output';
+import { copyWords, out, viewOf } from '../output';
 import { ArrowType, COLON, isWide, MINUS, POINT, QUOTE, wordsOf } from '../writer';
 import type { Context, Write, Writer } from '../writer';
 import { POWERS_OF_TEN, putAscii, putPadded, putQuad, putWhole, remainder, toDouble } from './digits';
@@ -115,15 +115,23 @@ class Moment {
 
 const moment = new Moment();
 
-export function timestampWriter(unit: TimeUnit, utc: boolean, context: Context): Writer {
+/** Gives a writer of the timestamp with this day, second of the day, and fraction of so many digits. */
+export function momentWriter(utc: boolean, context: Context) {
   const { key, timeZone } = context.field;
   const zone = !utc && timeZone !== undefined ? Zone.named(timeZone) : undefined;
   const [from, until] = indexableSeconds(context);
 
-  const write = (day: number, second: number, fraction: number, digits: number) => {
+  // Neighbouring rows are mostly of one day, whose text is then copied.
+  let latestDay = NaN;
+  let dateLength = 0;
+  const date = new DataView(new ArrayBuffer(MAX_LENGTH));
+
+  return (day: number, second: number, fraction: number, digits: number) => {
     const view = openQuote();
     const hour = (second / 3600) | 0;
-    let at = putPart(view, putDate(view, out.at, day), LETTER_T, hour);
+    if (day !== latestDay) dateLength = putDate(date, 0, (latestDay = day));
+    copyWords(date, 0, view, out.at, dateLength);
+    let at = putPart(view, out.at + dateLength, LETTER_T, hour);
     at = putMinutes(view, at, second - hour * 3600, fraction, digits);
     let seconds = day * DAY_SECONDS + second + fraction / POWERS_OF_TEN[digits];
     if (utc) view.setUint8(at++, LETTER_Z);
@@ -137,6 +145,10 @@ export function timestampWriter(unit: TimeUnit, utc: boolean, context: Context):
     closeQuote(view, at);
     if (seconds < from || seconds > until) out.note(key, 'unindexable_value');
   };
+}
+
+export function timestampWriter(unit: TimeUnit, utc: boolean, context: Context): Writer {
+  const write = momentWriter(utc, context);
 
   const counts = (words: Int32Array, digits: number): Write => {
     const perSecond = 10 ** digits;
