@@ -1,0 +1,55 @@
+import { EuiPage, EuiPageBody, EuiSpacer, EuiTab, EuiTabs, EuiTitle } from '@elastic/eui';
+import React from 'react';
+import { PLUGIN_NAME } from '../common/api';
+import type { Status } from '../common/api';
+import { hrefOf, useAddress } from './address';
+import { Loaded } from './components/loaded';
+import { useDraft, withPicked } from './draft';
+import { useQuery } from './hooks/use_query';
+import { PickScreen } from './screens/pick/pick_screen';
+import { useUploads } from './screens/pick/use_uploads';
+import { PreviewScreen } from './screens/preview/preview_screen';
+import { RunScreen } from './screens/run/run_screen';
+import { RunsScreen } from './screens/runs/runs_screen';
+
+export function App() {
+  const { screen, parameters } = useAddress();
+  const status = useQuery('status', {});
+  const [draft, changeDraft] = useDraft();
+  // Held here, so that an upload goes on while the user looks at another screen.
+  const uploads = useUploads(({ id, name }) => {
+    changeDraft((current) => withPicked(current, [{ label: name, source: { upload: id } }], true));
+    status.reload();
+  });
+  const inHistory = screen === 'runs' || screen === 'run';
+
+  function currentScreen(known: Status) {
+    if (screen === 'run' && parameters.id) return <RunScreen key={parameters.id} run={parameters.id} />;
+    if (inHistory) return <RunsScreen key={hrefOf('runs', parameters)} initial={parameters} />;
+    if (screen === 'preview' && draft.picked.length) return <PreviewScreen {...{ draft, changeDraft }} />;
+    const { root, path } = parameters;
+    return <PickScreen status={known} {...{ root, path, draft, changeDraft, uploads }} />;
+  }
+
+  return (
+    <EuiPage paddingSize="m" restrictWidth={1400}>
+      <EuiPageBody component="div" style={{ minWidth: 0 }}>
+        <EuiTitle size="m">
+          <h1>{PLUGIN_NAME}</h1>
+        </EuiTitle>
+        <EuiTabs size="s">
+          <EuiTab href={hrefOf('pick')} isSelected={!inHistory}>
+            Load files
+          </EuiTab>
+          <EuiTab href={hrefOf('runs')} isSelected={inHistory}>
+            Runs
+          </EuiTab>
+        </EuiTabs>
+        <EuiSpacer size="m" />
+        <Loaded query={status} what="the server's status">
+          {currentScreen}
+        </Loaded>
+      </EuiPageBody>
+    </EuiPage>
+  );
+}

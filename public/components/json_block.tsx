@@ -1,0 +1,27 @@
+import { EuiCodeBlock } from '@elastic/eui';
+import React, { useMemo } from 'react';
+import { formatCount, shorten } from '../format';
+import { indent } from '../json_text';
+import { Hint } from './layout';
+
+const HIGHLIGHTED_LENGTH = 20_000;
+const SHOWN_LENGTH = 500_000;
+
+export function JsonBlock({ json, height = 320 }: { json: string; height?: number }) {
+  const text = useMemo(() => indent(json), [json]);
+  const whole = text.length <= SHOWN_LENGTH;
+  return (
+    <div style={{ width: '100%' }}>
+      <EuiCodeBlock
+        language={text.length <= HIGHLIGHTED_LENGTH ? 'json' : undefined}
+        fontSize="s"
+        paddingSize="s"
+        overflowHeight={height}
+        isCopyable={whole}
+      >
+        {shorten(text, SHOWN_LENGTH)}
+      </EuiCodeBlock>
+      {!whole && <Hint>Only the first {formatCount(SHOWN_LENGTH)} characters are shown.</Hint>}
+    </div>
+  );
+}

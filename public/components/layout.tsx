@@ -1,0 +1,48 @@
+import { EuiPanel, EuiText, EuiTitle } from '@elastic/eui';
+import React from 'react';
+import type { CSSProperties, ReactNode } from 'react';
+
+interface Children {
+  children?: ReactNode;
+}
+
+/** Paths, names and values can be long, with nowhere to break. */
+export const BREAK_ANYWHERE: CSSProperties = { overflowWrap: 'anywhere', minWidth: 0 };
+
+export function Stack({ gap = 12, children }: Children & { gap?: number }) {
+  return (
+    <div style={{ display: 'grid', gridTemplateColumns: '100%', gap, ...BREAK_ANYWHERE }}>{children}</div>
+  );
+}
+
+export function Row({ children, ...style }: Children & Pick<CSSProperties, 'alignItems' | 'justifyContent'>) {
+  return (
+    <div style={{ display: 'flex', flexWrap: 'wrap', alignItems: 'center', gap: '8px 12px', ...style }}>
+      {children}
+    </div>
+  );
+}
+
+export function Hint({ children }: Children) {
+  return (
+    <EuiText size="xs" color="subdued">
+      {children}
+    </EuiText>
+  );
+}
+
+export function Section({ title, actions, children }: Children & { title: string; actions?: ReactNode }) {
+  return (
+    <EuiPanel paddingSize="m" grow={false} role="region" aria-label={title}>
+      <Stack>
+        <Row justifyContent="space-between">
+          <EuiTitle size="xs">
+            <h2 style={BREAK_ANYWHERE}>{title}</h2>
+          </EuiTitle>
+          {actions && <Row>{actions}</Row>}
+        </Row>
+        {children}
+      </Stack>
+    </EuiPanel>
+  );
+}

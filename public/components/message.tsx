@@ -1,0 +1,63 @@
+import { EuiButton, EuiCallOut } from '@elastic/eui';
+import React from 'react';
+import type { ReactNode } from 'react';
+import { messageOf } from '../../common/problem';
+import { ApiError } from '../api_client';
+import { Row, Stack } from './layout';
+
+const ICONS = { primary: 'iInCircle', success: 'check', warning: 'alert', danger: 'alert' };
+
+export type Tone = keyof typeof ICONS;
+
+export interface Remedy {
+  label: string;
+  onClick(): void;
+  busy?: boolean;
+}
+
+interface MessageProps {
+  tone: Tone;
+  title: string;
+  remedies?: Remedy[];
+  children?: ReactNode;
+}
+
+/** A message, with the buttons that deal with it inside. */
+export function Message({ tone, title, remedies = [], children }: MessageProps) {
+  return (
+    <EuiCallOut
+      size="s"
+      color={tone}
+      iconType={ICONS[tone]}
+      title={title}
+      role={tone === 'danger' ? 'alert' : 'status'}
+    >
+      {(children || remedies.length > 0) && (
+        <Stack gap={8}>
+          {children && <div>{children}</div>}
+          {remedies.length > 0 && (
+            <Row>
+              {remedies.map(({ label, onClick, busy }) => (
+                <EuiButton key={label} size="s" color={tone} isLoading={busy} onClick={() => onClick()}>
+                  {label}
+                </EuiButton>
+              ))}
+            </Row>
+          )}
+        </Stack>
+      )}
+    </EuiCallOut>
+  );
+}
+
+/** Shows nothing until there is an error. */
+export function Failure({ error, title, remedies }: { error: unknown; title: string; remedies?: Remedy[] }) {
+  if (error === undefined) return null;
+  const signedOut = error instanceof ApiError && error.status === 401;
+  const signIn = { label: 'Sign in again', onClick: () => window.location.reload() };
+  return (
+    <Message tone="danger" title={title} remedies={signedOut ? [signIn] : remedies}>
+      {messageOf(error)}
+    </Message>
+  );
+}

@@ -1,0 +1,13 @@
+import { createContext, useContext } from 'react';
+import type { IndexView } from '../common/report';
+
+/** All that differs between Dashboards and `serve`. */
+export interface Host {
+  /** The API's address, base path included. */
+  apiUrl: string;
+  openInDiscover?(index: string, time: IndexView['time']): Promise<void>;
+}
+
+export const HostContext = createContext<Host>({ apiUrl: '' });
+
+export const useHost = () => useContext(HostContext);

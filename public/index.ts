@@ -1,0 +1,3 @@
+import { ParquetIngestPlugin } from './plugin';
+
+export const plugin = () => new ParquetIngestPlugin();

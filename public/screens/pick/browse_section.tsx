@@ -1,0 +1,114 @@
+import {
+  EuiBreadcrumbs,
+  EuiButton,
+  EuiCode,
+  EuiFieldSearch,
+  EuiFieldText,
+  EuiSelect,
+  EuiSwitch,
+  EuiText,
+} from '@elastic/eui';
+import React, { useState } from 'react';
+import { goTo, hrefOf } from '../../address';
+import { Row, Section } from '../../components/layout';
+import { withoutOverrides } from '../../draft';
+import type { Draft } from '../../draft';
+import { FolderListing, pickedAt, previewAlone } from './folder_listing';
+import type { FolderProps } from './folder_listing';
+
+const TITLE = 'Files on the server';
+
+export function BrowseSection({ roots, ...folder }: FolderProps & { roots: string[] }) {
+  const { root, path, draft, changeDraft } = folder;
+  const [search, setSearch] = useState('');
+  const changeScan = (change: Partial<Draft>) =>
+    changeDraft((current) => ({ ...withoutOverrides(current), ...change }));
+  const steps = path ? path.split('/') : [];
+  const breadcrumbs = [root, ...steps].map((text, depth) => ({
+    text,
+    href: depth < steps.length ? hrefOf('pick', { root, path: steps.slice(0, depth).join('/') }) : undefined,
+  }));
+
+  return (
+    <Section
+      title={TITLE}
+      actions={
+        <EuiButton size="s" onClick={() => previewAlone(pickedAt(root, path), changeDraft)}>
+          Preview this folder
+        </EuiButton>
+      }
+    >
+      <Row>
+        {(roots.length > 1 || roots[0] !== root) && (
+          <div>
+            <EuiSelect
+              compressed
+              prepend="Root"
+              aria-label="Root"
+              hasNoInitialSelection={!roots.includes(root)}
+              value={roots.includes(root) ? root : undefined}
+              options={roots.map((name) => ({ value: name, text: name }))}
+              onChange={({ target }) => goTo('pick', { root: target.value })}
+            />
+          </div>
+        )}
+        <EuiBreadcrumbs
+          aria-label="Folder"
+          breadcrumbs={breadcrumbs}
+          truncate={false}
+          responsive={false}
+          max={8}
+        />
+      </Row>
+      <Row>
+        <div style={{ flex: '1 1 200px' }}>
+          <EuiFieldSearch
+            compressed
+            fullWidth
+            aria-label="Search this folder"
+            placeholder="Search this folder"
+            value={search}
+            onChange={({ target }) => setSearch(target.value)}
+          />
+        </div>
+        <div style={{ flex: '1 1 320px' }}>
+          <EuiFieldText
+            compressed
+            fullWidth
+            prepend="File filter"
+            aria-label="File filter, a regular expression for the whole name"
+            placeholder="A regular expression: .*\.parquet"
+            value={draft.filter ?? ''}
+            onChange={({ target }) => changeScan({ filter: target.value || undefined })}
+          />
+        </div>
+        <EuiSwitch
+          compressed
+          label="Include subfolders"
+          checked={draft.recursive ?? true}
+          onChange={({ target }) => changeScan({ recursive: target.checked })}
+        />
+      </Row>
+      <FolderListing {...folder} search={search} />
+    </Section>
+  );
+}
+
+export function NoRoots() {
+  return (
+    <Section title={TITLE}>
+      <EuiText size="s">
+        <p>No folder of the server is open for browsing. Upload files here, or add a root and restart:</p>
+        <ul>
+          <li>
+            in Dashboards, put <EuiCode>{'parquet_ingest.roots: { data: /path }'}</EuiCode> in{' '}
+            <EuiCode>opensearch_dashboards.yml</EuiCode>;
+          </li>
+          <li>
+            on the command line, run <EuiCode>parquet-ingest serve --root NAME=PATH</EuiCode>.
+          </li>
+        </ul>
+      </EuiText>
+    </Section>
+  );
+}

@@ -1,0 +1,104 @@
+import { EuiBadge, EuiCheckbox, EuiIcon, EuiLink } from '@elastic/eui';
+import React from 'react';
+import type { Listing, ListingEntry } from '../../../common/api';
+import { goTo, hrefOf } from '../../address';
+import { BREAK_ANYWHERE } from '../../components/layout';
+import { Loaded } from '../../components/loaded';
+import { Table } from '../../components/table';
+import { keyOf, withoutOverrides, withPicked } from '../../draft';
+import type { ChangeDraft, Draft, Picked } from '../../draft';
+import { formatBytes, formatTime } from '../../format';
+import { useDebounced } from '../../hooks/use_debounced';
+import { usePage } from '../../hooks/use_page';
+import { useQuery } from '../../hooks/use_query';
+
+const ICONS = { file: 'document', folder: 'folderClosed', data_set: 'database' };
+
+export interface FolderProps {
+  root: string;
+  path: string;
+  draft: Draft;
+  changeDraft: ChangeDraft;
+}
+
+export const pickedAt = (root: string, path: string): Picked => ({
+  label: path ? `${root}/${path}` : root,
+  source: { root, path },
+});
+
+export function previewAlone(item: Picked, changeDraft: ChangeDraft) {
+  changeDraft((draft) => ({ ...withoutOverrides(draft), picked: [item] }));
+  goTo('preview');
+}
+
+export function FolderListing({ root, path, search, draft, changeDraft }: FolderProps & { search: string }) {
+  const narrowing = { search: useDebounced(search) || undefined, filter: useDebounced(draft.filter) };
+  const page = usePage(20, JSON.stringify(narrowing));
+  const listing = useQuery('listFiles', { root, path: path || undefined, ...narrowing, ...page.range });
+  const pickedKeys = new Set(draft.picked.map(keyOf));
+
+  function checkbox(id: string, label: string, entries: ListingEntry[]) {
+    const items = entries.map((entry) => pickedAt(root, entry.path));
+    const checked = items.length > 0 && items.every((item) => pickedKeys.has(keyOf(item)));
+    return (
+      <EuiCheckbox
+        id={`parquetIngestPick${id}`}
+        type="inList"
+        aria-label={label}
+        checked={checked}
+        onChange={() => changeDraft((current) => withPicked(current, items, !checked))}
+      />
+    );
+  }
+
+  function link(entry: ListingEntry) {
+    const target =
+      entry.kind === 'folder'
+        ? { href: hrefOf('pick', { root, path: entry.path }) }
+        : { onClick: () => previewAlone(pickedAt(root, entry.path), changeDraft) };
+    return (
+      <span style={BREAK_ANYWHERE}>
+        <EuiIcon type={ICONS[entry.kind]} color="subdued" style={{ marginRight: 8 }} />
+        <EuiLink {...target}>{entry.name}</EuiLink>{' '}
+        {entry.kind === 'data_set' && <EuiBadge color="hollow">data set</EuiBadge>}
+      </span>
+    );
+  }
+
+  const table = ({ entries, total }: Listing) => (
+    <Table
+      label="Entries"
+      page={page}
+      total={total}
+      items={entries}
+      loading={listing.loading}
+      empty={narrowing.search ? 'No name here matches the search.' : 'No file here passes the file filter.'}
+      columns={[
+        {
+          name: checkbox('Page', 'Pick all on this page', entries),
+          width: '32px',
+          render: (entry) => checkbox(String(entries.indexOf(entry)), `Pick ${entry.name}`, [entry]),
+        },
+        { name: 'Name', render: link },
+        {
+          name: 'Size',
+          width: '100px',
+          align: 'right',
+          render: ({ bytes }) => bytes !== undefined && formatBytes(bytes),
+        },
+        {
+          name: 'Modified',
+          width: '210px',
+          align: 'right',
+          render: ({ modifiedAt }) => modifiedAt && formatTime(modifiedAt),
+        },
+      ]}
+    />
+  );
+
+  return (
+    <Loaded query={listing} what="this folder's files">
+      {table}
+    </Loaded>
+  );
+}

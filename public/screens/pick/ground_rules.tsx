@@ -1,0 +1,29 @@
+import { EuiDescriptionList, EuiFlexGroup, EuiFlexItem, EuiPanel } from '@elastic/eui';
+import React from 'react';
+import type { Status } from '../../../common/api';
+import { formatBytes, formatCount } from '../../format';
+
+export function GroundRules({ status: { limits, uploads, user, clusterVersion } }: { status: Status }) {
+  const free = Math.max(0, uploads.quotaBytes - uploads.usedBytes);
+  const rules = {
+    Formats:
+      'Parquet files of any size, partitioned folders and Delta tables. Any compression but LZO, and no encryption.',
+    Limits:
+      `${formatCount(limits.files)} files in a run, ${formatCount(limits.columns)} columns, and ` +
+      `${formatBytes(limits.valueBytes)} in one value. There is room for ${formatBytes(free)} of uploads.`,
+    Permissions:
+      `You load as ${user}, who needs the rights to create, write and read the index on this ` +
+      `OpenSearch ${clusterVersion}. Source files are never changed.`,
+  };
+  return (
+    <EuiPanel paddingSize="m" role="region" aria-label="What can be loaded">
+      <EuiFlexGroup>
+        {Object.entries(rules).map(([title, description]) => (
+          <EuiFlexItem key={title}>
+            <EuiDescriptionList compressed listItems={[{ title, description }]} />
+          </EuiFlexItem>
+        ))}
+      </EuiFlexGroup>
+    </EuiPanel>
+  );
+}

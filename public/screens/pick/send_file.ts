@@ -1,0 +1,60 @@
+import { UPLOAD_PART_BYTES } from '../../../common/api';
+import type { Upload } from '../../../common/api';
+import { ApiError } from '../../api_client';
+import type { ApiClient } from '../../api_client';
+
+const ATTEMPTS = 8;
+const FIRST_WAIT_MS = 250;
+const PASSING_STATUSES = [undefined, 408, 429, 502, 503, 504];
+
+/** Sends what the server lacks of the file. One part is in memory at a time. */
+export async function sendFile(
+  api: ApiClient,
+  file: File,
+  signal: AbortSignal,
+  onProgress: (upload: Upload) => void,
+): Promise<Upload> {
+  const fingerprint = await fingerprintOf(file);
+  const description = { name: file.name, bytes: file.size, modifiedAt: file.lastModified, fingerprint };
+  let upload = await withRetries(() => api.call('startUpload', description, { signal }), signal);
+  onProgress(upload);
+  while (upload.received < file.size) {
+    const { id, received: offset } = upload;
+    const bytes = await readPart(file, offset);
+    upload = await withRetries(() => api.call('sendPart', { id, offset }, { signal, bytes }), signal);
+    onProgress(upload);
+  }
+  return upload;
+}
+
+/** FNV-1a of the first part and the last, which has the footer. Pages served without TLS have no Web Crypto. */
+async function fingerprintOf(file: File): Promise<string> {
+  let hash = 0x811c9dc5;
+  for (const offset of [0, Math.max(0, file.size - UPLOAD_PART_BYTES)]) {
+    for (const byte of new Uint8Array(await readPart(file, offset)))
+      hash = Math.imul(hash ^ byte, 0x01000193);
+  }
+  return String(hash >>> 0);
+}
+
+function readPart(file: File, offset: number): Promise<ArrayBuffer> {
+  return file
+    .slice(offset, offset + UPLOAD_PART_BYTES)
+    .arrayBuffer()
+    .catch(() => {
+      throw new Error('The browser cannot read it. It is a folder, or has changed since it was chosen.');
+    });
+}
+
+async function withRetries<Result>(send: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await send();
+    } catch (error) {
+      const mayPass = error instanceof ApiError && PASSING_STATUSES.includes(error.status);
+      if (!mayPass || signal.aborted || attempt === ATTEMPTS) throw error;
+    }
+    const wait = FIRST_WAIT_MS * 2 ** (attempt - 1) * (0.5 + Math.random());
+    await new Promise((resolve) => setTimeout(resolve, wait));
+  }
+}

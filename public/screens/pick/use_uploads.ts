@@ -1,0 +1,67 @@
+import { useEffect, useRef, useState } from 'react';
+import type { Upload } from '../../../common/api';
+import { useApi } from '../../api_client';
+import { sendFile } from './send_file';
+
+/** A file that is waiting its turn, being sent, or stopped by `error`. */
+export interface Transfer {
+  key: string;
+  file: File;
+  upload?: Upload;
+  error?: unknown;
+}
+
+export type Uploads = ReturnType<typeof useUploads>;
+
+/** A queue of files, sent one after another. A finished one leaves the queue. */
+export function useUploads(onFinished: (upload: Upload) => void) {
+  const api = useApi();
+  const [transfers, setTransfers] = useState<Transfer[]>([]);
+  const finishedLast = useRef(false);
+  const current = transfers.find(({ error }) => error === undefined);
+
+  const remove = (key: string) => setTransfers((all) => all.filter((transfer) => transfer.key !== key));
+  const update = (key: string, change: Partial<Transfer>) =>
+    setTransfers((all) =>
+      all.map((transfer) => (transfer.key === key ? { ...transfer, ...change } : transfer)),
+    );
+  /** Frees the quota. Should that fail, the server cleans the upload away later. */
+  const discard = (id: string) => void api.call('removeUpload', { id }).catch(() => {});
+
+  useEffect(() => {
+    if (!current) return;
+    const { key, file } = current;
+    const controller = new AbortController();
+    sendFile(api, file, controller.signal, (upload) => update(key, { upload })).then(
+      (upload) => {
+        finishedLast.current = true;
+        onFinished(upload);
+        remove(key);
+      },
+      (error: unknown) => controller.signal.aborted || update(key, { error }),
+    );
+    return () => controller.abort();
+  }, [api, current?.key]);
+
+  return {
+    transfers,
+    /** The queue is empty, and not because the user cancelled. */
+    allFinished: transfers.length === 0 && finishedLast.current,
+    discard,
+    add(files: File[]) {
+      const added = files.map((file) => ({
+        key: JSON.stringify([file.name, file.size, file.lastModified]),
+        file,
+      }));
+      setTransfers((all) => [
+        ...new Map([...all, ...added].map((transfer) => [transfer.key, transfer])).values(),
+      ]);
+    },
+    resume: ({ key }: Transfer) => update(key, { error: undefined }),
+    cancel({ key, upload }: Transfer) {
+      finishedLast.current = false;
+      remove(key);
+      if (upload) discard(upload.id);
+    },
+  };
+}

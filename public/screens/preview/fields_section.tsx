@@ -1,0 +1,191 @@
+import { EuiCheckbox, EuiFieldSearch, EuiFieldText, EuiSelect, EuiTextColor } from '@elastic/eui';
+import React, { useMemo, useState } from 'react';
+import type { MutableRefObject } from 'react';
+import type { FieldType } from '../../../common/options';
+import type { Field, PlanPreview } from '../../../common/plan';
+import { typeName } from '../../../common/values';
+import type { ValueType } from '../../../common/values';
+import { Hint, Section, Stack } from '../../components/layout';
+import { Table } from '../../components/table';
+import { plural } from '../../format';
+import { usePage } from '../../hooks/use_page';
+import { Distribution } from './distribution';
+import { flatten, own } from './overrides';
+import type { FieldRow, Overrides } from './overrides';
+import { TimeZoneSelect } from './time_zone_select';
+
+const INDENT_PX = 16;
+const DEEPEST_INDENT = 5;
+
+interface FieldsSectionProps {
+  fields: Field[];
+  preview: PlanPreview;
+  overrides: Overrides;
+  search: string;
+  setSearch(search: string): void;
+  searchInput: MutableRefObject<HTMLInputElement | null>;
+}
+
+export function FieldsSection({
+  fields,
+  preview,
+  overrides,
+  search,
+  setSearch,
+  searchInput,
+}: FieldsSectionProps) {
+  const rows = useMemo(() => flatten(fields), [fields]);
+  const sought = search.toLowerCase();
+  const found = rows.filter(({ field }) =>
+    [field.key, field.name].some((text) => text.toLowerCase().includes(sought)),
+  );
+  const page = usePage(20, search);
+
+  const included = (field: Field) => overrides.ofField(field.key).include ?? field.include;
+  const cell = ({ field, parents }: FieldRow) => ({
+    field,
+    overrides,
+    disabled: ![...parents, field].every(included),
+  });
+
+  return (
+    <Section
+      title={plural(rows.length, 'field')}
+      actions={
+        <EuiFieldSearch
+          compressed
+          inputRef={(input) => (searchInput.current = input)}
+          aria-label="Search fields"
+          placeholder="Search fields"
+          value={search}
+          onChange={({ target }) => setSearch(target.value)}
+        />
+      }
+    >
+      <Table
+        label="Fields"
+        page={page}
+        total={found.length}
+        items={page.of(found)}
+        keyOf={({ field }) => `field:${field.key}`}
+        empty="No field matches the search."
+        columns={[
+          {
+            name: 'Load',
+            width: '52px',
+            render: (row) => (
+              <EuiCheckbox
+                id={`parquetIngestField${rows.indexOf(row)}`}
+                type="inList"
+                aria-label={`Load ${row.field.key}`}
+                checked={!cell(row).disabled}
+                disabled={!row.parents.every(included)}
+                onChange={({ target }) => overrides.setField(row.field.key, { include: target.checked })}
+              />
+            ),
+          },
+          {
+            name: 'Name',
+            width: '26%',
+            render: (row) => (
+              <div
+                style={{
+                  width: '100%',
+                  paddingLeft: INDENT_PX * Math.min(row.parents.length, DEEPEST_INDENT),
+                }}
+              >
+                <Name {...cell(row)} />
+              </div>
+            ),
+          },
+          {
+            name: 'Mapping',
+            render: (row) => (
+              <Mapping
+                {...cell(row)}
+                problem={preview.problems.find(({ field }) => field === row.field.key)?.message}
+              />
+            ),
+          },
+          {
+            name: 'Sampled values',
+            width: '36%',
+            render: ({ field }) => <Distribution summary={own(preview.summaries, field.key)} />,
+          },
+        ]}
+      />
+    </Section>
+  );
+}
+
+interface CellProps {
+  field: Field;
+  overrides: Overrides;
+  disabled: boolean;
+}
+
+function Name({ field, overrides, disabled }: CellProps) {
+  // An empty box is no override, yet it must stay empty while the user types.
+  const [emptied, setEmptied] = useState(false);
+  return (
+    <Stack gap={4}>
+      <EuiFieldText
+        compressed
+        fullWidth
+        spellCheck={false}
+        aria-label={`Name of ${field.key}`}
+        disabled={disabled}
+        value={emptied ? '' : (overrides.ofField(field.key).name ?? field.name)}
+        onBlur={() => setEmptied(false)}
+        onChange={({ target }) => {
+          setEmptied(target.value === '');
+          overrides.setField(field.key, { name: target.value || undefined });
+        }}
+      />
+      <Hint>
+        {typeName(field.type)}
+        {field.name !== field.column && `, renamed from “${field.column}”`}
+        {field.renamed && <div>{field.renamed}</div>}
+      </Hint>
+    </Stack>
+  );
+}
+
+function Mapping({ field, overrides, disabled, problem }: CellProps & { problem?: string }) {
+  const override = overrides.ofField(field.key);
+  const type = override.type ?? field.mapping.type;
+  const types = [...new Set([...field.choices, field.mapping.type, type])];
+  return (
+    <div style={{ width: '100%' }}>
+      <Stack gap={4}>
+        <div style={{ display: 'grid', gridTemplateColumns: '150px minmax(0, 220px)', gap: 8 }}>
+          <EuiSelect
+            compressed
+            aria-label={`Type of ${field.key}`}
+            disabled={disabled || types.length === 1}
+            isInvalid={problem !== undefined}
+            value={type}
+            options={types.map((name) => ({ value: name, text: name }))}
+            onChange={({ target }) => overrides.setField(field.key, { type: target.value as FieldType })}
+          />
+          {lacksZone(field.type) && (
+            <TimeZoneSelect
+              aria-label={`Time zone of ${field.key}`}
+              disabled={disabled}
+              unset={overrides.options.timeZone}
+              zone={override.timeZone}
+              onZone={(timeZone) => overrides.setField(field.key, { timeZone })}
+            />
+          )}
+        </div>
+        <Hint>{problem ? <EuiTextColor color="danger">{problem}</EuiTextColor> : field.reason}</Hint>
+      </Stack>
+    </div>
+  );
+}
+
+function lacksZone(type: ValueType): boolean {
+  if (type.kind === 'list') return lacksZone(type.element);
+  if (type.kind === 'map') return lacksZone(type.value);
+  return type.kind === 'timestamp' && !type.utc;
+}

@@ -1,0 +1,58 @@
+import { EuiFieldText, EuiFormRow } from '@elastic/eui';
+import React from 'react';
+import type { Ref } from 'react';
+import type { PlanPreview, TargetKind } from '../../../common/plan';
+import { plural } from '../../format';
+import { useDebounced } from '../../hooks/use_debounced';
+import { useQuery } from '../../hooks/use_query';
+import type { Overrides } from './overrides';
+
+const NOUNS: Partial<Record<TargetKind, string>> = {
+  alias: 'alias',
+  data_stream: 'data stream',
+  new_data_stream: 'data stream',
+};
+
+interface IndexNameProps {
+  preview: PlanPreview;
+  overrides: Overrides;
+  inputRef: Ref<HTMLInputElement>;
+}
+
+export function IndexName({ preview, overrides, inputRef }: IndexNameProps) {
+  const name = overrides.options.index ?? preview.key;
+  const index = useDebounced(name);
+  const check = useQuery('viewIndex', { index, brief: true });
+  const checking = index !== name || check.loading;
+  const view = checking || check.error ? undefined : check.data;
+  const problem = name === '' ? 'Give the index a name.' : view?.problem;
+
+  function help() {
+    if (!view) return checking ? 'Checking the name…' : 'The name could not be checked.';
+    const noun = (preview.plan?.index === name && NOUNS[preview.target]) || 'index';
+    return view.exists
+      ? `This ${noun} exists, with ${plural(view.count, 'document')}. Rows that are already there are not added again.`
+      : `A new ${noun} will be created.`;
+  }
+
+  return (
+    <EuiFormRow
+      fullWidth
+      display="rowCompressed"
+      label="Index name"
+      isInvalid={Boolean(problem)}
+      error={problem}
+      helpText={!problem && help()}
+    >
+      <EuiFieldText
+        compressed
+        inputRef={inputRef}
+        spellCheck={false}
+        value={name}
+        isLoading={checking}
+        isInvalid={Boolean(problem)}
+        onChange={({ target }) => overrides.set({ index: target.value })}
+      />
+    </EuiFormRow>
+  );
+}

@@ -1,0 +1,65 @@
+import { EuiFormRow, EuiTextArea } from '@elastic/eui';
+import React, { createContext, useContext, useEffect, useState } from 'react';
+import type { Json } from '../../../common/plan';
+import { messageOf } from '../../../common/problem';
+
+/** Disables the Load button until the function that it returns is called. */
+export const BlockLoad = createContext(() => () => {});
+
+interface JsonFieldProps {
+  label: string;
+  example: string;
+  value?: Json;
+  onChange(value?: Json): void;
+}
+
+export function JsonField({ label, example, value, onChange }: JsonFieldProps) {
+  const [text, setText] = useState(value ? JSON.stringify(value, null, 2) : '');
+  const [error, setError] = useState<string>();
+  const invalid = error !== undefined;
+  const blockLoad = useContext(BlockLoad);
+  useEffect(() => (invalid ? blockLoad() : undefined), [invalid, blockLoad]);
+
+  function edit(typed: string) {
+    setText(typed);
+    try {
+      onChange(typed.trim() ? parseObject(typed) : undefined);
+      setError(undefined);
+    } catch (failure) {
+      setError(messageOf(failure));
+    }
+  }
+
+  return (
+    <EuiFormRow
+      fullWidth
+      label={label}
+      helpText="It wins over what is inferred."
+      isInvalid={invalid}
+      error={error}
+    >
+      <EuiTextArea
+        compressed
+        fullWidth
+        rows={5}
+        spellCheck={false}
+        style={{ fontFamily: 'monospace' }}
+        placeholder={example}
+        isInvalid={invalid}
+        value={text}
+        onChange={({ target }) => edit(target.value)}
+      />
+    </EuiFormRow>
+  );
+}
+
+function parseObject(text: string): Json {
+  const parsed = JSON.parse(text, (key, value) => {
+    if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
+      throw new Error(`The number at "${key}" would be rounded. Put it in quotes.`);
+    }
+    return value;
+  });
+  if (!text.trim().startsWith('{')) throw new Error('Give a JSON object.');
+  return parsed;
+}

@@ -1,0 +1,68 @@
+import { EuiBadge, EuiLink } from '@elastic/eui';
+import React from 'react';
+import type { ReactNode } from 'react';
+import type { PlanPreview } from '../../../common/plan';
+import { Section } from '../../components/layout';
+import { Message } from '../../components/message';
+import { countColumn, Table } from '../../components/table';
+import { firstAndMore, formatCount, plural } from '../../format';
+import { usePage } from '../../hooks/use_page';
+
+export const canLoad = ({ plan, problems }: PlanPreview) => plan !== undefined && problems.length === 0;
+
+interface PlanListProps {
+  plans: PlanPreview[];
+  shown: PlanPreview;
+  onShow(key: string): void;
+  children: ReactNode;
+}
+
+export function PlanList({ plans, shown, onShow, children }: PlanListProps) {
+  const page = usePage(5, String(plans.length));
+  const stopped = plans.filter((preview) => !canLoad(preview));
+  const nextStopped = stopped[(stopped.indexOf(shown) + 1) % stopped.length];
+
+  function name(preview: PlanPreview) {
+    const index = preview.plan?.index ?? preview.key;
+    return preview === shown ? (
+      <strong>{index}</strong>
+    ) : (
+      <EuiLink onClick={() => onShow(preview.key)}>{index}</EuiLink>
+    );
+  }
+
+  return (
+    <Section title={plural(plans.length, 'index', 'indices')} actions={children}>
+      {nextStopped && plans.length > 1 && (
+        <Message
+          tone="warning"
+          title={`${formatCount(stopped.length)} of these cannot be loaded, and would fail without stopping the others`}
+          remedies={
+            nextStopped === shown ? [] : [{ label: 'Show why', onClick: () => onShow(nextStopped.key) }]
+          }
+        />
+      )}
+      <Table<PlanPreview>
+        label="Indices"
+        page={page}
+        total={plans.length}
+        items={page.of(plans)}
+        columns={[
+          { name: 'Index', render: name },
+          { name: 'From', render: ({ files, fileCount }) => firstAndMore(files[0]?.path ?? '', fileCount) },
+          countColumn('Rows', ({ rows }) => rows),
+          {
+            name: 'State',
+            width: '120px',
+            render: (preview) =>
+              canLoad(preview) ? (
+                <EuiBadge color="hollow">ready</EuiBadge>
+              ) : (
+                <EuiBadge color="danger">cannot load</EuiBadge>
+              ),
+          },
+        ]}
+      />
+    </Section>
+  );
+}

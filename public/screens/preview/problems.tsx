@@ -1,0 +1,54 @@
+import React from 'react';
+import type { PlanPreview } from '../../../common/plan';
+import { goTo } from '../../address';
+import { Message } from '../../components/message';
+import type { Remedy } from '../../components/message';
+import { Pager } from '../../components/table';
+import { usePage } from '../../hooks/use_page';
+import type { Overrides } from './overrides';
+
+export const PICK_OTHER_FILES: Remedy = { label: 'Pick other files', onClick: () => goTo('pick') };
+
+interface ProblemsProps {
+  preview: PlanPreview;
+  overrides: Overrides;
+  onShowField(key: string): void;
+  onRenameIndex(): void;
+}
+
+/** What stops the plan, then what stops single files. */
+export function Problems({ preview, overrides, onShowField, onRenameIndex }: ProblemsProps) {
+  const { plan, target, problems, files } = preview;
+  const otherIndex = { label: 'Choose another index', onClick: onRenameIndex };
+  const targetExists = ['index', 'alias', 'data_stream'].includes(target);
+
+  function remediesFor(field?: string): Remedy[] {
+    if (!plan) return [PICK_OTHER_FILES];
+    if (field === undefined) return target === 'new_index' ? [] : [otherIndex];
+    return [
+      { label: 'Show the field', onClick: () => onShowField(field) },
+      { label: 'Leave it out', onClick: () => overrides.setField(field, { include: false }) },
+      ...(targetExists ? [otherIndex] : []),
+    ];
+  }
+
+  const messages = [
+    ...problems.map(({ message, field }) => ({ title: message, remedies: remediesFor(field) })),
+    ...files
+      .filter(({ problem }) => problem)
+      .map(({ path, problem }) => ({
+        title: `${path} will not load`,
+        children: problem,
+        remedies: [PICK_OTHER_FILES],
+      })),
+  ];
+  const page = usePage(3, String(messages.length));
+  return (
+    <>
+      {page.of(messages).map((message, at) => (
+        <Message key={at} tone="danger" {...message} />
+      ))}
+      <Pager label="Problems" page={page} total={messages.length} />
+    </>
+  );
+}

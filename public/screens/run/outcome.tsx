@@ -1,0 +1,79 @@
+import React from 'react';
+import type { Counts, RunReport, RunStatus } from '../../../common/report';
+import { Message } from '../../components/message';
+import { formatCount, plural } from '../../format';
+import { WhatStays } from './undo_dialog';
+import type { Commands } from './use_commands';
+
+const STOPS: Partial<Record<RunStatus, string>> = {
+  paused: 'The run is paused',
+  cancelled: 'The run was cancelled',
+  interrupted: 'The run was interrupted: the process that ran it stopped',
+  failed: 'The run failed',
+};
+
+/** How a run ended, and what can be done about it. */
+export function Outcome({ report, commands }: { report: RunReport; commands: Commands }) {
+  const { status, reason, totals, statuses, undo } = report;
+  const { busy } = commands;
+  const stop = STOPS[status];
+
+  if (stop) {
+    return (
+      <Message
+        tone={status === 'failed' ? 'danger' : 'warning'}
+        title={stop}
+        remedies={[{ label: 'Resume', busy, onClick: commands.resume }]}
+      >
+        {reason && <div>{reason}</div>}
+        Rows that are in stay in. Resume goes on from where it stopped, and adds no row twice.
+      </Message>
+    );
+  }
+  if (status === 'undone') {
+    return (
+      <Message tone="primary" title={`Undone: ${plural(undo?.documents ?? 0, 'document')} removed`}>
+        {undo && <WhatStays undo={undo} />}
+      </Message>
+    );
+  }
+  if (status === 'succeeded') return <Message tone="success" title={successTitle(totals)} />;
+
+  const { held = 0, failed = 0 } = statuses;
+  const lacking = report.proofs.reduce((sum, { expected, found }) => sum + expected - found, 0);
+  const faults = [
+    totals.rejected > 0 && `${plural(totals.rejected, 'row')} rejected`,
+    failed > 0 && `${plural(failed, 'file')} failed`,
+    lacking > 0 && `${plural(lacking, 'row')} not found in the index`,
+  ].filter(Boolean);
+  return (
+    <>
+      {(faults.length > 0 || held === 0) && (
+        <Message
+          tone={failed + lacking > 0 ? 'danger' : 'warning'}
+          title={['Not every row is in', faults.join(', ')].filter(Boolean).join(': ')}
+        >
+          {reason}
+        </Message>
+      )}
+      {held > 0 && (
+        <Message
+          tone="warning"
+          title={`${plural(held, 'file is', 'files are')} held: loaded before, with other content`}
+          remedies={[
+            { label: 'Replace', busy, onClick: () => commands.resume('replace') },
+            { label: 'Append', busy, onClick: () => commands.resume('append') },
+          ]}
+        >
+          Replace loads the new rows and then removes the old ones. Append keeps both.
+        </Message>
+      )}
+    </>
+  );
+}
+
+function successTitle({ rows, existing }: Counts): string {
+  if (rows === 0) return 'Done: there were no rows to load';
+  if (existing === rows) return `Nothing new: ${plural(rows, 'row was', 'rows were')} already there`;
+  return `Every row is in: ${formatCount(rows)} loaded and verified`;
+}

@@ -1,0 +1,120 @@
+import { EuiButton } from '@elastic/eui';
+import React from 'react';
+import type { FileReport, RejectedRow, RunReport } from '../../../common/report';
+import { useApi } from '../../api_client';
+import { Disclosure } from '../../components/disclosure';
+import { JsonBlock } from '../../components/json_block';
+import { Hint, Section } from '../../components/layout';
+import { Loaded } from '../../components/loaded';
+import { Pager, Table } from '../../components/table';
+import { formatCount, plural } from '../../format';
+import { usePage } from '../../hooks/use_page';
+import { useQuery } from '../../hooks/use_query';
+import type { Commands } from './use_commands';
+
+/** Files with rejected rows come first in a report, so this many give the reasons of nearly any run. */
+const FILES_GROUPED = 1000;
+
+interface Group {
+  reason: string;
+  count: number;
+}
+
+export function RejectedSection({
+  report: { run, totals },
+  commands,
+}: {
+  report: RunReport;
+  commands: Commands;
+}) {
+  const api = useApi();
+  const query = useQuery('getRun', { run, limit: FILES_GROUPED });
+  return (
+    <Section
+      title={plural(totals.rejected, 'rejected row')}
+      actions={
+        <>
+          <EuiButton size="s" iconType="download" href={api.urlOf('downloadRejected', { run })} download>
+            Download
+          </EuiButton>
+          <EuiButton size="s" iconType="refresh" isLoading={commands.busy} onClick={commands.retry}>
+            Retry
+          </EuiButton>
+        </>
+      }
+    >
+      <Loaded query={query} what="the reasons">
+        {({ files }) => <Groups run={run} groups={groupByReason(files)} rejected={totals.rejected} />}
+      </Loaded>
+    </Section>
+  );
+}
+
+function groupByReason(files: FileReport[]): Group[] {
+  const counts = new Map<string, number>();
+  for (const { reason, count } of files.flatMap(({ reasons }) => reasons)) {
+    counts.set(reason, (counts.get(reason) ?? 0) + count);
+  }
+  return Array.from(counts, ([reason, count]) => ({ reason, count })).sort((a, b) => b.count - a.count);
+}
+
+function Groups({ run, groups, rejected }: { run: string; groups: Group[]; rejected: number }) {
+  const page = usePage(10);
+  const ungrouped = groups.reduce((left, { count }) => left - count, rejected);
+  return (
+    <>
+      {page.of(groups).map((group) => (
+        <Disclosure
+          key={group.reason}
+          title={`${plural(group.count, 'row')}: ${group.reason}`}
+          initiallyOpen={group === groups[0]}
+        >
+          <Rows run={run} {...group} />
+        </Disclosure>
+      ))}
+      <Pager label="Reasons" page={page} total={groups.length} />
+      {ungrouped > 0 && <Hint>The download has {plural(ungrouped, 'more row')}.</Hint>}
+    </>
+  );
+}
+
+function Rows({ run, reason, count }: Group & { run: string }) {
+  const page = usePage(5);
+  const query = useQuery('listRejected', { run, reason, ...page.range });
+  return (
+    <Loaded query={query} what="the rejected rows">
+      {({ rows }) => (
+        <Table<RejectedRow>
+          label="Rejected rows"
+          page={page}
+          total={count}
+          items={rows}
+          loading={query.loading}
+          empty="These rows are counted, but not listed."
+          columns={[
+            { name: 'Row', width: '100px', render: ({ row }) => formatCount(row) },
+            { name: 'File', width: '18%', render: ({ path }) => path },
+            {
+              name: 'Content',
+              render: ({ document }) =>
+                document ? (
+                  <JsonBlock json={document} height={140} />
+                ) : (
+                  <Hint>The source is gone, or has changed.</Hint>
+                ),
+            },
+            {
+              name: "OpenSearch's response",
+              render: ({ response }) =>
+                response ? (
+                  <JsonBlock json={JSON.stringify(response)} height={140} />
+                ) : (
+                  <Hint>Refused before it was sent.</Hint>
+                ),
+            },
+          ]}
+        />
+      )}
+    </Loaded>
+  );
+}

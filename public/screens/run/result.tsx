@@ -1,0 +1,141 @@
+import { EuiButton, EuiSelect, EuiText } from '@elastic/eui';
+import React, { useState } from 'react';
+import type { ReactNode } from 'react';
+import type { IndexView, RunReport } from '../../../common/report';
+import { Disclosure } from '../../components/disclosure';
+import { Documents } from '../../components/documents';
+import { JsonBlock } from '../../components/json_block';
+import { Hint, Section } from '../../components/layout';
+import { Loaded } from '../../components/loaded';
+import { Failure } from '../../components/message';
+import { useVerification, Verification } from '../../components/verification';
+import { formatCount, plural } from '../../format';
+import { useAction } from '../../hooks/use_action';
+import { useQuery } from '../../hooks/use_query';
+import { useHost } from '../../host';
+import { Counts, Figure } from './counts';
+import { RejectedSection } from './rejected_section';
+import type { Commands } from './use_commands';
+
+/** A run that has stopped, beside one of its indices as that is now. */
+export function Result({
+  report,
+  commands,
+  files,
+}: {
+  report: RunReport;
+  commands: Commands;
+  files: ReactNode;
+}) {
+  const { totals, indices, status } = report;
+  const [index, setIndex] = useState<string | undefined>(indices[0]);
+  const picker = indices.length > 1 && (
+    <div>
+      <EuiSelect
+        compressed
+        aria-label="Index"
+        value={index}
+        options={indices.map((name) => ({ value: name, text: name }))}
+        onChange={({ target }) => setIndex(target.value)}
+      />
+    </div>
+  );
+  return (
+    <>
+      {index === undefined ? (
+        <Counts totals={totals} />
+      ) : (
+        <IndexResult {...{ report, index, picker }}>
+          {totals.rejected > 0 && status !== 'undone' && (
+            <RejectedSection report={report} commands={commands} />
+          )}
+        </IndexResult>
+      )}
+      {files}
+    </>
+  );
+}
+
+interface IndexResultProps {
+  report: RunReport;
+  index: string;
+  picker: ReactNode;
+  /** Shown between the counts and the index. */
+  children: ReactNode;
+}
+
+function IndexResult({ report, index, picker, children }: IndexResultProps) {
+  const query = useQuery('viewIndex', { index });
+  const view = query.loading || query.error ? undefined : query.data;
+  const proof = report.status === 'undone' ? undefined : report.proofs.find((each) => each.index === index);
+  const verification = useVerification();
+  const { openInDiscover } = useHost();
+  const discover = useAction(async () => openInDiscover?.(index, view?.time));
+
+  function verify() {
+    query.reload();
+    void verification.start(index);
+  }
+
+  return (
+    <>
+      <Counts totals={report.totals}>
+        <Figure
+          name={report.indices.length > 1 ? `In ${index} now` : 'In the index now'}
+          count={view?.count}
+        />
+      </Counts>
+      {children}
+      <Section
+        title={`Index ${index}`}
+        actions={
+          <>
+            {picker}
+            <EuiButton size="s" isLoading={verification.busy} onClick={verify}>
+              Verify
+            </EuiButton>
+            {openInDiscover && (
+              <EuiButton
+                size="s"
+                fill
+                isDisabled={!view?.exists}
+                isLoading={discover.busy}
+                onClick={discover.start}
+              >
+                Open in Discover
+              </EuiButton>
+            )}
+          </>
+        }
+      >
+        <Failure error={discover.error} title="Could not open Discover" />
+        {proof && (
+          <EuiText size="s" color={proof.found < proof.expected ? 'danger' : 'default'}>
+            When the run ended, {formatCount(proof.found)} of its {plural(proof.expected, 'accepted row')}{' '}
+            were found in the index, which held {plural(proof.count, 'document')}.
+          </EuiText>
+        )}
+        {(verification.result?.index ?? index) === index && (
+          <Verification verification={verification} besideRejected={report.totals.rejected > 0} />
+        )}
+        <Loaded query={{ ...query, data: view }} what="the index">
+          {(known) => <IndexContent view={known} />}
+        </Loaded>
+      </Section>
+    </>
+  );
+}
+
+function IndexContent({ view: { exists, problem, documents, mappings } }: { view: IndexView }) {
+  if (!exists) return <Hint>{problem ?? 'This index does not exist.'}</Hint>;
+  return (
+    <>
+      <Disclosure title="Sample documents" initiallyOpen>
+        <Documents documents={documents} />
+      </Disclosure>
+      <Disclosure title="Mapping">
+        <JsonBlock json={JSON.stringify(mappings)} />
+      </Disclosure>
+    </>
+  );
+}

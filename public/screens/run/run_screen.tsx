@@ -1,0 +1,93 @@
+import { EuiButton, EuiTitle } from '@elastic/eui';
+import React, { useState } from 'react';
+import type { RunReport } from '../../../common/report';
+import { goTo, hrefOf } from '../../address';
+import { Hint, Row, Stack } from '../../components/layout';
+import { Loaded } from '../../components/loaded';
+import { Failure } from '../../components/message';
+import { isActive, StatusBadge } from '../../components/status_badge';
+import { firstAndMore, formatDuration, formatTime } from '../../format';
+import { usePage } from '../../hooks/use_page';
+import { useQuery } from '../../hooks/use_query';
+import { Counts } from './counts';
+import { FilesSection } from './files_section';
+import { Outcome } from './outcome';
+import { Progress } from './progress';
+import { Result } from './result';
+import { UndoDialog } from './undo_dialog';
+import { useCommands } from './use_commands';
+import type { Commands } from './use_commands';
+
+export function RunScreen({ run }: { run: string }) {
+  const page = usePage(10);
+  const query = useQuery('getRun', { run, ...page.range }, isActive);
+  const commands = useCommands(run, query.reload);
+
+  return (
+    <Loaded query={query} what="the run" remedies={[{ label: 'Show all runs', onClick: () => goTo('runs') }]}>
+      {(report) => {
+        const files = <FilesSection report={report} page={page} />;
+        return (
+          <>
+            <Heading report={report} commands={commands} />
+            <Failure error={commands.error} title="The run was left as it was" />
+            {isActive(report) ? (
+              <>
+                <Progress report={report} commands={commands} />
+                <Counts totals={report.totals} />
+                {files}
+              </>
+            ) : (
+              // A short resume or undo can end between two polls, and the index must be read again.
+              <Stack key={`${report.status}/${report.endedAt}`}>
+                <Outcome report={report} commands={commands} />
+                <Result report={report} commands={commands} files={files} />
+              </Stack>
+            )}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Heading({ report, commands }: { report: RunReport; commands: Commands }) {
+  const { run, user, status, paths, fileCount, startedAt, endedAt, totals } = report;
+  const [confirming, setConfirming] = useState(false);
+  const took = endedAt && formatDuration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000);
+  return (
+    <Row justifyContent="space-between">
+      <div>
+        <Row>
+          <EuiTitle size="s">
+            <h2>{paths.length > 0 ? `Load of ${firstAndMore(paths[0], fileCount)}` : 'Load'}</h2>
+          </EuiTitle>
+          <StatusBadge status={status} rejected={totals.rejected} />
+        </Row>
+        <Hint>
+          Run {run}, started by {user} on {formatTime(startedAt)}
+          {took && `, ended after ${took}`}
+        </Hint>
+      </div>
+      {!isActive(report) && (
+        <Row>
+          {status !== 'undone' && (
+            <EuiButton
+              size="s"
+              color="danger"
+              iconType="editorUndo"
+              isDisabled={commands.busy}
+              onClick={() => setConfirming(true)}
+            >
+              Undo
+            </EuiButton>
+          )}
+          <EuiButton size="s" href={hrefOf('pick')}>
+            Load more files
+          </EuiButton>
+        </Row>
+      )}
+      {confirming && <UndoDialog run={run} onUndo={commands.undo} onClose={() => setConfirming(false)} />}
+    </Row>
+  );
+}

@@ -1,0 +1,61 @@
+import { EuiConfirmModal } from '@elastic/eui';
+import React from 'react';
+import type { UndoReport } from '../../../common/report';
+import { Loaded } from '../../components/loaded';
+import { plural } from '../../format';
+import { useQuery } from '../../hooks/use_query';
+
+export function UndoDialog({ run, onUndo, onClose }: { run: string; onUndo(): void; onClose(): void }) {
+  const query = useQuery('previewUndo', { run });
+  const documents = query.data && plural(query.data.documents, 'document');
+  return (
+    <EuiConfirmModal
+      role="dialog"
+      aria-label="Undo this run?"
+      title="Undo this run?"
+      maxWidth={560}
+      buttonColor="danger"
+      defaultFocusedButton="cancel"
+      cancelButtonText="Keep it"
+      confirmButtonText={`Remove ${documents ?? 'documents'}`}
+      confirmButtonDisabled={!documents}
+      onCancel={onClose}
+      onConfirm={() => {
+        onClose();
+        onUndo();
+      }}
+    >
+      <Loaded query={query} what="the number of documents">
+        {(undo) => (
+          <>
+            <div>
+              This removes the <strong>{documents}</strong> that the run created. Other documents and the
+              source files stay as they are.
+            </div>
+            <WhatStays undo={undo} />
+          </>
+        )}
+      </Loaded>
+    </EuiConfirmModal>
+  );
+}
+
+export function WhatStays({ undo: { overwritten, changedSince, replaced } }: { undo: UndoReport }) {
+  const limits = [
+    overwritten > 0 &&
+      `${plural(overwritten, 'document')} that the run overwrote: the earlier content is gone.`,
+    changedSince > 0 && `${plural(changedSince, 'document')} that something else has written since.`,
+    replaced > 0 && `The removal of ${plural(replaced, 'row')} of replaced files.`,
+  ].filter(Boolean);
+  if (limits.length === 0) return <div>The run did nothing that an undo cannot take back.</div>;
+  return (
+    <div>
+      An undo cannot take back:
+      <ul>
+        {limits.map((limit, at) => (
+          <li key={at}>{limit}</li>
+        ))}
+      </ul>
+    </div>
+  );
+}

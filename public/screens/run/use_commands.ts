@@ -1,0 +1,19 @@
+import type { RunSummary } from '../../../common/report';
+import { useApi } from '../../api_client';
+import { useAction } from '../../hooks/use_action';
+
+export type Commands = ReturnType<typeof useCommands>;
+
+/** What the user can do to a run. One at a time: they share `busy` and `error`. */
+export function useCommands(run: string, onAccepted: () => void) {
+  const api = useApi();
+  const { start, busy, error } = useAction((answer: Promise<RunSummary>) => answer.then(onAccepted));
+  return {
+    busy,
+    error,
+    cancel: () => start(api.call('cancelRun', { run })),
+    resume: (onChange?: 'replace' | 'append') => start(api.call('resumeRun', { run, onChange })),
+    retry: () => start(api.call('retryRun', { run })),
+    undo: () => start(api.call('undoRun', { run })),
+  };
+}

@@ -1,0 +1,95 @@
+import { EuiButton, EuiFieldText, EuiLink, EuiText } from '@elastic/eui';
+import React, { useState } from 'react';
+import type { ReactNode } from 'react';
+import { hrefOf } from '../../address';
+import { useApi } from '../../api_client';
+import { Hint, Row, Section } from '../../components/layout';
+import { Failure, Message } from '../../components/message';
+import { useVerification, Verification } from '../../components/verification';
+import { formatCount } from '../../format';
+import { useAction } from '../../hooks/use_action';
+
+export function TraceSection() {
+  const api = useApi();
+  const [id, setId] = useState('');
+  const [index, setIndex] = useState('');
+  const trace = useAction(() => api.call('trace', { id, index: index.trim() || undefined }));
+  return (
+    <Section title="Find a document's file and row">
+      <Hint>The index is needed only where ids came from an id column.</Hint>
+      <Form action="Find" ready={id !== ''} busy={trace.busy} onSubmit={trace.start}>
+        <Box label="Document id" value={id} onChange={setId} />
+        <Box label="Its index" value={index} onChange={setIndex} />
+      </Form>
+      <Failure error={trace.error} title="Could not look for the document" />
+      {trace.result?.origins.length === 0 && <Message tone="warning" title="No recorded row has this id" />}
+      {trace.result?.origins.map((origin, at) => (
+        <EuiText key={at} size="s" role="status">
+          Row {formatCount(origin.row)} of <strong>{origin.path}</strong>, loaded into {origin.index} by{' '}
+          <EuiLink href={hrefOf('run', { id: origin.run })}>run {origin.run}</EuiLink>
+        </EuiText>
+      ))}
+    </Section>
+  );
+}
+
+export function VerifySection() {
+  const [index, setIndex] = useState('');
+  const verification = useVerification();
+  return (
+    <Section title="Verify an index">
+      <Hint>Looks for every row that any run loaded into it, and names those that are missing.</Hint>
+      <Form
+        action="Verify"
+        ready={index.trim() !== ''}
+        busy={verification.busy}
+        onSubmit={() => verification.start(index.trim())}
+      >
+        <Box label="Index to verify" value={index} onChange={setIndex} />
+      </Form>
+      <Verification verification={verification} />
+    </Section>
+  );
+}
+
+interface FormProps {
+  action: string;
+  ready: boolean;
+  busy?: boolean;
+  onSubmit(): void;
+  children: ReactNode;
+}
+
+function Form({ action, ready, busy, onSubmit, children }: FormProps) {
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit();
+      }}
+    >
+      <Row>
+        {children}
+        <EuiButton size="s" type="submit" isDisabled={!ready} isLoading={busy}>
+          {action}
+        </EuiButton>
+      </Row>
+    </form>
+  );
+}
+
+function Box({ label, value, onChange }: { label: string; value: string; onChange(value: string): void }) {
+  return (
+    <div style={{ flex: '1 1 160px' }}>
+      <EuiFieldText
+        compressed
+        fullWidth
+        spellCheck={false}
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        onChange={({ target }) => onChange(target.value)}
+      />
+    </div>
+  );
+}
