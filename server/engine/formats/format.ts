@@ -37,7 +37,10 @@ export interface Table {
   readonly rows: number;
   /** Rows in order, in batches of a few megabytes, whatever the file's size. */
   batches(options?: ReadOptions): AsyncIterable<RecordBatch>;
-  /** About `rows` rows from across the whole file, the first rows first. The same file gives the same rows. */
+  /**
+   * About `rows` rows from across the whole file, the first rows first. The same file gives the same rows.
+   * Past those first rows, a list or map in a large file may come from another row than its neighbours.
+   */
   sample(rows: number, columns?: ReadOptions['columns']): AsyncIterable<RecordBatch>;
 }
 

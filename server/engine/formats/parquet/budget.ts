@@ -8,23 +8,33 @@ export interface Budget {
   allWindowsBytes: number;
   /** Decompressed pages and dictionaries that are kept between windows. */
   keptBytes: number;
+  /** A page above this stays out of WASM memory. */
+  largePageBytes: number;
   batchBytes: number;
+  /** What a sample may decompress. Counting bytes, not time, keeps it repeatable. */
+  sampleBytes: number;
 }
 
 export const BUDGET: Budget = {
   windowBytes: 2 * MB,
-  allWindowsBytes: 16 * MB,
-  keptBytes: 80 * MB,
+  allWindowsBytes: 12 * MB,
+  keptBytes: 64 * MB,
+  largePageBytes: 12 * MB,
   batchBytes: 4 * MB,
+  sampleBytes: 64 * MB,
 };
 
-/** What the columns of one row group may keep between them. */
+/** What the columns of one row group keep between them. */
 export interface Allowance {
-  bytes: number;
+  used: number;
+  readonly most: number;
 }
 
-/** A page that is not kept is loaded about this often at most, since its windows grow with it. */
-const MOST_LOADS = 24;
+/** Loading large pages again and again takes about as much memory as keeping this many. */
+const LARGE_PAGES_KEPT = 2.5;
+/** What is not kept is read in windows this much larger, and never loaded more often than this. */
+const WINDOW_GROWTH = 4;
+const MOST_LOADS = 32;
 
 /**
  * A page or a dictionary, kept while the allowance lasts and otherwise loaded at each use. Thousands of
@@ -43,24 +53,24 @@ export class Kept<T> {
     return this.value !== undefined;
   }
 
-  /** The smallest window that is worth a load. */
-  get worthwhileBytes(): number {
-    return this.bytes / MOST_LOADS;
+  /** How much to decode at once, for a column whose own window is `window`. */
+  windowFor(window: number): number {
+    return this.held ? window : Math.max(window * WINDOW_GROWTH, this.bytes / MOST_LOADS);
   }
 
-  /** What is no larger than the user's window is always kept. */
   async get(window: number): Promise<T> {
     if (this.value !== undefined) return this.value;
+    const { allowance, bytes } = this;
     const value = await this.load();
-    if (this.allowance.bytes > 0 || this.bytes <= window) {
-      this.allowance.bytes -= this.bytes;
+    if (bytes <= window || allowance.used + bytes <= Math.max(allowance.most, bytes * LARGE_PAGES_KEPT)) {
+      allowance.used += bytes;
       this.value = value;
     }
     return value;
   }
 
   drop(): void {
-    if (this.held) this.allowance.bytes += this.bytes;
+    if (this.held) this.allowance.used -= this.bytes;
     this.value = undefined;
   }
 }

@@ -4,8 +4,8 @@ import { Encodings } from 'hyparquet/src/constants.js';
 import { Kept } from './budget';
 import { Cursor } from './bytes';
 import { check } from './damage';
-import { valueReader, type ValueReader } from './encodings';
-import type { Page, Pages, Reading } from './pages';
+import { usesDictionary, valueReader, type ValueReader } from './encodings';
+import { inflate, type Page, type Pages, type Reading } from './pages';
 import { bitsFor, PackedLevels, Runs, type Integers } from './runs';
 import type { Leaf, Levels } from './schema';
 import {
@@ -57,14 +57,16 @@ export class DataPage {
     this.left = page.count;
     this.content = new Kept(reading.allowance, page.inflatedBytes, () => this.load());
     this.values = valueReader(page, leaf, reading, dictionary);
+    // A writer that gives up on its dictionary seldom comes back to it.
+    if (!usesDictionary(page)) dictionary?.drop();
   }
 
   /** At least one entry, and at most `wanted`. */
   async read(wanted: number): Promise<Stretch> {
-    const { leaf, dictionary } = this.chunk;
-    const reloaded = dictionary && !dictionary.held ? dictionary.worthwhileBytes : 0;
-    const window = Math.max(this.chunk.window, this.content.worthwhileBytes, reloaded);
-    const content = await this.content.get(window);
+    const { leaf, dictionary, window: own } = this.chunk;
+    const content = await this.content.get(own);
+    const keyed = dictionary && usesDictionary(this.page) ? dictionary.windowFor(own) : 0;
+    const window = Math.max(this.content.windowFor(own), keyed);
     // A null takes as much room in a batch as a value does.
     const entries = this.entries(content, Math.min(wanted, Math.ceil(window / Math.max(8, leaf.width))));
     const present = valueCount(entries, leaf);
@@ -79,22 +81,28 @@ export class DataPage {
     return { ...this.consume(entries, count), values };
   }
 
+  /** Passes up to `count` entries, and returns how many that was. A whole page is passed unread. */
+  async skipEntries(count: number): Promise<number> {
+    if (count >= this.left) return this.consume({ count: this.left }).count;
+    const content = await this.content.get(this.chunk.window);
+    for (let left = count; left > 0;) {
+      const entries = this.entries(content, Math.min(SKIP_STEP, left));
+      left -= this.discard(entries, Math.min(left, entries.count)).count;
+    }
+    return count;
+  }
+
   /** Passes up to `rows` starts of rows, and stops before the next one. Returns how many it passed. */
-  async skip(rows: number): Promise<number> {
+  async skipRows(rows: number): Promise<number> {
     const { leaf, window } = this.chunk;
-    if (leaf.repetition === 0 && rows >= this.left) return this.consume({ count: this.left }).count;
+    if (leaf.repetition === 0) return this.skipEntries(rows);
+    // A header's own row count is no help: only version 2 has one, and older writers got it wrong.
     const content = await this.content.get(window);
     let passed = 0;
-    while (this.left > 0) {
-      const entries = this.entries(
-        content,
-        leaf.repetition ? SKIP_STEP : Math.min(SKIP_STEP, rows - passed + 1),
-      );
-      const skipped = this.consume(entries, rowPosition(entries, rows - passed));
-      passed += rowStarts(skipped);
-      this.valuesToSkip += valueCount(skipped, leaf);
-      if (skipped.count < entries.count) break;
-    }
+    do {
+      const entries = this.entries(content, SKIP_STEP);
+      passed += rowStarts(this.discard(entries, rowPosition(entries, rows - passed)));
+    } while (this.left > 0 && !this.ahead);
     return passed;
   }
 
@@ -114,6 +122,12 @@ export class DataPage {
     );
   }
 
+  private discard(entries: Entries, count: number): Entries {
+    const skipped = this.consume(entries, count);
+    this.valuesToSkip += valueCount(skipped, this.chunk.leaf);
+    return skipped;
+  }
+
   private consume(entries: Entries, count = entries.count): Entries {
     this.left -= count;
     this.ahead = count < entries.count ? sliceEntries(entries, count, entries.count) : undefined;
@@ -124,15 +138,15 @@ export class DataPage {
   private async load(): Promise<Content> {
     const { page } = this;
     const { pages, codec, reading } = this.chunk;
-    const inflate = (bytes: Uint8Array, size: number) =>
-      page.compressed && size > 0 ? reading.decoder.inflate(bytes, codec, size) : bytes.subarray(0, size);
+    const expand = (bytes: Uint8Array, size: number) =>
+      page.compressed && size > 0 ? inflate(bytes, codec, size, reading) : bytes.subarray(0, size);
 
     let levels = await pages.stored(page);
-    if (page.levels.version === 1) levels = inflate(levels, page.inflatedBytes);
+    if (page.levels.version === 1) levels = expand(levels, page.inflatedBytes);
     this.levels ??= this.findLevels(new Cursor(levels));
     const rest = levels.subarray(this.valuesStart);
     let values = page.levels.version === 1 ? rest : undefined;
-    return { levels, values: () => (values ??= inflate(rest, page.inflatedBytes - this.valuesStart)) };
+    return { levels, values: () => (values ??= expand(rest, page.inflatedBytes - this.valuesStart)) };
   }
 
   private findLevels(cursor: Cursor): Partial<Record<keyof Levels, Integers>> {

@@ -79,11 +79,15 @@ function varintOf({ data, width }: Values, index: number): Uint8Array {
   return writer.getBytes();
 }
 
+const knownEnds = new WeakMap<Uint8Array, Float64Array>();
+
 /**
- * How long each value of a page of byte arrays is. With `prefixes`, a value may repeat all of the one before
- * it, so a small page can decode to terabytes.
+ * Where a page's byte arrays begin, then where each ends, were they spelled out. With `prefixes`, a value may
+ * repeat all of the one before it, so a small page can reach terabytes.
  */
-export function deltaLengths(bytes: Uint8Array, prefixes: boolean, most: number): Int32Array {
+export function deltaEnds(bytes: Uint8Array, prefixes: boolean, most: number): Float64Array {
+  const known = knownEnds.get(bytes);
+  if (known) return known;
   const reader = { view: viewOf(bytes), offset: 0 };
   function next(): Int32Array {
     const { count } = readHeader(new Cursor(bytes, reader.offset));
@@ -98,6 +102,12 @@ export function deltaLengths(bytes: Uint8Array, prefixes: boolean, most: number)
     check(possible, 'a value is longer than its page');
     return lengths;
   }
-  const first = next();
-  return prefixes ? next().map((suffix, at) => first[at] + suffix) : first;
+  const shared = prefixes ? next() : undefined;
+  const own = next();
+  const ends = new Float64Array(own.length + 1);
+  ends[0] = reader.offset;
+  own.forEach((length, at) => (ends[at + 1] = ends[at] + length + (shared?.[at] ?? 0)));
+  // The ends live as long as the page, and so must not outweigh it by much.
+  if (ends.byteLength <= 2 * bytes.length) knownEnds.set(bytes, ends);
+  return ends;
 }

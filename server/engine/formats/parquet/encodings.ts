@@ -2,11 +2,11 @@
 import type { Kept } from './budget';
 import { Cursor, viewOf } from './bytes';
 import { check, refusal } from './damage';
-import { DeltaIntegers, deltaLengths } from './deltas';
+import { deltaEnds, DeltaIntegers } from './deltas';
 import type { Storage } from './leaf_type';
 import type { Page, Reading } from './pages';
 import { Runs } from './runs';
-import { compact, keyed, sizeOf, type Values } from './values';
+import { detach, keyed, sizeOf, type Values } from './values';
 import { ENCODINGS, type Encoded } from './wasm';
 
 /** Keeps its place but not the bytes, which are the same at every call. */
@@ -16,13 +16,17 @@ export interface ValueReader {
   skip(bytes: Uint8Array, count: number): void;
 }
 
+export function usesDictionary(page: Page): boolean {
+  return page.encoding.endsWith('DICTIONARY');
+}
+
 export function valueReader(
   page: Page,
   storage: Storage,
   reading: Reading,
   dictionary?: Kept<Values>,
 ): ValueReader {
-  if (page.encoding.endsWith('DICTIONARY')) {
+  if (usesDictionary(page)) {
     check(dictionary, 'a page refers to a dictionary that is not there');
     return new Keys(dictionary);
   }
@@ -49,7 +53,7 @@ class Keys implements ValueReader {
     const { held } = this.dictionary;
     const fit = held ? count : fitting(count, window, 4 + sizeOf(entries) / (entries.count || 1));
     const values = keyed(this.start(bytes).read(bytes, fit, entries.count - 1), entries);
-    return held ? values : compact(values, entries);
+    return held ? values : detach(values);
   }
 
   skip(bytes: Uint8Array, count: number): void {
@@ -62,7 +66,7 @@ class Keys implements ValueReader {
 }
 
 /** Values follow each other, so any stretch of them is a page by itself. */
-class Plain implements ValueReader {
+export class Plain implements ValueReader {
   private at = 0;
 
   constructor(
@@ -97,7 +101,7 @@ class Plain implements ValueReader {
   }
 }
 
-/** Values depend on those before them, so the decoder gets the whole page and the range to keep. */
+/** Values depend on those before them, or lie scattered, so the decoder gets the whole page and a range. */
 class Packed implements ValueReader {
   private done = 0;
 
@@ -109,25 +113,31 @@ class Packed implements ValueReader {
 
   read(bytes: Uint8Array, wanted: number, window: number): Values {
     const { encoding } = this.page;
-    const { width } = this.storage;
-    let count = fitting(wanted, window, width || 4);
+    const from = this.done;
+    let count = wanted;
     if (encoding.endsWith('BYTE_ARRAY')) {
-      const lengths = deltaLengths(
-        bytes,
-        encoding === 'DELTA_BYTE_ARRAY',
-        Math.min(this.page.count, this.reading.limits.pageBytes / 4),
-      );
-      check(this.done + count <= lengths.length, 'a page holds fewer values than it says');
-      let fit = 0;
-      for (let size = 0; fit < count && size < window; fit++) size += lengths[this.done + fit];
-      count = fit;
+      const most = Math.min(this.page.count, this.reading.limits.pageBytes / 8);
+      const ends = deltaEnds(bytes, encoding === 'DELTA_BYTE_ARRAY', most);
+      check(from + wanted < ends.length, 'a page holds fewer values than it says');
+      for (count = 1; count < wanted && ends[from + count] - ends[from] < window;) count++;
+      if (encoding === 'DELTA_LENGTH_BYTE_ARRAY' && !this.storage.width) {
+        this.done += count;
+        return between(bytes, ends.subarray(from, this.done + 1));
+      }
     }
-    const offset = this.done;
     this.done += count;
-    return this.reading.decoder.decode(this.storage, { bytes, count: this.done, encoding }, offset, count);
+    return this.reading.decoder.decode(this.storage, { bytes, count: this.done, encoding }, from, count);
   }
 
   skip(_: Uint8Array, count: number): void {
     this.done += count;
   }
+}
+
+/** Byte arrays that already lie end to end, as Arrow wants them. The copy lets go of the page. */
+function between(bytes: Uint8Array, ends: Float64Array): Values {
+  const count = ends.length - 1;
+  check(ends[count] <= bytes.length, 'a value is longer than its page');
+  const data = new Uint8Array(bytes.subarray(ends[0], ends[count]));
+  return { count, width: 0, data, offsets: new Int32Array(ends.map((end) => end - ends[0])) };
 }

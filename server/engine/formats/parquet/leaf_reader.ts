@@ -2,11 +2,14 @@
 import { Kept } from './budget';
 import { check, refusal } from './damage';
 import { DataPage, type ChunkContext } from './data_page';
+import { readDictionary } from './dictionary';
 import type { Chunk } from './footer';
-import { Pages, type Page, type Reading } from './pages';
+import { Pages, type Reading } from './pages';
 import type { Leaf } from './schema';
-import { bytesOf, merge, rowPosition, rowStarts, split, type Stretch } from './stretch';
-import { noValues, type Values } from './values';
+import { bytesOf, merge, rowPosition, rowStarts, sliceEntries, split, type Stretch } from './stretch';
+import { noValues } from './values';
+
+const SURPLUS = 'it has more rows than the footer gives';
 
 export class LeafReader {
   /** The size of what is decoded and not yet taken. */
@@ -16,13 +19,17 @@ export class LeafReader {
   private starts = 0;
   /** The first row that starts after `waiting`. */
   private row = 0;
+  /** Entries in the pages that were opened. */
+  private opened = 0;
+  /** After a leap, `row` means nothing. */
+  private adrift = false;
   private page?: DataPage;
   private ended = false;
   private readonly context: ChunkContext;
 
   constructor(
     readonly leaf: Leaf,
-    private readonly chunk: Chunk,
+    readonly chunk: Chunk,
     private readonly groupRows: number,
     window: number,
     reading: Reading,
@@ -39,6 +46,8 @@ export class LeafReader {
   /** Decodes towards `wanted` rows: at least one, and then until the window is half full. */
   async fill(wanted: number, room: number): Promise<void> {
     const { window, reading } = this.context;
+    // Topping up copies what waits, so it is put off until half is gone.
+    if (this.rows > wanted / 2) return;
     const parts = [this.waiting];
     const entriesPerRow = this.leaf.repetition > 0 ? Math.max(1, this.chunk.levels / this.groupRows) : 1;
     while (this.rows < wanted && (this.rows === 0 || this.bytes < window / 2) && !this.ended) {
@@ -83,19 +92,36 @@ export class LeafReader {
       [this.page, this.row] = [undefined, landed];
     }
     while ((page = await this.currentPage())) {
-      this.advance(await page.skip(row - this.row));
+      this.advance(await page.skipRows(row - this.row));
+      if (page.left > 0) return;
+    }
+  }
+
+  /**
+   * Goes forward to the first row that starts `share` of the way through the entries or later. Unlike counting
+   * rows of lists, this needs only headers.
+   */
+  async leap(share: number): Promise<void> {
+    this.adrift = true;
+    const decoded = this.opened - (this.page?.left ?? 0);
+    let ahead = Math.floor(this.chunk.levels * share) - decoded;
+    this.take(rowStarts(sliceEntries(this.waiting, 0, Math.max(0, this.waiting.count + Math.min(0, ahead)))));
+    if (this.starts > 0) return;
+    for (let page; (page = await this.currentPage());) {
+      if (ahead > 0) ahead -= await page.skipEntries(ahead);
+      if (page.left > 0) await page.skipRows(0);
       if (page.left > 0) return;
     }
   }
 
   /** After the last row: the chunk must end where its row group does. */
   async finish(): Promise<void> {
-    check(!(await this.currentPage()), `it has more than the ${this.groupRows} rows that the footer gives`);
+    check(this.adrift || !(await this.currentPage()), SURPLUS);
   }
 
   private advance(rows: number): void {
     this.row += rows;
-    check(this.row <= this.groupRows, `it has more than the ${this.groupRows} rows that the footer gives`);
+    check(this.row <= this.groupRows, SURPLUS);
   }
 
   private async currentPage(): Promise<DataPage | undefined> {
@@ -103,32 +129,23 @@ export class LeafReader {
     while (!this.page?.left) {
       const page = await context.pages.next();
       if (!page) {
-        check(this.row === this.groupRows, `it has ${this.row} rows, but the footer gives ${this.groupRows}`);
+        check(
+          this.adrift || this.row === this.groupRows,
+          `it has ${this.row} rows, but the footer gives ${this.groupRows}`,
+        );
         this.ended = true;
         return undefined;
       }
-      if (!page.dictionary) this.page = new DataPage(page, context);
-      else {
+      if (!page.dictionary) {
+        this.page = new DataPage(page, context);
+        this.opened += page.count;
+      } else {
         check(!context.dictionary && !this.page, 'a dictionary comes after the first page');
         context.dictionary = new Kept(context.reading.allowance, page.inflatedBytes, () =>
-          this.entries(page),
+          readDictionary(page, context),
         );
       }
     }
     return this.page;
-  }
-
-  private async entries(dictionary: Page): Promise<Values> {
-    const { pages, reading, codec, leaf } = this.context;
-    const { count, inflatedBytes } = dictionary;
-    const leastEach = leaf.physical === 'BOOLEAN' ? 1 / 8 : leaf.width || 4;
-    check(count > 0 && count * leastEach <= inflatedBytes, 'a dictionary holds fewer values than it says');
-    const bytes = await pages.stored(dictionary);
-    return reading.decoder.decode(leaf, {
-      bytes,
-      count,
-      encoding: 'PLAIN',
-      compression: { codec, inflatedBytes },
-    });
   }
 }

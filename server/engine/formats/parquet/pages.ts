@@ -1,13 +1,14 @@
 /** Walks the pages of one column chunk, and reads their bytes. */
-import type { Encoding } from 'hyparquet';
+import type { CompressionCodec, Encoding } from 'hyparquet';
 import { Encodings, PageTypes } from 'hyparquet/src/constants.js';
 import zlib from 'zlib';
 import type { Limits } from '../../../../common/limits';
 import type { ByteSource } from '../../stores/store';
-import type { Allowance } from './budget';
+import type { Allowance, Budget } from './budget';
 import { Cursor, remembering, Truncated } from './bytes';
 import { check, refusal } from './damage';
 import type { Chunk } from './footer';
+import { inflateLarge } from './large_pages';
 import { Struct } from './thrift';
 import type { Decoder } from './wasm';
 
@@ -15,6 +16,7 @@ import type { Decoder } from './wasm';
 export interface Reading {
   source: ByteSource;
   limits: Limits;
+  budget: Budget;
   decoder: Decoder;
   allowance: Allowance;
   /** Bytes decompressed so far, or their equal in other work. */
@@ -156,6 +158,16 @@ export class Pages {
         : { version: 1, repetition: detail.int(4) ?? -1, definition: detail.int(3) ?? -1 },
     };
   }
+}
+
+export function inflate(
+  bytes: Uint8Array,
+  codec: CompressionCodec,
+  size: number,
+  reading: Reading,
+): Uint8Array {
+  const large = size > reading.budget.largePageBytes ? inflateLarge(bytes, codec, size) : undefined;
+  return large ?? reading.decoder.inflate(bytes, codec, size);
 }
 
 function crc32(bytes: Uint8Array): number {

@@ -1,7 +1,6 @@
 /** Rows, read in batches. Each leaf decodes a window of its own, and a batch is what they all cover. */
 import type { RecordBatch } from 'apache-arrow';
 import { assemble, batchOf } from './assemble';
-import type { Budget } from './budget';
 import { remembering } from './bytes';
 import { check, located } from './damage';
 import type { RowGroup } from './footer';
@@ -14,7 +13,8 @@ export interface Scan extends Omit<Reading, 'allowance'> {
   shapes: Shape[];
   /** All of the file's, whether chosen or not. */
   leaves: Leaf[];
-  budget: Budget;
+  /** For a sample: lists may come from a row near the one asked for, where the exact one is dear to find. */
+  rough?: boolean;
 }
 
 const MOST_BATCH_ROWS = 65_536;
@@ -40,6 +40,7 @@ export class RowReader {
 
 class GroupReader {
   private row = 0;
+  private leaps?: Map<LeafReader, boolean>;
 
   private constructor(
     readonly group: RowGroup,
@@ -65,7 +66,7 @@ class GroupReader {
     if (end - start <= budget.windowBytes)
       source = remembering(source, start, await source.read(start, end - start));
 
-    const reading = { ...scan, source, allowance: { bytes: budget.keptBytes } };
+    const reading = { ...scan, source, allowance: { used: 0, most: budget.keptBytes } };
     const total = chunks.reduce((sum, chunk) => sum + chunk.inflatedBytes, 1);
     const readers = chunks.map((chunk, at) => {
       // Half by size, so that windows cover about the same rows, and half evenly, since keys and nulls grow.
@@ -78,9 +79,11 @@ class GroupReader {
 
   /** Rows count from the group's first. */
   async *batches(from: number, to: number): AsyncGenerator<RecordBatch> {
-    if (from > this.row) await this.each((reader) => reader.seek(from));
+    if (from > this.row) await this.seek(from);
     for (this.row = from; this.row < to;) {
       const rows = await this.fill(Math.min(to - this.row, MOST_BATCH_ROWS));
+      // Only a leap can land so near the end.
+      if (rows === 0) return;
       const batch = this.take(rows);
       this.row += rows;
       if (this.row === this.group.rows) await this.each((reader) => reader.finish());
@@ -88,18 +91,40 @@ class GroupReader {
     }
   }
 
+  private async seek(row: number): Promise<void> {
+    const leaps = (this.leaps ??= this.chooseLeaps());
+    await this.each((reader) =>
+      leaps.has(reader) ? reader.leap(leaps.get(reader) ? row / this.group.rows : 0) : reader.seek(row),
+    );
+  }
+
+  /**
+   * Without a page index, a row of lists is found only by decompressing all before it. A sample that cannot
+   * afford this goes by entries instead (true). Where a list's leaves would then land on different rows, because
+   * some have further lists, they just read on (false).
+   */
+  private chooseLeaps(): Map<LeafReader, boolean> {
+    const { rough, effort, budget } = this.scan;
+    const lists = this.readers.filter(({ leaf }) => leaf.repetition > 0);
+    const cost = lists.reduce((sum, { chunk }) => sum + (chunk.offsetIndex ? 0 : chunk.inflatedBytes), 0);
+    if (!rough || cost === 0 || effort.bytes + cost <= budget.sampleBytes / 2) return new Map();
+    const innermost = new Map(lists.map(({ leaf }) => [leaf.lists[0], leaf.lists.at(-1)]));
+    const uneven = lists.filter(({ leaf }) => innermost.get(leaf.lists[0]) !== leaf.lists.at(-1));
+    const staying = new Set(uneven.map(({ leaf }) => leaf.lists[0]));
+    return new Map(lists.map((reader) => [reader, !staying.has(reader.leaf.lists[0])]));
+  }
+
   /** Returns how many rows make the next batch. */
   private async fill(wanted: number): Promise<number> {
-    let room = this.scan.limits.pageBytes;
+    const { limits, budget } = this.scan;
     let [rows, rowBytes] = [wanted, 0];
     await this.each(async (reader) => {
-      await reader.fill(wanted, room);
+      await reader.fill(wanted, limits.pageBytes - rowBytes);
       rows = Math.min(rows, reader.rows);
-      rowBytes += reader.bytes / reader.rows;
-      room -= reader.bytes / reader.rows;
+      rowBytes += reader.bytes / (reader.rows || 1);
     });
     // Equal parts, so that no sliver is left over.
-    return Math.ceil(rows / Math.max(1, Math.round((rows * rowBytes) / this.scan.budget.batchBytes)));
+    return Math.ceil(rows / Math.max(1, Math.round((rows * rowBytes) / budget.batchBytes)));
   }
 
   private take(rows: number): RecordBatch {

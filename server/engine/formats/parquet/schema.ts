@@ -13,11 +13,16 @@ export interface Levels {
   repetition: number;
 }
 
+interface Place extends Levels {
+  path: string[];
+  /** The repeated fields on the way here, outermost first. */
+  lists: Struct[];
+}
+
 /** A stored column. */
-export interface Leaf extends Storage, Levels {
+export interface Leaf extends Storage, Place {
   /** Its chunk's position in each row group. */
   index: number;
-  path: string[];
   element: Struct;
   type: ValueType;
 }
@@ -59,25 +64,26 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { shapes: Sh
     return value;
   }
 
-  function childrenOf(element: Struct, above: Levels, path: string[]): Node[] {
+  function childrenOf(element: Struct, above: Place): Node[] {
     // A list or a map takes two elements.
-    if (path.length > 2 * limits.depth + 1) throw tooDeep();
+    if (above.path.length > 2 * limits.depth + 1) throw tooDeep();
     const children = [];
-    for (let left = element.int(5) ?? 0; left > 0; left--) children.push(nodeOf(next(), above, path));
+    for (let left = element.int(5) ?? 0; left > 0; left--) children.push(nodeOf(next(), above));
     return children;
   }
 
-  function nodeOf(element: Struct, above: Levels, parents: string[]): Node {
+  function nodeOf(element: Struct, above: Place): Node {
     const name = element.text(4);
     const presence = FieldRepetitionTypes[element.int(3) ?? 0];
     check(name !== undefined && presence, 'a field has no name or no repetition');
-    const path = [...parents, name];
     const repeated = presence === 'REPEATED';
-    const levels = {
+    const place = {
+      path: [...above.path, name],
+      lists: repeated ? [...above.lists, element] : above.lists,
       definition: above.definition + Number(presence !== 'REQUIRED'),
       repetition: above.repetition + Number(repeated),
     };
-    const node: Node = { name, element, repeated, children: childrenOf(element, levels, path), ...levels };
+    const node: Node = { name, element, repeated, children: childrenOf(element, place), ...place };
     if (node.children.length > 0) return node;
     if (++ends > limits.columns) {
       throw refusal(`The file has more columns than the limit of ${limits.columns} (columns).`);
@@ -86,18 +92,17 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { shapes: Sh
       const storage = storageOf(element);
       node.leaf = {
         index: leaves.length,
-        path,
         element,
         type: leafType(element, storage),
         ...storage,
-        ...levels,
+        ...place,
       };
       leaves.push(node.leaf);
     }
     return node;
   }
 
-  const shapes = childrenOf(next(), { definition: 0, repetition: 0 }, []).map(fieldShape);
+  const shapes = childrenOf(next(), { path: [], lists: [], definition: 0, repetition: 0 }).map(fieldShape);
   check(elements.next().done, 'the schema has fields that belong nowhere');
   if (shapes.some((shape) => depthOf(shape) > limits.depth)) throw tooDeep();
   return { shapes, leaves };

@@ -12,7 +12,7 @@ import { readFooter } from './footer';
 import { applyGeometryTypes } from './geometry';
 import { RowReader, type Scan } from './row_reader';
 import { sampleOf } from './sample';
-import { columnOf, readSchema, type Shape } from './schema';
+import { columnOf, readSchema } from './schema';
 import { Statistics } from './statistics';
 import { loadDecoder } from './wasm';
 
@@ -31,7 +31,8 @@ async function open(file: ByteSource, limits: Limits, budget: Budget): Promise<T
   applyArrowTypes(leaves, footer.note('ARROW:schema'));
   applyGeometryTypes(leaves, footer, statistics);
 
-  async function scanOf(chosen: Shape[]): Promise<Scan> {
+  async function scanOf(columns?: number[]): Promise<Scan> {
+    const chosen = columns?.map((index) => shapes[index]) ?? shapes;
     const decoder = await loadDecoder();
     return { source, limits, budget, decoder, leaves, shapes: chosen, effort: { bytes: 0 } };
   }
@@ -39,15 +40,11 @@ async function open(file: ByteSource, limits: Limits, budget: Budget): Promise<T
   return {
     columns: shapes.map((shape) => columnOf(shape, statistics.fitsLong)),
     rows,
-
     async *batches({ columns, from = 0, to = rows }: ReadOptions = {}) {
-      const scan = await scanOf(columns?.map((index) => shapes[index]) ?? shapes);
-      yield* new RowReader(groups, scan).between(from, to);
+      yield* new RowReader(groups, await scanOf(columns)).between(from, to);
     },
-
     async *sample(wanted, columns) {
-      const scan = await scanOf(columns?.map((index) => shapes[index]) ?? shapes);
-      yield* sampleOf(new RowReader(groups, scan), rows, wanted, scan.effort);
+      yield* sampleOf(groups, rows, wanted, await scanOf(columns));
     },
   };
 }

@@ -61,46 +61,52 @@ function join(parts: Uint8Array[]): Uint8Array {
 }
 
 /** Not cleared, and with a buffer of its own, so that any typed view of it is aligned. */
-export function allocate(length: number): Uint8Array {
+function allocate(length: number): Uint8Array {
   return new Uint8Array(Buffer.allocUnsafeSlow(length).buffer, 0, length);
 }
 
-/** Where a writer gave up on its dictionary. Keys stay keys, since spelling them out has no bound. */
-function concatMixed(parts: Values[]): Values {
-  const entries: Values[] = [];
+/** Where a writer gave up on its dictionary. */
+function concatMixed(mixed: Values[]): Values {
+  const parts = mixed.map(detach);
+  if (!parts.some((part) => part.dictionary)) return concat(parts);
   const keys = new Int32Array(parts.reduce((sum, part) => sum + part.count, 0));
   let [at, base] = [0, 0];
-  for (const part of parts) {
-    const { dictionary, data } = part.dictionary
-      ? compact(part, part.dictionary)
-      : { ...part, dictionary: part };
-    const own = part.dictionary && wordsOf(data);
-    for (let index = 0; index < part.count; index++) keys[at++] = base + (own ? own[index] : index);
-    entries.push(dictionary);
-    base += dictionary.count;
+  for (const { count, data, dictionary } of parts) {
+    const own = dictionary && wordsOf(data);
+    for (let index = 0; index < count; index++) keys[at++] = base + (own ? own[index] : index);
+    base += dictionary?.count ?? count;
   }
-  return keyed(keys, concat(entries));
+  return keyed(keys, concat(parts.map((part) => part.dictionary ?? part)));
 }
 
-/** The same values, over a dictionary of only the entries that they use. */
-export function compact({ data }: Values, dictionary: Values): Values & { dictionary: Values } {
-  const renumbered = new Map<number, number>();
-  const keys = wordsOf(data).map((key) => {
-    if (!renumbered.has(key)) renumbered.set(key, renumbered.size);
-    return renumbered.get(key) ?? 0;
-  });
-  const used = pick(dictionary, Int32Array.from(renumbered.keys()));
-  return { ...keyed(keys, used), dictionary: used };
+/** The same values without their dictionary, or with the used part of it where repeats would outgrow it. */
+export function detach(values: Values): Values {
+  const { dictionary } = values;
+  if (!dictionary) return values;
+  const { offsets, width } = dictionary;
+  const keys = wordsOf(values.data);
+  const size = offsets
+    ? keys.reduce((sum, key) => sum + offsets[key + 1] - offsets[key], 0)
+    : keys.length * width;
+  if (size <= Math.max(sizeOf(dictionary), 16 * keys.length)) return pick(dictionary, keys);
+  const used = Int32Array.from(new Set(keys));
+  const renumbered = new Int32Array(dictionary.count);
+  used.forEach((key, index) => (renumbered[key] = index));
+  return keyed(
+    keys.map((key) => renumbered[key]),
+    pick(dictionary, used),
+  );
 }
 
-/** The values at these positions. A negative one gives zeros, or no bytes. */
-export function pick({ width, data, offsets, dictionary }: Values, positions: Int32Array): Values {
+/** The values at these positions. With a fixed width, a negative position gives zeros. */
+function pick({ width, data, offsets, dictionary }: Values, positions: Int32Array): Values {
   const count = positions.length;
   if (offsets) {
-    const parts = Array.from(positions, (at) => data.subarray(offsets[at], offsets[at + 1]));
     const ends = new Int32Array(count + 1);
-    parts.forEach((part, index) => (ends[index + 1] = ends[index] + part.length));
-    return { count, width, data: join(parts), offsets: ends };
+    positions.forEach((at, index) => (ends[index + 1] = ends[index] + offsets[at + 1] - offsets[at]));
+    const picked = allocate(ends[count]);
+    positions.forEach((at, index) => picked.set(data.subarray(offsets[at], offsets[at + 1]), ends[index]));
+    return { count, width, data: picked, offsets: ends };
   }
   const picked = new Uint8Array(count * width);
   const [from, to, step] = width % 4 ? [data, picked, width] : [wordsOf(data), wordsOf(picked), width / 4];

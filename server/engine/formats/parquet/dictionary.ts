@@ -1,0 +1,36 @@
+import { check } from './damage';
+import type { ChunkContext } from './data_page';
+import { Plain } from './encodings';
+import { inflate, type Page } from './pages';
+import type { Values } from './values';
+
+/** The entries of a dictionary page. */
+export async function readDictionary(
+  page: Page,
+  { pages, reading, codec, leaf }: ChunkContext,
+): Promise<Values> {
+  const { count, inflatedBytes } = page;
+  const { width, physical } = leaf;
+  const leastEach = physical === 'BOOLEAN' ? 1 / 8 : width || 4;
+  check(count > 0 && count * leastEach <= inflatedBytes, 'a dictionary holds fewer values than it says');
+  const bytes = await pages.stored(page);
+  const { largePageBytes, windowBytes } = reading.budget;
+  if (inflatedBytes <= largePageBytes || physical === 'BOOLEAN') {
+    const compression = { codec, inflatedBytes };
+    return reading.decoder.decode(leaf, { bytes, count, encoding: 'PLAIN', compression });
+  }
+
+  // Values take less room decoded than stored, so each window can overwrite what it was made from.
+  const content = page.compressed ? inflate(bytes, codec, inflatedBytes, reading) : new Uint8Array(bytes);
+  const plain = new Plain(leaf, reading);
+  const offsets = width ? undefined : new Int32Array(count + 1);
+  let [done, end] = [0, 0];
+  while (done < count) {
+    const part = plain.read(content, count - done, windowBytes);
+    content.set(part.data, end);
+    offsets?.set(part.offsets?.map((offset) => end + offset) ?? [], done);
+    done += part.count;
+    end += part.data.length;
+  }
+  return { count, width, data: content.subarray(0, end), offsets };
+}
