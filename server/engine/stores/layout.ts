@@ -98,7 +98,7 @@ export class Layout {
     if (has('.hoodie')) return 'Hudi';
     const metadata = has('metadata') ? await this.glance(childPath(path, 'metadata')) : [];
     if (metadata.some(({ name }) => /\.metadata\.json(\.gz)?$/.test(name))) return 'Iceberg';
-    if (isParquet(nameOf(path, place))) return 'name';
+    if (isParquet(path) || isParquet(place.location)) return 'name';
     if (has('_SUCCESS')) return 'success';
     return children.some(({ name, folder }) => folder && isPartition(name)) ? 'partitions' : undefined;
   }

@@ -1,7 +1,7 @@
 /** One page of a folder, for the picker. Only what is on the page is looked at more closely. */
 import type { Listing, ListingEntry } from '../../../common/api';
 import { Layout } from './layout';
-import { childPath, compareText, compileFilter, isHidden, isParquet, isPart, tidyPath } from './names';
+import { childPath, compareText, compileFilter, isHidden, isParquet, mayBePart, tidyPath } from './names';
 import type { Child, Store } from './store';
 
 export interface ListOptions {
@@ -18,7 +18,7 @@ export async function listFolder(store: Store, options: ListOptions): Promise<Li
   const path = tidyPath(options.path);
   const layout = new Layout(store);
   const { membership } = await layout.folder(path, children);
-  const accepts = filter ?? (membership ? isPart : isParquet);
+  const accepts = filter ?? (membership ? mayBePart : isParquet);
   const search = options.search?.toLowerCase() ?? '';
   const shown = children
     .map((child) => ({ child, key: child.name.toLowerCase() }))

@@ -6,8 +6,8 @@ export type NameTest = (name: string) => boolean;
 
 const CODEC = /\.(snappy|gz|gzip|zst|zstd|lz4|br|deflate)$/i;
 const PARQUET_EXTENSION = /\.(parquet|parq|pq)$/i;
-/** Hive's `000000_0`, Trino's `20240101_…`, Spark's `part-….c000` and Impala's `…_data.0.`. */
-const BARE_PART = /^[^.]*\d[^.]*(\.c\d+|_data\.\d+\.?)?$/;
+/** No extension, as from Hive and Trino; or Spark's `….c000`, or Impala's `…_data.0.`. */
+const BARE = /^[^.]+(\.c\d+|_data\.\d+\.?)?$/;
 /** `part-00000`, `data_0`, `000000_0`, or a random id. */
 const GENERATED = /^(part|data|chunk)[-_.]?\d|^\d+[_.]|^[\da-f]{8}[-\da-f]{8}/i;
 
@@ -15,14 +15,14 @@ export const isHidden: NameTest = (name) => name.startsWith('.') || name.startsW
 export const isParquet: NameTest = (name) => /\.parquet$/i.test(name);
 export const isPartition: NameTest = (name) => name.indexOf('=') > 0 && !isHidden(name);
 
-/** A name that only the writers of data sets give. Empty files with such a name are placeholders. */
-export const isBarePart: NameTest = (name) => BARE_PART.test(name.replace(CODEC, ''));
+/** Any spelling in use, such as `.parq` or `.parquet.gzip`. */
+export const hasParquetExtension: NameTest = (name) => PARQUET_EXTENSION.test(name.replace(CODEC, ''));
 
-/** Leaves out what lies beside the parts: notes, checksums, and copies such as `.parquet.tmp`. */
-export const isPart: NameTest = (name) => PARQUET_EXTENSION.test(name.replace(CODEC, '')) || isBarePart(name);
+/** Leaves out what lies beside the parts of a data set: notes, checksums, and copies such as `.parquet.tmp`. */
+export const mayBePart: NameTest = (name) => hasParquetExtension(name) || BARE.test(name.replace(CODEC, ''));
 
 /** A part that a program numbered, so that its name says nothing about what it holds. */
-export const isGeneratedPart: NameTest = (name) => GENERATED.test(name) && isPart(name);
+export const isGeneratedPart: NameTest = (name) => GENERATED.test(name) && mayBePart(name);
 
 /** RE2 runs in linear time, so no pattern can stall the thread. */
 export function compileFilter(pattern: string | undefined): NameTest | undefined {
@@ -54,6 +54,11 @@ export function childPath(folder: string, name: string): string {
 /** The same order in every locale. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
+}
+
+/** True of the folder itself too. */
+export function contains(folder: string, path: string): boolean {
+  return !folder || `${path}/`.startsWith(`${folder}/`);
 }
 
 /** Drops `.` and spare slashes. A leading slash and `..` stay, for the store to refuse. */

@@ -2,11 +2,11 @@
 import { posix } from 'path';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
-import { type LiveFiles, liveFiles } from './delta/table';
-import type { Constant, Entry, Part } from './entry';
+import type { Entry } from './entry';
 import { type Folder, Layout, type Membership, nameOf, type Table } from './layout';
 import * as names from './names';
-import { partitionValues, recognizeDates } from './partitions';
+import { recognizeDates } from './partitions';
+import { Parts } from './parts';
 import type { Child, Place, Store, StoreAddress } from './store';
 
 export interface ScanOptions {
@@ -36,11 +36,13 @@ interface Route {
 
 export class Scanner {
   private readonly layout: Layout;
+  private readonly parts: Parts;
   private readonly filter?: names.NameTest;
   private readonly entries: Entry[] = [];
   private readonly groups: Group[] = [];
-  private readonly tables = new Map<string, Promise<LiveFiles>>();
   private readonly seen = new Set<string>();
+  /** By table, the folders whose live files have been taken. */
+  private readonly tableFolders = new Map<string, string[]>();
   /** Links are followed last, so that a file is reported under its own path where the scan meets that too. */
   private readonly links: Array<() => Promise<void>> = [];
   private files = 0;
@@ -50,6 +52,7 @@ export class Scanner {
     private readonly options: ScanOptions,
   ) {
     this.layout = new Layout(store);
+    this.parts = new Parts(store);
     this.filter = names.compileFilter(options.filter);
   }
 
@@ -78,31 +81,47 @@ export class Scanner {
   }
 
   private async visitFolder(path: string, place: Place, route: Route): Promise<void> {
-    const loops = route.folders.some((above) => contains(place.realPath, above.place.realPath));
+    const loops = route.folders.some((above) => names.contains(place.realPath, above.place.realPath));
     if (loops) return;
     const children = await this.store.list(path);
     const folder = await this.layout.folder(path, children);
-    const { membership, mark } = folder;
-    const picked = route.folders.length === 0;
-    const piece = names.isPartition(membership?.trail.at(-1) ?? '') || children.some(isGeneratedFile);
-    const whole = Boolean(mark || (membership && (piece || membership.table)));
-    if (!picked && !whole && !route.group && !this.options.recursive) return;
+    const { membership } = folder;
+    if (membership?.table) return this.visitTable(folder, membership.table, membership, route);
 
     // A folder with an empty trail is a data set of its own, also when it lies in another.
-    const outer = membership?.trail.length && !membership.table ? route.group : undefined;
-    if (!this.isNew(place, outer, membership)) return;
-    const group = outer ?? (membership && whole ? this.startGroup(folder, membership, picked) : undefined);
-    if (group && membership?.table) {
-      const { table } = membership;
-      return this.attempt(path, { ...route, group }, () => this.addTable(table, membership, group));
+    let group = membership?.trail.length ? route.group : undefined;
+    if (!this.isNew(place, group, membership)) return;
+    if (membership && !group) {
+      const piece = names.isPartition(membership.trail.at(-1) ?? '') || children.some(isGeneratedFile);
+      if (folder.mark || piece) group = this.startGroup(folder, membership, route);
     }
-    // Beside a mere hint of a data set there may be other things, so the hint alone promises no parts.
-    if (group && membership?.claims === 'parts' && children.some(isOtherThing)) group.expected = false;
+    const others = new Set(membership?.claims === 'parts' ? children.filter(isOtherThing) : []);
+    if (group && others.size > 0) group.expected = false;
     const folders = [...route.folders, folder];
     for (const child of children.sort((a, b) => names.compareText(a.name, b.name))) {
-      const claimed = membership?.claims !== 'parts' || !isOtherThing(child);
-      await this.visitChild(folder, child, { folders, group: claimed ? group : undefined });
+      await this.visitChild(folder, child, { folders, group: others.has(child) ? undefined : group });
     }
+  }
+
+  /** A table's log names its files, so its folders are not walked. */
+  private async visitTable(
+    folder: Folder,
+    table: Table,
+    membership: Membership,
+    route: Route,
+  ): Promise<void> {
+    const taken = this.tableFolders.get(table.place.location) ?? [];
+    if (taken.some((above) => names.contains(above, folder.place.realPath))) return;
+    this.tableFolders.set(table.place.location, [...taken, folder.place.realPath]);
+    const group = this.startGroup(folder, membership, route);
+    await this.attempt(folder.path, { ...route, group }, async () => {
+      for await (const [part, { location }] of this.parts.ofTable(table, membership)) {
+        if (group.filter?.(posix.basename(part.path)) === false) continue;
+        group.entry.parts.push(part);
+        this.seen.add(location);
+        this.count();
+      }
+    });
   }
 
   private async visitChild(parent: Folder, child: Child, route: Route): Promise<void> {
@@ -110,6 +129,9 @@ export class Scanner {
     const path = names.childPath(parent.path, child.name);
     await this.attempt(path, route, async () => {
       const place = await this.store.stat(path);
+      // A data set counts as a file of its folder, so it is found without recursion too.
+      const shallow = place.folder && !route.group && !this.options.recursive;
+      if (shallow && !(await this.layout.folder(path)).mark) return;
       const isLink = place.realPath !== names.childPath(parent.place.realPath, child.name);
       if (!isLink) return this.visit(path, place, route);
       // Links between folders can multiply the ways through them without end.
@@ -120,17 +142,20 @@ export class Scanner {
 
   private wants({ name, folder, unreachable }: Child, { folders, group }: Route): boolean {
     if (names.isHidden(name)) return false;
-    const mayBeFolder = folder || (unreachable && (names.isPartition(name) || !/\.[a-z]\w*$/i.test(name)));
-    if (mayBeFolder) return Boolean(group) || this.options.recursive || folders.length === 1;
-    return group ? (group.filter ?? mayBePart)(name) : (this.filter ?? names.isParquet)(name);
+    const deep = Boolean(group) || this.options.recursive;
+    if (!deep && folders.length > 1) return false;
+    // A link that cannot be followed may stand for a folder full of files.
+    if (folder || (deep && unreachable && (names.isPartition(name) || !/\.[a-z]\w*$/i.test(name))))
+      return true;
+    return group ? (group.filter ?? names.mayBePart)(name) : (this.filter ?? names.isParquet)(name);
   }
 
   private async visitFile(path: string, place: Place, { folders, group }: Route): Promise<void> {
     const membership = await this.layout.membership(path, place);
     const name = nameOf(path, place);
-    if (group && !group.filter && !(await this.holdsRows(path, place))) return;
+    if (group && !group.filter && !(await this.parts.holdsRows(path, name, place))) return;
     if (!this.isNew(place, group, membership)) return;
-    const part = await this.partOf(path, place, membership);
+    const part = await this.parts.of(path, place, membership);
     if (group) {
       group.entry.parts.push(part);
     } else {
@@ -142,50 +167,8 @@ export class Scanner {
     this.count();
   }
 
-  private async holdsRows(path: string, place: Place): Promise<boolean> {
-    const name = nameOf(path, place);
-    if (names.isPart(name)) return place.bytes > 0 || !names.isBarePart(name);
-    // Only its content tells a part named `data` from a `README`.
-    const file = await this.store.open(path);
-    const start = await file.read(0, Math.min(file.size, 4)).finally(() => file.close());
-    return /^PAR[1E]$/.test(Buffer.from(start).toString());
-  }
-
-  private async partOf(path: string, place: Place, membership?: Membership): Promise<Part> {
-    const { trail = [], table } = membership ?? {};
-    if (!table) return part(path, place, trail, partitionValues(trail.slice(0, -1)));
-    const constants = (await this.liveFiles(table)).get(trail.slice(table.trail.length).join('/'));
-    if (constants) return part(path, place, trail, [...partitionValues(table.trail), ...constants]);
-    const cause = 'It lies in a Delta table that has removed it, or never added it.';
-    throw new Problem('bad_source', `${cause} To load it anyway, copy it out of the table's folder.`);
-  }
-
-  private async addTable(table: Table, membership: Membership, { entry, filter }: Group): Promise<void> {
-    const folder = membership.trail.slice(table.trail.length).join('/');
-    for (const file of (await this.liveFiles(table)).keys()) {
-      if (!contains(folder, file) || filter?.(posix.basename(file)) === false) continue;
-      const path = names.childPath(table.path, file);
-      const place = await this.store.stat(path).catch((error: Problem) => {
-        throw new Problem('bad_source', `The Delta log lists ${file}. ${error.message}`);
-      });
-      const trail = [...table.trail, ...file.split('/')];
-      entry.parts.push(await this.partOf(path, place, { ...membership, trail }));
-      this.seen.add(place.location);
-      this.count();
-    }
-  }
-
-  private liveFiles({ format, path, place }: Table): Promise<LiveFiles> {
-    if (format !== 'Delta') {
-      const cause = `${format} tables are not supported, and their files may hold deleted rows.`;
-      throw new Problem('bad_source', `${cause} Export the table as Parquet.`);
-    }
-    const files = this.tables.get(path) ?? liveFiles(this.store, path, place.location);
-    this.tables.set(path, files);
-    return files;
-  }
-
-  private startGroup({ path, place, mark }: Folder, { name, table }: Membership, picked: boolean): Group {
+  private startGroup({ path, place, mark }: Folder, { name, table }: Membership, route: Route): Group {
+    const picked = route.folders.length === 0;
     const filter = this.filter?.(name) ? undefined : this.filter;
     const entry = { ...this.entryOf(path, name), location: place.location, dataSet: true };
     const group = { entry, filter, expected: picked || (!filter && (mark === 'name' || Boolean(table))) };
@@ -234,23 +217,6 @@ export class Scanner {
     const cause = `There are more than ${files.toLocaleString('en')} files, the limit for one run (limits.files).`;
     throw new Problem('too_large', `${cause} Pick fewer, or raise the limit.`);
   }
-}
-
-function part(
-  path: string,
-  { bytes, modifiedAt, stamp }: Place,
-  trail: string[],
-  constants: Constant[],
-): Part {
-  return { path, bytes, modifiedAt, stamp, relativePath: trail.join('/'), constants };
-}
-
-function contains(folder: string, path: string): boolean {
-  return !folder || `${path}/`.startsWith(`${folder}/`);
-}
-
-function mayBePart(name: string): boolean {
-  return names.isPart(name) || !name.includes('.');
 }
 
 function isGeneratedFile({ name, folder }: Child): boolean {
