@@ -42,6 +42,18 @@ module.exports = defineConfig(
   },
   { files: ['public/**/*.{ts,tsx}'], extends: [reactHooks.configs['recommended-latest']] },
   {
+    files: ['public/**/*.{ts,tsx}', 'common/{api,problem,report,values}.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'Literal[raw=/^\\d.*(_|n$)/]',
+          message: 'The webpack of the plugin helpers cannot parse 1_000 or 1n.',
+        },
+      ],
+    },
+  },
+  {
     files: ['test/**'],
     rules: { '@typescript-eslint/no-explicit-any': 'off' },
   },
