@@ -44,6 +44,7 @@ export function useQuery<Name extends keyof Api>(
       controller.abort();
       window.clearTimeout(timer);
     };
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- `question` stands for the input, by value
   }, [api, question]);
 
   const loading = state.question !== question;

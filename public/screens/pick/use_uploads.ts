@@ -41,6 +41,7 @@ export function useUploads(onFinished: (upload: Upload) => void) {
       (error: unknown) => controller.signal.aborted || update(key, { error }),
     );
     return () => controller.abort();
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- progress must not restart the transfer
   }, [api, current?.key]);
 
   return {
