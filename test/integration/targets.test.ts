@@ -38,6 +38,7 @@ describe('an existing index', () => {
     [FRACTIONS, n('float'), /float64.*float field.*rounded/],
     [FRACTIONS, n('text', { fields: { whole: { type: 'long' } } }), /cut off/],
     [TEXT, n('long'), /string.*long field/],
+    [TEXT, n('date'), /string.*date field.*read as milliseconds/],
     ['plans/whole_large.parquet', n('double'), /int64.*double field.*rounded/],
     [WHOLE, { properties: { 'n.x': { type: 'long' } } }, /int64.*object field/],
     [EVENTS, { properties: { user: { type: 'keyword' } } }, /struct.*keyword field/],
@@ -99,6 +100,12 @@ describe('an existing index', () => {
 
   test('whole numbers go into a double when all are small enough', async () => {
     expect((await load(await create({ mappings: n('double') }), [WHOLE])).rejected).toEqual([]);
+  });
+
+  test('strings that OpenSearch cannot read as dates are rejected one by one', async () => {
+    const index = await create({ mappings: { properties: { label: { type: 'date' } } } });
+    await load(index, ['cases/strings.parquet']);
+    expect(await count(index, { term: { label: '2017-01-01' } })).toBe(1);
   });
 
   test('a mapped type cannot be overridden, but the column can be renamed', async () => {

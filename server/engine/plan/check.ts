@@ -106,7 +106,7 @@ export function checker(plan: Plan, target: Target): (schema: Column[]) => Findi
             found.kind === 'bent'
               ? `${column} does not fit the ${where}: ${found.why}.`
               : `${found.why} are ${ignored ? 'kept, but not indexed' : 'rejected with their rows'}`;
-          findings.push({ kind: found.kind, exactUpTo: found.exactUpTo, field, address, message });
+          findings.push({ kind: found.kind, clearedBy: found.clearedBy, field, address, message });
         }
         if (hasMappedMembers(field)) {
           visit(membersOf(type) ?? [], field.fields ?? [], {

@@ -115,7 +115,7 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Ev
     }
     // A pipeline may convert the values, which is judged with each file.
     const harm = options.pipeline ? undefined : misfit({ ...subject, bytes }, mapping, target.settings);
-    const certain = harm?.kind === 'bent' && harm.exactUpTo === undefined;
+    const certain = harm?.kind === 'bent' && !harm.clearedBy;
     return certain
       ? `"${key}" is ${typeName(type)} and cannot become ${mapping.type}: ${harm.why}.`
       : undefined;

@@ -2,6 +2,7 @@
 import type { Field, Json } from '../../../common/plan';
 import { type Column, elementType, type ValueType } from '../../../common/values';
 import { asJson, isOff, isOn, isOpenObject, type Mapping, subfieldsOf, UNMAPPED } from './mappings';
+import type { Profile } from './profile';
 import { holdsOnlyLongs } from './schema';
 
 export interface Misfit {
@@ -9,8 +10,8 @@ export interface Misfit {
   kind: 'some' | 'bent';
   /** The values in question, or what would happen to them. */
   why: string;
-  /** Set where whole numbers up to this size come to no harm. */
-  exactUpTo?: bigint;
+  /** Set where a profile of all the values can prove that none comes to harm. */
+  clearedBy?: (profile: Profile) => boolean;
 }
 
 export interface Values extends Omit<Column, 'name'>, Pick<Field, 'bytes'> {
@@ -48,8 +49,10 @@ export function misfit(values: Values, mapping: Mapping, settings: Json = {}): M
   const found = [mapping, ...subfieldsOf(mapping).values()].flatMap(
     (part) => judge(values, { coerce: settings['index.mapping.coerce'], ...part }) ?? [],
   );
-  const severity = ({ kind, exactUpTo }: Misfit) => (kind === 'some' ? Infinity : Number(exactUpTo ?? 0));
-  return found.sort((a, b) => Math.sign(severity(a) - severity(b)) || 0)[0];
+  const harms = found.filter(({ kind }) => kind === 'bent');
+  if (harms.length === 0) return found[0];
+  const clearedBy = (profile: Profile) => harms.every((harm) => harm.clearedBy?.(profile));
+  return harms.find((harm) => !harm.clearedBy) ?? { ...harms[0], clearedBy };
 }
 
 function judge(values: Values, mapping: Mapping): Misfit | undefined {
@@ -125,7 +128,11 @@ function judgeLength({ type, ignore_above: limit }: Mapping): Misfit | undefined
 /** A string is never made a number or a boolean: OpenSearch would find "007" as 7, and "" as false. */
 function judgeString(mapping: Mapping): Misfit | undefined {
   if (mapping.type === 'binary') return bent('it holds base64');
-  if (mapping.type.startsWith('date')) return someFormat(mapping);
+  if (mapping.type.startsWith('date')) {
+    if (mapping.format !== undefined) return someFormat(mapping);
+    const why = 'digits such as "20240229" would be read as milliseconds';
+    return { ...bent(why), clearedBy: ({ numerals }) => numerals === 0 };
+  }
   const parsed = /^(ip|geo_point|geo_shape|xy_point|xy_shape|constant_keyword|completion|version|join)$/;
   if (parsed.test(mapping.type)) return some(`values that are no valid ${mapping.type}`);
   return mapping.type === 'token_count' || mapping.type === 'icu_collation_keyword' ? undefined : FOREIGN;
@@ -142,7 +149,9 @@ function judgeDate(type: ValueType, mapping: Mapping): Misfit | undefined {
     type.kind === 'date'
       ? /optional_time|iso8601|^(strict_)?date$|^(yyyy|uuuu)-MM-dd$/
       : /optional_time|iso8601/;
-  if (formats.some((format) => complete.test(format))) {
+  // The first format that takes a value reads it, and one with the day before the month would take ours.
+  const reader = formats.find((format) => complete.test(format) || /^[yuY]+-d/.test(format));
+  if (reader && complete.test(reader)) {
     return mapping.type === 'date' ? undefined : some('times before 1970 or after 2262');
   }
   const partial = /^(strict_)?date_(time|hour)|^rfc3339|^(yyyy|uuuu)-MM-dd\[?'T'/;
@@ -171,7 +180,7 @@ function judgeNumber(type: NumberType, values: Values, mapping: Mapping): Misfit
   if (float && range) {
     const exactUpTo = 1n << float.significand;
     if (range[1] <= exactUpTo) return undefined;
-    return type.kind === 'integer' ? { ...rounded, exactUpTo } : rounded;
+    return type.kind === 'integer' ? roundedPast(exactUpTo) : rounded;
   }
   if (float && type.kind === 'decimal')
     return float.bits === 64 || type.precision <= float.digits ? undefined : rounded;
@@ -184,7 +193,7 @@ function judgeNumber(type: NumberType, values: Values, mapping: Mapping): Misfit
     const factor = Number(mapping.scaling_factor);
     const [digits, scale] = type.kind === 'decimal' ? [type.precision, type.scale] : [Infinity, 0];
     if (type.kind === 'float' || factor % 10 ** scale !== 0) return rounded;
-    if (type.kind === 'integer') return { ...rounded, exactUpTo: (1n << 53n) / BigInt(factor) };
+    if (type.kind === 'integer') return roundedPast((1n << 53n) / BigInt(factor));
     return 10 ** (digits - scale) * factor <= 2 ** 53 ? undefined : rounded;
   }
   if (mapping.type === 'knn_vector' && values.type.kind === 'list' && type.kind === 'float') {
@@ -196,6 +205,13 @@ function judgeNumber(type: NumberType, values: Values, mapping: Mapping): Misfit
     return counts ? someFormat(mapping) : bent('its format does not say what a number counts');
   }
   return FOREIGN;
+}
+
+function roundedPast(limit: bigint): Misfit {
+  return {
+    ...bent(`numbers past ${limit} would be rounded`),
+    clearedBy: ({ magnitude }) => magnitude <= limit,
+  };
 }
 
 function rangeOf(bits: number, signed: boolean): [bigint, bigint] {

@@ -96,8 +96,8 @@ export function infer(subject: Subject): Decision {
 
 function inferFloat(type: 'float' | 'double', subject: Subject): Decision {
   const mapping = mappingAs(type, subject);
-  const { longestList, shortestList } = subject.profile;
-  if (longestList < VECTOR_LENGTH || shortestList < VECTOR_LENGTH) {
+  const { lists, listLength, longestList, shortestList } = subject.profile;
+  if (lists === 0 || listLength / lists < VECTOR_LENGTH) {
     return decide(mapping, 'Floating point. NaN and infinities are kept, not indexed.');
   }
   return decide(
@@ -169,7 +169,7 @@ export function choicesFor(subject: Subject, hasVectors: boolean): FieldType[] {
   return FIELD_TYPES.filter((type) => {
     if (type === 'knn_vector' && !(hasVectors && isVector(subject))) return false;
     const harm = misfit({ ...subject, bytes: undefined }, mappingAs(type, subject));
-    return harm?.kind !== 'bent' || (harm.exactUpTo !== undefined && type === 'double');
+    return harm?.kind !== 'bent' || (harm.clearedBy !== undefined && type === 'double');
   });
 }
 

@@ -2,7 +2,7 @@
 import { isUtf8 } from 'buffer';
 import { type Data, DataType, makeVector, type RecordBatch } from 'apache-arrow';
 import type { ValueType } from '../../../common/values';
-import { addText, type Profile, profileAt, type Profiles } from './profile';
+import { addText, isNumeral, type Profile, profileAt, type Profiles } from './profile';
 import { isFloatList, place, type PlacedColumn } from './schema';
 
 /** `texts` is what a sample is asked; `extremes` is cheap enough to ask of every row. */
@@ -41,6 +41,10 @@ export function measure(
       if (type.kind === 'string' || type.kind === 'bytes') addTexts(profileAt(profiles, address), span, type);
     } else if (type.kind === 'integer') {
       addMagnitudes(profileAt(profiles, address), span);
+    } else if (type.kind === 'string') {
+      const profile = profileAt(profiles, address);
+      for (const value of valuesOf<string | Uint8Array>(span))
+        if (isNumeral(textOf(value))) profile.numerals++;
     }
   }
   const rows = { data: batch.data, from: 0, to: batch.numRows };
@@ -70,14 +74,20 @@ function* lengthsOf({ data, from, to }: Span): Iterable<number> {
 
 function addListLengths(profile: Profile, span: Span): void {
   for (const length of lengthsOf(span)) {
-    if (length > 0) profile.shortestList = Math.min(profile.shortestList, length);
+    if (length === 0) continue;
+    profile.lists++;
+    profile.listLength += length;
+    profile.shortestList = Math.min(profile.shortestList, length);
     profile.longestList = Math.max(profile.longestList, length);
   }
 }
 
+const textOf = (value: string | Uint8Array) =>
+  typeof value === 'string' ? value : Buffer.from(value).toString();
+
 function addTexts(profile: Profile, span: Span, type: ValueType): void {
   for (const value of valuesOf<string | Uint8Array>(span)) {
-    const text = typeof value === 'string' ? value : Buffer.from(value).toString();
+    const text = textOf(value);
     addText(profile, text);
     const decoded = typeof value === 'string' || isUtf8(value);
     if (type.kind === 'bytes' && (!decoded || /[^\P{Cc}\t\n\r]/u.test(text))) profile.unprintable++;

@@ -1,4 +1,6 @@
 /** What a look at a column's values found. Plain data, made in workers and merged over files. */
+import type { Constant } from '../stores/entry';
+import { addressOf } from './schema';
 
 export interface Profile {
   /** Strings and byte strings that are not empty. */
@@ -8,7 +10,11 @@ export interface Profile {
   phraseLength: number;
   /** Byte strings that are not printable UTF-8. */
   unprintable: number;
-  /** Lists that are not empty, with the least and the greatest length. */
+  /** Strings of nothing but digits. */
+  numerals: number;
+  /** Lists of floats that are not empty, with their total, least and greatest length. */
+  lists: number;
+  listLength: number;
   shortestList: number;
   longestList: number;
   /** At least the size in bytes of the longest path and value in a map. */
@@ -26,6 +32,9 @@ export function emptyProfile(): Profile {
     phrases: 0,
     phraseLength: 0,
     unprintable: 0,
+    numerals: 0,
+    lists: 0,
+    listLength: 0,
     shortestList: Infinity,
     longestList: 0,
     longestEntry: 0,
@@ -39,19 +48,29 @@ export function profileAt(profiles: Profiles, address: string): Profile {
   return profile;
 }
 
+const COUNTS = [
+  'texts',
+  'phrases',
+  'phraseLength',
+  'unprintable',
+  'numerals',
+  'lists',
+  'listLength',
+] as const;
+
 export function addProfiles(total: Profiles, more: Profiles): void {
   for (const [address, profile] of more) {
     const sum = profileAt(total, address);
-    sum.texts += profile.texts;
-    sum.phrases += profile.phrases;
-    sum.phraseLength += profile.phraseLength;
-    sum.unprintable += profile.unprintable;
+    for (const count of COUNTS) sum[count] += profile[count];
     sum.shortestList = Math.min(sum.shortestList, profile.shortestList);
     sum.longestList = Math.max(sum.longestList, profile.longestList);
     sum.longestEntry = Math.max(sum.longestEntry, profile.longestEntry);
     if (profile.magnitude > sum.magnitude) sum.magnitude = profile.magnitude;
   }
 }
+
+/** But for a year of four digits, which a date field reads as one. */
+export const isNumeral = (text: string) => /^(?!\d{4}$)-?\d+(\.\d*)?$/.test(text);
 
 /** White space, or a run of a script that puts none between its words. */
 const WORD_BREAK = /\S\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}|[、。，]/u;
@@ -62,4 +81,17 @@ export function addText(profile: Profile, text: string): void {
   if (!WORD_BREAK.test(text.slice(0, 1000))) return;
   profile.phrases++;
   profile.phraseLength += text.length;
+}
+
+export function constantProfiles(constants: Constant[]): Profiles {
+  const profiles: Profiles = new Map();
+  for (const { name, type, json = 'null' } of constants) {
+    const profile = profileAt(profiles, addressOf('', name, 0));
+    const value: unknown = JSON.parse(json);
+    if (type.kind === 'integer' && value !== null) profile.magnitude = BigInt(json.replace('-', ''));
+    if (typeof value !== 'string') continue;
+    addText(profile, value);
+    if (isNumeral(value)) profile.numerals++;
+  }
+  return profiles;
 }

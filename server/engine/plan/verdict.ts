@@ -52,7 +52,7 @@ export class Judge {
           'the values do not fit the mapping as they are, and the pipeline is trusted to convert them',
         );
     }
-    const certain = bent.find(({ exactUpTo }) => exactUpTo === undefined);
+    const certain = bent.find(({ clearedBy }) => !clearedBy);
     return { problem: certain?.message ?? this.missingColumn(schema), doubts: bent };
   }
 

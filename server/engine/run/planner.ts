@@ -21,8 +21,8 @@ export interface PlanRequest {
   cluster?: Cluster;
   signal?: AbortSignal;
   /**
-   * For a preview. Two things take every value of a column to prove: that a map has no entry too long for
-   * `flat_object`, and that whole numbers survive in a float field. At a glance, large files are read in part.
+   * For a preview. Some things take every value of a column to prove, such as that a map has no entry too long
+   * for `flat_object`, or that whole numbers survive in a double. At a glance, large files are read in part.
    */
   glance?: boolean;
 }

@@ -11,7 +11,7 @@ import type { Finding } from '../plan/check';
 import { mappedFields } from '../plan/field_tree';
 import { indexNameProblem } from '../plan/index_name';
 import { mergeSchemas } from '../plan/merge';
-import { addProfiles, type Profiles } from '../plan/profile';
+import { addProfiles, profileAt, type Profiles } from '../plan/profile';
 import { addressOf, isFloatList, keysOf, place, typesWithin } from '../plan/schema';
 import { type Target, unknownTarget } from '../plan/target';
 import { Judge, type Pipeline, pipelineNames } from '../plan/verdict';
@@ -233,15 +233,13 @@ class GroupPlanner {
     }
   }
 
-  /** Whole numbers in a float field are exact up to a size, which only their values can prove. */
+  /** Only the values can tell, for example, whether a double holds a column of 64-bit integers. */
   private async settleDoubts(files: PartFile[], doubts: Finding[]): Promise<void> {
     const addresses = place(files[0].schema)
       .map(({ address }) => address)
       .filter((root) => doubts.some(({ address }) => address.startsWith(root)));
     for (const [file, profiles] of await this.job.inspector.scan(files, addresses, this.job.glance)) {
-      const broken = doubts.find(
-        ({ address, exactUpTo = 0n }) => (profiles.get(address)?.magnitude ?? 0n) > exactUpTo,
-      );
+      const broken = doubts.find(({ address, clearedBy }) => !clearedBy?.(profileAt(profiles, address)));
       if (broken) blame(file, broken.message);
     }
   }

@@ -1,4 +1,5 @@
 /** The jobs that look into files for a plan. Each takes many files, and answers for each one alone. */
+import type { RecordBatch } from 'apache-arrow';
 import { parse } from 'lossless-json';
 import type { Limits } from '../../../../common/limits';
 import type { Field, FieldSummary } from '../../../../common/plan';
@@ -9,8 +10,8 @@ import { createEncoder } from '../../documents/encoder';
 import { openTable } from '../../formats';
 import type { Table } from '../../formats/format';
 import { measure } from '../../plan/measure';
-import { addText, profileAt, type Profiles } from '../../plan/profile';
-import { addressOf, place, typesWithin } from '../../plan/schema';
+import { constantProfiles } from '../../plan/profile';
+import { place, typesWithin } from '../../plan/schema';
 import { summarize } from '../../plan/summary';
 import { openStore } from '../../stores';
 import type { Constant } from '../../stores/entry';
@@ -28,8 +29,10 @@ export type Outcome<Value> = { value: Value } | { problem: string };
 export { buildPlan } from '../../plan/build';
 
 /** What one plan's sample may take, over all its files. */
-const SAMPLE = { rows: 1000, values: 60_000, bytes: 4 * 1024 * 1024, leastRows: 5 };
-const SHOWN = { documents: 10, bytes: 256 * 1024 };
+const SAMPLE = { rows: 1000, values: 60_000, bytes: 2 * 1024 * 1024, leastRows: 5 };
+const SHOWN = { documents: 10, bytes: 256 * 1024, documentBytes: 1024 * 1024 };
+/** Its pages can be huge. A summary, which decides nothing, makes do with the rows that come in time. */
+const LARGE_FILE = { bytes: 64 * 1024 * 1024, patienceMs: 400 };
 
 /** Anything but a `Problem` ends the job, because the thread can no longer be trusted. */
 async function eachTable<File extends FileAddress, Value>(
@@ -67,19 +70,19 @@ export function readSchemas(files: FileAddress[], limits: Limits) {
 }
 
 /** `share` is this file's part of the budget. */
-async function* sampleOf(table: Table, fileBytes: number, share: number, columns: number[]) {
+function sampleRows(table: Table, fileBytes: number, share: number, columns: number[]): number {
   const width = columns.flatMap((at) => typesWithin(table.columns[at].type)).length;
-  const affordable = Math.min(SAMPLE.rows, SAMPLE.values / width, SAMPLE.bytes / (fileBytes / table.rows));
-  if (table.rows === 0) return;
+  const affordable = Math.min(SAMPLE.rows, SAMPLE.values / width, (SAMPLE.bytes * table.rows) / fileBytes);
+  return Math.max(SAMPLE.leastRows, Math.ceil(affordable * share));
+}
+
+async function* sampleOf(table: Table, rows: number, share: number, columns: number[]) {
   let bytes = 0;
-  for await (const batch of table.sample(
-    Math.max(SAMPLE.leastRows, Math.ceil(affordable * share)),
-    columns,
-  )) {
+  for await (const batch of table.sample(rows, columns)) {
     yield batch;
     // The file's size understates rows that compress well.
     bytes += batch.data.byteLength;
-    if (bytes > 16 * SAMPLE.bytes * share) return;
+    if (bytes > 32 * SAMPLE.bytes * share) return;
   }
 }
 
@@ -96,13 +99,11 @@ function pick(table: Table, addresses: string[]) {
 
 export function sampleProfiles(files: SampleRequest[], limits: Limits) {
   return eachTable(files, limits, async (table, { addresses, share, constants }, bytes) => {
-    const profiles: Profiles = new Map();
-    for (const { name, json } of constants) {
-      if (json?.startsWith('"')) addText(profileAt(profiles, addressOf('', name, 0)), JSON.parse(json));
-    }
+    const profiles = constantProfiles(constants);
     const { columns, positions } = pick(table, addresses);
     if (columns.length === 0) return profiles;
-    for await (const batch of sampleOf(table, bytes, share, positions))
+    const rows = sampleRows(table, bytes, share, positions);
+    for await (const batch of sampleOf(table, rows, share, positions))
       measure(batch, columns, 'texts', profiles);
     return profiles;
   });
@@ -113,11 +114,7 @@ export type ScanRequest = FileAddress & { addresses: string[]; from: number; to:
 /** Reads every value in a range of rows, for what a sample cannot prove. */
 export function scanProfiles(files: ScanRequest[], limits: Limits) {
   return eachTable(files, limits, async (table, { addresses, from, to, constants }) => {
-    const profiles: Profiles = new Map();
-    for (const { name, type, json } of constants) {
-      if (json && type.kind === 'integer')
-        profileAt(profiles, addressOf('', name, 0)).magnitude = BigInt(json.replace('-', ''));
-    }
+    const profiles = constantProfiles(constants);
     const { columns, positions } = pick(table, addresses);
     if (columns.length === 0) return profiles;
     for await (const batch of table.batches({ columns: positions, from, to }))
@@ -126,11 +123,17 @@ export function scanProfiles(files: ScanRequest[], limits: Limits) {
   });
 }
 
-function linesOf({ bytes, ends }: Chunk): string[] {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return Array.from(ends, (end, row) => buffer.toString('utf8', ends[row - 1] ?? 0, end).trimEnd()).filter(
-    Boolean,
-  );
+/** Documents until they pass `bytes`, but for any that is too long to look at. */
+function* linesWithin(bytes: number, chunks: Iterable<Chunk>): Iterable<string> {
+  let left = bytes;
+  for (const chunk of chunks) {
+    const buffer = Buffer.from(chunk.bytes.buffer, chunk.bytes.byteOffset, chunk.bytes.length);
+    for (const [row, end] of chunk.ends.entries()) {
+      const start = chunk.ends[row - 1] ?? 0;
+      if (end > start && end - start <= SHOWN.documentBytes) yield buffer.toString('utf8', start, end - 1);
+      if ((left -= end - start) <= 0) return;
+    }
+  }
 }
 
 /** Under short names of their own, so that no column's name means anything to the parser. */
@@ -145,22 +148,37 @@ export async function showSample(files: FileAddress[], fields: Field[], limits: 
   const documents: string[] = [];
   const parsed: unknown[] = [];
   const plain = numbered(fields);
-  let room = SHOWN.bytes;
+  const deadline = Date.now() + LARGE_FILE.patienceMs;
+  let shownBytes = 0;
 
   await eachTable(files, limits, async (table, { constants }, bytes) => {
     const common = { columns: table.columns, constants, framing: { kind: 'ndjson' as const }, limits };
     const [real, summed] = [fields, plain].map((chosen) => createEncoder({ ...common, fields: chosen }));
-    for await (const batch of sampleOf(table, bytes, 1 / files.length, real.columns)) {
-      for (const chunk of summed.encode(batch, 0)) {
-        for (const line of linesOf(chunk)) parsed.push(parse(line, null, String));
+    const { columns } = real;
+    const isLarge = bytes > LARGE_FILE.bytes;
+    const wanted = () => (shownBytes < SHOWN.bytes ? SHOWN.documents - documents.length : 0);
+    const show = (batch: RecordBatch) => {
+      for (const line of linesWithin(SHOWN.bytes, real.encode(batch.slice(0, wanted()), 0))) {
+        documents.push(line);
+        shownBytes += line.length;
       }
-      const wanted = SHOWN.documents - documents.length;
-      if (wanted === 0 || room <= 0) continue;
-      for (const line of [...real.encode(batch.slice(0, wanted), 0)].flatMap(linesOf)) {
-        if (room > 0 && line.length <= 4 * SHOWN.bytes) documents.push(line);
-        room -= Math.min(line.length, SHOWN.bytes / 2);
-      }
+    };
+
+    const share = 1 / files.length;
+    const rows = sampleRows(table, bytes, share, columns);
+    let shownRows: number | undefined;
+    for await (const batch of sampleOf(table, rows, share, columns)) {
+      // Only a sample's first rows are sure to be whole rows.
+      if (shownRows === undefined && wanted() > 0) show(batch);
+      shownRows ??= batch.numRows;
+      const allowance = (SAMPLE.bytes * share * batch.numRows) / Math.min(rows, table.rows);
+      for (const line of linesWithin(allowance, summed.encode(batch, 0)))
+        parsed.push(parse(line, null, String));
+      if (isLarge && Date.now() > deadline) return;
     }
+    const from = shownRows ?? 0;
+    const to = Math.min(table.rows, from + wanted());
+    if (from < to && !isLarge) for await (const batch of table.batches({ columns, from, to })) show(batch);
   });
   const summaries: Record<string, FieldSummary> = Object.fromEntries(summarize(plain, parsed));
   return { documents, summaries };
