@@ -2,7 +2,7 @@
 import type { CompressionCodec } from 'hyparquet';
 import { Encodings } from 'hyparquet/src/constants.js';
 import { Kept } from './budget';
-import { Cursor } from './bytes';
+import { Cursor, release } from './bytes';
 import { check } from './damage';
 import { usesDictionary, valueReader, type ValueReader } from './encodings';
 import { inflate, type Page, type Pages, type Reading } from './pages';
@@ -34,6 +34,8 @@ interface Content {
   levels: Uint8Array;
   /** Version 2 compresses the values apart, so rows can be skipped without them. */
   values(): Uint8Array;
+  /** What was decompressed. Nothing that is read from the page refers to it. */
+  inflated?: Uint8Array;
 }
 
 const SKIP_STEP = 65_536;
@@ -62,52 +64,61 @@ export class DataPage {
   }
 
   /** At least one entry, and at most `wanted`. */
-  async read(wanted: number): Promise<Stretch> {
-    const { leaf, dictionary, window: own } = this.chunk;
-    const content = await this.content.get(own);
-    const keyed = dictionary && usesDictionary(this.page) ? dictionary.windowFor(own) : 0;
-    const window = Math.max(this.content.windowFor(own), keyed);
-    // A null takes as much room in a batch as a value does.
-    const entries = this.entries(content, Math.min(wanted, Math.ceil(window / Math.max(8, leaf.width))));
-    const present = valueCount(entries, leaf);
-    let values = noValues(leaf.width);
-    if (present > 0) {
+  read(wanted: number): Promise<Stretch> {
+    return this.using(async (content) => {
+      const { leaf, dictionary, window: own } = this.chunk;
+      const keyed = dictionary && usesDictionary(this.page) ? dictionary.windowFor(own) : 0;
+      const window = Math.max(this.content.windowFor(own), keyed);
+      // A null takes as much room in a batch as a value does.
+      const entries = this.entries(content, Math.min(wanted, Math.ceil(window / Math.max(8, leaf.width))));
+      const present = valueCount(entries, leaf);
+      if (present === 0) return { ...this.consume(entries), values: noValues(leaf.width) };
+
       const bytes = content.values();
       if (this.valuesToSkip > 0) this.values.skip(bytes, this.valuesToSkip);
       this.valuesToSkip = 0;
-      values = await this.values.read(bytes, present, window);
-    }
-    const count = values.count < present ? valuePosition(entries, leaf, values.count) : entries.count;
-    return { ...this.consume(entries, count), values };
+      const values = await this.values.read(bytes, present, window);
+      const count = values.count < present ? valuePosition(entries, leaf, values.count) : entries.count;
+      return { ...this.consume(entries, count), values };
+    });
   }
 
   /** Passes up to `count` entries, and returns how many that was. A whole page is passed unread. */
   async skipEntries(count: number): Promise<number> {
     if (count >= this.left) return this.consume({ count: this.left }).count;
-    const content = await this.content.get(this.chunk.window);
-    for (let left = count; left > 0;) {
-      const entries = this.entries(content, Math.min(SKIP_STEP, left));
-      left -= this.discard(entries, Math.min(left, entries.count)).count;
-    }
-    return count;
+    if (count === 0) return 0;
+    return this.using((content) => {
+      for (let left = count; left > 0;) {
+        const entries = this.entries(content, Math.min(SKIP_STEP, left));
+        left -= this.discard(entries, Math.min(left, entries.count)).count;
+      }
+      return count;
+    });
   }
 
   /** Passes up to `rows` starts of rows, and stops before the next one. Returns how many it passed. */
-  async skipRows(rows: number): Promise<number> {
-    const { leaf, window } = this.chunk;
-    if (leaf.repetition === 0) return this.skipEntries(rows);
+  skipRows(rows: number): Promise<number> {
+    if (this.chunk.leaf.repetition === 0) return this.skipEntries(rows);
     // A header's own row count is no help: only version 2 has one, and older writers got it wrong.
-    const content = await this.content.get(window);
-    let passed = 0;
-    do {
-      const entries = this.entries(content, SKIP_STEP);
-      passed += rowStarts(this.discard(entries, rowPosition(entries, rows - passed)));
-    } while (this.left > 0 && !this.ahead);
-    return passed;
+    return this.using((content) => {
+      let passed = 0;
+      do {
+        const entries = this.entries(content, Math.min(SKIP_STEP, Math.ceil(this.chunk.window / 8)));
+        passed += rowStarts(this.discard(entries, rowPosition(entries, rows - passed)));
+      } while (this.left > 0 && !this.ahead);
+      return passed;
+    });
   }
 
   close(): void {
     this.content.drop();
+  }
+
+  private async using<T>(work: (content: Content) => T | Promise<T>): Promise<T> {
+    const content = await this.content.get(this.chunk.window);
+    const result = await work(content);
+    if (!this.content.held && content.inflated) release(content.inflated);
+    return result;
   }
 
   private entries({ levels: bytes }: Content, wanted: number): Entries {
@@ -138,15 +149,25 @@ export class DataPage {
   private async load(): Promise<Content> {
     const { page } = this;
     const { pages, codec, reading } = this.chunk;
-    const expand = (bytes: Uint8Array, size: number) =>
-      page.compressed && size > 0 ? inflate(bytes, codec, size, reading) : bytes.subarray(0, size);
+    const stored = await pages.stored(page);
+    if (page.levels.version === 1 || !page.compressed) {
+      const inflated = page.compressed ? inflate(stored, codec, page.inflatedBytes, reading) : undefined;
+      return this.inOnePiece(inflated ?? stored, inflated);
+    }
+    this.levels ??= this.findLevels(new Cursor(stored));
+    const [rest, size] = [stored.subarray(this.valuesStart), page.inflatedBytes - this.valuesStart];
+    const content: Content = {
+      levels: stored,
+      values: () => (content.inflated ??= inflate(rest, codec, size, reading)),
+    };
+    return content;
+  }
 
-    let levels = await pages.stored(page);
-    if (page.levels.version === 1) levels = expand(levels, page.inflatedBytes);
+  /** Apart from `load`, so that the compressed bytes are not kept with it. */
+  private inOnePiece(levels: Uint8Array, inflated?: Uint8Array): Content {
     this.levels ??= this.findLevels(new Cursor(levels));
-    const rest = levels.subarray(this.valuesStart);
-    let values = page.levels.version === 1 ? rest : undefined;
-    return { levels, values: () => (values ??= expand(rest, page.inflatedBytes - this.valuesStart)) };
+    const values = levels.subarray(this.valuesStart);
+    return { levels, values: () => values, inflated };
   }
 
   private findLevels(cursor: Cursor): Partial<Record<keyof Levels, Integers>> {

@@ -1,3 +1,4 @@
+import { release } from './bytes';
 import { check } from './damage';
 import type { ChunkContext } from './data_page';
 import { Plain } from './encodings';
@@ -31,6 +32,7 @@ export async function readDictionary(
     offsets?.set(part.offsets?.map((offset) => end + offset) ?? [], done);
     done += part.count;
     end += part.data.length;
+    release(part.data);
   }
   return { count, width, data: content.subarray(0, end), offsets };
 }

@@ -2,9 +2,8 @@
  * Pages of tens of megabytes, which DuckDB writes for text, and pyarrow for long values. parquet-wasm would
  * hold each three times over, in memory that never shrinks, so they are decompressed outside it.
  */
-import { decompress as decompressZstd } from 'fzstd';
 import type { CompressionCodec } from 'hyparquet';
-import { decompressLz4, decompressLz4Raw } from 'hyparquet-compressors';
+import { decompressLz4, decompressLz4Raw, decompressZstd } from 'hyparquet-compressors';
 import { snappyUncompress } from 'hyparquet/src/snappy.js';
 import zlib from 'zlib';
 
@@ -23,14 +22,18 @@ export function inflateLarge(
 }
 
 function decompress(bytes: Uint8Array, codec: CompressionCodec, size: number): Uint8Array | undefined {
-  // With room to spare, zlib fills one buffer instead of joining many.
-  const oneBuffer = { chunkSize: size + 64, maxOutputLength: size };
+  // So that zlib fills one buffer, instead of joining many.
+  const oneBuffer = { chunkSize: Math.max(size, zlib.constants.Z_MIN_CHUNK), maxOutputLength: size };
   switch (codec) {
     case 'GZIP':
       return zlib.gunzipSync(bytes, oneBuffer);
     case 'BROTLI':
       return zlib.brotliDecompressSync(bytes, oneBuffer);
     case 'ZSTD':
+      // Node has its own, far faster, since 22.15.
+      if ('zstdDecompressSync' in zlib && typeof zlib.zstdDecompressSync === 'function') {
+        return zlib.zstdDecompressSync(bytes, oneBuffer);
+      }
       return decompressZstd(bytes, new Uint8Array(size));
     case 'LZ4':
       return decompressLz4(bytes, size);

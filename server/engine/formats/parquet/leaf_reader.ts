@@ -55,7 +55,7 @@ export class LeafReader {
         const limit = reading.limits.pageBytes;
         throw refusal(`One row takes more than the limit of ${limit} bytes to decode (pageBytes).`);
       }
-      // Doubling gets through a row that is far longer than the others.
+      // Steps grow with what was read, to get through a row that is far longer than the others.
       const guess = (wanted - this.starts) * entriesPerRow;
       const entries = this.leaf.repetition > 0 ? Math.ceil(Math.max(guess + 64, this.bytes / 16)) : guess;
       const part = await (await this.currentPage())?.read(entries);

@@ -5,7 +5,7 @@ import zlib from 'zlib';
 import type { Limits } from '../../../../common/limits';
 import type { ByteSource } from '../../stores/store';
 import type { Allowance, Budget } from './budget';
-import { Cursor, remembering, Truncated } from './bytes';
+import { Cursor, release, remembering, Truncated } from './bytes';
 import { check, refusal } from './damage';
 import type { Chunk } from './footer';
 import { inflateLarge } from './large_pages';
@@ -160,14 +160,18 @@ export class Pages {
   }
 }
 
+/** Uses up `bytes`. */
 export function inflate(
   bytes: Uint8Array,
   codec: CompressionCodec,
   size: number,
   reading: Reading,
 ): Uint8Array {
+  check(size > 0, 'a page holds fewer values than it says');
   const large = size > reading.budget.largePageBytes ? inflateLarge(bytes, codec, size) : undefined;
-  return large ?? reading.decoder.inflate(bytes, codec, size);
+  const content = large ?? reading.decoder.inflate(bytes, codec, size);
+  release(bytes);
+  return content;
 }
 
 function crc32(bytes: Uint8Array): number {

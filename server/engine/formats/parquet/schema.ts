@@ -90,6 +90,7 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { shapes: Sh
     }
     if (element.has(1)) {
       const storage = storageOf(element);
+      check(storage.width <= limits.pageBytes, 'a value would not fit in a page');
       node.leaf = {
         index: leaves.length,
         element,

@@ -13,8 +13,9 @@ export interface Stretch extends Entries {
   values: Values;
 }
 
+/** As a batch will hold it, where a null is as wide as a value. */
 export function bytesOf({ count, repetition, values }: Stretch): number {
-  return count * (repetition ? 8 : 4) + sizeOf(values);
+  return count * (repetition ? 8 : 4) + Math.max(sizeOf(values), count * values.width);
 }
 
 export function sliceEntries({ repetition, definition }: Entries, from: number, to: number): Entries {

@@ -7,7 +7,7 @@ import type { ByteSource } from '../../stores/store';
 import type { Format, ReadOptions, Table } from '../format';
 import { applyArrowTypes } from './arrow_types';
 import { BUDGET, type Budget } from './budget';
-import { located } from './damage';
+import { check, located } from './damage';
 import { readFooter } from './footer';
 import { applyGeometryTypes } from './geometry';
 import { RowReader, type Scan } from './row_reader';
@@ -27,6 +27,7 @@ async function open(file: ByteSource, limits: Limits, budget: Budget): Promise<T
   const footer = await readFooter(file, limits);
   const { source, groups, rows } = footer;
   const { shapes, leaves } = readSchema(footer.schema, limits);
+  check(leaves.length > 0 || rows === 0, 'it counts rows but has no columns');
   const statistics = new Statistics(leaves, groups);
   applyArrowTypes(leaves, footer.note('ARROW:schema'));
   applyGeometryTypes(leaves, footer, statistics);
