@@ -94,7 +94,8 @@ export async function prepareTarget(
   marks.set(plan, mark);
   let madeStream = false;
   for (let round = 1; round <= ROUNDS; round++) {
-    const target = await describeTarget(cluster, planned.name);
+    const found = round > 1 || exists(planned) ? await describeExisting(cluster, planned.name) : undefined;
+    const target = found ?? (await describeTarget(cluster, planned.name));
     const request = exists(target)
       ? addition(plan, planned, target)
       : creation(plan, target, extraSettings, mark);

@@ -46,7 +46,7 @@ export const isIntegerType = ({ type }: Mapping) => INTEGER_RANGES.has(type);
 
 /** `undefined` when every value is indexed as it is. `settings` are the index's, flat. */
 export function misfit(values: Values, mapping: Mapping, settings: Json = {}): Misfit | undefined {
-  const found = [mapping, ...subfieldsOf(mapping).values()].flatMap(
+  const found = [mapping, ...subfieldsOf(mapping)].flatMap(
     (part) => judge(values, { coerce: settings['index.mapping.coerce'], ...part }) ?? [],
   );
   const harms = found.filter(({ kind }) => kind === 'bent');

@@ -25,8 +25,8 @@ export function isOpenObject({ type, enabled }: Mapping): boolean {
   return (type === 'object' || type === 'nested') && !isOff(enabled);
 }
 
-export function subfieldsOf(mapping: Mapping): Paths {
-  return pathsOf({ properties: mapping.fields });
+export function subfieldsOf({ fields }: Mapping): Mapping[] {
+  return fields ? [...pathsOf({ properties: fields }).values()] : [];
 }
 
 export function pathsOf(mappings: Json): Paths {

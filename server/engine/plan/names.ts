@@ -65,7 +65,10 @@ export function nameSiblings(siblings: Sibling[], level: Level): Naming[] {
 
 /** `a` and `a.b` for `a.b.c`. */
 export function ancestorsOf(path: string): string[] {
-  return [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index));
+  const ancestors: string[] = [];
+  for (let dot = path.indexOf('.'); dot >= 0; dot = path.indexOf('.', dot + 1))
+    ancestors.push(path.slice(0, dot));
+  return ancestors;
 }
 
 function flaw(name: string, level: Level): string | undefined {

@@ -33,8 +33,10 @@ export function missingMappings(plan: Plan, planned: Target, target: Target): Js
   const schema = plan.fields.map(({ column, type }) => ({ name: column, type }));
   const bentBy = (one: Plan, place: Target) =>
     checker(one, place)(schema).filter(({ kind }) => kind === 'bent');
-  const accepted = new Map(bentBy(plan, planned).map(({ field }) => [field.key, field.mapping.type]));
-  const fresh = bentBy(now, target).find(({ field }) => accepted.get(field.key) !== field.mapping.type);
+  const findings = bentBy(now, target);
+  const earlier = findings.length > 0 ? bentBy(plan, planned) : [];
+  const accepted = new Map(earlier.map(({ field }) => [field.key, field.mapping.type]));
+  const fresh = findings.find(({ field }) => accepted.get(field.key) !== field.mapping.type);
   const fault = fresh?.message ?? targetProblems(now, target)[0];
   if (fault) throw new Problem('bad_source', fault);
   return missing.size > 0 ? mappings : undefined;

@@ -42,7 +42,7 @@ function listDepth(type: ValueType): number {
 export function exceededLimits(plan: Plan, target: Target) {
   const paths = [...new Map([...pathsOf(target.mappings), ...pathsOf(plan.mappings)])];
   const most = (counts: number[]) => counts.reduce((a, b) => Math.max(a, b), 0);
-  const fields = paths.reduce((sum, [, mapping]) => sum + 1 + subfieldsOf(mapping).size, 0);
+  const fields = paths.reduce((sum, [, mapping]) => sum + 1 + subfieldsOf(mapping).length, 0);
   const depth = most([
     ...paths.map(
       ([path, { type }]) => ancestorsOf(path).length + (type === 'object' || type === 'nested' ? 2 : 1),

@@ -3,6 +3,7 @@ import { setImmediate } from 'timers/promises';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import type { Column } from '../../../common/values';
+import { slices } from '../batching';
 import { addProfiles, type Profiles } from '../plan/profile';
 import type { Entry, Part } from '../stores/entry';
 import type { FileAddress, Outcome } from './jobs/inspect';
@@ -83,8 +84,7 @@ export class Inspector {
       }
       return shared.get(schema) ?? schema;
     };
-    for (let from = 0; from < parts.length; from += FILES_IN_JOB) {
-      const some = parts.slice(from, from + FILES_IN_JOB);
+    for (const some of slices(parts, FILES_IN_JOB, () => 1)) {
       const outcomes = await this.isolated(some.map(addressOfFile), (files) =>
         this.thread.call('readSchemas', files, this.limits),
       );
@@ -116,12 +116,7 @@ export class Inspector {
   async scan(files: PartFile[], addresses: string[], glance: boolean): Promise<Map<PartFile, Profiles>> {
     const found = new Map(files.map((file): [PartFile, Profiles] => [file, new Map()]));
     const ranges = glance ? firstRanges(files) : files.flatMap(rangesOf);
-    while (ranges.length > 0) {
-      let bytes = 0;
-      const count = ranges.findIndex(
-        (range, at) => at === FILES_IN_JOB || (bytes += range.bytes) > SCAN_BYTES,
-      );
-      const some = ranges.splice(0, count < 0 ? ranges.length : Math.max(1, count));
+    for (const some of slices(ranges, SCAN_BYTES, ({ bytes }) => bytes)) {
       const requests = some.map(({ file, from, to }) => ({ ...addressOfFile(file), addresses, from, to }));
       const outcomes = await this.isolated(requests, (each) =>
         this.thread.call('scanProfiles', each, this.limits),

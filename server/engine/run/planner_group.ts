@@ -85,7 +85,7 @@ function holdsLongEntries(type: ValueType): boolean {
 
 class GroupPlanner {
   private readonly profiles: Profiles = new Map();
-  private mapsScanned = false;
+  private readonly scannedMaps = new Set<string>();
   private vectors?: boolean;
 
   constructor(private readonly job: Job) {}
@@ -216,21 +216,26 @@ class GroupPlanner {
             field.mapping.type === 'flat_object' && field.choices.length > 0 && holdsLongEntries(field.type),
         ),
       )
-      .map(({ column, occurrence }) => addressOf('', column, occurrence));
-    if (this.mapsScanned || addresses.length === 0) return false;
-    this.mapsScanned = true;
+      .map(({ column, occurrence }) => addressOf('', column, occurrence))
+      .filter((address) => !this.scannedMaps.has(address));
+    if (addresses.length === 0) return false;
+    addresses.forEach((address) => this.scannedMaps.add(address));
     const found = await this.job.inspector.scan(files, addresses, this.job.glance);
     for (const profiles of found.values()) addProfiles(this.profiles, profiles);
     return true;
   }
 
   private async setAsideBent(files: PartFile[], judge: Judge): Promise<void> {
+    const doubted = new Map<PartFile[], Finding[]>();
     for (const [schema, alike] of await groupBy(files, (file) => file.schema)) {
       await setImmediate();
       const { problem, doubts } = judge.verdict(schema);
       if (problem) alike.forEach((file) => blame(file, problem));
-      else if (doubts.length > 0) await this.settleDoubts(alike, doubts);
+      else if (doubts.length > 0) doubted.set(alike, doubts);
     }
+    // A doubt may be gone with the file that widened the plan, so it waits for the next one.
+    if (files.some(({ owner }) => owner.problem)) return;
+    for (const [alike, doubts] of doubted) await this.settleDoubts(alike, doubts);
   }
 
   /** Only the values can tell, for example, whether a double holds a column of 64-bit integers. */

@@ -2,6 +2,7 @@
 import type { Limits } from '../../../common/limits';
 import type { PlanPreview, Preview, PreviewFile } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
+import { sum } from '../batching';
 import { listed } from '../plan/notices';
 import { addressOfFile, type PlannedEntry, spreadOf } from './planner_files';
 import type { PlannedGroup } from './planner_group';
@@ -10,8 +11,6 @@ import type { Thread } from './workers';
 const LISTED_FILES = 1000;
 /** A folder of thousands of differently named files makes as many plans. The later ones get no sample. */
 const SAMPLED_PLANS = 100;
-
-const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
 
 export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: Limits): Promise<Preview> {
   const plans: PlanPreview[] = [];
@@ -31,7 +30,7 @@ export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: 
       target: target?.kind ?? 'unknown',
       files: [...failed, ...good].slice(0, LISTED_FILES).map(fileOf),
       fileCount: entries.length,
-      rows: sum(good.map(({ partRows }) => sum(partRows))),
+      rows: sum(good, rowsOf),
       summaries: {},
       documents: [],
       notices: [...(shared ? [shared] : []), ...group.notices],
@@ -42,12 +41,15 @@ export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: 
   return { plans };
 }
 
-function fileOf({ entry, partRows, problem }: PlannedEntry): PreviewFile {
-  const bytes = sum(entry.parts.map((part) => part.bytes));
+const rowsOf = ({ partRows }: PlannedEntry) => sum(partRows, (rows) => rows);
+
+function fileOf(planned: PlannedEntry): PreviewFile {
+  const { entry, problem } = planned;
+  const bytes = sum(entry.parts, (part) => part.bytes);
   return {
     path: entry.path,
     bytes,
-    rows: sum(partRows),
+    rows: rowsOf(planned),
     ...(entry.dataSet && { parts: entry.parts.length }),
     problem,
   };

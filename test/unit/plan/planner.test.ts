@@ -145,6 +145,17 @@ describe('a file fails alone', () => {
     expect(field('n').mapping.type).toBe('double');
   });
 
+  test('and the widening that it caused costs no other file', async () => {
+    const { fileProblems, field } = await planOne([LARGE, dataSet('idless', [FRACTIONS, EVENTS])], {
+      id: 'n',
+    });
+    expect(fileProblems).toEqual([
+      undefined,
+      expect.stringMatching(/^part-1.parquet: There is no column "n"/),
+    ]);
+    expect(field('n').mapping.type).toBe('long');
+  });
+
   test('when it lacks the id column', async () => {
     expect((await planOne([EVENTS, WHOLE], { id: 'id' })).fileProblems).toEqual([
       undefined,
