@@ -36,6 +36,10 @@ test.each([
     craft({ ...THREE, chunks: [[...THREE.chunks[0], page({ values: [4] })]] }),
   ],
   ['fewer values than it says', craft({ ...THREE, chunks: [[page({ values: [1], count: 3 })]] })],
+  [
+    'fewer values than it says',
+    craft({ ...THREE, chunks: [[page({ values: [1], count: 3, encoding: 'BYTE_STREAM_SPLIT' })]] }),
+  ],
   ['outside the data', craft({ ...THREE, gap: 1000 })],
   ['dictionary that is not there', craft({ ...THREE, chunks: [[keys(0)]] })],
   ['key is out of range', craft({ ...THREE, chunks: [[dictionaryPage(int32s([1, 2]), 2), keys(2)]] })],

@@ -3,6 +3,8 @@ import { messageOf, Problem } from '../../../../common/problem';
 /** Bytes that contradict the format or each other. The message says what was found; `located` adds where. */
 export class Damage extends Error {}
 
+export const SHORT_PAGE = 'a page holds fewer values than it says';
+
 export function check(sound: unknown, found: string): asserts sound {
   if (!sound) throw new Damage(found);
 }

@@ -2,7 +2,7 @@
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { Cursor, viewOf } from './bytes';
-import { check, Damage } from './damage';
+import { check, Damage, SHORT_PAGE } from './damage';
 import type { Storage } from './leaf_type';
 import { slice, type Values } from './values';
 import type { Decoder } from './wasm';
@@ -34,7 +34,7 @@ export class DeltaIntegers {
   read(bytes: Uint8Array, count: number): Values {
     const cursor = new Cursor(bytes);
     const { block, miniblocks, count: total } = readHeader(cursor);
-    check(this.done + count <= total, 'a page holds fewer values than it says');
+    check(this.done + count <= total, SHORT_PAGE);
     const first = cursor.at;
     cursor.varint();
     const base = this.base ?? { index: 0, value: bytes.subarray(first, cursor.at), at: cursor.at };
@@ -107,6 +107,11 @@ export function deltaEnds(bytes: Uint8Array, prefixes: boolean, most: number): F
   const ends = new Float64Array(own.length + 1);
   ends[0] = reader.offset;
   own.forEach((length, at) => (ends[at + 1] = ends[at] + length + (shared?.[at] ?? 0)));
+  const before = (at: number) => (at > 0 ? ends[at] - ends[at - 1] : 0);
+  check(
+    shared?.every((prefix, at) => prefix <= before(at)) ?? true,
+    'a value repeats more than came before it',
+  );
   // The ends live as long as the page, and so must not outweigh it by much.
   if (ends.byteLength <= 2 * bytes.length) knownEnds.set(bytes, ends);
   return ends;

@@ -1,7 +1,7 @@
 /** Cuts a page's encoded values into windows, so that no page decodes to more than a window at once. */
 import type { Kept } from './budget';
 import { Cursor, viewOf } from './bytes';
-import { check, refusal } from './damage';
+import { check, refusal, SHORT_PAGE } from './damage';
 import { deltaEnds, DeltaIntegers } from './deltas';
 import type { Storage } from './leaf_type';
 import type { Page, Reading } from './pages';
@@ -91,11 +91,11 @@ export class Plain implements ValueReader {
     } else {
       const view = viewOf(bytes);
       for (const stop = at + window; count < wanted && at < stop; count++) {
-        check(at + 4 <= bytes.length, 'a page holds fewer values than it says');
+        check(at + 4 <= bytes.length, SHORT_PAGE);
         at += 4 + view.getUint32(at, true);
       }
     }
-    check(at <= bytes.length, 'a page holds fewer values than it says');
+    check(at <= bytes.length, SHORT_PAGE);
     this.at = at;
     return count;
   }
@@ -115,10 +115,15 @@ class Packed implements ValueReader {
     const { encoding } = this.page;
     const from = this.done;
     let count = wanted;
+    if (encoding === 'BYTE_STREAM_SPLIT') {
+      // The decoder would read on past the end.
+      const stored = bytes.length / this.storage.width;
+      check(Number.isInteger(stored) && from + count <= stored, SHORT_PAGE);
+    }
     if (encoding.endsWith('BYTE_ARRAY')) {
       const most = Math.min(this.page.count, this.reading.limits.pageBytes / 8);
       const ends = deltaEnds(bytes, encoding === 'DELTA_BYTE_ARRAY', most);
-      check(from + wanted < ends.length, 'a page holds fewer values than it says');
+      check(from + wanted < ends.length, SHORT_PAGE);
       for (count = 1; count < wanted && ends[from + count] - ends[from] < window;) count++;
       if (encoding === 'DELTA_LENGTH_BYTE_ARRAY' && !this.storage.width) {
         this.done += count;

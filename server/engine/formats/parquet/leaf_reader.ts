@@ -7,7 +7,7 @@ import type { Chunk } from './footer';
 import { Pages, type Reading } from './pages';
 import type { Leaf } from './schema';
 import { bytesOf, merge, rowPosition, rowStarts, sliceEntries, split, type Stretch } from './stretch';
-import { noValues } from './values';
+import { noValues, sizeOf } from './values';
 
 const SURPLUS = 'it has more rows than the footer gives';
 
@@ -55,6 +55,10 @@ export class LeafReader {
         const limit = reading.limits.pageBytes;
         throw refusal(`One row takes more than the limit of ${limit} bytes to decode (pageBytes).`);
       }
+      // The next page may not use the dictionary, and joining the two would copy a large one.
+      const { dictionary } = parts[parts.length - 1].values;
+      if (this.rows > 0 && !this.page?.left && dictionary && sizeOf(dictionary) > reading.budget.windowBytes)
+        break;
       // Steps grow with what was read, to get through a row that is far longer than the others.
       const guess = (wanted - this.starts) * entriesPerRow;
       const entries = this.leaf.repetition > 0 ? Math.ceil(Math.max(guess + 64, this.bytes / 16)) : guess;

@@ -6,7 +6,7 @@ import type { Limits } from '../../../../common/limits';
 import type { ByteSource } from '../../stores/store';
 import type { Allowance, Budget } from './budget';
 import { Cursor, release, remembering, Truncated } from './bytes';
-import { check, refusal } from './damage';
+import { check, refusal, SHORT_PAGE } from './damage';
 import type { Chunk } from './footer';
 import { inflateLarge } from './large_pages';
 import { Struct } from './thrift';
@@ -167,7 +167,7 @@ export function inflate(
   size: number,
   reading: Reading,
 ): Uint8Array {
-  check(size > 0, 'a page holds fewer values than it says');
+  check(size > 0, SHORT_PAGE);
   const large = size > reading.budget.largePageBytes ? inflateLarge(bytes, codec, size) : undefined;
   const content = large ?? reading.decoder.inflate(bytes, codec, size);
   release(bytes);

@@ -11,7 +11,7 @@ import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import type * as ParquetWasm from 'parquet-wasm/node';
 import { messageOf } from '../../../../common/problem';
-import { check, Damage } from './damage';
+import { check, Damage, SHORT_PAGE } from './damage';
 import type { Storage } from './leaf_type';
 import type { Values } from './values';
 
@@ -59,7 +59,7 @@ export class Decoder {
   decode(storage: Storage, page: Encoded, offset = 0, limit = page.count): Values {
     const stream = this.read(this.fileOf(storage, page), { offset, limit, batchSize: limit });
     try {
-      check(stream.numArrays() === 1, 'a page holds fewer values than it says');
+      check(stream.numArrays() === 1, SHORT_PAGE);
       return this.copyOut(stream.arrayAddr(0), storage, limit);
     } finally {
       stream.free();
@@ -126,7 +126,7 @@ export class Decoder {
     const view = new DataView(memory);
     const word = (address: number) => view.getUint32(address, true);
     const column = word(word(batch + ARRAY.children));
-    check(word(column + ARRAY.length) === count, 'a page holds fewer values than it says');
+    check(word(column + ARRAY.length) === count, SHORT_PAGE);
     const buffer = (index: number, length: number) =>
       new Uint8Array(new Uint8Array(memory, word(word(column + ARRAY.buffers) + 4 * index), length));
 
