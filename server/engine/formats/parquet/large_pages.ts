@@ -34,7 +34,8 @@ function decompress(bytes: Uint8Array, codec: CompressionCodec, size: number): U
       if ('zstdDecompressSync' in zlib && typeof zlib.zstdDecompressSync === 'function') {
         return zlib.zstdDecompressSync(bytes, oneBuffer);
       }
-      return decompressZstd(bytes, new Uint8Array(size));
+      // The library compares its output with `== 1`, which would spell all of it out as a string.
+      return decompressZstd(bytes, Object.assign(new Uint8Array(size), { [Symbol.toPrimitive]: () => 0 }));
     case 'LZ4':
       return decompressLz4(bytes, size);
     case 'LZ4_RAW':
