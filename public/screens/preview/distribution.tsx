@@ -32,9 +32,10 @@ function describe({ range, histogram, histogramOf }: FieldSummary): string {
       .map(({ label, count }) => `${shorten(label, 40) || '""'} (${formatCount(count)})`)
       .join(', ');
   }
-  const span = range && `${shorten(range.min, 80)} to ${shorten(range.max, 80)}`;
-  if (histogramOf === 'range') return span ?? '';
-  return histogram.length > 0 ? `Lengths ${span ?? 'of the values'}` : '';
+  if (range) return `${shorten(range.min, 80)} to ${shorten(range.max, 80)}`;
+  const lengths = histogram.flatMap(({ label }) => label.match(/\d+/g) ?? []).map(Number);
+  const ends = new Set([Math.min(...lengths), Math.max(...lengths)]);
+  return lengths.length > 0 ? `Length ${Array.from(ends, formatCount).join(' to ')}` : '';
 }
 
 function Histogram({ histogram, histogramOf }: FieldSummary) {

@@ -8,7 +8,11 @@ import { countColumn, Table } from '../../components/table';
 import { firstAndMore, formatCount, plural } from '../../format';
 import { usePage } from '../../hooks/use_page';
 
-export const canLoad = ({ plan, problems }: PlanPreview) => plan !== undefined && problems.length === 0;
+export function canLoad({ plan, problems, files, fileCount }: PlanPreview): boolean {
+  return (
+    plan !== undefined && problems.length === 0 && files.filter(({ problem }) => problem).length < fileCount
+  );
+}
 
 interface PlanListProps {
   plans: PlanPreview[];

@@ -5,6 +5,7 @@ import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
 import { Hint, Section } from '../../components/layout';
 import { Message } from '../../components/message';
+import type { Remedy } from '../../components/message';
 import { countColumn, Table } from '../../components/table';
 import { formatBytes, formatCount, plural } from '../../format';
 import { usePage } from '../../hooks/use_page';
@@ -18,9 +19,11 @@ import { Problems } from './problems';
 interface PlanViewProps extends IfChangedProps {
   preview: PlanPreview;
   overrides: Overrides;
+  /** Set when the user has changed anything. */
+  reset?: Remedy;
 }
 
-export function PlanView({ preview, overrides, ...ifChanged }: PlanViewProps) {
+export function PlanView({ preview, overrides, reset, ...ifChanged }: PlanViewProps) {
   const { plan, files, fileCount, rows, notices, documents } = preview;
   const [search, setSearch] = useState('');
   const indexInput = useRef<HTMLInputElement>(null);
@@ -33,6 +36,7 @@ export function PlanView({ preview, overrides, ...ifChanged }: PlanViewProps) {
         <Problems
           preview={preview}
           overrides={overrides}
+          reset={reset}
           onRenameIndex={() => indexInput.current?.select()}
           onShowField={(key) => {
             setSearch(key);
@@ -53,10 +57,14 @@ export function PlanView({ preview, overrides, ...ifChanged }: PlanViewProps) {
       {plan && (
         <>
           <Section title="First rows">
-            <Documents
-              documents={documents.map((source) => ({ source }))}
-              names={plan.fields.filter(({ include }) => include).map(({ name }) => name)}
-            />
+            {documents.length === 0 && rows > 0 ? (
+              <Hint>No rows were sampled for this index.</Hint>
+            ) : (
+              <Documents
+                documents={documents.map((source) => ({ source }))}
+                names={plan.fields.filter(({ include }) => include).map(({ name }) => name)}
+              />
+            )}
           </Section>
           <FieldsSection fields={plan.fields} {...{ preview, overrides, search, setSearch, searchInput }} />
         </>

@@ -82,6 +82,7 @@ export function PreviewScreen({ draft, changeDraft }: { draft: Draft; changeDraf
           key={`${resets}/${merged}/${shown.key}`}
           preview={shown}
           overrides={overridesOf(shown.key, draft, changeDraft)}
+          reset={changed ? reset : undefined}
           ifChanged={draft.onChange}
           setIfChanged={(onChange) => changeDraft((current) => ({ ...current, onChange }))}
         />

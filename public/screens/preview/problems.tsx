@@ -12,19 +12,19 @@ export const PICK_OTHER_FILES: Remedy = { label: 'Pick other files', onClick: ()
 interface ProblemsProps {
   preview: PlanPreview;
   overrides: Overrides;
+  reset?: Remedy;
   onShowField(key: string): void;
   onRenameIndex(): void;
 }
 
 /** What stops the plan, then what stops single files. */
-export function Problems({ preview, overrides, onShowField, onRenameIndex }: ProblemsProps) {
+export function Problems({ preview, overrides, reset, onShowField, onRenameIndex }: ProblemsProps) {
   const { plan, target, problems, files } = preview;
   const otherIndex = { label: 'Choose another index', onClick: onRenameIndex };
   const targetExists = ['index', 'alias', 'data_stream'].includes(target);
 
   function remediesFor(field?: string): Remedy[] {
-    if (!plan) return [PICK_OTHER_FILES];
-    if (field === undefined) return target === 'new_index' ? [] : [otherIndex];
+    if (field === undefined || !plan) return [otherIndex, reset ?? PICK_OTHER_FILES];
     return [
       { label: 'Show the field', onClick: () => onShowField(field) },
       { label: 'Leave it out', onClick: () => overrides.setField(field, { include: false }) },

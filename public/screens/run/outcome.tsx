@@ -8,7 +8,7 @@ import type { Commands } from './use_commands';
 const STOPS: Partial<Record<RunStatus, string>> = {
   paused: 'The run is paused',
   cancelled: 'The run was cancelled',
-  interrupted: 'The run was interrupted: the process that ran it stopped',
+  interrupted: 'The run was interrupted',
   failed: 'The run failed',
 };
 
@@ -18,6 +18,15 @@ export function Outcome({ report, commands }: { report: RunReport; commands: Com
   const { busy } = commands;
   const stop = STOPS[status];
 
+  if (status === 'failed' && reason?.startsWith('The undo did not finish')) {
+    return (
+      <Message
+        tone="danger"
+        title={reason}
+        remedies={[{ label: 'Undo again', busy, onClick: commands.undo }]}
+      />
+    );
+  }
   if (stop) {
     return (
       <Message
@@ -26,7 +35,7 @@ export function Outcome({ report, commands }: { report: RunReport; commands: Com
         remedies={[{ label: 'Resume', busy, onClick: commands.resume }]}
       >
         {reason && <div>{reason}</div>}
-        Rows that are in stay in. Resume goes on from where it stopped, and adds no row twice.
+        Resume goes on from where it stopped, and adds no row twice.
       </Message>
     );
   }
