@@ -1,4 +1,5 @@
 const fs = require('fs');
+const { builtinModules } = require('module');
 const path = require('path');
 const esbuild = require('esbuild');
 const { ROOT } = require('../lib/project');
@@ -17,6 +18,7 @@ const englishZod = {
 const FOR_NODE = {
   platform: 'node',
   target: 'node18',
+  external: builtinModules,
   mainFields: ['module', 'main'],
   minifyWhitespace: true,
   minifySyntax: true,
