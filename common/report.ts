@@ -69,20 +69,23 @@ export interface FileReport extends Counts {
   events: FileEvent[];
 }
 
-export type RunStatus =
-  | 'queued'
-  | 'running'
+export const RUN_STATUSES = [
+  'queued',
+  'running',
   /** Every row is in, and the index agrees. */
-  | 'succeeded'
+  'succeeded',
   /** Finished, with something rejected, held or failed. */
-  | 'incomplete'
+  'incomplete',
   /** `paused`, `cancelled` and `interrupted` (its process died) can be resumed; so can `failed`. */
-  | 'paused'
-  | 'cancelled'
-  | 'interrupted'
-  | 'failed'
-  | 'undoing'
-  | 'undone';
+  'paused',
+  'cancelled',
+  'interrupted',
+  'failed',
+  'undoing',
+  'undone',
+] as const;
+
+export type RunStatus = (typeof RUN_STATUSES)[number];
 
 export interface IndexProof {
   index: string;

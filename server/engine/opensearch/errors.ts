@@ -5,6 +5,7 @@ export interface ErrorBody {
   type?: string;
   reason?: string;
   caused_by?: ErrorBody;
+  header?: { processor_type?: unknown };
 }
 
 const CERTIFICATE = /certificate|altnames|self.signed|\bssl\b|\btls\b|EPROTO/i;
@@ -13,6 +14,10 @@ export function explain(error: ErrorBody): string {
   const own = error.reason ?? error.type ?? 'no reason given';
   const cause = error.caused_by && explain(error.caused_by);
   return cause && !own.includes(cause) ? `${own}: ${cause}` : own;
+}
+
+export function isTooLarge(error: unknown): error is ClusterError {
+  return error instanceof ClusterError && error.status === 413;
 }
 
 export class ClusterError extends Problem {
@@ -56,6 +61,15 @@ export class ClusterError extends Problem {
       return make('unavailable', `The cluster is busy or not ready: ${said}`, true);
     }
     return make('invalid', `OpenSearch answered: ${said}`);
+  }
+
+  static notOpenSearch(status: number): ClusterError {
+    const message = `The answer (HTTP ${status}) did not come from OpenSearch. Check the address, and any proxy or login in front of it.`;
+    return new ClusterError('unavailable', message, true, status);
+  }
+
+  static notReady(detail: string): ClusterError {
+    return ClusterError.fromReply(503, { error: detail });
   }
 
   static fromClient(error: unknown): ClusterError {

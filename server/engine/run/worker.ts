@@ -1,11 +1,13 @@
 /** The entry of every worker thread: it runs the jobs that `Thread.call` names. */
 import { parentPort } from 'worker_threads';
 import { messageOf, Problem } from '../../../common/problem';
-import { list, scan } from './jobs/scan';
+import { addIds, closeIdSets, hasIds, openIdSet } from './jobs/id_set';
 import * as inspect from './jobs/inspect';
+import { read, stopReading } from './jobs/read';
+import { list, scan } from './jobs/scan';
 import type { JobReply } from './workers';
 
-const jobs = { ...inspect, list, scan };
+const jobs = { ...inspect, list, scan, read, stopReading, openIdSet, addIds, hasIds, closeIdSets };
 
 export type Jobs = typeof jobs;
 
@@ -17,4 +19,9 @@ async function answer({ job, input }: { job: keyof Jobs; input: unknown[] }): Pr
   }
 }
 
-parentPort?.on('message', async (request) => parentPort?.postMessage(await answer(request)));
+parentPort?.on('message', async (request) => {
+  const reply = await answer(request);
+  // A job's value may list buffers to move instead of copying them.
+  const { transfer } = ('value' in reply && (reply.value as { transfer?: ArrayBuffer[] })) || {};
+  parentPort?.postMessage(reply, transfer);
+});

@@ -36,7 +36,10 @@ export class Thread {
   }
 
   private start(): Worker {
-    const worker = new Worker(this.file, { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: HEAP_MB } });
+    const worker = new Worker(this.file, {
+      execArgv: [],
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+    });
     const forget = () => {
       if (this.worker === worker) this.worker = undefined;
     };

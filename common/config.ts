@@ -1,0 +1,41 @@
+/** The settings of a host: `parquet_ingest.*` in Dashboards, `--config` on the command line. */
+import { z } from 'zod';
+import { limits } from './limits';
+
+const MB = 1024 * 1024;
+const count = z.number().int().positive();
+
+export const config = z.strictObject({
+  enabled: z.boolean().default(true),
+  /** Folders that files may come from, by name. */
+  roots: z.record(z.string().min(1), z.string().min(1)).default({}),
+  allowedRoles: z.array(z.string()).default(['all_access']),
+  ledgerIndex: z
+    .string()
+    .regex(/^[a-z0-9.][a-z0-9._-]*$/, 'must be an index name')
+    .default('.opensearch_dashboards_parquet_ingest'),
+  /** How long the history of runs is kept. What prevents duplicates is kept for good. */
+  retentionDays: z.number().positive().default(365),
+  /** Runs at once, each with a thread of its own. Others queue. */
+  runs: count.default(2),
+  uploads: z
+    .strictObject({
+      directory: z.string().optional(),
+      quotaBytes: count.default(20 * 1024 * MB),
+      keepHours: z.number().positive().default(72),
+    })
+    .prefault({}),
+  bulk: z
+    .strictObject({
+      bytes: count.default(4 * MB),
+      bytesInFlight: count.default(64 * MB),
+      concurrency: count.default(16),
+      timeoutSeconds: z.number().positive().default(120),
+      /** How long a cluster may stay busy or away before the run pauses. */
+      patienceSeconds: z.number().positive().default(900),
+    })
+    .prefault({}),
+  limits: limits.prefault({}),
+});
+
+export type Config = z.infer<typeof config>;

@@ -1,0 +1,190 @@
+/** The ledger's index: records that are read in real time and written with optimistic concurrency. */
+import { randomUUID } from 'crypto';
+import type { Json } from '../../../common/plan';
+import { Problem } from '../../../common/problem';
+import { sendActions } from '../opensearch/bulk';
+import { apiPath, type Cluster } from '../opensearch/cluster';
+import { ClusterError, type ErrorBody } from '../opensearch/errors';
+import type { Patience } from '../opensearch/patience';
+import { gather } from '../batching';
+import { LEDGER_DEFINITION, LEDGER_VERSION } from './records';
+
+/** A record in hand. Change `record`, then write it. */
+export interface Held<T> {
+  id: string;
+  record: T;
+  /** The version that a write replaces. Unset for a record that is not stored yet. */
+  version?: { if_seq_no: number; if_primary_term: number };
+  /** Marks this holder's writes, to tell its own lost answer from another's write. */
+  writer?: string;
+}
+
+interface Found {
+  _id: string;
+  found?: boolean;
+  error?: ErrorBody;
+  _seq_no: number;
+  _primary_term: number;
+  _source: { writer?: string };
+}
+
+/** Another process has written a record that this one holds the lease of. */
+export class TakenOver extends Problem {
+  constructor() {
+    super('conflict', 'Another process has taken this work over.');
+  }
+}
+
+const AT_ONCE = 500;
+
+const held = <T>({ _id, _source, _seq_no, _primary_term }: Found): Held<T> => ({
+  id: _id,
+  record: _source as T,
+  version: { if_seq_no: _seq_no, if_primary_term: _primary_term },
+});
+
+export class Ledger {
+  private readonly cluster: Cluster;
+  private readonly readOne = gather(AT_ONCE, (ids: string[]) => this.readMany(ids));
+  private readonly writeOne = gather(AT_ONCE, (records: Array<Held<object>>) => this.writeMany(records));
+
+  constructor(
+    private readonly once: Cluster,
+    private readonly index: string,
+    private readonly patience: Patience,
+  ) {
+    this.cluster = once.patient(patience);
+  }
+
+  /** Creates the index where there is none, and refuses one that this version cannot read. */
+  async ensure(): Promise<void> {
+    const path = apiPath`/${this.index}`;
+    const found = await this.cluster.find<
+      Record<string, { mappings: { _meta?: { ledgerVersion?: number } } }>
+    >({
+      method: 'GET',
+      path: `${path}/_mapping`,
+    });
+    if (!found) {
+      await this.cluster.send({ method: 'PUT', path, body: LEDGER_DEFINITION }).catch((error) => {
+        if (!(error instanceof ClusterError) || error.body.type !== 'resource_already_exists_exception')
+          throw error;
+      });
+      return;
+    }
+    const version = Object.values(found)[0]?.mappings._meta?.ledgerVersion;
+    if (version === LEDGER_VERSION) return;
+    const fault = version ? `was written by a newer Parquet Ingest (format ${version})` : 'is not a ledger';
+    throw new Problem('conflict', `The index ${this.index} ${fault}. Upgrade, or set another ledgerIndex.`);
+  }
+
+  async read<T>(id: string): Promise<Held<T> | undefined> {
+    const found = await this.readOne(id);
+    return found && held<T>(found);
+  }
+
+  /** False when someone else has written the record since it was read. It is serialised as it goes out. */
+  tryWrite(record: Held<object>): Promise<boolean> {
+    return this.writeOne(record);
+  }
+
+  /** For records that this process has the lease of. */
+  async write(record: Held<object>): Promise<void> {
+    if (!(await this.writeOne(record))) throw new TakenOver();
+  }
+
+  /** For records where the last writer wins. */
+  async put(id: string, record: object): Promise<void> {
+    while (!(await this.writeOne({ id, record, version: (await this.read(id))?.version })));
+  }
+
+  /** Lets searches see every write so far. */
+  async refresh(): Promise<void> {
+    await this.cluster.find({ method: 'POST', path: apiPath`/${this.index}/_refresh` });
+  }
+
+  /** One page of the records that match all filters. */
+  async search<T>(filter: Json[], page: Json): Promise<{ records: Array<Held<T>>; total: number }> {
+    const { hits } = await this.cluster.send<{ hits: { hits: Found[]; total: { value: number } } }>({
+      method: 'POST',
+      path: apiPath`/${this.index}/_search`,
+      query: { allow_partial_search_results: false, ignore_unavailable: true, preference: '_primary' },
+      body: { query: { bool: { filter } }, seq_no_primary_term: true, track_total_hits: true, ...page },
+    });
+    return { records: hits.hits.map((hit) => held<T>(hit)), total: hits.total.value };
+  }
+
+  /** Every record of a kind whose field has this value, as of now. */
+  async all<T extends { kind: string }>(
+    kind: T['kind'],
+    field: string,
+    value: string,
+  ): Promise<Array<Held<T>>> {
+    await this.refresh();
+    const filter = [{ term: { kind } }, { term: { [field]: value } }];
+    const found: Array<Held<T>> = [];
+    for (let more = true; more;) {
+      const after = found.length > 0 ? [found[found.length - 1].id] : undefined;
+      const { records } = await this.search<T>(filter, { size: AT_ONCE, sort: ['id'], search_after: after });
+      found.push(...records);
+      more = records.length === AT_ONCE;
+    }
+    return found;
+  }
+
+  async remove(filter: Json[]): Promise<void> {
+    await this.cluster.send({
+      method: 'POST',
+      path: apiPath`/${this.index}/_delete_by_query`,
+      query: { conflicts: 'proceed' },
+      body: { query: { bool: { filter } } },
+    });
+  }
+
+  private readMany(ids: string[]): Promise<Array<Found | undefined>> {
+    return this.patience.retry(async () => {
+      const { docs } = await this.once.send<{ docs: Found[] }>({
+        method: 'POST',
+        path: apiPath`/${this.index}/_mget`,
+        query: { preference: '_primary' },
+        body: { ids },
+      });
+      // A shard that is not there yet must not read as "never loaded".
+      const error = docs.find((doc) => doc.error && doc.error.type !== 'index_not_found_exception')?.error;
+      if (error) throw ClusterError.fromReply(error.type === 'security_exception' ? 403 : 503, { error });
+      return docs.map((doc) => (doc.found ? doc : undefined));
+    });
+  }
+
+  private async writeMany(records: Array<Held<object>>): Promise<boolean[]> {
+    const written = new Set<Held<object>>();
+    for (let open = [...new Set(records)]; open.length > 0;) {
+      const items = await sendActions(
+        this.once,
+        this.patience,
+        open.map((record) => this.action(record)),
+      );
+      items.forEach(({ error, _seq_no = 0, _primary_term = 0 }, n) => {
+        if (error) return;
+        open[n].version = { if_seq_no: _seq_no, if_primary_term: _primary_term };
+        written.add(open[n]);
+      });
+      const conflicts = open.filter((record) => !written.has(record));
+      const stored = await Promise.all(conflicts.map(({ id }) => this.readOne(id)));
+      open = conflicts.filter((record, n) => {
+        const found = stored[n];
+        if (!found || found._source.writer !== record.writer) return false;
+        record.version = held(found).version;
+        return true;
+      });
+    }
+    return records.map((record) => written.has(record));
+  }
+
+  private action(entry: Held<object>): string {
+    const { id, record, version } = entry;
+    const writer = (entry.writer ??= randomUUID());
+    const action = { [version ? 'index' : 'create']: { _index: this.index, _id: id, ...version } };
+    return `${JSON.stringify(action)}\n${JSON.stringify({ ...record, id, writer })}\n`;
+  }
+}

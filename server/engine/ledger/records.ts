@@ -1,0 +1,160 @@
+/** What the ledger stores. Users keep this for good: any change needs a new version and a migration. */
+import { createHash } from 'crypto';
+import type { LoadRequest } from '../../../common/options';
+import type { Field } from '../../../common/plan';
+import type { FileReport, Note, RunSummary } from '../../../common/report';
+import type { Marks } from '../opensearch/probe';
+import type { Part } from '../stores/entry';
+
+export const LEDGER_VERSION = 1;
+
+/** A file or folder by its absolute path, which each host checks against its own roots; or an upload. */
+export type Place = { location: string } | { upload: string };
+
+/* History. Retention removes these, by `run`. */
+
+export interface RunRecord extends RunSummary {
+  kind: 'run';
+  owner: { machine: string; pid: number; instance: string };
+  heartbeatAt: number;
+}
+
+export interface RequestRecord {
+  kind: 'request';
+  run: string;
+  request: LoadRequest;
+  places: Place[];
+}
+
+/** A wish to cancel, for the process that has the run. */
+export interface CancelRecord {
+  kind: 'cancel';
+  run: string;
+  at: number;
+}
+
+/** The latest run of a command line. */
+export interface CommandRecord {
+  kind: 'command';
+  run: string;
+}
+
+/** A file with rejected rows: where to read them again. */
+export interface RejectSource {
+  load: string;
+  path: string;
+  place: Place;
+  plan: string;
+  part: Pick<Part, 'stamp' | 'constants'>;
+}
+
+export interface FileLine {
+  /** The same file and index have the same key when a run goes on. */
+  key: string;
+  report: FileReport;
+  rejects: RejectSource[];
+}
+
+export interface FilesRecord {
+  kind: 'files';
+  run: string;
+  paths: string[];
+  files: FileLine[];
+}
+
+export interface PlanRecord {
+  kind: 'plan';
+  run: string;
+  fields: Field[];
+}
+
+/* The facts that prevent duplicates. They are never removed. */
+
+/** What one path has given to one index. */
+export interface SourceRecord {
+  kind: 'source';
+  index: string;
+  location: string;
+  /** The content last seen, so that an unchanged file is not read again. */
+  parts: Array<{ relativePath: string; stamp: string; hash: string }>;
+  /** Loads of that content, of earlier content that stays, and of earlier content that is to be removed. */
+  loads: string[];
+  appendedTo: string[];
+  replacing: string[];
+}
+
+/** One file's content in one index. Its blocks hold the state of each row. */
+export interface LoadRecord {
+  kind: 'load';
+  index: string;
+  identity: string;
+  idField?: string;
+  path: string;
+  rows: number;
+  at: number;
+  /** The sources that want these rows. A replace removes them only when no other does. */
+  sources: string[];
+  /** The indices behind `index`. When none of them is left, `epoch` rises and older blocks count as empty. */
+  uuids: string[];
+  epoch: number;
+  /** The runs that wrote rows. A block refers to them by position. */
+  runs: string[];
+  /** When each of those runs last finished with this file, by run. */
+  finished: Record<string, Marks>;
+  /** When every recorded row was last found in the index. */
+  provenAt?: Marks;
+  /** The lease. Rows before `reach` may have been written after `since` with no answer recorded. */
+  open?: { run: string; since: Marks; reach: number };
+}
+
+export interface BlockRecord {
+  kind: 'block';
+  epoch: number;
+  /** Each of these is deflated, then base64: a byte a row, a little-endian uint16 a row, and JSON. */
+  states: string;
+  writers: string;
+  ids?: string;
+  responses?: string;
+  reasons: string[];
+  notes: Note[];
+}
+
+const digest = (...values: unknown[]) =>
+  createHash('sha256').update(JSON.stringify(values)).digest('base64url').slice(0, 22);
+
+export const recordId = {
+  run: (run: string) => `run:${run}`,
+  request: (run: string) => `request:${run}`,
+  cancel: (run: string) => `cancel:${run}`,
+  command: (user: string, request: unknown) => `command:${digest(user, request)}`,
+  files: (run: string, page: number) => `files:${run}:${page}`,
+  plan: (run: string, key: string) => `plan:${run}:${digest(key)}`,
+  source: (index: string, location: string) => `source:${digest(index, location)}`,
+  load: (index: string, identity: string, idField?: string) => `load:${digest(index, identity, idField)}`,
+  block: (load: string, block: number) => `${load}:${block}`,
+};
+
+const keyword = { type: 'keyword' };
+const filterOnly = { type: 'keyword', doc_values: false, ignore_above: 8000 };
+
+export const LEDGER_DEFINITION = {
+  settings: { number_of_shards: 1, auto_expand_replicas: '0-1', hidden: true },
+  mappings: {
+    dynamic: false,
+    _meta: { ledgerVersion: LEDGER_VERSION },
+    properties: {
+      id: keyword,
+      kind: filterOnly,
+      run: keyword,
+      runs: filterOnly,
+      user: filterOnly,
+      status: filterOnly,
+      index: filterOnly,
+      indices: filterOnly,
+      paths: filterOnly,
+      identity: filterOnly,
+      startedAt: { type: 'date' },
+      heartbeatAt: { type: 'date', format: 'epoch_millis' },
+    },
+  },
+};

@@ -1,0 +1,83 @@
+/** Rows on their way to the cluster. They stay where the encoder wrote them, and are handled in spans. */
+import type { Json } from '../../../common/plan';
+
+/** `rewritten`: an upsert found a document, which an earlier attempt at this same row may have made. */
+export type Outcome = 'created' | 'updated' | 'rewritten' | 'existing' | 'filtered';
+
+/** Encoded rows, and whom to tell what became of each. An offset is a row's position in the parcel. */
+export interface Parcel {
+  bytes: Uint8Array;
+  ends: Uint32Array;
+  /** Settles when the rows may be sent. */
+  ready?: Promise<unknown>;
+  /** An earlier attempt may still be writing these rows. */
+  doubtful: boolean;
+  idAt(offset: number): string;
+  accepted(offset: number, outcome: Outcome): void;
+  rejected(offset: number, reason: string, response?: Json): void;
+}
+
+interface Span {
+  parcel: Parcel;
+  from: number;
+  to: number;
+}
+
+export type Row = [parcel: Parcel, offset: number];
+
+const startOf = (parcel: Parcel, offset: number) => (offset === 0 ? 0 : parcel.ends[offset - 1]);
+
+export const sizeOf = (parcel: Parcel, offset: number) => parcel.ends[offset] - startOf(parcel, offset);
+
+export class Batch {
+  rows = 0;
+  bytes = 0;
+  private readonly spans: Span[] = [];
+
+  /** `doubtful`: these rows were sent before, and no answer says that they were not written. */
+  constructor(public doubtful = false) {}
+
+  static of(rows: Row[], doubtful: boolean): Batch {
+    const batch = new Batch(doubtful);
+    for (const [parcel, offset] of rows) batch.add(parcel, offset);
+    return batch;
+  }
+
+  add(parcel: Parcel, offset: number): void {
+    const last = this.spans.at(-1);
+    if (last?.parcel === parcel && last.to === offset) last.to++;
+    else this.spans.push({ parcel, from: offset, to: offset + 1 });
+    this.rows++;
+    this.bytes += sizeOf(parcel, offset);
+  }
+
+  forEach(visit: (parcel: Parcel, offset: number, position: number) => void): void {
+    let position = 0;
+    for (const { parcel, from, to } of this.spans) {
+      for (let offset = from; offset < to; offset++) visit(parcel, offset, position++);
+    }
+  }
+
+  list(): Row[] {
+    const rows: Row[] = [];
+    this.forEach((parcel, offset) => rows.push([parcel, offset]));
+    return rows;
+  }
+
+  halves(): Batch[] {
+    const rows = this.list();
+    const middle = Math.ceil(rows.length / 2);
+    return [rows.slice(0, middle), rows.slice(middle)].map((half) => Batch.of(half, this.doubtful));
+  }
+
+  ready(): Promise<unknown> {
+    return Promise.all(this.spans.map(({ parcel }) => parcel.ready));
+  }
+
+  body(): Buffer {
+    const pieces = this.spans.map(({ parcel, from, to }) =>
+      parcel.bytes.subarray(startOf(parcel, from), parcel.ends[to - 1]),
+    );
+    return Buffer.concat(pieces, this.bytes);
+  }
+}

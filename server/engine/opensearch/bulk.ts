@@ -1,0 +1,60 @@
+/** The bulk API's replies, and small bulk requests whose items must all be answered for good. */
+import type { Cluster } from './cluster';
+import { ClusterError, isTooLarge, type ErrorBody } from './errors';
+import type { Patience } from './patience';
+
+const MOST_ITEMS = 10_000;
+
+export interface BulkItem {
+  status: number;
+  result?: string;
+  error?: ErrorBody;
+  _seq_no?: number;
+  _primary_term?: number;
+}
+
+export interface BulkReply {
+  items?: Array<Record<string, BulkItem>>;
+}
+
+export function itemsOf(reply: BulkReply, expected: number): BulkItem[] {
+  if (reply.items?.length !== expected) throw ClusterError.notOpenSearch(200);
+  return reply.items.map((item) => item.create ?? item.index ?? item.delete);
+}
+
+/** Sends actions (each with its line ends) that are safe to repeat. Any failure but a conflict throws. */
+export function sendActions(cluster: Cluster, patience: Patience, actions: string[]): Promise<BulkItem[]> {
+  return inHalves(actions, async (some) => {
+    const answers: BulkItem[] = [];
+    let open = some.map((_, position) => position);
+    await patience.retry(async () => {
+      const reply = await cluster.send<BulkReply>({
+        method: 'POST',
+        path: '/_bulk',
+        query: { filter_path: 'items.*.status,items.*.error,items.*._seq_no,items.*._primary_term' },
+        lines: open.map((position) => some[position]).join(''),
+      });
+      itemsOf(reply, open.length).forEach((item, n) => (answers[open[n]] = item));
+      open = open.filter((position) => answers[position].error && answers[position].status !== 409);
+      if (open.length > 0) throw ClusterError.fromReply(answers[open[0]].status, answers[open[0]]);
+    });
+    return answers;
+  });
+}
+
+/** Asks about all the items at once, or half by half where that is more than the cluster or a proxy takes. */
+export async function inHalves<Item, Result>(
+  items: Item[],
+  ask: (some: Item[]) => Promise<Result[]>,
+): Promise<Result[]> {
+  if (items.length === 0) return [];
+  try {
+    if (items.length <= MOST_ITEMS) return await ask(items);
+  } catch (error) {
+    const tooMany =
+      isTooLarge(error) || (error instanceof ClusterError && /max_result_window/.test(error.message));
+    if (!tooMany || items.length === 1) throw error;
+  }
+  const middle = Math.ceil(items.length / 2);
+  return [...(await inHalves(items.slice(0, middle), ask)), ...(await inHalves(items.slice(middle), ask))];
+}

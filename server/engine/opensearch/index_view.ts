@@ -1,0 +1,76 @@
+/** An index as the result screen shows it. */
+import { parse, stringify } from 'lossless-json';
+import type { Json } from '../../../common/plan';
+import type { IndexView } from '../../../common/report';
+import { apiPath, type Cluster } from './cluster';
+
+interface Mapping {
+  type?: string;
+  properties?: Record<string, Mapping>;
+}
+
+const SAMPLE_DOCUMENTS = 5;
+const SAMPLE_BYTES = 1024 * 1024;
+const DATE_FIELDS_TRIED = 20;
+
+export async function viewIndex(cluster: Cluster, index: string, brief: boolean): Promise<IndexView> {
+  const counted = await cluster.find<{ count: number }>({ method: 'GET', path: apiPath`/${index}/_count` });
+  const view = { exists: Boolean(counted), count: counted?.count ?? 0, mappings: {}, documents: [] };
+  if (!counted || brief) return view;
+
+  const byIndex = await cluster.send<Record<string, { mappings: Json }>>({
+    method: 'GET',
+    path: apiPath`/${index}/_mapping`,
+  });
+  // Of several indices, the last by name is the newest.
+  const mappings = byIndex[Object.keys(byIndex).sort().at(-1) ?? '']?.mappings ?? {};
+  const [documents, time] = await Promise.all([
+    sampleDocuments(cluster, index),
+    timeSpan(cluster, index, dateFields(mappings).slice(0, DATE_FIELDS_TRIED)),
+  ]);
+  return { ...view, mappings, documents, time };
+}
+
+/** Parsing without loss is slow, so fewer documents are shown when they are huge. */
+async function sampleDocuments(cluster: Cluster, index: string): Promise<IndexView['documents']> {
+  for (const size of [SAMPLE_DOCUMENTS, 1]) {
+    const text = await cluster.text({
+      method: 'GET',
+      path: apiPath`/${index}/_search`,
+      query: { size, filter_path: 'hits.hits' },
+    });
+    if (text.length > SAMPLE_BYTES) continue;
+    const reply = parse(text) as { hits?: { hits: Array<{ _id: string; _source?: unknown }> } };
+    return (reply.hits?.hits ?? []).map((hit) => ({ id: hit._id, source: stringify(hit._source) ?? '{}' }));
+  }
+  return [];
+}
+
+function dateFields({ properties = {} }: Mapping, prefix = ''): string[] {
+  return Object.entries(properties).flatMap(([name, field]) => {
+    if (field.type === 'date' || field.type === 'date_nanos') return [prefix + name];
+    return field.type === 'nested' ? [] : dateFields(field, `${prefix}${name}.`);
+  });
+}
+
+/** Discover hides documents that lack its time field, so only a field that all of them have will do. */
+async function timeSpan(cluster: Cluster, index: string, fields: string[]): Promise<IndexView['time']> {
+  if (fields.length === 0) return undefined;
+  const aggs = fields.flatMap((field, n) => [
+    [`span${n}`, { stats: { field } }],
+    [`lacking${n}`, { missing: { field } }],
+  ]);
+  const { aggregations } = await cluster.send<{
+    aggregations: Record<string, { min: number | null; max: number; doc_count: number }>;
+  }>({ method: 'POST', path: apiPath`/${index}/_search`, body: { size: 0, aggs: Object.fromEntries(aggs) } });
+
+  for (const [n, field] of fields.entries()) {
+    const { min, max } = aggregations[`span${n}`];
+    if (min === null || aggregations[`lacking${n}`].doc_count > 0) continue;
+    const [from, to] = [new Date(Math.floor(min)), new Date(Math.floor(max) + 1)];
+    if (from.getUTCFullYear() >= 1 && to.getUTCFullYear() <= 9999) {
+      return { field, from: from.toISOString(), to: to.toISOString() };
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,28 @@
+/** Settings that speed up a large load, held only on an index that the run itself creates. */
+import { apiPath, type Cluster } from './cluster';
+
+/**
+ * The odd values are a signature: whichever run next finds them on an index knows that they are ours, and
+ * takes them off, even if the run that set them was killed. None of them weakens durability.
+ */
+export const LOAD_SETTINGS: Record<string, string> = {
+  'index.refresh_interval': '60013ms',
+  'index.translog.flush_threshold_size': '1048583kb',
+};
+
+/** Below this, taking the settings off again costs more than they save. */
+export const LARGE_LOAD_BYTES = 4 * 1024 * 1024;
+
+export async function restoreSettings(cluster: Cluster, index: string): Promise<void> {
+  const path = apiPath`/${index}/_settings`;
+  const found = await cluster.find<Record<string, { settings: Record<string, string> } | undefined>>({
+    method: 'GET',
+    path,
+    query: { flat_settings: true },
+  });
+  const held = Object.keys(LOAD_SETTINGS).filter(
+    (name) => found?.[index]?.settings[name] === LOAD_SETTINGS[name],
+  );
+  if (held.length === 0) return;
+  await cluster.send({ method: 'PUT', path, body: Object.fromEntries(held.map((name) => [name, null])) });
+}

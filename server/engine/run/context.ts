@@ -1,0 +1,35 @@
+import type { Config } from '../../../common/config';
+import type { Plan } from '../../../common/plan';
+import type { Cluster } from '../opensearch/cluster';
+import type { Probe } from '../opensearch/probe';
+import type { Run } from './run';
+import type { Thread } from './workers';
+
+/** Whom the engine works for. */
+export interface Caller {
+  user: string;
+  /** With the caller's own rights. */
+  cluster: Cluster;
+  /** With the rights that the ledger needs. */
+  ledgerCluster: Cluster;
+}
+
+export interface Logger {
+  info(message: string): void;
+  error(message: string): void;
+}
+
+/** What the steps that load one plan's files share. */
+export interface LoadContext {
+  run: Run;
+  config: Config;
+  plan: Plan;
+  probe: Probe;
+  /** The thread that reads files. */
+  thread: Thread;
+  /** With an id column: the thread of the id sets, which a bad file cannot bring down. */
+  idThread?: Thread;
+  onChange: 'hold' | 'replace' | 'append';
+  /** Send this run's rejected rows again. */
+  retry: boolean;
+}

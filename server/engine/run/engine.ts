@@ -1,0 +1,166 @@
+/** All that a host can ask for. Routes and the command line only translate to and from it. */
+import { tmpdir, userInfo } from 'os';
+import { join } from 'path';
+import type { Api, Listing, Status } from '../../../common/api';
+import type { Config } from '../../../common/config';
+import type { LoadRequest } from '../../../common/options';
+import type { Preview } from '../../../common/plan';
+import { messageOf, Problem } from '../../../common/problem';
+import type { IndexView, Origin, RejectedRow, UndoReport, VerifyReport } from '../../../common/report';
+import { turns } from '../batching';
+import type { Cluster } from '../opensearch/cluster';
+import { viewIndex } from '../opensearch/index_view';
+import { Probe } from '../opensearch/probe';
+import { indexNameProblem } from '../plan/index_name';
+import { Uploads } from '../stores/uploads';
+import type { Caller, Logger } from './context';
+import { convert, type Converted } from './convert';
+import { Places, type Roots } from './places';
+import { planEntries, previewOf } from './planner';
+import { rejectedRows, type RejectedQuery } from './rejected';
+import { briefPatience, Runs } from './runs';
+import { trace } from './trace';
+import { previewUndo } from './undo';
+import { verify } from './verify';
+import { Workers, type Thread } from './workers';
+
+const HOUR_MS = 3_600_000;
+/** Threads for listings and previews, beside those of runs. */
+const LOOKS_AT_ONCE = 2;
+
+export interface EngineOptions {
+  config: Config;
+  roots: Roots;
+  workerFile: string;
+  logger: Logger;
+}
+
+export class Engine {
+  readonly runs: Runs;
+  readonly uploads: Uploads;
+  readonly config: Config;
+  private readonly workers: Workers;
+  private readonly places: Places;
+  private readonly logger: Logger;
+  private readonly inTurn = turns(LOOKS_AT_ONCE);
+  private sweeper?: NodeJS.Timeout;
+
+  constructor({ config, roots, workerFile, logger }: EngineOptions) {
+    const { directory = defaultUploadDirectory(), quotaBytes, keepHours } = config.uploads;
+    this.config = config;
+    this.logger = logger;
+    this.uploads = new Uploads({ directory, quotaBytes, keepMs: keepHours * HOUR_MS });
+    this.workers = new Workers(workerFile);
+    this.places = new Places(roots, this.uploads, config.limits);
+    this.runs = new Runs({ config, places: this.places, workers: this.workers, logger });
+  }
+
+  /** For hosts that keep running: clears out stale uploads, now and every hour. */
+  start(): void {
+    const sweep = () =>
+      void this.uploads.sweep().catch((error) => this.logger.error(`Uploads: ${messageOf(error)}`));
+    this.sweeper = setInterval(sweep, HOUR_MS).unref();
+    sweep();
+  }
+
+  /** Starts a thread now, so that it is ready when the first file is. */
+  warmUp(): void {
+    void this.workers.use(async () => undefined);
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.sweeper);
+    await this.runs.stop();
+    await this.workers.stop();
+  }
+
+  async status({ user, ledgerCluster }: Caller): Promise<Status> {
+    const [{ version }, uploads] = await Promise.all([
+      ledgerCluster.send<{ version: { number: string } }>({ method: 'GET', path: '/' }),
+      this.uploads.usage(),
+    ]);
+    const { valueBytes, columns, files } = this.config.limits;
+    const roots = this.places.rootNames;
+    return { user, clusterVersion: version.number, roots, uploads, limits: { valueBytes, columns, files } };
+  }
+
+  async listFiles({
+    root,
+    path = '',
+    offset = 0,
+    limit = 100,
+    ...rest
+  }: Api['listFiles']['input']): Promise<Listing> {
+    const store = this.places.store(root);
+    return this.withThread((thread) => thread.call('list', { store, path, offset, limit, ...rest }));
+  }
+
+  preview(user: string, request: LoadRequest, cluster?: Cluster): Promise<Preview> {
+    return this.withThread(async (thread) =>
+      previewOf(
+        await this.plan(user, request, thread, { cluster, glance: true }),
+        thread,
+        this.config.limits,
+      ),
+    );
+  }
+
+  convert(
+    request: LoadRequest,
+    write: (bytes: AsyncIterable<Uint8Array>) => Promise<void>,
+  ): Promise<Converted[]> {
+    return this.withThread(async (thread) => {
+      const report: Converted[] = [];
+      await write(convert(await this.plan('', request, thread), thread, this.config.limits, report));
+      return report;
+    });
+  }
+
+  async viewIndex({ cluster }: Caller, index: string, brief = false): Promise<IndexView> {
+    const problem = indexNameProblem(index);
+    return problem
+      ? { exists: false, problem, count: 0, mappings: {}, documents: [] }
+      : viewIndex(cluster, index, brief);
+  }
+
+  async verify(caller: Caller, index: string): Promise<VerifyReport> {
+    const problem = indexNameProblem(index);
+    if (problem) throw new Problem('invalid', problem);
+    return verify(this.runs.ledger(caller), new Probe(caller.cluster, index, briefPatience()));
+  }
+
+  trace(caller: Caller, id: string, index?: string): Promise<Origin[]> {
+    return trace(this.runs.ledger(caller), id, index);
+  }
+
+  async previewUndo(caller: Caller, id: string): Promise<UndoReport> {
+    const { lines } = await this.runs.readStopped(caller, id);
+    const ledger = this.runs.ledger(caller);
+    return previewUndo({ id, lines, ledger, cluster: caller.cluster, patience: briefPatience() });
+  }
+
+  async rejected(caller: Caller, id: string, query: RejectedQuery = {}): Promise<AsyncIterable<RejectedRow>> {
+    const { lines } = await this.runs.read(caller, id);
+    const { places, config } = this;
+    const ledger = this.runs.ledger(caller);
+    return rejectedRows(lines, query, {
+      ledger,
+      places,
+      limits: config.limits,
+      withThread: (work) => this.withThread(work),
+    });
+  }
+
+  private withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T> {
+    return this.inTurn(() => this.workers.use(work));
+  }
+
+  private async plan(user: string, request: LoadRequest, thread: Thread, how = {}) {
+    const found = await this.places.scan(await this.places.placesOf(request.sources, user), request, thread);
+    return planEntries({ entries: [...found.keys()], request, thread, limits: this.config.limits, ...how });
+  }
+}
+
+function defaultUploadDirectory(): string {
+  return join(tmpdir(), `parquet-ingest-uploads-${process.getuid?.() ?? userInfo().username}`);
+}

@@ -1,0 +1,123 @@
+/** Worker side of reading files in short steps, so that the host sets the pace and can stop at any time. */
+import { createHash } from 'crypto';
+import type { Limits } from '../../../../common/limits';
+import type { Field } from '../../../../common/plan';
+import { Problem } from '../../../../common/problem';
+import type { Chunk, Framing } from '../../documents/chunk';
+import { createEncoder } from '../../documents/encoder';
+import { openTable } from '../../formats';
+import { openStore } from '../../stores';
+import type { Part } from '../../stores/entry';
+import type { OpenFile, StoreAddress } from '../../stores/store';
+
+export interface FileTask {
+  store: StoreAddress;
+  part: Pick<Part, 'path' | 'stamp' | 'constants'>;
+  /** Set to encode these rows. Unset, the file is hashed. */
+  rows?: { framing: Framing; from?: number; to?: number };
+}
+
+export interface ReadJob {
+  files: FileTask[];
+  fields: Field[];
+  limits: Limits;
+}
+
+/** `file` is a position in `ReadJob.files`. A file's last event has `end`. */
+export interface ReadEvent {
+  file: number;
+  chunk?: Chunk;
+  hash?: string;
+  end?: { problem?: string };
+}
+
+const STEP_BYTES = 1024 * 1024;
+const STEP_MS = 200;
+const HASH_READ_BYTES = 1024 * 1024;
+
+type Output = Pick<ReadEvent, 'chunk' | 'hash'>;
+
+async function* hash(file: OpenFile): AsyncIterable<Output> {
+  const sha256 = createHash('sha256');
+  for (let offset = 0; offset < file.size; offset += HASH_READ_BYTES) {
+    if (offset > 0) yield {};
+    sha256.update(await file.read(offset, Math.min(HASH_READ_BYTES, file.size - offset)));
+  }
+  yield { hash: sha256.digest('hex') };
+}
+
+async function* encode(
+  file: OpenFile,
+  task: Required<FileTask>,
+  { fields, limits }: ReadJob,
+): AsyncIterable<Output> {
+  const { framing, from = 0, to } = task.rows;
+  const table = await openTable(file, limits);
+  const encoder = createEncoder({
+    fields,
+    columns: table.columns,
+    constants: task.part.constants,
+    framing,
+    limits,
+  });
+  let row = from;
+  for await (const batch of table.batches({ columns: encoder.columns, from, to })) {
+    for (const chunk of encoder.encode(batch, row)) yield { chunk };
+    row += batch.numRows;
+  }
+}
+
+async function* readFile({ store: address, part, rows }: FileTask, job: ReadJob): AsyncIterable<Output> {
+  const store = openStore(address);
+  const unchanged = (stamp: string) => {
+    if (stamp !== part.stamp) throw new Problem('bad_source', 'The file changed while it was read.');
+  };
+  const file = await store.open(part.path);
+  try {
+    unchanged(file.stamp);
+    yield* rows ? encode(file, { store: address, part, rows }, job) : hash(file);
+    if (rows) unchanged((await store.stat(part.path)).stamp);
+  } finally {
+    await file.close();
+  }
+}
+
+async function* readAll(job: ReadJob): AsyncGenerator<ReadEvent> {
+  for (const [file, task] of job.files.entries()) {
+    try {
+      for await (const output of readFile(task, job)) yield { file, ...output };
+      yield { file, end: {} };
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      yield { file, end: { problem: error.message } };
+    }
+  }
+}
+
+let reading: AsyncGenerator<ReadEvent> | undefined;
+
+export async function stopReading(): Promise<void> {
+  await reading?.return(undefined);
+  reading = undefined;
+}
+
+/** The next events of the job that the first call gave. */
+export async function read(job?: ReadJob): Promise<{ events: ReadEvent[]; transfer: ArrayBuffer[] }> {
+  if (job) {
+    await stopReading();
+    reading = readAll(job);
+  }
+  if (!reading) throw new Error('the decoder was restarted');
+  const events: ReadEvent[] = [];
+  const transfer: ArrayBuffer[] = [];
+  const until = performance.now() + STEP_MS;
+  for (let bytes = 0; bytes < STEP_BYTES && performance.now() < until;) {
+    const next = await reading.next();
+    if (next.done) break;
+    events.push(next.value);
+    const { chunk } = next.value;
+    if (chunk) transfer.push(chunk.bytes.buffer as ArrayBuffer);
+    bytes += chunk?.bytes.length ?? 0;
+  }
+  return { events, transfer };
+}

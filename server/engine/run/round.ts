@@ -1,0 +1,142 @@
+/** One go at some contents: claim them, send what they lack, and prove that it is in the index. */
+import { Problem } from '../../../common/problem';
+import { slices } from '../batching';
+import { restoreSettings } from '../opensearch/load_settings';
+import { writesBetween, type Snapshot } from '../opensearch/probe';
+import { Sender } from '../opensearch/sender';
+import { Checkpoints } from './checkpoints';
+import { Claim } from './claim';
+import type { LoadContext } from './context';
+import { Feeder, type Outlet } from './feeder';
+import type { Content } from './file_state';
+import { readFiles } from './reading';
+
+/** The states of this many rows are in memory at once. */
+export const ROWS_AT_ONCE = 500_000;
+
+export class Round {
+  /** Contents that another run has, or that turned out to lack rows. They need another round. */
+  readonly again: Content[] = [];
+  private readonly claims: Claim[] = [];
+  private readonly outlet: Outlet;
+
+  constructor(
+    private readonly context: LoadContext,
+    before: Snapshot,
+  ) {
+    const { run, probe, plan, config } = context;
+    const sender = new Sender({
+      cluster: run.caller.cluster,
+      probe,
+      patience: run.patience,
+      settings: config.bulk,
+      pipeline: plan.pipeline,
+      before,
+      rollsOver: before.indices[0]?.name !== plan.index,
+      stop: run.stop,
+    });
+    this.outlet = {
+      sender,
+      before,
+      checkpoints: new Checkpoints(run.stop),
+      written: { created: 0, updated: 0 },
+    };
+  }
+
+  async send(contents: Content[]): Promise<void> {
+    for (const some of slices(contents, ROWS_AT_ONCE, ({ rows }) => rows)) {
+      this.context.run.stop.signal.throwIfAborted();
+      const made = await Promise.all(
+        some.map((content) => Claim.make(content, this.context, this.outlet.before)),
+      );
+      const claims = made.filter((claim) => claim !== undefined);
+      this.again.push(...some.filter((_, n) => !made[n]));
+      this.claims.push(...claims);
+      for (const { content, wanted } of claims) if (!wanted) content.stage = 'sent';
+      await this.read(claims.filter(({ wanted }) => wanted));
+    }
+  }
+
+  /** Returns the index as it is afterwards. */
+  async finish(): Promise<Snapshot> {
+    const { run, probe } = this.context;
+    const { sender, before, written } = this.outlet;
+    await sender.finish();
+    run.stage = 'verifying';
+    const after = await this.windUp();
+    if (!before.indices.some(({ uuid }) => after.indices.some((index) => index.uuid === uuid))) {
+      throw new Problem('conflict', `The index ${probe.index} was deleted during the load. Load again.`);
+    }
+    const quiet =
+      after.count - before.count === written.created &&
+      writesBetween(before.marks, after.marks) === written.created + written.updated;
+
+    const presence = probe.presence(after);
+    for (const some of slices(this.claims, ROWS_AT_ONCE, ({ content }) => content.rows)) {
+      await Promise.all(
+        some.map(async (claim) => {
+          const { missing, first = 0 } = await claim.prove(quiet, presence);
+          await claim.close(after, missing === 0);
+          this.conclude(claim.content, missing, first);
+        }),
+      );
+    }
+    return after;
+  }
+
+  /** After a stop: saves what was answered. Leases stay open if rows are in doubt, so the next run looks. */
+  async abandon(): Promise<void> {
+    await this.outlet.sender.idle();
+    const after = await this.windUp();
+    if (this.outlet.sender.leftInDoubt) return;
+    const open = this.claims.filter(({ book, doubtfulUntil }) => book.record.open && doubtfulUntil === 0);
+    await Promise.all(open.map((claim) => claim.close(after, false)));
+  }
+
+  private async windUp(): Promise<Snapshot> {
+    const { probe } = this.context;
+    for (const { book } of this.claims) book.written();
+    const [, , after] = await Promise.all([
+      this.outlet.checkpoints.finish(),
+      restoreSettings(probe.cluster, probe.index),
+      probe.snapshot(),
+    ]);
+    return after;
+  }
+
+  private async read(claims: Claim[]): Promise<void> {
+    const { thread, plan, config, run } = this.context;
+    const feeders = claims.map((claim) => new Feeder(claim, this.context, this.outlet));
+    const files = claims.map(({ content: { file, part }, wanted }, n) => ({
+      store: file.entry.store,
+      part,
+      rows: { framing: feeders[n].framing, ...wanted },
+    }));
+    for await (const { file, chunk, end } of readFiles(thread, {
+      files,
+      fields: plan.fields,
+      limits: config.limits,
+    })) {
+      run.stop.signal.throwIfAborted();
+      const { content } = claims[file];
+      content.stage = end ? 'sent' : 'loading';
+      if (chunk) await feeders[file].feed(chunk);
+      if (end?.problem) content.problem = end.problem;
+      else if (end) content.times.read = new Date().toISOString();
+    }
+  }
+
+  private conclude(content: Content, missing: number, firstMissing: number): void {
+    if (content.problem) return;
+    if (missing === 0) {
+      content.stage = 'verified';
+      content.times.verified = new Date().toISOString();
+    } else if (content.repaired) {
+      content.missing = missing;
+      content.problem = `${missing} rows, from row ${firstMissing + 1} on, were accepted but are not in the index. Does a pipeline send them elsewhere, or is something deleting them?`;
+    } else {
+      content.repaired = true;
+      this.again.push(content);
+    }
+  }
+}

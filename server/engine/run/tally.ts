@@ -1,0 +1,68 @@
+/** Adding up what became of rows. */
+import type { Counts, FileReport, Note } from '../../../common/report';
+import { OTHER_REASONS } from '../ledger/block';
+
+const COUNTED = ['rows', 'created', 'updated', 'existing', 'filtered', 'rejected'] as const;
+
+export const noCounts = (): Counts => ({
+  rows: 0,
+  created: 0,
+  updated: 0,
+  existing: 0,
+  filtered: 0,
+  rejected: 0,
+});
+
+export function addCounts(total: Counts, more: Counts): Counts {
+  for (const name of COUNTED) total[name] += more[name];
+  return total;
+}
+
+export const rowsIn = ({ created, updated, existing }: Counts) => created + updated + existing;
+export const rowsDone = (counts: Counts) => rowsIn(counts) + counts.filtered + counts.rejected;
+
+export function mergeNotes(notes: Note[]): Note[] {
+  const merged = new Map<string, Note>();
+  for (const note of notes) {
+    const key = `${note.kind} ${note.field}`;
+    merged.set(key, { ...note, count: note.count + (merged.get(key)?.count ?? 0) });
+  }
+  return [...merged.values()].filter(({ count }) => count !== 0);
+}
+
+const MOST_REASONS = 100;
+
+export class Tally {
+  readonly counts = noCounts();
+  notes: Note[] = [];
+  private readonly reasons = new Map<string, number>();
+
+  constructor(rows = 0) {
+    this.counts.rows = rows;
+  }
+
+  reject(reason: string, count = 1): void {
+    const kept = this.reasons.size < MOST_REASONS || this.reasons.has(reason) ? reason : OTHER_REASONS;
+    this.reasons.set(kept, (this.reasons.get(kept) ?? 0) + count);
+    this.counts.rejected += count;
+  }
+
+  note(notes: Note[], sign = 1): void {
+    if (notes.length === 0) return;
+    this.notes = mergeNotes([...this.notes, ...notes.map((note) => ({ ...note, count: note.count * sign }))]);
+  }
+
+  /** With `again`, `other` is of a second copy of a file: what the first put in was there already. */
+  add(other: Tally, again: boolean): void {
+    const counts = again
+      ? { ...other.counts, created: 0, updated: 0, existing: rowsIn(other.counts) }
+      : other.counts;
+    addCounts(this.counts, { ...counts, rejected: 0 });
+    for (const [reason, count] of other.reasons) this.reject(reason, count);
+    this.note(other.notes);
+  }
+
+  byReason(): FileReport['reasons'] {
+    return [...this.reasons].map(([reason, count]) => ({ reason, count })).sort((a, b) => b.count - a.count);
+  }
+}

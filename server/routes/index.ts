@@ -1,0 +1,115 @@
+/** The routes, for any host to bind: check the caller, validate, delegate, and map errors. */
+import { Readable } from 'stream';
+import { API_BASE, ENDPOINTS, type Api, type Method } from '../../common/api';
+import { parse } from '../../common/parse';
+import { Problem, type ProblemKind } from '../../common/problem';
+import { Cluster, type Client } from '../engine/opensearch/cluster';
+import type { Logger } from '../engine/run/context';
+import type { Engine } from '../engine/run/engine';
+import { admit } from './access';
+import { handlers, type Handler } from './handlers';
+
+/** The largest body of any request. */
+export const BODY_BYTES = 16 * 1024 * 1024;
+
+export interface RouteRequest {
+  params: object;
+  query: object;
+  /** Read only once the caller is let in. */
+  body(): AsyncIterable<Buffer> | undefined;
+  /** With the caller's rights, and with those that the ledger needs. */
+  client: Client;
+  ledgerClient: Client;
+}
+
+export interface RouteReply {
+  status: number;
+  headers: Record<string, string>;
+  body: string | Readable;
+}
+
+export interface Route {
+  method: Method;
+  /** With `{name}` for each parameter. */
+  path: string;
+  /** Never rejects. */
+  respond(request: RouteRequest): Promise<RouteReply>;
+}
+
+const STATUS: Record<ProblemKind, number> = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  bad_source: 422,
+  unavailable: 503,
+};
+
+const PRIVATE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
+
+export function jsonReply(status: number, value: object): RouteReply {
+  const headers = { ...PRIVATE, 'content-type': 'application/json; charset=utf-8' };
+  return { status, headers, body: JSON.stringify(value) };
+}
+
+function downloadReply(lines: AsyncIterable<string>): RouteReply {
+  const headers = {
+    ...PRIVATE,
+    'content-type': 'application/x-ndjson',
+    'content-disposition': 'attachment; filename="rejected.ndjson"',
+  };
+  return { status: 200, headers, body: Readable.from(lines, { objectMode: false }) };
+}
+
+/** Dashboards does not hold a chunked body to a limit, so it is counted here. */
+async function readBody(stream: AsyncIterable<Buffer> | undefined): Promise<Buffer> {
+  const pieces: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const piece of stream ?? []) {
+      if ((bytes += piece.length) > BODY_BYTES) break;
+      pieces.push(piece);
+    }
+  } catch {
+    throw new Problem('invalid', 'The request was cut off.');
+  }
+  if (bytes > BODY_BYTES) throw new Problem('too_large', `A request may have ${BODY_BYTES} bytes at most.`);
+  return Buffer.concat(pieces);
+}
+
+function parseJson(bytes: Buffer): object {
+  try {
+    return bytes.length > 0 ? JSON.parse(bytes.toString()) : {};
+  } catch (error) {
+    throw new Problem('invalid', `The body is not JSON: ${(error as Error).message}`);
+  }
+}
+
+export function createRoutes(engine: Engine, logger: Logger): Route[] {
+  async function answer(name: keyof Api, method: Method, request: RouteRequest): Promise<RouteReply> {
+    const cluster = new Cluster(request.client);
+    const user = await admit(cluster, engine.config.allowedRoles);
+    const caller = { user, cluster, ledgerCluster: new Cluster(request.ledgerClient) };
+    const bytes = await readBody(request.body());
+    const { input, handle } = handlers[name] as Handler<unknown, object>;
+    const given = { ...(method === 'POST' ? parseJson(bytes) : request.query), ...request.params };
+    const output = await handle(parse(input, given), { engine, caller, bytes });
+    return Symbol.asyncIterator in output
+      ? downloadReply(output as AsyncIterable<string>)
+      : jsonReply(200, output);
+  }
+
+  function failure(error: unknown): RouteReply {
+    if (error instanceof Problem) return jsonReply(STATUS[error.kind], { message: error.message });
+    logger.error(error instanceof Error ? (error.stack ?? error.message) : String(error));
+    return jsonReply(500, { message: 'Something unforeseen went wrong. The server log has the details.' });
+  }
+
+  return Object.entries(ENDPOINTS).map(([name, [method, path]]) => ({
+    method,
+    path: API_BASE + path,
+    respond: (request) => answer(name as keyof Api, method, request).catch(failure),
+  }));
+}

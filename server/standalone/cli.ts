@@ -1,0 +1,159 @@
+/** The command line. Exit 0: every row is in. 1: something was rejected, held, missing or failed. 2: wrong usage. */
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Problem } from '../../common/problem';
+import { RUN_STATUSES } from '../../common/report';
+import { version } from '../../package.json';
+import { ClusterError } from '../engine/opensearch/errors';
+import * as ledger from './commands/ledger';
+import * as loading from './commands/load';
+import { serve } from './commands/serve';
+import { printable } from './output';
+
+const option = (flags: string, description: string) => new Option(flags, description);
+const repeatable = (flags: string, description: string) =>
+  option(flags, description).argParser((value, earlier: string[] = []) => [...earlier, value]);
+const whole = (most: number) => (text: string) => {
+  if (!/^\d+$/.test(text) || Number(text) > most)
+    throw new InvalidArgumentError(`Give a whole number up to ${most}.`);
+  return Number(text);
+};
+
+const JSON_OUTPUT = option('--json', 'print one JSON report');
+const CONFIG = option('--config <file>', 'settings, as JSON or YAML').env('PARQUET_INGEST_CONFIG');
+const CLUSTER = [
+  option('--url <url>', 'the cluster').env('OPENSEARCH_URL'),
+  option('--ca <file>', 'the authority that signed its certificate (PEM)').env('OPENSEARCH_CA'),
+  option('--ledger <index>', 'the index of the ledger').env('PARQUET_INGEST_LEDGER'),
+  CONFIG,
+];
+const CONNECTED = [
+  JSON_OUTPUT,
+  ...CLUSTER,
+  option('--user <name>', 'for basic auth; the password is OPENSEARCH_PASSWORD').env('OPENSEARCH_USERNAME'),
+  option('--password-file <file>', 'or read the password from here').env('OPENSEARCH_PASSWORD_FILE'),
+  option('--cert <file>', 'a client certificate (PEM)').env('OPENSEARCH_CERT'),
+  option('--key <file>', 'its key (PEM)').env('OPENSEARCH_KEY'),
+  option('--pfx <file>', 'a client certificate and key (PKCS12)').env('OPENSEARCH_PFX'),
+  option('--passphrase-file <file>', "the key's passphrase; or OPENSEARCH_KEY_PASSPHRASE"),
+  option('--aws-region <region>', 'sign with AWS SigV4').env('OPENSEARCH_AWS_REGION'),
+];
+const DOCUMENTS = [
+  option('--filter <pattern>', 'a regular expression for whole file names in folders'),
+  option('--no-recursive', 'leave out sub-folders'),
+  repeatable('--rename <column=name>', 'give a field another name'),
+  repeatable('--exclude <column>', 'leave a column out'),
+  repeatable('--time-zone <[column=]zone>', 'the zone of timestamps that have none'),
+];
+const PLAN = [
+  option('--index <name>', "the index, alias or data stream (default: the file's name)"),
+  option('--id <column>', 'take document ids from this column'),
+  option('--upsert', 'overwrite documents of the same id'),
+  option('--pipeline <name>', 'an ingest pipeline'),
+  repeatable('--type <column=type>', 'map a field as this type'),
+  option('--mappings <json|file>', 'mappings that win over the inferred ones'),
+  option('--settings <json|file>', 'settings of a new index'),
+  ...DOCUMENTS,
+];
+const onChange = (...choices: string[]) =>
+  option('--on-change <choice>', 'for a loaded file whose content is new').choices(choices);
+
+const program = new Command('parquet-ingest')
+  .description('Loads Parquet files into OpenSearch: every value exact, every row once, with proof.')
+  .version(version)
+  .exitOverride();
+
+function command(
+  usage: string,
+  description: string,
+  options: Option[],
+  action: (...input: never[]) => Promise<boolean>,
+) {
+  const added = program.command(usage).description(description);
+  for (const one of options) added.addOption(one);
+  added.action(async (...input) => {
+    process.exitCode = (await action(...(input as never[]))) ? 0 : 1;
+  });
+}
+
+command(
+  'load <paths...>',
+  'load files and folders',
+  [onChange('hold', 'replace', 'append'), ...PLAN, ...CONNECTED],
+  loading.load,
+);
+command(
+  'preview <paths...>',
+  'print the plan and sample documents; write nothing',
+  [...PLAN, ...CONNECTED],
+  loading.preview,
+);
+command(
+  'convert <file>',
+  "write a file's documents; needs no cluster",
+  [
+    option('--to <format>', 'the format').choices(['ndjson']).makeOptionMandatory(),
+    option('--out <file>', 'instead of standard output'),
+    ...DOCUMENTS,
+    JSON_OUTPUT,
+    CONFIG,
+  ],
+  loading.convert,
+);
+command('verify <index>', 'check that every recorded row is in the index', CONNECTED, ledger.verify);
+command(
+  'runs [run]',
+  'list the history, or show one run',
+  [
+    option('--file <text>', 'whose files have this in their path'),
+    option('--index <text>', 'whose indices have this in their name'),
+    option('--by <text>', 'whose user has this in the name'),
+    option('--status <status>', 'with this status').choices(RUN_STATUSES),
+    option('--limit <count>', 'how many').argParser(whole(1000)),
+    ...CONNECTED,
+  ],
+  ledger.runs,
+);
+command(
+  'resume <run>',
+  'go on with a stopped run, or settle its held files',
+  [onChange('replace', 'append'), ...CONNECTED],
+  loading.resume,
+);
+command('cancel <run>', 'stop a run, wherever it runs', CONNECTED, ledger.cancel);
+command('rejected <run>', "print a run's rejected rows as NDJSON", CONNECTED, ledger.rejected);
+command('retry <run>', "send a run's rejected rows again", CONNECTED, loading.retry);
+command(
+  'undo <run>',
+  'remove the documents that a run created',
+  [option('--yes', 'do not ask'), ...CONNECTED],
+  ledger.undo,
+);
+command(
+  'trace <id>',
+  "find a document's file and row",
+  [option('--index <name>', 'needed for an id from a column'), ...CONNECTED],
+  ledger.trace,
+);
+command(
+  'serve',
+  'serve the panel and the API',
+  [
+    repeatable('--root <[name=]path>', 'a folder that files may come from'),
+    option('--host <address>', 'where to listen').default('127.0.0.1'),
+    option('--port <port>', '0 picks a free one').argParser(whole(65535)).default(5610),
+    repeatable('--allow-host <name>', 'a host name that the server is reached by'),
+    ...CLUSTER,
+  ],
+  serve,
+);
+
+function fail(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if ((error as NodeJS.ErrnoException).code === 'EPIPE') return 0; // The reader, such as `head`, has enough.
+  console.error(error instanceof Problem ? printable(error.message) : error);
+  if (error instanceof Problem && process.argv.includes('--json'))
+    console.log(JSON.stringify({ message: error.message }));
+  return error instanceof Problem && error.kind === 'invalid' && !(error instanceof ClusterError) ? 2 : 1;
+}
+
+program.parseAsync().catch((error) => (process.exitCode = fail(error)));

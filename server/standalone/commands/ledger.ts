@@ -1,0 +1,124 @@
+/** The commands that answer from the ledger. Each returns whether all went well. */
+import { createInterface } from 'node:readline/promises';
+import { pipeline } from 'stream/promises';
+import type { Api } from '../../../common/api';
+import { Problem } from '../../../common/problem';
+import type { Caller } from '../../engine/run/context';
+import type { Engine } from '../../engine/run/engine';
+import { rejectedLines } from '../../engine/run/rejected';
+import { number, print, runLines, table, undoLimits } from '../output';
+import { connect, withEngine, type CommonOptions } from '../session';
+import { follow } from './load';
+
+const ROWS_SHOWN = 20;
+
+function connected(
+  options: CommonOptions,
+  work: (engine: Engine, caller: Caller) => Promise<boolean>,
+): Promise<boolean> {
+  return withEngine(options, async (engine) => work(engine, await connect(options)));
+}
+
+export function verify(index: string, options: CommonOptions): Promise<boolean> {
+  return connected(options, async (engine, caller) => {
+    const report = await engine.verify(caller, index);
+    const { expected, missing, count, files } = report;
+    print(options.json, report, () => [
+      ...files.flatMap((file) => [
+        `${file.path}: ${number(file.missing)} missing`,
+        ...file.rows.slice(0, ROWS_SHOWN).map(({ row, id }) => `  row ${row} (id ${id})`),
+      ]),
+      `${index}: ${number(expected - missing)} of ${number(expected)} recorded rows are there; the index holds ${number(count)} documents`,
+      ...(missing > 0 ? ['Load the files again to put the missing rows back.'] : []),
+    ]);
+    return missing === 0;
+  });
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const ended = new Promise<undefined>((resolve) => terminal.once('close', resolve));
+  const answer = await Promise.race([terminal.question(`${question} [y/N] `), ended]);
+  terminal.close();
+  if (answer === undefined)
+    throw new Problem('invalid', 'Nobody answered. Add --yes to undo without being asked.');
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+export function undo(run: string, options: CommonOptions & { yes?: boolean }): Promise<boolean> {
+  return connected(options, async (engine, caller) => {
+    if (!options.yes) {
+      const plan = await engine.previewUndo(caller, run);
+      const question = `Remove the ${number(plan.documents)} documents that run ${run} created?`;
+      if (!(await confirm([...undoLimits(plan), question].join('\n')))) return false;
+    }
+    const report = await follow(engine, caller, await engine.runs.undo(caller, run));
+    const { undo: done } = report;
+    print(options.json, report, () =>
+      done && report.status === 'undone'
+        ? [`Removed ${number(done.documents)} documents.`, ...undoLimits(done)]
+        : [`${report.reason}`],
+    );
+    return report.status === 'undone';
+  });
+}
+
+export function runs(
+  run: string | undefined,
+  options: CommonOptions & Api['listRuns']['input'] & { by?: string },
+): Promise<boolean> {
+  return connected(options, async (engine, caller) => {
+    if (run !== undefined) {
+      const report = await engine.runs.report(caller, { run });
+      const events = report.files.flatMap(({ path, events: all }) =>
+        all.map(({ at, event }) => `${at}  ${event}  ${path}`),
+      );
+      print(options.json, report, () => [...events, ...runLines(report)]);
+      return true;
+    }
+    const { file, index, by, status, limit } = options;
+    const list = await engine.runs.list(caller, { file, index, user: by, status, limit });
+    const rows = list.runs.map(({ totals, ...summary }) => [
+      summary.run,
+      summary.status,
+      summary.user,
+      ...[totals.rows, totals.created, totals.rejected].map(number),
+      summary.indices.slice(0, 3).join(' '),
+      (summary.paths[0] ?? '') + (summary.fileCount > 1 ? ` +${summary.fileCount - 1}` : ''),
+    ]);
+    print(options.json, list, () =>
+      table([['RUN', 'STATUS', 'USER', 'ROWS', 'CREATED', 'REJECTED', 'INDEX', 'FILES'], ...rows]),
+    );
+    return true;
+  });
+}
+
+export function cancel(run: string, options: CommonOptions): Promise<boolean> {
+  return connected(options, async (engine, caller) => {
+    const summary = await engine.runs.cancel(caller, run);
+    print(options.json, summary, () => [
+      summary.progress ? `Run ${run} will stop in a moment.` : `Run ${run} is ${summary.status}.`,
+    ]);
+    return true;
+  });
+}
+
+export function rejected(run: string, options: CommonOptions): Promise<boolean> {
+  return connected(options, async (engine, caller) => {
+    await pipeline(rejectedLines(await engine.rejected(caller, run)), process.stdout, { end: false });
+    return true;
+  });
+}
+
+export function trace(id: string, options: CommonOptions & { index?: string }): Promise<boolean> {
+  return connected(options, async (engine, caller) => {
+    const origins = await engine.trace(caller, id, options.index);
+    const none = `No loaded row has that id.${options.index ? '' : ' For an id from a column, add --index.'}`;
+    print(options.json, { origins }, () =>
+      origins.length > 0
+        ? origins.map(({ path, row, index, run }) => `${path}, row ${row}, in ${index}, by run ${run}`)
+        : [none],
+    );
+    return origins.length > 0;
+  });
+}

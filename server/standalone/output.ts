@@ -1,0 +1,130 @@
+/** Reports as text for a terminal. */
+import type { Preview, Field } from '../../common/plan';
+import { NOTE_TEXT, type FileReport, type RunReport, type UndoReport } from '../../common/report';
+import { typeName } from '../../common/values';
+
+const FILES_SHOWN = 50;
+const DOCUMENT_CHARACTERS = 1000;
+
+/** A name or a value may hold control characters, which a terminal would obey. */
+export function printable(text: string): string {
+  return text.replace(
+    /\p{Cc}/gu,
+    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
+  );
+}
+
+export const number = (value: number) => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+
+/** Prints the report as JSON, or else its lines. */
+export function print(json: boolean | undefined, report: object, lines: () => string[]): void {
+  console.log(json ? JSON.stringify(report, null, 2) : lines().map(printable).join('\n'));
+}
+
+export function table(rows: string[][]): string[] {
+  const widths = rows[0].map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column].length), 0),
+  );
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(Math.min(widths[column], 60)))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+export function detailLines({
+  reason,
+  reasons,
+  notes,
+}: Pick<FileReport, 'reason' | 'reasons' | 'notes'>): string[] {
+  return [
+    ...(reason ? [reason] : []),
+    ...reasons.map((group) => `${number(group.count)} rejected: ${group.reason}`),
+    ...notes.map((note) => `${note.field}: ${number(note.count)} ${NOTE_TEXT[note.kind]}`),
+  ].map((line) => `  ${line}`);
+}
+
+function fileLines(file: FileReport): string[] {
+  const counts = [
+    `${number(file.rows)} rows`,
+    `${number(file.created)} created`,
+    file.updated > 0 && `${number(file.updated)} updated`,
+    `${number(file.existing)} already there`,
+    file.filtered > 0 && `${number(file.filtered)} dropped by the pipeline`,
+    `${number(file.rejected)} rejected`,
+    file.removed !== undefined && `${number(file.removed)} old rows removed`,
+  ];
+  return [
+    `${file.path} -> ${file.index}: ${file.status} (${counts.filter(Boolean).join(', ')})`,
+    ...detailLines(file),
+  ];
+}
+
+function nextStep({ run, status, totals, statuses }: RunReport): string[] {
+  if (status === 'paused' || status === 'cancelled')
+    return [`To go on, give the same command again, or: parquet-ingest resume ${run}`];
+  return [
+    ...(statuses.held ? ['To load held files, add --on-change replace or --on-change append.'] : []),
+    ...(totals.rejected
+      ? [`See the rows: parquet-ingest rejected ${run}`, `Send them again: parquet-ingest retry ${run}`]
+      : []),
+  ];
+}
+
+export function runLines(report: RunReport): string[] {
+  // Every file that needs attention is shown, however many there are.
+  const shown = report.files.filter((file, n) => n < FILES_SHOWN || file.status !== 'loaded');
+  const more = report.files.length - shown.length;
+  return [
+    ...shown.flatMap(fileLines),
+    ...(more > 0 ? [`… and ${number(more)} more files, all loaded`] : []),
+    ...report.proofs.map(
+      ({ index, expected, found, count }) =>
+        `${index}: ${number(found)} of ${number(expected)} rows verified; the index holds ${number(count)} documents`,
+    ),
+    `Run ${report.run} ${report.status}${report.reason ? `: ${report.reason}` : ''}`,
+    ...nextStep(report),
+  ];
+}
+
+export function undoLimits({ overwritten, changedSince, replaced }: UndoReport): string[] {
+  return [
+    ...(overwritten
+      ? [`${number(overwritten)} documents that it overwrote cannot be taken back, and stay.`]
+      : []),
+    ...(changedSince ? [`${number(changedSince)} documents have been written again since, and stay.`] : []),
+    ...(replaced ? [`${number(replaced)} old rows that it replaced do not come back.`] : []),
+  ];
+}
+
+function fieldRows(fields: Field[], depth = 0): string[][] {
+  return fields.flatMap((field) => {
+    const name = field.name === field.column ? field.name : `${field.name} (was "${field.column}")`;
+    const why = [field.reason, field.renamed].filter(Boolean).join(' ');
+    const row = [
+      '  '.repeat(depth + 1) + name,
+      typeName(field.type),
+      field.include ? field.mapping.type : 'left out',
+      why,
+    ];
+    return [row, ...fieldRows(field.fields ?? [], depth + 1)];
+  });
+}
+
+export function previewLines({ plans }: Preview): string[] {
+  return plans.flatMap(({ key, plan, target, files, fileCount, rows, documents, notices, problems }) => [
+    `Index ${plan?.index ?? key}${target === 'unknown' ? '' : ` (${target.replace(/_/g, ' ')})`}: ${number(rows)} rows from ${number(fileCount)} ${fileCount === 1 ? 'file' : 'files'}`,
+    ...files
+      .slice(0, FILES_SHOWN)
+      .map((file) => `  ${file.path}: ${file.problem ?? `${number(file.rows)} rows`}`),
+    ...problems.map(({ message }) => `  Problem: ${message}`),
+    ...notices.map((notice) => `  Note: ${notice}`),
+    ...(plan ? ['', ...table([['  FIELD', 'TYPE', 'MAPPING', 'WHY'], ...fieldRows(plan.fields)])] : []),
+    '',
+    ...documents.map(
+      (text) => `  ${text.length > DOCUMENT_CHARACTERS ? `${text.slice(0, DOCUMENT_CHARACTERS)}…` : text}`,
+    ),
+    '',
+  ]);
+}

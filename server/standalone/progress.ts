@@ -1,0 +1,36 @@
+/** A run's progress on standard error: a bar on a terminal, and otherwise a line now and then. */
+import { SingleBar } from 'cli-progress';
+import type { RunSummary } from '../../common/report';
+import { rowsDone } from '../engine/run/tally';
+import { number, printable } from './output';
+
+const LINE_EVERY_MS = 5000;
+
+export class Progress {
+  private bar?: SingleBar;
+
+  update({ totals, progress, status }: RunSummary): void {
+    const done = rowsDone(totals);
+    const rate = progress?.rowsPerSecond ?? 0;
+    const pace = rate > 0 ? `${number(rate)} rows/s, ${Math.ceil((totals.rows - done) / rate)} s left` : '';
+    const stage = status === 'undoing' ? status : (progress?.stage ?? status);
+    const text = `${stage} ${number(done)} of ${number(totals.rows)} rows  ${printable(progress?.waiting ?? pace)}`;
+    if (!this.bar) {
+      this.bar = new SingleBar({
+        format: '[{bar}] {text}',
+        barsize: 24,
+        clearOnComplete: true,
+        noTTYOutput: true,
+        notTTYSchedule: LINE_EVERY_MS,
+        linewrap: true,
+      });
+      this.bar.start(totals.rows || 1, done, { text });
+    }
+    this.bar.setTotal(totals.rows || 1);
+    this.bar.update(done, { text });
+  }
+
+  stop(): void {
+    this.bar?.stop();
+  }
+}

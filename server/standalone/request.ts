@@ -1,0 +1,72 @@
+/** Turns the options of `load`, `preview` and `convert` into the request that the API takes too. */
+import { loadRequest, type FieldOverride, type LoadRequest } from '../../common/options';
+import { parse } from '../../common/parse';
+import { Problem } from '../../common/problem';
+import { indexNameProblem } from '../engine/plan/index_name';
+import { sourceAt } from '../engine/run/places';
+import { readSettings } from './session';
+
+export interface RequestOptions {
+  filter?: string;
+  recursive?: boolean;
+  onChange?: string;
+  index?: string;
+  id?: string;
+  upsert?: boolean;
+  pipeline?: string;
+  timeZone?: string[];
+  type?: string[];
+  rename?: string[];
+  exclude?: string[];
+  mappings?: string;
+  settings?: string;
+}
+
+/** Splits at the last `=`, so that a column's own name may have one. */
+function pair(option: string, text: string): [string, string] {
+  const at = text.lastIndexOf('=');
+  if (at < 0) throw new Problem('invalid', `${option} takes COLUMN=VALUE, not "${text}".`);
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+async function jsonOption(option: string, value?: string): Promise<unknown> {
+  if (value === undefined) return undefined;
+  if (!value.trimStart().startsWith('{')) return readSettings(value);
+  try {
+    return JSON.parse(value);
+  } catch (error) {
+    throw new Problem('invalid', `${option} is not JSON: ${(error as Error).message}`);
+  }
+}
+
+export async function requestOf(paths: string[], given: RequestOptions): Promise<LoadRequest> {
+  const { filter, recursive, onChange, index, id, pipeline, timeZone = [] } = given;
+  const badName = index !== undefined && indexNameProblem(index);
+  if (badName) throw new Problem('invalid', badName);
+  if (given.upsert && id === undefined) throw new Problem('invalid', '--upsert needs --id.');
+
+  const fields = new Map<string, object>();
+  const override = (key: string, setting: keyof FieldOverride, value: unknown) =>
+    fields.set(key, { ...fields.get(key), [setting]: value });
+  const pairs = [
+    ['--type', 'type', given.type ?? []],
+    ['--rename', 'name', given.rename ?? []],
+    ['--time-zone', 'timeZone', timeZone.filter((text) => text.includes('='))],
+  ] as const;
+  for (const [option, setting, texts] of pairs) {
+    for (const [key, value] of texts.map((text) => pair(option, text))) override(key, setting, value);
+  }
+  for (const key of given.exclude ?? []) override(key, 'include', false);
+
+  const options = {
+    index,
+    id,
+    operation: given.upsert ? 'index' : undefined,
+    pipeline,
+    timeZone: timeZone.find((text) => !text.includes('=')),
+    fields: fields.size > 0 ? Object.fromEntries(fields) : undefined,
+    mappings: await jsonOption('--mappings', given.mappings),
+    settings: await jsonOption('--settings', given.settings),
+  };
+  return parse(loadRequest, { sources: paths.map(sourceAt), filter, recursive, onChange, options });
+}

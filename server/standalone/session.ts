@@ -1,0 +1,73 @@
+/** What every command starts with: settings, an engine, and the user's own connection. */
+import { userInfo } from 'os';
+import { join } from 'path';
+import { config as configSchema, type Config } from '../../common/config';
+import { parse } from '../../common/parse';
+import { messageOf, Problem } from '../../common/problem';
+import { Cluster } from '../engine/opensearch/cluster';
+import { identify } from '../engine/opensearch/identity';
+import type { Caller, Logger } from '../engine/run/context';
+import { Engine } from '../engine/run/engine';
+import { ownClient, readOptionFile, type ConnectionOptions } from './connection';
+
+export interface CommonOptions extends ConnectionOptions {
+  config?: string;
+  ledger?: string;
+  json?: boolean;
+}
+
+export const WORKER_FILE = join(__dirname, 'worker.js');
+
+/** A file of JSON or YAML. */
+export async function readSettings(path: string): Promise<Record<string, unknown>> {
+  const text = readOptionFile(path).toString();
+  try {
+    return (await import('yaml')).parse(text) ?? {};
+  } catch (error) {
+    throw new Problem('invalid', `${path}: ${messageOf(error)}`);
+  }
+}
+
+export async function readConfig({ config, ledger }: CommonOptions): Promise<Config> {
+  return parse(configSchema, {
+    ...(config && (await readSettings(config))),
+    ...(ledger && { ledgerIndex: ledger }),
+  });
+}
+
+/** Lends an engine that reads any file of this user's. */
+export async function withEngine<T>(
+  options: CommonOptions,
+  work: (engine: Engine) => Promise<T>,
+): Promise<T> {
+  const logger: Logger = { info() {}, error: console.error };
+  const engine = new Engine({
+    config: await readConfig(options),
+    roots: 'anywhere',
+    workerFile: WORKER_FILE,
+    logger,
+  });
+  try {
+    return await work(engine);
+  } finally {
+    await engine.stop();
+  }
+}
+
+/** Fails here, before any file is read, when the cluster is out of reach or refuses the credentials. */
+export async function connect(options: CommonOptions): Promise<Caller> {
+  const cluster = new Cluster(await ownClient(options));
+  const identity = await identify(cluster).catch((error) => {
+    // Some managed services hide who the caller is. The cluster still enforces their rights.
+    if (!(error instanceof Problem && error.kind === 'forbidden')) throw error;
+  });
+  return { user: identity?.user ?? localUser(), cluster, ledgerCluster: cluster };
+}
+
+function localUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.()}`; // A container's user often has no name.
+  }
+}
