@@ -1,6 +1,8 @@
 /** The HTTP API. Routes and the panel's client are both typed from here. An error is `{ message }`. */
+import type { DryRun, FlowCheck, FlowFile, FlowFileState, FlowForms, FlowGiven, FlowView } from './flows';
 import type { LoadRequest } from './options';
 import type { Preview } from './plan';
+import type { ProcessorSpec } from './processors';
 import type {
   IndexView,
   Origin,
@@ -98,6 +100,40 @@ export interface Api {
   verifyIndex: { input: { index: string }; output: VerifyReport };
   /** `index` is needed for an id that came from an id column. */
   trace: { input: { id: string; index?: string }; output: { origins: Origin[] } };
+
+  /** What a flow's form can offer on this server. */
+  flowSetup: {
+    input: object;
+    output: { roots: string[]; writableRoots: string[]; processors: ProcessorSpec[] };
+  };
+  /** Checks the schema only, and gives the flow in both forms. */
+  translateFlow: { input: FlowGiven; output: FlowForms };
+  /** The check before a start, for a flow that need not be saved. */
+  checkFlow: { input: FlowGiven; output: { checks: FlowCheck[] } };
+  /** Writes nothing. For an HTTP source, `headers` stand for a post. */
+  dryRunFlow: { input: FlowGiven & { headers?: Record<string, string> }; output: DryRun };
+  listFlows: { input: object; output: { flows: FlowView[] } };
+  /** With no `revision` it creates the flow, stopped. A running flow goes on with the new recipe. */
+  saveFlow: { input: FlowGiven & { revision?: number }; output: FlowView };
+  getFlow: { input: { name: string }; output: FlowView };
+  /** Only a stopped flow. Its rows and its runs stay. */
+  removeFlow: { input: { name: string }; output: object };
+  /** Both refuse a flow that fails its check, and answer at once. */
+  startFlow: { input: { name: string }; output: FlowView };
+  runFlowOnce: { input: { name: string }; output: FlowView };
+  stopFlow: { input: { name: string }; output: FlowView };
+  /** The latest first. */
+  listFlowFiles: {
+    input: Page & { name: string; state?: FlowFileState };
+    output: { files: FlowFile[]; total: number };
+  };
+  /** Queues failed and unmatched files again: those with these `ids`, or all. `onChange` settles held ones. */
+  retryFlowFiles: {
+    input: { name: string; ids?: string[]; onChange?: 'replace' | 'append' };
+    output: { files: number };
+  };
+  /** Gives failed and unmatched files up. A posted file is deleted; one in a folder stays, and is passed over. */
+  discardFlowFiles: { input: { name: string; ids: string[] }; output: { files: number } };
 }
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
@@ -122,4 +158,21 @@ export const ENDPOINTS: Record<keyof Api, [Method, string]> = {
   viewIndex: ['GET', '/index'],
   verifyIndex: ['GET', '/verify'],
   trace: ['GET', '/trace'],
+  flowSetup: ['GET', '/flow_setup'],
+  translateFlow: ['POST', '/flow_drafts/translate'],
+  checkFlow: ['POST', '/flow_drafts/check'],
+  dryRunFlow: ['POST', '/flow_drafts/dry_run'],
+  listFlows: ['GET', '/flows'],
+  saveFlow: ['POST', '/flows'],
+  getFlow: ['GET', '/flows/{name}'],
+  removeFlow: ['DELETE', '/flows/{name}'],
+  startFlow: ['POST', '/flows/{name}/start'],
+  runFlowOnce: ['POST', '/flows/{name}/once'],
+  stopFlow: ['POST', '/flows/{name}/stop'],
+  listFlowFiles: ['GET', '/flows/{name}/files'],
+  retryFlowFiles: ['POST', '/flows/{name}/retry'],
+  discardFlowFiles: ['POST', '/flows/{name}/discard'],
 };
+
+/** Where senders POST a file's bytes to a flow. The answer is a `Receipt`. */
+export const intakePath = (flow: string) => `${API_BASE}/intake/${flow}`;

@@ -42,7 +42,7 @@ const fieldOverride = z.strictObject({
   timeZone: timeZone.optional(),
 });
 
-const planOptions = z.strictObject({
+export const planOptions = z.strictObject({
   index: z.string().optional(),
   /** The key of the field whose values become document ids. */
   id: z.string().optional(),

@@ -37,7 +37,8 @@ export interface Note {
 }
 
 export interface FileEvent {
-  event: 'found' | 'read' | 'sent' | 'verified' | 'replaced' | 'held' | 'failed' | 'undone';
+  event:
+    'found' | 'read' | 'sent' | 'verified' | 'replaced' | 'held' | 'failed' | 'undone' | 'moved' | 'deleted';
   at: string;
   detail?: string;
 }

@@ -1,0 +1,229 @@
+/** A flow: the one schema of the form, the YAML file and the stored recipe; and what a flow reports. */
+import { z } from 'zod';
+import { FOLDER_DEFAULTS as FOLDER, HTTP_DEFAULTS as HTTP } from './flow_defaults';
+import { planOptions } from './options';
+import type { Counts } from './report';
+import { bytesOf, millisecondsOf } from './units';
+
+const text = z.string().max(4096);
+/** In the Expression Language. YAML reads `5` and `true` as other types, so those are taken as text. */
+const expression = z.union([
+  z.string().max(10_000),
+  z.number().transform(String),
+  z.boolean().transform(String),
+]);
+const attributes = z.record(text.min(1), expression);
+const duration = z
+  .string()
+  .refine((value) => millisecondsOf(value) >= 0, 'must be a time, such as 30s, 5m or 2h');
+const size = z
+  .union([z.string(), z.number().transform(String)])
+  .refine((value) => bytesOf(value) >= 0, 'must be a size, such as 500KB or 2GB');
+
+/** A folder in a configured root. For `parquet-ingest run` the root may be left out, and `directory` is a path. */
+const folder = { root: text.min(1).optional(), directory: text.default(FOLDER.directory) };
+
+const folderSource = z
+  .strictObject({
+    type: z.literal('folder'),
+    ...folder,
+    recursive: z.boolean().default(FOLDER.recursive),
+    /** Regular expressions for the whole name, and for the whole path of the sub-folder that a file is in. */
+    fileFilter: text.min(1).default(FOLDER.fileFilter),
+    pathFilter: text.min(1).optional(),
+    hiddenFiles: z.boolean().default(FOLDER.hiddenFiles),
+    interval: duration
+      .refine((value) => !(millisecondsOf(value) < 100), 'must be 100ms or more')
+      .default(FOLDER.interval),
+    filesPerPoll: z.number().int().min(1).max(10_000).default(FOLDER.filesPerPoll),
+    minAge: duration.optional(),
+    maxAge: duration.optional(),
+    minSize: size.optional(),
+    maxSize: size.optional(),
+    /** How long a file must stay unchanged before it is read. */
+    settleTime: duration.default(FOLDER.settleTime),
+    order: z.enum(['oldest', 'newest']).default(FOLDER.order),
+    after: z.enum(['keep', 'move', 'delete']).default(FOLDER.after),
+    moveTo: z.strictObject(folder).optional(),
+  })
+  .refine(({ after, moveTo }) => (after === 'move') === (moveTo !== undefined), {
+    path: ['moveTo'],
+    message: 'goes together with "after: move"',
+  });
+
+const httpSource = z.strictObject({
+  type: z.literal('http'),
+  /** Roles that may post to this flow, beside `allowedRoles`. They may do nothing else. */
+  senderRoles: z.array(text.min(1)).max(100).default([]),
+  maxSize: size.default(HTTP.maxSize),
+  /** How much may wait, failed files included, before a post is answered with 429. */
+  queueFiles: z.number().int().min(1).max(10_000).default(HTTP.queueFiles),
+  queueSize: size.default(HTTP.queueSize),
+});
+
+const rules = z.strictObject({
+  /** `original`: the last match wins. `clone`: one copy for each match. */
+  policy: z.enum(['original', 'clone']).default('original'),
+  defaults: attributes.default({}),
+  rules: z
+    .array(z.strictObject({ name: text.min(1), when: z.array(expression).max(100), set: attributes }))
+    .max(200)
+    .default([]),
+});
+
+const step = z.strictObject({
+  type: text.min(1),
+  properties: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]))
+    .default({}),
+});
+
+/** A file goes to every destination whose `when` holds, or that has none. */
+const choice = { name: text.min(1).optional(), when: expression.optional() };
+
+const indexDestination = z.strictObject({
+  type: z.literal('index'),
+  ...choice,
+  ...planOptions.shape,
+  /** Default: the file's name, as in a load. */
+  index: expression.optional(),
+  onChange: z.enum(['hold', 'replace', 'append']).optional(),
+});
+
+const folderDestination = z.strictObject({
+  type: z.literal('folder'),
+  ...choice,
+  ...folder,
+  /** Inside `directory`, which it cannot leave. */
+  path: expression.default('${filename}'),
+});
+
+export const flow = z.strictObject({
+  version: z.literal(1).default(1),
+  name: z
+    .string()
+    .regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, 'must be up to 64 lower-case letters, digits, - and _'),
+  description: text.optional(),
+  source: z.discriminatedUnion('type', [folderSource, httpSource]),
+  rules: rules.prefault({}),
+  processors: z.array(step).max(50).default([]),
+  destinations: z
+    .array(z.discriminatedUnion('type', [indexDestination, folderDestination]))
+    .min(1)
+    .max(50),
+});
+
+/** With every default filled in. */
+export type Flow = z.output<typeof flow>;
+/** As a user writes it. */
+export type FlowInput = z.input<typeof flow>;
+export type FolderSource = z.output<typeof folderSource>;
+export type HttpSource = z.output<typeof httpSource>;
+export type Rules = z.output<typeof rules>;
+export type ProcessorStep = z.output<typeof step>;
+export type IndexDestination = z.output<typeof indexDestination>;
+export type FolderDestination = z.output<typeof folderDestination>;
+export type Destination = IndexDestination | FolderDestination;
+
+/** The API takes a flow in either form: give one of the two. */
+export interface FlowGiven {
+  flow?: FlowInput;
+  yaml?: string;
+}
+
+export interface FlowForms {
+  flow: Flow;
+  yaml: string;
+}
+
+export type FlowStage = 'source' | 'rules' | 'processors' | 'destinations' | 'after';
+
+/** `failed` is the failure queue. `unmatched` files met no destination's condition. Both can be retried. */
+export type FlowFileState = 'queued' | 'working' | 'done' | 'failed' | 'unmatched';
+
+export interface FlowFile {
+  id: string;
+  path: string;
+  bytes: number;
+  state: FlowFileState;
+  /** Where and why it failed. */
+  stage?: FlowStage;
+  reason?: string;
+  attempts: number;
+  /** Of the first attempt, which `now()` stays at; and of the last change. */
+  foundAt: string;
+  changedAt: string;
+  /** From the source, before rules. */
+  attributes: Record<string, string>;
+  /** The run that last loaded it. */
+  run?: string;
+  after?: 'moved' | 'deleted';
+}
+
+/** Files that have left each stage since the flow was created, over all instances. */
+export interface FlowCounts {
+  source: number;
+  /** Copies, under the `clone` policy. */
+  rules: number;
+  processors: number;
+  /** In the order of the flow's destinations. */
+  destinations: number[];
+  /** Moved or deleted. */
+  after: number;
+  rows: Counts;
+}
+
+export interface FlowStatus {
+  /** `running` also while no instance is at work on it: see `instances`. */
+  state: 'running' | 'stopped';
+  /** A "run once" is asked for and not finished. */
+  once: boolean;
+  /** Processes at work on it now. */
+  instances: number;
+  counts: FlowCounts;
+  /** Files by state. `queued` includes those that a poll saw and left for later. `settling` ones still change. */
+  queue: Record<FlowFileState | 'settling', number>;
+  lastPollAt?: string;
+  lastError?: { at: string; message: string };
+}
+
+export interface FlowView extends FlowForms {
+  /** Give it back when saving, so that nobody's edit is overwritten unseen. */
+  revision: number;
+  savedBy: string;
+  savedAt: string;
+  status: FlowStatus;
+}
+
+export interface FlowCheck {
+  subject: 'source' | 'cluster' | 'rights' | 'expressions' | 'processors' | 'destinations';
+  /** Empty when all is well. */
+  problems: string[];
+}
+
+/** What a flow would do with one file. */
+export interface DryRunFile {
+  path: string;
+  bytes: number;
+  problem?: string;
+  /** One for each copy. With no targets, the copy is unmatched. */
+  copies: Array<{
+    attributes: Record<string, string>;
+    /** `target` is the index or the path. `documents` are the first few, as JSON text. */
+    targets: Array<{ destination: number; target: string; problem?: string; documents?: string[] }>;
+  }>;
+}
+
+export interface DryRun {
+  files: DryRunFile[];
+  /** All that wait, of which `files` are the first. */
+  total: number;
+}
+
+/** The answer to a posted file. */
+export interface Receipt {
+  id: string;
+  bytes: number;
+  /** The flow had this file already, and nothing was added. */
+  repeated: boolean;
+}
