@@ -1,0 +1,145 @@
+import { hosts } from '../support/hosts';
+import { cluster, documentsIn, IRIS, Panel, parquet } from './support/panel';
+
+describe.each(hosts)('runs in $name', (host) => {
+  const panel = new Panel(host);
+  const wordsIn = async (index) => (await documentsIn(index)).map((hit) => hit._source.word).sort();
+
+  /** Leaves a load of iris waiting on the cluster, and returns the function that lets it go on. */
+  async function startMidway(name: string) {
+    const release = panel.gate.hold(panel.add(name, IRIS));
+    await panel.preview(name);
+    await panel.button('Load 150 rows').click();
+    await panel.page.locator('[aria-current=step]', { hasText: 'Load rows' }).waitFor();
+    return release;
+  }
+
+  test('with no runs yet, the history says so', async () => {
+    await panel.open('#/runs');
+    await panel.sees('Nothing has been loaded yet');
+    await panel.open('#/run?id=unknown');
+    expect(
+      await panel.page.getByRole('alert').filter({ hasText: 'Could not get the run' }).innerText(),
+    ).toContain('unknown');
+  });
+
+  test('a reload midway loses nothing', async () => {
+    const release = await startMidway('reloaded');
+    await panel.page.reload();
+    await panel.sees('0 of 150 rows');
+    release();
+    expect(await panel.counts()).toMatchObject({ Created: 150, 'In the index now': 150 });
+  });
+
+  test('a cancelled run can be resumed', async () => {
+    const release = await startMidway('cancelled');
+    await panel.button('Cancel').click();
+    await panel.sees('The run was cancelled');
+    release();
+    await panel.button('Resume').click();
+    await panel.sees('Every row is in');
+    expect(await panel.counts()).toMatchObject({ Created: 150, 'In the index now': 150 });
+  });
+
+  test('a blocked index pauses the run, with the cause and Resume in one message', async () => {
+    const index = panel.add('blocked', IRIS);
+    await cluster('PUT', `/${index}`, { settings: { 'index.blocks.write': true } });
+    expect(await panel.load('blocked')).toMatchObject({ Created: 0, Rejected: 0 });
+    const message = panel.page.getByRole('status').filter({ hasText: 'The run is paused' });
+    expect(await message.innerText()).toMatch(/block/i);
+    await cluster('PUT', `/${index}/_settings`, { 'index.blocks.write': false });
+    await message.getByRole('button', { name: 'Resume' }).click();
+    await panel.sees('Every row is in');
+    expect(await panel.counts()).toMatchObject({ Created: 150 });
+  });
+
+  test('rows that OpenSearch rejects show its response, and Retry sends them alone', async () => {
+    const index = panel.add('retried', parquet({ word: ['fine', 'refused'] }));
+    const pipeline = (processors) => cluster('PUT', `/_ingest/pipeline/${index}`, { processors });
+    await pipeline([{ fail: { if: "ctx.word == 'refused'", message: 'not this word' } }]);
+    try {
+      await panel.preview('retried');
+      await panel.button('Advanced').click();
+      await panel.field('Ingest pipeline').fill(index);
+      expect(await panel.start()).toMatchObject({ Created: 1, Rejected: 1 });
+      const cells = panel.section('1 rejected row').getByRole('row', { name: /"word": "refused"/ });
+      expect(await cells.innerText()).toMatch(/^\s*2\s[^]*"reason": "not this word"/);
+      await pipeline([]);
+      await panel.button('Retry').click();
+      await panel.sees('Every row is in');
+      expect(await wordsIn(index)).toEqual(['fine', 'refused']);
+    } finally {
+      await cluster('DELETE', `/_ingest/pipeline/${index}`);
+    }
+  });
+
+  test.each([
+    ['Replace', ['new']],
+    ['Append', ['new', 'old', 'older']],
+  ])('a changed file is held until %s', async (choice, words) => {
+    const name = choice.toLowerCase();
+    const index = panel.add(name, parquet({ word: ['old', 'older'] }));
+    await panel.load(name);
+    panel.add(name, parquet({ word: ['new'] }));
+    await panel.load(name);
+    await panel.sees('1 file is held');
+    expect(await wordsIn(index)).toEqual(['old', 'older']);
+    await panel.button(choice).click();
+    await panel.sees('Every row is in');
+    expect(await wordsIn(index)).toEqual(words);
+  });
+
+  test('undo gives the number first, and removes only what the run created', async () => {
+    const index = panel.add('undone', parquet({ word: ['kept'] }));
+    await panel.load('undone');
+    panel.add('second', parquet({ word: ['one', 'two'] }));
+    await panel.preview('second');
+    await panel.field('Index name').fill(index);
+    await panel.start();
+    await panel.button('Undo').click();
+    await panel.button('Remove 2 documents').click();
+    await panel.sees('Undone: 2 documents removed');
+    expect(await panel.counts()).toMatchObject({ 'In the index now': 1 });
+    expect(await wordsIn(index)).toEqual(['kept']);
+  });
+
+  test('the history finds a run, a document leads to its row, and verify names a missing one', async () => {
+    const index = panel.add('traced', parquet({ word: ['first', 'second', 'third'] }));
+    await panel.load('traced');
+    const { _id } = (await documentsIn(index)).find((hit) => hit._source.word === 'second');
+    await panel.page.getByRole('tab', { name: 'Runs' }).click();
+
+    await panel.field('Search by file').fill('traced');
+    await panel.field('Status').selectOption('failed');
+    await panel.sees('No run matches.');
+    await panel.field('Status').selectOption('succeeded');
+    await panel.page.reload();
+    await panel.section('History').getByText(`${index}.parquet`).waitFor();
+    expect(await panel.section('History').getByRole('link').count()).toBe(1);
+
+    await panel.field('Document id').fill(_id);
+    await panel.page.keyboard.press('Enter');
+    await panel.sees(new RegExp(`Row 2 of .*${index}.parquet`));
+
+    await cluster('DELETE', `/${index}/_doc/${_id}`);
+    await cluster('POST', `/${index}/_doc?refresh=true`, { word: 'foreign' });
+    await panel.field('Index to verify').fill(index);
+    await panel.page.keyboard.press('Enter');
+    await panel.sees('lacks 1 of 3 recorded rows');
+    expect(await panel.section('Verify an index').getByRole('row', { name: _id }).innerText()).toMatch(
+      /\s2\s/,
+    );
+  });
+
+  test('while the host is down the panel says so, and recovers', async () => {
+    await panel.open();
+    await panel.sees('Permissions');
+    await panel.page.route(/\/runs\?/, (route) => route.abort(), { times: 1 });
+    await panel.page.getByRole('tab', { name: 'Runs' }).click();
+    expect(await panel.page.getByRole('alert').filter({ hasText: 'the runs' }).innerText()).toContain(
+      'cannot be reached',
+    );
+    await panel.button('Try again').click();
+    await panel.section('History').getByRole('link').first().waitFor();
+  });
+});

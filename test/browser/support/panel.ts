@@ -1,0 +1,113 @@
+/** A host with a folder of its own as the root `data`, and a new tab for each test. */
+import { randomBytes } from 'crypto';
+import fs from 'fs';
+import { parquetWriteBuffer } from 'hyparquet-writer';
+import path from 'path';
+import type { Browser, Page } from 'playwright-core';
+import { scratchFolder } from '../../../scripts/lib/cache';
+import { inProject } from '../../../scripts/lib/project';
+import type { RunningHost } from '../../support/hosts';
+import { OPENSEARCH_URL } from '../../support/opensearch';
+import { launchBrowser } from './browser';
+import { startGate } from './gate';
+
+export const IRIS = fs.readFileSync(inProject('data/demo/iris.parquet'));
+
+export const fixture = (name: string) => fs.readFileSync(inProject('test/fixtures/cases', `${name}.parquet`));
+
+export const parquet = (columns: Record<string, unknown[]>) =>
+  Buffer.from(
+    parquetWriteBuffer({ columnData: Object.entries(columns).map(([name, data]) => ({ name, data })) }),
+  );
+
+export async function cluster(method: string, path: string, body?: object) {
+  const headers = { 'content-type': 'application/json' };
+  return (await fetch(OPENSEARCH_URL + path, { method, headers, body: JSON.stringify(body) })).json();
+}
+
+export async function documentsIn(index: string) {
+  await cluster('POST', `/${index}/_refresh`);
+  const { hits } = await cluster('GET', `/${index}/_search?size=1000`);
+  return hits.hits;
+}
+
+export class Panel {
+  page!: Page;
+  host!: RunningHost;
+  gate!: Awaited<ReturnType<typeof startGate>>;
+  private readonly root = scratchFolder('root');
+  private readonly prefix = `panel-${randomBytes(4).toString('hex')}`;
+
+  /** Call it in a `describe`. A script error on the page fails the test. */
+  constructor(host, { withRoot = true } = {}) {
+    let browser: Browser;
+    let errors: Error[];
+    beforeAll(async () => {
+      this.gate = await startGate();
+      const roots = withRoot ? { data: this.root } : {};
+      this.host = await host.start({ roots, opensearchUrl: this.gate.url });
+ browser = await launchBrowser();
+      // One context, so that the host's bundles are cached. A new tab has a new draft.
+      await browser.newContext({ viewport: { width: 1366, height: 900 } });
+      browser.contexts()[0].setDefaultTimeout(Number(process.env.TMO ?? 30000));
+    });
+    beforeEach(async () => {
+      errors = [];
+      this.page = await browser.contexts()[0].newPage();
+      this.page.on('pageerror', (error) => errors.push(error));
+    });
+    afterEach(async () => {
+      await this.page?.close();
+      expect(errors).toEqual([]);
+    });
+    afterAll(async () => {
+      await Promise.all([browser?.close(), this.host?.stop()]);
+      this.gate.close();
+      await cluster('DELETE', `/${this.prefix}-*`);
+    });
+  }
+
+  /** An index name that is deleted after the tests. */
+  index = (name: string) => `${this.prefix}-${name}`;
+
+  write(file: string, content: Buffer) {
+    fs.mkdirSync(path.dirname(path.join(this.root, file)), { recursive: true });
+    fs.writeFileSync(path.join(this.root, file), content);
+  }
+
+  /** Writes a file into a folder of its own, and returns the index that it goes to by default. */
+  add(name: string, content: Buffer) {
+    this.write(`${name}/${this.index(name)}.parquet`, content);
+    return this.index(name);
+  }
+
+  open = (address = '') => this.page.goto(this.host.panelUrl + address);
+  button = (name: string | RegExp) => this.page.getByRole('button', { name, exact: true });
+  field = (label: string) => this.page.getByLabel(label, { exact: true });
+  section = (name: string | RegExp) => this.page.getByRole('region', { name, exact: true });
+  sees = (text: string | RegExp) => this.page.getByText(text).first().waitFor();
+
+  async preview(name: string) {
+    await this.open(`#/pick?path=${name}`);
+    await this.button(`${this.index(name)}.parquet`).click();
+    await this.field('Index name').waitFor();
+  }
+
+  async load(name: string) {
+    await this.preview(name);
+    return this.start();
+  }
+
+  /** Loads what the preview shows, and returns the counts once the run has stopped. */
+  async start() {
+    await this.button(/^Load [\d,]+ rows?$/).click();
+    return this.counts();
+  }
+
+  async counts() {
+    const counts = this.section('Counts');
+    await counts.filter({ hasText: /now\s*\d/ }).waitFor();
+    const [names, values] = await Promise.all(['dt', 'dd'].map((tag) => counts.locator(tag).allInnerTexts()));
+    return Object.fromEntries(names.map((name, at) => [name, Number(values[at].replaceAll(',', ''))]));
+  }
+}

@@ -1,0 +1,75 @@
+import { randomBytes } from 'crypto';
+import fs from 'fs';
+import path from 'path';
+import { UPLOAD_PART_BYTES } from '../../common/api';
+import { scratchFolder } from '../../scripts/lib/cache';
+import { hosts } from '../support/hosts';
+import { IRIS, Panel, parquet } from './support/panel';
+
+const PARTS = /\/uploads\/.*offset=/;
+const FOUR_PARTS = parquet({
+  noise: Array.from({ length: 3300 }, () => randomBytes(750).toString('base64')),
+});
+
+describe.each(hosts)('uploading in $name', (host) => {
+  const panel = new Panel(host, { withRoot: false });
+  const folder = scratchFolder('to_upload');
+
+  function file(name: string, content: Buffer) {
+    const file = path.join(folder, `${panel.index(name)}.parquet`);
+    fs.writeFileSync(file, content);
+    return file;
+  }
+
+  /** Records which parts are sent. `treat` may lose a part or keep it waiting. */
+  async function watchParts(treat) {
+    const parts: number[] = [];
+    await panel.page.route(PARTS, (route) => {
+      parts.push(Number(new URL(route.request().url()).searchParams.get('offset')) / UPLOAD_PART_BYTES);
+      return treat(route, parts.length);
+    });
+    return parts;
+  }
+
+  test('with no root, it says how to add one', async () => {
+    await panel.open();
+    const text = await panel.section('Files on the server').innerText();
+    expect(text).toContain('parquet_ingest.roots');
+    expect(text).toContain('serve --root NAME=PATH');
+  });
+
+  test('several files go up in parts, and a lost part is sent again', async () => {
+    await panel.open();
+    const parts = await watchParts((route, count) => (count === 2 ? route.abort() : route.continue()));
+    await panel.field('Files to upload').setInputFiles([file('noise', FOUR_PARTS), file('iris', IRIS)]);
+    expect(await panel.start()).toMatchObject({ Created: 3450, Rejected: 0 });
+    expect(parts).toEqual([0, 1, 1, 2, 3, 0]);
+  });
+
+  test('an upload goes on after a reload from where it stopped', async () => {
+    const noise = file('resumed', FOUR_PARTS);
+    await panel.open();
+    const parts = await watchParts((route, count) => count === 3 || route.continue());
+    await panel.field('Files to upload').setInputFiles(noise);
+    await panel.sees(/^2 MB of/);
+    await panel.page.reload();
+    await panel.field('Files to upload').setInputFiles(noise);
+    expect(await panel.start()).toMatchObject({ Created: 3300 });
+    expect(parts).toEqual([0, 1, 2, 2, 3]);
+  });
+
+  test('Cancel gives the room back', async () => {
+    const usedBytes = async () =>
+      (await (await fetch(`${panel.host.apiUrl}/status`)).json()).uploads.usedBytes;
+    const before = await usedBytes();
+    await panel.open();
+    await watchParts((route, count) => count > 1 || route.continue());
+    await panel.field('Files to upload').setInputFiles(file('cancelled', FOUR_PARTS));
+    await panel.sees(/^983 KB of/);
+    const removed = panel.page.waitForResponse((response) => response.request().method() === 'DELETE');
+    await panel.button(/^Cancel the upload/).click();
+    await removed;
+    expect(await usedBytes()).toBe(before);
+    expect(await panel.button('Preview').isDisabled()).toBe(true);
+  });
+});
