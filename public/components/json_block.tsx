@@ -4,8 +4,8 @@ import { formatCount, shorten } from '../format';
 import { indent } from '../json_text';
 import { Hint } from './layout';
 
-const HIGHLIGHTED_LENGTH = 20_000;
-const SHOWN_LENGTH = 500_000;
+const HIGHLIGHTED_LENGTH = 20000;
+const SHOWN_LENGTH = 500000;
 
 export function JsonBlock({ json, height = 320 }: { json: string; height?: number }) {
   const text = useMemo(() => indent(json), [json]);
