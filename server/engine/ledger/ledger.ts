@@ -8,6 +8,7 @@ import { ClusterError, type ErrorBody } from '../opensearch/errors';
 import type { Patience } from '../opensearch/patience';
 import { gather } from '../batching';
 import { LEDGER_DEFINITION, LEDGER_VERSION } from './records';
+import { Seal } from './seal';
 
 /** A record in hand. Change `record`, then write it. */
 export interface Held<T> {
@@ -25,7 +26,7 @@ interface Found {
   error?: ErrorBody;
   _seq_no: number;
   _primary_term: number;
-  _source: { writer?: string };
+  _source: { writer?: string; sealed: string };
 }
 
 /** Another process has written a record that this one holds the lease of. */
@@ -37,10 +38,12 @@ export class TakenOver extends Problem {
 
 const AT_ONCE = 500;
 
-const held = <T>({ _id, _source, _seq_no, _primary_term }: Found): Held<T> => ({
-  id: _id,
-  record: _source as T,
-  version: { if_seq_no: _seq_no, if_primary_term: _primary_term },
+/** These are stored a second time, outside the seal, to find records by. */
+const SEARCHED = Object.keys(LEDGER_DEFINITION.mappings.properties);
+
+const versionOf = ({ _seq_no, _primary_term }: Found) => ({
+  if_seq_no: _seq_no,
+  if_primary_term: _primary_term,
 });
 
 export class Ledger {
@@ -48,23 +51,26 @@ export class Ledger {
   private readonly readOne = gather(AT_ONCE, (ids: string[]) => this.readMany(ids));
   private readonly writeOne = gather(AT_ONCE, (records: Array<Held<object>>) => this.writeMany(records));
 
+  private readonly once: Cluster;
+
+  /** The ledger is reached through `ledgerCluster`, and its key with the caller's own rights. */
   constructor(
-    private readonly once: Cluster,
+    private readonly rights: { cluster: Cluster; ledgerCluster: Cluster },
     private readonly index: string,
     private readonly patience: Patience,
   ) {
-    this.cluster = once.patient(patience);
+    this.once = rights.ledgerCluster;
+    this.cluster = this.once.patient(patience);
   }
 
   /** Creates the index where there is none, and refuses one that this version cannot read. */
   async ensure(): Promise<void> {
     const path = apiPath`/${this.index}`;
-    const found = await this.cluster.find<
-      Record<string, { mappings: { _meta?: { ledgerVersion?: number } } }>
-    >({
-      method: 'GET',
-      path: `${path}/_mapping`,
-    });
+    type Mappings = Record<string, { mappings: { _meta?: { ledgerVersion?: number } } }>;
+    const [found] = await Promise.all([
+      this.cluster.find<Mappings>({ method: 'GET', path: `${path}/_mapping` }),
+      this.seal(),
+    ]);
     if (!found) {
       await this.cluster.send({ method: 'PUT', path, body: LEDGER_DEFINITION }).catch((error) => {
         if (!(error instanceof ClusterError) || error.body.type !== 'resource_already_exists_exception')
@@ -80,7 +86,7 @@ export class Ledger {
 
   async read<T>(id: string): Promise<Held<T> | undefined> {
     const found = await this.readOne(id);
-    return found && held<T>(found);
+    return found && this.held<T>(found);
   }
 
   /** False when someone else has written the record since it was read. It is serialised as it goes out. */
@@ -111,7 +117,24 @@ export class Ledger {
       query: { allow_partial_search_results: false, ignore_unavailable: true, preference: '_primary' },
       body: { query: { bool: { filter } }, seq_no_primary_term: true, track_total_hits: true, ...page },
     });
-    return { records: hits.hits.map((hit) => held<T>(hit)), total: hits.total.value };
+    return { records: await Promise.all(hits.hits.map((hit) => this.held<T>(hit))), total: hits.total.value };
+  }
+
+  /** The runs that the matching records belong to. It opens none of them. */
+  async runsOf(filter: Json[], most: number): Promise<string[]> {
+    const { aggregations } = await this.cluster.send<{
+      aggregations?: { runs: { buckets: Array<{ key: string }> } };
+    }>({
+      method: 'POST',
+      path: apiPath`/${this.index}/_search`,
+      query: { allow_partial_search_results: false, ignore_unavailable: true },
+      body: {
+        size: 0,
+        query: { bool: { filter } },
+        aggs: { runs: { terms: { field: 'run', size: most, order: { _key: 'desc' } } } },
+      },
+    });
+    return aggregations?.runs.buckets.map(({ key }) => key) ?? [];
   }
 
   /** Every record of a kind whose field has this value, as of now. */
@@ -141,6 +164,15 @@ export class Ledger {
     });
   }
 
+  private seal(): Promise<Seal> {
+    return Seal.of(this.rights.cluster, this.index, this.patience);
+  }
+
+  private async held<T>(found: Found): Promise<Held<T>> {
+    const record = (await this.seal()).open<T>(found._id, found._source.sealed);
+    return { id: found._id, record, version: versionOf(found) };
+  }
+
   private readMany(ids: string[]): Promise<Array<Found | undefined>> {
     return this.patience.retry(async () => {
       const { docs } = await this.once.send<{ docs: Found[] }>({
@@ -157,12 +189,13 @@ export class Ledger {
   }
 
   private async writeMany(records: Array<Held<object>>): Promise<boolean[]> {
+    const seal = await this.seal();
     const written = new Set<Held<object>>();
     for (let open = [...new Set(records)]; open.length > 0;) {
       const items = await sendActions(
         this.once,
         this.patience,
-        open.map((record) => this.action(record)),
+        open.map((record) => this.action(record, seal)),
       );
       items.forEach(({ error, _seq_no = 0, _primary_term = 0 }, n) => {
         if (error) return;
@@ -174,17 +207,19 @@ export class Ledger {
       open = conflicts.filter((record, n) => {
         const found = stored[n];
         if (!found || found._source.writer !== record.writer) return false;
-        record.version = held(found).version;
+        record.version = versionOf(found);
         return true;
       });
     }
     return records.map((record) => written.has(record));
   }
 
-  private action(entry: Held<object>): string {
+  private action(entry: Held<object>, seal: Seal): string {
     const { id, record, version } = entry;
     const writer = (entry.writer ??= randomUUID());
     const action = { [version ? 'index' : 'create']: { _index: this.index, _id: id, ...version } };
-    return `${JSON.stringify(action)}\n${JSON.stringify({ ...record, id, writer })}\n`;
+    const searched = Object.fromEntries(SEARCHED.map((field) => [field, (record as Json)[field]]));
+    const stored = { ...searched, id, writer, sealed: seal.close(id, record) };
+    return `${JSON.stringify(action)}\n${JSON.stringify(stored)}\n`;
   }
 }

@@ -114,22 +114,20 @@ export async function listRuns(
   current: (record: RunRecord) => RunSummary,
 ): Promise<Api['listRuns']['output']> {
   await ledger.refresh();
-  const runsWith = async (filter: Json[], _source: boolean | string[] = true) =>
-    (await ledger.search<RunRecord>(filter, { size: MOST_MATCHES, _source })).records.map(
-      ({ record }) => record,
-    );
-
   const filter: Json[] = [{ term: { kind: 'run' } }];
   if (index) filter.push(containing('indices', index));
   if (user) filter.push(containing('user', user));
   if (file) {
-    const pages = await runsWith([{ term: { kind: 'files' } }, containing('paths', file)], ['run']);
-    filter.push({ terms: { run: [...new Set(pages.map(({ run }) => run))] } });
+    filter.push({ terms: { run: await ledger.runsOf([containing('paths', file)], MOST_MATCHES) } });
   }
   if (status) {
     // What a run that is stored as active has come to is known only by looking at it.
-    const active = await runsWith([{ terms: { status: ACTIVE_STATUSES } }]);
-    const matches = active.filter((record) => current(record).status === status).map(({ run }) => run);
+    const active = await ledger.search<RunRecord>([{ terms: { status: ACTIVE_STATUSES } }], {
+      size: MOST_MATCHES,
+    });
+    const matches = active.records.flatMap(({ record }) =>
+      current(record).status === status ? record.run : [],
+    );
     const stored = ACTIVE_STATUSES.includes(status) ? [] : [{ term: { status } }];
     filter.push({ bool: { should: [{ terms: { run: matches } }, ...stored] } });
   }

@@ -56,7 +56,7 @@ export class Run {
     config: Config,
   ) {
     this.patience = new Patience(config.bulk.patienceSeconds * 1000, this.stop.signal);
-    this.ledger = new Ledger(caller.ledgerCluster, config.ledgerIndex, this.patience);
+    this.ledger = new Ledger(caller, config.ledgerIndex, this.patience);
     this.pages = new FilePages(this.ledger, this.id);
     this.files = earlier;
   }

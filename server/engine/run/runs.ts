@@ -57,7 +57,7 @@ export class Runs {
   }
 
   ledger(caller: Caller): Ledger {
-    return new Ledger(caller.ledgerCluster, this.tools.config.ledgerIndex, briefPatience());
+    return new Ledger(caller, this.tools.config.ledgerIndex, briefPatience());
   }
 
   async start(
