@@ -1,4 +1,5 @@
 /** One way to talk to OpenSearch, over whichever opensearch-js client the host supplies. */
+import { addAbortSignal, type Readable } from 'stream';
 import { text } from 'stream/consumers';
 import type { Method } from '../../../common/api';
 import { ClusterError } from './errors';
@@ -11,7 +12,7 @@ interface Reply {
 
 /** What opensearch-js 1.1 to 3 have in common. */
 export interface Client {
-  transport: { request(params: object, options: object): Promise<Reply> };
+  transport: { request(params: object, options: object): Promise<Reply> & { abort?(): void } };
 }
 
 export interface Request {
@@ -30,15 +31,24 @@ export function apiPath(pieces: TemplateStringsArray, ...names: string[]): strin
   return String.raw(pieces, ...names.map(encodeURIComponent));
 }
 
+/** Answers that ordinary work meets. Dashboards would log each as an error, unless the client is told. */
+const EXPECTED = [400, 404, 409];
+
 export class Cluster {
   constructor(
     private readonly client: Client,
     private readonly patience?: Patience,
+    private readonly timeoutMs = 60_000,
   ) {}
+
+  /** The same cluster, where a request that names no time-out has this one. */
+  within(timeoutMs: number): Cluster {
+    return new Cluster(this.client, this.patience, timeoutMs);
+  }
 
   /** The same cluster, where passing failures are tried again. Only for requests that are safe to repeat. */
   patient(patience: Patience): Cluster {
-    return new Cluster(this.client, patience);
+    return new Cluster(this.client, patience, this.timeoutMs);
   }
 
   /** It fails with a `ClusterError`. Whole numbers past 2^53 in the answer may be rounded. */
@@ -61,7 +71,8 @@ export class Cluster {
   async text(request: Request): Promise<string> {
     const attempt = async () => {
       const reply = await this.exchange(request, true);
-      const body = await text(reply.body as NodeJS.ReadableStream).catch((error) => {
+      const deadline = AbortSignal.timeout(request.timeoutMs ?? this.timeoutMs);
+      const body = await text(addAbortSignal(deadline, reply.body as Readable)).catch((error) => {
         throw ClusterError.fromClient(error);
       });
       const status = reply.statusCode ?? 0;
@@ -74,19 +85,32 @@ export class Cluster {
   }
 
   private async exchange(request: Request, asStream: boolean): Promise<Reply> {
-    const { method, path, query = {}, body, lines, timeoutMs = 60_000 } = request;
+    const { method, path, query = {}, body, lines, timeoutMs = this.timeoutMs } = request;
     const querystring = Object.fromEntries(Object.entries(query).filter(([, value]) => value !== undefined));
     let reply;
+    let timer;
     try {
-      reply = await this.client.transport.request(
+      const answer = this.client.transport.request(
         { method, path, querystring, body, bulkBody: lines },
-        { maxRetries: 0, requestTimeout: timeoutMs, asStream },
+        { maxRetries: 0, requestTimeout: timeoutMs, asStream, ignore: EXPECTED },
       );
+      // The client's own time-out ends with the headers, so an answer that stalls after them would hang.
+      reply = await new Promise<Reply>((resolve, reject) => {
+        answer.then(resolve, reject);
+        timer = setTimeout(() => {
+          reject(new Error('Request timed out'));
+          answer.abort?.();
+        }, timeoutMs);
+      });
     } catch (error) {
       throw ClusterError.fromClient(error);
+    } finally {
+      clearTimeout(timer);
     }
+    const status = reply.statusCode ?? 0;
+    if (!asStream && EXPECTED.includes(status)) throw ClusterError.fromReply(status, reply.body);
     // Such as a proxy's login page, which must not pass for an answer.
-    if (typeof reply.body !== 'object') throw ClusterError.notOpenSearch(reply.statusCode ?? 0);
+    if (typeof reply.body !== 'object') throw ClusterError.notOpenSearch(status);
     return reply;
   }
 }
