@@ -42,6 +42,14 @@ const fieldOverride = z.strictObject({
   timeZone: timeZone.optional(),
 });
 
+/** By way of a Map, since zod's own records drop a column named `__proto__`. */
+const fieldOverrides = z
+  .preprocess(
+    (given) => (jsonObject.safeParse(given).success ? new Map(Object.entries(given as object)) : given),
+    z.map(z.string(), fieldOverride, 'must be an object'),
+  )
+  .transform((overrides) => Object.fromEntries(overrides));
+
 const planOptions = z.strictObject({
   index: z.string().optional(),
   /** The key of the field whose values become document ids. */
@@ -52,7 +60,7 @@ const planOptions = z.strictObject({
   /** The zone of every timestamp that has none. */
   timeZone: timeZone.optional(),
   /** By field key. */
-  fields: z.record(z.string(), fieldOverride).optional(),
+  fields: fieldOverrides.optional(),
   /** As OpenSearch takes them. They win over what is inferred. */
   mappings: jsonObject.optional(),
   settings: jsonObject.optional(),
