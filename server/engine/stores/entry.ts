@@ -1,4 +1,5 @@
 import type { Column } from '../../../common/values';
+import type { Processing } from '../flows/processors/edits/edit';
 import type { FileFacts, StoreAddress } from './store';
 
 /** A value that every row of a file gains, such as a partition's. */
@@ -13,6 +14,8 @@ export interface Part extends FileFacts {
   /** Inside its data set, also where only this file or its folder was picked. Empty outside data sets. */
   relativePath: string;
   constants: Constant[];
+  /** Set by a flow's processors. */
+  processing?: Processing;
 }
 
 /** One line of a report: a lone file, or a data set with its files. */

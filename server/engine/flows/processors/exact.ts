@@ -1,0 +1,75 @@
+/** Numbers and times read from their text, with no digit lost. */
+
+/** `digits` times ten to the `exponent`. Zero has no digits; others have no leading zero. */
+export interface Numeral {
+  sign: number;
+  digits: string;
+  exponent: number;
+}
+
+export function parseNumeral(text: string): Numeral | undefined {
+  const [, sign, whole, fraction = '', exponent = 0] =
+    /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,9}))?$/i.exec(text) ?? [];
+  if (whole === undefined) return undefined;
+  const digits = (whole + fraction).replace(/^0+/, '');
+  return {
+    sign: digits === '' ? 0 : sign === '-' ? -1 : 1,
+    digits,
+    exponent: Number(exponent) - fraction.length,
+  };
+}
+
+export const order = <T>(a: T, b: T) => (a < b ? -1 : a > b ? 1 : 0);
+
+/** How many digits stand before the point. */
+export const wholeDigits = ({ digits, exponent }: Numeral) => digits.length + exponent;
+
+export function compareNumerals(a: Numeral, b: Numeral): number {
+  if (a.sign !== b.sign || a.sign === 0) return order(a.sign, b.sign);
+  const width = Math.max(a.digits.length, b.digits.length);
+  const bySize = order(wholeDigits(a), wholeDigits(b));
+  return a.sign * (bySize || order(a.digits.padEnd(width, '0'), b.digits.padEnd(width, '0')));
+}
+
+export const fitsLong = (value: number | bigint) => value >= -(2 ** 63) && value < 2 ** 63;
+
+export const DAY_NANOS = 86_400_000_000_000n;
+/** The calendar repeats after 400 years, which brings any year within the reach of `Date`. */
+const ERA = { years: 400, days: 146_097 };
+
+export interface Moment {
+  /** Since 1970, in UTC where it has a `zone`. */
+  nanos: bigint;
+  hasTime: boolean;
+  fractionDigits: number;
+  zone?: string;
+}
+
+/** A time of day, or a longer or negative one, in nanoseconds. */
+export function parseClock(text: string): bigint | undefined {
+  const [, minus, hours, minutes, seconds = 0, fraction = ''] =
+    /^(-?)(\d{2,13}):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,9}))?)?$/.exec(text) ?? [];
+  if (hours === undefined) return undefined;
+  const whole = BigInt(hours) * 3600n + BigInt(Number(minutes) * 60 + Number(seconds));
+  const nanos = whole * 1_000_000_000n + BigInt(fraction.padEnd(9, '0'));
+  return minus ? -nanos : nanos;
+}
+
+/** An ISO 8601 date, with or without a time and a zone. */
+export function parseMoment(text: string): Moment | undefined {
+  const [, year, month, day, time, zone] =
+    /^(\d{4}|[+-]\d{4,12})-(\d\d)-(\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/.exec(text) ?? [];
+  if (year === undefined) return undefined;
+  const eras = Math.floor((Number(year) - 2000) / ERA.years);
+  const date = new Date(Date.UTC(Number(year) - eras * ERA.years, Number(month) - 1, Number(day)));
+  const clock = parseClock(time ?? '00:00');
+  const offset = zone === undefined || zone === 'Z' ? 0n : parseClock(zone.replace('+', ''));
+  if (date.getUTCMonth() !== Number(month) - 1 || offset === undefined) return undefined;
+  if (clock === undefined || clock >= DAY_NANOS) return undefined;
+  return {
+    nanos: BigInt(date.getTime() / 86_400_000 + eras * ERA.days) * DAY_NANOS + clock - offset,
+    hasTime: time !== undefined,
+    fractionDigits: time?.split('.')[1]?.length ?? 0,
+    zone,
+  };
+}
