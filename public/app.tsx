@@ -6,6 +6,7 @@ import { hrefOf, useAddress } from './address';
 import { Loaded } from './components/loaded';
 import { useDraft, withPicked } from './draft';
 import { useQuery } from './hooks/use_query';
+import { Flows } from './screens/flows';
 import { PickScreen } from './screens/pick/pick_screen';
 import { useUploads } from './screens/pick/use_uploads';
 import { PreviewScreen } from './screens/preview/preview_screen';
@@ -22,8 +23,10 @@ export function App() {
     status.reload();
   });
   const inHistory = screen === 'runs' || screen === 'run';
+  const inFlows = screen.startsWith('flow');
 
   function currentScreen(known: Status) {
+    if (inFlows) return <Flows {...{ screen, parameters }} />;
     if (screen === 'run' && parameters.id) return <RunScreen key={parameters.id} run={parameters.id} />;
     if (inHistory) return <RunsScreen key={hrefOf('runs', parameters)} initial={parameters} />;
     if (screen === 'preview' && draft.picked.length) return <PreviewScreen {...{ draft, changeDraft }} />;
@@ -38,11 +41,14 @@ export function App() {
           <h1>{PLUGIN_NAME}</h1>
         </EuiTitle>
         <EuiTabs size="s">
-          <EuiTab href={hrefOf('pick')} isSelected={!inHistory}>
+          <EuiTab href={hrefOf('pick')} isSelected={!inHistory && !inFlows}>
             Load files
           </EuiTab>
           <EuiTab href={hrefOf('runs')} isSelected={inHistory}>
             Runs
+          </EuiTab>
+          <EuiTab href={hrefOf('flows')} isSelected={inFlows}>
+            Flows
           </EuiTab>
         </EuiTabs>
         <EuiSpacer size="m" />

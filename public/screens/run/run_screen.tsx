@@ -9,6 +9,7 @@ import { isActive, StatusBadge } from '../../components/status_badge';
 import { firstAndMore, formatDuration, formatTime } from '../../format';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
+import { KeepWatching } from '../flows/keep_watching';
 import { Counts } from './counts';
 import { FilesSection } from './files_section';
 import { Outcome } from './outcome';
@@ -82,6 +83,7 @@ function Heading({ report, commands }: { report: RunReport; commands: Commands }
               Undo
             </EuiButton>
           )}
+          <KeepWatching report={report} />
           <EuiButton size="s" href={hrefOf('pick')}>
             Load more files
           </EuiButton>

@@ -1,0 +1,130 @@
+import { EuiIcon, EuiPanel, EuiText, EuiTextColor, EuiTitle } from '@elastic/eui';
+import React from 'react';
+import type { ReactNode } from 'react';
+import { FOLDER_DEFAULTS } from '../../../common/flow_defaults';
+import type { Destination, Flow, FlowView } from '../../../common/flows';
+import { BREAK_ANYWHERE, Hint, Stack } from '../../components/layout';
+import { formatCount, plural, shorten } from '../../format';
+
+const DETAIL_LENGTH = 120;
+
+const placeOf = ({ root, directory }: { root?: string; directory: string }, ...inside: string[]) =>
+  [root, directory, ...inside].filter(Boolean).join('/');
+
+export const titleOf = ({ name, type }: Destination, at: number) =>
+  name ?? `${type === 'index' ? 'Index' : 'Folder'} ${at + 1}`;
+
+const targetOf = (destination: Destination) =>
+  destination.type === 'index'
+    ? (destination.index ?? 'Named after the file')
+    : placeOf(destination, destination.path);
+
+function sourceDetails({ source }: Flow): string[] {
+  if (source.type === 'http') return [`Posts of up to ${source.maxSize}`];
+  const filter = source.fileFilter === FOLDER_DEFAULTS.fileFilter ? [] : [source.fileFilter];
+  return [placeOf(source), ...filter, `Every ${source.interval}`];
+}
+
+/** The stages that a flow has, each with the files that have left it. */
+export function Chain({ view: { flow, status } }: { view: FlowView }) {
+  const { source, rules, processors, destinations } = flow;
+  const { counts, queue } = status;
+  const defaults = Object.keys(rules.defaults).length;
+  const stages = [
+    <Stage
+      key="source"
+      title={source.type === 'folder' ? 'Folder source' : 'HTTP source'}
+      count={plural(counts.source, 'file')}
+      details={sourceDetails(flow)}
+    />,
+    <Stage
+      key="queue"
+      title="Queue"
+      count={`${formatCount(queue.queued)} waiting`}
+      details={[
+        `${formatCount(queue.working)} in progress`,
+        queue.settling > 0 && `${formatCount(queue.settling)} still being written`,
+      ]}
+    />,
+    rules.rules.length + defaults > 0 && (
+      <Stage
+        key="rules"
+        title="Rules"
+        count={
+          rules.policy === 'clone' ? plural(counts.rules, 'copy', 'copies') : plural(counts.rules, 'file')
+        }
+        details={[
+          `${plural(rules.rules.length, 'rule')}, ${plural(defaults, 'default')}`,
+          rules.policy === 'clone' ? 'A copy for each match' : 'The last match wins',
+        ]}
+      />
+    ),
+    processors.length > 0 && (
+      <Stage
+        key="processors"
+        title="Processors"
+        count={plural(counts.processors, 'file')}
+        details={processors.map(({ type }) => type)}
+      />
+    ),
+    <Stack key="destinations" gap={8}>
+      {destinations.map((destination, at) => (
+        <Stage
+          key={at}
+          title={titleOf(destination, at)}
+          count={plural(counts.destinations[at] ?? 0, 'file')}
+          details={[targetOf(destination), destination.when && `If ${destination.when}`]}
+        />
+      ))}
+    </Stack>,
+    source.type === 'folder' && source.after !== 'keep' && (
+      <Stage
+        key="after"
+        title={source.after === 'move' ? 'Move' : 'Delete'}
+        count={plural(counts.after, 'file')}
+        details={[source.moveTo && `To ${placeOf(source.moveTo)}`, 'Once every row is verified']}
+      />
+    ),
+  ].filter(Boolean);
+
+  return (
+    <ol aria-label="Stages" style={{ display: 'flex', flexWrap: 'wrap', alignItems: 'flex-start', gap: 8 }}>
+      {stages.map((stage, at) => (
+        <Link key={at} first={at === 0}>
+          {stage}
+        </Link>
+      ))}
+    </ol>
+  );
+}
+
+function Link({ first, children }: { first: boolean; children: ReactNode }) {
+  return (
+    <li style={{ display: 'flex', gap: 8, flex: '1 1 170px', ...BREAK_ANYWHERE }}>
+      {!first && <EuiIcon type="sortRight" color="subdued" aria-hidden style={{ marginTop: 32 }} />}
+      <div style={{ flex: 1, minWidth: 0 }}>{children}</div>
+    </li>
+  );
+}
+
+interface StageProps {
+  title: string;
+  count: string;
+  details: Array<string | false | undefined>;
+}
+
+function Stage({ title, count, details }: StageProps) {
+  return (
+    <EuiPanel paddingSize="s" color="subdued" hasShadow={false} role="group" aria-label={title}>
+      <div style={{ minHeight: 84 }}>
+        <EuiText size="s">
+          <EuiTextColor color="subdued">{title}</EuiTextColor>
+        </EuiText>
+        <EuiTitle size="xs">
+          <div>{count}</div>
+        </EuiTitle>
+        {details.map((detail, at) => detail && <Hint key={at}>{shorten(detail, DETAIL_LENGTH)}</Hint>)}
+      </div>
+    </EuiPanel>
+  );
+}

@@ -1,0 +1,137 @@
+import React from 'react';
+import type { Destination, FolderDestination, IndexDestination } from '../../../../common/flows';
+import { Disclosure } from '../../../components/disclosure';
+import { Hint, Row, Section, Stack } from '../../../components/layout';
+import { JsonField } from '../../preview/json_field';
+import { TimeZoneSelect } from '../../preview/time_zone_select';
+import { titleOf } from '../chain';
+import { ChoiceField, Field, Grid, membersOf, TextField } from './fields';
+import type { Part } from './fields';
+import { AddButton, Cards } from './lists';
+import { PlaceFields } from './source_section';
+
+export function DestinationsSection({ roots, ...list }: Part<Destination[]> & { roots: string[] }) {
+  const add = (destination: Destination) => list.onChange([...list.value, destination]);
+  return (
+    <Section title="Destinations">
+      <Hint>
+        A file goes to each one whose condition holds. One that matches none is listed as unmatched.
+      </Hint>
+      <Cards titleOf={titleOf} {...list}>
+        {({ value, onChange }) =>
+          value.type === 'index' ? (
+            <IndexFields {...{ value, onChange }} />
+          ) : (
+            <FolderFields {...{ value, onChange, roots }} />
+          )
+        }
+      </Cards>
+      <Row>
+        <AddButton onClick={() => add({ type: 'index' })}>Add index</AddButton>
+        <AddButton
+          onClick={() => add({ type: 'folder', root: roots[0], directory: '', path: '${filename}' })}
+        >
+          Add folder
+        </AddButton>
+      </Row>
+    </Section>
+  );
+}
+
+function ChoiceFields(destination: Part<Destination>) {
+  const member = membersOf(destination);
+  return (
+    <>
+      <TextField
+        code
+        label="Condition"
+        help="Such as ${site:equals('north')}."
+        placeholder="Every file"
+        {...member('when')}
+      />
+      <TextField label="Label" help="Its name in the chain of stages." {...member('name')} />
+    </>
+  );
+}
+
+function FolderFields({ roots, ...destination }: Part<FolderDestination> & { roots: string[] }) {
+  return (
+    <Grid width={340}>
+      <PlaceFields labels={['Root', 'Directory']} roots={roots} mustBeWritable {...destination} />
+      <TextField
+        code
+        keepEmpty
+        label="Path"
+        help="An expression, which cannot leave the directory."
+        {...membersOf(destination)('path')}
+      />
+      <ChoiceFields {...destination} />
+    </Grid>
+  );
+}
+
+function IndexFields(destination: Part<IndexDestination>) {
+  const { type: _type, name: _name, when: _when, index: _index, ...options } = destination.value;
+  return (
+    <>
+      <Grid width={340}>
+        <TextField
+          code
+          label="Index name"
+          help="A name or an expression, such as logs-${site}."
+          placeholder="Named after the file"
+          {...membersOf(destination)('index')}
+        />
+        <ChoiceFields {...destination} />
+      </Grid>
+      <Disclosure title="Load options" initiallyOpen={Object.values(options).some(Boolean)}>
+        <LoadOptions {...destination} />
+      </Disclosure>
+    </>
+  );
+}
+
+function LoadOptions(destination: Part<IndexDestination>) {
+  const member = membersOf(destination);
+  const { operation = 'create', onChange = 'hold', timeZone } = destination.value;
+  const json = (key: 'fields' | 'mappings' | 'settings', label: string, example: string) => (
+    <div>
+      <JsonField label={`${label} as JSON`} example={example} {...member(key)} />
+    </div>
+  );
+  return (
+    <Stack>
+      <Grid width={220}>
+        <TextField label="Id column" placeholder="None" {...member('id')} />
+        <ChoiceField
+          label="If the id is in the index"
+          choices={[
+            ['create', 'Keep the document'],
+            ['index', 'Overwrite it'],
+          ]}
+          {...member('operation')}
+          value={operation}
+        />
+        <ChoiceField
+          label="If a loaded file changes"
+          choices={[
+            ['hold', 'Hold it, as failed'],
+            ['replace', 'Replace its old rows'],
+            ['append', 'Append to its old rows'],
+          ]}
+          {...member('onChange')}
+          value={onChange}
+        />
+        <TextField label="Ingest pipeline" placeholder="None" {...member('pipeline')} />
+        <Field label="Time zone">
+          <TimeZoneSelect zone={timeZone} onZone={member('timeZone').onChange} />
+        </Field>
+      </Grid>
+      <Grid width={340}>
+        {json('fields', 'Field overrides', '{ "took": { "name": "elapsed", "type": "keyword" } }')}
+        {json('mappings', 'Mappings', '{ "properties": { "title": { "type": "text" } } }')}
+        {json('settings', 'Settings', '{ "number_of_shards": 2 }')}
+      </Grid>
+    </Stack>
+  );
+}

@@ -1,0 +1,98 @@
+/** "Keep watching this folder": the flow that goes on with what a load did. */
+import type { IndexDestination } from '../../../../common/flows';
+import type { PlanOptions, Source } from '../../../../common/options';
+import type { RunReport } from '../../../../common/report';
+import { own } from '../../preview/overrides';
+import { blankRecipe } from './draft';
+import type { FlowDraft } from './draft';
+
+export type ServerSource = Extract<Source, { root: string }>;
+
+export const serverSources = ({ request }: Pick<RunReport, 'request'>) =>
+  request.sources.filter((source): source is ServerSource => 'root' in source);
+
+export const namesOf = (path: string) => path.split('/').filter((name) => name && name !== '.');
+
+/** A plan's key, which is the index that a file goes to by default. */
+const STEM = String.raw`${'$'}{filename:toLower():substringBefore('.parquet'):replaceAll('[\\\\/*?"<>|,#:\\s]+', '_'):replaceFirst('^[_+-][_+.-]*', '')}`;
+
+const quoted = (text: string) => `'${text.replace(/['\\]/g, '\\$&')}'`;
+
+/** `isFolder` tells what the load's first source is. */
+export function draftOfRun(report: RunReport, isFolder: boolean): FlowDraft {
+  const { filter, recursive } = report.request;
+  const [{ root, path }, ...others] = serverSources(report);
+  const wholeFolder = isFolder && others.length === 0;
+  const paths = [path, ...others.filter((other) => other.root === root).map((other) => other.path)].map(
+    namesOf,
+  );
+  const folder = wholeFolder ? paths[0] : commonStart(paths.map((names) => names.slice(0, -1)));
+  const goesDeeper = isFolder || paths.some((names) => names.length > folder.length + 1);
+  const destinations = destinationsOf(report);
+  const blank = blankRecipe();
+  return {
+    shownAs: 'form',
+    flow: {
+      ...blank,
+      name: flowName(folder[folder.length - 1] ?? root) || blank.name,
+      source: {
+        type: 'folder',
+        root,
+        directory: folder.join('/'),
+        recursive: goesDeeper && (recursive ?? true),
+        fileFilter: filter,
+      },
+      rules: { ...blank.rules, defaults: destinations.length > 1 ? { stem: STEM } : {} },
+      destinations,
+    },
+    notices: [
+      {
+        tone: 'primary',
+        title: 'This flow has the options of the load. Rows that are in already are not added again.',
+        points: [
+          !wholeFolder &&
+            'The load took only what was picked. The flow takes every file that its filter accepts.',
+          paths.length < report.request.sources.length &&
+            'Uploads and other roots are left out: a flow has one source.',
+        ].filter((point): point is string => Boolean(point)),
+      },
+    ],
+  };
+}
+
+const flowName = (text: string) =>
+  text
+    .toLowerCase()
+    .replace(/[^a-z0-9_]+/g, '-')
+    .replace(/^[_-]+/, '')
+    .slice(0, 64);
+
+function commonStart([first, ...others]: string[][]): string[] {
+  const end = first.findIndex((name, at) => others.some((names) => names[at] !== name));
+  return end < 0 ? first : first.slice(0, end);
+}
+
+/** Options that were chosen for some files of several go on applying to files of those names alone. */
+function destinationsOf({ request, fileCount }: RunReport): IndexDestination[] {
+  const { options = {}, plans = {}, onChange } = request;
+  const destination = (chosen: PlanOptions = {}): IndexDestination => {
+    const fields = Object.entries(chosen.fields ?? {}).map(([key, field]) => [
+      key,
+      { ...own(options.fields, key), ...field },
+    ]);
+    const merged = fields.length > 0 ? { ...options.fields, ...Object.fromEntries(fields) } : options.fields;
+    return { type: 'index', ...options, ...chosen, fields: merged, onChange };
+  };
+  const keys = Object.keys(plans);
+  if (options.index !== undefined) return [destination(own(plans, options.index))];
+  if (keys.length === 0 || (keys.length === 1 && fileCount === 1))
+    return [destination(Object.values(plans)[0])];
+  return [
+    ...keys.map((key) => ({
+      ...destination(plans[key]),
+      name: key,
+      when: `\${stem:equals(${quoted(key)})}`,
+    })),
+    { ...destination(), name: 'Other files', when: `\${stem:in(${keys.map(quoted).join(', ')}):not()}` },
+  ];
+}

@@ -1,0 +1,195 @@
+import { EuiButton, EuiButtonEmpty, EuiConfirmModal, EuiLink, EuiTab, EuiTabs } from '@elastic/eui';
+import React, { useEffect, useState } from 'react';
+import type { FlowFile, FlowFileState, FlowView } from '../../../common/flows';
+import { hrefOf } from '../../address';
+import { useApi } from '../../api_client';
+import type { Input } from '../../api_client';
+import { Hint, Row, Section, Stack } from '../../components/layout';
+import { Loaded } from '../../components/loaded';
+import { Failure, Message } from '../../components/message';
+import { Table } from '../../components/table';
+import type { Column } from '../../components/table';
+import { formatBytes, formatCount, formatTime, plural } from '../../format';
+import { useAction } from '../../hooks/use_action';
+import { usePage } from '../../hooks/use_page';
+import { useQuery } from '../../hooks/use_query';
+import { Attributes } from './attributes';
+import { isAtWork } from './flow_card';
+
+const LISTS: Record<FlowFileState, { title: string; empty: string }> = {
+  done: { title: 'Done', empty: 'No file has been delivered yet.' },
+  queued: { title: 'Waiting', empty: 'No file has been taken into the queue.' },
+  working: { title: 'In progress', empty: 'No file is in progress.' },
+  failed: { title: 'Failed', empty: 'The failure queue is empty.' },
+  unmatched: { title: 'Unmatched', empty: 'No file is without a destination.' },
+};
+const STATES = Object.keys(LISTS) as FlowFileState[];
+
+const COLUMNS: Array<Column<FlowFile>> = [
+  {
+    name: 'File',
+    render: ({ path, attributes }) => (
+      <div>
+        {path}
+        <Attributes attributes={attributes} />
+      </div>
+    ),
+  },
+  { name: 'Size', width: '85px', align: 'right', render: ({ bytes }) => formatBytes(bytes) },
+  { name: 'Last change', width: '195px', render: ({ changedAt }) => formatTime(changedAt) },
+  { name: 'Outcome', width: '35%', render: (file) => <Outcome file={file} /> },
+];
+
+function Outcome({ file: { state, stage, reason, attempts, after, run } }: { file: FlowFile }) {
+  return (
+    <div>
+      {reason && <div>{reason}</div>}
+      {state === 'failed' && (
+        <Hint>
+          At the {stage} stage, after {plural(attempts, 'attempt')}
+        </Hint>
+      )}
+      {after && <div>The source file was {after}.</div>}
+      {run && <EuiLink href={hrefOf('run', { id: run })}>Show its run</EuiLink>}
+    </div>
+  );
+}
+
+interface FilesProps {
+  view: FlowView;
+  onChanged(): void;
+}
+
+export function FilesSection({ chosen, ...props }: FilesProps & { chosen?: string }) {
+  const { flow, status } = props.view;
+  const state = STATES.find((known) => known === chosen) ?? 'done';
+  return (
+    <Section title="Files">
+      <EuiTabs size="s">
+        {STATES.map((each) => (
+          <EuiTab
+            key={each}
+            isSelected={each === state}
+            href={hrefOf('flow', { name: flow.name, files: each })}
+          >
+            {LISTS[each].title} ({formatCount(status.queue[each])})
+          </EuiTab>
+        ))}
+      </EuiTabs>
+      <FileList key={state} state={state} {...props} />
+    </Section>
+  );
+}
+
+function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileState }) {
+  const { name, source } = view.flow;
+  const atWork = isAtWork(view);
+  const page = usePage(10);
+  const query = useQuery('listFlowFiles', { name, state, ...page.range }, () => atWork);
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- polling starts and ends with the flow's work
+  useEffect(query.reload, [atWork]);
+  const emptied = page.index > 0 && !query.loading && query.data?.files.length === 0;
+  useEffect(() => (emptied ? page.turnTo(0) : undefined));
+
+  const api = useApi();
+  const [discarding, setDiscarding] = useState<FlowFile>();
+  const change = useAction(async (work: () => Promise<string>) => {
+    const outcome = await work();
+    query.reload();
+    onChanged();
+    return outcome;
+  });
+  const retry = (which: Omit<Input<'retryFlowFiles'>, 'name'>) =>
+    change.start(async () => {
+      const { files } = await api.call('retryFlowFiles', { name, ...which });
+      return `${plural(files, 'file')} queued again`;
+    });
+  const discard = ({ id }: FlowFile) =>
+    change.start(async () => {
+      const { files } = await api.call('discardFlowFiles', { name, ids: [id] });
+      return `${plural(files, 'file')} discarded`;
+    });
+
+  const button = (label: string, { path }: FlowFile, onClick: () => void) => (
+    <EuiButtonEmpty size="xs" aria-label={`${label} ${path}`} isDisabled={change.busy} onClick={onClick}>
+      {label}
+    </EuiButtonEmpty>
+  );
+  const remedies: Column<FlowFile> = {
+    name: 'Actions',
+    width: '170px',
+    render: (file) => (
+      <div>
+        {file.held && button('Replace', file, () => retry({ ids: [file.id], onChange: 'replace' }))}
+        {file.held && button('Append', file, () => retry({ ids: [file.id], onChange: 'append' }))}
+        {button('Retry', file, () => retry({ ids: [file.id] }))}
+        {button('Discard', file, () => setDiscarding(file))}
+      </div>
+    ),
+  };
+  const stuck = state === 'failed' || state === 'unmatched';
+
+  return (
+    <Stack>
+      <Failure error={change.error} title="The files were left as they were" />
+      {change.result && (
+        <Message tone="primary" title={change.result}>
+          {!atWork &&
+            view.status.queue.queued > 0 &&
+            'The queue waits until the flow is started or run once.'}
+        </Message>
+      )}
+      <Loaded query={query} what="the files">
+        {({ files, total }) => (
+          <>
+            {stuck && total > 0 && (
+              <Row justifyContent="space-between">
+                <Hint>
+                  {state === 'failed'
+                    ? 'A retry uses the flow as it is saved now, and adds no row twice.'
+                    : "These met no destination's condition. Edit the flow, then retry them."}
+                </Hint>
+                <EuiButton size="s" isDisabled={change.busy} onClick={() => retry({})}>
+                  Retry all failed and unmatched
+                </EuiButton>
+              </Row>
+            )}
+            <Table
+              label="Files"
+              page={page}
+              total={total}
+              items={files}
+              keyOf={({ id }) => id}
+              columns={stuck ? [...COLUMNS, remedies] : COLUMNS}
+              empty={LISTS[state].empty}
+            />
+          </>
+        )}
+      </Loaded>
+      {discarding && (
+        <EuiConfirmModal
+          role="dialog"
+          aria-label="Discard this file?"
+          title="Discard this file?"
+          maxWidth={560}
+          buttonColor="danger"
+          defaultFocusedButton="cancel"
+          cancelButtonText="Keep it"
+          confirmButtonText="Discard it"
+          onCancel={() => setDiscarding(undefined)}
+          onConfirm={() => {
+            setDiscarding(undefined);
+            void discard(discarding);
+          }}
+        >
+          <Stack>
+            <strong>{discarding.path}</strong>
+            {source.type === 'http'
+              ? 'It is deleted from the server. Only its sender can bring it back.'
+              : 'It stays in its folder, and the flow passes it over.'}
+          </Stack>
+        </EuiConfirmModal>
+      )}
+    </Stack>
+  );
+}

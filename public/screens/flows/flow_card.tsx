@@ -1,0 +1,108 @@
+import { EuiBadge, EuiButton, EuiLink, EuiText } from '@elastic/eui';
+import React from 'react';
+import type { ReactNode } from 'react';
+import type { FlowStatus, FlowView } from '../../../common/flows';
+import { hrefOf } from '../../address';
+import { useApi } from '../../api_client';
+import { Hint, Row, Section } from '../../components/layout';
+import { Failure, Message } from '../../components/message';
+import { formatCount, formatTime, plural } from '../../format';
+import { useAction } from '../../hooks/use_action';
+import { Chain } from './chain';
+
+/** A stopped flow still finishes the files that it has in hand. */
+export const isAtWork = ({ status }: FlowView) =>
+  status.state === 'running' || status.once || status.queue.working > 0;
+
+interface FlowCardProps {
+  view: FlowView;
+  onChanged(): void;
+  /** Further buttons. */
+  children: ReactNode;
+}
+
+export function FlowCard({ view, onChanged, children }: FlowCardProps) {
+  const { name, description } = view.flow;
+  const { state, once, lastError } = view.status;
+  const api = useApi();
+  const command = useAction((endpoint: 'startFlow' | 'stopFlow' | 'runFlowOnce') =>
+    api.call(endpoint, { name }).then(onChanged),
+  );
+  const going = state === 'running' || once;
+  return (
+    <Section
+      title={name}
+      actions={
+        <>
+          <EuiButton
+            size="s"
+            fill={!going}
+            iconType={going ? 'stop' : 'play'}
+            isDisabled={command.busy}
+            onClick={() => command.start(going ? 'stopFlow' : 'startFlow')}
+          >
+            {going ? 'Stop' : 'Start'}
+          </EuiButton>
+          <EuiButton size="s" isDisabled={going || command.busy} onClick={() => command.start('runFlowOnce')}>
+            Run once
+          </EuiButton>
+          {children}
+        </>
+      }
+    >
+      <Row>
+        <State status={view.status} />
+        {description && <EuiText size="s">{description}</EuiText>}
+      </Row>
+      <Failure error={command.error} title="The flow was left as it was" />
+      <Chain view={view} />
+      <Totals view={view} />
+      {lastError && (
+        <Message tone="warning" title={`Last error, on ${formatTime(lastError.at)}`}>
+          {lastError.message}
+        </Message>
+      )}
+    </Section>
+  );
+}
+
+function State({ status: { state, once, instances, lastPollAt } }: { status: FlowStatus }) {
+  const going = state === 'running' || once;
+  const remarks = [
+    going && (instances > 0 ? `On ${plural(instances, 'instance')}` : 'No instance has taken it up yet'),
+    lastPollAt && `Last poll on ${formatTime(lastPollAt)}`,
+  ].filter(Boolean);
+  return (
+    <>
+      <span role="status">
+        <EuiBadge color={going ? 'primary' : 'default'}>{once ? 'running once' : state}</EuiBadge>
+      </span>
+      {remarks.length > 0 && <Hint>{remarks.join(' · ')}</Hint>}
+    </>
+  );
+}
+
+function Totals({ view: { flow, status } }: { view: FlowView }) {
+  const { created, existing, updated, filtered, rejected } = status.counts.rows;
+  const { failed, unmatched } = status.queue;
+  const others = Object.entries({ 'already there': existing, updated, 'filtered out': filtered, rejected })
+    .filter(([, count]) => count > 0)
+    .map(([what, count]) => `${formatCount(count)} ${what}`);
+  return (
+    <EuiText size="s">
+      <Row>
+        <span>{[`${plural(created, 'row')} created`, ...others].join(', ')}</span>
+        {failed > 0 && (
+          <EuiLink color="danger" href={hrefOf('flow', { name: flow.name, files: 'failed' })}>
+            {plural(failed, 'file')} failed
+          </EuiLink>
+        )}
+        {unmatched > 0 && (
+          <EuiLink href={hrefOf('flow', { name: flow.name, files: 'unmatched' })}>
+            {plural(unmatched, 'file')} matched no destination
+          </EuiLink>
+        )}
+      </Row>
+    </EuiText>
+  );
+}

@@ -1,0 +1,78 @@
+import { EuiButton, EuiConfirmModal } from '@elastic/eui';
+import React, { useState } from 'react';
+import type { FlowView } from '../../../common/flows';
+import { goTo, hrefOf } from '../../address';
+import { useApi } from '../../api_client';
+import { Hint, Stack } from '../../components/layout';
+import { Loaded } from '../../components/loaded';
+import { Failure } from '../../components/message';
+import { formatTime, plural } from '../../format';
+import { useAction } from '../../hooks/use_action';
+import { useQuery } from '../../hooks/use_query';
+import { FilesSection } from './files_section';
+import { FlowCard, isAtWork } from './flow_card';
+import { IntakeSection } from './intake_section';
+import { TrialSection } from './trial_section';
+
+export const SHOW_ALL_FLOWS = { label: 'Show all flows', onClick: () => goTo('flows') };
+
+/** `files` is the state of the files to list. */
+export function FlowScreen({ name, files }: { name: string; files?: string }) {
+  const query = useQuery('getFlow', { name }, isAtWork);
+  const [deleting, setDeleting] = useState(false);
+  return (
+    <Loaded query={query} what="the flow" remedies={[SHOW_ALL_FLOWS]}>
+      {(view) => (
+        <>
+          <FlowCard view={view} onChanged={query.reload}>
+            <EuiButton size="s" href={hrefOf('flow_editor', { name })}>
+              Edit
+            </EuiButton>
+            <EuiButton size="s" color="danger" onClick={() => setDeleting(true)}>
+              Delete
+            </EuiButton>
+          </FlowCard>
+          <FilesSection view={view} chosen={files} onChanged={query.reload} />
+          {view.flow.source.type === 'http' && <IntakeSection name={name} source={view.flow.source} />}
+          <TrialSection given={{ flow: view.flow }} takesPosts={view.flow.source.type === 'http'} />
+          <Hint>
+            Saved by {view.savedBy} on {formatTime(view.savedAt)}
+          </Hint>
+          {deleting && <DeleteDialog view={view} onClose={() => setDeleting(false)} />}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function DeleteDialog({ view, onClose }: { view: FlowView; onClose(): void }) {
+  const { name, source } = view.flow;
+  const { queued, failed, unmatched } = view.status.queue;
+  const lost = source.type === 'http' ? queued + failed + unmatched : 0;
+  const api = useApi();
+  const removal = useAction(() => api.call('removeFlow', { name }).then(() => goTo('flows')));
+  const title = `Delete the flow ${name}?`;
+  return (
+    <EuiConfirmModal
+      role="dialog"
+      aria-label={title}
+      title={title}
+      maxWidth={560}
+      buttonColor="danger"
+      defaultFocusedButton="cancel"
+      cancelButtonText="Keep it"
+      confirmButtonText="Delete the flow"
+      confirmButtonDisabled={isAtWork(view)}
+      isLoading={removal.busy}
+      onCancel={onClose}
+      onConfirm={() => removal.start()}
+    >
+      <Stack>
+        <div>The rows that it loaded stay, and so do its runs.</div>
+        {lost > 0 && <strong>{plural(lost, 'posted file')} not yet delivered will be lost.</strong>}
+        {isAtWork(view) && <strong>It is at work. Stop it first.</strong>}
+        <Failure error={removal.error} title="Could not delete the flow" />
+      </Stack>
+    </EuiConfirmModal>
+  );
+}

@@ -1,0 +1,67 @@
+import { EuiFilePicker, EuiText } from '@elastic/eui';
+import React, { useState } from 'react';
+import type { NifiImport, NifiNote } from '../../../common/nifi';
+import { goTo, hrefOf } from '../../address';
+import { useApi } from '../../api_client';
+import { Section } from '../../components/layout';
+import { Failure } from '../../components/message';
+import { plural } from '../../format';
+import { useAction } from '../../hooks/use_action';
+import { keepDraft } from './editor/draft';
+import type { Notice } from './editor/draft';
+
+const IMPORTED = { from: 'nifi' };
+
+export function ImportScreen() {
+  const api = useApi();
+  // A new key empties the picker, so that it can take the same file again.
+  const [picks, setPicks] = useState(0);
+  const reading = useAction(async (file: File) => {
+    const imported = await api.call('importNifi', { definition: await file.text() });
+    const { flow, yaml } = imported;
+    keepDraft(hrefOf('flow_editor', IMPORTED), { shownAs: 'form', flow, yaml, notices: noticesOf(imported) });
+    goTo('flow_editor', IMPORTED);
+  });
+  return (
+    <Section title="Import from NiFi">
+      <EuiText size="s">
+        <p>
+          In NiFi, choose “Download flow definition” on the process group. GetFile or ListFile, the conversion
+          from Parquet, UpdateAttribute and PutElasticsearchRecord become a flow. It opens in the editor, with
+          a list of what was not carried over. Nothing is saved or started until you say so.
+        </p>
+      </EuiText>
+      <EuiFilePicker
+        key={picks}
+        fullWidth
+        aria-label="NiFi flow definition"
+        initialPromptText="Select the JSON file, or drag and drop it here"
+        isLoading={reading.busy}
+        disabled={reading.busy}
+        onChange={(files: FileList | null) => {
+          if (files?.[0]) void reading.start(files[0]);
+          setPicks(picks + 1);
+        }}
+      />
+      <Failure error={reading.error} title="Could not import the file" />
+    </Section>
+  );
+}
+
+function noticesOf({ notes }: NifiImport): Notice[] {
+  const pointsOf = (kind: NifiNote['kind']) =>
+    notes.filter((note) => note.kind === kind).map(({ component, message }) => `${component}: ${message}`);
+  const [missing, changed] = [pointsOf('missing'), pointsOf('changed')];
+  const notices: Notice[] = [
+    missing.length > 0
+      ? {
+          tone: 'warning',
+          title: `${plural(missing.length, 'thing was', 'things were')} not carried over`,
+          points: missing,
+        }
+      : { tone: 'success', title: 'Everything was carried over', points: [] },
+  ];
+  return changed.length > 0
+    ? [...notices, { tone: 'primary', title: 'Done in another way', points: changed }]
+    : notices;
+}
