@@ -1,5 +1,6 @@
 /** The HTTP API. Routes and the panel's client are both typed from here. An error is `{ message }`. */
 import type { DryRun, FlowCheck, FlowFile, FlowFileState, FlowForms, FlowGiven, FlowView } from './flows';
+import type { NifiImport } from './nifi';
 import type { LoadRequest } from './options';
 import type { Preview } from './plan';
 import type { ProcessorSpec } from './processors';
@@ -112,6 +113,8 @@ export interface Api {
   checkFlow: { input: FlowGiven; output: { checks: FlowCheck[] } };
   /** Writes nothing. For an HTTP source, `headers` stand for a post. */
   dryRunFlow: { input: FlowGiven & { headers?: Record<string, string> }; output: DryRun };
+  /** `definition` is the text of NiFi's export. Nothing is saved. */
+  importNifi: { input: { definition: string }; output: NifiImport };
   listFlows: { input: object; output: { flows: FlowView[] } };
   /** With no `revision` it creates the flow, stopped. A running flow goes on with the new recipe. */
   saveFlow: { input: FlowGiven & { revision?: number }; output: FlowView };
@@ -162,6 +165,7 @@ export const ENDPOINTS: Record<keyof Api, [Method, string]> = {
   translateFlow: ['POST', '/flow_drafts/translate'],
   checkFlow: ['POST', '/flow_drafts/check'],
   dryRunFlow: ['POST', '/flow_drafts/dry_run'],
+  importNifi: ['POST', '/flow_drafts/import_nifi'],
   listFlows: ['GET', '/flows'],
   saveFlow: ['POST', '/flows'],
   getFlow: ['GET', '/flows/{name}'],

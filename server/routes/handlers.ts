@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Api } from '../../common/api';
 import { loadRequest } from '../../common/options';
 import { RUN_STATUSES, type RejectedRow } from '../../common/report';
+import { importNifi } from '../engine/flows/nifi';
 import type { Caller } from '../engine/run/context';
 import type { Engine } from '../engine/run/engine';
 import { rejectedLines } from '../engine/run/rejected';
@@ -124,6 +125,10 @@ export const handlers: { [Name in keyof Api]: Handler<Api[Name]['input'], Api[Na
   verifyIndex: {
     input: z.strictObject({ index: text }),
     handle: ({ index }, { engine, caller }) => engine.verify(caller, index),
+  },
+  importNifi: {
+    input: z.strictObject({ definition: z.string() }),
+    handle: async ({ definition }) => importNifi(definition),
   },
   trace: {
     input: z.strictObject({ id: text, index: text.optional() }),

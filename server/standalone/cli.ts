@@ -4,6 +4,7 @@ import { Problem } from '../../common/problem';
 import { RUN_STATUSES } from '../../common/report';
 import { version } from '../../package.json';
 import { ClusterError } from '../engine/opensearch/errors';
+import { importNifiFile } from './commands/import_nifi';
 import * as ledger from './commands/ledger';
 import * as loading from './commands/load';
 import { serve } from './commands/serve';
@@ -133,6 +134,12 @@ command(
   "find a document's file and row",
   [option('--index <name>', 'needed for an id from a column'), ...CONNECTED],
   ledger.trace,
+);
+command(
+  'import-nifi <file>',
+  'print a flow that was exported from NiFi as YAML',
+  [JSON_OUTPUT],
+  importNifiFile,
 );
 command(
   'serve',

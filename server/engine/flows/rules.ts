@@ -1,13 +1,8 @@
 /** Rules that set attributes, as in the advanced tab of NiFi's UpdateAttribute. */
+import type { Rules } from '../../../common/flows';
 import { compile, derivedUuid, type Scope } from './expressions';
 
-export interface Rules {
-  policy: 'original' | 'clone';
-  defaults: Record<string, string>;
-  rules: Array<{ name: string; when: string[]; set: Record<string, string> }>;
-}
-
-const MATCHED_RULE = 'UpdateAttribute.matchedRule';
+export const MATCHED_RULE = 'UpdateAttribute.matchedRule';
 
 /**
  * The attributes of each copy of a file; there is always at least one. Every condition and value sees the

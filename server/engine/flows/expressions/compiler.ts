@@ -26,7 +26,6 @@ function metered(value: Value): Value {
 
 export class Compiler {
   readonly attributes = new Set<string>();
-  readsUnnamed = false;
   constant = true;
   private places = 0;
 
@@ -52,7 +51,6 @@ export class Compiler {
   private noteRead(name?: Node) {
     this.constant = false;
     if (name?.kind === 'value') this.attributes.add(toText(name.value) ?? '');
-    else this.readsUnnamed = true;
   }
 
   private subject(call: Call): Evaluate {

@@ -37,6 +37,12 @@ function escapeJsonCharacter(character: string): string {
   return `\\${keyOf(JSON_LETTERS, character) ?? `u${code}`}`;
 }
 
+export const unescapeXml = (xml: string) =>
+  xml.replace(
+    /&(?:(quot|amp|apos|lt|gt)|#(\d{1,6}|x(?:10|0)?[\da-fA-F]{1,4}|x[\da-fA-F]{5}));/g,
+    (_, name, code) => (name ? XML[name] : String.fromCodePoint(Number(`0${code}`))),
+  );
+
 const recode = (body: (subject: string) => string, ifNull: Value = null) => on(toText, ifNull)([], body);
 const nameBased = (hash: string, version: number) =>
   on(toText)([namespace], (name, space) =>
@@ -60,13 +66,7 @@ export const ENCODINGS: Record<string, Operation> = {
     '',
   ),
   escapeXml: recode((it) => it.replace(/["&'<>]/g, (character) => `&${keyOf(XML, character)};`), ''),
-  unescapeXml: recode(
-    (it) =>
-      it.replace(/&(?:(quot|amp|apos|lt|gt)|#(\d+|x[\da-fA-F]+));/g, (_, name, code) =>
-        name ? XML[name] : String.fromCodePoint(Number(`0${code}`)),
-      ),
-    '',
-  ),
+  unescapeXml: recode(unescapeXml, ''),
   escapeCsv: recode((it) => (CSV_SPECIAL.test(it) ? `"${it.replaceAll('"', '""')}"` : it), ''),
   unescapeCsv: recode((it) => {
     const inner = /^"([^]*)"$/.exec(it)?.[1] ?? '';

@@ -16,8 +16,6 @@ export interface Expression {
   test(scope: Scope): boolean;
   /** The attributes that it reads by name. */
   attributes: string[];
-  /** Whether it may read others too, by a pattern or by a name that it works out. */
-  readsUnnamed: boolean;
   /** Whether it gives the same for every file, at any time and on any machine. */
   constant: boolean;
 }
@@ -37,12 +35,11 @@ export function compile(text: string): Expression {
     return compiler.node(parseText(text));
   });
   const evaluate = (scope: Scope) => guarded('bad_source', 'failed', () => textOrEmpty(root(scope)));
-  const { attributes, readsUnnamed, constant } = compiler;
+  const { attributes, constant } = compiler;
   return {
     evaluate,
     test: (it) => isTrue(evaluate(it)),
     attributes: [...attributes],
-    readsUnnamed,
     constant,
   };
 }

@@ -45,7 +45,7 @@ export const on =
   <S>(cast: (value: Value) => S | null, ifNull: Value = null) =>
   <A extends unknown[]>(
     params: { [K in keyof A]: Param<A[K]> },
-    body: (subject: S, ...args: NoInfer<A>) => Value,
+    body: (subject: S, ...args: A) => Value,
   ): Operation => ({
     params,
     apply(value, ...args) {
