@@ -1,6 +1,7 @@
 /** The settings of a host: `parquet_ingest.*` in Dashboards, `--config` on the command line. */
 import { z } from 'zod';
 import { limits } from './limits';
+import { processorsConfig } from './processors';
 
 const MB = 1024 * 1024;
 const count = z.number().int().positive();
@@ -9,6 +10,8 @@ export const config = z.strictObject({
   enabled: z.boolean().default(true),
   /** Folders that files may come from, by name. */
   roots: z.record(z.string().min(1), z.string().min(1)).default({}),
+  /** The roots, by name, in which flows may write, move and delete. All others are only read. */
+  writableRoots: z.array(z.string()).default([]),
   allowedRoles: z.array(z.string()).default(['all_access']),
   ledgerIndex: z
     .string()
@@ -25,6 +28,14 @@ export const config = z.strictObject({
       keepHours: z.number().positive().default(72),
     })
     .prefault({}),
+  flows: z
+    .strictObject({
+      /** Where posted files wait. */
+      directory: z.string().optional(),
+      /** Whom a server's flows write as, where the cluster has the security plugin. */
+      serviceAccount: z.strictObject({ username: z.string().min(1), password: z.string() }).optional(),
+    })
+    .prefault({}),
   bulk: z
     .strictObject({
       bytes: count.default(4 * MB),
@@ -35,6 +46,7 @@ export const config = z.strictObject({
       patienceSeconds: z.number().positive().default(900),
     })
     .prefault({}),
+  processors: processorsConfig.prefault({}),
   limits: limits.prefault({}),
 });
 

@@ -1,5 +1,6 @@
 /** dist/: the command line, its worker and its panel, each with every package that it needs inside. */
 const fs = require('fs');
+const { inProject } = require('../lib/project');
 const { bundle, FOR_BROWSER, FOR_NODE, merge, writeFiles } = require('./bundle');
 const { notices } = require('./notices');
 
@@ -30,7 +31,22 @@ const bundlePanel = () =>
     alias: { '@opensearch/datemath': '@elastic/eui/packages/opensearch-datemath' },
   });
 
-const PARTS = [bundleWorker, bundleCli, bundlePanel];
+/** `parquet-ingest/processor`: the types and the test helper for custom processors. */
+async function bundleProcessorKit() {
+  const source = 'server/engine/flows/processors/custom';
+  const kit = await bundle({
+    ...FOR_NODE,
+    entryPoints: [`${source}/test_helper.ts`],
+    outfile: 'dist/processor.js',
+  });
+  const types = `${fs.readFileSync(inProject(`${source}/api.ts`))}
+export declare const testProcessor: TestProcessor;
+export declare const decimal: Context['decimal'];
+`;
+  return { ...kit, files: { 'dist/processor.d.ts': types, ...kit.files } };
+}
+
+const PARTS = [bundleWorker, bundleCli, bundlePanel, bundleProcessorKit];
 
 /** Writes the parts that compile, and then throws if any does not. */
 async function buildDist(parts = PARTS) {

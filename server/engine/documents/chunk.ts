@@ -21,6 +21,8 @@ export interface Chunk {
   ids?: string[];
   /** Rows that cannot be sent. A reason names the field and never the value, so that reasons group. */
   refused: Array<{ offset: number; reason: string }>;
+  /** A 1 for each row that a flow's processors leave out. It takes no bytes either. */
+  filtered?: Uint8Array;
   /** One offset for each value noted. */
   notes: Array<{ field: string; kind: NoteKind; offsets: number[] }>;
 }

@@ -1,8 +1,9 @@
 /** Batches and a plan to JSON lines or bulk bytes, written straight from the columns. */
-import type { Data, RecordBatch } from 'apache-arrow';
+import type { Data } from 'apache-arrow';
 import type { Limits } from '../../../common/limits';
 import type { Field } from '../../../common/plan';
 import type { Column, ValueType } from '../../../common/values';
+import type { Batch } from '../formats/format';
 import type { Constant } from '../stores/entry';
 import { fieldAction, rowAction } from './actions';
 import type { Chunk, Framing } from './chunk';
@@ -28,7 +29,7 @@ export interface Encoder {
   /** The rising positions of the columns that it needs, for `Table.batches`. */
   columns: number[];
   /** `batch` holds just those columns. `firstRow` is its first row's number in the file, from 0. */
-  encode(batch: RecordBatch, firstRow: number): Iterable<Chunk>;
+  encode(batch: Batch, firstRow: number): Iterable<Chunk>;
 }
 
 /** Writes what comes before a document. It returns the id where a field gives it, or why there is none. */
@@ -37,6 +38,7 @@ type Frame = (index: number) => string | Refusal | void;
 const NEWLINE = 0x0a;
 /** Refused rows take no bytes, so bytes alone would not bound a chunk. */
 const CHUNK_ROWS = 65_536;
+const FILTERED = new Refusal('filtered');
 const rowEnds = new Uint32Array(CHUNK_ROWS);
 
 export function createEncoder({ fields, columns, constants, framing, limits }: EncoderOptions): Encoder {
@@ -70,12 +72,17 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
 
   return {
     columns: needed,
-    *encode({ data, numRows }, firstRow) {
-      const rows = { frame: frame(data, firstRow), document: document(data), count: numRows };
+    *encode({ data, numRows, filtered }, firstRow) {
+      const frameAny = frame(data, firstRow);
+      const frameKept: Frame = filtered
+        ? (index) => (filtered[index] ? FILTERED : frameAny(index))
+        : frameAny;
+      const rows = { frame: frameKept, document: document(data), count: numRows };
       for (let from = 0; from < numRows;) {
         const ids = framing.kind === 'bulk_by_field' ? [] : undefined;
         const chunk = writeChunk(rows, from, limits.rowBytes, ids);
         const next = from + chunk.ends.length;
+        if (filtered) chunk.filtered = filtered.slice(from, next);
         yield { firstRow: firstRow + from, ...chunk, ...(ids && { ids }) };
         from = next;
       }
@@ -110,7 +117,7 @@ function writeChunk(
     }
     if (outcome instanceof Refusal) {
       out.rewind(at, noteCount);
-      refused.push({ offset, reason: outcome.reason });
+      if (outcome !== FILTERED) refused.push({ offset, reason: outcome.reason });
     }
     ids?.push(typeof outcome === 'string' ? outcome : '');
     rowEnds[offset] = out.at;

@@ -10,10 +10,14 @@ export const IDENTITY_LENGTH = 14;
 export const ROW_DIGITS = 6;
 
 /** `contentHash` is the SHA-256 of the whole file, in hex. */
-export function fileIdentity(contentHash: string, part: Pick<Part, 'relativePath' | 'constants'>): string {
+export function fileIdentity(
+  contentHash: string,
+  part: Pick<Part, 'relativePath' | 'constants' | 'processing'>,
+): string {
   const added = part.constants.map(({ name, json }) => [name, json ?? null]);
+  const processed = part.processing ? [part.processing.origin ?? null, part.processing.edits] : [];
   const digest = createHash('sha256')
-    .update(JSON.stringify([contentHash, part.relativePath, added]))
+    .update(JSON.stringify([contentHash, part.relativePath, added, ...processed]))
     .digest();
   digest[0] &= 0x7f; // So that an id starts with a letter, and never looks like a command-line option.
   return digest.toString('base64url').slice(0, IDENTITY_LENGTH);

@@ -3,6 +3,9 @@ import type { Limits } from '../../../common/limits';
 import type { Column } from '../../../common/values';
 import type { ByteSource } from '../stores/store';
 
+/** `filtered` has a 1 for each row that a flow's processors leave out. Such a row keeps its place and number. */
+export type Batch = RecordBatch & { filtered?: Uint8Array };
+
 export interface ReadOptions {
   /** Rising positions in `Table.columns`. Default: all. */
   columns?: number[];
@@ -36,12 +39,12 @@ export interface Table {
   readonly columns: Column[];
   readonly rows: number;
   /** Rows in order, in batches of a few megabytes, whatever the file's size. */
-  batches(options?: ReadOptions): AsyncIterable<RecordBatch>;
+  batches(options?: ReadOptions): AsyncIterable<Batch>;
   /**
    * About `rows` rows from across the whole file, the first rows first. The same file gives the same rows.
    * Past those first rows, a list or map in a large file may come from another row than its neighbours.
    */
-  sample(rows: number, columns?: ReadOptions['columns']): AsyncIterable<RecordBatch>;
+  sample(rows: number, columns?: ReadOptions['columns']): AsyncIterable<Batch>;
 }
 
 /** Bytes to batches. A format knows nothing of stores, and runs only in workers. */

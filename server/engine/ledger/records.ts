@@ -45,7 +45,7 @@ export interface RejectSource {
   path: string;
   place: Place;
   plan: string;
-  part: Pick<Part, 'stamp' | 'constants'>;
+  part: Pick<Part, 'stamp' | 'constants' | 'processing'>;
 }
 
 export interface FileLine {
@@ -75,8 +75,8 @@ export interface SourceRecord {
   kind: 'source';
   index: string;
   location: string;
-  /** The content last seen, so that an unchanged file is not read again. */
-  parts: Array<{ relativePath: string; stamp: string; hash: string }>;
+  /** The content last seen, so that an unchanged file is not read again. `origin`: its hash before processors, if any ran. */
+  parts: Array<{ relativePath: string; stamp: string; hash: string; origin?: string }>;
   /** Loads of that content, of earlier content that stays, and of earlier content that is to be removed. */
   loads: string[];
   appendedTo: string[];
@@ -119,7 +119,7 @@ export interface BlockRecord {
   notes: Note[];
 }
 
-const digest = (...values: unknown[]) =>
+export const digest = (...values: unknown[]) =>
   createHash('sha256').update(JSON.stringify(values)).digest('base64url').slice(0, 22);
 
 export const recordId = {
@@ -153,6 +153,12 @@ export const LEDGER_DEFINITION = {
       indices: filterOnly,
       paths: filterOnly,
       identity: filterOnly,
+      flow: filterOnly,
+      state: keyword,
+      inbox: filterOnly,
+      holder: filterOnly,
+      dueAt: { type: 'long' },
+      changedAt: { type: 'date' },
       startedAt: { type: 'date' },
       heartbeatAt: { type: 'date', format: 'epoch_millis' },
     },

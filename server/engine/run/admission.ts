@@ -14,6 +14,8 @@ import { Tally } from './tally';
 /** Stands for all uploads among a load's sources. Their rows are never replaced. */
 const UPLOAD = 'upload';
 
+const originOf = (part: Part, hashes: Map<Part, string>) => part.processing?.origin ?? hashes.get(part);
+
 export class Admission {
   readonly contents = new Map<string, Content>();
   private snapshot?: Promise<Snapshot>;
@@ -92,6 +94,13 @@ export class Admission {
 
     // A data set that only gained files has not changed.
     const outdated = await this.withRows(notCurrent(record.loads));
+    if (outdated.length > 0 && onChange !== 'replace' && this.isReprocessed(file, record, hashes)) {
+      file.refuse(
+        'held',
+        'It was loaded before, when processors made other rows of it. Choose replace to swap its rows.',
+      );
+      return;
+    }
     if (outdated.length > 0 && onChange === 'hold') {
       const otherIds = outdated.some((book) => book.record.idField !== this.context.plan.id);
       const cause = otherIds ? 'was loaded before with other ids' : 'has changed since it was loaded';
@@ -110,10 +119,22 @@ export class Admission {
       relativePath: part.relativePath,
       stamp: part.stamp,
       hash: hashes.get(part) as string,
+      origin: part.processing && originOf(part, hashes),
     }));
     file.source = source;
     if (JSON.stringify(record) === before || (await run.ledger.tryWrite(source))) return;
     await this.decide(file, await this.readSource(file), hashes);
+  }
+
+  /** The content is the same and only its processing differs, so appending would put each row in twice. */
+  private isReprocessed(file: FileState, record: SourceRecord, hashes: Map<Part, string>): boolean {
+    const seen = new Map(record.parts.map((part) => [part.relativePath, part]));
+    return file.entry.parts.some((part) => {
+      const before = seen.get(part.relativePath);
+      if (!before || !(before.origin ?? part.processing)) return false;
+      const same = (before.origin ?? before.hash) === originOf(part, hashes);
+      return same && !record.loads.includes(this.loadOf(part, hashes).id);
+    });
   }
 
   /** Content whose rows were undone, or went with their index, is no reason to hold a file. */

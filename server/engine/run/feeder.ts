@@ -64,7 +64,8 @@ export class Feeder {
       for (let offset = from; offset < to; offset++) {
         if (!wants(block.states[offset + shift], block.writers[offset + shift])) continue;
         const reason = refused.get(offset);
-        if (reason === undefined) offsets.push(offset);
+        if (chunk.filtered?.[offset]) parcel.filtered(offset);
+        else if (reason === undefined) offsets.push(offset);
         else parcel.rejected(offset, reason);
       }
       if (chunk.ids && offsets.length > 0) offsets = await this.screenIds(parcel, offsets, block, shift);
@@ -108,7 +109,7 @@ export class Feeder {
     );
   }
 
-  private parcel(chunk: Chunk, block: Block, shift: number): Parcel {
+  private parcel(chunk: Chunk, block: Block, shift: number): Parcel & { filtered(offset: number): void } {
     const { book, content, writer, doubtfulUntil } = this.claim;
     const { checkpoints, written } = this.outlet;
     const { tally } = content;
@@ -128,6 +129,11 @@ export class Feeder {
         block.set(offset + shift, State[outcome], writer);
         tally.counts[outcome]++;
         if (outcome === 'created' || outcome === 'updated') written[outcome]++;
+        answered();
+      },
+      filtered: (offset) => {
+        block.set(offset + shift, State.filtered, writer);
+        tally.counts.filtered++;
         answered();
       },
       rejected: (offset, reason, response) => {

@@ -108,7 +108,7 @@ export class FileState {
           path: partPath(entry, part),
           place: this.placeOf(part),
           plan: about.planId,
-          part: { stamp: part.stamp, constants: part.constants },
+          part: { stamp: part.stamp, constants: part.constants, processing: part.processing },
         })),
     };
   }

@@ -46,7 +46,8 @@ export async function groupBy<Item, Key>(
 }
 
 export function addressOfFile({ owner, part }: Pick<PartFile, 'owner' | 'part'>): FileAddress {
-  return { store: owner.entry.store, path: part.path, constants: part.constants };
+  const { path, constants, processing } = part;
+  return { store: owner.entry.store, path, constants, processing };
 }
 
 export function blame({ owner, part }: Pick<PartFile, 'owner' | 'part'>, problem: string): void {

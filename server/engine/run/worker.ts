@@ -1,13 +1,26 @@
 /** The entry of every worker thread: it runs the jobs that `Thread.call` names. */
-import { parentPort } from 'worker_threads';
+import { isMainThread, parentPort } from 'worker_threads';
 import { messageOf, Problem } from '../../../common/problem';
+import { runTask } from '../flows/processors/custom/process';
+import { tryLastEdit } from '../flows/processors/open_part';
 import { addIds, closeIdSets, hasIds, openIdSet } from './jobs/id_set';
 import * as inspect from './jobs/inspect';
 import { read, stopReading } from './jobs/read';
 import { list, scan } from './jobs/scan';
 import type { JobReply } from './workers';
 
-const jobs = { ...inspect, list, scan, read, stopReading, openIdSet, addIds, hasIds, closeIdSets };
+const jobs = {
+  ...inspect,
+  list,
+  scan,
+  read,
+  stopReading,
+  openIdSet,
+  addIds,
+  hasIds,
+  closeIdSets,
+  tryLastEdit,
+};
 
 export type Jobs = typeof jobs;
 
@@ -25,3 +38,6 @@ parentPort?.on('message', async (request) => {
   const { transfer } = ('value' in reply && (reply.value as { transfer?: ArrayBuffer[] })) || {};
   parentPort?.postMessage(reply, transfer);
 });
+
+// Started as a program, the same bundle is the process of a custom processor.
+if (isMainThread) void runTask(process.argv[2]);

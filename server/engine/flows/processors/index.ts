@@ -84,11 +84,11 @@ export class Processors {
     scope: Scope,
     { needsBytes = false, signal }: { needsBytes?: boolean; signal?: AbortSignal } = {},
   ): Promise<Processed> {
-    const faults = await this.check(steps, { needsBytes });
+    const faults = entry.problem ? [entry.problem] : await this.check(steps, { needsBytes });
     if (faults.length > 0) throw new Problem('bad_source', faults.join(' '));
     const scratch = new Scratch();
     let done = { entry, attributes: new Map(scope.attributes) };
-    for (const [at, step] of entry.problem ? [] : steps.entries()) {
+    for (const [at, step] of steps.entries()) {
       try {
         signal?.throwIfAborted();
         const processor = await this.find(step);

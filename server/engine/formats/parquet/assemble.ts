@@ -14,7 +14,7 @@ export function batchOf(columns: arrow.Data[], rows: number): arrow.RecordBatch 
   return new arrow.RecordBatch(new arrow.Schema(type.children), data);
 }
 
-function fieldsOf(children: arrow.Data[]): arrow.Field[] {
+export function fieldsOf(children: arrow.Data[]): arrow.Field[] {
   return children.map(({ type }, index) => new arrow.Field(String(index), type, true));
 }
 

@@ -1,5 +1,4 @@
 /** The jobs that look into files for a plan. Each takes many files, and answers for each one alone. */
-import type { RecordBatch } from 'apache-arrow';
 import { parse } from 'lossless-json';
 import type { Limits } from '../../../../common/limits';
 import type { Field, FieldSummary } from '../../../../common/plan';
@@ -7,20 +6,18 @@ import { Problem } from '../../../../common/problem';
 import type { Column } from '../../../../common/values';
 import type { Chunk } from '../../documents/chunk';
 import { createEncoder } from '../../documents/encoder';
-import { openTable } from '../../formats';
-import type { Table } from '../../formats/format';
+import { openPart } from '../../flows/processors/open_part';
+import type { Batch, Table } from '../../formats/format';
 import { measure } from '../../plan/measure';
 import { constantProfiles } from '../../plan/profile';
 import { place, typesWithin } from '../../plan/schema';
 import { summarize } from '../../plan/summary';
 import { openStore } from '../../stores';
-import type { Constant } from '../../stores/entry';
+import type { Part } from '../../stores/entry';
 import type { StoreAddress } from '../../stores/store';
 
-export interface FileAddress {
+export interface FileAddress extends Pick<Part, 'path' | 'constants' | 'processing'> {
   store: StoreAddress;
-  path: string;
-  constants: Constant[];
 }
 
 export type Outcome<Value> = { value: Value } | { problem: string };
@@ -45,7 +42,8 @@ async function eachTable<File extends FileAddress, Value>(
     try {
       const source = await openStore(file.store).open(file.path);
       try {
-        outcomes.push({ value: await work(await openTable(source, limits), file, source.size) });
+        const { table, constants } = await openPart(source, file, limits);
+        outcomes.push({ value: await work(table, { ...file, constants }, source.size) });
       } finally {
         await source.close();
       }
@@ -157,8 +155,10 @@ export async function showSample(files: FileAddress[], fields: Field[], limits: 
     const { columns } = real;
     const isLarge = bytes > LARGE_FILE.bytes;
     const wanted = () => (shownBytes < SHOWN.bytes ? SHOWN.documents - documents.length : 0);
-    const show = (batch: RecordBatch) => {
-      for (const line of linesWithin(SHOWN.bytes, real.encode(batch.slice(0, wanted()), 0))) {
+    const show = (batch: Batch) => {
+      const rows = batch.filtered ? batch : batch.slice(0, wanted());
+      for (const line of linesWithin(SHOWN.bytes, real.encode(rows, 0))) {
+        if (documents.length === SHOWN.documents) return;
         documents.push(line);
         shownBytes += line.length;
       }

@@ -5,14 +5,14 @@ import type { Field } from '../../../../common/plan';
 import { Problem } from '../../../../common/problem';
 import type { Chunk, Framing } from '../../documents/chunk';
 import { createEncoder } from '../../documents/encoder';
-import { openTable } from '../../formats';
+import { openPart } from '../../flows/processors/open_part';
 import { openStore } from '../../stores';
 import type { Part } from '../../stores/entry';
 import type { OpenFile, StoreAddress } from '../../stores/store';
 
 export interface FileTask {
   store: StoreAddress;
-  part: Pick<Part, 'path' | 'stamp' | 'constants'>;
+  part: Pick<Part, 'path' | 'stamp' | 'constants' | 'processing'>;
   /** Set to encode these rows. Unset, the file is hashed. */
   rows?: { framing: Framing; from?: number; to?: number };
 }
@@ -52,11 +52,11 @@ async function* encode(
   { fields, limits }: ReadJob,
 ): AsyncIterable<Output> {
   const { framing, from = 0, to } = task.rows;
-  const table = await openTable(file, limits);
+  const { table, constants } = await openPart(file, task.part, limits);
   const encoder = createEncoder({
     fields,
     columns: table.columns,
-    constants: task.part.constants,
+    constants,
     framing,
     limits,
   });
