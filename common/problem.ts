@@ -7,6 +7,8 @@ export type ProblemKind =
   /** Not possible in the present state, such as undoing a run that is still going. */
   | 'conflict'
   | 'too_large'
+  /** A queue is full. Trying again later can succeed. */
+  | 'busy'
   /** A source is damaged, unreadable, unsupported or would be bent. It fails alone. */
   | 'bad_source'
   /** The cluster cannot be reached or takes no writes. Trying again later can succeed. */

@@ -100,6 +100,8 @@ export interface IndexProof {
 export interface RunSummary {
   run: string;
   user: string;
+  /** The flow that started it. */
+  flow?: string;
   status: RunStatus;
   /** Why it paused or failed. */
   reason?: string;

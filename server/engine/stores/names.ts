@@ -15,6 +15,10 @@ export const isHidden: NameTest = (name) => name.startsWith('.') || name.startsW
 export const isParquet: NameTest = (name) => /\.parquet$/i.test(name);
 export const isPartition: NameTest = (name) => name.indexOf('=') > 0 && !isHidden(name);
 
+/** What a flow calls a file while it writes or removes it. */
+export const draftName = (token: string) => `.${token}.parquet-ingest`;
+export const isDraft: NameTest = (name) => name.startsWith('.') && name.endsWith('.parquet-ingest');
+
 /** Any spelling in use, such as `.parq` or `.parquet.gzip`. */
 export const hasParquetExtension: NameTest = (name) => PARQUET_EXTENSION.test(name.replace(CODEC, ''));
 

@@ -6,6 +6,11 @@ export interface StoreAddress {
   directory: string;
 }
 
+export interface Folder {
+  store: StoreAddress;
+  path: string;
+}
+
 export interface FileFacts {
   bytes: number;
   modifiedAt: number;

@@ -1,0 +1,114 @@
+/** The middle of a batch: gives each copy to its destinations. All that go to indices share one run. */
+import { Problem } from '../../../../common/problem';
+import type { FileReport, RunSummary } from '../../../../common/report';
+import type { Target } from '../../flows/routing';
+import { recordId } from '../../ledger/records';
+import type { Entry } from '../../stores/entry';
+import { lineKey } from '../file_state';
+import type { Lot } from '../load';
+import { groupBy } from '../planner_files';
+import { addCounts } from '../tally';
+import { planOptionsOf } from './passage';
+import { failedAt, open, type Shift, type Task } from './task';
+
+const FIRST_WAIT_MS = 2000;
+const LONGEST_WAIT_MS = 300_000;
+
+interface Delivery {
+  task: Task;
+  entry: Entry;
+  target: Target;
+}
+
+export async function deliver(tasks: Task[], shift: Shift): Promise<void> {
+  const deliveries = open(tasks).flatMap(deliveriesOf);
+  const toIndex = deliveries.filter(({ target }) => target.destination.type === 'index');
+  // An index that takes no writes pauses a whole run. So files that had to wait get a run for each index.
+  const runs = await groupBy(toIndex, ({ task, target }) => (task.file.record.dueAt ? target.name : ''));
+  for (const some of runs.values()) await load(some, shift);
+  for (const delivery of deliveries) await write(delivery, shift);
+}
+
+/** A file goes nowhere unless it can go everywhere. */
+function deliveriesOf(task: Task): Delivery[] {
+  const all = (task.passage?.copies ?? []).flatMap(({ entry, targets }) =>
+    targets.map((target) => ({ task, entry, target })),
+  );
+  const problem = all.find(({ target }) => target.problem)?.target.problem;
+  if (problem) task.outcome = failedAt('destinations', problem);
+  const source = task.entry?.parts[0];
+  const copies = new Map<string, number>();
+  return (problem ? [] : all).map(({ entry, target }) => {
+    // Two copies in one index are two files to it. Otherwise the second would pass for a change of the first.
+    const earlier = copies.get(target.name) ?? 0;
+    if (target.destination.type === 'index') copies.set(target.name, earlier + 1);
+    const location = `${task.entry?.location}${earlier > 0 ? `\0${earlier}` : ''}`;
+    const parts = entry.parts.map((part) => ({ ...part, hash: part.stamp === source?.stamp ? source.hash : undefined }));
+    return { task, target, entry: { ...entry, location, parts } };
+  });
+}
+
+function arrived({ target: { position } }: Delivery, { presence: { counts } }: Shift): void {
+  counts.destinations[position] = (counts.destinations[position] ?? 0) + 1;
+}
+
+async function write(delivery: Delivery, shift: Shift): Promise<void> {
+  const { task, entry, target } = delivery;
+  const { destination } = target;
+  if (destination.type !== 'folder' || task.outcome) return;
+  const { folders, withThread } = shift.tools;
+  shift.signal.throwIfAborted();
+  try {
+    const [{ path, stamp }] = entry.parts;
+    const to = folders.toChange(destination);
+    const { uuid } = task.file.record.attributes;
+    await withThread((thread) => thread.call('deliverFile', { store: entry.store, path, stamp }, to, target.name, uuid));
+    arrived(delivery, shift);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    task.outcome = failedAt('destinations', error.message);
+  }
+}
+
+async function load(deliveries: Delivery[], shift: Shift): Promise<void> {
+  const { flow, tools, caller, presence, signal } = shift;
+  const lots = new Map<string, Lot>();
+  for (const { task, entry, target } of deliveries) {
+    if (target.destination.type !== 'index') continue;
+    const onChange = task.file.record.onChange ?? target.destination.onChange;
+    const key = JSON.stringify([target.position, target.name, onChange]);
+    const options = planOptionsOf(target.destination, target.name);
+    if (!lots.get(key)?.entries.push(entry)) lots.set(key, { entries: [entry], options, onChange });
+  }
+  signal.throwIfAborted();
+  const report = await tools.runs
+    .loadLots(caller, flow.name, [...lots.values()], signal, ({ totals }) => (presence.rows = totals))
+    .finally(() => (presence.rows = undefined));
+  const { lines, ...summary } = report;
+  addCounts(presence.counts.rows, summary.totals);
+  shift.onRun?.({ ...summary, request: { sources: [] }, files: lines.map((line) => line.report) });
+
+  const reports = new Map(lines.map((line) => [line.key, line.report]));
+  for (const delivery of deliveries) {
+    const { task, entry, target } = delivery;
+    const key = lineKey(entry, target.name);
+    const file = reports.get(key);
+    task.file.record.run = summary.run;
+    task.lines.push({ run: summary.run, key });
+    task.sources.push(recordId.source(target.name, entry.location as string));
+    if (file?.status === 'loaded') arrived(delivery, shift);
+    else task.outcome ??= outcomeOf(task, file, summary, shift);
+  }
+}
+
+function outcomeOf(task: Task, file: FileReport | undefined, run: RunSummary, { once }: Shift): Task['outcome'] {
+  if (file && file.status !== 'stopped') {
+    return failedAt('destinations', [file.reason, file.reasons[0]?.reason].filter(Boolean).join(' '));
+  }
+  if (run.status === 'interrupted') return { state: 'queued' };
+  const failure = failedAt('destinations', run.reason ?? 'The run stopped.');
+  if (run.status !== 'paused' || once) return failure;
+  // The cause is the cluster's and not the file's, so the file waits for it to pass.
+  const wait = Math.min(FIRST_WAIT_MS * 2 ** (task.file.record.attempts - 1), LONGEST_WAIT_MS);
+  return { ...failure, state: 'queued', dueAt: Date.now() + wait };
+}

@@ -1,0 +1,70 @@
+/** The last step of a batch: moves or deletes the files that every destination has, and tells the history. */
+import { posix } from 'path';
+import type { FolderSource } from '../../../../common/flows';
+import { Problem } from '../../../../common/problem';
+import type { Ledger } from '../../ledger/ledger';
+import type { SourceRecord } from '../../ledger/records';
+import type { Entry } from '../../stores/entry';
+import { withEvent } from '../file_state';
+import { FilePages, readLines, readRun } from '../history';
+import { groupBy } from '../planner_files';
+import { failedAt, open, type Shift, type Task } from './task';
+
+export const LEFT = { move: 'moved', delete: 'deleted' } as const;
+
+/** The next file at these paths is then simply new: it is not held, and replaces no rows. */
+export async function forgetSources(ids: string[], ledger: Ledger): Promise<void> {
+  const forget = async (id: string): Promise<void> => {
+    const source = await ledger.read<SourceRecord>(id);
+    if (!source) return;
+    Object.assign(source.record, { parts: [], loads: [], appendedTo: [], replacing: [] });
+    if (!(await ledger.tryWrite(source))) await forget(id);
+  };
+  await Promise.all(ids.map(forget));
+}
+
+export async function takeOut(tasks: Task[], shift: Shift): Promise<void> {
+  const { flow: { source }, book } = shift;
+  if (source.type !== 'folder' || source.after === 'keep') return;
+  const after = LEFT[source.after];
+  // This write also proves that the lease is still this instance's.
+  await Promise.all(
+    open(tasks).map(async (task) => {
+      if (!(await book.save(task.file, { leaving: task.sources }))) task.outcome = 'lost';
+    }),
+  );
+  const left: Task[] = [];
+  for (const task of open(tasks)) {
+    try {
+      // A file that has changed since it was read stays, and the next poll finds its new content.
+      const gone = await remove(task, source, shift);
+      task.outcome = gone ? { state: 'done', after } : { state: 'queued' };
+      if (gone) left.push(task);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      task.outcome = failedAt('after', error.message);
+    }
+    task.file.record.leaving = undefined;
+  }
+  shift.presence.counts.after += left.length;
+  await forgetSources(left.flatMap(({ sources }) => sources), book.ledger);
+  const detail = source.moveTo && `to ${posix.join(source.moveTo.root ?? '', source.moveTo.directory)}`;
+  for (const [run, noted] of await groupBy(left.flatMap(({ lines }) => lines), (line) => line.run)) {
+    const keys = new Set(noted.map(({ key }) => key));
+    const lines = await readLines(book.ledger, (await readRun(book.ledger, run)).record);
+    for (const { key, report } of lines) if (keys.has(key)) report.events = withEvent(report.events, after, detail);
+    await new FilePages(book.ledger, run).save(lines);
+  }
+}
+
+function remove({ entry, file: { record } }: Task, source: FolderSource, { tools }: Shift): Promise<boolean> {
+  const { store } = tools.folders.toChange(source);
+  const [{ path, stamp }] = (entry as Entry).parts;
+  const archive = source.moveTo && tools.folders.toChange(source.moveTo);
+  const { uuid } = record.attributes;
+  return tools.withThread((thread) =>
+    archive
+      ? thread.call('moveFile', { store, path, stamp }, archive, record.path, uuid)
+      : thread.call('deleteFile', { store, path, stamp }, uuid),
+  );
+}

@@ -1,0 +1,130 @@
+/** The ledger's account of one flow: its recipe, its activity and its files. */
+import type { FlowCounts, FlowFile, FlowFileState, FlowStatus } from '../../../../common/flows';
+import type { Json } from '../../../../common/plan';
+import { Problem } from '../../../../common/problem';
+import { flowRecordId, type ActivityRecord, type FlowFileRecord, type FlowRecord } from '../../ledger/flow_records';
+import type { Held, Ledger } from '../../ledger/ledger';
+import { isAlive } from '../../ledger/liveness';
+import { addCounts, noCounts } from '../tally';
+
+export type HeldFile = Held<FlowFileRecord>;
+
+export const MOST_FLOWS = 200;
+export const inState = (...states: FlowFileState[]): Json => ({ terms: { state: states } });
+
+export const noFlowCounts = (): FlowCounts => ({
+  source: 0,
+  rules: 0,
+  processors: 0,
+  destinations: [],
+  after: 0,
+  rows: noCounts(),
+});
+
+export async function allFlows(ledger: Ledger): Promise<FlowRecord[]> {
+  const { records } = await ledger.search<FlowRecord>([{ term: { kind: 'flow' } }], { size: 10 * MOST_FLOWS });
+  return records.map(({ record }) => record).sort((a, b) => a.flow.localeCompare(b.flow));
+}
+
+export function livingInstances({ instances }: ActivityRecord): ActivityRecord['instances'] {
+  return Object.fromEntries(
+    Object.entries(instances).filter(([, instance]) => isAlive({ ...instance, status: 'running' })),
+  );
+}
+
+export function shownFile({ id, record }: HeldFile): FlowFile {
+  const { path, bytes, stage, reason, attempts, foundAt, changedAt, attributes, run, after } = record;
+  const state = record.state as FlowFileState;
+  const shown = { path, bytes, state, stage, reason, attempts, foundAt, changedAt, attributes, run, after };
+  return { id: id.slice(flowRecordId.file('').length), ...shown };
+}
+
+export class FlowBook {
+  constructor(
+    readonly ledger: Ledger,
+    readonly name: string,
+  ) {}
+
+  find(): Promise<Held<FlowRecord> | undefined> {
+    return this.ledger.read<FlowRecord>(flowRecordId.flow(this.name));
+  }
+
+  async read(): Promise<Held<FlowRecord>> {
+    const held = await this.find();
+    if (!held) throw new Problem('not_found', `There is no flow "${this.name}".`);
+    return held;
+  }
+
+  async change(edit: (record: FlowRecord) => void): Promise<FlowRecord> {
+    for (;;) {
+      const held = await this.read();
+      edit(held.record);
+      if (!(await this.ledger.tryWrite(held))) continue;
+      await this.ledger.refresh();
+      return held.record;
+    }
+  }
+
+  async activity(): Promise<Held<ActivityRecord>> {
+    const id = flowRecordId.activity(this.name);
+    const backlog = { waiting: 0, settling: 0 };
+    const record: ActivityRecord = { kind: 'flow_activity', flow: this.name, instances: {}, counts: noFlowCounts(), backlog };
+    return (await this.ledger.read<ActivityRecord>(id)) ?? { id, record };
+  }
+
+  async file(id: string): Promise<HeldFile | undefined> {
+    const held = await this.ledger.read<FlowFileRecord>(flowRecordId.file(id));
+    return held?.record.flow === this.name ? held : undefined;
+  }
+
+  files(filter: Json[], page: Json): Promise<{ records: HeldFile[]; total: number }> {
+    return this.ledger.search<FlowFileRecord>([...this.ownFiles, ...filter], page);
+  }
+
+  /** False when another instance has changed the file since it was read. */
+  save(file: HeldFile, change: Partial<FlowFileRecord>): Promise<boolean> {
+    Object.assign(file.record, change, { changedAt: new Date().toISOString() });
+    return this.ledger.tryWrite(file);
+  }
+
+  async status({ recipe, state, once }: FlowRecord): Promise<FlowStatus> {
+    const [{ record: activity }, states] = await Promise.all([
+      this.activity(),
+      this.ledger.countBy('state', this.ownFiles),
+    ]);
+    const { counts, backlog, lastPollAt, lastError } = activity;
+    const instances = Object.values(livingInstances(activity));
+    for (const { rows } of instances) if (rows) addCounts(counts.rows, rows);
+    const inQueue = (name: FlowFileState) => states.get(name) ?? 0;
+    return {
+      state: instances.some(({ standing }) => standing) ? 'running' : state,
+      once: once !== undefined,
+      instances: instances.length,
+      counts: { ...counts, destinations: recipe.destinations.map((_, n) => counts.destinations[n] ?? 0) },
+      queue: {
+        settling: backlog.settling,
+        queued: inQueue('queued') + backlog.waiting,
+        working: inQueue('working'),
+        done: inQueue('done'),
+        failed: inQueue('failed'),
+        unmatched: inQueue('unmatched'),
+      },
+      lastPollAt,
+      lastError,
+    };
+  }
+
+  async remove(): Promise<void> {
+    // The flow's own record goes last, so that a removal that is cut short can be done again.
+    const kinds = [['flow_file', 'flow_activity'], ['flow']];
+    for (const kind of kinds) {
+      await this.ledger.refresh();
+      await this.ledger.remove([{ terms: { kind } }, { term: { flow: this.name } }]);
+    }
+    await this.ledger.refresh();
+  }
+
+  private get ownFiles(): Json[] {
+    return [{ term: { kind: 'flow_file' } }, { term: { flow: this.name } }];
+  }
+}

@@ -1,0 +1,81 @@
+/** Takes a posted file in: on disk first, then in the ledger, and only then is the sender told. */
+import { randomUUID } from 'crypto';
+import type { HttpSource, Receipt } from '../../../../common/flows';
+import { Problem } from '../../../../common/problem';
+import { bytesOf } from '../../../../common/units';
+import { postAttributes, tellingAttributes, type Headers } from '../../flows/attributes';
+import { fileIdOf, flowRecordId, type FlowFileRecord, type FlowRecord } from '../../ledger/flow_records';
+import type { Inbox } from '../../stores/inbox';
+import type { FlowBook } from './flow_book';
+
+/** No post takes this long from its last byte to its record. */
+const ORPHAN_MS = 3_600_000;
+
+export interface Post {
+  /** The sender, where the cluster has users. */
+  user?: string;
+  headers: Headers;
+  body: AsyncIterable<Buffer>;
+}
+
+export async function receive(
+  { user, headers, body }: Post,
+  { flow, recipe, tray }: FlowRecord,
+  source: HttpSource,
+  book: FlowBook,
+  inbox: Inbox,
+): Promise<Receipt> {
+  if ((headers['content-encoding'] ?? 'identity') !== 'identity')
+    throw new Problem('invalid', "Send the file's own bytes, with no Content-Encoding.");
+  const length = headers['content-length'];
+  const declaredBytes = length === undefined ? undefined : Number(length);
+  const bytes = bytesOf(source.queueSize);
+  const room = { files: source.queueFiles, bytes, fileBytes: Math.min(bytesOf(source.maxSize), bytes) };
+  const given: Record<string, string> = { ...postAttributes(flow, headers), ...(user && { 'http.remote.user': user }) };
+  const here = await inbox.identity();
+
+  return inbox.receive(tray, { body, declaredBytes }, room, async ({ hash, bytes, keep }) => {
+    if (bytes === 0) throw new Problem('invalid', "The post is empty. Send the file's bytes as its body.");
+    const id = fileIdOf(flow, [hash, tellingAttributes(given, JSON.stringify(recipe))]);
+    for (let posted: string | undefined; ;) {
+      const stored = await book.file(id);
+      if (stored && (await isKept(stored.record, tray, here, inbox))) {
+        if (posted) await inbox.remove(tray, posted);
+        return { id, bytes, repeated: true };
+      }
+      posted ??= await keep(id);
+      const now = new Date().toISOString();
+      const record: FlowFileRecord = stored?.record ?? {
+        kind: 'flow_file',
+        flow,
+        state: 'queued',
+        path: given.filename,
+        bytes,
+        hash,
+        attributes: { ...given, 'file.size': String(bytes), uuid: randomUUID() },
+        attempts: 0,
+        foundAt: now,
+        changedAt: now,
+      };
+      // If this write's answer is lost it may still have landed, so the file stays. The sweep settles that.
+      const queued = { state: 'queued', posted, inbox: here, dueAt: 0, holder: undefined } as const;
+      if (await book.save({ ...stored, id: flowRecordId.file(id), record }, queued)) return { id, bytes, repeated: false };
+    }
+  });
+}
+
+/** Bytes that wait on another server cannot be vouched for from here, so those are taken again. */
+async function isKept(record: FlowFileRecord, tray: string, here: string, inbox: Inbox): Promise<boolean> {
+  if (record.state === 'done') return true;
+  if (record.state === 'discarded' || record.inbox !== here) return false;
+  return (await inbox.part(tray, record.posted as string))?.bytes === record.bytes;
+}
+
+/** Removes what a crash has left in a flow's tray: half a post, or a file that no record needs. */
+export async function sweepInbox(book: FlowBook, tray: string, inbox: Inbox): Promise<void> {
+  for (const { name, id } of await inbox.olderThan(tray, Date.now() - ORPHAN_MS)) {
+    const record = id === undefined ? undefined : (await book.file(id))?.record;
+    const needed = record?.posted === name && record.state !== 'done' && record.state !== 'discarded';
+    if (!needed && (await book.find())?.record.tray === tray) await inbox.remove(tray, name);
+  }
+}

@@ -1,0 +1,95 @@
+/** A file's way through a flow, up to where it would be written. A dry run goes this far and no further. */
+import { posix } from 'path';
+import type { Flow, FlowStage, FolderSource, IndexDestination } from '../../../../common/flows';
+import type { PlanOptions } from '../../../../common/options';
+import { Problem } from '../../../../common/problem';
+import { sum } from '../../batching';
+import { contentAttributes, HEADER } from '../../flows/attributes';
+import type { Scope } from '../../flows/expressions';
+import { applyRules } from '../../flows/rules';
+import { targetsOf, type Target } from '../../flows/routing';
+import type { Entry } from '../../stores/entry';
+import { Inspector, type PlannedEntry } from '../planner_files';
+import type { FlowTools } from './tools';
+
+export interface Copy {
+  entry: Entry;
+  attributes: Map<string, string>;
+  targets: Target[];
+}
+
+export interface Passage {
+  /** How many copies the rules made. `copies` are those that got through the processors. */
+  made: number;
+  copies: Copy[];
+  failure?: { stage: FlowStage; reason: string };
+  /** Deletes what the processors wrote. */
+  release(): Promise<unknown>;
+}
+
+export const needsBytes = ({ destinations }: Flow) => destinations.some(({ type }) => type === 'folder');
+
+export function planOptionsOf(destination: IndexDestination, index: string): PlanOptions {
+  const { type, name, when, onChange, ...options } = destination;
+  return { ...options, index };
+}
+
+/** As a load of the same files would see them, so that both give a row the same id. Files that are gone are left out. */
+export async function entriesAt(source: FolderSource, paths: string[], tools: FlowTools): Promise<Map<string, Entry>> {
+  const { store, path: top } = tools.folders.toRead(source);
+  const options = { store, label: '', recursive: false, limits: tools.config.limits };
+  const byPath = new Map(paths.map((path) => [posix.join(top, path), path]));
+  const found = await tools.withThread((thread) => thread.call('scanFiles', { ...options, path: [...byPath.keys()] }));
+  const shown = (path: string) => posix.join(source.root === undefined ? store.directory : '', path);
+  return new Map(found.map((entry) => [byPath.get(entry.path) as string, { ...entry, path: shown(entry.path) }]));
+}
+
+/** For each entry, from its footer. Unset for one that is no table. */
+export async function rowsIn(entries: Entry[], { withThread, config }: FlowTools): Promise<Array<number | undefined>> {
+  const planned = entries.map((entry): PlannedEntry => ({ entry, partRows: [], problem: entry.problem }));
+  await withThread((thread) => new Inspector(thread, config.limits).open(planned));
+  return planned.map(({ partRows, problem }) => (problem ? undefined : sum(partRows, (rows) => rows)));
+}
+
+export function scopeOf(attributes: Record<string, string>, rows: number | undefined, now: number): Scope {
+  const content = contentAttributes(rows, attributes[`${HEADER}content-type`]);
+  return { attributes: new Map(Object.entries({ ...content, ...attributes })), now };
+}
+
+/** Rules, processors and conditions. What is wrong with the file is its `failure`, and is not thrown. */
+export async function pass(
+  flow: Flow,
+  entry: Entry,
+  { attributes, now }: Scope,
+  { processors, config }: FlowTools,
+  signal?: AbortSignal,
+): Promise<Passage> {
+  const releases: Array<() => Promise<void>> = [];
+  const passage: Passage = { made: 0, copies: [], release: () => Promise.all(releases.map((release) => release())) };
+  const guard = (target: Target) =>
+    target.destination.type === 'index' && target.name.startsWith(config.ledgerIndex)
+      ? { ...target, problem: `The index ${target.name} is kept for the ledger.` }
+      : target;
+  let stage: FlowStage = 'rules';
+  try {
+    const sets = applyRules(flow.rules, { attributes, now });
+    passage.made = sets.length;
+    for (const set of sets) {
+      stage = 'processors';
+      const how = { needsBytes: needsBytes(flow), signal };
+      const processed = await processors.apply(flow.processors, entry, { attributes: set, now }, how);
+      releases.push(processed.release);
+      stage = 'destinations';
+      // Until something renames it, a part of a data set goes to the data set's index.
+      const filename = processed.attributes.get('filename') ?? entry.name;
+      const name = filename === attributes.get('filename') ? entry.name : filename;
+      const targets = targetsOf(flow, { attributes: processed.attributes, now }, name).map(guard);
+      passage.copies.push({ entry: processed.entry, attributes: processed.attributes, targets });
+    }
+  } catch (error) {
+    if (error instanceof Problem && !signal?.aborted) return { ...passage, failure: { stage, reason: error.message } };
+    await passage.release();
+    throw error;
+  }
+  return passage;
+}

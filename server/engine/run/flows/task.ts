@@ -1,0 +1,42 @@
+import type { Flow, FlowStage } from '../../../../common/flows';
+import type { RunReport } from '../../../../common/report';
+import type { FlowFileRecord } from '../../ledger/flow_records';
+import type { Entry } from '../../stores/entry';
+import type { Caller } from '../context';
+import type { FlowBook } from './flow_book';
+import type { Lease } from './leases';
+import type { Passage } from './passage';
+import type { Presence } from './presence';
+import type { FlowTools } from './tools';
+
+/** A leased file, while a batch works on it. */
+export interface Task extends Lease {
+  /** Set once the file is found to be what its record says. */
+  entry?: Entry;
+  passage?: Passage;
+  /** Its lines in a run's report. */
+  lines: Array<{ run: string; key: string }>;
+  /** The source records that the engine keeps of it. */
+  sources: string[];
+  /** What its record becomes. Later steps pass over a task that has one. `lost`: another instance has the file. */
+  outcome?: Partial<FlowFileRecord> | 'lost';
+}
+
+/** What the steps of a batch share. */
+export interface Shift {
+  flow: Flow;
+  /** The flow's folder in the inbox. */
+  tray: string;
+  tools: FlowTools;
+  caller: Caller;
+  book: FlowBook;
+  presence: Presence;
+  signal: AbortSignal;
+  /** Nothing comes after it, so a file that would have to wait fails instead. */
+  once: boolean;
+  onRun?(report: RunReport): void;
+}
+
+export const failedAt = (stage: FlowStage, reason: string) => ({ state: 'failed', stage, reason }) as const;
+
+export const open = (tasks: Task[]) => tasks.filter(({ outcome }) => outcome === undefined);

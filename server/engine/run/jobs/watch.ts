@@ -1,0 +1,87 @@
+/** Jobs that look at a watched folder. They read no file's content. */
+import { posix } from 'path';
+import type { FolderSource } from '../../../../common/flows';
+import { Problem } from '../../../../common/problem';
+import { bytesOf, millisecondsOf } from '../../../../common/units';
+import { openStore } from '../../stores';
+import { childPath, compileFilter, isDraft, isHidden } from '../../stores/names';
+import type { FileFacts, Folder, Place } from '../../stores/store';
+
+export interface SeenFile extends FileFacts {
+  /** From the watched folder. */
+  path: string;
+  location: string;
+}
+
+export interface Look {
+  files: SeenFile[];
+  /** Sub-folders that could not be read. */
+  problems: string[];
+}
+
+function withinLimits({ minAge, maxAge, minSize, maxSize }: FolderSource, { bytes, modifiedAt }: Place): boolean {
+  const age = Date.now() - modifiedAt;
+  return (
+    (minAge === undefined || Math.max(age, 0) >= millisecondsOf(minAge)) &&
+    (maxAge === undefined || age <= millisecondsOf(maxAge)) &&
+    (minSize === undefined || bytes >= bytesOf(minSize)) &&
+    (maxSize === undefined || bytes <= bytesOf(maxSize))
+  );
+}
+
+/** Unset for a folder that is not there. */
+export async function locate({ store, path }: Folder): Promise<string | undefined> {
+  try {
+    const place = await openStore(store).stat(path);
+    if (!place.folder) throw new Problem('invalid', 'This is a file, not a folder.');
+    return place.location;
+  } catch (error) {
+    if (error instanceof Problem && error.kind === 'not_found') return undefined;
+    throw error;
+  }
+}
+
+/** `outputs` are the folders that the flow writes to, where it must not find its own work. */
+export async function look(top: Folder, source: FolderSource, outputs: Folder[], most: number): Promise<Look> {
+  const store = openStore(top.store);
+  const [fileFilter, pathFilter] = [source.fileFilter, source.pathFilter].map(compileFilter);
+  const met = new Set(await Promise.all(outputs.map((folder) => locate(folder).catch(() => undefined))));
+  const result: Look = { files: [], problems: [] };
+  /** Links wait for the end, so that a file is found under its own path where the walk meets that too. */
+  const links: Array<[string, Place]> = [];
+
+  async function visit(path: string, place: Place): Promise<void> {
+    if (met.has(place.location)) return;
+    met.add(place.location);
+    if (place.folder) return walk(path, place).catch((error) => note(path, error));
+    if (!withinLimits(source, place)) return;
+    const { bytes, modifiedAt, stamp, location } = place;
+    if (result.files.push({ path, bytes, modifiedAt, stamp, location }) <= most) return;
+    throw new Problem('too_large', `The folder has more than ${most} files, which is the limit (limits.files).`);
+  }
+
+  async function walk(folder: string, { realPath }: Place): Promise<void> {
+    const takesFiles = folder === '' || pathFilter?.(folder) !== false;
+    for (const child of await store.list(posix.join(top.path, folder))) {
+      const wanted = child.folder ? source.recursive : takesFiles && fileFilter?.(child.name);
+      const hidden = isDraft(child.name) || (isHidden(child.name) && !source.hiddenFiles);
+      if (!wanted || hidden) continue;
+      const path = childPath(folder, child.name);
+      const place = await store.stat(posix.join(top.path, path)).catch((error) => note(path, error));
+      if (place?.realPath === childPath(realPath, child.name)) await visit(path, place);
+      else if (place) links.push([path, place]);
+    }
+  }
+
+  /** What has gone since it was listed is no fault. */
+  function note(path: string, error: unknown): undefined {
+    if (!(error instanceof Problem) || error.kind === 'too_large') throw error;
+    if (error.kind !== 'not_found') result.problems.push(`${path}: ${error.message}`);
+  }
+
+  const place = await store.stat(top.path);
+  met.add(place.location);
+  await walk('', place);
+  for (const [path, target] of links) await visit(path, target);
+  return result;
+}
