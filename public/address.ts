@@ -31,5 +31,6 @@ export function useAddress() {
     window.addEventListener('hashchange', follow);
     return () => window.removeEventListener('hashchange', follow);
   }, []);
+  useEffect(() => void window.scrollTo(0, 0), [address.screen]);
   return address;
 }

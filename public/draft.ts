@@ -28,6 +28,10 @@ export const withoutOverrides = ({ picked, filter, recursive }: Draft): Draft =>
   recursive,
 });
 
+/** The picker's address for the folder that holds the item. */
+export const folderOf = ({ source }: Picked) =>
+  'root' in source ? { root: source.root, path: source.path.split('/').slice(0, -1).join('/') } : {};
+
 export const keyOf = ({ source }: Picked) => JSON.stringify(source);
 
 /** Overrides name plans and fields, which other files may not have, so they go when the files change. */

@@ -7,13 +7,20 @@ import { Hint } from './layout';
 const HIGHLIGHTED_LENGTH = 20000;
 const SHOWN_LENGTH = 500000;
 
-export function JsonBlock({ json, height = 320 }: { json: string; height?: number }) {
+interface JsonBlockProps {
+  json: string;
+  height?: number;
+  /** With no colours. */
+  plain?: boolean;
+}
+
+export function JsonBlock({ json, height = 320, plain }: JsonBlockProps) {
   const text = useMemo(() => indent(json), [json]);
   const whole = text.length <= SHOWN_LENGTH;
   return (
     <div style={{ width: '100%' }}>
       <EuiCodeBlock
-        language={text.length <= HIGHLIGHTED_LENGTH ? 'json' : undefined}
+        language={!plain && text.length <= HIGHLIGHTED_LENGTH ? 'json' : undefined}
         fontSize="s"
         paddingSize="s"
         overflowHeight={height}

@@ -202,6 +202,6 @@ describe.each(hosts)('loading in $name', (host) => {
       .readFileSync(await (await download).path(), 'utf8')
       .trim()
       .split('\n');
-    expect(lines.map((line) => JSON.parse(line).row).sort()).toHaveLength(3);
+    expect(lines.map((line) => JSON.parse(line).row).sort()).toEqual([3, 4, 5]);
   });
 });

@@ -33,9 +33,9 @@ describe.each(hosts)('runs in $name', (host) => {
 
   test('a cancelled run can be resumed', async () => {
     const release = await startMidway('cancelled');
-    await panel.button('Cancel').click();
-    await panel.sees('The run was cancelled');
+    await Promise.all([panel.page.waitForResponse(/\/cancel$/), panel.button('Cancel').click()]);
     release();
+    await panel.sees('The run was cancelled');
     await panel.button('Resume').click();
     await panel.sees('Every row is in');
     expect(await panel.counts()).toMatchObject({ Created: 150, 'In the index now': 150 });

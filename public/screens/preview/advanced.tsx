@@ -99,7 +99,7 @@ function possibleIds(fields: Field[]): string[] {
 
 function Columns({ children }: { children: ReactElement[] }) {
   return (
-    <div style={{ display: 'grid', gridTemplateColumns: 'repeat(auto-fit, minmax(300px, 1fr))', gap: 16 }}>
+    <div style={{ display: 'grid', gridTemplateColumns: 'repeat(auto-fit, minmax(230px, 1fr))', gap: 16 }}>
       {children.map((child, at) => (
         <div key={at}>{child}</div>
       ))}

@@ -60,6 +60,7 @@ function Histogram({ histogram, histogramOf }: FieldSummary) {
           title={titles[at]}
           style={{
             flex: 1,
+            maxWidth: 20,
             height: `${(100 * count) / tallest}%`,
             minHeight: count && 1,
             background: BAR_COLOR,

@@ -162,7 +162,7 @@ function Mapping({ field, overrides, disabled, problem }: CellProps & { problem?
           <EuiSelect
             compressed
             aria-label={`Type of ${field.key}`}
-            disabled={disabled || types.length === 1}
+            disabled={disabled}
             isInvalid={problem !== undefined}
             value={type}
             options={types.map((name) => ({ value: name, text: name }))}

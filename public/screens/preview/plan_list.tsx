@@ -58,6 +58,7 @@ export function PlanList({ plans, shown, onShow, children }: PlanListProps) {
           {
             name: 'State',
             width: '120px',
+            align: 'right',
             render: (preview) =>
               canLoad(preview) ? (
                 <EuiBadge color="hollow">ready</EuiBadge>

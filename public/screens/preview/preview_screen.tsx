@@ -6,7 +6,7 @@ import { useApi } from '../../api_client';
 import { Hint, Row, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure, Message } from '../../components/message';
-import { EMPTY_DRAFT, requestOf, withoutOverrides } from '../../draft';
+import { EMPTY_DRAFT, folderOf, requestOf, withoutOverrides } from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { firstAndMore, plural } from '../../format';
 import { useAction } from '../../hooks/use_action';
@@ -100,7 +100,7 @@ export function PreviewScreen({ draft, changeDraft }: { draft: Draft; changeDraf
           <Hint>Nothing is written until you load.</Hint>
         </div>
         <Row>
-          <EuiButtonEmpty size="s" iconType="arrowLeft" href={hrefOf('pick')}>
+          <EuiButtonEmpty size="s" iconType="arrowLeft" href={hrefOf('pick', folderOf(draft.picked[0]))}>
             Change files
           </EuiButtonEmpty>
           {changed && (

@@ -5,6 +5,7 @@ import { Message } from '../../components/message';
 import type { Remedy } from '../../components/message';
 import { Pager } from '../../components/table';
 import { usePage } from '../../hooks/use_page';
+import { flatten } from './overrides';
 import type { Overrides } from './overrides';
 
 export const PICK_OTHER_FILES: Remedy = { label: 'Pick other files', onClick: () => goTo('pick') };
@@ -20,6 +21,7 @@ interface ProblemsProps {
 /** What stops the plan, then what stops single files. */
 export function Problems({ preview, overrides, reset, onShowField, onRenameIndex }: ProblemsProps) {
   const { plan, target, problems, files } = preview;
+  const rows = flatten(plan?.fields ?? []);
   const otherIndex = { label: 'Choose another index', onClick: onRenameIndex };
   const targetExists = ['index', 'alias', 'data_stream'].includes(target);
 
@@ -32,21 +34,27 @@ export function Problems({ preview, overrides, reset, onShowField, onRenameIndex
     ];
   }
 
+  /** A file's problem is only text. Where a column is at fault, the text names it. */
+  function remediesForFile(problem = ''): Remedy[] {
+    const named = rows.find(({ field }) => problem.includes(`Column "${field.key}" (`));
+    return named ? remediesFor(named.field.key) : [PICK_OTHER_FILES];
+  }
+
   const messages = [
-    ...problems.map(({ message, field }) => ({ title: message, remedies: remediesFor(field) })),
+    ...problems.map(({ message, field }) => ({ title: message, remedies: () => remediesFor(field) })),
     ...files
       .filter(({ problem }) => problem)
       .map(({ path, problem }) => ({
         title: `${path} will not load`,
         children: problem,
-        remedies: [PICK_OTHER_FILES],
+        remedies: () => remediesForFile(problem),
       })),
   ];
   const page = usePage(3, String(messages.length));
   return (
     <>
       {page.of(messages).map((message, at) => (
-        <Message key={at} tone="danger" {...message} />
+        <Message key={at} tone="danger" {...message} remedies={message.remedies()} />
       ))}
       <Pager label="Problems" page={page} total={messages.length} />
     </>

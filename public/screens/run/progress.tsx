@@ -1,5 +1,5 @@
 import { EuiButton, EuiIcon, EuiLoadingSpinner, EuiProgress, EuiText } from '@elastic/eui';
-import React from 'react';
+import React, { useState } from 'react';
 import type { RunReport } from '../../../common/report';
 import { Row, Section } from '../../components/layout';
 import { Message } from '../../components/message';
@@ -20,6 +20,9 @@ export function Progress({
   report: RunReport;
   commands: Commands;
 }) {
+  // A cancelled run still waits for the answers to what it has sent.
+  const [asked, setAsked] = useState(false);
+  const cancelling = asked && commands.error === undefined;
   if (status === 'undoing') {
     return (
       <Section title="Removing the documents that this run created">
@@ -38,8 +41,16 @@ export function Progress({
     <Section
       title={status === 'queued' ? 'Waiting for its turn' : 'Progress'}
       actions={
-        <EuiButton size="s" color="danger" isLoading={commands.busy} onClick={commands.cancel}>
-          Cancel
+        <EuiButton
+          size="s"
+          color="danger"
+          isLoading={cancelling}
+          onClick={() => {
+            setAsked(true);
+            void commands.cancel();
+          }}
+        >
+          {cancelling ? 'Cancelling' : 'Cancel'}
         </EuiButton>
       }
     >

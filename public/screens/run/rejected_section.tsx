@@ -98,7 +98,7 @@ function Rows({ run, reason, count }: Group & { run: string }) {
               name: 'Content',
               render: ({ document }) =>
                 document ? (
-                  <JsonBlock json={document} height={140} />
+                  <JsonBlock plain json={document} height={140} />
                 ) : (
                   <Hint>The source is gone, or has changed.</Hint>
                 ),
@@ -107,7 +107,7 @@ function Rows({ run, reason, count }: Group & { run: string }) {
               name: "OpenSearch's response",
               render: ({ response }) =>
                 response ? (
-                  <JsonBlock json={JSON.stringify(response)} height={140} />
+                  <JsonBlock plain json={JSON.stringify(response)} height={140} />
                 ) : (
                   <Hint>Refused before it was sent.</Hint>
                 ),

@@ -29,8 +29,8 @@ export function UndoDialog({ run, onUndo, onClose }: { run: string; onUndo(): vo
         {(undo) => (
           <>
             <div>
-              This removes the <strong>{documents}</strong> that the run created. Other documents and the
-              source files stay as they are.
+              This removes the <strong>{documents}</strong> that the run created. The index, its mapping, its
+              other documents and the source files stay as they are.
             </div>
             <WhatStays undo={undo} />
           </>
@@ -47,7 +47,7 @@ export function WhatStays({ undo: { overwritten, changedSince, replaced } }: { u
     changedSince > 0 && `${plural(changedSince, 'document')} that something else has written since.`,
     replaced > 0 && `The removal of ${plural(replaced, 'row')} of replaced files.`,
   ].filter(Boolean);
-  if (limits.length === 0) return <div>The run did nothing that an undo cannot take back.</div>;
+  if (limits.length === 0) return <div>The run overwrote and removed nothing.</div>;
   return (
     <div>
       An undo cannot take back:
