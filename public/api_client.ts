@@ -38,7 +38,7 @@ function createClient(apiUrl: string) {
   async function call<Name extends keyof Api>(
     name: Name,
     input: Input<Name>,
-    { signal, bytes }: { signal?: AbortSignal; bytes?: ArrayBuffer } = {},
+    { signal, bytes }: { signal?: AbortSignal; bytes?: Blob } = {},
   ): Promise<Output<Name>> {
     const { method, url, json } = requestFor(name, input);
     const headers = new Headers({ 'osd-xsrf': 'true' });

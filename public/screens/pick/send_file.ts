@@ -7,7 +7,7 @@ const ATTEMPTS = 8;
 const FIRST_WAIT_MS = 250;
 const PASSING_STATUSES = [undefined, 408, 429, 502, 503, 504];
 
-/** Sends what the server lacks of the file. One part is in memory at a time. */
+/** Sends what the server lacks of the file. The browser streams each part from the disk. */
 export async function sendFile(
   api: ApiClient,
   file: File,
@@ -20,8 +20,13 @@ export async function sendFile(
   onProgress(upload);
   while (upload.received < file.size) {
     const { id, received: offset } = upload;
-    const bytes = await readPart(file, offset);
-    upload = await withRetries(() => api.call('sendPart', { id, offset }, { signal, bytes }), signal);
+    const send = () =>
+      api.call('sendPart', { id, offset }, { signal, bytes: partAt(file, offset) }).catch(async (error) => {
+        // The browser reports a file that it cannot read as a network failure.
+        await readPart(file, offset);
+        throw error;
+      });
+    upload = await withRetries(send, signal);
     onProgress(upload);
   }
   return upload;
@@ -37,9 +42,10 @@ async function fingerprintOf(file: File): Promise<string> {
   return String(hash >>> 0);
 }
 
+const partAt = (file: File, offset: number) => file.slice(offset, offset + UPLOAD_PART_BYTES);
+
 function readPart(file: File, offset: number): Promise<ArrayBuffer> {
-  return file
-    .slice(offset, offset + UPLOAD_PART_BYTES)
+  return partAt(file, offset)
     .arrayBuffer()
     .catch(() => {
       throw new Error('The browser cannot read it. It is a folder, or has changed since it was chosen.');
