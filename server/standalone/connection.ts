@@ -45,6 +45,14 @@ function clusterUrl({ url }: ConnectionOptions): URL {
   }
 }
 
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    throw new Problem('invalid', "A name or password in the cluster's address must be percent-encoded.");
+  }
+}
+
 function baseOptions(options: ConnectionOptions): ClientOptions {
   const node = Object.assign(clusterUrl(options), { username: '', password: '' }).href;
   return { node, ssl: { ca: optionalFile(options.ca), rejectUnauthorized: true } };
@@ -58,8 +66,8 @@ export function anonymousClient(options: ConnectionOptions): Client {
 export async function ownClient(options: ConnectionOptions): Promise<Client> {
   const base = baseOptions(options);
   const url = clusterUrl(options);
-  const username = options.user ?? decodeURIComponent(url.username);
-  const password = secret(options.passwordFile, 'OPENSEARCH_PASSWORD') ?? decodeURIComponent(url.password);
+  const username = options.user ?? decoded(url.username);
+  const password = secret(options.passwordFile, 'OPENSEARCH_PASSWORD') ?? decoded(url.password);
   const ssl = {
     ...base.ssl,
     cert: optionalFile(options.cert),
@@ -67,6 +75,8 @@ export async function ownClient(options: ConnectionOptions): Promise<Client> {
     pfx: optionalFile(options.pfx),
     passphrase: secret(options.passphraseFile, 'OPENSEARCH_KEY_PASSPHRASE'),
   };
+  if (!ssl.cert !== !ssl.key)
+    throw new Problem('invalid', '--cert and --key go together. They may name one file.');
   if (ssl.cert || ssl.pfx) await checkCertificate(ssl);
   const signer = options.awsRegion ? await awsSigner(options.awsRegion) : {};
   return new Client({ ...base, ssl, ...(username && { auth: { username, password } }), ...signer });

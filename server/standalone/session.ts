@@ -57,9 +57,11 @@ export async function withEngine<T>(
 /** Fails here, before any file is read, when the cluster is out of reach or refuses the credentials. */
 export async function connect(options: CommonOptions): Promise<Caller> {
   const cluster = new Cluster(await ownClient(options));
-  const identity = await identify(cluster).catch((error) => {
-    // Some managed services hide who the caller is. The cluster still enforces their rights.
-    if (!(error instanceof Problem && error.kind === 'forbidden')) throw error;
+  const identity = await identify(cluster).catch(async (error) => {
+    // Some managed services hide who the caller is, and may do it with a 401. The cluster still enforces their rights.
+    const kind = error instanceof Problem && error.kind;
+    if (kind === 'unauthenticated') await cluster.send({ method: 'GET', path: '/' });
+    else if (kind !== 'forbidden') throw error;
   });
   return { user: identity?.user ?? localUser(), cluster, ledgerCluster: cluster };
 }

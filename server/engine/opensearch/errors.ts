@@ -35,11 +35,17 @@ export class ClusterError extends Problem {
 
   /** For a whole reply, or one item of a bulk reply. `reply` may be anything, such as a proxy's HTML. */
   static fromReply(status: number, reply: unknown): ClusterError {
-    const found = (reply as { error?: ErrorBody | string } | null | undefined)?.error;
+    // What stands in front of a cluster on AWS answers with a message, in either spelling.
+    const { error, message, Message } = Object(reply) as {
+      error?: ErrorBody | string;
+      message?: string;
+      Message?: string;
+    };
+    const found = error ?? message ?? Message;
     const body = typeof found === 'string' ? { reason: found } : (found ?? {});
     const said = found ? explain(body) : `HTTP ${status}`;
-    const make = (kind: ProblemKind, message: string, transient = false) =>
-      new ClusterError(kind, message, transient, status, body);
+    const make = (kind: ProblemKind, text: string, transient = false) =>
+      new ClusterError(kind, text, transient, status, body);
 
     if (body.type === 'cluster_block_exception' && status !== 503) {
       const cause = /disk usage|flood/i.test(said) ? "The cluster's disk is full" : 'The index is blocked';
@@ -77,9 +83,20 @@ export class ClusterError extends Problem {
     if (name === 'ResponseError' && meta?.statusCode)
       return ClusterError.fromReply(meta.statusCode, meta.body);
     const message = messageOf(error) || 'the connection failed';
+    const alert = /alert (certificate \w+|bad certificate|unknown ca)/.exec(message)?.[1];
+    if (alert)
+      return new ClusterError(
+        'unavailable',
+        `The cluster wants a client certificate that it trusts (${alert}).`,
+        false,
+      );
     // A connection cut during the handshake also speaks of TLS, but is no fault of a certificate.
     if (CERTIFICATE.test(message) && !/disconnected/.test(message)) {
-      return new ClusterError('unavailable', `The cluster's TLS certificate check failed: ${message}`, false);
+      return new ClusterError(
+        'unavailable',
+        `The cluster's TLS certificate check failed: ${message.trim()}`,
+        false,
+      );
     }
     return new ClusterError('unavailable', `Cannot reach the cluster: ${message}`, true);
   }
