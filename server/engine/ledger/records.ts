@@ -70,17 +70,23 @@ export interface PlanRecord {
 
 /* The facts that prevent duplicates. They are never removed. */
 
-/** What one path has given to one index. */
+/** What one path has given to one index. A data set has one record, whichever piece of it was picked. */
 export interface SourceRecord {
   kind: 'source';
   index: string;
   location: string;
-  /** The content last seen, so that an unchanged file is not read again. */
-  parts: Array<{ relativePath: string; stamp: string; hash: string }>;
-  /** Loads of that content, of earlier content that stays, and of earlier content that is to be removed. */
-  loads: string[];
-  appendedTo: string[];
-  replacing: string[];
+  versions: Version[];
+}
+
+/** A content that a file, or a part of a data set, has had. */
+export interface Version {
+  relativePath: string;
+  /** While the stamp stays the same, the file is not read again to hash it. */
+  stamp: string;
+  hash: string;
+  load: string;
+  /** The content last seen, earlier content that stays, or earlier content that is to be removed. */
+  role: 'current' | 'appended' | 'replacing';
 }
 
 /** One file's content in one index. Its blocks hold the state of each row. */

@@ -1,14 +1,16 @@
 /** Lets files in: gives each its identity, and holds a known path whose content is new. */
+import { posix } from 'path';
 import { fileIdentity } from '../documents/ids';
 import { isIn } from '../ledger/block';
 import { Book } from '../ledger/book';
 import type { Held } from '../ledger/ledger';
-import { recordId, type SourceRecord } from '../ledger/records';
+import { recordId, type SourceRecord, type Version } from '../ledger/records';
 import type { Snapshot } from '../opensearch/probe';
-import type { Part } from '../stores/entry';
+import type { Entry, Part } from '../stores/entry';
 import type { LoadContext } from './context';
 import type { Content, FileState } from './file_state';
 import { readFiles } from './reading';
+import { forgetOverwritten } from './replace';
 import { Tally } from './tally';
 
 /** Stands for all uploads among a load's sources. Their rows are never replaced. */
@@ -16,51 +18,53 @@ const UPLOAD = 'upload';
 
 export class Admission {
   readonly contents = new Map<string, Content>();
+  private readonly welcomed = new Set<string>();
   private snapshot?: Promise<Snapshot>;
 
   constructor(private readonly context: LoadContext) {}
 
   /** Returns the contents that this run has not met before. */
   async admit(files: FileState[]): Promise<Content[]> {
-    const known = await Promise.all(files.map((file) => this.readSource(file)));
-    const hashes = await this.hash(files, known);
-    const readable = files.map((file, n) => ({ file, source: known[n] })).filter(({ file }) => !file.refused);
-    await Promise.all(readable.map(({ file, source }) => this.decide(file, source, hashes)));
+    const { index } = this.context.plan;
+    const byLocation = new Map<string, FileState[]>();
+    for (const file of files) {
+      const location = file.entry.whole?.location ?? file.entry.location;
+      if (location === undefined) continue;
+      file.sourceId = recordId.source(index, location);
+      if (!byLocation.get(location)?.push(file)) byLocation.set(location, [file]);
+    }
+    const sources = await Promise.all([...byLocation.keys()].map((location) => this.readSource(location)));
+    const hashes = await this.hash(files, sources);
+    await Promise.all([...byLocation.values()].map((sharing, n) => this.record(sharing, sources[n], hashes)));
     return files.filter((file) => !file.refused).flatMap((file) => this.enrol(file, hashes));
   }
 
-  private async readSource({ entry: { location } }: FileState): Promise<Held<SourceRecord> | undefined> {
-    if (location === undefined) return undefined;
-    const { index } = this.context.plan;
-    const id = recordId.source(index, location);
-    const blank: SourceRecord = {
-      kind: 'source',
-      index,
-      location,
-      parts: [],
-      loads: [],
-      appendedTo: [],
-      replacing: [],
-    };
-    return (await this.context.run.ledger.read<SourceRecord>(id)) ?? { id, record: blank };
+  private async readSource(location: string): Promise<Held<SourceRecord>> {
+    const { plan, run } = this.context;
+    const id = recordId.source(plan.index, location);
+    const record: SourceRecord = { kind: 'source', index: plan.index, location, versions: [] };
+    return (await run.ledger.read<SourceRecord>(id)) ?? { id, record };
   }
 
   /** Only parts whose stamp is new are read. */
-  private async hash(
-    files: FileState[],
-    sources: Array<Held<SourceRecord> | undefined>,
-  ): Promise<Map<Part, string>> {
+  private async hash(files: FileState[], sources: Array<Held<SourceRecord>>): Promise<Map<Part, string>> {
     const { thread, config, run } = this.context;
+    const keyOf = (source: string | undefined, { relativePath, stamp }: Part | Version) =>
+      JSON.stringify([source, relativePath, stamp]);
+    const seen = new Map<string, string>();
+    for (const { id, record } of sources)
+      for (const version of record.versions)
+        if (version.role === 'current') seen.set(keyOf(id, version), version.hash);
+
     const hashes = new Map<Part, string>();
-    const unknown = files.flatMap((file, n) => {
-      const seen = new Map(sources[n]?.record.parts.map((part) => [part.relativePath, part]));
-      return file.entry.parts.flatMap((part) => {
-        const before = seen.get(part.relativePath);
-        if (before?.stamp !== part.stamp) return [{ file, part }];
-        hashes.set(part, before.hash);
-        return [];
-      });
-    });
+    const unknown: Array<{ file: FileState; part: Part }> = [];
+    for (const file of files) {
+      for (const part of file.entry.parts) {
+        const hash = seen.get(keyOf(file.sourceId, part));
+        if (hash) hashes.set(part, hash);
+        else unknown.push({ file, part });
+      }
+    }
     const tasks = unknown.map(({ file, part }) => ({ store: file.entry.store, part }));
     for await (const event of readFiles(thread, { files: tasks, fields: [], limits: config.limits })) {
       run.stop.signal.throwIfAborted();
@@ -77,23 +81,41 @@ export class Admission {
     return { id: recordId.load(index, identity, id), identity };
   }
 
-  /** Records the path's content before any of it is written, unless the file is to be held. */
-  private async decide(
-    file: FileState,
-    source: Held<SourceRecord> | undefined,
+  /** Records what the files hold now, before any of it is written. */
+  private async record(
+    files: FileState[],
+    source: Held<SourceRecord>,
     hashes: Map<Part, string>,
   ): Promise<void> {
-    if (!source) return;
-    const { onChange, run } = this.context;
     const { record } = source;
     const before = JSON.stringify(record);
-    const loads = new Set(file.entry.parts.map((part) => this.loadOf(part, hashes).id));
-    const notCurrent = (ids: string[]) => [...new Set(ids)].filter((id) => !loads.has(id));
+    for (const file of files) if (!file.refused) await this.decide(file, record, hashes);
+    if (JSON.stringify(record) === before || (await this.context.run.ledger.tryWrite(source))) return;
+    await this.record(files, await this.readSource(record.location), hashes);
+  }
+
+  /** Holds the file, or makes its content the current one in `record`. */
+  private async decide(file: FileState, record: SourceRecord, hashes: Map<Part, string>): Promise<void> {
+    const { onChange, plan } = this.context;
+    const current = file.entry.parts.map((part): Version => {
+      const { relativePath, stamp } = part;
+      return {
+        relativePath,
+        stamp,
+        hash: hashes.get(part) as string,
+        load: this.loadOf(part, hashes).id,
+        role: 'current',
+      };
+    });
+    const loads = new Set(current.map(({ load }) => load));
+    const covered = await this.covered(file.entry, record.versions);
+    const earlier = covered.filter(({ load }) => !loads.has(load));
 
     // A data set that only gained files has not changed.
-    const outdated = await this.withRows(notCurrent(record.loads));
+    const gone = earlier.filter(({ role }) => role === 'current');
+    const outdated = await this.withRows(gone.map(({ load }) => load));
     if (outdated.length > 0 && onChange === 'hold') {
-      const otherIds = outdated.some((book) => book.record.idField !== this.context.plan.id);
+      const otherIds = outdated.some((book) => book.record.idField !== plan.id);
       const cause = otherIds ? 'was loaded before with other ids' : 'has changed since it was loaded';
       file.refuse(
         'held',
@@ -101,26 +123,54 @@ export class Admission {
       );
       return;
     }
-    const older = notCurrent([...record.appendedTo, ...outdated.map((book) => book.held.id)]);
-    const replaces = outdated.length > 0 && onChange === 'replace';
-    record.replacing = notCurrent([...record.replacing, ...(replaces ? older : [])]);
-    record.appendedTo = replaces ? [] : older;
-    record.loads = [...loads];
-    record.parts = file.entry.parts.map((part) => ({
-      relativePath: part.relativePath,
-      stamp: part.stamp,
-      hash: hashes.get(part) as string,
-    }));
-    file.source = source;
-    if (JSON.stringify(record) === before || (await run.ledger.tryWrite(source))) return;
-    await this.decide(file, await this.readSource(file), hashes);
+    const replaces = gone.length > 0 && onChange === 'replace';
+    if (outdated.length > 0 && plan.id !== undefined && (replaces || plan.operation === 'index')) {
+      const unchanged = new Set(covered.flatMap(({ load, role }) => (role === 'current' ? load : [])));
+      await Promise.all(
+        [...loads].filter((load) => !unchanged.has(load)).map((load) => this.welcomeBack(load)),
+      );
+    }
+
+    const withRows = new Set(outdated.map((book) => book.held.id));
+    const kept = earlier
+      .filter(({ load, role }) => role !== 'current' || withRows.has(load))
+      .map((version): Version => ({
+        ...version,
+        role: replaces || version.role === 'replacing' ? 'replacing' : 'appended',
+      }));
+    const isCovered = new Set(covered);
+    record.versions = [...record.versions.filter((version) => !isCovered.has(version)), ...kept, ...current];
+    file.replacing = kept.filter(({ role }) => role === 'replacing').map(({ load }) => load);
+  }
+
+  /** The versions that an entry speaks for. Parts that were not picked, or were filtered out, have not gone. */
+  private async covered({ whole }: Entry, versions: Version[]): Promise<Version[]> {
+    const { within, filter } = whole ?? {};
+    const picked = versions.filter(
+      ({ relativePath }) => !within || `${relativePath}/`.startsWith(`${within}/`),
+    );
+    if (!filter || picked.length === 0) return picked;
+    const names = picked.map(({ relativePath }) => posix.basename(relativePath));
+    const matches = await this.context.thread.call('matchFilter', filter, names);
+    return picked.filter((_, n) => matches[n]);
+  }
+
+  /** Once for each content, however many files have it. */
+  private async welcomeBack(load: string): Promise<void> {
+    if (this.contents.has(load) || this.welcomed.has(load)) return;
+    this.welcomed.add(load);
+    await forgetOverwritten(load, this.context, await this.now());
+  }
+
+  private now(): Promise<Snapshot> {
+    return (this.snapshot ??= this.context.probe.snapshot());
   }
 
   /** Content whose rows were undone, or went with their index, is no reason to hold a file. */
   private async withRows(ids: string[]): Promise<Book[]> {
     const { run, probe } = this.context;
     if (ids.length === 0) return [];
-    const now = await (this.snapshot ??= probe.snapshot());
+    const now = await this.now();
     const hasRows = async (book: Book) => {
       for await (const block of book.blocks()) {
         if (book.belongsTo(now)) await book.settleBlock(block, probe, now);
@@ -157,7 +207,7 @@ export class Admission {
         this.contents.set(id, content);
         fresh.push(content);
       }
-      content.sources.add(file.source?.id ?? UPLOAD);
+      content.sources.add(file.sourceId ?? UPLOAD);
       return { content, part };
     });
     return fresh;

@@ -6,6 +6,7 @@ import type { LoadRecord } from '../ledger/records';
 import { sameMarks, type Presence, type Snapshot } from '../opensearch/probe';
 import type { LoadContext } from './context';
 import { partPath, type Content } from './file_state';
+import { disownOverwritten } from './removal';
 import { Tally } from './tally';
 
 /** How far the lease reaches past the rows being sent. After a crash, that many are looked up in the index. */
@@ -59,6 +60,7 @@ export class Claim {
     claim.doubtfulUntil = book.record.open?.reach ?? 0;
     try {
       await book.settle(probe, before);
+      await disownOverwritten(book, run.id, { probe, now: before });
     } catch (error) {
       if (error instanceof TakenOver) return undefined;
       throw error;

@@ -2,8 +2,7 @@
 import { join } from 'path';
 import type { FileEvent, FileReport, FileStatus } from '../../../common/report';
 import { sum } from '../batching';
-import type { Held } from '../ledger/ledger';
-import type { FileLine, Place, SourceRecord } from '../ledger/records';
+import type { FileLine, Place } from '../ledger/records';
 import type { Entry, Part } from '../stores/entry';
 import { rowsDone, Tally } from './tally';
 
@@ -43,7 +42,10 @@ export function withEvent(events: FileEvent[], event: FileEvent['event'], detail
 export class FileState {
   /** One for each part, once the file is let in. */
   contents: Array<{ content: Content; part: Part }> = [];
-  source?: Held<SourceRecord>;
+  /** Its source record. An upload has none. */
+  sourceId?: string;
+  /** The loads of its earlier content, whose rows go once the new ones are in. */
+  replacing: string[] = [];
   removed?: number;
   private verdict?: { status: 'held' | 'failed'; reason: string };
   private events: FileEvent[];
@@ -72,9 +74,11 @@ export class FileState {
     this.events = withEvent(this.events, status, reason);
   }
 
-  replaced(removed: number): void {
+  replaced(removed: number, kept: number): void {
+    const but = kept > 0 ? `; ${kept} have been written again since, and stay` : '';
+    this.replacing = [];
     this.removed = (this.removed ?? 0) + removed;
-    this.events = withEvent(this.events, 'replaced', `${removed} old rows removed`);
+    this.events = withEvent(this.events, 'replaced', `${removed} old rows removed${but}`);
   }
 
   /** A part's problem, as the whole file's. */
@@ -137,7 +141,7 @@ export class FileState {
       };
     }
     if (counts.rejected === 0) return { status: 'loaded' };
-    const kept = this.source?.record.replacing.length ? ' The old rows stay until all new ones are in.' : '';
+    const kept = this.replacing.length > 0 ? ' The old rows stay until all new ones are in.' : '';
     return { status: 'partial', reason: `${counts.rejected} of ${counts.rows} rows were rejected.${kept}` };
   }
 

@@ -30,7 +30,9 @@ export async function loadIndex(
   let round: Round | undefined;
   let now: Snapshot | undefined;
   try {
-    for (const some of slices(files, BYTES_AT_ONCE, bytesOf)) {
+    // An id may move from one replaced file to another, so then all old ids must be known before the first write.
+    const together = plan.id !== undefined && context.onChange === 'replace';
+    for (const some of together ? [files] : slices(files, BYTES_AT_ONCE, bytesOf)) {
       const contents = await admission.admit(some);
       if (some.every((file) => file.refused)) continue;
       if (!round || !now) {
@@ -42,7 +44,7 @@ export async function loadIndex(
         );
         round = new Round(context, (now = await probe.snapshot()));
       }
-      for (const file of some) await prepareReplace(file, context, now);
+      await prepareReplace(some, context, now);
       await round.send(contents.filter(({ problem }) => problem === undefined));
     }
     while (round) {
@@ -63,7 +65,7 @@ export async function loadIndex(
   }
   if (!now) return undefined;
 
-  const replacing = files.filter((file) => file.source?.record.replacing.length && file.complete);
+  const replacing = files.filter((file) => file.replacing.length > 0 && file.complete);
   for (const file of replacing) await finishReplace(file, context, now);
   const tallies = [...admission.contents.values()].map(({ tally }) => tally.counts);
   const lost = sum([...admission.contents.values()], (content) => content.missing ?? 0);

@@ -14,7 +14,48 @@ export interface Choice {
   forget: number[];
 }
 
-export function busyProblem(book: Book): Problem {
+/**
+ * Which of these rows have been written again since the run that put them in finished with the file. An id from
+ * a column may by now stand for somebody else's document. `unfinished` is the moment for a run that never did.
+ */
+export async function overwritten(
+  book: Book,
+  block: Block,
+  offsets: number[],
+  { probe, now }: { probe: Probe; now: Snapshot },
+  unfinished = now.marks,
+): Promise<Set<number>> {
+  const { idField, runs, finished } = book.record;
+  const found = new Set<number>();
+  if (idField === undefined) return found;
+  for (const writer of new Set(offsets.map((offset) => block.writers[offset]))) {
+    const rows = offsets.filter((offset) => block.writers[offset] === writer);
+    const ids = await probe.writtenSince(book.idsAt(block, rows), finished[runs[writer]] ?? unfinished, now);
+    for (const offset of rows) if (ids.has(book.idAt(block, offset))) found.add(offset);
+  }
+  return found;
+}
+
+/** Before a run takes a file up again, and so moves its finish: what others have overwritten is no longer its own. */
+export async function disownOverwritten(
+  book: Book,
+  run: string,
+  index: { probe: Probe; now: Snapshot },
+): Promise<void> {
+  const { idField, runs, finished } = book.record;
+  if (idField === undefined || !finished[run]) return;
+  const me = runs.indexOf(run);
+  for await (const block of book.blocks()) {
+    const written = block.offsets(
+      (state, writer) => writer === me && (state === State.created || state === State.updated),
+    );
+    const lost = await overwritten(book, block, written, index);
+    for (const offset of lost) block.set(offset, State.existing, me);
+    if (lost.size > 0) await book.save(block);
+  }
+}
+
+function busyProblem(book: Book): Problem {
   return new Problem(
     'conflict',
     `Another run is at work on ${book.record.path}. Try again when it has ended.`,

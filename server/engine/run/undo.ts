@@ -1,7 +1,7 @@
 /** Takes back exactly the documents that a run created. */
 import type { RunStatus, UndoReport } from '../../../common/report';
 import { slices, sum } from '../batching';
-import { State, type Block } from '../ledger/block';
+import { isIn, State, type Block } from '../ledger/block';
 import { Book } from '../ledger/book';
 import type { Ledger } from '../ledger/ledger';
 import type { FileLine, LoadRecord } from '../ledger/records';
@@ -10,7 +10,7 @@ import { restoreSettings } from '../opensearch/load_settings';
 import type { Patience } from '../opensearch/patience';
 import { Probe, type Presence, type Snapshot } from '../opensearch/probe';
 import { withEvent } from './file_state';
-import { removeRows, type Choice } from './removal';
+import { overwritten, removeRows, type Choice } from './removal';
 import { ROWS_AT_ONCE } from './round';
 import type { Run } from './run';
 
@@ -41,19 +41,16 @@ async function survey(
   const report = { documents: 0, overwritten: 0, changedSince: 0, replaced };
 
   const choose = async (book: Book, { probe, now, presence }: Index, block: Block): Promise<Choice> => {
-    const { runs, idField, finished } = book.record;
-    const me = runs.indexOf(id);
+    const me = book.record.runs.indexOf(id);
     const mine = (test: (state: number) => boolean) =>
       block.offsets((state, writer) => writer === me && test(state));
     const created = mine((state) => state === State.created);
     const ids = book.idsAt(block, created);
-    // An id from a column may by now stand for somebody else's document.
-    const changed =
-      idField !== undefined && finished[id] && (await probe.writtenSince(ids, finished[id], now));
+    const changed = await overwritten(book, block, created, { probe, now });
     const present = await presence(ids);
-    const remove = created.filter((_, n) => present.has(ids[n]) && !(changed && changed.has(ids[n])));
+    const remove = created.filter((offset, n) => present.has(ids[n]) && !changed.has(offset));
     report.documents += remove.length;
-    report.changedSince += changed ? changed.size : 0;
+    report.changedSince += changed.size;
     report.overwritten += mine((state) => state === State.updated).length;
     return { remove, forget: mine((state) => state !== State.absent) };
   };
@@ -86,7 +83,18 @@ export async function undo(run: Run): Promise<RunStatus> {
   const lines = run.lines();
   run.record.undo = await survey(
     { id, ledger, patience, cluster: caller.cluster, lines },
-    (book, index, choose) => removeRows(book, { run, ...index }, choose),
+    async (book, index, choose) => {
+      const me = book.record.runs.indexOf(id);
+      let othersRows = 0;
+      await removeRows(book, { run, ...index }, (block) => {
+        othersRows += block.offsets((state, writer) => isIn(state) && writer !== me).length;
+        return choose(block);
+      });
+      if (othersRows > 0) return;
+      // No path has these rows any more, so none may keep them from being replaced when a copy brings them back.
+      book.record.sources = [];
+      await ledger.tryWrite(book.held);
+    },
     async (probe) => {
       await restoreSettings(probe.cluster, probe.index);
       await probe.snapshot();

@@ -4,10 +4,21 @@ import { messageOf, Problem } from '../../../common/problem';
 import { addIds, closeIdSets, hasIds, openIdSet } from './jobs/id_set';
 import * as inspect from './jobs/inspect';
 import { read, stopReading } from './jobs/read';
-import { list, scan } from './jobs/scan';
+import { list, matchFilter, scan } from './jobs/scan';
 import type { JobReply } from './workers';
 
-const jobs = { ...inspect, list, scan, read, stopReading, openIdSet, addIds, hasIds, closeIdSets };
+const jobs = {
+  ...inspect,
+  list,
+  scan,
+  matchFilter,
+  read,
+  stopReading,
+  openIdSet,
+  addIds,
+  hasIds,
+  closeIdSets,
+};
 
 export type Jobs = typeof jobs;
 

@@ -2,7 +2,8 @@
  * Says which data set a file or folder belongs to. The answer depends only on what is in the store, never on
  * what was picked, so a part has one identity whether it is loaded alone or with the rest.
  */
-import { posix } from 'path';
+import { posix, sep } from 'path';
+import type { Entry } from './entry';
 import { childPath, isGeneratedPart, isHidden, isParquet, isPartition } from './names';
 import type { Child, Place, Store } from './store';
 
@@ -40,6 +41,13 @@ const MARKERS = ['_delta_log', '.hoodie', '_SUCCESS'];
 
 export function nameOf(path: string, place: Place): string {
   return posix.basename(path) || (namesOf(place).at(-1) ?? '');
+}
+
+/** Where a member's data set or table is, and the member's path in it. Unset for one that a link has brought in. */
+export function wholeOf({ location }: Place, { trail, table }: Membership): Entry['whole'] {
+  const below = ['', ...trail.slice(table?.trail.length)].join(sep);
+  if (!location.endsWith(below)) return undefined;
+  return { location: location.slice(0, location.length - below.length), within: trail.join('/') };
 }
 
 export class Layout {

@@ -3,7 +3,7 @@ import { posix } from 'path';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import type { Entry } from './entry';
-import { type Folder, Layout, type Membership, nameOf, type Table } from './layout';
+import { type Folder, Layout, type Membership, nameOf, type Table, wholeOf } from './layout';
 import * as names from './names';
 import { recognizeDates } from './partitions';
 import { Parts } from './parts';
@@ -159,7 +159,8 @@ export class Scanner {
     if (group) {
       group.entry.parts.push(part);
     } else {
-      const entry = { ...this.entryOf(path, name), location: place.location, parts: [part] };
+      const whole = membership && wholeOf(place, membership);
+      const entry = { ...this.entryOf(path, name), location: place.location, whole, parts: [part] };
       const anonymous = names.isGeneratedPart(name) || names.isPartition(membership?.trail.at(-2) ?? '');
       const named = membership && (membership.table || (anonymous && folders.length === 0));
       this.entries.push(named ? { ...entry, name: membership.name, dataSet: true } : entry);
@@ -167,10 +168,17 @@ export class Scanner {
     this.count();
   }
 
-  private startGroup({ path, place, mark }: Folder, { name, table }: Membership, route: Route): Group {
+  private startGroup({ path, place, mark }: Folder, membership: Membership, route: Route): Group {
+    const { name, table } = membership;
     const picked = route.folders.length === 0;
     const filter = this.filter?.(name) ? undefined : this.filter;
-    const entry = { ...this.entryOf(path, name), location: place.location, dataSet: true };
+    const whole = {
+      location: place.location,
+      within: '',
+      ...wholeOf(place, membership),
+      filter: filter && this.options.filter,
+    };
+    const entry = { ...this.entryOf(path, name), location: place.location, whole, dataSet: true };
     const group = { entry, filter, expected: picked || (!filter && (mark === 'name' || Boolean(table))) };
     this.groups.push(group);
     return group;

@@ -3,6 +3,7 @@ import type { Listing } from '../../../../common/api';
 import { openStore } from '../../stores';
 import type { Entry } from '../../stores/entry';
 import { listFolder, type ListOptions } from '../../stores/listing';
+import { compileFilter } from '../../stores/names';
 import { Scanner, type ScanOptions } from '../../stores/scanner';
 import type { StoreAddress } from '../../stores/store';
 
@@ -12,6 +13,10 @@ export async function scan({
   ...options
 }: ScanOptions & { path: string | string[] }): Promise<Entry[]> {
   return new Scanner(openStore(options.store), options).scan([path].flat());
+}
+
+export function matchFilter(filter: string, names: string[]): boolean[] {
+  return names.map(compileFilter(filter) ?? (() => true));
 }
 
 export async function list({ store, ...options }: ListOptions & { store: StoreAddress }): Promise<Listing> {
