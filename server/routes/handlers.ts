@@ -75,6 +75,7 @@ export const handlers: { [Name in keyof Api]: Handler<Api[Name]['input'], Api[Na
       user: text.optional(),
       status: z.enum(RUN_STATUSES).optional(),
       ...page(1000),
+      offset: whole.max(9000, 'is at most 9000; narrow the search to see older runs').optional(),
     }),
     handle: (input, { engine, caller }) => engine.runs.list(caller, input),
   },

@@ -1,8 +1,9 @@
 /** An index as the result screen shows it. */
-import { parse, stringify } from 'lossless-json';
 import type { Json } from '../../../common/plan';
 import type { IndexView } from '../../../common/report';
 import { apiPath, type Cluster } from './cluster';
+import { ClusterError } from './errors';
+import { readJson } from './target_reads';
 
 interface Mapping {
   type?: string;
@@ -10,7 +11,7 @@ interface Mapping {
 }
 
 const SAMPLE_DOCUMENTS = 5;
-const SAMPLE_BYTES = 1024 * 1024;
+const SAMPLE_CHARACTERS = 1024 * 1024;
 const DATE_FIELDS_TRIED = 20;
 
 export async function viewIndex(cluster: Cluster, index: string, brief: boolean): Promise<IndexView> {
@@ -18,10 +19,11 @@ export async function viewIndex(cluster: Cluster, index: string, brief: boolean)
   const view = { exists: Boolean(counted), count: counted?.count ?? 0, mappings: {}, documents: [] };
   if (!counted || brief) return view;
 
-  const byIndex = await cluster.send<Record<string, { mappings: Json }>>({
-    method: 'GET',
-    path: apiPath`/${index}/_mapping`,
-  });
+  const byIndex =
+    (await readJson<Record<string, { mappings: Json }>>(cluster, {
+      method: 'GET',
+      path: apiPath`/${index}/_mapping`,
+    })) ?? {};
   // Of several indices, the last by name is the newest.
   const mappings = byIndex[Object.keys(byIndex).sort().at(-1) ?? '']?.mappings ?? {};
   const [documents, time] = await Promise.all([
@@ -31,19 +33,28 @@ export async function viewIndex(cluster: Cluster, index: string, brief: boolean)
   return { ...view, mappings, documents, time };
 }
 
-/** Parsing without loss is slow, so fewer documents are shown when they are huge. */
+/** Each source is fetched alone and passed on as text, since a search that is parsed or filtered rounds numbers. */
 async function sampleDocuments(cluster: Cluster, index: string): Promise<IndexView['documents']> {
-  for (const size of [SAMPLE_DOCUMENTS, 1]) {
-    const text = await cluster.text({
-      method: 'GET',
-      path: apiPath`/${index}/_search`,
-      query: { size, filter_path: 'hits.hits' },
+  const { hits } = await cluster.send<{
+    hits: { hits: Array<{ _index: string; _id: string; _routing?: string }> };
+  }>({
+    method: 'POST',
+    path: apiPath`/${index}/_search`,
+    body: { size: SAMPLE_DOCUMENTS, _source: false },
+  });
+  const documents = [];
+  let room = SAMPLE_CHARACTERS;
+  for (const { _index, _id: id, _routing: routing } of hits.hits) {
+    const request = { method: 'GET', path: apiPath`/${_index}/_source/${id}`, query: { routing } } as const;
+    const source = await cluster.text(request).catch((error) => {
+      // It was deleted just now, or the index keeps no sources.
+      if (!(error instanceof ClusterError && error.status === 404)) throw error;
     });
-    if (text.length > SAMPLE_BYTES) continue;
-    const reply = parse(text) as { hits?: { hits: Array<{ _id: string; _source?: unknown }> } };
-    return (reply.hits?.hits ?? []).map((hit) => ({ id: hit._id, source: stringify(hit._source) ?? '{}' }));
+    if (source === undefined) continue;
+    if ((room -= source.length) < 0) break;
+    documents.push({ id, source });
   }
-  return [];
+  return documents;
 }
 
 function dateFields({ properties = {} }: Mapping, prefix = ''): string[] {

@@ -1,18 +1,39 @@
 /** Runs as the ledger remembers them. */
-import { createHash } from 'crypto';
+import { createHash, randomBytes } from 'crypto';
 import { setImmediate as nextTurn } from 'timers/promises';
 import type { Api } from '../../../common/api';
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
 import type { FileStatus, RunSummary } from '../../../common/report';
 import type { Held, Ledger } from '../ledger/ledger';
-import { ACTIVE_STATUSES, isAlive } from '../ledger/liveness';
+import { ACTIVE_STATUSES, isAlive, THIS_PROCESS } from '../ledger/liveness';
 import { recordId, type FileLine, type FilesRecord, type RunRecord } from '../ledger/records';
+import { noCounts } from './tally';
 
 const PAGE_FILES = 200;
 const MOST_MATCHES = 10_000;
 const DAY_MS = 86_400_000;
 const HISTORY_KINDS = ['run', 'request', 'cancel', 'command', 'files', 'plan'];
+
+export function newRun(user: string): RunRecord {
+  const startedAt = new Date().toISOString();
+  const time = startedAt.replace(/[-:]|\..*/g, '').replace('T', '-');
+  return {
+    kind: 'run',
+    run: `${time}-${randomBytes(4).toString('hex')}`,
+    user,
+    status: 'queued',
+    startedAt,
+    totals: noCounts(),
+    fileCount: 0,
+    statuses: {},
+    paths: [],
+    indices: [],
+    proofs: [],
+    owner: THIS_PROCESS,
+    heartbeatAt: Date.now(),
+  };
+}
 
 export function summaryOf(record: RunRecord): RunSummary {
   const { run, user, status, reason, progress, startedAt, endedAt, totals } = record;

@@ -26,7 +26,12 @@ export interface LoadJob {
 export function load(job: LoadJob): Promise<RunStatus> {
   const { run, asked, config, places, workers } = job;
   return workers.use(async (thread) => {
-    const entries = await places.scan(asked.places, asked.request, thread);
+    const entries = await places.scan(asked.places, asked.request, thread).catch((error) => {
+      // A link out of its root fails the run. Only a refusal by the cluster is a reason to pause.
+      throw error instanceof Problem && error.kind === 'forbidden'
+        ? new Problem('invalid', error.message)
+        : error;
+    });
     run.stage = 'planning';
     const groups = await planEntries({
       entries: [...entries.keys()],

@@ -1,5 +1,4 @@
-/** Starts, resumes, cancels and undoes runs, and knows the ones that this process has. */
-import { randomBytes } from 'crypto';
+/** Starts, resumes, cancels and undoes runs, and tells how they stand. */
 import type { Api } from '../../../common/api';
 import type { Config } from '../../../common/config';
 import type { LoadRequest } from '../../../common/options';
@@ -7,33 +6,33 @@ import { messageOf, Problem } from '../../../common/problem';
 import type { RunReport, RunStatus, RunSummary } from '../../../common/report';
 import { turns } from '../batching';
 import { Ledger, type Held } from '../ledger/ledger';
-import { isAlive, THIS_PROCESS } from '../ledger/liveness';
+import { isAlive } from '../ledger/liveness';
 import { recordId, type CancelRecord, type CommandRecord, type FileLine } from '../ledger/records';
 import type { RequestRecord, RunRecord } from '../ledger/records';
 import { Patience } from '../opensearch/patience';
 import type { Caller, Logger } from './context';
-import { asItStands, byAttention, listRuns, readLines, readRun, summaryOf, trimHistory } from './history';
+import {
+  asItStands,
+  byAttention,
+  listRuns,
+  newRun,
+  readLines,
+  readRun,
+  summaryOf,
+  trimHistory,
+} from './history';
 import { load } from './load';
+import { OwnRuns, type OwnRun } from './own_runs';
 import type { Places } from './places';
 import { Run } from './run';
-import { noCounts } from './tally';
 import { undo } from './undo';
 import type { Workers } from './workers';
 
-const MOST_QUEUED = 100;
 const TRIM_EVERY_MS = 3_600_000;
 const STOPPED: RunStatus[] = ['paused', 'cancelled', 'interrupted'];
 
 /** For a request that someone is waiting on. */
 export const briefPatience = () => new Patience(3000, new AbortController().signal);
-
-function newRunId(): string {
-  const time = new Date()
-    .toISOString()
-    .replace(/[-:]|\..*/g, '')
-    .replace('T', '-');
-  return `${time}-${randomBytes(4).toString('hex')}`;
-}
 
 interface Launch {
   held: Held<RunRecord>;
@@ -43,17 +42,20 @@ interface Launch {
   also?: Array<Held<object>>;
 }
 
+interface Reading {
+  summary: RunSummary;
+  lines: FileLine[];
+  request: LoadRequest;
+}
+
 export class Runs {
-  /** Runs at work, and ended ones that the ledger could not be told about. */
-  private readonly mine = new Map<
-    string,
-    { run: Run; request: LoadRequest; ended: Promise<void>; working: boolean }
-  >();
+  private readonly own: OwnRuns;
   private readonly inTurn: ReturnType<typeof turns>;
   private trimmedAt = 0;
 
   constructor(private readonly tools: { config: Config; places: Places; workers: Workers; logger: Logger }) {
     this.inTurn = turns(tools.config.runs);
+    this.own = new OwnRuns(tools.config.runs, tools.logger);
   }
 
   ledger(caller: Caller): Ledger {
@@ -65,27 +67,15 @@ export class Runs {
     request: LoadRequest,
     command?: Omit<Held<object>, 'record'>,
   ): Promise<RunSummary> {
-    const ledger = this.ledger(caller);
+    const { filter } = request;
     const [places] = await Promise.all([
       this.tools.places.placesOf(request.sources, caller.user),
-      ledger.ensure(),
+      this.ledger(caller).ensure(),
+      // A filter that is no regular expression is the request's fault, so no run is made for it.
+      filter && this.tools.workers.use((thread) => thread.call('matchFilter', filter, [])),
     ]);
-    const id = newRunId();
-    const record: RunRecord = {
-      kind: 'run',
-      run: id,
-      user: caller.user,
-      status: 'queued',
-      startedAt: new Date().toISOString(),
-      totals: noCounts(),
-      fileCount: 0,
-      statuses: {},
-      paths: [],
-      indices: [],
-      proofs: [],
-      owner: THIS_PROCESS,
-      heartbeatAt: Date.now(),
-    };
+    const record = newRun(caller.user);
+    const { run: id } = record;
     const asked: RequestRecord = { kind: 'request', run: id, request, places };
     const also: Array<Held<object>> = [{ id: recordId.request(id), record: asked }];
     if (command) also.push({ ...command, record: { kind: 'command', run: id } });
@@ -139,16 +129,16 @@ export class Runs {
   }
 
   async cancel(caller: Caller, id: string): Promise<RunSummary> {
-    const local = this.mine.get(id);
-    if (local) {
-      local.run.cancel();
-      return local.run.summary();
+    const own = this.own.get(id);
+    if (own?.working) {
+      own.run.cancel();
+      return own.run.summary();
     }
     const ledger = this.ledger(caller);
     const { record } = await readRun(ledger, id);
     const wish: CancelRecord = { kind: 'cancel', run: id, at: Date.now() };
     if (isAlive(record)) await ledger.put(recordId.cancel(id), wish);
-    return summaryOf(asItStands(record));
+    return this.standing(record);
   }
 
   /** Answered from memory while this process has the run, so that it works when the cluster does not. */
@@ -160,67 +150,56 @@ export class Runs {
   }
 
   list(caller: Caller, query: Api['listRuns']['input']): Promise<Api['listRuns']['output']> {
-    return listRuns(
-      this.ledger(caller),
-      query,
-      (record) => this.local(record.run, record)?.summary() ?? summaryOf(asItStands(record)),
-    );
+    return listRuns(this.ledger(caller), query, (record) => this.standing(record));
   }
 
   /** Follows a run that this process has just launched to its end. */
   async follow(caller: Caller, id: string, onProgress: (summary: RunSummary) => void): Promise<RunReport> {
-    const local = this.mine.get(id);
-    if (!local) return this.report(caller, { run: id });
-    const timer = setInterval(() => onProgress(local.run.summary()), 250);
-    await local.ended;
+    const own = this.own.get(id);
+    if (!own) return this.report(caller, { run: id });
+    const { run, request } = own;
+    const timer = setInterval(() => onProgress(run.summary()), 250);
+    await own.ended;
     clearInterval(timer);
-    return {
-      ...local.run.summary(),
-      request: local.request,
-      files: local.run.lines().map(({ report }) => report),
-    };
+    return { ...run.summary(), request, files: run.lines().map(({ report }) => report) };
   }
 
-  /** Lets each run save its checkpoint. */
-  async stop(): Promise<void> {
-    for (const { run } of this.mine.values()) run.interrupt();
-    await Promise.all([...this.mine.values()].map(({ ended }) => ended));
+  stop(): Promise<void> {
+    return this.own.stop();
   }
 
   async readStopped(caller: Caller, id: string): Promise<{ held: Held<RunRecord>; lines: FileLine[] }> {
     const ledger = this.ledger(caller);
     const held = await readRun(ledger, id);
-    const local = this.local(id, held.record);
-    if (local ? this.mine.get(id)?.working : isAlive(held.record)) {
+    const own = this.own.get(id, held.record);
+    if (own ? own.working : isAlive(held.record)) {
       throw new Problem('conflict', 'This run is still going. Cancel it, or wait for its end.');
     }
-    return { held, lines: local?.lines() ?? (await readLines(ledger, held.record)) };
+    return { held, lines: own?.run.lines() ?? (await readLines(ledger, held.record)) };
   }
 
-  async read(
-    caller: Caller,
-    id: string,
-  ): Promise<{ summary: RunSummary; lines: FileLine[]; request: LoadRequest }> {
+  async read(caller: Caller, id: string): Promise<Reading> {
+    const remembered = ({ run, request }: OwnRun): Reading => {
+      const lines = run.lines();
+      return { summary: run.summary(lines), lines, request };
+    };
+    const own = this.own.get(id);
+    if (own?.working) return remembered(own);
+
     const ledger = this.ledger(caller);
-    const mine = this.mine.get(id);
-    const stored = mine?.working
-      ? undefined
-      : await readRun(ledger, id).catch((error) => (mine ? undefined : Promise.reject(error)));
-    const local = this.local(id, stored?.record);
-    if (local && mine) {
-      const lines = local.lines();
-      return { summary: local.summary(lines), lines, request: mine.request };
+    try {
+      const { record } = await readRun(ledger, id);
+      if (own && this.own.get(id, record)) return remembered(own);
+      const [lines, asked] = await Promise.all([readLines(ledger, record), this.readRequest(ledger, id)]);
+      return { summary: summaryOf(asItStands(record)), lines, request: asked.record.request };
+    } catch (error) {
+      if (own) return remembered(own);
+      throw error;
     }
-    const { record } = stored as Held<RunRecord>;
-    const [lines, asked] = await Promise.all([readLines(ledger, record), this.readRequest(ledger, id)]);
-    return { summary: summaryOf(asItStands(record)), lines, request: asked.record.request };
   }
 
-  /** What this process remembers is outdated once another has taken the run over. */
-  private local(id: string, stored?: RunRecord): Run | undefined {
-    if (stored && stored.owner.instance !== THIS_PROCESS.instance && !this.mine.get(id)?.working)
-      this.mine.delete(id);
-    return this.mine.get(id)?.run;
+  private standing(record: RunRecord): RunSummary {
+    return this.own.get(record.run, record)?.run.summary() ?? summaryOf(asItStands(record));
   }
 
   private async readRequest(ledger: Ledger, id: string): Promise<Held<RequestRecord>> {
@@ -256,28 +235,13 @@ export class Runs {
     status: RunStatus,
     work: (run: Run) => Promise<RunStatus>,
   ): Promise<RunSummary> {
-    const { config, logger } = this.tools;
-    if ([...this.mine.values()].filter(({ working }) => working).length >= config.runs + MOST_QUEUED) {
-      throw new Problem('unavailable', `${MOST_QUEUED} runs are waiting already. Try again later.`);
-    }
-    const run = new Run(held, lines, caller, config);
+    this.own.expectRoom();
+    const run = new Run(held, lines, caller, this.tools.config);
     run.take(status);
     const ledger = this.ledger(caller);
     const [taken] = await Promise.all([held, ...also].map((record) => ledger.tryWrite(record)));
     if (!taken) throw new Problem('conflict', 'Someone else has just taken this run up.');
-
-    logger.info(`Run ${run.id} by ${JSON.stringify(caller.user)}: ${status}`);
-    const ended = run
-      .perform(() => work(run))
-      .then((unforeseen) => {
-        if (unforeseen)
-          logger.error(`Run ${run.id}: ${(unforeseen as Error).stack ?? messageOf(unforeseen)}`);
-        logger.info(`Run ${run.id}: ${run.record.status}`);
-        entry.working = false;
-        if (!run.unsaved) this.mine.delete(run.id);
-      });
-    const entry = { run, request, ended, working: true };
-    this.mine.set(run.id, entry);
+    this.own.perform(run, request, () => work(run));
     return run.summary();
   }
 }

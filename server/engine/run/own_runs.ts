@@ -1,0 +1,59 @@
+/** The runs that this process has: those at work, and ended ones that the ledger could not be told about. */
+import type { LoadRequest } from '../../../common/options';
+import { messageOf, Problem } from '../../../common/problem';
+import type { RunStatus } from '../../../common/report';
+import { THIS_PROCESS } from '../ledger/liveness';
+import type { RunRecord } from '../ledger/records';
+import type { Logger } from './context';
+import type { Run } from './run';
+
+const MOST_QUEUED = 100;
+
+export interface OwnRun {
+  run: Run;
+  request: LoadRequest;
+  working: boolean;
+  ended: Promise<void>;
+}
+
+export class OwnRuns {
+  private readonly byId = new Map<string, OwnRun>();
+
+  constructor(
+    private readonly runsAtOnce: number,
+    private readonly logger: Logger,
+  ) {}
+
+  /** Give the stored record where there is one: what is remembered here is outdated once another has taken over. */
+  get(id: string, stored?: RunRecord): OwnRun | undefined {
+    const takenOver = stored && stored.owner.instance !== THIS_PROCESS.instance;
+    if (takenOver && !this.byId.get(id)?.working) this.byId.delete(id);
+    return this.byId.get(id);
+  }
+
+  expectRoom(): void {
+    const working = [...this.byId.values()].filter((own) => own.working);
+    if (working.length >= this.runsAtOnce + MOST_QUEUED) {
+      throw new Problem('unavailable', `${MOST_QUEUED} runs are waiting already. Try again later.`);
+    }
+  }
+
+  perform(run: Run, request: LoadRequest, work: () => Promise<RunStatus>): void {
+    const { logger } = this;
+    logger.info(`Run ${run.id} by ${JSON.stringify(run.caller.user)}: ${run.record.status}`);
+    const ended = run.perform(work).then((unforeseen) => {
+      if (unforeseen) logger.error(`Run ${run.id}: ${(unforeseen as Error).stack ?? messageOf(unforeseen)}`);
+      logger.info(`Run ${run.id}: ${run.record.status}`);
+      own.working = false;
+      if (!run.unsaved) this.byId.delete(run.id);
+    });
+    const own = { run, request, ended, working: true };
+    this.byId.set(run.id, own);
+  }
+
+  /** Lets each run save its checkpoint. */
+  async stop(): Promise<void> {
+    for (const { run } of this.byId.values()) run.interrupt();
+    await Promise.all([...this.byId.values()].map(({ ended }) => ended));
+  }
+}

@@ -1,0 +1,177 @@
+import { request as httpRequest } from 'http';
+import { inflateRawSync } from 'zlib';
+import { Client } from '@opensearch-project/opensearch';
+import { settled } from '../../scripts/lib/api';
+import { ENDPOINTS } from '../../common/api';
+import { Ledger } from '../../server/engine/ledger/ledger';
+import { keyIndexOf } from '../../server/engine/ledger/seal';
+import { Cluster } from '../../server/engine/opensearch/cluster';
+import { briefPatience } from '../../server/engine/run/runs';
+import { request } from '../support/api';
+import { cli } from '../support/cli';
+import { hosts, standalone } from '../support/hosts';
+import { ask, askText, IRIS, load, newFolder, newName, parquet, report } from '../support/loading';
+import { OPENSEARCH_URL, systemIndexName } from '../support/opensearch';
+import { AUTHINFO, basic, json, startGuard } from '../support/secured';
+
+const PASSWORD = 'correct-horse';
+const UNAUTHORIZED = { status: 401, type: 'text/plain', body: 'Unauthorized' };
+const failure = (status, type) => json(status, { error: { type, reason: 'no' }, status });
+
+/** What the security plugin's `authinfo` says of each user, and the status that the routes should give. */
+const USERS = {
+  admin: [json(200, { user_name: 'admin', roles: ['own_index', 'all_access'] }), 200],
+  reader: [json(200, { user_name: 'reader', roles: ['kibana_user'], backend_roles: ['all_access'] }), 403],
+  expired: [UNAUTHORIZED, 401],
+  barred: [failure(403, 'security_exception'), 403],
+  bad_request: [failure(400, 'illegal_argument_exception'), 403],
+  not_found: [failure(404, 'index_not_found_exception'), 403],
+  broken: [failure(500, 'exception'), 503],
+  login_page: [{ status: 200, type: 'text/html', body: '<html>all_access</html>' }, 503],
+  cut_off: [{ status: 200, type: 'application/json', body: '{"user_name":"x","roles":["all_access"' }, 503],
+  roles_as_text: [json(200, { user_name: 'x', roles: 'all_access' }), 403],
+  nobody: [json(200, null), 403],
+};
+
+let guard;
+let seen = [];
+beforeAll(async () => {
+  guard = await startGuard(({ url, headers: { authorization } }) => {
+    const user = [...Object.keys(USERS), 'server'].find((name) => authorization === basic(name, PASSWORD));
+    seen.push({ user, url });
+    if (!user) return UNAUTHORIZED;
+    if (url.startsWith(AUTHINFO)) return USERS[user]?.[0] ?? USERS.admin[0];
+  });
+});
+afterAll(() => guard.stop());
+
+const as = (user) => ({ headers: { authorization: basic(user, PASSWORD) } });
+const urlAs = (user, password = PASSWORD) => guard.url.replace('//', `//${user}:${password}@`);
+
+describe.each(hosts)('$name', ({ name, start }) => {
+  const root = newFolder();
+  let host;
+  beforeAll(async () => (host = await start({ roots: { data: root }, opensearchUrl: urlAs('server') })));
+  afterAll(() => host?.stop());
+
+  test.each([...Object.keys(USERS).slice(1), 'stranger'])(
+    'every route refuses %s, and does nothing else',
+    async (user) => {
+      seen = [];
+      for (const endpoint of Object.keys(ENDPOINTS)) {
+        const { status } = await request(host, endpoint, {}, user === 'stranger' ? {} : as(user));
+        expect([endpoint, status]).toEqual([endpoint, USERS[user]?.[1] ?? 401]);
+      }
+      // Dashboards checks the health of the cluster by itself.
+      expect(seen.filter(({ url }) => url !== AUTHINFO && !url.startsWith('/_nodes'))).toEqual([]);
+    },
+  );
+
+  test("an admin's run writes with the admin's rights, and keeps no credential", async () => {
+    const index = newName();
+    parquet({ v: ['a'] }, `${root}/rows.parquet`);
+    seen = [];
+    const asked = { sources: [{ root: 'data', path: '' }], options: { index } };
+    const { body } = await request(host, 'startRun', asked, as('admin'));
+    const result = await settled(host.apiUrl, body.run, as('admin').headers);
+    expect(result).toMatchObject({ status: 'succeeded', user: 'admin' });
+
+    const usersOf = (part) => [
+      ...new Set(seen.filter(({ url }) => url.includes(part)).map(({ user }) => user)),
+    ];
+    expect(usersOf(index)).toEqual(['admin']);
+    expect(usersOf(keyIndexOf(host.ledger))).toEqual(['admin']);
+    expect(usersOf(`${host.ledger}/`)).toEqual([name === 'dashboards' ? 'server' : 'admin']);
+
+    const kept = JSON.stringify([await openedRecords(host.ledger), result, host.log()]);
+    expect(kept).toContain('"kind":"request"');
+    for (const secret of [PASSWORD, basic('admin', PASSWORD).slice(6)]) expect(kept).not.toContain(secret);
+  });
+});
+
+async function openedRecords(index) {
+  const cluster = new Cluster(new Client({ node: OPENSEARCH_URL }));
+  const ledger = new Ledger({ cluster, ledgerCluster: cluster }, index, briefPatience());
+  await ledger.refresh();
+  return ledger.search([], { size: 1000 });
+}
+
+test('allowedRoles names who is let in', async () => {
+  const host = await standalone.start({
+    opensearchUrl: guard.url,
+    settings: { allowedRoles: ['kibana_user'] },
+  });
+  const replies = await Promise.all(['reader', 'admin'].map((user) => request(host, 'status', {}, as(user))));
+  await host.stop();
+  expect(replies.map(({ status }) => status)).toEqual([200, 403]);
+});
+
+test('serve refuses other sites and foreign host names', async () => {
+  const host = await standalone.start();
+  const statusOf = (headers, method = 'GET', url = `${host.apiUrl}/runs`) =>
+    new Promise((resolve) =>
+      httpRequest(url, { method, headers }, (reply) => resolve(reply.resume().statusCode)).end(),
+    );
+  const statuses = {
+    own: await statusOf({ origin: new URL(host.apiUrl).origin, 'sec-fetch-site': 'same-origin' }),
+    origin: await statusOf({ origin: 'https://other.example' }),
+    sandboxed: await statusOf({ origin: 'null' }),
+    crossSite: await statusOf({ 'sec-fetch-site': 'cross-site' }),
+    otherPort: await statusOf({ 'sec-fetch-site': 'same-site' }),
+    form: await statusOf({}, 'POST'),
+    host: await statusOf({ host: 'other.example' }),
+    hostOfPanel: await statusOf({ host: 'other.example' }, 'GET', host.panelUrl),
+  };
+  await host.stop();
+  expect(Object.entries(statuses).filter(([, status]) => status !== 403)).toEqual([['own', 200]]);
+});
+
+test('the command line logs in, and names wrong credentials without repeating them', async () => {
+  const env = { OPENSEARCH_URL: guard.url, OPENSEARCH_USERNAME: 'admin', OPENSEARCH_PASSWORD: PASSWORD };
+  const { json: loaded } = await cli(['load', IRIS, '--index', newName(), '--json'], { env });
+  expect(loaded).toMatchObject({ status: 'succeeded', user: 'admin' });
+  const { code, stdout, stderr } = await cli(['load', IRIS, '--url', urlAs('admin', 'wrong-horse')]);
+  expect([code, stdout + stderr]).toEqual([
+    1,
+    expect.stringMatching(/^OpenSearch did not accept the credentials.*\n$/),
+  ]);
+  expect(stderr).not.toContain('horse');
+});
+
+describe('to someone who may read and write the ledger, but not its key', () => {
+  const ledger = systemIndexName();
+  let run;
+  beforeAll(async () => {
+    const path = parquet({ id: ['secret-id', 'b'], address: ['10.0.0.1', 'secret-value'] });
+    ({ run } = await load(newName(), path, '--id', 'id', '--type', 'address=ip', '--ledger', ledger));
+    await ask('POST', `${ledger}/_refresh`);
+  });
+
+  test('no value of a row shows', async () => {
+    const { records } = await openedRecords(ledger);
+    const { ids, responses } = records.find(({ record }) => record.kind === 'block').record;
+    for (const packed of [ids, responses])
+      expect(String(inflateRawSync(Buffer.from(packed, 'base64')))).toContain('secret');
+
+    const stored = await askText('GET', `${ledger}/_search?size=100`);
+    const unwrapped = JSON.parse(stored).hits.hits.map(({ _source }) =>
+      Buffer.from(_source.sealed, 'base64'),
+    );
+    for (const text of ['secret', 'address', ids, responses])
+      expect(stored + unwrapped.join()).not.toContain(text);
+  });
+
+  test('a record cannot be forged', async () => {
+    const other = await ask('GET', `${ledger}/_source/run:${run}`);
+    await ask('PUT', `${ledger}/_doc/request:${run}`, other);
+    expect(await report('retry', run, '--ledger', ledger)).toMatchObject({
+      code: 1,
+      message: expect.stringContaining('was altered'),
+    });
+  });
+
+  test("the key's index is outside the patterns of kibana_user", () => {
+    const ledgers = ['.opensearch_dashboards_parquet_ingest', '.kibana_loads', '.kibana', 'loads'];
+    expect(ledgers.map(keyIndexOf)).toEqual(['.parquet_ingest_key', '.loads_key', '._key', 'loads_key']);
+  });
+});
