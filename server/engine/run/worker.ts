@@ -6,13 +6,14 @@ import { tryLastEdit } from '../flows/processors/open_part';
 import { addIds, closeIdSets, hasIds, openIdSet } from './jobs/id_set';
 import * as inspect from './jobs/inspect';
 import { read, stopReading } from './jobs/read';
-import { list, scan } from './jobs/scan';
+import { list, matchFilter, scan } from './jobs/scan';
 import type { JobReply } from './workers';
 
 const jobs = {
   ...inspect,
   list,
   scan,
+  matchFilter,
   read,
   stopReading,
   openIdSet,
