@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { FOLDER_DEFAULTS as FOLDER, HTTP_DEFAULTS as HTTP } from './flow_defaults';
 import { planOptions } from './options';
-import type { Counts } from './report';
+import type { Counts, FileReport } from './report';
 import { bytesOf, millisecondsOf } from './units';
 
 const text = z.string().max(4096);
@@ -149,6 +149,8 @@ export interface FlowFile {
   /** Where and why it failed. */
   stage?: FlowStage;
   reason?: string;
+  /** It failed because it has changed since it was loaded. A retry with `onChange` settles that. */
+  held?: boolean;
   attempts: number;
   /** Of the first attempt, which `now()` stays at; and of the last change. */
   foundAt: string;
@@ -218,6 +220,17 @@ export interface DryRun {
   files: DryRunFile[];
   /** All that wait, of which `files` are the first. */
   total: number;
+}
+
+/** What `run --once --json` prints. */
+export interface FlowReport {
+  flow: string;
+  /** The runs that this process made, and their files. */
+  runs: string[];
+  files: FileReport[];
+  /** Failed and unmatched files, up to 1,000 of each. */
+  setAside: FlowFile[];
+  status: FlowStatus;
 }
 
 /** The answer to a posted file. */

@@ -1,12 +1,22 @@
 /** The few types of Dashboards' server that the plugin uses. Dashboards publishes no package with them. */
 import type { Readable } from 'stream';
 import type { Config } from '../common/config';
+import type { Headers } from './engine/flows/attributes';
 import type { Client } from './engine/opensearch/cluster';
 import type { Logger } from './engine/run/context';
 
+export interface Observable<T> {
+  subscribe(next: (value: T) => void): { unsubscribe(): void };
+}
+
+interface ScopedClient {
+  asCurrentUser: Client;
+  asInternalUser: Client;
+}
+
 export interface InitializerContext {
   logger: { get(): Logger };
-  config: { create(): { subscribe(next: (config: Config) => void): { unsubscribe(): void } } };
+  config: { create(): Observable<Config>; legacy: { globalConfig$: Observable<{ path: { data: string } }> } };
 }
 
 type Validator = (value: unknown, result: { ok(value: unknown): unknown }) => unknown;
@@ -14,12 +24,12 @@ type Validator = (value: unknown, result: { ok(value: unknown): unknown }) => un
 interface RouteConfig {
   path: string;
   validate: { params: Validator; query: Validator; body?: Validator };
-  options?: { body: { output: 'stream'; parse: false; maxBytes: number } };
+  options?: { body: { output: 'stream'; parse: false; maxBytes: number }; xsrfRequired: boolean };
 }
 
 type RequestHandler = (
-  context: { core: { opensearch: { client: { asCurrentUser: Client; asInternalUser: Client } } } },
-  request: { params: object; query: object; body?: Readable },
+  context: { core: { opensearch: { client: ScopedClient } } },
+  request: { params: object; query: object; headers: Headers; body?: Readable },
   response: {
     custom(reply: { statusCode: number; headers: Record<string, string>; body: unknown }): unknown;
   },
@@ -29,6 +39,10 @@ export type Router = Record<
   'get' | 'post' | 'put' | 'delete',
   (route: RouteConfig, handler: RequestHandler) => void
 >;
+
+export interface CoreStart {
+  opensearch: { client: { asScoped(request: { headers: Record<string, string> }): ScopedClient } };
+}
 
 export interface CoreSetup {
   http: { createRouter(): Router };

@@ -1,29 +1,37 @@
 /** The Dashboards host: it binds the routes, and supplies clients, config and a logger. */
 import { join } from 'path';
-import type { Config } from '../common/config';
-import type { CoreSetup, InitializerContext, Router } from './dashboards';
+import type { CoreSetup, CoreStart, InitializerContext, Observable, Router } from './dashboards';
 import { Engine } from './engine/run/engine';
+import { Flows } from './engine/run/flows/flows';
 import { BODY_BYTES, createRoutes, type Route } from './routes';
 
 /** The routes validate for themselves, after the admin gate. */
 const asItIs = (value: unknown, { ok }: { ok(value: unknown): unknown }) => ok(value);
 
-function bind(router: Router, { method, path, respond }: Route): void {
+const first = <T>(values: Observable<T>) => new Promise<T>((resolve) => values.subscribe(resolve));
+
+function bind(router: Router, { method, path, intake, respond }: Route): void {
   const hasBody = method === 'POST' || method === 'PUT';
+  const maxBytes = intake ? Number.MAX_SAFE_INTEGER : BODY_BYTES;
   router[method.toLowerCase() as keyof Router](
     {
       path,
       validate: { params: asItIs, query: asItIs, ...(hasBody && { body: asItIs }) },
-      ...(hasBody && { options: { body: { output: 'stream', parse: false, maxBytes: BODY_BYTES } } }),
+      ...(hasBody && {
+        options: { body: { output: 'stream', parse: false, maxBytes }, xsrfRequired: !intake },
+      }),
     },
     async ({ core }, request, response) => {
       const { status, headers, body } = await respond({
         params: request.params,
         query: request.query,
-        body: () => (hasBody ? request.body : undefined),
+        headers: request.headers,
+        body: () => (hasBody ? request.body?.iterator({ destroyOnReturn: false }) : undefined),
         client: core.opensearch.client.asCurrentUser,
         ledgerClient: core.opensearch.client.asInternalUser,
       });
+      // A client that is still sending hears a refusal only if the rest is taken.
+      if (hasBody) request.body?.resume();
       // Dashboards builds the body of an error itself, from its message.
       return response.custom({
         statusCode: status,
@@ -36,23 +44,31 @@ function bind(router: Router, { method, path, respond }: Route): void {
 
 export class ParquetIngestPlugin {
   private engine?: Engine;
+  private flows?: Flows;
 
   constructor(private readonly context: InitializerContext) {}
 
   async setup(core: CoreSetup): Promise<void> {
     const logger = this.context.logger.get();
-    const config = await new Promise<Config>((resolve) => this.context.config.create().subscribe(resolve));
+    const config = await first(this.context.config.create());
+    const { path } = await first(this.context.config.legacy.globalConfig$);
     const workerFile = join(__dirname, '../dist/worker.js');
     this.engine = new Engine({ config, roots: config.roots, workerFile, logger });
+    this.flows = new Flows(this.engine, join(path.data, 'parquet_ingest'));
     const router = core.http.createRouter();
-    for (const route of createRoutes(this.engine, logger)) bind(router, route);
+    for (const route of createRoutes(this.engine, this.flows, logger)) bind(router, route);
   }
 
-  start(): void {
+  start({ opensearch }: CoreStart): void {
     this.engine?.start();
+    this.flows?.serve((headers) => {
+      const { asCurrentUser, asInternalUser } = opensearch.client.asScoped({ headers });
+      return { client: asCurrentUser, ledgerClient: asInternalUser };
+    });
   }
 
   async stop(): Promise<void> {
+    await this.flows?.close();
     await this.engine?.stop();
   }
 }

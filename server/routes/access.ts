@@ -1,10 +1,7 @@
 /** The admin gate. Every route passes it first. */
 import { Problem } from '../../common/problem';
 import type { Cluster } from '../engine/opensearch/cluster';
-import { identify } from '../engine/opensearch/identity';
-
-/** The name that runs get on a cluster with no security plugin. */
-const ANYONE = 'anonymous';
+import { ANYONE, identify } from '../engine/opensearch/identity';
 
 /** Returns the caller's name. */
 export async function admit(cluster: Cluster, allowedRoles: string[]): Promise<string> {

@@ -4,31 +4,17 @@ import type { Api } from '../../common/api';
 import { loadRequest } from '../../common/options';
 import { RUN_STATUSES, type RejectedRow } from '../../common/report';
 import { importNifi } from '../engine/flows/nifi';
-import type { Caller } from '../engine/run/context';
-import type { Engine } from '../engine/run/engine';
 import { rejectedLines } from '../engine/run/rejected';
-
-export interface Call {
-  engine: Engine;
-  caller: Caller;
-  /** The body of a PUT. */
-  bytes: Buffer;
-}
-
-export interface Handler<Input, Output> {
-  input: z.ZodType<Input>;
-  handle(input: Input, call: Call): Promise<Output>;
-}
+import { flowHandlers } from './flow_handlers';
+import { page, text, whole, type Handlers } from './handler';
 
 const LISTED_DOCUMENT_CHARACTERS = 100_000;
 
-const whole = z.coerce.number().int().nonnegative();
-const text = z.string().max(4096);
-const page = (most: number) => ({ offset: whole.optional(), limit: whole.max(most).optional() });
 const ofRun = { run: text };
 const onlyRun = z.strictObject(ofRun);
 
-export const handlers: { [Name in keyof Api]: Handler<Api[Name]['input'], Api[Name]['output']> } = {
+export const handlers: Handlers<keyof Api> = {
+  ...flowHandlers,
   status: {
     input: z.strictObject({}),
     handle: (_, { engine, caller }) => engine.status(caller),

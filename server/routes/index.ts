@@ -1,13 +1,17 @@
 /** The routes, for any host to bind: check the caller, validate, delegate, and map errors. */
 import { Readable } from 'stream';
-import { API_BASE, ENDPOINTS, type Api, type Method } from '../../common/api';
+import { API_BASE, ENDPOINTS, intakePath, type Api, type Method } from '../../common/api';
 import { parse } from '../../common/parse';
 import { Problem, type ProblemKind } from '../../common/problem';
+import type { Headers } from '../engine/flows/attributes';
 import { Cluster, type Client } from '../engine/opensearch/cluster';
+import { identify } from '../engine/opensearch/identity';
 import type { Logger } from '../engine/run/context';
 import type { Engine } from '../engine/run/engine';
+import type { Flows } from '../engine/run/flows/flows';
 import { admit } from './access';
-import { handlers, type Handler } from './handlers';
+import type { Handler } from './handler';
+import { handlers } from './handlers';
 
 /** The largest body of any request. */
 export const BODY_BYTES = 16 * 1024 * 1024;
@@ -15,6 +19,7 @@ export const BODY_BYTES = 16 * 1024 * 1024;
 export interface RouteRequest {
   params: object;
   query: object;
+  headers: Headers;
   /** Read only once the caller is let in. */
   body(): AsyncIterable<Buffer> | undefined;
   /** With the caller's rights, and with those that the ledger needs. */
@@ -32,6 +37,8 @@ export interface Route {
   method: Method;
   /** With `{name}` for each parameter. */
   path: string;
+  /** It takes files from plain clients: the host must ask for no header, and set no limit on the body. */
+  intake?: boolean;
   /** Never rejects. */
   respond(request: RouteRequest): Promise<RouteReply>;
 }
@@ -44,6 +51,7 @@ const STATUS: Record<ProblemKind, number> = {
   conflict: 409,
   too_large: 413,
   bad_source: 422,
+  busy: 429,
   unavailable: 503,
 };
 
@@ -87,7 +95,38 @@ function parseJson(bytes: Buffer): object {
   }
 }
 
-export function createRoutes(engine: Engine, logger: Logger): Route[] {
+function failure(error: unknown, logger: Logger): RouteReply {
+  if (error instanceof Problem) {
+    const reply = jsonReply(STATUS[error.kind], { message: error.message });
+    if (error.kind === 'busy') reply.headers['retry-after'] = '30';
+    return reply;
+  }
+  logger.error(error instanceof Error ? (error.stack ?? error.message) : String(error));
+  return jsonReply(500, { message: 'Something unforeseen went wrong. The server log has the details.' });
+}
+
+/** For senders, who need not be admins. `receive` judges their roles before it reads the body. */
+export function intakeRoute(receive: Flows['receive'], logger: Logger): Route {
+  async function answer({ params, headers, body, client }: RouteRequest): Promise<RouteReply> {
+    // A plain client sends no osd-xsrf. A browser always names the page that posts, which tells the two apart.
+    if ((headers.origin ?? headers['sec-fetch-site']) !== undefined && !headers['osd-xsrf'])
+      throw new Problem('forbidden', 'A post from a browser needs the header osd-xsrf.');
+    const { name } = params as { name: string };
+    const sender = await identify(new Cluster(client));
+    return jsonReply(
+      200,
+      await receive(name.slice(0, 100), sender, { headers, body: body() ?? Readable.from([]) }),
+    );
+  }
+  return {
+    method: 'POST',
+    path: intakePath('{name}'),
+    intake: true,
+    respond: (request) => answer(request).catch((error) => failure(error, logger)),
+  };
+}
+
+export function createRoutes(engine: Engine, flows: Flows, logger: Logger): Route[] {
   async function answer(name: keyof Api, method: Method, request: RouteRequest): Promise<RouteReply> {
     const cluster = new Cluster(request.client);
     const user = await admit(cluster, engine.config.allowedRoles);
@@ -95,21 +134,16 @@ export function createRoutes(engine: Engine, logger: Logger): Route[] {
     const bytes = await readBody(request.body());
     const { input, handle } = handlers[name] as Handler<unknown, object>;
     const given = { ...(method === 'POST' ? parseJson(bytes) : request.query), ...request.params };
-    const output = await handle(parse(input, given), { engine, caller, bytes });
+    const output = await handle(parse(input, given), { engine, flows, caller, bytes });
     return Symbol.asyncIterator in output
       ? downloadReply(output as AsyncIterable<string>)
       : jsonReply(200, output);
   }
 
-  function failure(error: unknown): RouteReply {
-    if (error instanceof Problem) return jsonReply(STATUS[error.kind], { message: error.message });
-    logger.error(error instanceof Error ? (error.stack ?? error.message) : String(error));
-    return jsonReply(500, { message: 'Something unforeseen went wrong. The server log has the details.' });
-  }
-
-  return Object.entries(ENDPOINTS).map(([name, [method, path]]) => ({
+  const routes = Object.entries(ENDPOINTS).map(([name, [method, path]]): Route => ({
     method,
     path: API_BASE + path,
-    respond: (request) => answer(name as keyof Api, method, request).catch(failure),
+    respond: (request) => answer(name as keyof Api, method, request).catch((error) => failure(error, logger)),
   }));
+  return [...routes, intakeRoute((...post) => flows.receive(...post), logger)];
 }

@@ -4,10 +4,8 @@ import { Problem } from '../../common/problem';
 import { RUN_STATUSES } from '../../common/report';
 import { version } from '../../package.json';
 import { ClusterError } from '../engine/opensearch/errors';
-import { importNifiFile } from './commands/import_nifi';
 import * as ledger from './commands/ledger';
 import * as loading from './commands/load';
-import { serve } from './commands/serve';
 import { printable } from './output';
 
 const option = (flags: string, description: string) => new Option(flags, description);
@@ -46,7 +44,7 @@ const DOCUMENTS = [
   repeatable('--time-zone <[column=]zone>', 'the zone of timestamps that have none'),
 ];
 const PLAN = [
-  option('--index <name>', "the index, alias or data stream (default: the file's name)"),
+  option('--index <name>', "the index, alias or data stream, or an expression (default: the file's name)"),
   option('--id <column>', 'take document ids from this column'),
   option('--upsert', 'overwrite documents of the same id'),
   option('--pipeline <name>', 'an ingest pipeline'),
@@ -55,8 +53,16 @@ const PLAN = [
   option('--settings <json|file>', 'settings of a new index'),
   ...DOCUMENTS,
 ];
+const LISTENING = [
+  option('--host <address>', 'where to listen').default('127.0.0.1'),
+  option('--port <port>', '0 picks a free one').argParser(whole(65535)).default(5610),
+  repeatable('--allow-host <name>', 'a host name that the server is reached by'),
+];
 const onChange = (...choices: string[]) =>
   option('--on-change <choice>', 'for a loaded file whose content is new').choices(choices);
+
+/** Loaded when needed, like `serve`, so that a plain load starts no slower for them. */
+const flowCommands = () => import('./commands/flow');
 
 const program = new Command('parquet-ingest')
   .description('Loads Parquet files into OpenSearch: every value exact, every row once, with proof.')
@@ -79,8 +85,30 @@ function command(
 command(
   'load <paths...>',
   'load files and folders',
-  [onChange('hold', 'replace', 'append'), ...PLAN, ...CONNECTED],
-  loading.load,
+  [
+    onChange('hold', 'replace', 'append'),
+    option('--watch', 'keep running, and load files as they come'),
+    option('--interval <time>', 'how often --watch looks (default: 30s)'),
+    ...PLAN,
+    ...CONNECTED,
+  ],
+  async (paths, options) => {
+    const { watch, interval } = options;
+    if (watch) return (await flowCommands()).watch(paths, options);
+    if (interval) throw new Problem('invalid', '--interval needs --watch.');
+    return loading.load(paths, options);
+  },
+);
+command(
+  'run <flow>',
+  'run a flow from its YAML file',
+  [
+    option('--once', 'take what is there now, and end'),
+    repeatable('--root <[name=]path>', 'a root that the flow names'),
+    ...LISTENING,
+    ...CONNECTED,
+  ],
+  async (file, options) => (await flowCommands()).run(file, options),
 );
 command(
   'preview <paths...>',
@@ -139,19 +167,13 @@ command(
   'import-nifi <file>',
   'print a flow that was exported from NiFi as YAML',
   [JSON_OUTPUT],
-  importNifiFile,
+  async (file, options) => (await import('./commands/import_nifi')).importNifiFile(file, options),
 );
 command(
   'serve',
   'serve the panel and the API',
-  [
-    repeatable('--root <[name=]path>', 'a folder that files may come from'),
-    option('--host <address>', 'where to listen').default('127.0.0.1'),
-    option('--port <port>', '0 picks a free one').argParser(whole(65535)).default(5610),
-    repeatable('--allow-host <name>', 'a host name that the server is reached by'),
-    ...CLUSTER,
-  ],
-  serve,
+  [repeatable('--root <[name=]path>', 'a folder that files may come from'), ...LISTENING, ...CLUSTER],
+  async (options) => (await import('./commands/serve')).serve(options),
 );
 
 function fail(error: unknown): number {

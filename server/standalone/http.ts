@@ -27,7 +27,7 @@ export interface HttpOptions {
   routes: Route[];
   /** It has no identity of its own. */
   client: Client;
-  panelDirectory: string;
+  panelDirectory?: string;
   /** Names, beside `localhost` and addresses, that the server may be reached by. */
   hostNames: string[];
 }
@@ -70,7 +70,7 @@ function refusal(
 }
 
 export function createHttpServer({ routes, client, panelDirectory, hostNames }: HttpOptions): Server {
-  const files = panelFiles(panelDirectory);
+  const files = panelDirectory === undefined ? undefined : panelFiles(panelDirectory);
   const patterns = routes.map((route) => ({
     route,
     pattern: new RegExp(`^${route.path.replace(/\./g, '\\.').replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`),
@@ -78,14 +78,14 @@ export function createHttpServer({ routes, client, panelDirectory, hostNames }: 
 
   async function answer(request: IncomingMessage): Promise<RouteReply> {
     const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost');
-    const file = request.method === 'GET' ? files.get(pathname) : undefined;
-    const refused = refusal(request, !file, hostNames);
-    if (refused) return jsonReply(403, { message: refused });
-    if (file) return file;
-
+    const file = request.method === 'GET' ? files?.get(pathname) : undefined;
     const match = patterns.find(
       ({ route, pattern }) => route.method === request.method && pattern.test(pathname),
     );
+    const refused = refusal(request, !file && !match?.route.intake, hostNames);
+    if (refused) return jsonReply(403, { message: refused });
+    if (file) return file;
+
     if (!match) return jsonReply(404, { message: 'There is no such route.' });
     const params = Object.entries(match.pattern.exec(pathname)?.groups ?? {});
     const { authorization } = request.headers;
@@ -93,6 +93,7 @@ export function createHttpServer({ routes, client, panelDirectory, hostNames }: 
     const reply = await match.route.respond({
       params: Object.fromEntries(params.map(([name, value]) => [name, decodeURIComponent(value)])),
       query: Object.fromEntries(searchParams),
+      headers: request.headers,
       body: () => request.iterator({ destroyOnReturn: false }),
       client: own,
       ledgerClient: own,

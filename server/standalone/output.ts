@@ -51,7 +51,7 @@ function fileLines(file: FileReport): string[] {
     `${number(file.created)} created`,
     file.updated > 0 && `${number(file.updated)} updated`,
     `${number(file.existing)} already there`,
-    file.filtered > 0 && `${number(file.filtered)} dropped by the pipeline`,
+    file.filtered > 0 && `${number(file.filtered)} filtered out`,
     `${number(file.rejected)} rejected`,
     file.removed !== undefined && `${number(file.removed)} old rows removed`,
   ];
@@ -61,7 +61,8 @@ function fileLines(file: FileReport): string[] {
   ];
 }
 
-function nextStep({ run, status, totals, statuses }: RunReport): string[] {
+function nextStep({ run, flow, status, totals, statuses }: RunReport): string[] {
+  if (flow) return totals.rejected ? [`See the rows: parquet-ingest rejected ${run}`] : [];
   if (status === 'paused' || status === 'cancelled')
     return [`To go on, give the same command again, or: parquet-ingest resume ${run}`];
   return [

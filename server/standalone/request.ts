@@ -2,7 +2,7 @@
 import { loadRequest, type FieldOverride, type LoadRequest } from '../../common/options';
 import { parse } from '../../common/parse';
 import { Problem } from '../../common/problem';
-import { indexNameProblem } from '../engine/plan/index_name';
+import { indexNameProblem, isExpression } from '../engine/plan/index_name';
 import { sourceAt } from '../engine/run/places';
 import { readSettings } from './session';
 
@@ -41,7 +41,7 @@ async function jsonOption(option: string, value?: string): Promise<unknown> {
 
 export async function requestOf(paths: string[], given: RequestOptions): Promise<LoadRequest> {
   const { filter, recursive, onChange, index, id, pipeline, timeZone = [] } = given;
-  const badName = index !== undefined && indexNameProblem(index);
+  const badName = index !== undefined && !isExpression(index) && indexNameProblem(index);
   if (badName) throw new Problem('invalid', badName);
   if (given.upsert && id === undefined) throw new Problem('invalid', '--upsert needs --id.');
 

@@ -8,7 +8,7 @@ interface HostOptions {
   roots?: Record<string, string>;
   opensearchUrl?: string;
   /** What goes under `parquet_ingest`, nested. */
-  settings?: { ledgerIndex?: string; uploads?: object; [name: string]: unknown };
+  settings?: { ledgerIndex?: string; uploads?: object; flows?: object; [name: string]: unknown };
 }
 
 export interface RunningHost {
@@ -32,7 +32,8 @@ const host = (name: string, launch) => ({
     settings: given,
   }: HostOptions = {}): Promise<RunningHost> {
     const uploads = { directory: scratchFolder('uploads'), ...given?.uploads };
-    const settings = { roots, ledgerIndex: systemIndexName(), ...given, uploads };
+    const flows = { directory: scratchFolder('inbox'), ...given?.flows };
+    const settings = { roots, ledgerIndex: systemIndexName(), ...given, uploads, flows };
     return { ...(await launch({ opensearchUrl, settings })), ledger: settings.ledgerIndex };
   },
 });

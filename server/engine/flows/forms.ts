@@ -5,7 +5,8 @@ import { parse } from '../../../common/parse';
 import { messageOf, Problem } from '../../../common/problem';
 
 export function flowOf({ flow, yaml }: FlowGiven): Flow {
-  if ((flow === undefined) === (yaml === undefined)) throw new Problem('invalid', 'Give either flow or yaml.');
+  if ((flow === undefined) === (yaml === undefined))
+    throw new Problem('invalid', 'Give either flow or yaml.');
   return parse(schema, yaml === undefined ? flow : fromYaml(yaml));
 }
 

@@ -32,7 +32,9 @@ export function targetsOf({ destinations }: Flow, scope: Scope, name: string): T
 
 function pathProblem(path: string): string | undefined {
   const leaves = path === '' || posix.isAbsolute(path) || path.split(/[/\\]/).includes('..');
-  return leaves ? `The path ${JSON.stringify(path)} names no file inside the destination's folder.` : undefined;
+  return leaves
+    ? `The path ${JSON.stringify(path)} names no file inside the destination's folder.`
+    : undefined;
 }
 
 /** What is wrong with the flow's expressions, each with its place. */

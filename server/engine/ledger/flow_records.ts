@@ -57,7 +57,13 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   dueAt?: number;
   onChange?: 'replace' | 'append';
   /** Set from just before a verified file is moved or deleted until these source records have forgotten it. */
-  leaving?: string[];
+  leaving?: SourcePart[];
+}
+
+/** A file in a source record, which is shared by all parts of a data set. */
+export interface SourcePart {
+  source: string;
+  relativePath: string;
 }
 
 export const flowRecordId = {

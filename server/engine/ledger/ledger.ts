@@ -29,6 +29,11 @@ interface Found {
   _source: { writer?: string; sealed: string };
 }
 
+interface Bucket {
+  key: string;
+  doc_count: number;
+}
+
 /** Another process has written a record that this one holds the lease of. */
 export class TakenOver extends Problem {
   constructor() {
@@ -122,19 +127,14 @@ export class Ledger {
 
   /** The runs that the matching records belong to. It opens none of them. */
   async runsOf(filter: Json[], most: number): Promise<string[]> {
-    const { aggregations } = await this.cluster.send<{
-      aggregations?: { runs: { buckets: Array<{ key: string }> } };
-    }>({
-      method: 'POST',
-      path: apiPath`/${this.index}/_search`,
-      query: { allow_partial_search_results: false, ignore_unavailable: true },
-      body: {
-        size: 0,
-        query: { bool: { filter } },
-        aggs: { runs: { terms: { field: 'run', size: most, order: { _key: 'desc' } } } },
-      },
-    });
-    return aggregations?.runs.buckets.map(({ key }) => key) ?? [];
+    const buckets = await this.buckets(filter, { field: 'run', size: most, order: { _key: 'desc' } });
+    return buckets.map(({ key }) => key);
+  }
+
+  /** How many of the matching records have each value of a field that has only a few. */
+  async countBy(field: string, filter: Json[]): Promise<Map<string, number>> {
+    const buckets = await this.buckets(filter, { field });
+    return new Map(buckets.map(({ key, doc_count }) => [key, doc_count]));
   }
 
   /** Every record of a kind whose field has this value, as of now. */
@@ -162,6 +162,16 @@ export class Ledger {
       query: { conflicts: 'proceed' },
       body: { query: { bool: { filter } } },
     });
+  }
+
+  private async buckets(filter: Json[], terms: Json): Promise<Bucket[]> {
+    const { aggregations } = await this.cluster.send<{ aggregations?: { found: { buckets: Bucket[] } } }>({
+      method: 'POST',
+      path: apiPath`/${this.index}/_search`,
+      query: { allow_partial_search_results: false, ignore_unavailable: true },
+      body: { size: 0, query: { bool: { filter } }, aggs: { found: { terms } } },
+    });
+    return aggregations?.found.buckets ?? [];
   }
 
   private seal(): Promise<Seal> {

@@ -19,7 +19,11 @@ export const THIS_PROCESS: RunRecord['owner'] = {
 export const ACTIVE_STATUSES = ['queued', 'running', 'undoing'];
 
 /** On this machine a death is seen at once. Elsewhere, only the silence of the heartbeat shows it. */
-export function isAlive({ status, owner, heartbeatAt }: RunRecord): boolean {
+export function isAlive({
+  status,
+  owner,
+  heartbeatAt,
+}: Pick<RunRecord, 'status' | 'owner' | 'heartbeatAt'>): boolean {
   if (!ACTIVE_STATUSES.includes(status) || Date.now() - heartbeatAt > LEASE_MS) return false;
   if (owner.machine !== THIS_PROCESS.machine) return true;
   if (owner.pid === THIS_PROCESS.pid) return owner.instance === THIS_PROCESS.instance;

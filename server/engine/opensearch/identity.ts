@@ -3,6 +3,9 @@ import { Problem } from '../../../common/problem';
 import type { Cluster } from './cluster';
 import { ClusterError } from './errors';
 
+/** The name that runs get on a cluster with no security plugin. */
+export const ANYONE = 'anonymous';
+
 export interface Identity {
   user: string;
   roles: string[];

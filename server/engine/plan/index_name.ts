@@ -11,6 +11,8 @@ export function defaultIndexName(entryName: string): string {
   return characters.join('') || 'data';
 }
 
+export const isExpression = (name: string) => name.includes('${');
+
 /** A name that passes stands for one index, alias or data stream: never a pattern, a list or date math. */
 export function indexNameProblem(name: string): string | undefined {
   if (name === '') return 'The index name is empty.';
@@ -19,7 +21,7 @@ export function indexNameProblem(name: string): string | undefined {
 }
 
 function brokenRule(name: string): string | undefined {
-  if (name.includes('${')) return 'holds "${", but expressions are not supported';
+  if (isExpression(name)) return 'must not hold "${"';
   if (name.startsWith('.')) return 'starts with a dot, which is kept for system and hidden indices';
   if (/^[_+-]/.test(name)) return `must not start with "${name[0]}"`;
   const forbidden = FORBIDDEN.exec(name)?.[0];

@@ -11,10 +11,11 @@ import { turns } from '../batching';
 import type { Cluster } from '../opensearch/cluster';
 import { viewIndex } from '../opensearch/index_view';
 import { Probe } from '../opensearch/probe';
-import { indexNameProblem } from '../plan/index_name';
+import { indexNameProblem, isExpression } from '../plan/index_name';
 import { Uploads } from '../stores/uploads';
 import type { Caller, Logger } from './context';
 import { convert, type Converted } from './convert';
+import { namer } from './index_names';
 import { Places, type Roots } from './places';
 import { planEntries, previewOf } from './planner';
 import { rejectedRows, type RejectedQuery } from './rejected';
@@ -39,13 +40,14 @@ export class Engine {
   readonly runs: Runs;
   readonly uploads: Uploads;
   readonly config: Config;
-  private readonly workers: Workers;
-  private readonly places: Places;
+  readonly workers: Workers;
+  readonly places: Places;
   private readonly logger: Logger;
   private readonly inTurn = turns(LOOKS_AT_ONCE);
   private sweeper?: NodeJS.Timeout;
 
-  constructor({ config, roots, workerFile, logger }: EngineOptions) {
+  constructor(readonly options: EngineOptions) {
+    const { config, roots, workerFile, logger } = options;
     const { directory = defaultUploadDirectory(), quotaBytes, keepHours } = config.uploads;
     this.config = config;
     this.logger = logger;
@@ -117,8 +119,11 @@ export class Engine {
   }
 
   async viewIndex({ cluster }: Caller, index: string, brief = false): Promise<IndexView> {
-    const problem = indexNameProblem(index);
-    return problem
+    // What an expression gives depends on the files, so only a preview can tell more than that it is valid.
+    const problem = isExpression(index)
+      ? await namer(index).then(() => undefined, messageOf)
+      : indexNameProblem(index);
+    return problem || isExpression(index)
       ? { exists: false, problem, count: 0, mappings: {}, documents: [] }
       : viewIndex(cluster, index, brief);
   }

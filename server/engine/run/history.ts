@@ -37,10 +37,11 @@ export function newRun(user: string): RunRecord {
 
 export function summaryOf(record: RunRecord): RunSummary {
   const { run, user, status, reason, progress, startedAt, endedAt, totals } = record;
-  const { fileCount, statuses, paths, indices, proofs, undo } = record;
+  const { flow, fileCount, statuses, paths, indices, proofs, undo } = record;
   return {
     run,
     user,
+    flow,
     status,
     reason,
     progress,

@@ -1,11 +1,13 @@
 /** The work of a run: scan, plan, and load each plan's index. Done again, it goes on where it stopped. */
 import type { Config } from '../../../common/config';
+import type { LoadRequest } from '../../../common/options';
 import { Problem } from '../../../common/problem';
 import type { RunStatus } from '../../../common/report';
 import { sum } from '../batching';
 import { recordId, type FileLine, type PlanRecord, type RequestRecord } from '../ledger/records';
 import { Probe } from '../opensearch/probe';
 import type { Entry } from '../stores/entry';
+import type { LoadContext } from './context';
 import { FileState, lineKey } from './file_state';
 import { loadIndex } from './index_load';
 import type { Places } from './places';
@@ -23,8 +25,15 @@ export interface LoadJob {
   workers: Workers;
 }
 
+/** Entries that share their options. */
+export interface Lot extends Pick<LoadRequest, 'options' | 'onChange'> {
+  entries: Entry[];
+}
+
+type Group = PlannedGroup & Pick<LoadContext, 'onChange'>;
+
 export function load(job: LoadJob): Promise<RunStatus> {
-  const { run, asked, config, places, workers } = job;
+  const { asked, places, workers } = job;
   return workers.use(async (thread) => {
     const entries = await places.scan(asked.places, asked.request, thread).catch((error) => {
       // A link out of its root fails the run. Only a refusal by the cluster is a reason to pause.
@@ -32,37 +41,70 @@ export function load(job: LoadJob): Promise<RunStatus> {
         ? new Problem('invalid', error.message)
         : error;
     });
-    run.stage = 'planning';
-    const groups = await planEntries({
-      entries: [...entries.keys()],
-      request: asked.request,
-      thread,
-      limits: config.limits,
-      cluster: run.caller.cluster.patient(run.patience),
-      signal: run.stop.signal,
-    });
-    const work = listFiles(groups, entries, job);
-    run.record.proofs = [];
-    for (const [group, files] of work) {
-      run.stage = 'loading';
-      await loadGroup(group, files, thread, job);
-    }
-
-    const succeeded = run.lines().every(({ report }) => report.status === 'loaded');
+    const groups = await plan([...entries.keys()], asked.request, thread, job);
+    const status = await loadGroups(groups, entries, thread, job);
     // Until then, an upload is needed for a retry, and to show its rejected rows.
-    if (succeeded) for (const upload of entries.values()) if (upload) await places.uploads.release(upload);
-    return succeeded ? 'succeeded' : 'incomplete';
+    if (status === 'succeeded')
+      for (const upload of entries.values()) if (upload) await places.uploads.release(upload);
+    return status;
   });
+}
+
+/** For a flow, which has found its files itself, and has chosen the index of each. */
+export function loadLots(lots: Lot[], job: LoadJob): Promise<RunStatus> {
+  return job.workers.use(async (thread) => {
+    const groups: Group[] = [];
+    for (const [n, { entries, ...request }] of lots.entries()) {
+      const planned = await plan(entries, { ...request, sources: [] }, thread, job);
+      groups.push(...planned.map((group) => ({ ...group, key: `${n} ${group.key}` })));
+    }
+    return loadGroups(groups, new Map(), thread, job);
+  });
+}
+
+async function plan(
+  entries: Entry[],
+  request: LoadRequest,
+  thread: Thread,
+  { run, config }: LoadJob,
+): Promise<Group[]> {
+  run.stage = 'planning';
+  const groups = await planEntries({
+    entries,
+    request,
+    thread,
+    limits: config.limits,
+    cluster: run.caller.cluster.patient(run.patience),
+    signal: run.stop.signal,
+    occasion: { id: run.id, now: Date.parse(run.record.startedAt) },
+  });
+  return groups.map((group) => ({ ...group, onChange: request.onChange ?? 'hold' }));
+}
+
+async function loadGroups(
+  groups: Group[],
+  uploads: Map<Entry, string | undefined>,
+  thread: Thread,
+  job: LoadJob,
+): Promise<RunStatus> {
+  const { run } = job;
+  const work = listFiles(groups, uploads, job);
+  run.record.proofs = [];
+  for (const [group, files] of work) {
+    run.stage = 'loading';
+    await loadGroup(group, files, thread, job);
+  }
+  return run.lines().every(({ report }) => report.status === 'loaded') ? 'succeeded' : 'incomplete';
 }
 
 /** Sets the run's files. What an earlier attempt loaded keeps its line, even if the source has gone since. */
 function listFiles(
-  groups: PlannedGroup[],
+  groups: Group[],
   uploads: Map<Entry, string | undefined>,
   { run, retry }: LoadJob,
-): Map<PlannedGroup, FileState[]> {
+): Map<Group, FileState[]> {
   const earlier = new Map(run.lines().map((line) => [line.key, line]));
-  const work = new Map<PlannedGroup, FileState[]>();
+  const work = new Map<Group, FileState[]>();
   const files: Array<FileState | FileLine> = [];
   for (const group of groups) {
     const { index } = group;
@@ -89,16 +131,11 @@ function listFiles(
   return work;
 }
 
-async function loadGroup(
-  group: PlannedGroup,
-  files: FileState[],
-  thread: Thread,
-  job: LoadJob,
-): Promise<void> {
-  const { run, asked, retry, config, workers } = job;
-  const { plan, target } = group as Required<PlannedGroup>;
+async function loadGroup(group: Group, files: FileState[], thread: Thread, job: LoadJob): Promise<void> {
+  const { run, retry, config, workers } = job;
+  const { plan, target } = group as Required<Group>;
   const probe = new Probe(run.caller.cluster, plan.index, run.patience);
-  const context = { run, config, plan, probe, thread, retry, onChange: asked.request.onChange ?? 'hold' };
+  const context = { run, config, plan, probe, thread, retry, onChange: group.onChange };
   const withIds = async (idThread: Thread) => {
     const rows = sum(files, (file) => sum(file.partRows, (count) => count));
     await idThread.call('openIdSet', plan.index, rows);

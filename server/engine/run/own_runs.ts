@@ -38,7 +38,7 @@ export class OwnRuns {
     }
   }
 
-  perform(run: Run, request: LoadRequest, work: () => Promise<RunStatus>): void {
+  perform(run: Run, request: LoadRequest, work: () => Promise<RunStatus>): OwnRun {
     const { logger } = this;
     logger.info(`Run ${run.id} by ${JSON.stringify(run.caller.user)}: ${run.record.status}`);
     const ended = run.perform(work).then((unforeseen) => {
@@ -49,6 +49,7 @@ export class OwnRuns {
     });
     const own = { run, request, ended, working: true };
     this.byId.set(run.id, own);
+    return own;
   }
 
   /** Lets each run save its checkpoint. */

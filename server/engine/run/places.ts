@@ -26,6 +26,7 @@ export function sourceAt(path: string): Source {
 
 export class Places {
   private readonly named: Map<string, string>;
+  private readonly ownFolders: string[][] = [];
 
   constructor(
     private readonly roots: Roots,
@@ -38,6 +39,11 @@ export class Places {
 
   get rootNames(): string[] {
     return [...this.named.keys()];
+  }
+
+  /** For a folder of the engine's own, whose files runs may name though no request can. */
+  allowReading({ directory }: StoreAddress): void {
+    this.ownFolders.push(['', directory]);
   }
 
   store(root: string): StoreAddress {
@@ -68,7 +74,10 @@ export class Places {
   /** A recorded location is reachable only through a root that this host has now. */
   reach(location: string): { store: StoreAddress; path: string; label: string } {
     const roots = this.roots === 'anywhere' ? [['', parse(location).root]] : [...this.named];
-    for (const [name, directory] of roots.sort((a, b) => a[1].length - b[1].length)) {
+    for (const [name, directory] of [
+      ...roots.sort((a, b) => a[1].length - b[1].length),
+      ...this.ownFolders,
+    ]) {
       const path = inside(directory, location);
       if (path !== undefined)
         return { store: { kind: 'local', directory }, path, label: roots.length > 1 ? name : '' };

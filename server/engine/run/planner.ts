@@ -3,9 +3,9 @@ import { setImmediate } from 'timers/promises';
 import type { Limits } from '../../../common/limits';
 import type { LoadRequest, PlanOptions } from '../../../common/options';
 import type { Cluster } from '../opensearch/cluster';
-import { defaultIndexName } from '../plan/index_name';
 import { keysOf } from '../plan/schema';
 import type { Entry } from '../stores/entry';
+import { namer, type Occasion } from './index_names';
 import { groupBy, Inspector, type PartFile, type PlannedEntry } from './planner_files';
 import { type PlannedGroup, planGroup } from './planner_group';
 import type { Thread } from './workers';
@@ -20,6 +20,7 @@ export interface PlanRequest {
   limits: Limits;
   cluster?: Cluster;
   signal?: AbortSignal;
+  occasion?: Occasion;
   /**
    * For a preview. Some things take every value of a column to prove, such as that a map has no entry too long
    * for `flat_object`, or that whole numbers survive in a double. At a glance, large files are read in part.
@@ -29,10 +30,12 @@ export interface PlanRequest {
 
 /** Groups that wait for the cluster at once. */
 const LANES = 6;
+const MANY_NAMES =
+  "This plan's expression gives its files different indices. Give it for the whole load instead.";
 
 /** A bad file gets a `problem` and never throws. A failure of the cluster does. */
 export async function planEntries(planRequest: PlanRequest): Promise<PlannedGroup[]> {
-  const { request, thread, limits, signal, cluster, glance = false } = planRequest;
+  const { request, thread, limits, signal, cluster, occasion, glance = false } = planRequest;
   const entries = planRequest.entries.map((entry): PlannedEntry => ({
     entry,
     partRows: [],
@@ -41,7 +44,7 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
   const inspector = new Inspector(thread, limits, signal);
   const opened = await inspector.open(entries);
 
-  const byKey = await groupBy(entries, ({ entry }) => request.options?.index ?? defaultIndexName(entry.name));
+  const byKey = await groupBy(entries, await namer(request.options?.index, occasion));
   const own = new Map(Object.entries(request.plans ?? {}));
   const filesOf = (members: PlannedEntry[]) => members.flatMap((member) => opened.get(member) ?? []);
   const unknownToAll = unknownKeys(request.options, filesOf(entries));
@@ -51,7 +54,9 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
     for (const [at, [key, members]] of queue) {
       await setImmediate(undefined, { signal });
       const files = filesOf(members);
-      const options = overlay(request.options, own.get(key));
+      const ownIndex = own.get(key)?.index;
+      const names = new Set(ownIndex === undefined ? [key] : members.map(await namer(ownIndex, occasion)));
+      const options = { ...overlay(request.options, own.get(key)), index: [...names][0] };
       const group = await planGroup({
         key,
         entries: members,
@@ -63,6 +68,7 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
         glance,
       });
       if (files.length > 0) group.problems.unshift(...unknownToAll, ...unknownKeys(own.get(key), files));
+      if (names.size > 1) group.problems.unshift({ message: MANY_NAMES });
       groups[at] = group;
     }
   };

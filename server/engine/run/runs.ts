@@ -21,13 +21,15 @@ import {
   summaryOf,
   trimHistory,
 } from './history';
-import { load } from './load';
+import { checkIndexExpressions } from './index_names';
+import { load, loadLots, type LoadJob, type Lot } from './load';
 import { OwnRuns, type OwnRun } from './own_runs';
 import type { Places } from './places';
 import { Run } from './run';
 import { undo } from './undo';
 import type { Workers } from './workers';
 
+const PROGRESS_MS = 250;
 const TRIM_EVERY_MS = 3_600_000;
 const STOPPED: RunStatus[] = ['paused', 'cancelled', 'interrupted'];
 
@@ -71,6 +73,7 @@ export class Runs {
     const [places] = await Promise.all([
       this.tools.places.placesOf(request.sources, caller.user),
       this.ledger(caller).ensure(),
+      checkIndexExpressions(request),
       // A filter that is no regular expression is the request's fault, so no run is made for it.
       filter && this.tools.workers.use((thread) => thread.call('matchFilter', filter, [])),
     ]);
@@ -81,6 +84,32 @@ export class Runs {
     if (command) also.push({ ...command, record: { kind: 'command', run: id } });
     const held = { id: recordId.run(id), record };
     return this.launch(caller, { held, lines: [], request, also }, 'queued', this.loading(asked, false));
+  }
+
+  /** A flow's run, from its start to its end. `signal` interrupts it. */
+  async loadLots(
+    caller: Caller,
+    flow: string,
+    lots: Lot[],
+    signal: AbortSignal,
+    onProgress: (summary: RunSummary) => void,
+  ): Promise<Reading> {
+    const record = { ...newRun(caller.user), flow };
+    const { run: id } = record;
+    const request = { sources: [] };
+    const asked: RequestRecord = { kind: 'request', run: id, request, places: [] };
+    const held = { id: recordId.run(id), record };
+    const also = [{ id: recordId.request(id), record: asked }];
+    const work = this.loading(asked, false, (job) => loadLots(lots, job));
+    const { run, ended } = await this.begin(caller, { held, lines: [], request, also }, 'queued', work);
+    const interrupt = () => run.interrupt();
+    if (signal.aborted) interrupt();
+    signal.addEventListener('abort', interrupt);
+    const timer = setInterval(() => onProgress(run.summary()), PROGRESS_MS);
+    await ended;
+    clearInterval(timer);
+    signal.removeEventListener('abort', interrupt);
+    return { summary: run.summary(), lines: run.lines(), request };
   }
 
   /** As `start`, but the same request goes on with its earlier run if that one was stopped. */
@@ -109,6 +138,9 @@ export class Runs {
     const { held, lines } = await this.readStopped(caller, id);
     if (held.record.status === 'undone')
       throw new Problem('conflict', 'This run was undone. Start a new one.');
+    // Only the flow knows what its rules and processors make of a file.
+    if (held.record.flow)
+      throw new Problem('conflict', `This run is of the flow "${held.record.flow}". Retry its files there.`);
     const asked = await this.readRequest(ledger, id);
     for (const place of asked.record.places) if ('location' in place) this.tools.places.reach(place.location);
     const { request } = asked.record;
@@ -158,7 +190,7 @@ export class Runs {
     const own = this.own.get(id);
     if (!own) return this.report(caller, { run: id });
     const { run, request } = own;
-    const timer = setInterval(() => onProgress(run.summary()), 250);
+    const timer = setInterval(() => onProgress(run.summary()), PROGRESS_MS);
     await own.ended;
     clearInterval(timer);
     return { ...run.summary(), request, files: run.lines().map(({ report }) => report) };
@@ -208,12 +240,16 @@ export class Runs {
     return asked;
   }
 
-  private loading(asked: RequestRecord, retry: boolean): (run: Run) => Promise<RunStatus> {
+  private loading(
+    asked: RequestRecord,
+    retry: boolean,
+    work: (job: LoadJob) => Promise<RunStatus> = load,
+  ): (run: Run) => Promise<RunStatus> {
     return (run) =>
       this.inTurn(async () => {
         run.record.status = 'running';
         const [status] = await Promise.all([
-          load({ ...this.tools, run, asked, retry }),
+          work({ ...this.tools, run, asked, retry }),
           this.trim(run.caller),
         ]);
         return status;
@@ -229,19 +265,22 @@ export class Runs {
     );
   }
 
-  private async launch(
+  private async launch(...how: Parameters<Runs['begin']>): Promise<RunSummary> {
+    return (await this.begin(...how)).run.summary();
+  }
+
+  private async begin(
     caller: Caller,
     { held, lines, request, also = [] }: Launch,
     status: RunStatus,
     work: (run: Run) => Promise<RunStatus>,
-  ): Promise<RunSummary> {
+  ): Promise<OwnRun> {
     this.own.expectRoom();
     const run = new Run(held, lines, caller, this.tools.config);
     run.take(status);
     const ledger = this.ledger(caller);
     const [taken] = await Promise.all([held, ...also].map((record) => ledger.tryWrite(record)));
     if (!taken) throw new Problem('conflict', 'Someone else has just taken this run up.');
-    this.own.perform(run, request, () => work(run));
-    return run.summary();
+    return this.own.perform(run, request, () => work(run));
   }
 }

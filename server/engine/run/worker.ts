@@ -3,14 +3,19 @@ import { isMainThread, parentPort } from 'worker_threads';
 import { messageOf, Problem } from '../../../common/problem';
 import { runTask } from '../flows/processors/custom/process';
 import { tryLastEdit } from '../flows/processors/open_part';
+import { deleteFile, deliverFile, moveFile, writeProblem } from '../stores/local_writes';
 import { addIds, closeIdSets, hasIds, openIdSet } from './jobs/id_set';
 import * as inspect from './jobs/inspect';
 import { read, stopReading } from './jobs/read';
 import { list, matchFilter, scan } from './jobs/scan';
+import { locate, look, scanFiles } from './jobs/watch';
 import type { JobReply } from './workers';
+
+const flowJobs = { locate, look, scanFiles, tryLastEdit, deliverFile, moveFile, deleteFile, writeProblem };
 
 const jobs = {
   ...inspect,
+  ...flowJobs,
   list,
   scan,
   matchFilter,
@@ -20,7 +25,6 @@ const jobs = {
   addIds,
   hasIds,
   closeIdSets,
-  tryLastEdit,
 };
 
 export type Jobs = typeof jobs;

@@ -14,6 +14,8 @@ export interface Part extends FileFacts {
   /** Inside its data set, also where only this file or its folder was picked. Empty outside data sets. */
   relativePath: string;
   constants: Constant[];
+  /** The SHA-256 of the content at this stamp, where it has been read already. */
+  hash?: string;
   /** Set by a flow's processors. */
   processing?: Processing;
 }

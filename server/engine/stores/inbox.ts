@@ -86,7 +86,9 @@ export class Inbox {
         if (bytes !== (post.declaredBytes ?? bytes)) throw cutOff();
         mine.bytes = bytes;
         const keep = async (id: string) => {
-          await this.inTurn(() => fs.rename(draft, join(folder, (mine.name = `${id}.${bytes}.${randomUUID()}`))));
+          await this.inTurn(() =>
+            fs.rename(draft, join(folder, (mine.name = `${id}.${bytes}.${randomUUID()}`))),
+          );
           await Promise.all([flush(folder), flush(this.store.directory)]);
           return mine.name;
         };
@@ -101,7 +103,9 @@ export class Inbox {
   /** Unset when it is gone. */
   async part(flow: string, name: string): Promise<Part | undefined> {
     const path = `${flow}/${name}`;
-    const stats = await explained(() => fs.stat(join(this.store.directory, path), { bigint: true }).catch(ifMissing));
+    const stats = await explained(() =>
+      fs.stat(join(this.store.directory, path), { bigint: true }).catch(ifMissing),
+    );
     return stats && { ...factsOf(stats), path, relativePath: '', constants: [] };
   }
 
@@ -114,7 +118,8 @@ export class Inbox {
   async olderThan(flow: string, time: number): Promise<Array<{ name: string; id?: string }>> {
     const old = [];
     for (const name of await this.names(flow)) {
-      if (((await this.part(flow, name))?.modifiedAt ?? time) < time) old.push({ name, id: KEPT.exec(name)?.[1] });
+      if (((await this.part(flow, name))?.modifiedAt ?? time) < time)
+        old.push({ name, id: KEPT.exec(name)?.[1] });
     }
     return old;
   }
@@ -126,7 +131,8 @@ export class Inbox {
   private async taken(flow: string, except: string): Promise<{ files: number; bytes: number }> {
     const sizes = new Map<string, number>();
     for (const post of this.arriving) if (post.flow === flow) sizes.set(post.name, post.bytes);
-    for (const name of await this.names(flow)) if (KEPT.test(name)) sizes.set(name, Number(KEPT.exec(name)?.[2]));
+    for (const name of await this.names(flow))
+      if (KEPT.test(name)) sizes.set(name, Number(KEPT.exec(name)?.[2]));
     sizes.delete(except);
     return { files: sizes.size, bytes: sum([...sizes.values()], (bytes) => bytes) };
   }

@@ -24,22 +24,39 @@ async function findPosted(task: Task, { tools: { inbox }, tray, flow }: Shift): 
   }
   const { store } = inbox;
   const parts = [{ ...part, hash: record.hash }];
-  task.entry = { store, path: `${flow.name}/${record.path}`, name: record.path, location: id, dataSet: false, parts };
+  task.entry = {
+    store,
+    path: `${flow.name}/${record.path}`,
+    name: record.path,
+    location: id,
+    dataSet: false,
+    parts,
+  };
 }
 
 async function findInFolder(tasks: Task[], source: FolderSource, shift: Shift): Promise<void> {
-  const entries = await entriesAt(source, tasks.map(({ file }) => file.record.path), shift.tools);
+  const entries = await entriesAt(
+    source,
+    tasks.map(({ file }) => file.record.path),
+    shift.tools,
+  );
   for (const task of tasks) {
     const entry = entries.get(task.file.record.path);
     if (entry?.problem) task.outcome = failedAt('source', entry.problem);
     else if (entry?.location === task.file.record.found?.location) task.entry = entry;
   }
-  await hash(open(tasks).filter(({ entry }) => entry), shift);
+  await hash(
+    open(tasks).filter(({ entry }) => entry),
+    shift,
+  );
   await Promise.all(open(tasks).map((task) => identify(task, source, shift)));
 }
 
 async function hash(tasks: Task[], { tools: { withThread, config }, signal }: Shift): Promise<void> {
-  const files = tasks.map(({ entry }) => ({ store: (entry as Entry).store, part: (entry as Entry).parts[0] }));
+  const files = tasks.map(({ entry }) => ({
+    store: (entry as Entry).store,
+    part: (entry as Entry).parts[0],
+  }));
   await withThread(async (thread) => {
     for await (const event of readFiles(thread, { files, fields: [], limits: config.limits })) {
       signal.throwIfAborted();

@@ -33,7 +33,13 @@ async function route(tasks: Task[], { flow, tools, signal, presence }: Shift): P
   for (const [n, task] of tasks.entries()) {
     await nextTurn(undefined, { signal });
     const { attributes, foundAt, posted, attempts } = task.file.record;
-    task.passage = await pass(flow, entries[n], scopeOf(attributes, rows[n], Date.parse(foundAt)), tools, signal);
+    task.passage = await pass(
+      flow,
+      entries[n],
+      scopeOf(attributes, rows[n], Date.parse(foundAt)),
+      tools,
+      signal,
+    );
     const { made, copies, failure } = task.passage;
     if (failure) task.outcome = { state: 'failed', ...failure };
     if (posted && attempts === 1) presence.counts.source++;
@@ -53,7 +59,7 @@ function markUnmatched(task: Task): void {
 
 async function conclude({ file, outcome }: Task, { book, presence, tools, tray }: Shift): Promise<void> {
   if (outcome === 'lost') return;
-  const released = { holder: undefined, stage: undefined, reason: undefined };
+  const released = { holder: undefined, stage: undefined, reason: undefined, held: undefined };
   if (!(await book.save(file, { ...released, ...outcome }))) return;
   const { state, path, reason, posted } = file.record;
   if (reason && state !== 'unmatched') presence.failed(`${path}: ${reason}`);

@@ -40,9 +40,14 @@ export async function recipeProblems(flow: Flow, { processors }: FlowTools): Pro
 }
 
 /** `writer` gives whom the flow would write as. */
-export async function checkFlow(flow: Flow, writer: () => Promise<Caller>, tools: FlowTools): Promise<FlowCheck[]> {
+export async function checkFlow(
+  flow: Flow,
+  writer: () => Promise<Caller>,
+  tools: FlowTools,
+): Promise<FlowCheck[]> {
   const { folders, withThread, processors } = tools;
-  const writable = (named: NamedFolder) => () => withThread((thread) => thread.call('writeProblem', folders.toChange(named)));
+  const writable = (named: NamedFolder) => () =>
+    withThread((thread) => thread.call('writeProblem', folders.toChange(named)));
   const expressions = expressionProblems(flow);
   const indices = flow.destinations.filter((destination) => destination.type === 'index');
   const names = (expressions.length > 0 ? [] : indices)
@@ -64,7 +69,7 @@ export async function checkFlow(flow: Flow, writer: () => Promise<Caller>, tools
     checks.cluster.push(async () => void (await tools.runs.ledger(caller).read('flow')));
     for (const name of names) {
       checks.rights.push(() => missingRights(cluster, name));
-      checks.destinations.push(async () => void (await describeTarget(cluster, name)));
+      checks.destinations.push(async () => (await describeTarget(cluster, name)).problem);
     }
     for (const { pipeline } of indices.filter((destination) => destination.pipeline !== undefined)) {
       const absent = `There is no ingest pipeline "${pipeline}".`;
@@ -75,7 +80,9 @@ export async function checkFlow(flow: Flow, writer: () => Promise<Caller>, tools
     checks[error.kind === 'unavailable' ? 'cluster' : 'rights'].push(async () => error.message);
   }
   const subjects = Object.keys(checks) as Array<FlowCheck['subject']>;
-  return Promise.all(subjects.map(async (subject) => ({ subject, problems: await problemsOf(checks[subject]) })));
+  return Promise.all(
+    subjects.map(async (subject) => ({ subject, problems: await problemsOf(checks[subject]) })),
+  );
 }
 
 function sourceChecks(flow: Flow, writable: (named: NamedFolder) => Check, tools: FlowTools): Check[] {

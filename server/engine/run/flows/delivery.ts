@@ -42,9 +42,12 @@ function deliveriesOf(task: Task): Delivery[] {
     // Two copies in one index are two files to it. Otherwise the second would pass for a change of the first.
     const earlier = copies.get(target.name) ?? 0;
     if (target.destination.type === 'index') copies.set(target.name, earlier + 1);
-    const location = `${task.entry?.location}${earlier > 0 ? `\0${earlier}` : ''}`;
-    const parts = entry.parts.map((part) => ({ ...part, hash: part.stamp === source?.stamp ? source.hash : undefined }));
-    return { task, target, entry: { ...entry, location, parts } };
+    const place = earlier > 0 ? { location: `${entry.location}\0${earlier}`, whole: undefined } : {};
+    const parts = entry.parts.map((part) => ({
+      ...part,
+      hash: part.stamp === source?.stamp ? source.hash : undefined,
+    }));
+    return { task, target, entry: { ...entry, ...place, parts } };
   });
 }
 
@@ -62,7 +65,9 @@ async function write(delivery: Delivery, shift: Shift): Promise<void> {
     const [{ path, stamp }] = entry.parts;
     const to = folders.toChange(destination);
     const { uuid } = task.file.record.attributes;
-    await withThread((thread) => thread.call('deliverFile', { store: entry.store, path, stamp }, to, target.name, uuid));
+    await withThread((thread) =>
+      thread.call('deliverFile', { store: entry.store, path, stamp }, to, target.name, uuid),
+    );
     arrived(delivery, shift);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -81,12 +86,11 @@ async function load(deliveries: Delivery[], shift: Shift): Promise<void> {
     if (!lots.get(key)?.entries.push(entry)) lots.set(key, { entries: [entry], options, onChange });
   }
   signal.throwIfAborted();
-  const report = await tools.runs
+  const { summary, lines, request } = await tools.runs
     .loadLots(caller, flow.name, [...lots.values()], signal, ({ totals }) => (presence.rows = totals))
     .finally(() => (presence.rows = undefined));
-  const { lines, ...summary } = report;
   addCounts(presence.counts.rows, summary.totals);
-  shift.onRun?.({ ...summary, request: { sources: [] }, files: lines.map((line) => line.report) });
+  shift.onRun?.({ ...summary, request, files: lines.map((line) => line.report) });
 
   const reports = new Map(lines.map((line) => [line.key, line.report]));
   for (const delivery of deliveries) {
@@ -95,15 +99,22 @@ async function load(deliveries: Delivery[], shift: Shift): Promise<void> {
     const file = reports.get(key);
     task.file.record.run = summary.run;
     task.lines.push({ run: summary.run, key });
-    task.sources.push(recordId.source(target.name, entry.location as string));
+    const source = recordId.source(target.name, entry.whole?.location ?? (entry.location as string));
+    task.sources.push({ source, relativePath: task.entry?.parts[0].relativePath ?? '' });
     if (file?.status === 'loaded') arrived(delivery, shift);
     else task.outcome ??= outcomeOf(task, file, summary, shift);
   }
 }
 
-function outcomeOf(task: Task, file: FileReport | undefined, run: RunSummary, { once }: Shift): Task['outcome'] {
+function outcomeOf(
+  task: Task,
+  file: FileReport | undefined,
+  run: RunSummary,
+  { once }: Shift,
+): Task['outcome'] {
   if (file && file.status !== 'stopped') {
-    return failedAt('destinations', [file.reason, file.reasons[0]?.reason].filter(Boolean).join(' '));
+    const reason = [file.reason, file.reasons[0]?.reason].filter(Boolean).join(' ');
+    return { ...failedAt('destinations', reason), held: file.status === 'held' || undefined };
   }
   if (run.status === 'interrupted') return { state: 'queued' };
   const failure = failedAt('destinations', run.reason ?? 'The run stopped.');

@@ -2,6 +2,7 @@
 import { posix } from 'path';
 import type { FolderSource } from '../../../../common/flows';
 import { Problem } from '../../../../common/problem';
+import type { SourcePart } from '../../ledger/flow_records';
 import type { Ledger } from '../../ledger/ledger';
 import type { SourceRecord } from '../../ledger/records';
 import type { Entry } from '../../stores/entry';
@@ -13,18 +14,22 @@ import { failedAt, open, type Shift, type Task } from './task';
 export const LEFT = { move: 'moved', delete: 'deleted' } as const;
 
 /** The next file at these paths is then simply new: it is not held, and replaces no rows. */
-export async function forgetSources(ids: string[], ledger: Ledger): Promise<void> {
-  const forget = async (id: string): Promise<void> => {
+export async function forgetSources(parts: SourcePart[], ledger: Ledger): Promise<void> {
+  const forget = async (id: string, gone: Set<string>): Promise<void> => {
     const source = await ledger.read<SourceRecord>(id);
     if (!source) return;
-    Object.assign(source.record, { parts: [], loads: [], appendedTo: [], replacing: [] });
-    if (!(await ledger.tryWrite(source))) await forget(id);
+    source.record.versions = source.record.versions.filter(({ relativePath }) => !gone.has(relativePath));
+    if (!(await ledger.tryWrite(source))) await forget(id, gone);
   };
-  await Promise.all(ids.map(forget));
+  const bySource = [...(await groupBy(parts, ({ source }) => source))];
+  await Promise.all(bySource.map(([id, some]) => forget(id, new Set(some.map((part) => part.relativePath)))));
 }
 
 export async function takeOut(tasks: Task[], shift: Shift): Promise<void> {
-  const { flow: { source }, book } = shift;
+  const {
+    flow: { source },
+    book,
+  } = shift;
   if (source.type !== 'folder' || source.after === 'keep') return;
   const after = LEFT[source.after];
   // This write also proves that the lease is still this instance's.
@@ -47,12 +52,19 @@ export async function takeOut(tasks: Task[], shift: Shift): Promise<void> {
     task.file.record.leaving = undefined;
   }
   shift.presence.counts.after += left.length;
-  await forgetSources(left.flatMap(({ sources }) => sources), book.ledger);
+  await forgetSources(
+    left.flatMap(({ sources }) => sources),
+    book.ledger,
+  );
   const detail = source.moveTo && `to ${posix.join(source.moveTo.root ?? '', source.moveTo.directory)}`;
-  for (const [run, noted] of await groupBy(left.flatMap(({ lines }) => lines), (line) => line.run)) {
+  for (const [run, noted] of await groupBy(
+    left.flatMap(({ lines }) => lines),
+    (line) => line.run,
+  )) {
     const keys = new Set(noted.map(({ key }) => key));
     const lines = await readLines(book.ledger, (await readRun(book.ledger, run)).record);
-    for (const { key, report } of lines) if (keys.has(key)) report.events = withEvent(report.events, after, detail);
+    for (const { key, report } of lines)
+      if (keys.has(key)) report.events = withEvent(report.events, after, detail);
     await new FilePages(book.ledger, run).save(lines);
   }
 }

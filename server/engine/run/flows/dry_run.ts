@@ -14,33 +14,63 @@ import { Watcher } from './watcher';
 const FILES_SHOWN = 10;
 const DOCUMENTS_SHOWN = 3;
 
-export async function dryRun(flow: Flow, headers: Record<string, string>, caller: Caller, tools: FlowTools): Promise<DryRun> {
+export async function dryRun(
+  flow: Flow,
+  headers: Record<string, string>,
+  caller: Caller,
+  tools: FlowTools,
+): Promise<DryRun> {
   if (flow.source.type === 'folder') return dryPoll(flow, flow.source, caller, tools);
   // A post that was not made has no content, so only its way can be shown.
   const attributes = postAttributes(flow.name, headers);
-  const entry = { store: tools.inbox.store, path: attributes.filename, name: attributes.filename, dataSet: false, parts: [] };
+  const entry = {
+    store: tools.inbox.store,
+    path: attributes.filename,
+    name: attributes.filename,
+    dataSet: false,
+    parts: [],
+  };
   return { files: [await rehearse({ ...flow, processors: [] }, entry, attributes, caller, tools)], total: 1 };
 }
 
 async function dryPoll(flow: Flow, source: FolderSource, caller: Caller, tools: FlowTools): Promise<DryRun> {
-  const waiting = await new Watcher(flow, source, tools).glance(new FlowBook(tools.runs.ledger(caller), flow.name));
+  const waiting = await new Watcher(flow, source, tools).glance(
+    new FlowBook(tools.runs.ledger(caller), flow.name),
+  );
   const first = waiting.slice(0, FILES_SHOWN);
-  const entries = await entriesAt(source, first.map(({ path }) => path), tools);
+  const entries = await entriesAt(
+    source,
+    first.map(({ path }) => path),
+    tools,
+  );
   const files: DryRunFile[] = [];
   for (const { path, bytes, modifiedAt } of first) {
     const entry = entries.get(path);
-    if (entry) files.push({ ...(await rehearse(flow, entry, fileAttributes(path, bytes, modifiedAt), caller, tools)), path, bytes });
+    if (entry)
+      files.push({
+        ...(await rehearse(flow, entry, fileAttributes(path, bytes, modifiedAt), caller, tools)),
+        path,
+        bytes,
+      });
   }
   return { files, total: waiting.length };
 }
 
-async function rehearse(flow: Flow, entry: Entry, given: Record<string, string>, caller: Caller, tools: FlowTools): Promise<DryRunFile> {
+async function rehearse(
+  flow: Flow,
+  entry: Entry,
+  given: Record<string, string>,
+  caller: Caller,
+  tools: FlowTools,
+): Promise<DryRunFile> {
   const [rows] = entry.parts.length > 0 ? await rowsIn([entry], tools) : [];
   const passage = await pass(flow, entry, scopeOf({ ...given, uuid: randomUUID() }, rows, Date.now()), tools);
   try {
     const copies: DryRunFile['copies'] = [];
     for (const copy of passage.copies) {
-      const targets = await Promise.all(copy.targets.map((target) => show(target, copy.entry, caller, tools)));
+      const targets = await Promise.all(
+        copy.targets.map((target) => show(target, copy.entry, caller, tools)),
+      );
       copies.push({ attributes: Object.fromEntries(copy.attributes), targets });
     }
     return { path: entry.path, bytes: 0, problem: entry.problem ?? passage.failure?.reason, copies };
@@ -49,12 +79,23 @@ async function rehearse(flow: Flow, entry: Entry, given: Record<string, string>,
   }
 }
 
-async function show({ position, destination, name, problem }: Target, entry: Entry, { cluster }: Caller, { withThread, config: { limits } }: FlowTools) {
+async function show(
+  { position, destination, name, problem }: Target,
+  entry: Entry,
+  { cluster }: Caller,
+  { withThread, config: { limits } }: FlowTools,
+) {
   const shown = { destination: position, target: name, problem };
   if (problem || destination.type !== 'index' || entry.parts.length === 0) return shown;
   const request = { sources: [], options: planOptionsOf(destination, name) };
-  const { plans: [plan] } = await withThread(async (thread) =>
-    previewOf(await planEntries({ entries: [entry], request, thread, limits, cluster, glance: true }), thread, limits),
+  const {
+    plans: [plan],
+  } = await withThread(async (thread) =>
+    previewOf(
+      await planEntries({ entries: [entry], request, thread, limits, cluster, glance: true }),
+      thread,
+      limits,
+    ),
   );
   const documents = plan.documents.slice(0, DOCUMENTS_SHOWN);
   return { ...shown, problem: plan.problems[0]?.message ?? plan.files[0].problem, documents };

@@ -13,7 +13,11 @@ export async function listFiles(
 ): Promise<Api['listFlowFiles']['output']> {
   await Promise.all([book.read(), book.ledger.refresh()]);
   const filter = state ? inState(state) : inState('queued', 'working', 'done', ...SET_ASIDE);
-  const { records, total } = await book.files([filter], { from: offset, size: limit, sort: [{ changedAt: 'desc' }, 'id'] });
+  const { records, total } = await book.files([filter], {
+    from: offset,
+    size: limit,
+    sort: [{ changedAt: 'desc' }, 'id'],
+  });
   return { files: records.map(shownFile), total };
 }
 
@@ -24,16 +28,31 @@ async function named(book: FlowBook, ids: string[], states: string[]): Promise<H
 
 async function* allSetAside(book: FlowBook): AsyncIterable<HeldFile[]> {
   for (let after: string[] | undefined; ;) {
-    const { records } = await book.files([inState(...SET_ASIDE)], { size: PAGE, sort: ['id'], search_after: after });
+    const { records } = await book.files([inState(...SET_ASIDE)], {
+      size: PAGE,
+      sort: ['id'],
+      search_after: after,
+    });
     yield records;
     if (records.length < PAGE) return;
     after = [records[PAGE - 1].id];
   }
 }
 
-export async function retry(book: FlowBook, ids?: string[], onChange?: 'replace' | 'append'): Promise<number> {
+export async function retry(
+  book: FlowBook,
+  ids?: string[],
+  onChange?: 'replace' | 'append',
+): Promise<number> {
   await Promise.all([book.read(), book.ledger.refresh()]);
-  const queued = { state: 'queued', dueAt: 0, stage: undefined, reason: undefined, onChange } as const;
+  const queued = {
+    state: 'queued',
+    dueAt: 0,
+    stage: undefined,
+    reason: undefined,
+    held: undefined,
+    onChange,
+  } as const;
   let count = 0;
   for await (const files of ids ? [await named(book, ids, SET_ASIDE)] : allSetAside(book)) {
     count += (await Promise.all(files.map((file) => book.save(file, queued)))).filter(Boolean).length;

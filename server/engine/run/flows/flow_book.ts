@@ -2,7 +2,12 @@
 import type { FlowCounts, FlowFile, FlowFileState, FlowStatus } from '../../../../common/flows';
 import type { Json } from '../../../../common/plan';
 import { Problem } from '../../../../common/problem';
-import { flowRecordId, type ActivityRecord, type FlowFileRecord, type FlowRecord } from '../../ledger/flow_records';
+import {
+  flowRecordId,
+  type ActivityRecord,
+  type FlowFileRecord,
+  type FlowRecord,
+} from '../../ledger/flow_records';
 import type { Held, Ledger } from '../../ledger/ledger';
 import { isAlive } from '../../ledger/liveness';
 import { addCounts, noCounts } from '../tally';
@@ -22,7 +27,9 @@ export const noFlowCounts = (): FlowCounts => ({
 });
 
 export async function allFlows(ledger: Ledger): Promise<FlowRecord[]> {
-  const { records } = await ledger.search<FlowRecord>([{ term: { kind: 'flow' } }], { size: 10 * MOST_FLOWS });
+  const { records } = await ledger.search<FlowRecord>([{ term: { kind: 'flow' } }], {
+    size: 10 * MOST_FLOWS,
+  });
   return records.map(({ record }) => record).sort((a, b) => a.flow.localeCompare(b.flow));
 }
 
@@ -33,9 +40,22 @@ export function livingInstances({ instances }: ActivityRecord): ActivityRecord['
 }
 
 export function shownFile({ id, record }: HeldFile): FlowFile {
-  const { path, bytes, stage, reason, attempts, foundAt, changedAt, attributes, run, after } = record;
+  const { path, bytes, stage, reason, held, attempts, foundAt, changedAt, attributes, run, after } = record;
   const state = record.state as FlowFileState;
-  const shown = { path, bytes, state, stage, reason, attempts, foundAt, changedAt, attributes, run, after };
+  const shown = {
+    path,
+    bytes,
+    state,
+    stage,
+    reason,
+    held,
+    attempts,
+    foundAt,
+    changedAt,
+    attributes,
+    run,
+    after,
+  };
   return { id: id.slice(flowRecordId.file('').length), ...shown };
 }
 
@@ -68,7 +88,13 @@ export class FlowBook {
   async activity(): Promise<Held<ActivityRecord>> {
     const id = flowRecordId.activity(this.name);
     const backlog = { waiting: 0, settling: 0 };
-    const record: ActivityRecord = { kind: 'flow_activity', flow: this.name, instances: {}, counts: noFlowCounts(), backlog };
+    const record: ActivityRecord = {
+      kind: 'flow_activity',
+      flow: this.name,
+      instances: {},
+      counts: noFlowCounts(),
+      backlog,
+    };
     return (await this.ledger.read<ActivityRecord>(id)) ?? { id, record };
   }
 

@@ -29,7 +29,8 @@ import type { FlowTools } from './tools';
 /** Threads for polls and for the steps around a run, over all flows. */
 const THREADS = 3;
 
-const defaultStateDirectory = () => join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'parquet-ingest');
+const defaultStateDirectory = () =>
+  join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'parquet-ingest');
 
 function refuse(what: string, problems: string[], kind: 'invalid' | 'conflict'): void {
   if (problems.length > 0) throw new Problem(kind, `The flow cannot ${what}. ${problems.join(' ')}`);
@@ -59,7 +60,10 @@ export class Flows {
 
   /** For servers: from now on, this process works on every flow that is running. */
   serve(connect: Connect): void {
-    this.supervisor = new Supervisor(new Service(this.tools.config.flows.serviceAccount, connect), this.tools);
+    this.supervisor = new Supervisor(
+      new Service(this.tools.config.flows.serviceAccount, connect),
+      this.tools,
+    );
   }
 
   async close(): Promise<void> {
@@ -96,7 +100,8 @@ export class Flows {
       const cause = revision === undefined ? 'exists already' : 'was changed or removed since you read it';
       throw new Problem('conflict', `The flow "${flow.name}" ${cause}.`);
     }
-    if (stored?.record.state === 'running') await this.expectFit(caller, flow, 'be changed to this while it runs');
+    if (stored?.record.state === 'running')
+      await this.expectFit(caller, flow, 'be changed to this while it runs');
     const record = await this.store(caller, flow, stored, false);
     return record ? this.changed(caller, record) : this.save(caller, flow, revision);
   }
@@ -105,7 +110,8 @@ export class Flows {
     const book = this.book(caller, name);
     const { record } = await book.read();
     const { state, once, instances } = await book.status(record);
-    if (state === 'running' || once || instances > 0) throw new Problem('conflict', 'The flow is at work. Stop it first.');
+    if (state === 'running' || once || instances > 0)
+      throw new Problem('conflict', 'The flow is at work. Stop it first.');
     await this.expectNoPosts(book);
     await book.remove();
     if (record.recipe.source.type === 'http') await this.tools.inbox.remove(record.tray);
@@ -132,7 +138,10 @@ export class Flows {
     return this.changed(caller, record);
   }
 
-  files(caller: Caller, { name, ...query }: Api['listFlowFiles']['input']): Promise<Api['listFlowFiles']['output']> {
+  files(
+    caller: Caller,
+    { name, ...query }: Api['listFlowFiles']['input'],
+  ): Promise<Api['listFlowFiles']['output']> {
     return listFiles(this.book(caller, name), query);
   }
 
@@ -150,7 +159,12 @@ export class Flows {
    * A sender has no rights on the ledger, so it is reached as the service account, or as `own` on a command line.
    * `sender` is unset on a cluster with no security plugin.
    */
-  async receive(name: string, sender: Identity | undefined, post: Omit<Post, 'user'>, own?: Caller): Promise<Receipt> {
+  async receive(
+    name: string,
+    sender: Identity | undefined,
+    post: Omit<Post, 'user'>,
+    own?: Caller,
+  ): Promise<Receipt> {
     const { config, inbox } = this.tools;
     const caller = own ?? (await (sender ? this.service.writer() : this.service.reader()));
     const book = this.book(caller, name);
@@ -174,7 +188,8 @@ export class Flows {
     let record: FlowRecord | undefined;
     while (!record) {
       const stored = await book.find();
-      if (stored && isDeepStrictEqual(stored.record.recipe, JSON.parse(JSON.stringify(flow)))) record = stored.record;
+      if (stored && isDeepStrictEqual(stored.record.recipe, JSON.parse(JSON.stringify(flow))))
+        record = stored.record;
       else {
         if (stored) await this.expectReplaceable(book, stored.record);
         record = await this.store(caller, flow, stored, true);
@@ -183,6 +198,11 @@ export class Flows {
     // A command line has no other way to retry.
     await retry(book);
     return new Runner(record, caller, this.tools, { ...options, commanded: true });
+  }
+
+  /** Whether someone has stopped or removed the flow since this record of it was read. */
+  async wasStopped(caller: Caller, { flow, stops }: FlowRecord): Promise<boolean> {
+    return (await this.book(caller, flow).find())?.record.stops !== stops;
   }
 
   private get service(): Service {
@@ -196,7 +216,13 @@ export class Flows {
 
   private async viewOf(caller: Caller, record: FlowRecord): Promise<FlowView> {
     const { recipe, revision, savedBy, savedAt } = record;
-    return { ...formsOf(recipe), revision, savedBy, savedAt, status: await this.book(caller, record.flow).status(record) };
+    return {
+      ...formsOf(recipe),
+      revision,
+      savedBy,
+      savedAt,
+      status: await this.book(caller, record.flow).status(record),
+    };
   }
 
   private changed(caller: Caller, record: FlowRecord): Promise<FlowView> {
@@ -212,7 +238,10 @@ export class Flows {
     if (!stored && !fromFile && (await allFlows(ledger)).length >= MOST_FLOWS)
       throw new Problem('too_large', `There are ${MOST_FLOWS} flows, which is the limit. Remove one.`);
     if (stored && stored.record.recipe.source.type !== recipe.source.type)
-      throw new Problem('conflict', "A flow's source cannot change its type. Give the new flow another name.");
+      throw new Problem(
+        'conflict',
+        "A flow's source cannot change its type. Give the new flow another name.",
+      );
     const record: FlowRecord = {
       kind: 'flow',
       flow: recipe.name,
@@ -232,11 +261,16 @@ export class Flows {
   }
 
   private async expectFit(caller: Caller, flow: Flow, what: string): Promise<void> {
-    refuse(what, (await this.check(caller, flow)).flatMap(({ problems }) => problems), 'conflict');
+    refuse(
+      what,
+      (await this.check(caller, flow)).flatMap(({ problems }) => problems),
+      'conflict',
+    );
   }
 
   private async expectReplaceable(book: FlowBook, { flow, fromFile, state }: FlowRecord): Promise<void> {
-    const inUse = state === 'running' || Object.keys(livingInstances((await book.activity()).record)).length > 0;
+    const inUse =
+      state === 'running' || Object.keys(livingInstances((await book.activity()).record)).length > 0;
     if (fromFile && !inUse) return;
     const where = fromFile ? 'is running' : 'is saved on a server';
     throw new Problem('conflict', `A different flow named "${flow}" ${where}. Give this one another name.`);
@@ -247,6 +281,7 @@ export class Flows {
     await book.ledger.refresh();
     const unfinished = [inState('queued', 'working', 'failed', 'unmatched'), { exists: { field: 'inbox' } }];
     const { total } = await book.files(unfinished, { size: 0 });
-    if (total > 0) throw new Problem('conflict', `${total} posted files are not loaded yet. Load or discard them first.`);
+    if (total > 0)
+      throw new Problem('conflict', `${total} posted files are not loaded yet. Load or discard them first.`);
   }
 }

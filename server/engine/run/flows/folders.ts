@@ -51,6 +51,9 @@ export class Folders {
   toChange(named: NamedFolder): Folder {
     const folder = this.toRead(named);
     if (named.root === undefined || this.writable.includes(named.root)) return folder;
-    throw new Problem('forbidden', `The root "${named.root}" is read-only. To allow this, list it in writableRoots.`);
+    throw new Problem(
+      'forbidden',
+      `The root "${named.root}" is read-only. To allow this, list it in writableRoots.`,
+    );
   }
 }

@@ -31,7 +31,10 @@ export async function receive(
   const declaredBytes = length === undefined ? undefined : Number(length);
   const bytes = bytesOf(source.queueSize);
   const room = { files: source.queueFiles, bytes, fileBytes: Math.min(bytesOf(source.maxSize), bytes) };
-  const given: Record<string, string> = { ...postAttributes(flow, headers), ...(user && { 'http.remote.user': user }) };
+  const given: Record<string, string> = {
+    ...postAttributes(flow, headers),
+    ...(user && { 'http.remote.user': user }),
+  };
   const here = await inbox.identity();
 
   return inbox.receive(tray, { body, declaredBytes }, room, async ({ hash, bytes, keep }) => {
@@ -59,7 +62,8 @@ export async function receive(
       };
       // If this write's answer is lost it may still have landed, so the file stays. The sweep settles that.
       const queued = { state: 'queued', posted, inbox: here, dueAt: 0, holder: undefined } as const;
-      if (await book.save({ ...stored, id: flowRecordId.file(id), record }, queued)) return { id, bytes, repeated: false };
+      if (await book.save({ ...stored, id: flowRecordId.file(id), record }, queued))
+        return { id, bytes, repeated: false };
     }
   });
 }

@@ -51,7 +51,10 @@ export class Leases {
   async takeWaiting(condition: Json, most: number): Promise<Lease[]> {
     const ofOthers = { terms: { holder: await this.others() } };
     const page = { size: most, sort: [{ changedAt: 'asc' }] };
-    const { records } = await this.book.files([...this.open(condition), { bool: { must_not: ofOthers } }], page);
+    const { records } = await this.book.files(
+      [...this.open(condition), { bool: { must_not: ofOthers } }],
+      page,
+    );
     if (records.length === 0) return [];
     // An instance may have joined since the search was put together.
     const others = await this.others();

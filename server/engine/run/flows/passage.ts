@@ -35,17 +35,26 @@ export function planOptionsOf(destination: IndexDestination, index: string): Pla
 }
 
 /** As a load of the same files would see them, so that both give a row the same id. Files that are gone are left out. */
-export async function entriesAt(source: FolderSource, paths: string[], tools: FlowTools): Promise<Map<string, Entry>> {
+export async function entriesAt(
+  source: FolderSource,
+  paths: string[],
+  tools: FlowTools,
+): Promise<Map<string, Entry>> {
   const { store, path: top } = tools.folders.toRead(source);
   const options = { store, label: '', recursive: false, limits: tools.config.limits };
   const byPath = new Map(paths.map((path) => [posix.join(top, path), path]));
-  const found = await tools.withThread((thread) => thread.call('scanFiles', { ...options, path: [...byPath.keys()] }));
+  const found = await tools.withThread((thread) => thread.call('scanFiles', options, [...byPath.keys()]));
   const shown = (path: string) => posix.join(source.root === undefined ? store.directory : '', path);
-  return new Map(found.map((entry) => [byPath.get(entry.path) as string, { ...entry, path: shown(entry.path) }]));
+  return new Map(
+    found.map((entry) => [byPath.get(entry.path) as string, { ...entry, path: shown(entry.path) }]),
+  );
 }
 
 /** For each entry, from its footer. Unset for one that is no table. */
-export async function rowsIn(entries: Entry[], { withThread, config }: FlowTools): Promise<Array<number | undefined>> {
+export async function rowsIn(
+  entries: Entry[],
+  { withThread, config }: FlowTools,
+): Promise<Array<number | undefined>> {
   const planned = entries.map((entry): PlannedEntry => ({ entry, partRows: [], problem: entry.problem }));
   await withThread((thread) => new Inspector(thread, config.limits).open(planned));
   return planned.map(({ partRows, problem }) => (problem ? undefined : sum(partRows, (rows) => rows)));
@@ -65,7 +74,11 @@ export async function pass(
   signal?: AbortSignal,
 ): Promise<Passage> {
   const releases: Array<() => Promise<void>> = [];
-  const passage: Passage = { made: 0, copies: [], release: () => Promise.all(releases.map((release) => release())) };
+  const passage: Passage = {
+    made: 0,
+    copies: [],
+    release: () => Promise.all(releases.map((release) => release())),
+  };
   const guard = (target: Target) =>
     target.destination.type === 'index' && target.name.startsWith(config.ledgerIndex)
       ? { ...target, problem: `The index ${target.name} is kept for the ledger.` }
@@ -87,7 +100,8 @@ export async function pass(
       passage.copies.push({ entry: processed.entry, attributes: processed.attributes, targets });
     }
   } catch (error) {
-    if (error instanceof Problem && !signal?.aborted) return { ...passage, failure: { stage, reason: error.message } };
+    if (error instanceof Problem && !signal?.aborted)
+      return { ...passage, failure: { stage, reason: error.message } };
     await passage.release();
     throw error;
   }

@@ -63,6 +63,11 @@ export class Runner {
     return this.stopping.signal.aborted;
   }
 
+  /** Sub-folders that the last poll could not read. */
+  get unreadable(): string[] {
+    return this.watcher?.problems ?? [];
+  }
+
   /** Something was queued. */
   wake(): void {
     this.alarm.ring();
@@ -77,7 +82,9 @@ export class Runner {
     let beating: Promise<void> | undefined;
     const beat = (how = {}) => this.presence.beat(this.book, how).catch((error) => this.log(error));
     const timer = setInterval(() => (beating ??= beat().finally(() => (beating = undefined))), HEARTBEAT_MS);
-    const failure = await (this.options.once ? this.drain() : this.stand()).catch((error) => this.report(error));
+    const failure = await (this.options.once ? this.drain() : this.stand()).catch((error) =>
+      this.report(error),
+    );
     clearInterval(timer);
     await beat({ leaving: true });
     return failure;
@@ -157,7 +164,10 @@ export class Runner {
     for (let next = 0, left = most; next < ready.length && left > 0;) {
       this.stopping.signal.throwIfAborted();
       const some: SeenFile[] = [];
-      for (let bytes = 0; next < ready.length && some.length < Math.min(left, BATCH.files) && bytes < BATCH.bytes;) {
+      for (
+        let bytes = 0;
+        next < ready.length && some.length < Math.min(left, BATCH.files) && bytes < BATCH.bytes;
+      ) {
         bytes += ready[next].bytes;
         some.push(ready[next++]);
       }
@@ -175,7 +185,17 @@ export class Runner {
     const { tools, caller, book, presence, record, options } = this;
     const { once, onRun } = options;
     const { signal } = this.stopping;
-    await runBatch(leases, { flow: record.recipe, tray: record.tray, tools, caller, book, presence, signal, once, onRun });
+    await runBatch(leases, {
+      flow: record.recipe,
+      tray: record.tray,
+      tools,
+      caller,
+      book,
+      presence,
+      signal,
+      once,
+      onRun,
+    });
     for (const { file } of leases) this.concluded(file);
     await presence.beat(book);
     await book.ledger.refresh();

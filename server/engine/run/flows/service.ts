@@ -25,10 +25,15 @@ export class Service {
   /** Fails where the cluster has the security plugin and the account is missing or not accepted. */
   async writer(): Promise<Caller> {
     const caller = this.reader();
-    const unset = new Problem('forbidden', 'This cluster has the security plugin, so flows need an account to write as. Set flows.serviceAccount.');
+    const unset = new Problem(
+      'forbidden',
+      'This cluster has the security plugin, so flows need an account to write as. Set flows.serviceAccount.',
+    );
     const identity = await identify(caller.cluster).catch((error) => {
       if (!(error instanceof Problem) || error.kind === 'unavailable') throw error;
-      throw this.account ? new Problem('forbidden', `The service account cannot be used. ${error.message}`) : unset;
+      throw this.account
+        ? new Problem('forbidden', `The service account cannot be used. ${error.message}`)
+        : unset;
     });
     if (identity && !this.account) throw unset;
     return { ...caller, user: identity?.user ?? ANYONE };

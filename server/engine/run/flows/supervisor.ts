@@ -52,8 +52,10 @@ export class Supervisor {
         await this.align();
         this.lastLogged = undefined;
       } catch (error) {
-        if (error instanceof Problem && ['unauthenticated', 'forbidden'].includes(error.kind)) wait = REFUSED_MS;
-        if (messageOf(error) !== this.lastLogged) this.tools.logger.info(`Flows cannot start: ${messageOf(error)}`);
+        if (error instanceof Problem && ['unauthenticated', 'forbidden'].includes(error.kind))
+          wait = REFUSED_MS;
+        if (messageOf(error) !== this.lastLogged)
+          this.tools.logger.info(`Flows cannot start: ${messageOf(error)}`);
         this.lastLogged = messageOf(error);
       }
       await this.alarm.sleep(wait);
@@ -83,7 +85,10 @@ export class Supervisor {
     this.runners.set(record.flow, runner);
     const fulfil = (stored: FlowRecord) => void (stored.once === record.once && delete stored.once);
     void runner.ended
-      .then(() => once && !runner.stopped && new FlowBook(this.tools.runs.ledger(caller), record.flow).change(fulfil))
+      .then(async () => {
+        if (once && !runner.stopped)
+          await new FlowBook(this.tools.runs.ledger(caller), record.flow).change(fulfil);
+      })
       .catch((error) => this.tools.logger.error(`Flow ${record.flow}: ${messageOf(error)}`))
       .finally(() => {
         this.runners.delete(record.flow);

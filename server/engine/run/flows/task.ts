@@ -1,6 +1,6 @@
 import type { Flow, FlowStage } from '../../../../common/flows';
 import type { RunReport } from '../../../../common/report';
-import type { FlowFileRecord } from '../../ledger/flow_records';
+import type { FlowFileRecord, SourcePart } from '../../ledger/flow_records';
 import type { Entry } from '../../stores/entry';
 import type { Caller } from '../context';
 import type { FlowBook } from './flow_book';
@@ -17,7 +17,7 @@ export interface Task extends Lease {
   /** Its lines in a run's report. */
   lines: Array<{ run: string; key: string }>;
   /** The source records that the engine keeps of it. */
-  sources: string[];
+  sources: SourcePart[];
   /** What its record becomes. Later steps pass over a task that has one. `lost`: another instance has the file. */
   outcome?: Partial<FlowFileRecord> | 'lost';
 }

@@ -67,7 +67,9 @@ export class Watcher {
   private inOrder(sightings: Sighting[]): SeenFile[] {
     const direction = this.source.order === 'oldest' ? 1 : -1;
     return sightings
-      .sort((a, b) => (a.readyAt ?? 0) - (b.readyAt ?? 0) || direction * (a.file.modifiedAt - b.file.modifiedAt))
+      .sort(
+        (a, b) => (a.readyAt ?? 0) - (b.readyAt ?? 0) || direction * (a.file.modifiedAt - b.file.modifiedAt),
+      )
       .map(({ file }) => file);
   }
 

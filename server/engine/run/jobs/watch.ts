@@ -4,7 +4,9 @@ import type { FolderSource } from '../../../../common/flows';
 import { Problem } from '../../../../common/problem';
 import { bytesOf, millisecondsOf } from '../../../../common/units';
 import { openStore } from '../../stores';
+import type { Entry } from '../../stores/entry';
 import { childPath, compileFilter, isDraft, isHidden } from '../../stores/names';
+import { Scanner, type ScanOptions } from '../../stores/scanner';
 import type { FileFacts, Folder, Place } from '../../stores/store';
 
 export interface SeenFile extends FileFacts {
@@ -19,7 +21,10 @@ export interface Look {
   problems: string[];
 }
 
-function withinLimits({ minAge, maxAge, minSize, maxSize }: FolderSource, { bytes, modifiedAt }: Place): boolean {
+function withinLimits(
+  { minAge, maxAge, minSize, maxSize }: FolderSource,
+  { bytes, modifiedAt }: Place,
+): boolean {
   const age = Date.now() - modifiedAt;
   return (
     (minAge === undefined || Math.max(age, 0) >= millisecondsOf(minAge)) &&
@@ -41,8 +46,29 @@ export async function locate({ store, path }: Folder): Promise<string | undefine
   }
 }
 
+/** An entry for each of these paths that is still a file. */
+export async function scanFiles(options: ScanOptions, paths: string[]): Promise<Entry[]> {
+  const store = openStore(options.store);
+  const [files, unreadable]: [string[], Entry[]] = [[], []];
+  for (const path of paths) {
+    try {
+      if (!(await store.stat(path)).folder) files.push(path);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      const entry = { store: options.store, path, name: posix.basename(path), dataSet: false, parts: [] };
+      if (error.kind !== 'not_found') unreadable.push({ ...entry, problem: error.message });
+    }
+  }
+  return [...unreadable, ...(await new Scanner(store, options).scan(files))];
+}
+
 /** `outputs` are the folders that the flow writes to, where it must not find its own work. */
-export async function look(top: Folder, source: FolderSource, outputs: Folder[], most: number): Promise<Look> {
+export async function look(
+  top: Folder,
+  source: FolderSource,
+  outputs: Folder[],
+  most: number,
+): Promise<Look> {
   const store = openStore(top.store);
   const [fileFilter, pathFilter] = [source.fileFilter, source.pathFilter].map(compileFilter);
   const met = new Set(await Promise.all(outputs.map((folder) => locate(folder).catch(() => undefined))));
@@ -57,7 +83,10 @@ export async function look(top: Folder, source: FolderSource, outputs: Folder[],
     if (!withinLimits(source, place)) return;
     const { bytes, modifiedAt, stamp, location } = place;
     if (result.files.push({ path, bytes, modifiedAt, stamp, location }) <= most) return;
-    throw new Problem('too_large', `The folder has more than ${most} files, which is the limit (limits.files).`);
+    throw new Problem(
+      'too_large',
+      `The folder has more than ${most} files, which is the limit (limits.files).`,
+    );
   }
 
   async function walk(folder: string, { realPath }: Place): Promise<void> {

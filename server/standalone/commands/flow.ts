@@ -1,0 +1,159 @@
+/** `run` and `load --watch`: flows that this process works on with its user's own connection. */
+import { stat } from 'fs/promises';
+import { basename, dirname, resolve } from 'path';
+import { setTimeout as sleep } from 'timers/promises';
+import { intakePath } from '../../../common/api';
+import { FOLDER_DEFAULTS } from '../../../common/flow_defaults';
+import type { Flow, FlowFile, FlowReport } from '../../../common/flows';
+import { Problem } from '../../../common/problem';
+import type { RunReport } from '../../../common/report';
+import { flowOf } from '../../engine/flows/forms';
+import { digest } from '../../engine/ledger/records';
+import type { Caller } from '../../engine/run/context';
+import { Engine } from '../../engine/run/engine';
+import { Flows } from '../../engine/run/flows/flows';
+import { outputsOf } from '../../engine/run/flows/folders';
+import type { Runner } from '../../engine/run/flows/runner';
+import { intakeRoute } from '../../routes';
+import { readOptionFile } from '../connection';
+import { interruption, listen, namedRoots, timedLogger, type ListenOptions } from '../listen';
+import { number, print, printable, runLines } from '../output';
+import { requestOf, type RequestOptions } from '../request';
+import { connect, readConfig, WORKER_FILE, type CommonOptions } from '../session';
+
+type Options = CommonOptions & ListenOptions & { once?: boolean };
+
+const STOP_LOOK_MS = 2000;
+/** A folder that is full already should load as fast as it would without `--watch`. */
+const WATCHED_FILES_PER_POLL = 10_000;
+
+export function run(file: string, options: Options): Promise<boolean> {
+  const flow = flowOf({ yaml: readOptionFile(file).toString() });
+  // Other processes read the stored flow, from other working directories.
+  for (const folder of [...(flow.source.type === 'folder' ? [flow.source] : []), ...outputsOf(flow)])
+    if (folder.root === undefined) folder.directory = resolve(folder.directory);
+  return runFlows([flow], options);
+}
+
+export async function watch(
+  paths: string[],
+  options: Options & RequestOptions & { interval?: string },
+): Promise<boolean> {
+  const { filter, recursive, onChange, options: plan } = await requestOf(paths, options);
+  const watching = async (path: string) => {
+    const isFile = (await stat(path).catch(() => undefined))?.isFile();
+    const where = isFile
+      ? {
+          directory: dirname(path),
+          recursive: false,
+          fileFilter: basename(path).replace(/[^\w\P{ASCII}]/gu, '\\$&'),
+        }
+      : { directory: path, recursive, fileFilter: filter || FOLDER_DEFAULTS.fileFilter };
+    const source = {
+      type: 'folder',
+      ...where,
+      interval: options.interval,
+      filesPerPoll: WATCHED_FILES_PER_POLL,
+    } as const;
+    const destinations = [{ type: 'index', ...plan, onChange } as const];
+    // The same command is the same flow, and so goes on where it stopped.
+    const name = `watch-${Buffer.from(digest(where, destinations), 'base64url').toString('hex', 0, 6)}`;
+    return flowOf({ flow: { name, description: `load --watch ${path}`, source, destinations } });
+  };
+  return runFlows(await Promise.all([...new Set(paths.map((path) => resolve(path)))].map(watching)), options);
+}
+
+async function runFlows(recipes: Flow[], options: Options): Promise<boolean> {
+  const { once = false, json } = options;
+  const config = await readConfig(options);
+  Object.assign(config.roots, namedRoots(options));
+  const logger = { ...timedLogger, info() {} };
+  const engine = new Engine({ config, roots: 'anywhere', workerFile: WORKER_FILE, logger });
+  const flows = new Flows(engine);
+  const runners: Runner[] = [];
+  const runs: RunReport[] = [];
+  const onRun = (report: RunReport) => {
+    if (json && once) runs.push(report);
+    else console.log(json ? JSON.stringify(report) : runLines(report).map(printable).join('\n'));
+  };
+  let closeIntake;
+  try {
+    engine.warmUp();
+    const caller = await connect(options);
+    const interrupted = interruption();
+    for (const flow of recipes) runners.push(await flows.runHere(caller, flow, { once, onRun, onFile }));
+    if (!once) closeIntake = await announce(runners, flows, caller, options);
+    void interrupted.then(() => Promise.all(runners.map((runner) => runner.stop())));
+    const failures = await Promise.all(runners.map((runner) => untilEnded(runner, flows, caller)));
+    if (!once) return true;
+    if (failures[0]) throw failures[0];
+    const report = await reportOf(recipes[0].name, runs, flows, caller);
+    print(json, report, () => reportLines(report));
+    return report.setAside.length === 0 && !runners[0].stopped && runners[0].unreadable.length === 0;
+  } finally {
+    await closeIntake?.();
+    await Promise.all(runners.map((runner) => runner.stop()));
+    await engine.stop();
+  }
+}
+
+function onFile({ path, state, reason, after }: FlowFile): void {
+  if (state !== 'done' || after) timedLogger.info(`${path}: ${after ?? state}${reason ? `. ${reason}` : ''}`);
+}
+
+/** Says what is watched, and takes posts where a flow wants them. Returns how to stop that. */
+async function announce(runners: Runner[], flows: Flows, caller: Caller, options: Options) {
+  for (const runner of runners) {
+    const { name, source } = runner.record.recipe;
+    if (source.type === 'folder') {
+      timedLogger.info(
+        `Flow ${name} looks at ${source.root ? `${source.root}/` : ''}${source.directory} every ${source.interval}.`,
+      );
+      continue;
+    }
+    const route = intakeRoute(async (flow, sender, post) => {
+      if (flow !== name) throw new Problem('not_found', `No flow named "${flow}" takes posts here.`);
+      return flows.receive(name, sender, post, caller).finally(() => runner.wake());
+    }, timedLogger);
+    const { server, origin } = await listen(options, { routes: [route] });
+    timedLogger.info(`Flow ${name} takes posts at ${origin}${intakePath(name)}`);
+    return async () => void server.close().closeAllConnections();
+  }
+}
+
+/** The Flows screen can stop a flow that runs here. */
+async function untilEnded(runner: Runner, flows: Flows, caller: Caller): Promise<unknown> {
+  const ended = new AbortController();
+  const listenForStop = async () => {
+    do await sleep(STOP_LOOK_MS, undefined, { signal: ended.signal });
+    while (!(await flows.wasStopped(caller, runner.record).catch(() => false)));
+    timedLogger.info(`Flow ${runner.record.flow} was stopped from a server.`);
+    await runner.stop();
+  };
+  listenForStop().catch(() => undefined);
+  return runner.ended.finally(() => ended.abort());
+}
+
+async function reportOf(name: string, runs: RunReport[], flows: Flows, caller: Caller): Promise<FlowReport> {
+  const lists = await Promise.all(
+    (['failed', 'unmatched'] as const).map((state) => flows.files(caller, { name, state, limit: 1000 })),
+  );
+  const { status } = await flows.view(caller, name);
+  return {
+    flow: name,
+    runs: runs.map(({ run }) => run),
+    files: runs.flatMap(({ files }) => files),
+    setAside: lists.flatMap(({ files }) => files),
+    status,
+  };
+}
+
+function reportLines({ flow, status: { queue } }: FlowReport): string[] {
+  const states = [
+    `${number(queue.done)} files done`,
+    queue.failed > 0 && `${number(queue.failed)} failed`,
+    queue.unmatched > 0 && `${number(queue.unmatched)} matched no destination`,
+    queue.settling > 0 && `${number(queue.settling)} still changing`,
+  ];
+  return [`Flow ${flow}: ${states.filter(Boolean).join(', ')}`];
+}
