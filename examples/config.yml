@@ -1,0 +1,2 @@
+processors:
+  directory: processors

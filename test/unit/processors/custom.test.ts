@@ -1,0 +1,232 @@
+import fs from 'fs';
+import { join } from 'path';
+import { parse } from 'lossless-json';
+import { inProject } from '../../../scripts/lib/project';
+import { fileIdentity } from '../../../server/engine/documents/ids';
+import { testProcessor } from '../../../server/engine/flows/processors/custom/test_helper';
+import { folderWith, problem } from '../stores/folders';
+import { documentsOf, entryOf, processorsWith, scope, step, through } from './support';
+
+/** These take their code as a property, so that two modules serve every test. */
+const running = (name, hook, parameter) => `module.exports = {
+  name: '${name}',
+  properties: [{ name: 'code', required: true }],
+  ${hook}: (${parameter}, context) => eval(context.properties.code),
+};`;
+const directory = folderWith({
+  'rows.js': running('rows', 'record', 'row'),
+  'bytes.cjs': running('bytes', 'content', 'content'),
+});
+const processors = processorsWith({ directory, memoryMegabytes: 256, outputBytes: 500e6 });
+const rows = (code) => step('rows', { code });
+const bytes = (code) => step('bytes', { code });
+const contentOf = ({ store, parts }) => fs.readFileSync(join(store.directory, parts[0].path), 'utf8');
+const exactly = (lines) => lines.map((line) => parse(line));
+
+describe('records', () => {
+  test.each(
+    'decimals integers floats times int96 nested strings geoparquet map_keys events duckdb no_rows'.split(
+      ' ',
+    ),
+  )('of %s pass through with their values and mappings', async (name) => {
+    const plain = await documentsOf(await entryOf(`${name}.parquet`));
+    const passed = await through(processors, `${name}.parquet`, [rows('row')]);
+    expect(exactly(passed.rows)).toEqual(exactly(plain.rows));
+    expect(plain.mappings).toMatchObject(passed.mappings);
+  });
+
+  test('may have the field __proto__, and columns of one name', async () => {
+    const [row] = (await through(processors, 'names.parquet', [rows('row')])).rows;
+    expect(Object.keys(JSON.parse(row))).toEqual(expect.arrayContaining(['__proto__', 'twice', 'twice#2']));
+  });
+
+  test('gain fields that are exact and mapped', async () => {
+    const code = `({ next: row.order_id + 1n, int8: (row.int8 ?? 0) * 1000, huge: 10n ** 30n, half: 0.5,
+      price: context.decimal('-12345678901234567890.10'), at: new Date(context.now),
+      tags: new Map([['a', 1n]]), deep: [{ ok: true }, null], nothing: null })`;
+    const result = await through(processors, 'integers.parquet', [rows(code)]);
+    expect(result.rows[0]).toBe(
+      '{"next":9007199254740994,"int8":-128000,"huge":1000000000000000000000000000000,"half":0.5,' +
+        '"price":-12345678901234567890.10,"at":"2023-11-14T22:13:20.000Z","tags":{"a":1},"deep":[{"ok":true},null]}',
+    );
+    expect(result.mappings).toMatchObject({
+      next: { type: 'long' },
+      int8: { type: 'long' },
+      huge: { type: 'keyword' },
+      half: { type: 'double' },
+      price: { type: 'double' },
+      at: { type: 'date' },
+      tags: { type: 'flat_object' },
+      deep: { properties: { ok: { type: 'boolean' } } },
+    });
+  });
+
+  test('go between built-in steps, and keep their row numbers', async () => {
+    const result = await through(processors, 'events.parquet', [
+      bytes(`void context.attributes.set('by', 'bytes')`),
+      step('add_field', { name: 'by', value: '${by}' }),
+      step('filter_rows', { column: 'n', value: 2 }),
+      rows(
+        `row.site === 'a/b' ? null : (context.attributes.set('by', 'rows'), { m: row.n * 2n, by: row.by })`,
+      ),
+      step('rename_column', { column: 'm', name: 'k' }),
+      rows('row'),
+      step('add_field', { name: 'then', value: '${by}' }),
+    ]);
+    const row = '{"k":4,"by":"bytes","then":"rows"}';
+    expect(result.rows).toEqual([null, row, null, row, null, null]);
+    expect(fs.existsSync(result.entry.store.directory)).toBe(false);
+  });
+
+  test('are the same bytes on a retry, and differ in identity when their sources do', async () => {
+    const output = async (file) => {
+      const { entry, release } = await processors.apply([rows('({ a: 1 })')], await entryOf(file), scope());
+      const result = [contentOf(entry), fileIdentity('same', entry.parts[0])];
+      await release();
+      return result;
+    };
+    const [first, again, other] = await Promise.all(
+      ['times', 'times', 'nested'].map((n) => output(`${n}.parquet`)),
+    );
+    expect(again).toEqual(first);
+    expect(other).toEqual([first[0], expect.not.stringContaining(first[1])]);
+  });
+});
+
+describe('content', () => {
+  const text = join(folderWith({ 'a.txt': 'one\r\ntwo' }), 'a.txt');
+
+  test('goes from one processor to the next', async () => {
+    const upper = `(async function* () { for await (const { text, end } of content.lines()) yield text.toUpperCase() + end; })()`;
+    const twice = `(async function* () { yield* content; yield '|'; yield* content; })()`;
+    const done = await processors.apply([bytes(upper), bytes(twice)], await entryOf(text), scope());
+    expect(contentOf(done.entry)).toBe('ONE\r\nTWO|ONE\r\nTWO');
+    expect(done.attributes.get('file.size')).toBe('17');
+    await done.release();
+  });
+
+  test('can be larger than the memory limit', async () => {
+    const code = `(function* () { for (let n = 0; n < 4800; n++) yield Buffer.alloc(65536, n); })()`;
+    const copy = bytes('content');
+    const done = await processors.apply([bytes(code), copy], await entryOf(text), scope());
+    await done.release();
+    expect(done.entry.parts[0].bytes).toBe(4800 * 65536);
+  });
+
+  test("is made without the host's environment", async () => {
+    process.env.OPENSEARCH_PASSWORD = 'made up';
+    const done = await processors.apply(
+      [bytes('`${process.env.OPENSEARCH_PASSWORD}`')],
+      await entryOf(text),
+      scope(),
+    );
+    delete process.env.OPENSEARCH_PASSWORD;
+    expect(contentOf(done.entry)).toBe('undefined');
+    await done.release();
+  });
+
+  test('cannot follow a step that took rows', async () => {
+    expect(await processors.check([rows('row'), bytes('content')])).toEqual([
+      expect.stringContaining('Processor 2 (bytes): it works on bytes'),
+    ]);
+  });
+});
+
+describe('a failure', () => {
+  const leftovers = () =>
+    fs
+      .readdirSync(join(directory, '..'))
+      .filter((name) => name.startsWith(`parquet-ingest-processor-${process.pid}-`));
+
+  test.each([
+    [rows('if (row.order_id < 0) throw new Error("no"); row'), 'Processor 1 (rows): row 3: no (rows.js:4).'],
+    [rows('undefined'), 'must return a plain object'],
+    [rows('({ v: row.int8 ?? "none" })'), 'row 3: "v" holds both numbers and text'],
+    [rows('({ v: row.int64 ?? NaN })'), '"v" mixes NaN'],
+    [rows('({ v: new Set() })'), '"v" has a value that no document can hold'],
+    [rows('({ v: "\\ud800" })'), 'half of a surrogate pair'],
+    [rows('row.self = row'), 'nested over 50 deep'],
+    [bytes('process.exit(0)'), 'it ended its process, with exit code 0'],
+    [bytes('new Promise(() => {})'), 'it waits for something that will never happen'],
+    [bytes('setTimeout(() => Promise.reject(new Error("late")), 100), "done"'), 'late'],
+    [bytes('for (const all = []; ; ) all.push(Buffer.alloc(1e6, 1))'), 'processors.memoryMegabytes'],
+    [bytes('for (const all = []; ; ) all.push(new Array(1e5).fill(0))'), 'processors.memoryMegabytes'],
+    [bytes('void context.attributes.set("uuid", "other")'), 'it changed the attribute "uuid"'],
+    [bytes('[1]'), 'neither text nor bytes'],
+  ])('of %j fails only the file', async (given, message) => {
+    const applied = processors.apply([given], await entryOf('integers.parquet'), scope());
+    await expect(applied).rejects.toMatchObject(problem('bad_source', message));
+    expect(leftovers()).toEqual([]);
+  });
+
+  test('comes of an endless loop, or of endless output', async () => {
+    const strict = processorsWith({ directory, timeoutSeconds: 3, outputBytes: 1e6 });
+    const apply = async (code) => strict.apply([bytes(code)], await entryOf('ids.parquet'), scope());
+    await expect(apply('for (;;);')).rejects.toThrow('it did not finish in 3 seconds');
+    await expect(apply('(function* () { for (;;) yield "again"; })()')).rejects.toThrow(
+      'processors.outputBytes',
+    );
+  });
+
+  test('is not what a stop is', async () => {
+    const [stop, reason] = [new AbortController(), new Error('stopped')];
+    const applied = processors.apply([bytes('for (;;);')], await entryOf('ids.parquet'), scope(), stop);
+    setTimeout(() => stop.abort(reason), 300);
+    await expect(applied).rejects.toBe(reason);
+  });
+});
+
+test('a folder is described module by module, and again after a change', async () => {
+  const folder = folderWith({
+    'modern.mjs': `export default { name: 'modern', properties: [{ name: 'n', type: 'number' }], record: (r) => r };`,
+    'taken.js': `module.exports = { name: 'add_field', content() {} };`,
+    'wrong.js': `module.exports = { name: 'wrong' };`,
+    'wrong.test.js': 'process.exit()',
+    '_shared.js': 'process.exit()',
+  });
+  const own = processorsWith({ directory: folder });
+  const custom = async () => (await own.describe()).filter((spec) => spec.custom);
+  expect(await custom()).toMatchObject([
+    { name: 'modern', takes: 'records', properties: [{ name: 'n', type: 'number' }] },
+    { problem: 'taken.js cannot be used: another processor is named "add_field" too' },
+    { name: 'wrong', problem: expect.stringContaining('one of the functions content and record') },
+  ]);
+  fs.writeFileSync(join(folder, 'wrong.js'), `module.exports = { name: 'right', content() {} };`);
+  expect(await own.check([step('right'), step('modern', { n: 'x' })])).toEqual([
+    'Processor 2 (modern): "n" must be a number.',
+  ]);
+});
+
+describe('the test helper', () => {
+  const exclaim = jest.requireActual(inProject('examples/processors/exclaim.js'));
+
+  test('keeps characters and line ends that are split between pieces', async () => {
+    const result = await testProcessor(exclaim, {
+      content: 'abcdef\r\nüüüü😀\n\nend',
+      properties: { suffix: '?' },
+    });
+    expect(result.text).toBe('abcdef?\r\nüüüü😀?\n?\nend?');
+  });
+
+  test('gives the input back untouched after a failure', async () => {
+    const content = Buffer.from([0x61, 0x0a, 0xff]);
+    expect(await testProcessor(exclaim, { content })).toMatchObject({
+      outcome: 'failure',
+      content,
+      attributes: {},
+    });
+  });
+
+  test("holds records to a flow's rules", async () => {
+    const double = {
+      name: 'double',
+      record: (row) => (row.n ? Object.assign(row, { n: row.n + row.n }) : null),
+    };
+    const records = [{ n: 1 }, {}];
+    expect(await testProcessor(double, { records })).toMatchObject({ records: [{ n: 2 }], filtered: 1 });
+    expect(await testProcessor(double, { records: [...records, { n: 'a' }] })).toMatchObject({
+      reason: '"n" holds both numbers and text',
+      records: [{ n: 1 }, {}, { n: 'a' }],
+    });
+  });
+});
