@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { NifiNote } from '../../../../common/nifi';
 import { messageOf, Problem } from '../../../../common/problem';
 import { compile, type Expression } from '../expressions';
+import { MOST_SOURCE } from '../expressions/limits';
 import type { Definition } from './definition';
 import { currentName } from './renamed';
 
@@ -18,14 +19,16 @@ export const componentJson = z.object({
   scheduledState: z.string().nullish(),
 });
 
-/** What a process group's properties can refer to. A secret, or a value that the export lacks, is null. */
+/** A secret, or a value that the export lacks, is null. */
+export type Values = Map<string, string | null>;
+
+/** What a process group's properties can refer to. The first that has a name decides. */
 export interface Names {
-  parameters: Map<string, string | null>;
+  parameters: Values[];
   /** Of NiFi 1: the group's own, then those of each group around it. */
-  variables: Array<Map<string, string | null>>;
+  variables: Values[];
 }
 
-const MOST_CHARACTERS = 10_000;
 /** NiFi marks most secrets, but not one that was typed into an ordinary property. */
 const SECRET_NAME = /passw|passphrase|secret|token|credential|authorization|(api|access|private).?key/i;
 const ENCRYPTED = /^enc\{/;
@@ -110,8 +113,6 @@ export class Component {
   admit(name: string, value: string, sensitive?: boolean | null): string | undefined {
     if (sensitive || SECRET_NAME.test(name) || ENCRYPTED.test(value))
       return this.note('missing', `"${name}" may be a secret, and was not copied.`);
-    if (value.length > MOST_CHARACTERS)
-      throw new Problem('invalid', `${this.name}: "${name}" is longer than ${MOST_CHARACTERS} characters.`);
     return this.resolve(name, value);
   }
 
@@ -120,30 +121,39 @@ export class Component {
     let depth = 0;
     let quote = '';
     let subjectAt = -1;
-    const valueOf = (name: string, value: string | null | undefined) => {
-      if (value != null && value.length <= MOST_CHARACTERS && !SECRET_NAME.test(name)) return value;
+    let length = 0;
+    const counted = (more: string) => {
+      if ((length += more.length) <= MOST_SOURCE) return more;
+      throw new Problem('invalid', `${this.name}: "${property}" is longer than ${MOST_SOURCE} characters.`);
+    };
+    const valueOf = (name: string, among: Values[]) => {
+      const value = among.find((values) => values.has(name))?.get(name);
+      if (value != null && !SECRET_NAME.test(name)) return counted(value);
       const why = 'which is a secret or is not in the export. Put its value in.';
       return this.note('missing', `"${property}" refers to "${name}", ${why}`);
     };
-    return text.replace(REFERENCES, (token, hashes?: string, parameter = '', variable?: string, at = 0) => {
-      if (token.startsWith('${')) {
-        if (!quote) depth++;
-        subjectAt = at + token.length;
-        const known = variable && !quote && this.names.variables.find((it) => it.has(variable));
-        const value = known ? valueOf(variable, known.get(variable)) : undefined;
-        return value === undefined ? token : `\${literal(${inQuotes(value)})`;
-      }
-      if (depth > 0 && /^['"]$/.test(token) && (!quote || quote === token)) quote = quote ? '' : token;
-      if (quote) return token;
-      if (token === '}' && depth > 0) depth--;
-      if (!hashes) return token;
-      const escaped = '#'.repeat(hashes.length >> 1);
-      if (hashes.length % 2 === 0) return `${escaped}{${parameter}}`;
-      const name = parameter.replace(/^(['"])(.*)\1$/, '$2');
-      const value = valueOf(name, this.names.parameters.get(name));
-      if (value === undefined) return token;
-      if (depth === 0) return escaped + value;
-      return at === subjectAt ? `literal(${inQuotes(value)})` : inQuotes(value);
-    });
+    return counted(text).replace(
+      REFERENCES,
+      (token, hashes?: string, parameter = '', variable?: string, at = 0) => {
+        if (token.startsWith('${')) {
+          if (!quote) depth++;
+          subjectAt = at + token.length;
+          const known = variable && !quote && this.names.variables.some((it) => it.has(variable));
+          const value = known ? valueOf(variable, this.names.variables) : undefined;
+          return value === undefined ? token : `\${literal(${inQuotes(value)})`;
+        }
+        if (depth > 0 && /^['"]$/.test(token) && (!quote || quote === token)) quote = quote ? '' : token;
+        if (quote) return token;
+        if (token === '}' && depth > 0) depth--;
+        if (!hashes) return token;
+        const escaped = '#'.repeat(hashes.length >> 1);
+        if (hashes.length % 2 === 0) return `${escaped}{${parameter}}`;
+        const name = parameter.replace(/^(['"])(.*)\1$/, '$2');
+        const value = valueOf(name, this.names.parameters);
+        if (value === undefined) return token;
+        if (depth === 0) return escaped + value;
+        return at === subjectAt ? `literal(${inQuotes(value)})` : inQuotes(value);
+      },
+    );
   }
 }

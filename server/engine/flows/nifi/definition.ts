@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { NifiNote } from '../../../../common/nifi';
 import { parse } from '../../../../common/parse';
 import { Problem } from '../../../../common/problem';
-import { Component, componentJson, type Names } from './component';
+import { Component, componentJson, type Names, type Values } from './component';
 
 const list = <T>(item: z.ZodType<T>) =>
   z
@@ -34,7 +34,7 @@ const groupJson = z.object({
 const contextJson = z.object({
   parameters: list(
     z.object({ name: z.string(), value: z.string().nullish(), sensitive: z.boolean().nullish() }),
-  ),
+  ).transform((all): Values => new Map(all.map((it) => [it.name, it.sensitive ? null : (it.value ?? null)]))),
   inheritedParameterContexts: list(z.string()),
 });
 
@@ -44,6 +44,7 @@ const definitionJson = z.object({
 });
 
 const MOST_GROUPS = 1000;
+const MOST_CONTEXTS = 100;
 
 export type Connection = z.output<typeof connectionJson>;
 
@@ -60,7 +61,7 @@ export class Definition {
     const { flowContents, parameterContexts } = parse(definitionJson, readJson(text));
     this.name = flowContents.name ?? '';
     this.contexts = new Map(Object.entries(parameterContexts ?? {}));
-    const groups: Array<[unknown, Names['variables']]> = [[flowContents, []]];
+    const groups: Array<[unknown, Values[]]> = [[flowContents, []]];
     for (const [json, inherited] of groups) {
       const group = parse(groupJson, json);
       const variables = [new Map(Object.entries(group.variables ?? {})), ...inherited];
@@ -89,19 +90,11 @@ export class Definition {
   }
 
   /** A context's own parameters win over those that it inherits, and earlier contexts over later ones. */
-  private parameters(name: string | null | undefined): Names['parameters'] {
-    const found: Names['parameters'] = new Map();
-    const seen = new Set<string>();
-    for (const pending = name ? [name] : []; pending.length > 0;) {
-      const next = pending.pop() as string;
-      const context = seen.has(next) ? undefined : this.contexts.get(next);
-      seen.add(next);
-      for (const { name, value, sensitive } of context?.parameters ?? [])
-        if (!found.has(name)) found.set(name, sensitive ? null : (value ?? null));
-      for (const inherited of [...(context?.inheritedParameterContexts ?? [])].reverse())
-        pending.push(inherited);
-    }
-    return found;
+  private parameters(name: string | null | undefined, seen = new Set<string>()): Values[] {
+    const context = name && !seen.has(name) && this.contexts.get(name);
+    if (!context || seen.add(name).size > MOST_CONTEXTS) return [];
+    const inherited = context.inheritedParameterContexts.flatMap((it) => this.parameters(it, seen));
+    return [context.parameters, ...inherited];
   }
 }
 

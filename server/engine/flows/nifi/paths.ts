@@ -1,5 +1,7 @@
 /** The ways that a file can take from a source to an index, and the conditions under which it does. */
 import { Problem } from '../../../../common/problem';
+import { sum } from '../../batching';
+import { MOST_SOURCE } from '../expressions/limits';
 import type { Component } from './component';
 import type { Connection, Definition } from './definition';
 
@@ -10,8 +12,7 @@ export interface Path {
   connections: Connection[];
 }
 
-const MOST_VISITS = 10_000;
-const MOST_LENGTH = 200;
+const MOST_VISITS = 1000;
 const FAILURES = new Set(['failure', 'retry', 'errors', 'not.found', 'permission.denied', 'set state fail']);
 
 /** Through ports and funnels, but not along failures, nor round a loop. */
@@ -23,7 +24,7 @@ export function pathsFrom(source: Component, { processors, outgoing }: Definitio
     for (const connection of outgoing.get(id) ?? []) {
       const { selectedRelationships: names, destination } = connection;
       const connections = [...before, connection];
-      if (++visits > MOST_VISITS || connections.length > MOST_LENGTH)
+      if (++visits > MOST_VISITS)
         throw new Problem('invalid', 'The flow has too many branches to import. Export a part of it.');
       if (!routes && names.length > 0 && names.every((name) => FAILURES.has(name))) continue;
       if (connections.some((it) => it.source.id === destination.id)) continue;
@@ -38,6 +39,8 @@ export function pathsFrom(source: Component, { processors, outgoing }: Definitio
 
 /** A condition is one `${…}`, which can be an argument as it stands. With no parts, nothing is asked. */
 function combine(operator: 'and' | 'or', parts: string[]): string {
+  if (sum(parts, (part) => part.length) > MOST_SOURCE)
+    throw new Problem('invalid', 'The routes of the flow add up to a condition that is too long.');
   const [first = `\${literal(${operator === 'and'})}`, ...rest] = parts.map((part) => part.trim());
   return rest.length === 0
     ? first

@@ -1,0 +1,352 @@
+import { readFileSync } from 'fs';
+import { compile } from '../../../server/engine/flows/expressions';
+import { flowOf } from '../../../server/engine/flows/forms';
+import { importNifi } from '../../../server/engine/flows/nifi';
+
+const FIXTURE = readFileSync(`${__dirname}/../../fixtures/nifi/folder_to_index.json`, 'utf8');
+
+const part = (type, properties = {}, more = {}) => ({
+  identifier: type,
+  type: `org.apache.nifi.${type}`,
+  properties,
+  ...more,
+});
+const link = (from, to, ...names) => ({
+  source: { id: from },
+  destination: { id: to },
+  selectedRelationships: names.length > 0 ? names : ['success'],
+});
+const get = (properties = {}, more = {}) =>
+  part('GetFile', { 'Input Directory': '/in', 'Keep Source File': 'true', ...properties }, more);
+const put = (properties = {}, more = {}) =>
+  part('PutElasticsearchRecord', { Index: 'rows', 'Record Reader': 'ParquetReader', ...properties }, more);
+
+/** The processors are joined in a row, unless `group` says otherwise. */
+function imported(processors, group = {}, parameterContexts = {}) {
+  const connections = processors.slice(1).map((it, at) => link(processors[at].identifier, it.identifier));
+  const controllerServices = [part('ParquetReader')];
+  const flowContents = { name: 'test', processors, connections, controllerServices, ...group };
+  const result = importNifi(JSON.stringify({ flowContents, parameterContexts }));
+  expect(flowOf({ yaml: result.yaml })).toEqual(result.flow);
+  const missing = result.notes.filter(({ kind }) => kind === 'missing');
+  return { ...result, missing: missing.map(({ component, message }) => `${component}: ${message}`) };
+}
+
+const like = (...texts) => texts.map((text) => expect.stringContaining(text));
+const valueOf = (text, attributes = {}) =>
+  compile(text).evaluate({ attributes: new Map<string, string>(Object.entries(attributes)), now: 0 });
+
+const criteria = (policy, ...rules) =>
+  `<criteria>\n<flowFilePolicy>${policy}</flowFilePolicy>${rules
+    .map(
+      ([name, condition, attribute, value]) =>
+        `<rules><actions><attribute>${attribute}</attribute><id>1</id><value>${value}</value></actions>
+        <conditions><expression>${condition}</expression><id>2</id></conditions><id>3</id><name>${name}</name></rules>`,
+    )
+    .join('')}</criteria>`;
+
+test('GetFile, a converter and PutElasticsearchRecord come over whole', () => {
+  const { yaml, notes } = importNifi(`\ufeff${FIXTURE}`);
+  expect(yaml.split('\n\n')[1]).toBe(`version: 1
+name: parquet-folder-to-opensearch
+source:
+  type: folder
+  directory: /data/
+  recursive: true
+  fileFilter: .*\\.parquet
+  hiddenFiles: false
+  interval: 30s
+  filesPerPoll: 10
+  after: keep
+processors:
+  - type: drop_empty
+destinations:
+  - type: index
+    name: Index the rows
+    index: \${filename:substringBefore('.parquet'):toLower()}
+`);
+  expect(notes.filter(({ kind }) => kind === 'missing')).toEqual([]);
+  expect(yaml).toContain('# - Watch the folder: NiFi loads a kept file again at each poll.');
+  expect(yaml).not.toMatch(/hunter2|loader|search\.example/);
+});
+
+describe('the source', () => {
+  test('takes times, sizes and the slower of schedule and polling interval', () => {
+    const properties = {
+      'Polling Interval': '10 secs',
+      'Minimum File Age': '1.5 mins',
+      'Maximum File Age': '2 Weeks',
+      'Minimum File Size': '1.5 KB',
+      'Maximum File Size': '2 GB',
+      'Ignore Hidden Files': 'false',
+      'Path Filter': '20\\d\\d',
+      'Batch Size': '50000',
+    };
+    const { flow, missing } = imported([get(properties, { schedulingPeriod: '2 hrs' }), put()]);
+    expect(flow.source).toMatchObject({
+      interval: '2h',
+      minAge: '90s',
+      maxAge: '14d',
+      minSize: '1536B',
+      maxSize: '2GB',
+      hiddenFiles: true,
+      pathFilter: '20\\d\\d',
+      fileFilter: '[^\\.].*',
+      filesPerPoll: 10_000,
+    });
+    expect(missing).toEqual([]);
+  });
+
+  test('lists what it cannot take', () => {
+    const properties = {
+      'Input Directory': '${HOME}/in',
+      'File Filter': '(?!tmp).*',
+      'Maximum File Age': 'soon',
+    };
+    const cron = { schedulingStrategy: 'CRON_DRIVEN', schedulingPeriod: '0 0 * * * ?' };
+    const { flow, missing } = imported([get(properties, cron), put()]);
+    expect(flow.source).toMatchObject({ directory: '${HOME}/in', fileFilter: '(?!tmp).*', interval: '30s' });
+    expect(missing).toEqual(
+      like('cron', '"Input Directory" is an expression', '"File Filter"', '"Maximum File Age"'),
+    );
+  });
+
+  const list = part(
+    'ListFile',
+    { 'Input Directory': '/in', 'listing-strategy': 'entities' },
+    { schedulingPeriod: '1 min' },
+  );
+
+  test.each([
+    [[get({ 'Keep Source File': 'false' })]],
+    [[get({ 'Keep Source File': null })]],
+    [[list, part('FetchFile', { 'Completion Strategy': 'Delete File' })]],
+  ])('never deletes, and says so (%#)', (start) => {
+    const { flow, missing } = imported([...start, put()]);
+    expect(flow.source).toMatchObject({ after: 'keep' });
+    expect(missing).toEqual(like('write "after: delete"'));
+  });
+
+  test('moves what FetchFile moves', () => {
+    const fetch = part('FetchFile', {
+      'File to Fetch': '${absolute.path}/${filename}',
+      'Completion Strategy': 'Move File',
+      'Move Destination Directory': '/done',
+    });
+    const { flow, missing } = imported([list, fetch, put()]);
+    expect(flow.source).toMatchObject({ interval: '1m', after: 'move', moveTo: { directory: '/done' } });
+    expect(missing).toEqual([]);
+  });
+});
+
+describe('the destination', () => {
+  test('is read by the names of NiFi 1 too', () => {
+    const convert = part('ConvertRecord', { 'record-reader': 'ParquetReader', 'record-writer': 'Writer' });
+    const old = part('PutElasticsearchRecord', {
+      'el-rest-fetch-index': 'people',
+      'el-rest-type': '_doc',
+      'el-rest-client-service': 'Client',
+      'put-es-record-index-op': 'Index',
+      'put-es-record-id-path': '/person_id',
+      'put-es-record-batch-size': '100',
+      pipeline: 'tidy',
+    });
+    const controllerServices = [
+      part('ParquetReader'),
+      part('Writer', { 'schema-access-strategy': 'schema-text-property' }),
+      part('Client', { 'el-cs-suppress-nulls': 'never-suppress' }),
+    ];
+    const { flow, missing } = imported([get(), convert, old], { controllerServices });
+    expect(flow.destinations).toMatchObject([
+      { index: 'people', id: 'person_id', operation: 'index', pipeline: 'tidy' },
+    ]);
+    expect(flow.processors).toEqual([]);
+    expect(missing).toEqual(like('Writer: Its schema was left out'));
+  });
+
+  test.each([
+    [{ 'Index Operation': 'update' }, 'never updated in part'],
+    [{ 'ID Record Path': 'concat(/a, /b)' }, 'not one top-level column'],
+    [{ 'Index Record Path': '/index' }, '"Index Record Path" has no counterpart'],
+    [{ Index: '${filename:jsonPath("$.a")}' }, 'there is no function jsonPath'],
+    [{ Index: '${STAGE}-rows' }, 'reads STAGE, which nothing sets'],
+    [{ Index: null }, '"Index" has no value'],
+    [{ 'Record Reader': 'unknown' }, 'only Parquet files load'],
+  ])('lists %j', (properties, message) => {
+    expect(imported([get(), put(properties)]).missing).toEqual(like(message));
+  });
+});
+
+describe('UpdateAttribute', () => {
+  const annotationData = criteria(
+    'USE_CLONE',
+    ['R&amp;D', '${filename:startsWith(&quot;rd&quot;)}', 'team', '&lt;lab&gt;'],
+    ['big', '${file.size:gt(9)}', 'tier', 'cold'],
+  );
+  const update = (identifier, properties, more = {}) =>
+    part('UpdateAttribute', properties, { identifier, ...more });
+
+  test('gives defaults, rules and policy', () => {
+    const properties = {
+      team: 'none',
+      'Store State': 'Do not store state',
+      'canonical-value-lookup-cache-size': '100',
+    };
+    const { flow, missing } = imported([
+      get(),
+      update('u', properties, { annotationData }),
+      put({ Index: '${tier}' }),
+    ]);
+    expect(flow.rules).toEqual({
+      policy: 'clone',
+      defaults: { team: 'none' },
+      rules: [
+        { name: 'R&D', when: ['${filename:startsWith("rd")}'], set: { team: '<lab>' } },
+        { name: 'big', when: ['${file.size:gt(9)}'], set: { tier: 'cold' } },
+      ],
+    });
+    expect(missing).toEqual([]);
+  });
+
+  test('two in a row become one, and the later wins', () => {
+    const first = update('a', { x: '1' }, { annotationData: annotationData.replace('CLONE', 'ORIGINAL') });
+    const { flow, missing } = imported([get(), first, update('b', { tier: 'hot', y: '${x}' }), put()]);
+    expect(flow.rules).toMatchObject({ policy: 'original', defaults: { x: '1', tier: 'hot' } });
+    expect(flow.rules.rules.map(({ set }) => set)).toEqual([{ team: '<lab>' }, {}]);
+    expect(missing).toEqual(like('"y" reads x as an earlier step set it'));
+  });
+
+  test('one on a single branch does not reach the others', () => {
+    const processors = [get(), update('u', { x: '1' }), put(), put({}, { identifier: 'second' })];
+    const connections = [
+      link('GetFile', 'u'),
+      link('u', 'second'),
+      link('GetFile', 'PutElasticsearchRecord'),
+    ];
+    const { flow, missing } = imported(processors, { connections });
+    expect([flow.rules.defaults, flow.destinations.length]).toEqual([{}, 2]);
+    expect(missing).toEqual(like('on one branch only'));
+  });
+});
+
+test.each([
+  ['Route to Property name', ['a', 'b'], ['true', 'true', 'true', 'false']],
+  ["Route to 'match' if all match", ['matched'], ['true', 'false', 'false', 'false']],
+  ["Route to 'match' if any matches", ['matched'], ['true', 'true', 'true', 'false']],
+])('RouteOnAttribute gives conditions: %s', (strategy, names, expected) => {
+  const routes = {
+    'Routing Strategy': strategy,
+    a: "${filename:contains('a')}",
+    b: "${filename:contains('b')}",
+  };
+  const processors = [get(), part('RouteOnAttribute', routes), put(), put({}, { identifier: 'rest' })];
+  const connections = [
+    link('GetFile', 'RouteOnAttribute'),
+    link('RouteOnAttribute', 'PutElasticsearchRecord', ...names),
+    link('RouteOnAttribute', 'rest', 'unmatched'),
+  ];
+  const { flow, missing } = imported(processors, { connections });
+  const results = flow.destinations.map(({ when }) =>
+    ['ab', 'a', 'b', 'c'].map((filename) => valueOf(when, { filename })),
+  );
+  expect(results).toEqual([expected, expected.map((it) => String(it === 'false'))]);
+  expect(missing).toEqual([]);
+});
+
+test('it follows ports and funnels into nested groups, and lists the processors that it leaves out', () => {
+  const inner = {
+    processors: [part('ReplaceText'), put({ Index: '${prefix:toLower()}-${filename}' }), part('PutEmail')],
+    connections: [
+      link('port', 'ReplaceText', ''),
+      link('ReplaceText', 'port'),
+      link('ReplaceText', 'PutElasticsearchRecord'),
+      link('ReplaceText', 'PutEmail', 'failure'),
+    ],
+  };
+  const { flow, missing } = imported([get({ 'Input Directory': '${base}/in' })], {
+    variables: { base: '/srv', prefix: 'EU' },
+    connections: [link('GetFile', 'funnel'), link('funnel', 'port', '')],
+    processGroups: [{ processGroups: [inner] }],
+  });
+  expect(flow.source).toMatchObject({ directory: '/srv/in' });
+  expect(valueOf(flow.destinations[0]['index'], { filename: 'f' })).toBe('eu-f');
+  expect(missing).toEqual(like('ReplaceText has no counterpart', 'PutEmail is not between'));
+});
+
+describe('parameters', () => {
+  const contexts = {
+    own: { parameters: [{ name: 'the dir', value: '/own' }], inheritedParameterContexts: ['base'] },
+    base: {
+      inheritedParameterContexts: ['own'],
+      parameters: [
+        { name: 'the dir', value: '/base' },
+        { name: 'odd', value: "It's ${x}\\" },
+        { name: 'hidden', value: 'hunter2', sensitive: true },
+        { name: 'db.password', value: 'hunter2' },
+      ],
+    },
+  };
+  const using = (properties, more = {}) =>
+    imported(
+      [get({ 'Input Directory': '#{the dir}' }), part('UpdateAttribute', properties, more), put()],
+      { parameterContextName: 'own' },
+      contexts,
+    );
+
+  test('are filled in as text, as a subject and as an argument', () => {
+    const { flow, missing } = using({
+      a: "#{'the dir'} ##{odd}",
+      b: '${#{odd}:toLower()}',
+      c: "${filename:append(#{the dir}):append('}#{odd}')}#{the dir}",
+    });
+    expect(flow.source).toMatchObject({ directory: '/own' });
+    expect(Object.values(flow.rules.defaults).map((text) => valueOf(text))).toEqual([
+      '/own #{odd}',
+      "it's ${x}\\",
+      '/own}#{odd}/own',
+    ]);
+    expect(missing).toEqual([]);
+  });
+
+  test('no secret is copied, wherever it stands', () => {
+    const { yaml, missing } = using(
+      { a: '#{hidden}', b: '#{db.password}', c: 'hunter2', d: 'enc{hunter2}', 'api.key': 'hunter2' },
+      {
+        propertyDescriptors: { c: { sensitive: true } },
+        annotationData: criteria('USE_ORIGINAL', ['r', 'true', 'token', 'hunter2']),
+      },
+    );
+    expect(yaml).not.toContain('hunter2');
+    expect(missing).toEqual(like('"token"', '"hidden"', '"db.password"', '"c"', '"d"', '"api.key"'));
+  });
+});
+
+test('a name cannot break out of its comment', () => {
+  const { flow } = imported([get({}, { name: 'x\rdescription: y\n\u2028z' }), put()]);
+  expect(flow.description).toBeUndefined();
+});
+
+test.each([
+  ['<?xml version="1.0"?><template/>', 'an XML template'],
+  ['{"Password": hunter2}', /^This is not JSON with "flowContents"\. [^{]*$/],
+  ['null', 'not JSON with "flowContents"'],
+  ['{"flowContents": {"processors": [{}]}}', 'processors.0.identifier'],
+  ['{"flowContents": {}}', 'There is no GetFile or ListFile'],
+  [JSON.stringify({ flowContents: { processors: [get()] } }), 'leads to a PutElasticsearchRecord'],
+  [FIXTURE.replace('"create"', '"delete"'), 'only deletes documents'],
+])('what is no such flow is refused (%#)', (text, message) => {
+  expect(() => importNifi(text)).toThrow(message);
+});
+
+test('branches that multiply are refused', () => {
+  const forks = Array.from({ length: 80 }, (_, at) => link(`f${at >> 1}`, `f${(at >> 1) + 1}`));
+  expect(() => imported([get()], { connections: [link('GetFile', 'f0'), ...forks] })).toThrow(
+    'too many branches',
+  );
+});
+
+test('a parameter cannot blow a property up', () => {
+  const contexts = { own: { parameters: [{ name: 'p', value: 'x'.repeat(5000) }] } };
+  const processors = [get(), put({ Index: '#{p}'.repeat(2000) })];
+  expect(() => imported(processors, { parameterContextName: 'own' }, contexts)).toThrow('is longer than');
+});
