@@ -75,12 +75,14 @@ export interface SourceRecord {
   kind: 'source';
   index: string;
   location: string;
-  /** The content last seen, so that an unchanged file is not read again. `origin`: its hash before processors, if any ran. */
-  parts: Array<{ relativePath: string; stamp: string; hash: string; origin?: string }>;
+  /** The content last seen, so that an unchanged file is not read again. Processors add their `recipe`, and its hash before them. */
+  parts: Array<{ relativePath: string; stamp: string; hash: string; origin?: string; recipe?: string }>;
   /** Loads of that content, of earlier content that stays, and of earlier content that is to be removed. */
   loads: string[];
   appendedTo: string[];
   replacing: string[];
+  /** The content that a flow last moved or deleted from here, in case it is put back. */
+  departed?: Pick<SourceRecord, 'parts' | 'loads'>;
 }
 
 /** One file's content in one index. Its blocks hold the state of each row. */

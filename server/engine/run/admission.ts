@@ -92,6 +92,17 @@ export class Admission {
     const loads = new Set(file.entry.parts.map((part) => this.loadOf(part, hashes).id));
     const notCurrent = (ids: string[]) => [...new Set(ids)].filter((id) => !loads.has(id));
 
+    // A file that was moved away and put back is new, unless the flow's processors were edited meanwhile.
+    const edited = (part: Part) => part.processing?.recipe !== record.departed?.parts[0].recipe;
+    if (
+      record.departed &&
+      file.entry.parts.some(edited) &&
+      this.isReprocessed(file, record.departed, hashes)
+    ) {
+      Object.assign(record, record.departed);
+    }
+    record.departed = undefined;
+
     // A data set that only gained files has not changed.
     const outdated = await this.withRows(notCurrent(record.loads));
     if (outdated.length > 0 && onChange !== 'replace' && this.isReprocessed(file, record, hashes)) {
@@ -120,6 +131,7 @@ export class Admission {
       stamp: part.stamp,
       hash: hashes.get(part) as string,
       origin: part.processing && originOf(part, hashes),
+      recipe: part.processing?.recipe,
     }));
     file.source = source;
     if (JSON.stringify(record) === before || (await run.ledger.tryWrite(source))) return;
@@ -127,7 +139,11 @@ export class Admission {
   }
 
   /** The content is the same and only its processing differs, so appending would put each row in twice. */
-  private isReprocessed(file: FileState, record: SourceRecord, hashes: Map<Part, string>): boolean {
+  private isReprocessed(
+    file: FileState,
+    record: Pick<SourceRecord, 'parts' | 'loads'>,
+    hashes: Map<Part, string>,
+  ): boolean {
     const seen = new Map(record.parts.map((part) => [part.relativePath, part]));
     return file.entry.parts.some((part) => {
       const before = seen.get(part.relativePath);

@@ -1,4 +1,5 @@
 /** A flow's processors: lists them, checks a flow's steps, and puts a file through them. */
+import { createHash } from 'crypto';
 import type { Limits } from '../../../../common/limits';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { ProcessorSpec, ProcessorsConfig, ProcessorStep } from '../../../../common/processors';
@@ -87,11 +88,13 @@ export class Processors {
     const faults = entry.problem ? [entry.problem] : await this.check(steps, { needsBytes });
     if (faults.length > 0) throw new Problem('bad_source', faults.join(' '));
     const scratch = new Scratch();
+    const recipe = createHash('sha256');
     let done = { entry, attributes: new Map(scope.attributes) };
     for (const [at, step] of steps.entries()) {
       try {
         signal?.throwIfAborted();
         const processor = await this.find(step);
+        recipe.update(JSON.stringify([step, 'code' in processor && processor.code]));
         const current = { attributes: done.attributes, now: scope.now };
         const properties = resolveProperties(processor.spec.properties, step.properties, current);
         if ('edit' in processor) {
@@ -106,7 +109,11 @@ export class Processors {
         throw new Problem('bad_source', `${stepName(step, at)}: ${sentence(error)}`);
       }
     }
-    return { ...done, release: () => scratch.remove() };
+    const digest = recipe.digest('base64url');
+    const parts = done.entry.parts.map((part) =>
+      part.processing ? { ...part, processing: { ...part.processing, recipe: digest } } : part,
+    );
+    return { ...done, entry: { ...done.entry, parts }, release: () => scratch.remove() };
   }
 
   /** The step's processor, if it is usable and the step's properties suit it. */

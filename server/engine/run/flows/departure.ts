@@ -17,6 +17,8 @@ export async function forgetSources(ids: string[], ledger: Ledger): Promise<void
   const forget = async (id: string): Promise<void> => {
     const source = await ledger.read<SourceRecord>(id);
     if (!source) return;
+    const { parts, loads } = source.record;
+    if (parts.length > 0) source.record.departed = { parts, loads };
     Object.assign(source.record, { parts: [], loads: [], appendedTo: [], replacing: [] });
     if (!(await ledger.tryWrite(source))) await forget(id);
   };

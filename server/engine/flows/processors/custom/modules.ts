@@ -1,5 +1,6 @@
 /** The custom processors in the configured folder. None of their code is ever loaded into the host. */
-import { readdir, stat } from 'fs/promises';
+import { createHash } from 'crypto';
+import { readdir, readFile, stat } from 'fs/promises';
 import { join, parse, resolve } from 'path';
 import { messageOf, Problem } from '../../../../../common/problem';
 import type { ProcessorSpec } from '../../../../../common/processors';
@@ -9,6 +10,8 @@ import type { Sandbox } from './sandbox';
 export interface Module {
   file: string;
   spec: ProcessorSpec;
+  /** A hash of the file. */
+  code?: string;
 }
 
 /** A failure may have been the machine's and not the module's, so it is not remembered for long. */
@@ -43,10 +46,10 @@ export class Modules {
     for (const name of names.filter(isModule).sort()) modules.push(await this.describe(join(folder, name)));
 
     const taken = [...this.reserved, ...modules.flatMap(({ spec }) => (spec.problem ? [] : spec.name))];
-    return modules.map(({ file, spec }) => {
+    return modules.map(({ file, spec, code }) => {
       const shared = taken.indexOf(spec.name) !== taken.lastIndexOf(spec.name);
       const problem = `${parse(file).base} cannot be used: another processor is named "${spec.name}" too`;
-      return { file, spec: shared ? { ...spec, problem } : spec };
+      return { file, code, spec: shared ? { ...spec, problem } : spec };
     });
   }
 
@@ -54,15 +57,18 @@ export class Modules {
     const stamp = await stat(file, { bigint: true }).then((stats) => factsOf(stats).stamp, causeOf);
     const before = this.known.get(file);
     if (before?.stamp === stamp && Date.now() < before.until) return before.module;
-    const module = this.sandbox.describe(file).then(
-      (spec) => ({ file, spec }),
-      (error) => {
-        known.until = Date.now() + RETRY_MS;
-        return broken(file, messageOf(error));
-      },
-    );
+    const module = this.load(file).catch((error) => {
+      known.until = Date.now() + RETRY_MS;
+      return broken(file, messageOf(error));
+    });
     const known = { stamp, until: Infinity, module };
     this.known.set(file, known);
     return module;
+  }
+
+  private async load(file: string): Promise<Module> {
+    const source = await readFile(file).catch((error) => Promise.reject(new Error(causeOf(error))));
+    const code = createHash('sha256').update(source).digest('hex');
+    return { file, code, spec: await this.sandbox.describe(file) };
   }
 }

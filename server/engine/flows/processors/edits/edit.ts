@@ -42,6 +42,8 @@ export interface Processing {
   origin?: string;
   /** The output holds records, in the form of `custom/record_file.ts`. */
   records?: boolean;
+  /** Stands for the steps as they are written, and their code. It is the same for every file, and no part of ids. */
+  recipe?: string;
 }
 
 export const columnsNamedBy = (edit: Edit): string[] =>
