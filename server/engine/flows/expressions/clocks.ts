@@ -13,7 +13,8 @@ export interface Clock {
 
 const FIXED = /^(?:Z|GMT|UTC?|(?:GMT|UTC?)?([+-])(\d\d?)(?::?([0-5]\d))?)$/i;
 /** A language knows the short names of the zones near its speakers only. */
-const LOCALES = ['en-US', 'en-GB', 'en-AU', 'en-IN', 'ja-JP'];
+const LOCALES = ['en-US', 'en-GB', 'en-CA', 'en-AU', 'en-IN', 'ja-JP'];
+const LONG_NAMES: Record<string, string> = { UTC: 'Coordinated Universal Time', GMT: 'Greenwich Mean Time' };
 const HOME = cached(1, () => new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC');
 
 /** Without a name, the zone of this machine. */
@@ -25,7 +26,12 @@ const clocks = cached(1000, (id): Clock => {
   const [, sign, hours = 0, minutes = 0] = fixed;
   if (Number(hours) > 18) throw new Error(`${quoted(id)} is not a time zone`);
   const offset = () => (sign === '-' ? -60 : 60) * (Number(hours) * 60 + Number(minutes));
-  return { id, offsetAt: offset, offsetOnWall: offset, nameAt: () => id };
+  return {
+    id,
+    offsetAt: offset,
+    offsetOnWall: offset,
+    nameAt: (_, style) => (style === 'long' && LONG_NAMES[id]) || id,
+  };
 });
 
 function regional(id: string): Clock {
