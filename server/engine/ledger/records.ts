@@ -84,11 +84,15 @@ export interface Version {
   /** While the stamp stays the same, the file is not read again to hash it. */
   stamp: string;
   hash: string;
-  /** Its hash before processors, if any ran. */
+  /** Where processors ran: its hash before them, and what they were. */
   origin?: string;
+  recipe?: string;
   load: string;
-  /** The content last seen, earlier content that stays, or earlier content that is to be removed. */
-  role: 'current' | 'appended' | 'replacing';
+  /**
+   * The content last seen, earlier content that stays, earlier content that is to be removed, or the content that
+   * a flow last moved or deleted from here.
+   */
+  role: 'current' | 'appended' | 'replacing' | 'departed';
 }
 
 /** One file's content in one index. Its blocks hold the state of each row. */

@@ -25,6 +25,13 @@ function isReprocessed(gone: Version[], current: Version[]): boolean {
   });
 }
 
+/** What was moved away has no bearing on the next file, unless it is put back after the processors were edited. */
+function recalled(version: Version, current: Version[]): Version[] {
+  if (version.role !== 'departed') return [version];
+  const edited = current.some(({ recipe }) => recipe !== version.recipe);
+  return edited && isReprocessed([version], current) ? [{ ...version, role: 'current' }] : [];
+}
+
 export class Admission {
   readonly contents = new Map<string, Content>();
   private readonly welcomed = new Set<string>();
@@ -113,13 +120,16 @@ export class Admission {
         stamp,
         hash: hashes.get(part) as string,
         origin: part.processing && (part.processing.origin ?? hashes.get(part)),
+        recipe: part.processing?.recipe,
         load: this.loadOf(part, hashes).id,
         role: 'current',
       };
     });
     const loads = new Set(current.map(({ load }) => load));
     const covered = await this.covered(file.entry, record.versions);
-    const earlier = covered.filter(({ load }) => !loads.has(load));
+    const earlier = covered
+      .filter(({ load }) => !loads.has(load))
+      .flatMap((version) => recalled(version, current));
 
     // A data set that only gained files has not changed.
     const gone = earlier.filter(({ role }) => role === 'current');

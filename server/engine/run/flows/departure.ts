@@ -4,7 +4,7 @@ import type { FolderSource } from '../../../../common/flows';
 import { Problem } from '../../../../common/problem';
 import type { SourcePart } from '../../ledger/flow_records';
 import type { Ledger } from '../../ledger/ledger';
-import type { SourceRecord } from '../../ledger/records';
+import type { SourceRecord, Version } from '../../ledger/records';
 import type { Entry } from '../../stores/entry';
 import { withEvent } from '../file_state';
 import { FilePages, readLines, readRun } from '../history';
@@ -18,7 +18,10 @@ export async function forgetSources(parts: SourcePart[], ledger: Ledger): Promis
   const forget = async (id: string, gone: Set<string>): Promise<void> => {
     const source = await ledger.read<SourceRecord>(id);
     if (!source) return;
-    source.record.versions = source.record.versions.filter(({ relativePath }) => !gone.has(relativePath));
+    source.record.versions = source.record.versions.flatMap((version): Version[] => {
+      if (!gone.has(version.relativePath)) return [version];
+      return ['current', 'departed'].includes(version.role) ? [{ ...version, role: 'departed' }] : [];
+    });
     if (!(await ledger.tryWrite(source))) await forget(id, gone);
   };
   const bySource = [...(await groupBy(parts, ({ source }) => source))];
