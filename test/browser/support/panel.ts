@@ -46,9 +46,10 @@ export class Panel {
       this.gate = await startGate();
       const roots = withRoot ? { data: this.root } : {};
       this.host = await host.start({ roots, opensearchUrl: this.gate.url });
-      browser = await launchBrowser();
+ browser = await launchBrowser();
       // One context, so that the host's bundles are cached. A new tab has a new draft.
       await browser.newContext({ viewport: { width: 1366, height: 900 } });
+      browser.contexts()[0].setDefaultTimeout(Number(process.env.TMO ?? 30000));
     });
     beforeEach(async () => {
       errors = [];
