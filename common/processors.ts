@@ -41,7 +41,7 @@ export interface ProcessorStep {
 /** `processors` in a host's config. The limits are for one custom processor on one file. */
 export const processorsConfig = z.strictObject({
   directory: z.string().min(1).optional(),
-  timeoutSeconds: z.number().positive().max(86_400).default(600),
+  timeoutSeconds: z.number().positive().max(86400).default(600),
   memoryMegabytes: z.number().int().min(256).default(1024),
   outputBytes: z
     .number()

@@ -7,9 +7,9 @@ import type { Context, Write, Writer } from '../writer';
 import { POWERS_OF_TEN, putAscii, putPadded, putQuad, putWhole, remainder, toDouble } from './digits';
 import { DAY_SECONDS, ERA_DAYS, Zone } from './zones';
 
-const FRACTION_DIGITS: Record<TimeUnit, number> = { s: 0, ms: 3, us: 6, ns: 9 };
+export const FRACTION_DIGITS: Record<TimeUnit, number> = { s: 0, ms: 3, us: 6, ns: 9 };
 const MAX_LENGTH = 64;
-const JULIAN_DAY_OF_1970 = 2_440_588;
+export const JULIAN_DAY_OF_1970 = 2_440_588;
 const DAYS_FROM_MARCH_0000_TO_1970 = 719_468;
 const PLUS = 0x2b;
 const LETTER_T = 0x54;

@@ -33,7 +33,8 @@ export function compareNumerals(a: Numeral, b: Numeral): number {
 
 export const fitsLong = (value: number | bigint) => value >= -(2 ** 63) && value < 2 ** 63;
 
-export const DAY_NANOS = 86_400_000_000_000n;
+const HOUR_NANOS = 3_600_000_000_000n;
+export const DAY_NANOS = 24n * HOUR_NANOS;
 /** The calendar repeats after 400 years, which brings any year within the reach of `Date`. */
 const ERA = { years: 400, days: 146_097 };
 
@@ -50,8 +51,8 @@ export function parseClock(text: string): bigint | undefined {
   const [, minus, hours, minutes, seconds = 0, fraction = ''] =
     /^(-?)(\d{2,13}):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,9}))?)?$/.exec(text) ?? [];
   if (hours === undefined) return undefined;
-  const whole = BigInt(hours) * 3600n + BigInt(Number(minutes) * 60 + Number(seconds));
-  const nanos = whole * 1_000_000_000n + BigInt(fraction.padEnd(9, '0'));
+  const inHour = (Number(minutes) * 60 + Number(seconds)) * 1e9 + Number(fraction.padEnd(9, '0'));
+  const nanos = BigInt(hours) * HOUR_NANOS + BigInt(inHour);
   return minus ? -nanos : nanos;
 }
 

@@ -2,6 +2,7 @@
 import { types } from 'util';
 import type { Limits } from '../../../../../common/limits';
 import type { Column, ValueType } from '../../../../../common/values';
+import { FRACTION_DIGITS } from '../../../documents/values/times';
 import { joinPath } from '../../../plan/schema';
 import { parseMoment } from '../exact';
 import type { Row } from './api';
@@ -10,8 +11,6 @@ import { NumberType } from './number_type';
 
 /** Numbers are text and bytes are base64. A struct lists its members by position, and a map its pairs. */
 export type Stored = null | boolean | string | Stored[];
-
-export const FRACTION_DIGITS = { s: 0, ms: 3, us: 6, ns: 9 };
 
 /** Also true of objects from another realm, as under jest. */
 export function isPlainObject(value: unknown): value is Row {

@@ -9,7 +9,8 @@ const UINT64: ValueType = { kind: 'integer', bits: 64, signed: false };
 /** Whether a 32-bit float is written with these very digits. */
 function isFloat32(value: number): boolean {
   const narrow = Math.fround(value);
-  for (let digits = 1; digits <= 9 && Number.isFinite(value); digits++) {
+  // Any six digits survive the trip, except in subnormal numbers.
+  for (let digits = Math.abs(value) < 2 ** -126 ? 1 : 6; digits <= 9 && Number.isFinite(value); digits++) {
     const shortest = Number(narrow.toPrecision(digits));
     if (Math.fround(shortest) === narrow) return shortest === value;
   }

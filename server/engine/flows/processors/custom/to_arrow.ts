@@ -1,12 +1,11 @@
 /** Stored values to the Arrow layouts that `Table` describes. */
 import * as arrow from 'apache-arrow';
 import type { ValueType } from '../../../../../common/values';
+import { FRACTION_DIGITS, JULIAN_DAY_OF_1970 } from '../../../documents/values/times';
 import { fieldsOf } from '../../../formats/parquet/assemble';
 import { DAY_NANOS, parseMoment } from '../exact';
-import { FRACTION_DIGITS, type Stored } from './field_types';
+import type { Stored } from './field_types';
 import { unscaled } from './number_type';
-
-const JULIAN_DAY_OF_1970 = 2_440_588;
 
 interface Layout {
   type: arrow.DataType;
