@@ -39,14 +39,14 @@ export class Panel {
   private readonly prefix = `panel-${randomBytes(4).toString('hex')}`;
 
   /** Call it in a `describe`. A script error on the page fails the test. */
-  constructor(host, { withRoot = true } = {}) {
+  constructor(host, { withRoot = true, settings = {} } = {}) {
     let browser: Browser;
     let errors: Error[];
     beforeAll(async () => {
       this.gate = await startGate();
       const roots = withRoot ? { data: this.root } : {};
-      this.host = await host.start({ roots, opensearchUrl: this.gate.url });
- browser = await launchBrowser();
+      this.host = await host.start({ roots, opensearchUrl: this.gate.url, settings });
+      browser = await launchBrowser();
       // One context, so that the host's bundles are cached. A new tab has a new draft.
       await browser.newContext({ viewport: { width: 1366, height: 900 } });
       browser.contexts()[0].setDefaultTimeout(Number(process.env.TMO ?? 30000));
