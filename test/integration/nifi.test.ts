@@ -1,0 +1,43 @@
+import { cpSync, readFileSync, writeFileSync } from 'fs';
+import { join } from 'path';
+
+import { request } from '../support/api';
+import { cli } from '../support/cli';
+import { hosts } from '../support/hosts';
+import { ask, IRIS, newFolder, newName } from '../support/loading';
+
+const EXPORT = join(__dirname, '../fixtures/nifi/folder_to_index.json');
+
+test('the printed flow loads a file into the index of its name, once', async () => {
+  const [data, index, file] = [newFolder(), newName(), join(newFolder(), 'flow.yml')];
+  cpSync(IRIS, join(data, 'demo', `${index.toUpperCase()}.parquet`));
+  const imported = await cli(['import-nifi', EXPORT], { env: { OPENSEARCH_URL: undefined } });
+  expect(imported).toMatchObject({ code: 0, stderr: '' });
+  writeFileSync(file, imported.stdout.replace('/data/', data));
+
+  expect(await cli(['run', file, '--once'])).toMatchObject({ code: 0 });
+  expect(await cli(['run', file, '--once'])).toMatchObject({ code: 0 });
+  expect(await ask('GET', `${index}/_count`)).toMatchObject({ count: 150 });
+});
+
+test('the command says when something is left behind, and refuses what is no export', async () => {
+  const file = join(newFolder(), 'deleting.json');
+  writeFileSync(file, readFileSync(EXPORT, 'utf8').replace('Source File": "true', 'Source File": "false'));
+  expect(await cli(['import-nifi', file, '--json'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('Not carried over: 1.'),
+    json: { flow: { source: { after: 'keep' } } },
+  });
+  for (const wrong of [IRIS, `${file}.absent`]) expect((await cli(['import-nifi', wrong])).code).toBe(2);
+});
+
+test.each(hosts)('$name imports as the command does', async ({ start }) => {
+  const host = await start();
+  try {
+    const answer = await request(host, 'importNifi', { definition: readFileSync(EXPORT, 'utf8') });
+    expect(answer.body).toEqual((await cli(['import-nifi', EXPORT, '--json'])).json);
+    expect((await request(host, 'importNifi', { definition: '<template/>' })).status).toBe(400);
+  } finally {
+    await host.stop();
+  }
+});
