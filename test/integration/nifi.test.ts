@@ -8,7 +8,7 @@ import { ask, IRIS, newFolder, newName } from '../support/loading';
 
 const EXPORT = join(__dirname, '../fixtures/nifi/folder_to_index.json');
 
-test('the printed flow loads a file into the index of its name, once', async () => {
+test('the printed flow loads a file into the index of its name, as a plain load would', async () => {
   const [data, index, file] = [newFolder(), newName(), join(newFolder(), 'flow.yml')];
   cpSync(IRIS, join(data, 'demo', `${index.toUpperCase()}.parquet`));
   const imported = await cli(['import-nifi', EXPORT], { env: { OPENSEARCH_URL: undefined } });
@@ -16,8 +16,9 @@ test('the printed flow loads a file into the index of its name, once', async () 
   writeFileSync(file, imported.stdout.replace('/data/', data));
 
   expect(await cli(['run', file, '--once'])).toMatchObject({ code: 0 });
-  expect(await cli(['run', file, '--once'])).toMatchObject({ code: 0 });
   expect(await ask('GET', `${index}/_count`)).toMatchObject({ count: 150 });
+  const plain = await cli(['load', data, '--json']);
+  expect(plain.json.files).toMatchObject([{ index, created: 0, existing: 150 }]);
 });
 
 test('the command says when something is left behind, and refuses what is no export', async () => {

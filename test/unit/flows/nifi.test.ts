@@ -58,8 +58,6 @@ source:
   interval: 30s
   filesPerPoll: 10
   after: keep
-processors:
-  - type: drop_empty
 destinations:
   - type: index
     name: Index the rows
@@ -67,6 +65,7 @@ destinations:
 `);
   expect(notes.filter(({ kind }) => kind === 'missing')).toEqual([]);
   expect(yaml).toContain('# - Watch the folder: NiFi loads a kept file again at each poll.');
+  expect(yaml).toContain('The drop_empty processor');
   expect(yaml).not.toMatch(/hunter2|loader|search\.example/);
 });
 
@@ -156,11 +155,11 @@ describe('the destination', () => {
       part('Writer', { 'schema-access-strategy': 'schema-text-property' }),
       part('Client', { 'el-cs-suppress-nulls': 'never-suppress' }),
     ];
-    const { flow, missing } = imported([get(), convert, old], { controllerServices });
+    const { flow, missing, yaml } = imported([get(), convert, old], { controllerServices });
     expect(flow.destinations).toMatchObject([
       { index: 'people', id: 'person_id', operation: 'index', pipeline: 'tidy' },
     ]);
-    expect(flow.processors).toEqual([]);
+    expect(yaml).toContain('A column that is null is left out');
     expect(missing).toEqual(like('Writer: Its schema was left out'));
   });
 

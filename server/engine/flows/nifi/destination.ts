@@ -42,6 +42,9 @@ export function destinationOf(put: Component): IndexDestination | undefined {
   if (type && type !== '_doc') put.note('missing', '"Type" was left out: OpenSearch has no mapping types.');
   put.note('changed', 'The cluster, its credentials and TLS are not part of a flow, and were not copied.');
   put.note('changed', "A new index is mapped from the file's schema. Batches and retries need no settings.");
+  if (put.service('Client Service')?.take('Suppress Null and Empty Values') !== 'never-suppress')
+    put.note('changed', 'Empty strings and lists are kept. The drop_empty processor leaves them out.');
+  else put.note('changed', 'A column that is null is left out of its document.');
   put.listUnread(NEEDLESS);
   return destination;
 }
@@ -55,11 +58,6 @@ function idOf(put: Component): string | undefined {
   if (put.take('Retain Record Path ID Field') !== 'true')
     put.note('changed', 'The id column also stays in the document.');
   return plain ?? quoted;
-}
-
-export function dropsEmpty(put: Component): boolean {
-  const client = put.service('Client Service');
-  return client !== undefined && client.take('Suppress Null and Empty Values') !== 'never-suppress';
 }
 
 /** Whether its reader takes Parquet. What its reader or writer would do to the records is listed. */

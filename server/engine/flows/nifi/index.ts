@@ -7,7 +7,7 @@ import { Problem } from '../../../../common/problem';
 import { MATCHED_RULE } from '../rules';
 import type { Component } from './component';
 import { Definition } from './definition';
-import { destinationOf, dropsEmpty, isParquetScript, readsParquet } from './destination';
+import { destinationOf, isParquetScript, readsParquet } from './destination';
 import { conditionOf, type Path, pathsFrom, routesOf } from './paths';
 import { sourceOf } from './source';
 import { merged, namesSet, rulesOf } from './updates';
@@ -68,10 +68,6 @@ class Translation {
         'missing',
         'Nothing in the export is seen to read Parquet. Here only Parquet files load.',
       );
-    const dropping = puts.filter(dropsEmpty);
-    const allDrop = dropping.length === puts.length;
-    if (!allDrop)
-      for (const put of dropping) put.note('missing', 'Empty values are kept, as for the other indices.');
     this.listTheRest(new Set([this.lister, ...this.steps, ...puts]));
     return {
       version: 1,
@@ -83,7 +79,6 @@ class Translation {
           .slice(0, 64) ?? 'nifi',
       source,
       rules: this.rules === NO_RULES ? undefined : this.rules,
-      processors: allDrop ? [{ type: 'drop_empty' }] : undefined,
       destinations,
     };
   }
