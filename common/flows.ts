@@ -41,7 +41,9 @@ const folderSource = z
     minSize: size.optional(),
     maxSize: size.optional(),
     /** How long a file must stay unchanged before it is read. */
-    settleTime: duration.default(FOLDER.settleTime),
+    settleTime: duration
+      .refine((value) => !(millisecondsOf(value) > millisecondsOf('1d')), 'must be a day at most')
+      .default(FOLDER.settleTime),
     order: z.enum(['oldest', 'newest']).default(FOLDER.order),
     after: z.enum(['keep', 'move', 'delete']).default(FOLDER.after),
     moveTo: z.strictObject(folder).optional(),

@@ -36,9 +36,10 @@ const USERS = {
 let guard;
 let seen = [];
 beforeAll(async () => {
-  guard = await startGuard(({ url, headers: { authorization } }) => {
+  guard = await startGuard(({ url, headers: { authorization } }, body) => {
     const user = [...Object.keys(USERS), 'server'].find((name) => authorization === basic(name, PASSWORD));
-    seen.push({ user, url });
+    // A server looks for running flows by itself.
+    if (!String(body).includes('{"kind":"flow"}')) seen.push({ user, url });
     if (!user) return UNAUTHORIZED;
     if (url.startsWith(AUTHINFO)) return USERS[user]?.[0] ?? USERS.admin[0];
   });

@@ -89,6 +89,21 @@ export class Ledger {
     throw new Problem('conflict', `The index ${this.index} ${fault}. Upgrade, or set another ledgerIndex.`);
   }
 
+  /** A ledger may be older than some of the fields that records are found by. */
+  async completeMapping(): Promise<void> {
+    const path = apiPath`/${this.index}/_mapping`;
+    const found = await this.cluster.send<Record<string, { mappings: { properties: Json } }>>({
+      method: 'GET',
+      path,
+    });
+    if (SEARCHED.every((field) => field in Object.values(found)[0].mappings.properties)) return;
+    await this.cluster.send({
+      method: 'PUT',
+      path,
+      body: { properties: LEDGER_DEFINITION.mappings.properties },
+    });
+  }
+
   async read<T>(id: string): Promise<Held<T> | undefined> {
     const found = await this.readOne(id);
     return found && this.held<T>(found);

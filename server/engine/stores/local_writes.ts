@@ -73,6 +73,9 @@ async function opened<T>({ store, path }: Folder, use: (file: OpenFile) => Promi
   return use(file).finally(() => file.close());
 }
 
+const locationOf = async ({ store, path }: Folder) =>
+  (await new LocalStore(store.directory).stat(path)).location;
+
 async function* pieces(file: OpenFile): AsyncIterable<[number, Uint8Array]> {
   for (let at = 0; at < file.size; at += PIECE_BYTES)
     yield [at, await file.read(at, Math.min(PIECE_BYTES, file.size - at))];
@@ -124,7 +127,12 @@ async function explained<T>(action: string, work: () => Promise<T> | T): Promise
 function copyUnder(file: KnownFile, to: Folder, path: string, token: string): Promise<boolean> {
   return opened(file, async (source) => {
     if (source.stamp !== file.stamp) throw changedWhileRead();
-    return copy(source, makeFolder(to, posix.dirname(path)), posix.basename(path), token);
+    const [folder, name] = [makeFolder(to, posix.dirname(path)), posix.basename(path)];
+    const there = await locationOf({ ...folder, path: posix.join(folder.path, name) }).catch(() => undefined);
+    // It would pass for its own copy, and could then be deleted as delivered.
+    if (there === (await locationOf(file)))
+      throw new Problem('conflict', 'The file would be written onto itself.');
+    return copy(source, folder, name, token);
   });
 }
 

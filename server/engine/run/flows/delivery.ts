@@ -2,13 +2,14 @@
 import { Problem } from '../../../../common/problem';
 import type { FileReport, RunSummary } from '../../../../common/report';
 import type { Target } from '../../flows/routing';
-import { recordId } from '../../ledger/records';
+import { recordId, type SourceRecord } from '../../ledger/records';
 import type { Entry } from '../../stores/entry';
 import { lineKey } from '../file_state';
 import type { Lot } from '../load';
 import { groupBy } from '../planner_files';
 import { addCounts } from '../tally';
 import { planOptionsOf } from './passage';
+import { keepRowsOf, lostParts, REWRITTEN } from './rewrites';
 import { failedAt, open, type Shift, type Task } from './task';
 
 const FIRST_WAIT_MS = 2000;
@@ -20,9 +21,16 @@ interface Delivery {
   target: Target;
 }
 
+const isLoad = ({ target }: Delivery) => target.destination.type === 'index';
+const sourceIdOf = ({ entry, target }: Delivery) =>
+  recordId.source(target.name, entry.whole?.location ?? (entry.location as string));
+const onChangeOf = ({ task, target: { destination } }: Delivery) =>
+  task.file.record.onChange ?? (destination.type === 'index' ? destination.onChange : undefined);
+
 export async function deliver(tasks: Task[], shift: Shift): Promise<void> {
   const deliveries = open(tasks).flatMap(deliveriesOf);
-  const toIndex = deliveries.filter(({ target }) => target.destination.type === 'index');
+  await holdRewrites(deliveries.filter(isLoad), shift);
+  const toIndex = deliveries.filter((delivery) => isLoad(delivery) && !delivery.task.outcome);
   // An index that takes no writes pauses a whole run. So files that had to wait get a run for each index.
   const runs = await groupBy(toIndex, ({ task, target }) => (task.file.record.dueAt ? target.name : ''));
   for (const some of runs.values()) await load(some, shift);
@@ -49,6 +57,24 @@ function deliveriesOf(task: Task): Delivery[] {
     }));
     return { task, target, entry: { ...entry, ...place, parts } };
   });
+}
+
+/** Where the flow moves or deletes files, parts are meant to go. */
+async function holdRewrites(
+  loads: Delivery[],
+  { flow: { source }, book: { ledger }, tools }: Shift,
+): Promise<void> {
+  if (source.type !== 'folder' || source.after !== 'keep') return;
+  for (const [id, parts] of await groupBy(
+    loads.filter(({ entry }) => entry.whole),
+    sourceIdOf,
+  )) {
+    const known = await ledger.read<SourceRecord>(id);
+    const lost = known ? await lostParts(known, parts[0].task.entry as Entry, tools) : [];
+    if (!known || lost.length === 0) continue;
+    if (parts.some((part) => onChangeOf(part) === 'append')) await keepRowsOf(lost, known, ledger);
+    else for (const { task } of parts) task.outcome = { ...failedAt('destinations', REWRITTEN), held: true };
+  }
 }
 
 function arrived({ target: { position } }: Delivery, { presence: { counts } }: Shift): void {
@@ -78,9 +104,10 @@ async function write(delivery: Delivery, shift: Shift): Promise<void> {
 async function load(deliveries: Delivery[], shift: Shift): Promise<void> {
   const { flow, tools, caller, presence, signal } = shift;
   const lots = new Map<string, Lot>();
-  for (const { task, entry, target } of deliveries) {
+  for (const delivery of deliveries) {
+    const { entry, target } = delivery;
     if (target.destination.type !== 'index') continue;
-    const onChange = task.file.record.onChange ?? target.destination.onChange;
+    const onChange = onChangeOf(delivery);
     const key = JSON.stringify([target.position, target.name, onChange]);
     const options = planOptionsOf(target.destination, target.name);
     if (!lots.get(key)?.entries.push(entry)) lots.set(key, { entries: [entry], options, onChange });
@@ -99,8 +126,10 @@ async function load(deliveries: Delivery[], shift: Shift): Promise<void> {
     const file = reports.get(key);
     task.file.record.run = summary.run;
     task.lines.push({ run: summary.run, key });
-    const source = recordId.source(target.name, entry.whole?.location ?? (entry.location as string));
-    task.sources.push({ source, relativePath: task.entry?.parts[0].relativePath ?? '' });
+    task.sources.push({
+      source: sourceIdOf(delivery),
+      relativePath: task.entry?.parts[0].relativePath ?? '',
+    });
     if (file?.status === 'loaded') arrived(delivery, shift);
     else task.outcome ??= outcomeOf(task, file, summary, shift);
   }

@@ -235,6 +235,7 @@ export class Flows {
     const book = this.book(caller, recipe.name);
     const { ledger } = book;
     await ledger.ensure();
+    await ledger.completeMapping();
     if (!stored && !fromFile && (await allFlows(ledger)).length >= MOST_FLOWS)
       throw new Problem('too_large', `There are ${MOST_FLOWS} flows, which is the limit. Remove one.`);
     if (stored && stored.record.recipe.source.type !== recipe.source.type)

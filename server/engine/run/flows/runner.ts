@@ -43,6 +43,7 @@ export class Runner {
   private readonly book: FlowBook;
   private readonly watcher?: Watcher;
   private lastLogged?: string;
+  private woken = false;
   private pollAt = 0;
   private sweepAt = 0;
 
@@ -70,6 +71,7 @@ export class Runner {
 
   /** Something was queued. */
   wake(): void {
+    this.woken = true;
     this.alarm.ring();
   }
 
@@ -106,6 +108,9 @@ export class Runner {
 
   private async turn(): Promise<boolean> {
     const leases = await this.leases();
+    const { woken } = this;
+    this.woken = false;
+    if (woken) await this.book.ledger.refresh();
     const waiting = await leases.takeWaiting({ range: { dueAt: { lte: Date.now() } } }, BATCH.files);
     await this.run(waiting);
     const { source } = this.record.recipe;
