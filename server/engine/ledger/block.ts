@@ -23,6 +23,8 @@ export const isIn = (state: number) => state >= State.created && state <= State.
 export const isRejected = (state: number) => state >= State.rejected;
 
 const MOST_REASONS = 50;
+/** So that a block passes a proxy's limit of 1 MB, whatever values the responses quote. */
+const MOST_RESPONSE_BYTES = 256 * 1024;
 export const OTHER_REASONS = 'Other reasons';
 
 const pack = (data: NodeJS.ArrayBufferView | string) => deflateRawSync(data, { level: 1 }).toString('base64');
@@ -99,9 +101,18 @@ export class Block {
       states: pack(this.states),
       writers: pack(this.writers),
       ids: this.packedIds,
-      responses: Object.keys(this.responses).length > 0 ? pack(JSON.stringify(this.responses)) : undefined,
+      responses: this.packResponses(),
       reasons: this.reasons,
       notes: this.notes,
     };
+  }
+
+  private packResponses(): string | undefined {
+    const offsets = Object.keys(this.responses).map(Number);
+    if (offsets.length === 0) return undefined;
+    const packed = pack(JSON.stringify(this.responses));
+    if (packed.length <= MOST_RESPONSE_BYTES) return packed;
+    for (const offset of offsets.slice(offsets.length >> 1)) delete this.responses[offset];
+    return this.packResponses();
   }
 }

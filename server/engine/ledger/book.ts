@@ -1,4 +1,5 @@
 /** The ledger's account of one file's content in one index: its load record, its lease and its blocks. */
+import { setImmediate as nextTurn } from 'timers/promises';
 import { rowId } from '../documents/ids';
 import type { Marks, Presence, Probe, Snapshot } from '../opensearch/probe';
 import { Block, BLOCK_ROWS, isIn, isRejected, State } from './block';
@@ -83,7 +84,11 @@ export class Book {
     const end = Math.min(toRow, this.record.rows);
     for (let from = 0; from < end; from += step) {
       const count = Math.ceil((Math.min(from + step, end) - from) / BLOCK_ROWS);
-      yield* await Promise.all(Array.from({ length: count }, (_, n) => this.blockOf(from + n * BLOCK_ROWS)));
+      const reads = Array.from({ length: count }, (_, n) => this.blockOf(from + n * BLOCK_ROWS));
+      for (const block of await Promise.all(reads)) {
+        if (block.first > 0) await nextTurn(); // Callers go through every row, on the host's thread.
+        yield block;
+      }
     }
   }
 

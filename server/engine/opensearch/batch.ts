@@ -1,7 +1,8 @@
 /** Rows on their way to the cluster. They stay where the encoder wrote them, and are handled in spans. */
 import type { Json } from '../../../common/plan';
+import type { Marks } from './probe';
 
-/** `rewritten`: an upsert found a document, which an earlier attempt at this same row may have made. */
+/** `rewritten`: the document is there, and an earlier attempt at this same row may have made it. */
 export type Outcome = 'created' | 'updated' | 'rewritten' | 'existing' | 'filtered';
 
 /** Encoded rows, and whom to tell what became of each. An offset is a row's position in the parcel. */
@@ -10,8 +11,8 @@ export interface Parcel {
   ends: Uint32Array;
   /** Settles when the rows may be sent. */
   ready?: Promise<unknown>;
-  /** An earlier attempt may still be writing these rows. */
-  doubtful: boolean;
+  /** Set when a process that died may have written these rows, at any time after these marks. */
+  doubtfulSince?: Marks;
   idAt(offset: number): string;
   accepted(offset: number, outcome: Outcome): void;
   rejected(offset: number, reason: string, response?: Json): void;

@@ -7,6 +7,7 @@ const MOST_ITEMS = 10_000;
 
 export interface BulkItem {
   status: number;
+  _id?: string;
   result?: string;
   error?: ErrorBody;
   _seq_no?: number;

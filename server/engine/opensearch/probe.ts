@@ -49,6 +49,11 @@ export function sameMarks(a: Marks, b: Marks): boolean {
   return Object.keys({ ...a, ...b }).every((shard) => a[shard] === b[shard]);
 }
 
+/** False when the index was deleted between the two, even if one of its name exists again. */
+export function continues(before: Snapshot, after: Snapshot): boolean {
+  return before.indices.some(({ uuid }) => after.indices.some((index) => index.uuid === uuid));
+}
+
 export class Probe {
   readonly cluster: Cluster;
 
@@ -68,7 +73,10 @@ export class Probe {
         path: apiPath`/${this.index}/_refresh`,
         timeoutMs: 600_000,
       });
-      if (!refreshed) return { count: 0, marks: {}, indices: [] };
+      if (!refreshed) {
+        await this.confirmAbsence();
+        return { count: 0, marks: {}, indices: [] };
+      }
       const [all, stats] = await Promise.all([
         this.search(this.once, this.index, { match_all: {} }, 0),
         this.once.send<StatsReply>({
@@ -94,6 +102,19 @@ export class Probe {
         indices: indices.map(([name, { uuid }]) => ({ name, uuid })),
       };
     });
+  }
+
+  /** Whether an index of that snapshot is still behind the name. It costs no refresh. */
+  async outlives(before: Snapshot): Promise<boolean> {
+    const found = await this.cluster.find<Record<string, { settings: Record<string, string> }>>({
+      method: 'GET',
+      path: apiPath`/${this.index}/_settings/index.uuid`,
+      query: { flat_settings: true },
+    });
+    const uuids = Object.values(found ?? {}).map(({ settings }) => settings['index.uuid']);
+    return (
+      before.indices.some(({ uuid }) => uuids.includes(uuid)) || continues(before, await this.snapshot())
+    );
   }
 
   /** Which of these distinct ids the target holds. */
@@ -128,6 +149,36 @@ export class Probe {
   async remove(ids: string[], now: Snapshot): Promise<void> {
     const plain = now.indices.length === 1 && now.indices[0].name === this.index;
     const hits: Hit[] = plain ? ids.map((_id) => ({ _index: this.index, _id })) : await this.locate(ids, now);
+    await this.delete(hits);
+  }
+
+  /** Where an id is in several indices, deletes the copies in those that were added after `before`. */
+  async removeDoubles(ids: string[], before: Snapshot): Promise<void> {
+    const now = await this.snapshot();
+    const isAdded = (name: string) => !before.indices.some((index) => index.name === name);
+    if (!now.indices.some(({ name }) => isAdded(name))) return;
+    const hits = await this.locate(ids, now);
+    const kept = new Set(hits.filter((hit) => !isAdded(hit._index)).map((hit) => hit._id));
+    const doubles: Hit[] = [];
+    for (const hit of hits.filter(({ _index }) => isAdded(_index))) {
+      if (kept.has(hit._id)) doubles.push(hit);
+      kept.add(hit._id);
+    }
+    await this.delete(doubles);
+  }
+
+  /** A node that is starting, and many a proxy, answer a refresh with 404. A search tells them apart. */
+  private async confirmAbsence(): Promise<void> {
+    try {
+      await this.search(this.once, this.index, { match_all: {} }, 0);
+    } catch (error) {
+      if (!(error instanceof ClusterError) || error.status !== 404) throw error;
+      if (error.body.type === 'index_not_found_exception') return;
+    }
+    throw ClusterError.notReady(`${this.index} is not available`);
+  }
+
+  private async delete(hits: Hit[]): Promise<void> {
     const actions = hits.map(({ _index, _id, _routing }) => ({ delete: { _index, _id, routing: _routing } }));
     await sendActions(
       this.once,

@@ -2,18 +2,27 @@ import { explain, type ErrorBody } from './errors';
 
 const LONGEST = 300;
 
+/** Messages that name fields, and quote nothing of the row up to the end of the match. */
+const ABOUT_FIELDS = [
+  /^failed to parse field \[.*?\] of type \[\w+\]/s,
+  /^object mapping for \[.*/s,
+  /^mapping set to \w+, dynamic introduction of .*/s,
+  /^Document contains at least one immense term in field=".*?"/s,
+  /^Limit of .*/s,
+  /^(data stream timestamp )?field \[[^\]]*\] (is missing|not present|already exists|is null)/,
+];
+
+/** From the first bracket or quote to the last, since a value may hold any of them; or a bare value at the end. */
+const QUOTED = /(\[|(?<!\w)['"]).*[\]'"]|(?<=against source: ).*/s;
+
 /** Why a row was rejected, without the row's id and values, so that rows with one cause share one reason. */
 export function rejectionReason(error: ErrorBody): string {
-  const own = error.reason ?? '';
-  const field = /^failed to parse field \[.*?\] of type \[\w+\]/s.exec(own)?.[0];
+  const said = error.reason === 'failed to parse' ? explain(error) : (error.reason ?? '');
   const text =
-    field ??
-    (own === 'failed to parse' ? explain(error) : own)
-      .replace(/ in document with id .*/s, '')
-      .replace(
-        /\bvalue \[.*?\]|(unable to convert |unable to parse \w+ )\[.*?\]/gis,
-        (_, lead = 'value ') => `${lead}[…]`,
-      )
-      .replace(/\[[-\d, ]+\.*\]/g, '[…]');
+    ABOUT_FIELDS.map((pattern) => pattern.exec(said)?.[0]).find(Boolean) ??
+    said
+      .replace(/( in document with id |\n).*/s, '')
+      .replace(QUOTED, '[…]')
+      .replace(/(?<![\w.-])-?\d[\d.]*\b/g, '…');
   return `${error.type ?? 'error'}: ${text}`.slice(0, LONGEST);
 }

@@ -6,10 +6,12 @@ import { apiPath, type Cluster } from './cluster';
 import { Concurrency } from './concurrency';
 import { ClusterError, isTooLarge } from './errors';
 import type { Patience } from './patience';
-import type { Probe, Snapshot } from './probe';
+import type { Marks, Probe, Snapshot } from './probe';
 import { rejectionReason } from './reasons';
 
 const MAX_ROWS = 10_000;
+/** A batch may be why no answer comes: it takes too long, or a proxy hangs up on its size. So it is halved. */
+const SILENCES_BEFORE_HALVING = 3;
 
 export interface SenderOptions {
   cluster: Cluster;
@@ -17,12 +19,20 @@ export interface SenderOptions {
   patience: Patience;
   settings: Config['bulk'];
   pipeline?: string;
+  /** That pipeline, or one of the target's own, sees the documents. */
+  piped: boolean;
   /** The target before the first row was sent. */
   before: Snapshot;
   /** The target is an alias or a data stream, so its write index can change at any time. */
   rollsOver: boolean;
   /** Once aborted, nothing more is sent. The sender aborts it with any failure that waiting cannot cure. */
   stop: AbortController;
+}
+
+/** The rows that have no final answer after a request, and why. */
+interface Unanswered {
+  batch: Batch;
+  error: ClusterError;
 }
 
 export class Sender {
@@ -83,16 +93,19 @@ export class Sender {
     const { patience, stop } = this.options;
     await first.ready();
     let wait = patience.backOff();
+    let silences = 0;
     const queue = [first];
     try {
       while (queue.length > 0 && !stop.signal.aborted) {
         const [batch] = queue;
-        if (batch.bytes > this.batchBytes && batch.rows > 1) {
+        if (batch.rows > 1 && (batch.bytes > this.batchBytes || silences >= SILENCES_BEFORE_HALVING)) {
           queue.splice(0, 1, ...batch.halves());
+          silences = 0;
           continue;
         }
         const again = await this.attempt(batch);
         queue.splice(0, 1, ...(again ? [again.batch] : []));
+        silences = again && mayHaveWritten(again.error.status) ? silences + 1 : 0;
         // A cluster that takes some of the rows is slow, not away.
         if (!again || again.batch.rows < batch.rows) wait = patience.backOff();
         if (!again || isTooLarge(again.error)) continue;
@@ -104,9 +117,25 @@ export class Sender {
     }
   }
 
-  /** One request. Returns the rows that have no final answer yet, and why. */
-  private async attempt(whole: Batch): Promise<{ batch: Batch; error: ClusterError } | undefined> {
-    const batch = this.options.rollsOver ? await this.withoutPresent(whole) : whole;
+  /** OpenSearch finds a repeated id only within one index, so across several we have to look for ourselves. */
+  private async attempt(batch: Batch): Promise<Unanswered | undefined> {
+    const { probe, before, rollsOver } = this.options;
+    if (!rollsOver) return this.send(batch);
+    const rows = batch.list();
+    const resent = batch.doubtful || rows.some(([parcel]) => parcel.doubtfulSince);
+    const now = resent ? await probe.snapshot() : before;
+    const present = now.indices.length > 1 ? await probe.present(rows.map(idOf), now) : new Set();
+    const isPresent = (row: Row) => present.has(idOf(row));
+    await this.settleConflicts(rows.filter(isPresent), batch.doubtful);
+    const absent = rows.filter((row) => !isPresent(row));
+    const again = await this.send(Batch.of(absent, batch.doubtful));
+    batch.doubtful ||= again?.batch.doubtful ?? false;
+    // It may have rolled over between the look and the write.
+    if (resent) await probe.removeDoubles(rows.map(idOf), before);
+    return again;
+  }
+
+  private async send(batch: Batch): Promise<Unanswered | undefined> {
     if (batch.rows === 0) return undefined;
     let items: BulkItem[];
     try {
@@ -129,9 +158,11 @@ export class Sender {
       const item = items[position];
       if (item.status === 201) parcel.accepted(offset, 'created');
       else if (item.result === 'noop') parcel.accepted(offset, 'filtered');
-      else if (!item.error) parcel.accepted(offset, batch.doubtful ? 'rewritten' : 'updated');
+      else if (!item.error)
+        parcel.accepted(offset, batch.doubtful || parcel.doubtfulSince ? 'rewritten' : 'updated');
       else if (item.status === 409) conflicts.push([parcel, offset]);
-      else if (blamesRow(item)) parcel.rejected(offset, rejectionReason(item.error), { ...item });
+      else if (blamesRow(item))
+        parcel.rejected(offset, rejectionReason(item.error), { status: item.status, error: item.error });
       else {
         unanswered.add(parcel, offset);
         unanswered.doubtful ||= mayHaveWritten(item.status);
@@ -143,52 +174,56 @@ export class Sender {
   }
 
   private async request(batch: Batch): Promise<BulkItem[]> {
-    const { cluster, probe, pipeline, settings } = this.options;
+    const { cluster, probe, pipeline, piped } = this.options;
+    const fields = ['status', 'error', 'result', ...(piped ? ['_id'] : [])];
     const started = performance.now();
     const reply = await cluster.send<BulkReply>({
       method: 'POST',
       path: apiPath`/${probe.index}/_bulk`,
-      query: { pipeline, filter_path: 'items.*.status,items.*.error,items.*.result' },
+      query: { pipeline, filter_path: fields.map((field) => `items.*.${field}`).join() },
       lines: batch.body(),
-      timeoutMs: settings.timeoutSeconds * 1000,
     });
     this.concurrency.answered(batch.bytes, performance.now() - started);
-    return itemsOf(reply, batch.rows);
+    const items = itemsOf(reply, batch.rows);
+    return piped ? inRowOrder(items, batch) : items;
   }
 
-  /** A document that is already there was made by this run if it was written after the run began. */
+  /** A document that is already there is ours if it was written since its row may first have been sent. */
   private async settleConflicts(rows: Row[], resent: boolean): Promise<void> {
     const { probe, before } = this.options;
-    const unclear = rows.filter(([parcel]) => resent || parcel.doubtful).map(idOf);
-    const ours =
-      unclear.length > 0 && (await probe.writtenSince(unclear, before.marks, await probe.snapshot()));
-    for (const row of rows) row[0].accepted(row[1], ours && ours.has(idOf(row)) ? 'created' : 'existing');
-  }
-
-  /** OpenSearch finds a repeated id only within one index, so across several we have to look first. */
-  private async withoutPresent(batch: Batch): Promise<Batch> {
-    const { probe, before } = this.options;
-    const now = batch.doubtful ? await probe.snapshot() : before;
-    if (now.indices.length < 2) return batch;
-    const rows = batch.list();
-    const present = await probe.present(rows.map(idOf), now);
-    await this.settleConflicts(
-      rows.filter((row) => present.has(idOf(row))),
-      batch.doubtful,
-    );
-    return Batch.of(
-      rows.filter((row) => !present.has(idOf(row))),
-      batch.doubtful,
-    );
+    const unclear = new Map<Marks, Row[]>();
+    for (const row of rows) {
+      const since = row[0].doubtfulSince ?? (resent ? before.marks : undefined);
+      if (!since) row[0].accepted(row[1], 'existing');
+      else if (!unclear.get(since)?.push(row)) unclear.set(since, [row]);
+    }
+    if (unclear.size === 0) return;
+    const now = await probe.snapshot();
+    for (const [since, some] of unclear) {
+      const ours = await probe.writtenSince(some.map(idOf), since, now);
+      for (const row of some) row[0].accepted(row[1], ours.has(idOf(row)) ? 'rewritten' : 'existing');
+    }
   }
 }
 
 const mayHaveWritten = (status: number) => status < 400 || status === 408 || status >= 500;
 
+const TARGET_FAULT =
+  /^(index_closed|cluster_block|\w*validation)_exception|^\w+: (pipeline with id \[.*\] does not exist|no write index is defined)/;
+
 const idOf = ([parcel, offset]: Row) => parcel.idAt(offset);
+
+/** OpenSearch lists the rows that a pipeline failed or dropped in the order in which it did so. */
+function inRowOrder(items: BulkItem[], batch: Batch): BulkItem[] {
+  const byId = new Map(items.map((item) => [item._id, item]));
+  const ordered = batch.list().map((row) => byId.get(idOf(row)));
+  return ordered.every((item) => item !== undefined) ? ordered : items;
+}
+
+const PROCESSOR_FAULT = /^(find_match|(fail_processor|ingest_processor|class_cast)_exception)$/;
 
 /** Otherwise the fault is the cluster's, and must not cost the row. An ingest processor can fail with a 500. */
 function blamesRow({ status, error }: BulkItem): boolean {
-  if (error?.type === 'fail_processor_exception' || error?.header?.processor_type) return true;
-  return status === 400 && !/index_closed|cluster_block|validation_exception/.test(error?.type ?? '');
+  if (PROCESSOR_FAULT.test(error?.type ?? '') || error?.header?.processor_type) return true;
+  return status === 400 && !TARGET_FAULT.test(`${error?.type}: ${error?.reason}`);
 }

@@ -21,8 +21,8 @@ const COUNTED_AS = {
 export class Claim {
   /** Whole blocks that hold all the rows to send. Unset when there are none. */
   wanted?: { from: number; to: number };
-  /** Rows before this may still be on their way from a run that died. */
-  doubtfulUntil = 0;
+  /** The lease of a run that died. Rows within its reach may still be on their way. */
+  inherited?: LoadRecord['open'];
   /** Some rows count as in on the ledger's word alone. */
   private trusted = false;
   private leased = false;
@@ -57,7 +57,7 @@ export class Claim {
     if (!book.belongsTo(before)) book.held.record = fresh(book.record.epoch + 1);
 
     const claim = new Claim(content, book, context, before);
-    claim.doubtfulUntil = book.record.open?.reach ?? 0;
+    if (book.record.open?.reach) claim.inherited = book.record.open;
     try {
       await book.settle(probe, before);
       await disownOverwritten(book, run.id, { probe, now: before });
@@ -126,13 +126,13 @@ export class Claim {
   }
 
   private async lease(): Promise<boolean> {
-    const { book, before, wanted } = this;
+    const { book, before, wanted, inherited } = this;
     const { id } = this.context.run;
     if (this.writer < 0) book.record.runs.push(id);
     delete book.record.finished[id];
     this.stamp(before);
-    const reach = Math.max(this.doubtfulUntil, wanted ? wanted.from + REACH_ROWS : 0);
-    return (this.leased = await book.lease(id, before.marks, reach));
+    const reach = Math.max(inherited?.reach ?? 0, wanted ? wanted.from + REACH_ROWS : 0);
+    return (this.leased = await book.lease(id, inherited?.since ?? before.marks, reach));
   }
 
   /** Counts the rows that need no sending. */

@@ -109,7 +109,7 @@ export class Feeder {
   }
 
   private parcel(chunk: Chunk, block: Block, shift: number): Parcel {
-    const { book, content, writer, doubtfulUntil } = this.claim;
+    const { book, content, writer, inherited } = this.claim;
     const { checkpoints, written } = this.outlet;
     const { tally } = content;
     const answered = () => {
@@ -120,11 +120,11 @@ export class Feeder {
       bytes: chunk.bytes,
       ends: chunk.ends,
       ready: this.lease,
-      doubtful: block.first < doubtfulUntil,
+      doubtfulSince: inherited && block.first < inherited.reach ? inherited.since : undefined,
       idAt: (offset) => chunk.ids?.[offset] ?? book.idAt(block, offset + shift),
       accepted: (offset, said: Outcome) => {
-        const wasNew = block.states[offset + shift] === State.creating;
-        const outcome = said === 'rewritten' ? (wasNew ? 'created' : 'updated') : said;
+        const wasThere = block.states[offset + shift] === State.updating;
+        const outcome = said === 'rewritten' ? (wasThere ? 'updated' : 'created') : said;
         block.set(offset + shift, State[outcome], writer);
         tally.counts[outcome]++;
         if (outcome === 'created' || outcome === 'updated') written[outcome]++;
@@ -160,10 +160,13 @@ export class Feeder {
     const offsets: number[] = [];
     all.forEach((offset, n) => {
       block.setId(offset + shift, ids[n]);
+      // What a dead run found still holds: a document that has appeared since is that run's late write.
+      const wasNew = parcel.doubtfulSince && block.states[offset + shift] === State.creating;
+      const isThere = !wasNew && present?.has(ids[n]);
       if (repeated[n]) parcel.rejected(offset, REPEATED_ID);
-      else if (mayOverwrite && present?.has(ids[n]) && !mayOverwrite[n]) parcel.accepted(offset, 'existing');
+      else if (mayOverwrite && isThere && !mayOverwrite[n]) parcel.accepted(offset, 'existing');
       else {
-        block.set(offset + shift, present?.has(ids[n]) ? State.updating : State.creating, writer);
+        block.set(offset + shift, isThere ? State.updating : State.creating, writer);
         offsets.push(offset);
       }
     });

@@ -42,7 +42,7 @@ export async function loadIndex(
           target,
           sum(files, bytesOf) >= LARGE_LOAD_BYTES ? LOAD_SETTINGS : {},
         );
-        round = new Round(context, (now = await probe.snapshot()));
+        round = new Round(context, target, (now = await probe.snapshot()));
       }
       await prepareReplace(some, context, now);
       await round.send(contents.filter(({ problem }) => problem === undefined));
@@ -54,7 +54,7 @@ export async function loadIndex(
       if (again.length === 0) break;
       run.stage = 'loading';
       if (again.some(({ repaired }) => !repaired)) await waitForOthers(again[0], context);
-      round = new Round(context, await probe.snapshot());
+      round = new Round(context, target, await probe.snapshot());
       await round.send(again);
     }
   } catch (error) {

@@ -2,8 +2,10 @@
 import { Problem } from '../../../common/problem';
 import { slices } from '../batching';
 import { restoreSettings } from '../opensearch/load_settings';
-import { writesBetween, type Snapshot } from '../opensearch/probe';
+import { continues, writesBetween, type Snapshot } from '../opensearch/probe';
 import { Sender } from '../opensearch/sender';
+import type { Target } from '../plan/target';
+import { pipelineNames } from '../plan/verdict';
 import { Checkpoints } from './checkpoints';
 import { Claim } from './claim';
 import type { LoadContext } from './context';
@@ -14,14 +16,19 @@ import { readFiles } from './reading';
 /** The states of this many rows are in memory at once. */
 export const ROWS_AT_ONCE = 500_000;
 
+const WATCH_EVERY_MS = 2000;
+
 export class Round {
   /** Contents that another run has, or that turned out to lack rows. They need another round. */
   readonly again: Content[] = [];
   private readonly claims: Claim[] = [];
   private readonly outlet: Outlet;
+  private watchedAt = Date.now();
+  private indexDeleted = false;
 
   constructor(
     private readonly context: LoadContext,
+    target: Target,
     before: Snapshot,
   ) {
     const { run, probe, plan, config } = context;
@@ -31,6 +38,7 @@ export class Round {
       patience: run.patience,
       settings: config.bulk,
       pipeline: plan.pipeline,
+      piped: pipelineNames(plan, target).length > 0,
       before,
       rollsOver: before.indices[0]?.name !== plan.index,
       stop: run.stop,
@@ -46,6 +54,7 @@ export class Round {
   async send(contents: Content[]): Promise<void> {
     for (const some of slices(contents, ROWS_AT_ONCE, ({ rows }) => rows)) {
       this.context.run.stop.signal.throwIfAborted();
+      if (this.indexDeleted) return;
       const made = await Promise.all(
         some.map((content) => Claim.make(content, this.context, this.outlet.before)),
       );
@@ -64,10 +73,9 @@ export class Round {
     await sender.finish();
     run.stage = 'verifying';
     const after = await this.windUp();
-    if (!before.indices.some(({ uuid }) => after.indices.some((index) => index.uuid === uuid))) {
-      throw new Problem('conflict', `The index ${probe.index} was deleted during the load. Load again.`);
-    }
+    const deleted = this.indexDeleted || !continues(before, after);
     const quiet =
+      !deleted &&
       after.count - before.count === written.created &&
       writesBetween(before.marks, after.marks) === written.created + written.updated;
 
@@ -77,10 +85,11 @@ export class Round {
         some.map(async (claim) => {
           const { missing, first = 0 } = await claim.prove(quiet, presence);
           await claim.close(after, missing === 0);
-          this.conclude(claim.content, missing, first);
+          if (!deleted) this.conclude(claim.content, missing, first);
         }),
       );
     }
+    if (deleted) throw deletedProblem(probe.index, after);
     return after;
   }
 
@@ -89,19 +98,28 @@ export class Round {
     await this.outlet.sender.idle();
     const after = await this.windUp();
     if (this.outlet.sender.leftInDoubt) return;
-    const open = this.claims.filter(({ book, doubtfulUntil }) => book.record.open && doubtfulUntil === 0);
+    const open = this.claims.filter(({ book, inherited }) => book.record.open && !inherited);
     await Promise.all(open.map((claim) => claim.close(after, false)));
   }
 
   private async windUp(): Promise<Snapshot> {
     const { probe } = this.context;
     for (const { book } of this.claims) book.written();
-    const [, , after] = await Promise.all([
+    const steps = [
+      probe.snapshot(),
       this.outlet.checkpoints.finish(),
       restoreSettings(probe.cluster, probe.index),
-      probe.snapshot(),
-    ]);
-    return after;
+    ] as const;
+    // When one fails, the others must not go on behind the back of a resumed run.
+    await Promise.allSettled(steps);
+    return (await Promise.all(steps))[0];
+  }
+
+  /** OpenSearch makes a deleted index anew for the next write, so no answer would tell. */
+  private async watchIndex(): Promise<void> {
+    if (Date.now() - this.watchedAt < WATCH_EVERY_MS) return;
+    this.indexDeleted = !(await this.context.probe.outlives(this.outlet.before));
+    this.watchedAt = Date.now();
   }
 
   private async read(claims: Claim[]): Promise<void> {
@@ -118,6 +136,8 @@ export class Round {
       limits: config.limits,
     })) {
       run.stop.signal.throwIfAborted();
+      await this.watchIndex();
+      if (this.indexDeleted) return;
       const { content } = claims[file];
       content.stage = end ? 'sent' : 'loading';
       if (chunk) await feeders[file].feed(chunk);
@@ -139,4 +159,12 @@ export class Round {
       this.again.push(content);
     }
   }
+}
+
+function deletedProblem(index: string, { count }: Snapshot): Problem {
+  const remedy =
+    count === 0
+      ? 'Load again.'
+      : 'Rows that were under way made it anew, with guessed mappings. Delete it, then load again.';
+  return new Problem('conflict', `The index ${index} was deleted during the load. ${remedy}`);
 }

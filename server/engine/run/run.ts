@@ -3,7 +3,7 @@ import type { Config } from '../../../common/config';
 import { messageOf, Problem } from '../../../common/problem';
 import type { FileStatus, RunStatus, RunSummary } from '../../../common/report';
 import { Ledger, TakenOver, type Held } from '../ledger/ledger';
-import { HEARTBEAT_MS, THIS_PROCESS } from '../ledger/liveness';
+import { HEARTBEAT_MS, LEASE_MS, THIS_PROCESS } from '../ledger/liveness';
 import { recordId, type CancelRecord, type FileLine, type RunRecord } from '../ledger/records';
 import { Patience } from '../opensearch/patience';
 import type { Caller } from './context';
@@ -37,6 +37,7 @@ export class Run {
   readonly stop = new AbortController();
   readonly patience: Patience;
   readonly ledger: Ledger;
+  readonly caller: Caller;
   /** Files being worked on, and the lines of files that are not. */
   files: Array<FileState | FileLine>;
   stage: NonNullable<RunSummary['progress']>['stage'] = 'scanning';
@@ -52,11 +53,15 @@ export class Run {
   constructor(
     private readonly held: Held<RunRecord>,
     earlier: FileLine[],
-    readonly caller: Caller,
+    caller: Caller,
     config: Config,
   ) {
     this.patience = new Patience(config.bulk.patienceSeconds * 1000, this.stop.signal);
-    this.ledger = new Ledger(caller, config.ledgerIndex, this.patience);
+    const timeoutMs = config.bulk.timeoutSeconds * 1000;
+    this.caller = { ...caller, cluster: caller.cluster.within(timeoutMs) };
+    // One lost heartbeat must not outlast the lease.
+    const ledgerCluster = caller.ledgerCluster.within(Math.min(timeoutMs, LEASE_MS / 2));
+    this.ledger = new Ledger({ ...caller, ledgerCluster }, config.ledgerIndex, this.patience);
     this.pages = new FilePages(this.ledger, this.id);
     this.files = earlier;
   }
@@ -143,6 +148,8 @@ export class Run {
     this.summary(lines);
     const record = { ...this.record, ...ending, endedAt: new Date().toISOString(), heartbeatAt: Date.now() };
     try {
+      // A run that was stopped may belong to another process by now, whose report must stay.
+      if (ending.reason) await this.ledger.write(this.held);
       // The files go first, and the ending is shown last: whoever sees it can read all of the report.
       await this.pages.save(lines);
       await this.ledger.write({ ...this.held, record });

@@ -214,17 +214,17 @@ export class Runs {
         run.record.status = 'running';
         const [status] = await Promise.all([
           load({ ...this.tools, run, asked, retry }),
-          this.trim(run.caller),
+          this.trim(run.ledger),
         ]);
         return status;
       }, run.stop.signal);
   }
 
-  private async trim(caller: Caller): Promise<void> {
+  private async trim(ledger: Ledger): Promise<void> {
     const { config, logger } = this.tools;
     if (Date.now() - this.trimmedAt < TRIM_EVERY_MS) return;
     this.trimmedAt = Date.now();
-    await trimHistory(this.ledger(caller), config.retentionDays).catch((error) =>
+    await trimHistory(ledger, config.retentionDays).catch((error) =>
       logger.info(`Old runs were not trimmed: ${messageOf(error)}`),
     );
   }
