@@ -124,25 +124,3 @@ test('knn_vector is offered only where the cluster has it', async () => {
     plugins.some(({ component }) => component === 'opensearch-knn'),
   );
 });
-
-test('the quick date format finds what the default format finds', async () => {
-  const [quick, plain] = [newName(), newName()];
-  const files = ['cases/times.parquet', 'cases/int96.parquet'];
-  const { plan } = await load(quick, files);
-  const fields = plan.fields.filter(({ mapping }) => mapping.format).map(({ name }) => name);
-  const properties = Object.fromEntries(fields.map((name) => [name, { type: 'date' }]));
-  await load(plain, files, { mappings: { properties } });
-  expect(fields.length).toBeGreaterThan(1);
-
-  const indexed = async (index) => {
-    const { hits } = await call('POST', `${index}/_search`, { docvalue_fields: fields });
-    return hits.hits.map((hit) => JSON.stringify(fields.map((field) => hit.fields?.[field]))).sort();
-  };
-  expect(await indexed(quick)).toEqual(await indexed(plain));
-  for (const field of fields) {
-    for (const lte of ['2024-02-29', '2024-02-29T23:59', '9999-12-31', 0]) {
-      const query = { range: { [field]: { lte, time_zone: 'America/New_York' } } };
-      expect(await count(quick, query)).toBe(await count(plain, query));
-    }
-  }
-});

@@ -22,9 +22,6 @@ const VECTOR_LENGTH = 32;
 /** A flat_object makes one Lucene term of path and value, and has no `ignore_above`. The rest is for the path. */
 export const FLAT_ENTRY_BYTES = 31_000;
 
-/** The default format, behind a parser that reads the usual case several times faster. */
-const QUICK_DATES = 'rfc3339_lenient||strict_date_optional_time||epoch_millis';
-
 const KEYWORD = { type: 'keyword', ignore_above: KEYWORD_CHARACTERS };
 const decide = (mapping: Mapping, reason: string): Decision => ({ mapping, reason });
 
@@ -143,10 +140,7 @@ function parametersOf(chosen: FieldType, type: ValueType, subject: Subject): obj
       // The default format would read the number 2024 as a year, and the string "20240229" as milliseconds.
       if (type.kind === 'integer') return { format: 'epoch_millis' };
       if (type.kind === 'string') return { format: 'strict_date_optional_time' };
-      return {
-        ...(isRfc3339(type, subject.timeZone) && { format: QUICK_DATES }),
-        ...(chosen === 'date' && canPassLastDate(type, subject.timeZone) && { ignore_malformed: true }),
-      };
+      return chosen === 'date' && canPassLastDate(type, subject.timeZone) && { ignore_malformed: true };
     case 'geo_point':
       return type.kind === 'geometry' && type.pointsOnly && { ignore_malformed: true };
     case 'geo_shape':
@@ -159,10 +153,6 @@ function parametersOf(chosen: FieldType, type: ValueType, subject: Subject): obj
     default:
       return false;
   }
-}
-
-function isRfc3339(type: ValueType, timeZone?: string): boolean {
-  return type.kind === 'date' || (type.kind === 'timestamp' && (type.utc || timeZone !== undefined));
 }
 
 /** A date holds 64 bits of milliseconds. Only seconds, or milliseconds moved by a zone, reach further. */
