@@ -37,7 +37,7 @@ describe.each(hosts)('runs in $name', (host) => {
     release();
     await panel.sees('The run was cancelled');
     await panel.button('Resume').click();
-    await panel.sees('Every row is in');
+    await panel.sees(/^Every row is in/);
     expect(await panel.counts()).toMatchObject({ Created: 150, 'In the index now': 150 });
   });
 
@@ -49,7 +49,7 @@ describe.each(hosts)('runs in $name', (host) => {
     expect(await message.innerText()).toMatch(/block/i);
     await cluster('PUT', `/${index}/_settings`, { 'index.blocks.write': false });
     await message.getByRole('button', { name: 'Resume' }).click();
-    await panel.sees('Every row is in');
+    await panel.sees(/^Every row is in/);
     expect(await panel.counts()).toMatchObject({ Created: 150 });
   });
 
@@ -66,7 +66,7 @@ describe.each(hosts)('runs in $name', (host) => {
       expect(await cells.innerText()).toMatch(/^\s*2\s[^]*"reason": "not this word"/);
       await pipeline([]);
       await panel.button('Retry').click();
-      await panel.sees('Every row is in');
+      await panel.sees(/^Every row is in/);
       expect(await wordsIn(index)).toEqual(['fine', 'refused']);
     } finally {
       await cluster('DELETE', `/_ingest/pipeline/${index}`);
@@ -85,7 +85,7 @@ describe.each(hosts)('runs in $name', (host) => {
     await panel.sees('1 file is held');
     expect(await wordsIn(index)).toEqual(['old', 'older']);
     await panel.button(choice).click();
-    await panel.sees('Every row is in');
+    await panel.sees(/^Every row is in/);
     expect(await wordsIn(index)).toEqual(words);
   });
 
