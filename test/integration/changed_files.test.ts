@@ -99,6 +99,19 @@ test('a partition that is loaded alone answers only for itself, and so does a fi
   await expectOnly('b', 'z');
 });
 
+test('a folder whose files were loaded before it was marked as a data set is held, not doubled', async () => {
+  parquet({ v: ['a'] }, join(folder, 'part-0.parquet'));
+  await load(index, folder);
+  parquet({ v: ['b'] }, join(folder, 'part-1.parquet'));
+  put(join(folder, '_SUCCESS'), '');
+  expect((await load(index, folder)).file).toMatchObject({
+    status: 'held',
+    reason: expect.stringMatching(/other ids/),
+  });
+  expect((await load(index, folder, ...REPLACE)).file).toMatchObject({ created: 2, removed: 1 });
+  await expectOnly('a', 'b');
+});
+
 test('a compacted Delta table never doubles its rows', async () => {
   const log = (n, ...actions) =>
     put(

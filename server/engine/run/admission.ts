@@ -1,5 +1,5 @@
 /** Lets files in: gives each its identity, and holds a known path whose content is new. */
-import { posix } from 'path';
+import { join, posix } from 'path';
 import { fileIdentity } from '../documents/ids';
 import { isIn } from '../ledger/block';
 import { Book } from '../ledger/book';
@@ -89,13 +89,33 @@ export class Admission {
   ): Promise<void> {
     const { record } = source;
     const before = JSON.stringify(record);
-    for (const file of files) if (!file.refused) await this.decide(file, record, hashes);
+    const known = new Set(record.versions.map(({ relativePath }) => relativePath));
+    const alone = await Promise.all(files.map(({ entry }) => this.loadedAlone(entry, known)));
+    for (const [n, file] of files.entries())
+      if (!file.refused) await this.decide(file, record, alone[n], hashes);
     if (JSON.stringify(record) === before || (await this.context.run.ledger.tryWrite(source))) return;
     await this.record(files, await this.readSource(record.location), hashes);
   }
 
+  /** A folder becomes a data set when its marker arrives. What was loaded from it until then has other ids. */
+  private async loadedAlone({ whole, parts }: Entry, known: Set<string>): Promise<Version[]> {
+    if (!whole) return [];
+    const versionsOf = async ({ relativePath }: Part) => {
+      const { id, record } = await this.readSource(join(whole.location, relativePath));
+      return record.versions.map((version) => ({ ...version, relativePath, source: id }));
+    };
+    return (
+      await Promise.all(parts.filter(({ relativePath }) => !known.has(relativePath)).map(versionsOf))
+    ).flat();
+  }
+
   /** Holds the file, or makes its content the current one in `record`. */
-  private async decide(file: FileState, record: SourceRecord, hashes: Map<Part, string>): Promise<void> {
+  private async decide(
+    file: FileState,
+    record: SourceRecord,
+    alone: Version[],
+    hashes: Map<Part, string>,
+  ): Promise<void> {
     const { onChange, plan } = this.context;
     const current = file.entry.parts.map((part): Version => {
       const { relativePath, stamp } = part;
@@ -108,14 +128,14 @@ export class Admission {
       };
     });
     const loads = new Set(current.map(({ load }) => load));
-    const covered = await this.covered(file.entry, record.versions);
+    const covered = [...(await this.covered(file.entry, record.versions)), ...alone];
     const earlier = covered.filter(({ load }) => !loads.has(load));
 
     // A data set that only gained files has not changed.
     const gone = earlier.filter(({ role }) => role === 'current');
     const outdated = await this.withRows(gone.map(({ load }) => load));
     if (outdated.length > 0 && onChange === 'hold') {
-      const otherIds = outdated.some((book) => book.record.idField !== plan.id);
+      const otherIds = alone.length > 0 || outdated.some((book) => book.record.idField !== plan.id);
       const cause = otherIds ? 'was loaded before with other ids' : 'has changed since it was loaded';
       file.refuse(
         'held',
@@ -140,7 +160,7 @@ export class Admission {
       }));
     const isCovered = new Set(covered);
     record.versions = [...record.versions.filter((version) => !isCovered.has(version)), ...kept, ...current];
-    file.replacing = kept.filter(({ role }) => role === 'replacing').map(({ load }) => load);
+    file.replacing = kept.filter(({ role }) => role === 'replacing');
   }
 
   /** The versions that an entry speaks for. Parts that were not picked, or were filtered out, have not gone. */

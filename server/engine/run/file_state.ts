@@ -2,7 +2,7 @@
 import { join } from 'path';
 import type { FileEvent, FileReport, FileStatus } from '../../../common/report';
 import { sum } from '../batching';
-import type { FileLine, Place } from '../ledger/records';
+import type { FileLine, Place, Version } from '../ledger/records';
 import type { Entry, Part } from '../stores/entry';
 import { rowsDone, Tally } from './tally';
 
@@ -44,8 +44,8 @@ export class FileState {
   contents: Array<{ content: Content; part: Part }> = [];
   /** Its source record. An upload has none. */
   sourceId?: string;
-  /** The loads of its earlier content, whose rows go once the new ones are in. */
-  replacing: string[] = [];
+  /** Its earlier content, whose rows go once the new ones are in. */
+  replacing: Version[] = [];
   removed?: number;
   private verdict?: { status: 'held' | 'failed'; reason: string };
   private events: FileEvent[];

@@ -10,14 +10,18 @@ import type { LoadContext } from './context';
 import type { FileState } from './file_state';
 import { overwritten, removeRows } from './removal';
 
-/** The loads of a file's earlier content, except those whose rows another path wants too. */
+/** The loads of a file's earlier content, in memory without its claim on them. Another path wants the shared ones. */
 async function oldLoads(
   { sourceId, replacing }: FileState,
   { run }: LoadContext,
 ): Promise<{ own: Book[]; shared: Book[] }> {
-  const found = await Promise.all(replacing.map((id) => Book.read(run.ledger, id)));
-  const books = found.filter((book) => book !== undefined);
-  const isOwn = (book: Book) => book.record.sources.every((id) => id === sourceId);
+  const loads = [...new Set(replacing.map(({ load }) => load))];
+  const books = (await Promise.all(loads.map((id) => Book.read(run.ledger, id)))).filter(
+    (book) => book !== undefined,
+  );
+  const mine = new Set(replacing.map(({ source = sourceId }) => source));
+  for (const { record } of books) record.sources = record.sources.filter((id) => !mine.has(id));
+  const isOwn = (book: Book) => book.record.sources.length === 0;
   return { own: books.filter(isOwn), shared: books.filter((book) => !isOwn(book)) };
 }
 
@@ -81,9 +85,6 @@ export async function prepareReplace(
 export async function finishReplace(file: FileState, context: LoadContext, now: Snapshot): Promise<void> {
   const { run, probe, idThread, plan } = context;
   const { own, shared } = await oldLoads(file, context);
-  for (const book of [...own, ...shared])
-    book.record.sources = book.record.sources.filter((id) => id !== file.sourceId);
-
   let [removed, kept] = [0, 0];
   for (const book of own.filter((candidate) => candidate.belongsTo(now))) {
     removed += await removeRows(book, { run, probe, now }, async (block) => {
@@ -107,7 +108,7 @@ export async function finishReplace(file: FileState, context: LoadContext, now: 
 }
 
 async function dropVersions({ sourceId, replacing }: FileState, { run }: LoadContext): Promise<void> {
-  const gone = new Set(replacing);
+  const gone = new Set(replacing.map(({ load }) => load));
   for (let written = false; !written;) {
     const source = (await run.ledger.read(sourceId as string)) as Held<SourceRecord>;
     const { record } = source;
