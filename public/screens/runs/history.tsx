@@ -1,6 +1,7 @@
 import { EuiButton, EuiEmptyPrompt, EuiFieldSearch, EuiLink, EuiSelect } from '@elastic/eui';
 import React, { useEffect, useState } from 'react';
-import type { RunStatus, RunSummary } from '../../../common/report';
+import { RUN_STATUSES } from '../../../common/report';
+import type { RunSummary } from '../../../common/report';
 import { hrefOf, rememberAddress } from '../../address';
 import { Row, Section } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
@@ -15,18 +16,6 @@ import { useQuery } from '../../hooks/use_query';
 export type Filters = Partial<Record<'file' | 'index' | 'user' | 'status', string>>;
 
 const SEARCHES = ['file', 'index', 'user'] as const;
-const STATUSES: RunStatus[] = [
-  'queued',
-  'running',
-  'succeeded',
-  'incomplete',
-  'paused',
-  'cancelled',
-  'interrupted',
-  'failed',
-  'undoing',
-  'undone',
-];
 
 const COLUMNS: Array<Column<RunSummary>> = [
   {
@@ -52,7 +41,7 @@ const COLUMNS: Array<Column<RunSummary>> = [
 export function History({ initial }: { initial: Filters }) {
   const [filters, setFilters] = useState(initial);
   const { file, index, user, status } = useDebounced(filters);
-  const sought = { file, index, user, status: STATUSES.find((known) => known === status) };
+  const sought = { file, index, user, status: RUN_STATUSES.find((known) => known === status) };
   const page = usePage(15, JSON.stringify(sought));
   const query = useQuery('listRuns', { ...sought, ...page.range }, ({ runs }) => runs.some(isActive));
   useEffect(() => rememberAddress('runs', filters), [filters]);
@@ -81,7 +70,7 @@ export function History({ initial }: { initial: Filters }) {
             value={filters.status ?? ''}
             options={[
               { value: '', text: 'Any status' },
-              ...STATUSES.map((name) => ({ value: name, text: name })),
+              ...RUN_STATUSES.map((name) => ({ value: name, text: name })),
             ]}
             onChange={({ target }) => filterBy('status', target.value)}
           />
