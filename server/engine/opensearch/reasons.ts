@@ -21,7 +21,7 @@ export function rejectionReason(error: ErrorBody): string {
   const text =
     ABOUT_FIELDS.map((pattern) => pattern.exec(said)?.[0]).find(Boolean) ??
     said
-      .replace(/( in document with id |\n).*/s, '')
+      .replace(/ in document with id .*/s, '')
       .replace(QUOTED, '[…]')
       .replace(/(?<![\w.-])-?\d[\d.]*\b/g, '…');
   return `${error.type ?? 'error'}: ${text}`.slice(0, LONGEST);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'timers/promises';
 import type { IndexProof } from '../../../common/report';
 import { slices, sum } from '../batching';
 import { Book } from '../ledger/book';
+import { LEASE_MS } from '../ledger/liveness';
 import { LARGE_LOAD_BYTES, LOAD_SETTINGS } from '../opensearch/load_settings';
 import type { Snapshot } from '../opensearch/probe';
 import { prepareTarget, type Target } from '../opensearch/target';
@@ -77,9 +78,13 @@ export async function loadIndex(
 /** All leases are given back before this, so two runs never wait for each other. */
 async function waitForOthers(content: Content, { run }: LoadContext): Promise<void> {
   run.remark = `Another run is loading ${content.file.entry.path}.`;
-  do {
+  for (let busy: boolean | undefined = true, graceUntil = 0; busy || Date.now() < graceUntil;) {
     await sleep(BUSY_WAIT_MS * (0.5 + Math.random()));
     run.stop.signal.throwIfAborted();
-  } while (await (await Book.read(run.ledger, content.id))?.isBusy(run.id));
+    const askedAt = Date.now();
+    busy = await (await Book.read(run.ledger, content.id))?.isBusy(run.id);
+    // The cluster was away, so the other run's silence is not its death. It gets time to be heard again.
+    if (Date.now() - askedAt > LEASE_MS / 2) graceUntil = Date.now() + LEASE_MS / 2;
+  }
   run.remark = undefined;
 }

@@ -16,7 +16,7 @@ import { readFiles } from './reading';
 /** The states of this many rows are in memory at once. */
 export const ROWS_AT_ONCE = 500_000;
 
-const WATCH_EVERY_MS = 2000;
+export const WATCH_EVERY_MS = 2000;
 
 export class Round {
   /** Contents that another run has, or that turned out to lack rows. They need another round. */
@@ -38,7 +38,7 @@ export class Round {
       patience: run.patience,
       settings: config.bulk,
       pipeline: plan.pipeline,
-      piped: pipelineNames(plan, target).length > 0,
+      piped: pipelineNames({ pipeline: plan.pipeline, settings: plan.settings }, target).length > 0,
       before,
       rollsOver: before.indices[0]?.name !== plan.index,
       stop: run.stop,
