@@ -88,6 +88,8 @@ export interface Version {
   origin?: string;
   recipe?: string;
   load: string;
+  /** Set where it was loaded as a lone file, before its folder became a data set: that file's source record. */
+  source?: string;
   /**
    * The content last seen, earlier content that stays, earlier content that is to be removed, or the content that
    * a flow last moved or deleted from here.
