@@ -49,7 +49,6 @@ export class Panel {
       browser = await launchBrowser();
       // One context, so that the host's bundles are cached. A new tab has a new draft.
       await browser.newContext({ viewport: { width: 1366, height: 900 } });
-      browser.contexts()[0].setDefaultTimeout(Number(process.env.TMO ?? 30000));
     });
     beforeEach(async () => {
       errors = [];
