@@ -6,6 +6,7 @@ import { request } from '../support/api';
 import { countOf, eventually, QUICK, saveFlow } from '../support/flows';
 import { hosts, standalone } from '../support/hosts';
 import { ask, exists, IRIS, newFolder, newName, parquet, put, valuesOf } from '../support/loading';
+import { json, startGuard } from '../support/secured';
 
 describe.each(hosts)('$name', ({ start }) => {
   const roots = { data: newFolder(), open: newFolder() };
@@ -214,3 +215,31 @@ describe.each(hosts)('$name', ({ start }) => {
     }
   });
 });
+
+test.each(hosts)(
+  '$name: a flow outlasts a cluster that fails just when a file is leased',
+  async ({ start }) => {
+    const [root, index] = [newFolder(), newName()];
+    let [struck, refusals] = [false, 0];
+    const guard = await startGuard(({ url }, body) => {
+      if (!struck && String(body).includes('"_id":"run:')) [struck, refusals] = [true, 5];
+      if (!url.startsWith('/_nodes') && refusals-- > 0) return json(403, { error: { reason: 'not now' } });
+    });
+    const host = await start({ roots: { data: root }, opensearchUrl: guard.url });
+    try {
+      const flow = await saveFlow(host, {
+        source: { ...QUICK, root: 'data' },
+        destinations: [{ type: 'index', index }],
+      });
+      await flow.call('startFlow');
+      parquet({ v: ['a', 'b'] }, join(root, 'a.parquet'));
+      await flow.reaches({
+        queue: { done: 1, working: 0 },
+        lastError: { message: expect.stringContaining('not now') },
+      });
+      expect(await valuesOf(index, 'v')).toEqual(['a', 'b']);
+    } finally {
+      await host.stop().finally(guard.stop);
+    }
+  },
+);

@@ -52,7 +52,7 @@ describe.each(hosts)('$name', ({ start }) => {
       'application/x-www-form-urlencoded',
       'application/json',
       'text/plain; charset=utf-8',
-      'multipart/form-data',
+      'multipart/form-data; boundary=x',
     ];
     for (const [n, site] of ['1', '2', '3', '4'].entries()) {
       const headers = {

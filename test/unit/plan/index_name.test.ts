@@ -34,6 +34,6 @@ test.each([
   ['remote:a', /":"/],
   ['a b', /a space/],
   ['A', /lower case/],
-  ['${filename}', /expressions/],
+  ['${filename}', /must not hold/],
   ['é'.repeat(128), /255 bytes/],
 ])('%j is refused', (name, problem) => expect(indexNameProblem(name)).toMatch(problem));
