@@ -50,7 +50,7 @@ describe('one kind of fault', () => {
   );
 
   test.each(cases(TIME_OUTS))('$fault: $way.name', ({ fault, way }) =>
-    survives(TIME_OUTS[fault], { ...way, bulk: { timeoutSeconds: 2 } }, 1),
+    survives(TIME_OUTS[fault], { ...way, bulk: { timeoutSeconds: 3 } }, 1),
   );
 });
 

@@ -98,7 +98,7 @@ test('a cluster that stays away past the patience pauses the run', async () => {
 
 describe('on a node of its own', () => {
   let node;
-  beforeAll(async () => (node = await startOpenSearch({ heap: '512m' })), 600_000);
+  beforeAll(async () => (node = await startOpenSearch({ heap: '512m' })));
   afterAll(() => node?.kill());
 
   test('a crash and restart of the cluster is ridden out', async () => {
@@ -114,7 +114,7 @@ describe('on a node of its own', () => {
     await crashed;
     await node.restart();
     for (const { s, ended } of loads) await s.expectLoadedThenUndone(await ended);
-  }, 600_000);
+  });
 
   test('a full disk, which blocks the ledger too, pauses the run', async () => {
     const loads = await Promise.all(
@@ -137,5 +137,5 @@ describe('on a node of its own', () => {
     await needFree('1b');
     await until(async () => (await blocked()).length === 0);
     await Promise.all(loads.map(expectResumed));
-  }, 600_000);
+  });
 });

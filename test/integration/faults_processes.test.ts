@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'fs';
 import { setTimeout as sleep } from 'timers/promises';
 import { WATCH_EVERY_MS } from '../../server/engine/run/round';
-import { holdAfter, pass, QUICK_FAULTS } from '../support/fault_proxy';
+import { holdAfter, pass, QUICK_FAULTS, silence } from '../support/fault_proxy';
 import { ID_KINDS, scene, until, WAYS } from '../support/fault_scene';
 import { hosts } from '../support/hosts';
 import { rowOf, seeded } from '../support/numbered_rows';
@@ -17,7 +17,8 @@ async function killAtRandom(proxy, random, kill) {
   const done = random() < 0.5;
   await new Promise((resolve) => {
     proxy.choose = ({ path }) => {
-      if (!path.endsWith('/_bulk') || --writes !== 0) return undefined;
+      if (!path.endsWith('/_bulk') || --writes > 0) return undefined;
+      if (writes < 0) return silence;
       return async ({ forward }) => resolve(await (done ? forward().then(kill) : kill()));
     };
   });
@@ -30,30 +31,25 @@ describe(`kill -9, seed ${SEED}`, () => {
     const random = seeded(`${SEED} ${way.name}`);
     for (let kills = 0; kills < 4; kills++) await killAtRandom(s.proxy, random, s.load().kill);
     const report = await s.loaded();
-    await s.proxy.drained();
     await s.expectLoadedThenUndone(report);
   });
 
-  test.each(hosts)(
-    'of the $name host, at random, then Resume',
-    async (kind) => {
-      const s = await scene({ ids: 'upserts', filled: true, rows: 12_000 });
-      const host = await s.startHost(kind);
-      const random = seeded(SEED);
-      let run;
-      for (let kills = 0; kills < 2; kills++) {
-        const killed = killAtRandom(s.proxy, random, () => started.then(host.kill));
-        const started = run ? host.post(`runs/${run}/resume`) : host.load();
-        run = await started;
-        await killed;
-        await host.restart();
-        expect(await host.ended(run)).toMatchObject({ status: 'interrupted' });
-      }
-      await s.expectLoaded(await host.resume(run));
-      await s.expectUndone(await host.undo(run));
-    },
-    600_000,
-  );
+  test.each(hosts)('of the $name host, at random, then Resume', async (kind) => {
+    const s = await scene({ ids: 'upserts', filled: true, rows: 12_000 });
+    const host = await s.startHost(kind);
+    const random = seeded(SEED);
+    let run;
+    for (let kills = 0; kills < 2; kills++) {
+      const killed = killAtRandom(s.proxy, random, () => started.then(host.kill));
+      const started = run ? host.post(`runs/${run}/resume`) : host.load();
+      run = await started;
+      await killed;
+      await host.restart();
+      expect(await host.ended(run)).toMatchObject({ status: 'interrupted' });
+    }
+    await s.expectLoaded(await host.resume(run));
+    await s.expectUndone(await host.undo(run));
+  });
 
   test('the same run goes on from its checkpoint, and restores the settings', async () => {
     const s = await scene({ row: wide, bulk: { bytes: 200_000, concurrency: 1 } });
@@ -95,6 +91,21 @@ describe(`kill -9, seed ${SEED}`, () => {
     },
   );
 
+  test('the last heartbeat of the dead process lands while the next one takes the run up', async () => {
+    const s = await scene({ bulk: { concurrency: 1 } });
+    const first = s.load();
+    await s.proxy.atRows(3, silence);
+    const isRunWrite = ({ path, body }) => path === '/_bulk' && body.includes('"kind":"run"');
+    const heartbeat = await s.proxy.next(isRunWrite);
+    await first.kill();
+
+    const loading = s.loaded();
+    const takingUp = await s.proxy.next(isRunWrite);
+    await heartbeat.forward();
+    await pass(takingUp);
+    await s.expectLoadedThenUndone(await loading);
+  });
+
   test.concurrent.each(ID_KINDS)('undo takes back rows that were never answered, with %s', async (ids) => {
     const s = await scene({ ids, filled: ids !== 'upserts', bulk: { concurrency: 1 } });
     const first = s.load();
@@ -106,32 +117,35 @@ describe(`kill -9, seed ${SEED}`, () => {
 });
 
 describe('two processes, one file', () => {
-  test.concurrent(
-    'the first is frozen past its lease, and wakes when the second is done',
-    async () => {
-      const s = await scene({ rows: 12_000, bulk: { concurrency: 1 } });
-      const first = s.load();
-      await s.proxy.atRows(4, (exchange) => first.child.kill('SIGSTOP') && pass(exchange));
-      const { length: written } = await s.documents();
-      const second = await s.loaded();
-      expect(second).toMatchObject({ status: 'succeeded', totals: { created: 12_000 - written } });
+  test.concurrent('the first is frozen past its lease, and wakes when the second is done', async () => {
+    const s = await scene({ rows: 12_000, bulk: { concurrency: 1 } });
+    const first = s.load();
+    await s.proxy.atRows(4, (exchange) => first.child.kill('SIGSTOP') && pass(exchange));
+    const { length: written } = await s.documents();
+    const second = await s.loaded();
+    expect(second).toMatchObject({ status: 'succeeded', totals: { created: 12_000 - written } });
 
-      first.child.kill('SIGCONT');
-      const { json: woken } = await first.result;
-      expect(woken).toMatchObject({
-        status: 'interrupted',
-        reason: expect.stringMatching(/taken this work over/),
-      });
-      const resumed = await s.command('resume', woken.run);
-      expect(resumed).toMatchObject({ status: 'succeeded', totals: { created: written } });
-      await s.expectRows();
-    },
-    300_000,
-  );
+    first.child.kill('SIGCONT');
+    const { json: woken } = await first.result;
+    expect(woken).toMatchObject({
+      status: 'interrupted',
+      reason: expect.stringMatching(/taken this work over/),
+    });
+    const resumed = await s.command('resume', woken.run);
+    expect(resumed).toMatchObject({ status: 'succeeded', totals: { created: written } });
+    await s.expectRows();
+  });
 
   test.concurrent.each(ID_KINDS)('started together, with %s', async (ids) => {
     const s = await scene({ ids });
-    const reports = await Promise.all([s.loaded(), s.loaded()]);
+    // Each is held where it records its run, so that they set off at the same moment.
+    const atStart = () => s.proxy.next(({ path }) => path === '/_bulk');
+    const loads = [s.loaded()];
+    const held = [await atStart()];
+    loads.push(s.loaded());
+    held.push(await atStart());
+    await Promise.all(held.map(pass));
+    const reports = await Promise.all(loads);
     reports.sort((a, b) => b.totals.created - a.totals.created);
     expect(reports[1]).toMatchObject({ status: 'succeeded', totals: { created: 0, existing: 3000 } });
     expect(await s.undo(reports[1].run)).toMatchObject({ undo: { documents: 0 } });

@@ -153,6 +153,16 @@ export async function startFaultProxy(target: string) {
           isRows && --nth === 0 ? (exchange) => resolve(fault(exchange)) : undefined;
       });
     },
+    /** Holds the next request that passes `test`, for the caller to deal with. */
+    next(test: (exchange: Exchange) => boolean): Promise<Exchange> {
+      return new Promise((resolve) => {
+        proxy.choose = (exchange) => {
+          if (!test(exchange)) return undefined;
+          proxy.heal();
+          return resolve;
+        };
+      });
+    },
     /** Waits until the cluster has answered all that it was sent. */
     drained: () => Promise.allSettled(forwarded),
     stop() {

@@ -29,6 +29,9 @@ const EXACT = { lost: 0, doubled: 0, strangers: 0 };
 const isOld = (n) => n % 7 === 0;
 const oldRow = (n) => ({ ...rowOf(n), text: 'old' });
 
+// Waits grow with each failure, and a node or a host may have to start on a busy machine.
+jest.setTimeout(600_000);
+
 const cleanUps = [];
 
 afterAll(async () => {
@@ -83,7 +86,7 @@ export async function scene({
 
   function start(...args: string[]) {
     const running = spawnCli([...args, '--json', '--config', config], { env });
-    const kill = () => running.child.kill('SIGKILL') && running.result;
+    const kill = () => running.child.kill('SIGKILL') && running.result.then(proxy.drained);
     cleanUps.push(kill);
     return { ...running, kill };
   }
@@ -148,6 +151,7 @@ export async function scene({
       const ended = (run) => settled(host.apiUrl, run);
       return {
         ...host,
+        kill: () => host.kill().then(proxy.drained),
         post,
         ended,
         load: () => post('runs', { sources, options: { index, ...IDS[ids].options } }),

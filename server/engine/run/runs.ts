@@ -40,6 +40,8 @@ interface Launch {
   request: LoadRequest;
   /** Records to store along with the run's own. */
   also?: Array<Held<object>>;
+  /** Starts over when a stored run was written meanwhile: by a rival, or by its dead process's last heartbeat. */
+  again?: () => Promise<RunSummary>;
 }
 
 interface Reading {
@@ -115,7 +117,7 @@ export class Runs {
     request.onChange = how.onChange ?? request.onChange;
     return this.launch(
       caller,
-      { held, lines, request, also: how.onChange && [asked] },
+      { held, lines, request, also: how.onChange && [asked], again: () => this.resume(caller, id, how) },
       'queued',
       this.loading(asked.record, how.retry ?? false),
     );
@@ -125,7 +127,7 @@ export class Runs {
     const { held, lines } = await this.readStopped(caller, id);
     if (held.record.status === 'undone') return summaryOf(held.record);
     const { request } = (await this.readRequest(this.ledger(caller), id)).record;
-    return this.launch(caller, { held, lines, request }, 'undoing', undo);
+    return this.launch(caller, { held, lines, request, again: () => this.undo(caller, id) }, 'undoing', undo);
   }
 
   async cancel(caller: Caller, id: string): Promise<RunSummary> {
@@ -231,7 +233,7 @@ export class Runs {
 
   private async launch(
     caller: Caller,
-    { held, lines, request, also = [] }: Launch,
+    { held, lines, request, also = [], again }: Launch,
     status: RunStatus,
     work: (run: Run) => Promise<RunStatus>,
   ): Promise<RunSummary> {
@@ -240,7 +242,7 @@ export class Runs {
     run.take(status);
     const ledger = this.ledger(caller);
     const [taken] = await Promise.all([held, ...also].map((record) => ledger.tryWrite(record)));
-    if (!taken) throw new Problem('conflict', 'Someone else has just taken this run up.');
+    if (!taken && again) return again();
     this.own.perform(run, request, () => work(run));
     return run.summary();
   }
