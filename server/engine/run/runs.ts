@@ -42,6 +42,8 @@ interface Launch {
   request: LoadRequest;
   /** Records to store along with the run's own. */
   also?: Array<Held<object>>;
+  /** Starts over when a stored run was written meanwhile: by a rival, or by its dead process's last heartbeat. */
+  again?: () => Promise<RunSummary>;
 }
 
 interface Reading {
@@ -101,7 +103,8 @@ export class Runs {
     const held = { id: recordId.run(id), record };
     const also = [{ id: recordId.request(id), record: asked }];
     const work = this.loading(asked, false, (job) => loadLots(lots, job));
-    const { run, ended } = await this.begin(caller, { held, lines: [], request, also }, 'queued', work);
+    const { run } = await this.take(caller, { held, lines: [], request, also }, 'queued');
+    const { ended } = this.own.perform(run, request, () => work(run));
     const interrupt = () => run.interrupt();
     if (signal.aborted) interrupt();
     signal.addEventListener('abort', interrupt);
@@ -147,7 +150,7 @@ export class Runs {
     request.onChange = how.onChange ?? request.onChange;
     return this.launch(
       caller,
-      { held, lines, request, also: how.onChange && [asked] },
+      { held, lines, request, also: how.onChange && [asked], again: () => this.resume(caller, id, how) },
       'queued',
       this.loading(asked.record, how.retry ?? false),
     );
@@ -157,7 +160,7 @@ export class Runs {
     const { held, lines } = await this.readStopped(caller, id);
     if (held.record.status === 'undone') return summaryOf(held.record);
     const { request } = (await this.readRequest(this.ledger(caller), id)).record;
-    return this.launch(caller, { held, lines, request }, 'undoing', undo);
+    return this.launch(caller, { held, lines, request, again: () => this.undo(caller, id) }, 'undoing', undo);
   }
 
   async cancel(caller: Caller, id: string): Promise<RunSummary> {
@@ -265,22 +268,24 @@ export class Runs {
     );
   }
 
-  private async launch(...how: Parameters<Runs['begin']>): Promise<RunSummary> {
-    return (await this.begin(...how)).run.summary();
-  }
-
-  private async begin(
+  private async launch(
     caller: Caller,
-    { held, lines, request, also = [] }: Launch,
+    { again, ...what }: Launch,
     status: RunStatus,
     work: (run: Run) => Promise<RunStatus>,
-  ): Promise<OwnRun> {
+  ): Promise<RunSummary> {
+    const { run, taken } = await this.take(caller, what, status);
+    if (!taken && again) return again();
+    this.own.perform(run, what.request, () => work(run));
+    return run.summary();
+  }
+
+  private async take(caller: Caller, { held, lines, also = [] }: Launch, status: RunStatus) {
     this.own.expectRoom();
     const run = new Run(held, lines, caller, this.tools.config);
     run.take(status);
     const ledger = this.ledger(caller);
     const [taken] = await Promise.all([held, ...also].map((record) => ledger.tryWrite(record)));
-    if (!taken) throw new Problem('conflict', 'Someone else has just taken this run up.');
-    return this.own.perform(run, request, () => work(run));
+    return { run, taken };
   }
 }
