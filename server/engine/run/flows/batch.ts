@@ -1,12 +1,13 @@
 /** Takes some leased files through a flow together, and records what became of each. */
 import { setImmediate as nextTurn } from 'timers/promises';
+import { messageOf, Problem } from '../../../../common/problem';
 import type { Entry } from '../../stores/entry';
 import { findFiles } from './arrival';
 import { deliver } from './delivery';
 import { takeOut } from './departure';
 import type { Lease } from './leases';
 import { pass, rowsIn, scopeOf } from './passage';
-import { open, type Shift, type Task } from './task';
+import { failedAt, open, type Shift, type Task } from './task';
 
 /** After a throw the leases are still held, and whoever next looks at the queue takes them up. */
 export async function runBatch(leases: Lease[], shift: Shift): Promise<void> {
@@ -19,12 +20,20 @@ export async function runBatch(leases: Lease[], shift: Shift): Promise<void> {
     await takeOut(tasks, shift);
     for (const task of open(tasks)) task.outcome = { state: 'done' };
   } catch (error) {
-    if (!shift.signal.aborted) throw error;
-    for (const task of open(tasks)) task.outcome = { state: 'queued' };
+    const outcome = outcomeAfter(error, shift);
+    for (const task of open(tasks)) task.outcome = outcome;
   } finally {
     await Promise.all(tasks.map(({ passage }) => passage?.release()));
   }
   await Promise.all(tasks.map((task) => conclude(task, shift)));
+}
+
+/** A fault that would come again must not keep the whole flow from its other files. */
+function outcomeAfter(error: unknown, { signal, flow, tools }: Shift): Task['outcome'] {
+  if (signal.aborted) return { state: 'queued' };
+  if (error instanceof Problem && error.kind !== 'bad_source') throw error;
+  tools.logger.error(`Flow ${flow.name}: ${(error as Error)?.stack ?? messageOf(error)}`);
+  return failedAt('source', messageOf(error));
 }
 
 async function route(tasks: Task[], { flow, tools, signal, presence }: Shift): Promise<void> {
