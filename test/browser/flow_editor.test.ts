@@ -161,9 +161,9 @@ describe.each(hosts)('editing flows in $name', (host) => {
     expect((await sourcesIn(index)).map(({ term }) => term).sort()).toEqual(['first', 'second']);
   });
 
-  test('options chosen for one file of a folder stay with that file', async () => {
+  test('options chosen for one data set of a folder stay with it', async () => {
     const other = panel.add('several', parquet({ word: ['plain'] }));
-    panel.write("several/+It's one, two.parquet", parquet({ word: ['special'] }));
+    panel.write("several/+It's one, two/day=1/part-0.parquet", parquet({ word: ['special'] }));
     const index = panel.index('special');
     const sources = [{ root: 'data', path: 'several' }];
     const { run } = await panel.api('/runs', { sources, plans: { "it's_one_two": { index } } });

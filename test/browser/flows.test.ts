@@ -94,7 +94,7 @@ describe.each(hosts)('operating flows in $name', (host) => {
     await panel.page.getByRole('tab', { name: 'Done (1)' }).click();
     await panel.link('Show its run').click();
     expect(await panel.counts()).toMatchObject({ Created: 1 });
-    expect(await panel.button('Keep watching this folder').count()).toBe(0);
+    expect(await panel.link('Keep watching this folder').count()).toBe(0);
   });
 
   test('a changed file waits in the failure queue for Replace', async () => {
@@ -123,8 +123,6 @@ describe.each(hosts)('operating flows in $name', (host) => {
     await panel.button('Dry run').click();
     await panel.sees(`Goes to ${index}`);
 
-    await panel.button('Start').click();
-    await panel.button('Stop').waitFor();
     const text = (label) => panel.group(label).locator('code').innerText();
     const address = `${panel.host.apiUrl}/intake/posted`;
     expect(await text('Address')).toBe(address);
@@ -134,6 +132,8 @@ describe.each(hosts)('operating flows in $name', (host) => {
     const { stdout } = await promisify(exec)(await text('curl'), { cwd });
     expect(JSON.parse(stdout)).toMatchObject({ repeated: false });
 
+    await panel.stageShows('Queue', '1 waiting');
+    await panel.button('Start').click();
     await panel.link('1 file matched no destination').click();
     await panel.section('Files').getByRole('button', { name: 'Attributes' }).click();
     await panel.sees('http.header.filename: data.parquet');

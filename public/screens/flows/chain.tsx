@@ -115,7 +115,7 @@ interface StageProps {
 
 function Stage({ title, count, details }: StageProps) {
   return (
-    <EuiPanel paddingSize="s" color="subdued" hasShadow={false} role="group" aria-label={title}>
+    <EuiPanel paddingSize="s" hasBorder hasShadow={false} role="group" aria-label={title}>
       <div style={{ minHeight: 84 }}>
         <EuiText size="s">
           <EuiTextColor color="subdued">{title}</EuiTextColor>

@@ -14,7 +14,7 @@ import { useAction } from '../../hooks/use_action';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
 import { Attributes } from './attributes';
-import { isAtWork } from './flow_card';
+import { isAtWork, mayChange } from './flow_card';
 
 const LISTS: Record<FlowFileState, { title: string; empty: string }> = {
   done: { title: 'Done', empty: 'No file has been delivered yet.' },
@@ -35,7 +35,7 @@ const COLUMNS: Array<Column<FlowFile>> = [
       </div>
     ),
   },
-  { name: 'Size', width: '85px', align: 'right', render: ({ bytes }) => formatBytes(bytes) },
+  { name: 'Size', width: '85px', render: ({ bytes }) => formatBytes(bytes) },
   { name: 'Last change', width: '195px', render: ({ changedAt }) => formatTime(changedAt) },
   { name: 'Outcome', width: '35%', render: (file) => <Outcome file={file} /> },
 ];
@@ -83,11 +83,11 @@ export function FilesSection({ chosen, ...props }: FilesProps & { chosen?: strin
 
 function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileState }) {
   const { name, source } = view.flow;
-  const atWork = isAtWork(view);
+  const live = mayChange(view);
   const page = usePage(10);
-  const query = useQuery('listFlowFiles', { name, state, ...page.range }, () => atWork);
+  const query = useQuery('listFlowFiles', { name, state, ...page.range }, () => live);
   // eslint-disable-next-line react-hooks/exhaustive-deps -- polling starts and ends with the flow's work
-  useEffect(query.reload, [atWork]);
+  useEffect(query.reload, [live]);
   const emptied = page.index > 0 && !query.loading && query.data?.files.length === 0;
   useEffect(() => (emptied ? page.turnTo(0) : undefined));
 
@@ -134,7 +134,7 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
       <Failure error={change.error} title="The files were left as they were" />
       {change.result && (
         <Message tone="primary" title={change.result}>
-          {!atWork &&
+          {!isAtWork(view) &&
             view.status.queue.queued > 0 &&
             'The queue waits until the flow is started or run once.'}
         </Message>

@@ -12,7 +12,10 @@ import { Chain } from './chain';
 
 /** A stopped flow still finishes the files that it has in hand. */
 export const isAtWork = ({ status }: FlowView) =>
-  status.state === 'running' || status.once || status.queue.working > 0;
+  status.state === 'running' || status.once || status.instances > 0;
+
+/** Posts queue up even while their flow is stopped. */
+export const mayChange = (view: FlowView) => isAtWork(view) || view.flow.source.type === 'http';
 
 interface FlowCardProps {
   view: FlowView;
@@ -52,8 +55,8 @@ export function FlowCard({ view, onChanged, children }: FlowCardProps) {
     >
       <Row>
         <State status={view.status} />
-        {description && <EuiText size="s">{description}</EuiText>}
       </Row>
+      {description && <EuiText size="s">{description}</EuiText>}
       <Failure error={command.error} title="The flow was left as it was" />
       <Chain view={view} />
       <Totals view={view} />
@@ -91,7 +94,9 @@ function Totals({ view: { flow, status } }: { view: FlowView }) {
   return (
     <EuiText size="s">
       <Row>
-        <span>{[`${plural(created, 'row')} created`, ...others].join(', ')}</span>
+        {flow.destinations.some(({ type }) => type === 'index') && (
+          <span>{[`${plural(created, 'row')} created`, ...others].join(', ')}</span>
+        )}
         {failed > 0 && (
           <EuiLink color="danger" href={hrefOf('flow', { name: flow.name, files: 'failed' })}>
             {plural(failed, 'file')} failed

@@ -10,7 +10,7 @@ import { formatTime, plural } from '../../format';
 import { useAction } from '../../hooks/use_action';
 import { useQuery } from '../../hooks/use_query';
 import { FilesSection } from './files_section';
-import { FlowCard, isAtWork } from './flow_card';
+import { FlowCard, isAtWork, mayChange } from './flow_card';
 import { IntakeSection } from './intake_section';
 import { TrialSection } from './trial_section';
 
@@ -18,7 +18,7 @@ export const SHOW_ALL_FLOWS = { label: 'Show all flows', onClick: () => goTo('fl
 
 /** `files` is the state of the files to list. */
 export function FlowScreen({ name, files }: { name: string; files?: string }) {
-  const query = useQuery('getFlow', { name }, isAtWork);
+  const query = useQuery('getFlow', { name }, mayChange);
   const [deleting, setDeleting] = useState(false);
   return (
     <Loaded query={query} what="the flow" remedies={[SHOW_ALL_FLOWS]}>

@@ -6,10 +6,10 @@ import { Loaded } from '../../components/loaded';
 import { Pager } from '../../components/table';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
-import { FlowCard, isAtWork } from './flow_card';
+import { FlowCard, mayChange } from './flow_card';
 
 export function FlowsScreen({ initialSearch = '' }: { initialSearch?: string }) {
-  const query = useQuery('listFlows', {}, ({ flows }) => flows.some(isAtWork));
+  const query = useQuery('listFlows', {}, ({ flows }) => flows.some(mayChange));
   const [search, setSearch] = useState(initialSearch);
   const page = usePage(10, search);
 

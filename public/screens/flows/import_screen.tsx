@@ -51,17 +51,15 @@ export function ImportScreen() {
 function noticesOf({ notes }: NifiImport): Notice[] {
   const pointsOf = (kind: NifiNote['kind']) =>
     notes.filter((note) => note.kind === kind).map(({ component, message }) => `${component}: ${message}`);
-  const [missing, changed] = [pointsOf('missing'), pointsOf('changed')];
-  const notices: Notice[] = [
-    missing.length > 0
-      ? {
-          tone: 'warning',
-          title: `${plural(missing.length, 'thing was', 'things were')} not carried over`,
-          points: missing,
-        }
-      : { tone: 'success', title: 'Everything was carried over', points: [] },
+  const missing = pointsOf('missing');
+  const lists: Notice[] = [
+    {
+      tone: 'warning',
+      title: `${plural(missing.length, 'thing was', 'things were')} not carried over`,
+      points: missing,
+    },
+    { tone: 'primary', title: 'Done in another way', points: pointsOf('changed') },
   ];
-  return changed.length > 0
-    ? [...notices, { tone: 'primary', title: 'Done in another way', points: changed }]
-    : notices;
+  const title = "Imported. Choose the root that holds NiFi's folder, and give the directory from there.";
+  return [{ tone: 'primary', title, points: [] }, ...lists.filter(({ points }) => points.length > 0)];
 }

@@ -31,8 +31,8 @@ export function IntakeSection({ name, source }: { name: string; source: HttpSour
         </div>
       ))}
       <Hint>
-        Any further header becomes an attribute: feed is http.header.feed. Where a login is needed, add -u
-        USER to curl, or -Authentication Basic -Credential USER to PowerShell.
+        Any further header but a credential becomes an attribute: feed is http.header.feed. Where a login is
+        needed, add -u USER to curl, or -Authentication Basic -Credential USER to PowerShell.
         {source.senderRoles.length > 0 &&
           ` Senders may have these roles: ${source.senderRoles.join(', ')}.`}{' '}
         Once {plural(source.queueFiles, 'file')} or {source.queueSize} wait, a post is answered with 429.

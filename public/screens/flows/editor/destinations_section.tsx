@@ -56,11 +56,13 @@ function ChoiceFields(destination: Part<Destination>) {
 
 function FolderFields({ roots, ...destination }: Part<FolderDestination> & { roots: string[] }) {
   return (
-    <Grid width={340}>
+    <Grid width={480}>
+      {' '}
       <PlaceFields labels={['Root', 'Directory']} roots={roots} mustBeWritable {...destination} />
       <TextField
         code
         keepEmpty
+        wide
         label="Path"
         help="An expression, which cannot leave the directory."
         {...membersOf(destination)('path')}
@@ -74,9 +76,11 @@ function IndexFields(destination: Part<IndexDestination>) {
   const { type: _type, name: _name, when: _when, index: _index, ...options } = destination.value;
   return (
     <>
-      <Grid width={340}>
+      <Grid width={480}>
+        {' '}
         <TextField
           code
+          wide
           label="Index name"
           help="A name or an expression, such as logs-${site}."
           placeholder="Named after the file"

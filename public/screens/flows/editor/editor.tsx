@@ -95,7 +95,6 @@ export function Editor({ address, initial, setup }: { address: string; initial: 
             <Yaml value={yaml ?? ''} onChange={(typed) => change({ yaml: typed })} />
           )}
         </fieldset>
-        <TrialSection given={given} takesPosts={flow.source.type === 'http'} disabled={blocked} />
         <Row>
           <EuiButton size="s" fill isDisabled={blocked} isLoading={busy} onClick={save}>
             Save
@@ -108,6 +107,7 @@ export function Editor({ address, initial, setup }: { address: string; initial: 
             {saved ? 'A running flow goes on with what is saved.' : 'A new flow waits until you start it.'}
           </Hint>
         </Row>
+        <TrialSection given={given} takesPosts={flow.source.type === 'http'} disabled={blocked} />
       </Stack>
     </BlockLoad.Provider>
   );
@@ -117,7 +117,7 @@ function NoticeMessage({ tone, title, points }: Notice) {
   return (
     <Message tone={tone} title={title}>
       {points.length > 0 && (
-        <ul>
+        <ul style={{ marginBottom: 0 }}>
           {points.map((point, at) => (
             <li key={at}>{point}</li>
           ))}

@@ -13,9 +13,6 @@ export const serverSources = ({ request }: Pick<RunReport, 'request'>) =>
 
 export const namesOf = (path: string) => path.split('/').filter((name) => name && name !== '.');
 
-/** A plan's key, which is the index that a file goes to by default. */
-const STEM = String.raw`${'$'}{filename:toLower():substringBefore('.parquet'):replaceAll('[\\\\/*?"<>|,#:\\s]+', '_'):replaceFirst('^[_+-][_+.-]*', '')}`;
-
 const quoted = (text: string) => `'${text.replace(/['\\]/g, '\\$&')}'`;
 
 /** `isFolder` tells what the load's first source is. */
@@ -28,7 +25,7 @@ export function draftOfRun(report: RunReport, isFolder: boolean): FlowDraft {
   );
   const folder = wholeFolder ? paths[0] : commonStart(paths.map((names) => names.slice(0, -1)));
   const goesDeeper = isFolder || paths.some((names) => names.length > folder.length + 1);
-  const destinations = destinationsOf(report);
+
   const blank = blankRecipe();
   return {
     shownAs: 'form',
@@ -42,8 +39,7 @@ export function draftOfRun(report: RunReport, isFolder: boolean): FlowDraft {
         recursive: goesDeeper && (recursive ?? true),
         fileFilter: filter,
       },
-      rules: { ...blank.rules, defaults: destinations.length > 1 ? { stem: STEM } : {} },
-      destinations,
+      destinations: destinationsOf(report),
     },
     notices: [
       {
@@ -72,7 +68,7 @@ function commonStart([first, ...others]: string[][]): string[] {
   return end < 0 ? first : first.slice(0, end);
 }
 
-/** Options that were chosen for some files of several go on applying to files of those names alone. */
+/** Options that were chosen for some files of several go on applying to those alone: a plan's key is their `default.index`. */
 function destinationsOf({ request, fileCount }: RunReport): IndexDestination[] {
   const { options = {}, plans = {}, onChange } = request;
   const destination = (chosen: PlanOptions = {}): IndexDestination => {
@@ -91,8 +87,12 @@ function destinationsOf({ request, fileCount }: RunReport): IndexDestination[] {
     ...keys.map((key) => ({
       ...destination(plans[key]),
       name: key,
-      when: `\${stem:equals(${quoted(key)})}`,
+      when: `\${default.index:equals(${quoted(key)})}`,
     })),
-    { ...destination(), name: 'Other files', when: `\${stem:in(${keys.map(quoted).join(', ')}):not()}` },
+    {
+      ...destination(),
+      name: 'Other files',
+      when: `\${default.index:in(${keys.map(quoted).join(', ')}):not()}`,
+    },
   ];
 }

@@ -14,7 +14,7 @@ export function RulesSection(part: Part<Rules>) {
     <Section title="Rules">
       <Hint>
         Rules set attributes, for use in conditions, index names and processors. A file comes with filename,
-        path, file.size, uuid, mime.type and record.count, and a post with http.header.NAME.
+        path, file.size, uuid, mime.type, record.count and default.index, and a post with http.header.NAME.
       </Hint>
       <Pairs label="Defaults" help="For what no rule sets." noun="default" {...member('defaults')} />
       <Cards titleOf={(_, at) => `Rule ${at + 1}`} {...member('rules')}>

@@ -8,6 +8,7 @@ import { contentAttributes, HEADER } from '../../flows/attributes';
 import type { Scope } from '../../flows/expressions';
 import { applyRules } from '../../flows/rules';
 import { targetsOf, type Target } from '../../flows/routing';
+import { defaultIndexName } from '../../plan/index_name';
 import type { Entry } from '../../stores/entry';
 import { Inspector, type PlannedEntry } from '../planner_files';
 import type { FlowTools } from './tools';
@@ -85,7 +86,8 @@ export async function pass(
       : target;
   let stage: FlowStage = 'rules';
   try {
-    const sets = applyRules(flow.rules, { attributes, now });
+    const given = new Map(attributes).set('default.index', defaultIndexName(entry.name));
+    const sets = applyRules(flow.rules, { attributes: given, now });
     passage.made = sets.length;
     for (const set of sets) {
       stage = 'processors';
