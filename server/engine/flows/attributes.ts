@@ -8,11 +8,16 @@ const PARQUET = 'application/vnd.apache.parquet';
 const LONGEST_NAME_BYTES = 200;
 
 const CREDENTIAL =
-  /cookie|token|secret|passw|passphrase|credential|api.?key|jwt|session|signature|assertion|bearer|[cx]srf|authoriz|authentic|oidc|saml|(^|[-_.])(o?auth|key|pwd|cert)($|[-_.])|^x-proxy-|^sec-/;
+  /cookie|token|secret|passw|passphrase|credential|keys?($|[-_.])|jwt|session|signature|assertion|bearer|[cx]srf|authoriz|authentic|oidc|saml|(^|[-_.])(o?auth|pass|pwd|otp|dpop|cert)($|[-_.])|^x-proxy-|^sec-/;
 
 /** What clients and proxies add by themselves. It may differ between two posts of the same thing. */
-const OF_THE_JOURNEY =
-  /^(accept|connection|content-(length|type)|date|expect|forwarded|host|keep-alive|te|transfer-encoding|user-agent|via|baggage|b3|trace(parent|state)|x-(forwarded|b3|amzn|envoy|real)-.*|.*(request|correlation|trace|opaque)-?id|accept-.*|osd-.*)$/;
+const OF_THE_JOURNEY = [
+  /^(accept(-.*)?|cache-control|connection|content-(length|type)|date|expect|host|keep-alive|pragma|priority)$/,
+  /^(te|transfer-encoding|user-agent|forwarded|via|cdn-loop|x-varnish|x-timer|osd-.*)$/,
+  /^(cf|fastly|akamai|x-(forwarded|original|real|amzn|amz-cf|azure|arr|fd|envoy))-/,
+  /(request|correlation|trace|opaque|span|parent|invocation)-?id$|client-?ip$|(request|queue)-start$/,
+  /^(baggage|b3|newrelic|trace(parent|state)|x-(b3|datadog)-.*)$|-trace(parent|-context)?$/,
+];
 
 /** `path` is the file's own, from the folder that is watched or loaded. */
 export function fileAttributes(path: string, bytes: number, modifiedAt: number): Record<string, string> {
@@ -52,7 +57,8 @@ export function postAttributes(flow: string, headers: Headers): Record<string, s
 
 /** The attributes that tell one post of some bytes from another. `recipe` is the flow, as text. */
 export function tellingAttributes(attributes: Record<string, string>, recipe: string): string[][] {
-  const tells = (name: string) => !OF_THE_JOURNEY.test(name.replace(HEADER, '')) || recipe.includes(name);
+  const tells = (name: string) =>
+    recipe.includes(name) || !OF_THE_JOURNEY.some((kind) => kind.test(name.replace(HEADER, '')));
   return Object.entries(attributes)
     .filter(([name]) => tells(name))
     .sort();

@@ -1,0 +1,35 @@
+import { postAttributes, tellingAttributes } from '../../../server/engine/flows/attributes';
+
+const telling = (headers, recipe = '') => tellingAttributes(postAttributes('flow', headers), recipe);
+
+test.each(['AccessKey', 'X-AuthKey', 'X-ApiKey-Id', 'X-Functions-Key', 'X-Pass', 'X-OTP', 'DPoP'])(
+  'the header %s becomes no attribute',
+  (name) => {
+    expect(postAttributes('flow', { [name]: 'hush', keyword: 'kept' })).toEqual({
+      'http.header.keyword': 'kept',
+      filename: 'flow',
+      path: './',
+    });
+  },
+);
+
+test.each([
+  'cf-ray',
+  'x-amz-cf-id',
+  'x-azure-ref',
+  'x-cloud-trace-context',
+  'sentry-trace',
+  'x-datadog-parent-id',
+  'x-request-start',
+  'x-varnish',
+  'true-client-ip',
+  'x-amzn-trace-id',
+])('%s, which a proxy adds, makes a new file only for a flow that names it', (name) => {
+  const recipe = `\${http.header.${name}}`;
+  expect(telling({ [name]: '1' })).toEqual(telling({ [name]: '2' }));
+  expect(telling({ [name]: '1' }, recipe)).not.toEqual(telling({ [name]: '2' }, recipe));
+});
+
+test("a sender's own header makes a new file", () => {
+  expect(telling({ 'site.id': '1' })).not.toEqual(telling({ 'site.id': '2' }));
+});
