@@ -13,15 +13,20 @@ import { failedAt, open, type Shift, type Task } from './task';
 
 export const LEFT = { move: 'moved', delete: 'deleted' } as const;
 
+/** All parts of a data set share one record, which would otherwise grow with every part that passes through. */
+const MOST_DEPARTED = 1000;
+
 /** The next file at these paths is then simply new: it is not held, and replaces no rows. */
 export async function forgetSources(parts: SourcePart[], ledger: Ledger): Promise<void> {
   const forget = async (id: string, gone: Set<string>): Promise<void> => {
     const source = await ledger.read<SourceRecord>(id);
     if (!source) return;
-    source.record.versions = source.record.versions.flatMap((version): Version[] => {
+    const versions = source.record.versions.flatMap((version): Version[] => {
       if (!gone.has(version.relativePath)) return [version];
       return ['current', 'departed'].includes(version.role) ? [{ ...version, role: 'departed' }] : [];
     });
+    const oldest = new Set(versions.filter(({ role }) => role === 'departed').slice(0, -MOST_DEPARTED));
+    source.record.versions = versions.filter((version) => !oldest.has(version));
     if (!(await ledger.tryWrite(source))) await forget(id, gone);
   };
   const bySource = [...(await groupBy(parts, ({ source }) => source))];
