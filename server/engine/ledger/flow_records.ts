@@ -51,6 +51,10 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   inbox?: string;
   /** The content that `foundAt` and the `uuid` attribute belong to. */
   hash?: string;
+  /** The flow has finished with that content, whatever has happened to the file's stamp since. */
+  wasDone?: boolean;
+  /** The content that this place last had loaded, and where its rows went. */
+  loaded?: { hash?: string; indices: string[] };
   /** The instance that is working on it. */
   holder?: string;
   /** A queued file waits until then. */

@@ -76,11 +76,11 @@ async function identify(task: Task, source: FolderSource, shift: Shift): Promise
   const part = task.entry?.parts[0];
   if (part && part.hash === record.hash) {
     found.stamp = part.stamp;
-    if (task.wasDone) task.outcome = { state: 'done' };
+    if (record.wasDone) task.outcome = { state: 'done' };
   } else if (part?.stamp === found.stamp) {
     const attributes = { ...fileAttributes(record.path, part.bytes, part.modifiedAt), uuid: randomUUID() };
     const anew = { hash: part.hash, attributes, foundAt: new Date().toISOString(), attempts: 1 };
-    const unset = { run: undefined, onChange: undefined, leaving: undefined };
+    const unset = { run: undefined, onChange: undefined, leaving: undefined, wasDone: undefined };
     if (!(await shift.book.save(task.file, { ...anew, ...unset }))) task.outcome = 'lost';
     shift.presence.counts.source++;
   } else if (record.leaving && source.after !== 'keep') {

@@ -1,4 +1,4 @@
-/** The middle of a batch: gives each copy to its destinations. All that go to indices share one run. */
+/** The middle of a batch: gives each copy to its destinations. Those that go to indices share runs. */
 import { Problem } from '../../../../common/problem';
 import type { FileReport, RunSummary } from '../../../../common/report';
 import type { Target } from '../../flows/routing';
@@ -29,12 +29,20 @@ const onChangeOf = ({ task, target: { destination } }: Delivery) =>
 
 export async function deliver(tasks: Task[], shift: Shift): Promise<void> {
   const deliveries = open(tasks).flatMap(deliveriesOf);
+  for (const [task, loads] of await groupBy(deliveries.filter(isLoad), ({ task }) => task))
+    holdIfRerouted(task, loads);
   await holdRewrites(deliveries.filter(isLoad), shift);
   const toIndex = deliveries.filter((delivery) => isLoad(delivery) && !delivery.task.outcome);
-  // An index that takes no writes pauses a whole run. So files that had to wait get a run for each index.
-  const runs = await groupBy(toIndex, ({ task, target }) => (task.file.record.dueAt ? target.name : ''));
-  for (const some of runs.values()) await load(some, shift);
+  for (const some of (await groupBy(toIndex, runOf)).values()) await load(some, shift);
   for (const delivery of deliveries) await write(delivery, shift);
+}
+
+/** Deliveries share a run where this is the same. */
+function runOf({ task, target: { destination, name } }: Delivery): Task | string {
+  // A run rejects an id that it has met before, but a later file is meant to overwrite an earlier one's rows.
+  if (destination.type === 'index' && destination.operation === 'index' && destination.id) return task;
+  // An index that takes no writes pauses a whole run. So files that had to wait get a run for each index.
+  return task.file.record.dueAt ? name : '';
 }
 
 /** A file goes nowhere unless it can go everywhere. */
@@ -57,6 +65,24 @@ function deliveriesOf(task: Task): Delivery[] {
     }));
     return { task, target, entry: { ...entry, ...place, parts } };
   });
+}
+
+/** A load notices new content only within one index. With `now()` in its name, new content goes to another. */
+function holdIfRerouted(task: Task, loads: Delivery[]): void {
+  const { hash, loaded } = task.file.record;
+  if (!loaded || loaded.hash === hash || loads.every((load) => onChangeOf(load) === 'append')) return;
+  const left = loaded.indices.filter((index) => !loads.some(({ target }) => target.name === index));
+  if (left.length === 0) return;
+  const reason =
+    `It has changed since it was loaded into ${left.join(', ')}, and would now go elsewhere, ` +
+    'so its old rows cannot be replaced. Choose append to load it and leave them there.';
+  task.outcome = { ...failedAt('destinations', reason), held: true };
+}
+
+function noteLoaded({ task: { file }, target }: Delivery): void {
+  const { hash, loaded } = file.record;
+  const earlier = loaded && loaded.hash === hash ? loaded.indices : [];
+  file.record.loaded = { hash, indices: [...new Set([...earlier, target.name])] };
 }
 
 /** Where the flow moves or deletes files, parts are meant to go. */
@@ -130,6 +156,7 @@ async function load(deliveries: Delivery[], shift: Shift): Promise<void> {
       source: sourceIdOf(delivery),
       relativePath: task.entry?.parts[0].relativePath ?? '',
     });
+    if (file && file.created + file.existing + file.updated > 0) noteLoaded(delivery);
     if (file?.status === 'loaded') arrived(delivery, shift);
     else task.outcome ??= outcomeOf(task, file, summary, shift);
   }

@@ -6,8 +6,6 @@ import { inState, livingInstances, type FlowBook, type HeldFile } from './flow_b
 
 export interface Lease {
   file: HeldFile;
-  /** The flow had finished with this place, whose stamp has changed since. Its content may not have. */
-  wasDone?: boolean;
 }
 
 export class Leases {
@@ -43,8 +41,8 @@ export class Leases {
       dueAt: 0,
     };
     const file = { ...stored, id: flowRecordId.file(id), record };
-    const wasDone = earlier?.state === 'done' && !earlier.after;
-    return (await this.take(file)) ? { lease: { file, wasDone }, recorded: true } : this.takeFound(seen);
+    if (earlier?.state === 'done' && !earlier.after) record.wasDone = true;
+    return (await this.take(file)) ? { lease: { file }, recorded: true } : this.takeFound(seen);
   }
 
   /** Queued files that meet `condition`, and those of an instance that has died. Call it with no lease in hand. */
