@@ -9,6 +9,9 @@ import * as loading from './commands/load';
 import { serve } from './commands/serve';
 import { printable } from './output';
 
+// The OpenSearch client logs a reset connection this way, which would spoil a report on standard output.
+console.log = console.error;
+
 const option = (flags: string, description: string) => new Option(flags, description);
 const repeatable = (flags: string, description: string) =>
   option(flags, description).argParser((value, earlier: string[] = []) => [...earlier, value]);
@@ -152,7 +155,7 @@ function fail(error: unknown): number {
   if ((error as NodeJS.ErrnoException).code === 'EPIPE') return 0; // The reader, such as `head`, has enough.
   console.error(error instanceof Problem ? printable(error.message) : error);
   if (error instanceof Problem && process.argv.includes('--json'))
-    console.log(JSON.stringify({ message: error.message }));
+    console.info(JSON.stringify({ message: error.message }));
   return error instanceof Problem && error.kind === 'invalid' && !(error instanceof ClusterError) ? 2 : 1;
 }
 

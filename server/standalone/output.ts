@@ -16,9 +16,11 @@ export function printable(text: string): string {
 
 export const number = (value: number) => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
 
+const counted = (value: number, noun: string) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
+
 /** Prints the report as JSON, or else its lines. */
 export function print(json: boolean | undefined, report: object, lines: () => string[]): void {
-  console.log(json ? JSON.stringify(report, null, 2) : lines().map(printable).join('\n'));
+  console.info(json ? JSON.stringify(report, null, 2) : lines().map(printable).join('\n'));
 }
 
 export function table(rows: string[][]): string[] {
@@ -47,13 +49,13 @@ export function detailLines({
 
 function fileLines(file: FileReport): string[] {
   const counts = [
-    `${number(file.rows)} rows`,
+    counted(file.rows, 'row'),
     `${number(file.created)} created`,
     file.updated > 0 && `${number(file.updated)} updated`,
     `${number(file.existing)} already there`,
     file.filtered > 0 && `${number(file.filtered)} dropped by the pipeline`,
     `${number(file.rejected)} rejected`,
-    file.removed !== undefined && `${number(file.removed)} old rows removed`,
+    file.removed !== undefined && `${counted(file.removed, 'old row')} removed`,
   ];
   return [
     `${file.path} -> ${file.index}: ${file.status} (${counts.filter(Boolean).join(', ')})`,
@@ -81,7 +83,7 @@ export function runLines(report: RunReport): string[] {
     ...(more > 0 ? [`… and ${number(more)} more files, all loaded`] : []),
     ...report.proofs.map(
       ({ index, expected, found, count }) =>
-        `${index}: ${number(found)} of ${number(expected)} rows verified; the index holds ${number(count)} documents`,
+        `${index}: ${number(found)} of ${counted(expected, 'row')} verified; the index holds ${counted(count, 'document')}`,
     ),
     `Run ${report.run} ${report.status}${report.reason ? `: ${report.reason}` : ''}`,
     ...nextStep(report),
@@ -114,10 +116,10 @@ function fieldRows(fields: Field[], depth = 0): string[][] {
 
 export function previewLines({ plans }: Preview): string[] {
   return plans.flatMap(({ key, plan, target, files, fileCount, rows, documents, notices, problems }) => [
-    `Index ${plan?.index ?? key}${target === 'unknown' ? '' : ` (${target.replace(/_/g, ' ')})`}: ${number(rows)} rows from ${number(fileCount)} ${fileCount === 1 ? 'file' : 'files'}`,
+    `Index ${plan?.index ?? key}${target === 'unknown' ? '' : ` (${target.replace(/_/g, ' ')})`}: ${counted(rows, 'row')} from ${counted(fileCount, 'file')}`,
     ...files
       .slice(0, FILES_SHOWN)
-      .map((file) => `  ${file.path}: ${file.problem ?? `${number(file.rows)} rows`}`),
+      .map((file) => `  ${file.path}: ${file.problem ?? counted(file.rows, 'row')}`),
     ...problems.map(({ message }) => `  Problem: ${message}`),
     ...notices.map((notice) => `  Note: ${notice}`),
     ...(plan ? ['', ...table([['  FIELD', 'TYPE', 'MAPPING', 'WHY'], ...fieldRows(plan.fields)])] : []),

@@ -90,6 +90,7 @@ export const QUICK_FAULTS: Record<string, Fault> = {
   reset,
   'reset after the work': afterForwarding(reset),
   'half an answer': halfAnswer(({ response }) => response.destroy()),
+  'reset after half an answer': halfAnswer((exchange) => setTimeout(reset, 50, exchange)),
 };
 
 /** Faults that show only when the client gives up. */

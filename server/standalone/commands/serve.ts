@@ -38,7 +38,7 @@ export async function serve(options: ServeOptions): Promise<boolean> {
     throw new Problem('unavailable', `Cannot listen on ${host}:${port}: ${messageOf(error)}`);
   });
   engine.start();
-  console.log(`http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/`);
+  console.info(`http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/`);
 
   await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   server.close();
