@@ -112,6 +112,20 @@ test('a folder whose files were loaded before it was marked as a data set is hel
   await expectOnly('a', 'b');
 });
 
+test('a data set that loses its marker, and gets it back, is held each time', async () => {
+  const marker = join(folder, '_SUCCESS');
+  parquet({ v: ['a', 'b'] }, join(folder, 'part-0.parquet'));
+  put(marker, '');
+  await load(index, folder);
+  for (const regroup of [() => rmSync(marker), () => put(marker, '')]) {
+    regroup();
+    expect((await load(index, folder)).file).toMatchObject({ status: 'held', created: 0 });
+    expect((await load(index, folder, ...REPLACE)).file).toMatchObject({ created: 2, removed: 2 });
+    expect((await load(index, folder)).file).toMatchObject({ created: 0, existing: 2 });
+    await expectOnly('a', 'b');
+  }
+});
+
 test('a compacted Delta table never doubles its rows', async () => {
   const log = (n, ...actions) =>
     put(

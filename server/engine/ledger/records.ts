@@ -85,7 +85,7 @@ export interface Version {
   stamp: string;
   hash: string;
   load: string;
-  /** Set where it was loaded as a lone file, before its folder became a data set: that file's source record. */
+  /** Set where it was loaded under another source record, as a lone file or with another data set. */
   source?: string;
   /** The content last seen, earlier content that stays, or earlier content that is to be removed. */
   role: 'current' | 'appended' | 'replacing';

@@ -1,5 +1,5 @@
 /** Lets files in: gives each its identity, and holds a known path whose content is new. */
-import { join, posix } from 'path';
+import { posix } from 'path';
 import { fileIdentity } from '../documents/ids';
 import { isIn } from '../ledger/block';
 import { Book } from '../ledger/book';
@@ -10,6 +10,7 @@ import type { Entry, Part } from '../stores/entry';
 import type { LoadContext } from './context';
 import type { Content, FileState } from './file_state';
 import { readFiles } from './reading';
+import { Regrouping } from './regrouping';
 import { forgetOverwritten } from './replace';
 import { Tally } from './tally';
 
@@ -19,9 +20,12 @@ const UPLOAD = 'upload';
 export class Admission {
   readonly contents = new Map<string, Content>();
   private readonly welcomed = new Set<string>();
+  private readonly regrouping: Regrouping;
   private snapshot?: Promise<Snapshot>;
 
-  constructor(private readonly context: LoadContext) {}
+  constructor(private readonly context: LoadContext) {
+    this.regrouping = new Regrouping(context);
+  }
 
   /** Returns the contents that this run has not met before. */
   async admit(files: FileState[]): Promise<Content[]> {
@@ -89,31 +93,20 @@ export class Admission {
   ): Promise<void> {
     const { record } = source;
     const before = JSON.stringify(record);
-    const known = new Set(record.versions.map(({ relativePath }) => relativePath));
-    const alone = await Promise.all(files.map(({ entry }) => this.loadedAlone(entry, known)));
+    const elsewhere = await Promise.all(
+      files.map(({ entry }) => this.regrouping.loadedElsewhere(entry, record)),
+    );
     for (const [n, file] of files.entries())
-      if (!file.refused) await this.decide(file, record, alone[n], hashes);
+      if (!file.refused) await this.decide(file, record, elsewhere[n], hashes);
     if (JSON.stringify(record) === before || (await this.context.run.ledger.tryWrite(source))) return;
     await this.record(files, await this.readSource(record.location), hashes);
-  }
-
-  /** A folder becomes a data set when its marker arrives. What was loaded from it until then has other ids. */
-  private async loadedAlone({ whole, parts }: Entry, known: Set<string>): Promise<Version[]> {
-    if (!whole) return [];
-    const versionsOf = async ({ relativePath }: Part) => {
-      const { id, record } = await this.readSource(join(whole.location, relativePath));
-      return record.versions.map((version) => ({ ...version, relativePath, source: id }));
-    };
-    return (
-      await Promise.all(parts.filter(({ relativePath }) => !known.has(relativePath)).map(versionsOf))
-    ).flat();
   }
 
   /** Holds the file, or makes its content the current one in `record`. */
   private async decide(
     file: FileState,
     record: SourceRecord,
-    alone: Version[],
+    elsewhere: Version[],
     hashes: Map<Part, string>,
   ): Promise<void> {
     const { onChange, plan } = this.context;
@@ -128,14 +121,14 @@ export class Admission {
       };
     });
     const loads = new Set(current.map(({ load }) => load));
-    const covered = [...(await this.covered(file.entry, record.versions)), ...alone];
+    const covered = [...(await this.covered(file.entry, record.versions)), ...elsewhere];
     const earlier = covered.filter(({ load }) => !loads.has(load));
 
     // A data set that only gained files has not changed.
     const gone = earlier.filter(({ role }) => role === 'current');
     const outdated = await this.withRows(gone.map(({ load }) => load));
     if (outdated.length > 0 && onChange === 'hold') {
-      const otherIds = alone.length > 0 || outdated.some((book) => book.record.idField !== plan.id);
+      const otherIds = elsewhere.length > 0 || outdated.some((book) => book.record.idField !== plan.id);
       const cause = otherIds ? 'was loaded before with other ids' : 'has changed since it was loaded';
       file.refuse(
         'held',
