@@ -139,6 +139,14 @@ describe('in a long row group', () => {
     expect(source.bytesRead).toBeLessThan(source.size / 20);
   });
 
+  test.each([11, 14, 17, 40])('a sample that can afford %d pages weighs each tenth alike', async (count) => {
+    const file = craft({ fields: [leaf('v')], chunks: [pages([])], rows });
+    const table = await open(file, { budget: { sampleBytes: count * PAGE_VALUES * 4 } });
+    const sample = await rowsOf(table, table.sample(100));
+    const tenths = times(10, (tenth) => sample.filter(({ v }) => Math.floor(v / 10) === tenth).length);
+    expect(tenths).toEqual(times(10, () => 10));
+  });
+
   test('a sample of lists reaches the end, and leaves most pages unread', async () => {
     const levels = [0, 1].map((level) => withLength(run(level, PAGE_VALUES)));
     const source = sourceOf(craft({ fields: [leaf('v', 'REPEATED')], chunks: [pages(levels)], rows }));

@@ -4,6 +4,7 @@ import type { RowGroup } from './footer';
 import { RowReader, type Scan } from './row_reader';
 
 const MOST_SPOTS = 20;
+const TENTHS = 10;
 
 export async function* sampleOf(
   groups: RowGroup[],
@@ -17,7 +18,9 @@ export async function* sampleOf(
   const probe = Math.ceil(wanted / MOST_SPOTS);
   yield* reader.between(0, probe);
   const affordable = Math.ceil(scan.budget.sampleBytes / scan.effort.bytes) + 1;
-  const spots = Math.min(wanted, MOST_SPOTS, affordable);
+  const most = Math.min(wanted, MOST_SPOTS, affordable);
+  // The same number in each tenth of the file, or a histogram of a sorted column would show the spots.
+  const spots = most < TENTHS ? most : most - (most % TENTHS);
   const gap = (rows - wanted) / Math.max(1, spots - 1);
   for (let spot = 0; spot < spots; spot++) {
     const edge = (index: number) => Math.ceil((wanted * index) / spots) + Math.round(gap * spot);
