@@ -8,6 +8,7 @@ const LINE_EVERY_MS = 5000;
 
 export class Progress {
   private bar?: SingleBar;
+  private last = { text: '', at: -Infinity };
 
   update({ totals, progress, status }: RunSummary): void {
     const done = rowsDone(totals);
@@ -15,13 +16,12 @@ export class Progress {
     const pace = rate > 0 ? `${number(rate)} rows/s, ${Math.ceil((totals.rows - done) / rate)} s left` : '';
     const stage = status === 'undoing' ? status : (progress?.stage ?? status);
     const text = `${stage} ${number(done)} of ${number(totals.rows)} rows  ${printable(progress?.waiting ?? pace)}`;
+    if (!process.stderr.isTTY) return this.log(text.trimEnd());
     if (!this.bar) {
       this.bar = new SingleBar({
         format: '[{bar}] {text}',
         barsize: 24,
         clearOnComplete: true,
-        noTTYOutput: true,
-        notTTYSchedule: LINE_EVERY_MS,
         linewrap: true,
       });
       this.bar.start(totals.rows || 1, done, { text });
@@ -32,5 +32,12 @@ export class Progress {
 
   stop(): void {
     this.bar?.stop();
+  }
+
+  private log(text: string): void {
+    const at = performance.now();
+    if (text === this.last.text || at - this.last.at < LINE_EVERY_MS) return;
+    this.last = { text, at };
+    console.error(text);
   }
 }
