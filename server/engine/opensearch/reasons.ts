@@ -15,6 +15,9 @@ const ABOUT_FIELDS = [
 /** From the first bracket or quote to the last, since a value may hold any of them; or a bare value at the end. */
 const QUOTED = /(\[|(?<!\w)['"]).*[\]'"]|(?<=against source: ).*/s;
 
+/** As the JSON parser and the field types put it. */
+const OUT_OF_RANGE = /^(Numeric value \([^)]*\)|Value \[[^\]]*\] is) out of range/;
+
 /** Why a row was rejected, without the row's id and values, so that rows with one cause share one reason. */
 export function rejectionReason(error: ErrorBody): string {
   const said = error.reason === 'failed to parse' ? explain(error) : (error.reason ?? '');
@@ -24,5 +27,7 @@ export function rejectionReason(error: ErrorBody): string {
       .replace(/ in document with id .*/s, '')
       .replace(QUOTED, '[…]')
       .replace(/(?<![\w.-])-?\d[\d.]*\b/g, '…');
-  return `${error.type ?? 'error'}: ${text}`.slice(0, LONGEST);
+  const cause =
+    error.caused_by && OUT_OF_RANGE.test(explain(error.caused_by)) ? ': the number is out of its range' : '';
+  return `${error.type ?? 'error'}: ${text}${cause}`.slice(0, LONGEST);
 }

@@ -44,3 +44,13 @@ test.each(Object.entries(CAUSES))('%s', (text, errorFor) => {
   for (const error of VALUES.map(errorFor)) expect(rejectionReason(error)).toMatch(`${error.type}: ${text}`);
   expect(new Set(VALUES.map((value) => rejectionReason(errorFor(value)))).size).toBe(1);
 });
+
+test.each([
+  'Numeric value (1099511627776) out of range of int (-2147483648 - 2147483647)',
+  'Value [3.0E10] is out of range for an integer',
+])('a number that is too large for its field is named as the cause: %s', (cause) => {
+  const failed = 'failed to parse field [n] of type [integer]';
+  expect(rejectionReason(mapping(`${failed} in document with id '1'`, illegal(cause)))).toBe(
+    `mapper_parsing_exception: ${failed}: the number is out of its range`,
+  );
+});
