@@ -143,7 +143,10 @@ function pathTo(key: string, fields: Field[]): Field[] {
 
 /** Writes the value at the end of a path, or the empty string where anything on the way is null or absent. */
 function idWriter(type: ValueType, [field, ...rest]: Field[], limits: Limits): Writer {
-  if (rest.length === 0) return writerFor(type, { field, limits });
+  if (rest.length === 0) {
+    const writer = writerFor(type, { field, limits });
+    return type.kind === 'float' ? emptyForNaN(writer) : writer;
+  }
   const members = type.kind === 'struct' ? type.fields : [];
   const position = columnFinder(members)(rest[0]);
   const source =
@@ -151,6 +154,20 @@ function idWriter(type: ValueType, [field, ...rest]: Field[], limits: Limits): W
       ? undefined
       : childSource(position, idWriter(members[position].type, rest, limits));
   return (struct) => orEmpty(source, struct);
+}
+
+/** NaN is how data frames mark a missing number. As an id, it would make one document of all such rows. */
+function emptyForNaN(writer: Writer): Writer {
+  return (data) => {
+    const write = writer(data);
+    return (index) => {
+      const { at, noteCount } = out;
+      write(index);
+      if (out.bytes.toString('latin1', at, out.at) !== '"NaN"') return;
+      out.rewind(at, noteCount);
+      out.text('""');
+    };
+  };
 }
 
 function orEmpty(source: Source | undefined, struct: Data): Write {

@@ -80,6 +80,13 @@ describe('ids from a field', () => {
     expect(lines.slice(2)).toEqual(['{"index":{"_id":"é\\n"}}', '{"id":"é\\n"}']);
   });
 
+  test('are missing where a float is NaN, but not where a string says so', () => {
+    const { chunks, refused } = encode([doubles('id', [NaN, 7])], { framing: byField('id') });
+    expect(refused).toEqual([[0, 'no id: "id" is null or empty']]);
+    expect(chunks[0].ids).toEqual(['', '7']);
+    expect(encode([text('id', ['NaN'])], { framing: byField('id') }).chunks[0].ids).toEqual(['NaN']);
+  });
+
   test('may be an excluded member, with every digit', () => {
     const type = {
       kind: 'struct',
@@ -101,7 +108,7 @@ describe('ids from a field', () => {
   });
 
   test('are noted once', () => {
-    expect(encode([doubles('id', [NaN])], { framing: byField('id') }).notes).toEqual([
+    expect(encode([doubles('id', [Infinity])], { framing: byField('id') }).notes).toEqual([
       ['id', 'not_finite', [0]],
     ]);
   });
