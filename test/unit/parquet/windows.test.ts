@@ -147,6 +147,14 @@ describe('in a long row group', () => {
     expect(tenths).toEqual(times(10, () => 10));
   });
 
+  test('a sample visits all of a file that it can afford whole, however large its pages', async () => {
+    const body = int32s(times(1000, (row) => row));
+    const file = craft({ fields: [leaf('v')], chunks: [[page({ body, count: 1000 })]], rows: 1000 });
+    const table = await open(file, { budget: { sampleBytes: 5000 } });
+    const sample = await rowsOf(table, table.sample(100));
+    expect(new Set(sample.map(({ v }) => Math.floor(v / 100))).size).toBe(10);
+  });
+
   test('a sample of lists reaches the end, and leaves most pages unread', async () => {
     const levels = [0, 1].map((level) => withLength(run(level, PAGE_VALUES)));
     const source = sourceOf(craft({ fields: [leaf('v', 'REPEATED')], chunks: [pages(levels)], rows }));

@@ -1,7 +1,9 @@
 /** Picks rows from across a file, at a cost that does not grow with it. */
 import type { RecordBatch } from 'apache-arrow';
+import { sum } from '../../batching';
 import type { RowGroup } from './footer';
 import { RowReader, type Scan } from './row_reader';
+import { leavesOf } from './schema';
 
 const MOST_SPOTS = 20;
 const TENTHS = 10;
@@ -17,7 +19,12 @@ export async function* sampleOf(
   // Each spot costs a page of every column. The first shows how much that is.
   const probe = Math.ceil(wanted / MOST_SPOTS);
   yield* reader.between(0, probe);
-  const affordable = Math.ceil(scan.budget.sampleBytes / scan.effort.bytes) + 1;
+  const { sampleBytes } = scan.budget;
+  // Spots share pages, so together they cost no more than the whole.
+  const affordable =
+    inflatedBytes(groups, rows, scan) <= sampleBytes
+      ? Infinity
+      : Math.ceil(sampleBytes / scan.effort.bytes) + 1;
   const most = Math.min(wanted, MOST_SPOTS, affordable);
   // The same number in each tenth of the file, or a histogram of a sorted column would show the spots.
   const spots = most < TENTHS ? most : most - (most % TENTHS);
@@ -26,4 +33,10 @@ export async function* sampleOf(
     const edge = (index: number) => Math.ceil((wanted * index) / spots) + Math.round(gap * spot);
     yield* reader.between(Math.max(edge(spot), probe), edge(spot + 1));
   }
+}
+
+/** Of the chosen columns, judged by the first row group. */
+function inflatedBytes([first]: RowGroup[], rows: number, { shapes }: Scan): number {
+  const chunks = first.chunks();
+  return (sum(shapes.flatMap(leavesOf), ({ index }) => chunks[index].inflatedBytes) * rows) / first.rows;
 }
