@@ -88,7 +88,7 @@ export interface Version {
   origin?: string;
   recipe?: string;
   load: string;
-  /** Set where it was loaded as a lone file, before its folder became a data set: that file's source record. */
+  /** Set where it was loaded under another source record, as a lone file or with another data set. */
   source?: string;
   /**
    * The content last seen, earlier content that stays, earlier content that is to be removed, or the content that

@@ -74,7 +74,7 @@ async function runFlows(recipes: Flow[], options: Options): Promise<boolean> {
   const runs: RunReport[] = [];
   const onRun = (report: RunReport) => {
     if (json && once) runs.push(report);
-    else console.log(json ? JSON.stringify(report) : runLines(report).map(printable).join('\n'));
+    else console.info(json ? JSON.stringify(report) : runLines(report).map(printable).join('\n'));
   };
   let closeIntake;
   try {

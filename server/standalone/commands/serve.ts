@@ -19,7 +19,7 @@ export async function serve(options: CommonOptions & ListenOptions): Promise<boo
     const own = client.child({ headers });
     return { client: own, ledgerClient: own };
   });
-  console.log(`${origin}/`);
+  console.info(`${origin}/`);
 
   await interruption();
   server.close();
