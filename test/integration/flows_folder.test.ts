@@ -1,4 +1,5 @@
 import {
+  cpSync,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -14,6 +15,7 @@ import { cli, spawnCli } from '../support/cli';
 import { countOf, eventually, flowFile, folderFlow, QUICK } from '../support/flows';
 import {
   ask,
+  CASES,
   hitsOf,
   IRIS,
   load,
@@ -163,6 +165,14 @@ describe('afterwards', () => {
     expect(readdirSync(join(directory, 'site'))).toEqual([]);
     expect(readdirSync(join(directory, 'done/site'))).toHaveLength(2);
     expect(await valuesOf(index, 'v')).toEqual(['monday', 'tuesday']);
+  });
+
+  test("a Delta table's files are never taken out of it", async () => {
+    const { at, once } = folderFlow({ source: { after: 'delete' } });
+    cpSync(join(CASES, 'delta'), at('table'), { recursive: true });
+    const { code, setAside } = await once();
+    expect([code, readdirSync(at('table'))]).toEqual([1, readdirSync(join(CASES, 'delta'))]);
+    expect(setAside.map(({ reason }) => reason)).toContainEqual(expect.stringContaining('would break'));
   });
 
   test('a file that changes after it was read is not deleted', async () => {

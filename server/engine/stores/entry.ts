@@ -30,6 +30,8 @@ export interface Entry {
   /** Names this place for good, however it was reached. An upload has none: it is always a new file. */
   location?: string;
   dataSet: boolean;
+  /** Set on one file that was picked out of a table whose log names its files. */
+  inTable?: boolean;
   /**
    * Set on a data set and on any piece of one: where the whole is, and which of its parts the entry stands for.
    * Those are the ones at or under the relative path `within` whose names match `filter`.

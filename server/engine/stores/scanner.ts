@@ -163,7 +163,11 @@ export class Scanner {
       const entry = { ...this.entryOf(path, name), location: place.location, whole, parts: [part] };
       const anonymous = names.isGeneratedPart(name) || names.isPartition(membership?.trail.at(-2) ?? '');
       const named = membership && (membership.table || (anonymous && folders.length === 0));
-      this.entries.push(named ? { ...entry, name: membership.name, dataSet: true } : entry);
+      this.entries.push(
+        named
+          ? { ...entry, name: membership.name, dataSet: true, inTable: Boolean(membership.table) }
+          : entry,
+      );
     }
     this.count();
   }

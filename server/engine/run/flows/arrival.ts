@@ -8,6 +8,8 @@ import { forgetSources, LEFT } from './departure';
 import { entriesAt } from './passage';
 import { failedAt, open, type Shift, type Task } from './task';
 
+const IN_TABLE = 'It belongs to a Delta table, which moving or deleting it would break. Use "after: keep".';
+
 export function findFiles(tasks: Task[], shift: Shift): Promise<unknown> {
   const { source } = shift.flow;
   return source.type === 'folder'
@@ -43,6 +45,7 @@ async function findInFolder(tasks: Task[], source: FolderSource, shift: Shift): 
   for (const task of tasks) {
     const entry = entries.get(task.file.record.path);
     if (entry?.problem) task.outcome = failedAt('source', entry.problem);
+    else if (entry?.inTable && source.after !== 'keep') task.outcome = failedAt('source', IN_TABLE);
     else if (entry?.location === task.file.record.found?.location) task.entry = entry;
   }
   await hash(
