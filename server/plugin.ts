@@ -1,14 +1,24 @@
 /** The Dashboards host: it binds the routes, and supplies clients, config and a logger. */
 import { join } from 'path';
+import type { Readable } from 'stream';
+import { finished } from 'stream/promises';
 import type { CoreSetup, CoreStart, InitializerContext, Observable, Router } from './dashboards';
 import { Engine } from './engine/run/engine';
 import { Flows } from './engine/run/flows/flows';
 import { BODY_BYTES, createRoutes, type Route } from './routes';
 
+const DRAIN_MS = 10_000;
+
 /** The routes validate for themselves, after the admin gate. */
 const asItIs = (value: unknown, { ok }: { ok(value: unknown): unknown }) => ok(value);
 
 const first = <T>(values: Observable<T>) => new Promise<T>((resolve) => values.subscribe(resolve));
+
+/** Dashboards closes a connection whose body is unread, and a client that is still sending then hears no refusal. */
+async function drain(body: Readable): Promise<void> {
+  if (body.readableEnded) return;
+  await finished(body.resume(), { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => undefined);
+}
 
 function bind(router: Router, { method, path, intake, respond }: Route): void {
   const hasBody = method === 'POST' || method === 'PUT';
@@ -30,8 +40,7 @@ function bind(router: Router, { method, path, intake, respond }: Route): void {
         client: core.opensearch.client.asCurrentUser,
         ledgerClient: core.opensearch.client.asInternalUser,
       });
-      // A client that is still sending hears a refusal only if the rest is taken.
-      if (hasBody) request.body?.resume();
+      if (hasBody && request.body) await drain(request.body);
       // Dashboards builds the body of an error itself, from its message.
       return response.custom({
         statusCode: status,
