@@ -23,7 +23,7 @@ export async function readDictionary(
 
   // Values take less room decoded than stored, so each window can overwrite what it was made from.
   const content = page.compressed ? inflate(bytes, codec, inflatedBytes, reading) : new Uint8Array(bytes);
-  const plain = new Plain(leaf, reading);
+  const plain = new Plain(leaf);
   const offsets = width ? undefined : new Int32Array(count + 1);
   let [done, end] = [0, 0];
   while (done < count) {

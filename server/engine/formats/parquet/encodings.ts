@@ -34,7 +34,7 @@ export function valueReader(
   if (!encoding) throw refusal(`The encoding ${page.encoding} is not supported.`);
   if (encoding === 'DELTA_BINARY_PACKED') return new DeltaIntegers(storage, reading.decoder);
   return encoding === 'PLAIN' && storage.physical !== 'BOOLEAN'
-    ? new Plain(storage, reading)
+    ? new Plain(storage)
     : new Packed({ encoding, count: page.count }, storage, reading);
 }
 
@@ -65,20 +65,18 @@ class Keys implements ValueReader {
   }
 }
 
-/** Values follow each other, so any stretch of them is a page by itself. */
+/** Values follow each other, nearly as Arrow has them. One copy is all the decoding that they need. */
 export class Plain implements ValueReader {
   private at = 0;
 
-  constructor(
-    private readonly storage: Storage,
-    private readonly reading: Reading,
-  ) {}
+  constructor(private readonly storage: Storage) {}
 
   read(bytes: Uint8Array, wanted: number, window: number): Values {
     const start = this.at;
     const count = this.skip(bytes, wanted, window);
-    const stretch = bytes.subarray(start, this.at);
-    return this.reading.decoder.decode(this.storage, { bytes: stretch, count, encoding: 'PLAIN' });
+    const { width } = this.storage;
+    const data = new Uint8Array(bytes.subarray(start, this.at));
+    return width ? { count, width, data } : withoutLengths(data, count);
   }
 
   skip(bytes: Uint8Array, wanted: number, window = Infinity): number {
@@ -99,6 +97,19 @@ export class Plain implements ValueReader {
     this.at = at;
     return count;
   }
+}
+
+/** Closes up byte arrays that each follow their length. */
+function withoutLengths(data: Uint8Array, count: number): Values {
+  const view = viewOf(data);
+  const offsets = new Int32Array(count + 1);
+  for (let index = 0, from = 4; index < count; index++) {
+    const length = view.getUint32(from - 4, true);
+    data.copyWithin(offsets[index], from, from + length);
+    offsets[index + 1] = offsets[index] + length;
+    from += length + 4;
+  }
+  return { count, width: 0, data: data.subarray(0, offsets[count]), offsets };
 }
 
 /** Values depend on those before them, or lie scattered, so the decoder gets the whole page and a range. */

@@ -8,7 +8,7 @@ import type { Allowance, Budget } from './budget';
 import { Cursor, release, remembering, Truncated } from './bytes';
 import { check, refusal, SHORT_PAGE } from './damage';
 import type { Chunk } from './footer';
-import { inflateLarge } from './large_pages';
+import { inflateOutside } from './codecs';
 import { Struct } from './thrift';
 import type { Decoder } from './wasm';
 
@@ -160,6 +160,8 @@ export class Pages {
   }
 }
 
+const TINY_PAGE_BYTES = 16 * 1024;
+
 /** Uses up `bytes`. */
 export function inflate(
   bytes: Uint8Array,
@@ -168,8 +170,9 @@ export function inflate(
   reading: Reading,
 ): Uint8Array {
   check(size > 0, SHORT_PAGE);
-  const large = size > reading.budget.largePageBytes ? inflateLarge(bytes, codec, size) : undefined;
-  const content = large ?? reading.decoder.inflate(bytes, codec, size);
+  const outside = size > reading.budget.largePageBytes || (codec === 'SNAPPY' && size < TINY_PAGE_BYTES);
+  const content =
+    (outside && inflateOutside(bytes, codec, size)) || reading.decoder.inflate(bytes, codec, size);
   release(bytes);
   return content;
 }

@@ -1,6 +1,7 @@
 /**
- * Pages of tens of megabytes, which DuckDB writes for text, and pyarrow for long values. parquet-wasm would
- * hold each three times over, in memory that never shrinks, so they are decompressed outside it.
+ * Decompression outside parquet-wasm, for the two kinds of page that it serves badly. One of tens of megabytes,
+ * as DuckDB writes for text, it would hold three times over in memory that never shrinks. For a tiny one, the
+ * call costs more than the work.
  */
 import type { CompressionCodec } from 'hyparquet';
 import { decompressLz4, decompressLz4Raw, decompressZstd } from 'hyparquet-compressors';
@@ -8,7 +9,7 @@ import { snappyUncompress } from 'hyparquet/src/snappy.js';
 import zlib from 'zlib';
 
 /** `undefined` leaves the page to parquet-wasm, which reads rarer forms and says what is wrong with a bad one. */
-export function inflateLarge(
+export function inflateOutside(
   bytes: Uint8Array,
   codec: CompressionCodec,
   size: number,
