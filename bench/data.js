@@ -7,7 +7,7 @@ const { execute, python } = require('./programs');
 const DATA = path.join(CACHE, 'bench/data');
 
 /** At scale 1, each takes some seconds to load on two cores. */
-const ROWS = { flights: 600_000, wide: 50_000, logs: 200_000, text: 60_000, nested: 200_000 };
+const ROWS = { flights: 1_000_000, wide: 120_000, logs: 400_000, text: 120_000, nested: 400_000 };
 const WHOLE_FLIGHTS = 'flights-3m';
 
 const flightsFile = () =>

@@ -39,7 +39,10 @@ async function bulkBodies(ndjson, { config, fileIdentity, rowId }) {
   return [...bodies, Buffer.concat(lines)];
 }
 
-async function sendAll(url, bodies, concurrency) {
+/** Like the product, it starts a refresh beside the last two requests. */
+async function sendAll(index, bodies, concurrency) {
+  const url = `${index}/_bulk?filter_path=errors`;
+  let left = bodies.length;
   const agent = new http.Agent({ keepAlive: true });
   const options = { method: 'POST', agent, headers: { 'content-type': 'application/x-ndjson' } };
   const queue = bodies.values();
@@ -48,6 +51,7 @@ async function sendAll(url, bodies, concurrency) {
       const [response] = await once(http.request(url, options).end(body), 'response');
       const reply = await text(response);
       if (reply !== '{"errors":false}') throw new Error(`The replay failed: ${reply}`);
+      if (--left === 2) await fetch(`${index}/_refresh`, { method: 'POST' });
     }
   };
   await Promise.all(Array.from({ length: concurrency }, send));
@@ -68,7 +72,7 @@ async function prepareReplay(cluster, data) {
   const replayAt = (concurrency) => (index) =>
     timed(async () => {
       await cluster.call('PUT', index, definition);
-      await sendAll(`${cluster.url}/${index}/_bulk?filter_path=errors`, bodies, concurrency);
+      await sendAll(`${cluster.url}/${index}`, bodies, concurrency);
     });
   const candidates = [1, 2, 4].map((perCore) => perCore * os.cpus().length);
   const trials = candidates.map((concurrency) => [

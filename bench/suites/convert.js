@@ -8,7 +8,7 @@ const { cli, peer } = require('../programs');
 const { cpuColumn, leadColumn, shapeTable, speedColumn } = require('../tables');
 
 /** Conversion is several times quicker than a load, so it takes more rows to measure. */
-const MORE_ROWS = 5;
+const MORE_ROWS = 3;
 const LABELS = { pyarrow: 'pyarrow + json.dumps', duckdb: 'DuckDB', ours: 'Ours' };
 
 async function countLines(file) {

@@ -2,12 +2,12 @@
 import { apiPath, type Cluster } from './cluster';
 
 /**
- * The odd values are a signature: whichever run next finds them on an index knows that they are ours, and
- * takes them off, even if the run that set them was killed. None of them weakens durability.
+ * The odd value is a signature: whichever run next finds it on an index knows that it is ours, and takes it
+ * off, even if the run that set it was killed.
  */
 export const LOAD_SETTINGS: Record<string, string> = {
-  'index.refresh_interval': '60013ms',
-  'index.translog.flush_threshold_size': '1048583kb',
+  // Longer is slower: all that piles up is left to the last refresh, which has only one thread.
+  'index.refresh_interval': '3011ms',
 };
 
 /** Below this, taking the settings off again costs more than they save. */

@@ -10,6 +10,7 @@ import type { Marks, Probe, Snapshot } from './probe';
 import { rejectionReason } from './reasons';
 
 const MAX_ROWS = 10_000;
+const LAST_REQUESTS = 2;
 /** A batch may be why no answer comes: it takes too long, or a proxy hangs up on its size. So it is halved. */
 const SILENCES_BEFORE_HALVING = 3;
 
@@ -61,12 +62,21 @@ export class Sender {
   /** Sends what is left, and waits for all answers. It throws if the sending was stopped. */
   async finish(): Promise<void> {
     await this.dispatch();
-    await this.idle();
+    await Promise.all([this.refreshEarly(), this.idle()]);
     this.options.stop.signal.throwIfAborted();
   }
 
   async idle(): Promise<void> {
     await Promise.all(this.inFlight);
+  }
+
+  /** A refresh has one thread. Begun beside the last requests, it leaves little for the one that ends the run. */
+  private async refreshEarly(): Promise<void> {
+    const { cluster, probe, stop } = this.options;
+    if (this.inFlight.size <= LAST_REQUESTS) return;
+    while (this.inFlight.size > LAST_REQUESTS) await Promise.race(this.inFlight);
+    if (stop.signal.aborted) return;
+    await cluster.send({ method: 'POST', path: apiPath`/${probe.index}/_refresh` }).catch(() => undefined);
   }
 
   private async dispatch(): Promise<void> {

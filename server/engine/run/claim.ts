@@ -26,6 +26,7 @@ export class Claim {
   /** Some rows count as in on the ledger's word alone. */
   private trusted = false;
   private leased = false;
+  private firstWanted?: Block;
 
   private constructor(
     readonly content: Content,
@@ -73,6 +74,13 @@ export class Claim {
   /** This run's position among the load's writers, or -1. */
   get writer(): number {
     return this.book.record.runs.indexOf(this.context.run.id);
+  }
+
+  /** The block that holds this row. The first is still in hand, which spares each small file a request. */
+  async blockOf(row: number): Promise<Block> {
+    const { firstWanted } = this;
+    this.firstWanted = undefined;
+    return firstWanted?.first === row ? firstWanted : this.book.blockOf(row);
   }
 
   /** Which rows to send. What another run could not get in is tried again. */
@@ -147,6 +155,7 @@ export class Claim {
         if (wants(block.states[offset], block.writers[offset])) wanted = true;
         else this.count(block, offset, writer, 1);
       }
+      if (wanted) this.firstWanted ??= block;
       if (wanted) this.wanted = { from: this.wanted?.from ?? block.first, to: block.first + block.rows };
       await this.recallIds(block);
     }

@@ -75,7 +75,7 @@ export class Feeder {
 
   private async blockOf(row: number): Promise<Block> {
     if (this.block && row < this.block.first + this.block.rows) return this.block;
-    const block = await this.claim.book.blockOf(row);
+    const block = await this.claim.blockOf(row);
     // Blocks are read whole, so their notes are counted anew.
     this.claim.content.tally.note(block.notes, -1);
     block.notes = [];

@@ -29,7 +29,7 @@ import { Run } from './run';
 import { undo } from './undo';
 import type { Workers } from './workers';
 
-const PROGRESS_MS = 250;
+const PROGRESS_MS = 500;
 const TRIM_EVERY_MS = 3_600_000;
 const STOPPED: RunStatus[] = ['paused', 'cancelled', 'interrupted'];
 
