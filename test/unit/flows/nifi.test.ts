@@ -349,3 +349,9 @@ test('a parameter cannot blow a property up', () => {
   const processors = [get(), put({ Index: '#{p}'.repeat(2000) })];
   expect(() => imported(processors, { parameterContextName: 'own' }, contexts)).toThrow('is longer than');
 });
+
+test.each(['NFC', 'NFD'])('a name with accents in %s keeps its letters', (form) => {
+  const definition = JSON.parse(FIXTURE);
+  definition.flowContents.name = 'Données reçues'.normalize(form);
+  expect(importNifi(JSON.stringify(definition)).flow.name).toBe('donnees-recues');
+});

@@ -73,6 +73,8 @@ class Translation {
       version: 1,
       name:
         this.definition.name
+          .normalize('NFKD')
+          .replace(/\p{M}/gu, '')
           .toLowerCase()
           .match(/[a-z\d][a-z\d_-]*/g)
           ?.join('-')
