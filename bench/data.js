@@ -7,7 +7,7 @@ const { execute, python } = require('./programs');
 const DATA = path.join(CACHE, 'bench/data');
 
 /** At scale 1, each takes some seconds to load on two cores. */
-const ROWS = { flights: 1_000_000, wide: 120_000, logs: 400_000, text: 120_000, nested: 400_000 };
+const ROWS = { flights: 900_000, wide: 100_000, logs: 300_000, text: 100_000, nested: 300_000 };
 const WHOLE_FLIGHTS = 'flights-3m';
 
 const flightsFile = () =>
