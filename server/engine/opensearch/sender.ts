@@ -1,5 +1,6 @@
 /** Sends rows in bulk until each has a final answer, whatever the cluster or the network does meanwhile. */
 import type { Config } from '../../../common/config';
+import { addToGroup } from '../batching';
 import { Batch, sizeOf, type Parcel, type Row } from './batch';
 import { itemsOf, type BulkItem, type BulkReply } from './bulk';
 import { apiPath, type Cluster } from './cluster';
@@ -205,7 +206,7 @@ export class Sender {
     for (const row of rows) {
       const since = row[0].doubtfulSince ?? (resent ? before.marks : undefined);
       if (!since) row[0].accepted(row[1], 'existing');
-      else if (!unclear.get(since)?.push(row)) unclear.set(since, [row]);
+      else addToGroup(unclear, since, row);
     }
     if (unclear.size === 0) return;
     const now = await probe.snapshot();

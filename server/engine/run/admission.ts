@@ -1,5 +1,6 @@
 /** Lets files in: gives each its identity, and holds a known path whose content is new. */
 import { posix } from 'path';
+import { addToGroup } from '../batching';
 import { fileIdentity } from '../documents/ids';
 import { isIn } from '../ledger/block';
 import { Book } from '../ledger/book';
@@ -51,7 +52,7 @@ export class Admission {
       const location = file.entry.whole?.location ?? file.entry.location;
       if (location === undefined) continue;
       file.sourceId = recordId.source(index, location);
-      if (!byLocation.get(location)?.push(file)) byLocation.set(location, [file]);
+      addToGroup(byLocation, location, file);
     }
     const sources = await Promise.all([...byLocation.keys()].map((location) => this.readSource(location)));
     const hashes = await this.hash(files, sources);

@@ -3,7 +3,7 @@ import { setImmediate } from 'timers/promises';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import type { Column } from '../../../common/values';
-import { slices } from '../batching';
+import { addToGroup, slices } from '../batching';
 import { addProfiles, type Profiles } from '../plan/profile';
 import type { Entry, Part } from '../stores/entry';
 import type { FileAddress, Outcome } from './jobs/inspect';
@@ -39,7 +39,7 @@ export async function groupBy<Item, Key>(
   const groups = new Map<Key, Item[]>();
   for (const [at, item] of items.entries()) {
     const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    addToGroup(groups, key, item);
     if (at % 2000 === 1999) await setImmediate();
   }
   return groups;

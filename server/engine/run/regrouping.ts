@@ -3,6 +3,7 @@
  * in the index under the record of the file alone, or of any folder above it.
  */
 import { dirname, join } from 'path';
+import { addToGroup } from '../batching';
 import { Book } from '../ledger/book';
 import { recordId, type SourceRecord, type Version } from '../ledger/records';
 import type { Entry } from '../stores/entry';
@@ -51,7 +52,7 @@ export class Regrouping {
         const byFile = new Map<string, Version[]>();
         for (const version of versions) {
           const file = join(folder, version.relativePath);
-          if (!byFile.get(file)?.push(version)) byFile.set(file, [version]);
+          addToGroup(byFile, file, version);
         }
         return byFile;
       });

@@ -52,6 +52,16 @@ interface Reading {
   request: LoadRequest;
 }
 
+async function reportUntil(
+  ended: Promise<unknown>,
+  run: Run,
+  onProgress: (summary: RunSummary) => void,
+): Promise<void> {
+  const timer = setInterval(() => onProgress(run.summary()), PROGRESS_MS);
+  await ended;
+  clearInterval(timer);
+}
+
 export class Runs {
   private readonly own: OwnRuns;
   private readonly inTurn: ReturnType<typeof turns>;
@@ -108,9 +118,7 @@ export class Runs {
     const interrupt = () => run.interrupt();
     if (signal.aborted) interrupt();
     signal.addEventListener('abort', interrupt);
-    const timer = setInterval(() => onProgress(run.summary()), PROGRESS_MS);
-    await ended;
-    clearInterval(timer);
+    await reportUntil(ended, run, onProgress);
     signal.removeEventListener('abort', interrupt);
     return { summary: run.summary(), lines: run.lines(), request };
   }
@@ -193,9 +201,7 @@ export class Runs {
     const own = this.own.get(id);
     if (!own) return this.report(caller, { run: id });
     const { run, request } = own;
-    const timer = setInterval(() => onProgress(run.summary()), PROGRESS_MS);
-    await own.ended;
-    clearInterval(timer);
+    await reportUntil(own.ended, run, onProgress);
     return { ...run.summary(), request, files: run.lines().map(({ report }) => report) };
   }
 

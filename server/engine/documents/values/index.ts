@@ -1,6 +1,7 @@
 /** Chooses the writer for a value, by the type that its own file gives it. */
 import type { Field } from '../../../../common/plan';
 import type { Column, ValueType } from '../../../../common/values';
+import { addToGroup } from '../../batching';
 import { geometryWriter } from '../geometry';
 import type { Context, Writer } from '../writer';
 import { base64Writer, uuidWriter } from './bytes';
@@ -17,7 +18,7 @@ import { dateWriter, intervalWriter, timestampWriter, timeWriter } from './times
 export function columnFinder(columns: Column[]): (field: Field) => number | undefined {
   const positions = new Map<string, number[]>();
   columns.forEach(({ name }, position) => {
-    if (!positions.get(name)?.push(position)) positions.set(name, [position]);
+    addToGroup(positions, name, position);
   });
   return ({ column, occurrence }) => positions.get(column)?.[occurrence];
 }

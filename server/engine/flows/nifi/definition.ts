@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { NifiNote } from '../../../../common/nifi';
 import { parse } from '../../../../common/parse';
 import { Problem } from '../../../../common/problem';
+import { addToGroup } from '../../batching';
 import { Component, componentJson, type Names, type Values } from './component';
 
 const list = <T>(item: z.ZodType<T>) =>
@@ -79,7 +80,7 @@ export class Definition {
       this.services.set(json.identifier, new Component(json, names, this));
     for (const connection of group.connections) {
       const { id } = connection.source;
-      if (!this.outgoing.get(id)?.push(connection)) this.outgoing.set(id, [connection]);
+      addToGroup(this.outgoing, id, connection);
     }
     for (const { name } of group.remoteProcessGroups)
       this.notes.push({
