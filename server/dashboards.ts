@@ -2,9 +2,9 @@
 import type { Readable } from 'stream';
 import type { Config } from '../common/config';
 import type { Observable } from '../common/observable';
-import type { Headers } from './engine/flows/attributes';
+import type { Headers } from './engine/transforms/attributes';
 import type { Client } from './engine/opensearch/cluster';
-import type { Logger } from './engine/run/context';
+import type { Logger } from './engine/runs/context';
 
 interface ScopedClient {
   asCurrentUser: Client;

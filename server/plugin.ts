@@ -6,8 +6,8 @@ import { API_BASE, dataSourcePath } from '../common/api';
 import { first } from '../common/observable';
 import type { CoreSetup, CoreStart, InitializerContext, Router } from './dashboards';
 import { connectDataSource } from './data_source';
-import { Engine } from './engine/run/engine';
-import { Flows } from './engine/run/flows/flows';
+import { Engine } from './engine/engine';
+import { Flows } from './engine/flows/flows';
 import { BODY_BYTES, createRoutes, type Route } from './routes';
 
 const DRAIN_MS = 10_000;

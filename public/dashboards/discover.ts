@@ -7,13 +7,13 @@ const APP = 'data-explorer';
 const ACCESSIBLE = 0;
 const DATA_SOURCE = 'data-source';
 
-interface Target extends Pick<IndexView, 'time'> {
+interface DiscoverTarget extends Pick<IndexView, 'time'> {
   cluster: string;
   index: string;
 }
 
 /** Goes to where Discover shows every document of the index. */
-export async function openInDiscover(core: CoreStart, patterns: IndexPatterns, target: Target) {
+export async function openInDiscover(core: CoreStart, patterns: IndexPatterns, target: DiscoverTarget) {
   const apps = await first(core.application.applications$);
   if (apps.get(APP)?.status !== ACCESSIBLE)
     throw new Error(
@@ -40,7 +40,11 @@ async function idsByTitle({ savedObjects }: CoreStart, cluster: string) {
   );
 }
 
-async function patternFor(core: CoreStart, patterns: IndexPatterns, { cluster, index, time }: Target) {
+async function patternFor(
+  core: CoreStart,
+  patterns: IndexPatterns,
+  { cluster, index, time }: DiscoverTarget,
+) {
   const timeFieldName = time?.field;
   const dataSourceRef = cluster === LOCAL ? undefined : { type: DATA_SOURCE, id: cluster };
   const known = await idsByTitle(core, cluster);

@@ -8,7 +8,7 @@ const { bundleProgram } = require('./program');
 
 async function bundleWorker() {
   const worker = await bundleProgram({
-    entryPoints: ['server/engine/run/threads/worker.ts'],
+    entryPoints: ['server/engine/worker/thread/main.ts'],
     outfile: 'dist/worker.js',
   });
   // Each package looks for its module beside its own code.
@@ -42,7 +42,7 @@ const bundlePanel = () =>
 
 /** `parquet-ingest/processor`: the types and the test helper for custom processors. */
 async function bundleProcessorKit() {
-  const source = 'server/engine/flows/processors/custom';
+  const source = 'server/engine/transforms/processors/custom';
   const kit = await bundle({
     ...FOR_NODE,
     entryPoints: [`${source}/test_helper.ts`],

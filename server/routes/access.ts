@@ -2,7 +2,7 @@
 import { Problem } from '../../common/problem';
 import { Cluster, type Client } from '../engine/opensearch/cluster';
 import { ANYONE, identify } from '../engine/opensearch/identity';
-import type { Caller } from '../engine/run/context';
+import type { Caller } from '../engine/runs/context';
 
 export interface Clients {
   /** With the caller's rights, and with those that the ledger needs. */

@@ -1,9 +1,9 @@
 /** What all handlers are made of. */
 import * as z from 'zod';
 import type { Api } from '../../common/api';
-import type { Caller } from '../engine/run/context';
-import type { Engine } from '../engine/run/engine';
-import type { Flows } from '../engine/run/flows/flows';
+import type { Caller } from '../engine/runs/context';
+import type { Engine } from '../engine/engine';
+import type { Flows } from '../engine/flows/flows';
 
 export interface Call {
   engine: Engine;

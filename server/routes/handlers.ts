@@ -4,7 +4,7 @@ import type { Api } from '../../common/api';
 import { loadRequest } from '../../common/options';
 import { RUN_STATUSES, type RejectedRow } from '../../common/report';
 import { importNifi } from '../engine/flows/nifi';
-import { rejectedLines } from '../engine/run/history/rejected';
+import { rejectedLines } from '../engine/runs/rejected';
 import { flowHandlers } from './flow_handlers';
 import { page, text, whole, type Handlers } from './handler';
 import { openApiDocument } from './open_api';

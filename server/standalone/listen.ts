@@ -3,7 +3,7 @@ import { once } from 'events';
 import type { AddressInfo } from 'net';
 import { basename, resolve } from 'path';
 import { messageOf, Problem } from '../../common/problem';
-import type { Logger } from '../engine/run/context';
+import type { Logger } from '../engine/runs/context';
 import { anonymousClient, type ConnectionOptions } from './connection';
 import { createHttpServer, type HttpOptions } from './http';
 import { printable } from './output';

@@ -2,7 +2,7 @@
 import { SingleBar } from 'cli-progress';
 import type { RunSummary } from '../../common/report';
 import { formatCount, plural } from '../../common/wording';
-import { rowsDone } from '../engine/run/tally';
+import { rowsDone } from '../engine/runs/tally';
 import { printable } from './output';
 
 const LINE_EVERY_MS = 5000;

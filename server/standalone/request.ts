@@ -5,7 +5,7 @@ import { loadRequest, readOptions, type FieldOverride, type LoadRequest } from '
 import { parse } from '../../common/parse';
 import { messageOf, Problem } from '../../common/problem';
 import { indexNameProblem, isExpression } from '../engine/plan/index_name';
-import { sourceAt } from '../engine/run/places';
+import { sourceAt } from '../engine/sources/resolver';
 import { readConfig, readSettings } from './session';
 
 /** `schema` is the path of a file here. */

@@ -6,8 +6,8 @@ import { parse } from '../../common/parse';
 import { messageOf, Problem } from '../../common/problem';
 import { Cluster } from '../engine/opensearch/cluster';
 import { identify } from '../engine/opensearch/identity';
-import type { Caller, Logger } from '../engine/run/context';
-import { Engine } from '../engine/run/engine';
+import type { Caller, Logger } from '../engine/runs/context';
+import { Engine } from '../engine/engine';
 import { ownClient, readOptionFile, type ConnectionOptions } from './connection';
 
 export interface CommonOptions extends ConnectionOptions {

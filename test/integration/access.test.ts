@@ -6,7 +6,7 @@ import { ENDPOINTS } from '../../common/api';
 import { Ledger } from '../../server/engine/ledger/ledger';
 import { keyIndexOf } from '../../server/engine/ledger/seal';
 import { Cluster } from '../../server/engine/opensearch/cluster';
-import { briefPatience } from '../../server/engine/run/runs';
+import { briefRetries } from '../../server/engine/runs/runs';
 import { request } from '../support/api';
 import { cli } from '../support/cli';
 import { hosts, standalone } from '../support/hosts';
@@ -92,7 +92,7 @@ describe.each(hosts)('$name', ({ name, start }) => {
 
 async function openedRecords(index) {
   const cluster = new Cluster(new Client({ node: OPENSEARCH_URL }));
-  const ledger = new Ledger({ cluster, ledgerCluster: cluster }, index, briefPatience());
+  const ledger = new Ledger({ cluster, ledgerCluster: cluster }, index, briefRetries());
   await ledger.refresh();
   return ledger.search([], { size: 1000 });
 }

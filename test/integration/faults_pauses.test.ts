@@ -87,7 +87,7 @@ describe.each(Object.keys(FRONTS).map((front, n) => [front, n]))('through %s', (
   });
 });
 
-test('a cluster that stays away past the patience pauses the run', async () => {
+test('a cluster that stays away past the retries pauses the run', async () => {
   const load = await halfway('the command line', { bulk: { patienceSeconds: 1 } });
   load.s.proxy.choose = () => jsonError(503, 'cluster_block_exception', 'no cluster-manager');
   load.release();

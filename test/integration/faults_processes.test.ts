@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'fs';
 import { setTimeout as sleep } from 'timers/promises';
-import { WATCH_EVERY_MS } from '../../server/engine/run/loading/round';
+import { WATCH_EVERY_MS } from '../../server/engine/load/send_attempt';
 import { holdAfter, pass, QUICK_FAULTS, silence } from '../support/fault_proxy';
 import { ID_KINDS, scene, until, WAYS } from '../support/fault_scene';
 import { hosts } from '../support/hosts';

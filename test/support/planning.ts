@@ -1,8 +1,8 @@
 /** Plans real files on a real worker thread. */
 import { basename, dirname } from 'path';
 import { limits as limitsSchema } from '../../common/limits';
-import { planEntries } from '../../server/engine/run/planning/planner';
-import { Thread } from '../../server/engine/run/threads/pool';
+import { planEntries } from '../../server/engine/planner/planner';
+import { Thread } from '../../server/engine/worker/pool';
 import { inProject } from '../../scripts/lib/project';
 
 export const limits = limitsSchema.parse({});

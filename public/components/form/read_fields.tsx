@@ -12,7 +12,7 @@ import type { Part } from './fields';
 import { FilePicker } from './file_picker';
 import { Texts } from './lists';
 
-export type Reading = Part<ReadOptions | undefined>;
+export type ReadOptionsPart = Part<ReadOptions | undefined>;
 type Option = keyof ReadOptions;
 type Choices<Name extends Option> = Array<[ReadOptions[Name], string]>;
 
@@ -89,13 +89,13 @@ const LABELS: Record<Option, string> = {
 };
 
 /** With no option set, there is no `read` at all. */
-const optionsOf = ({ value = {}, onChange }: Reading) =>
+const optionsOf = ({ value = {}, onChange }: ReadOptionsPart) =>
   membersOf<ReadOptions>({
     value,
     onChange: (read) => onChange(Object.values(read).some((given) => given !== undefined) ? read : undefined),
   });
 
-export function ReadFields(reading: Reading) {
+export function ReadFields(reading: ReadOptionsPart) {
   return (
     <Stack>
       <Hint>For every file. Parquet and Avro files describe themselves, and need none of this.</Hint>
@@ -121,7 +121,10 @@ export function describeReading(read: ReadOptions): string {
 const MOST_BUTTONS = 4;
 
 /** What goes inside the message of a problem that `option` settles: a button for each answer, or else its field. */
-export function settling(option: Option, reading: Reading): { remedies: Remedy[]; field?: JSX.Element } {
+export function settling(
+  option: Option,
+  reading: ReadOptionsPart,
+): { remedies: Remedy[]; field?: JSX.Element } {
   const choices: Choices<Option> = CHOICES[option];
   if (choices.length === 0 || choices.length > MOST_BUTTONS)
     return {
@@ -136,7 +139,7 @@ export function settling(option: Option, reading: Reading): { remedies: Remedy[]
   return { remedies: choices.map(([choice, label]) => ({ label, onClick: () => onChange(choice) })) };
 }
 
-function ReadField({ option, ...reading }: Reading & { option: Option }) {
+function ReadField({ option, ...reading }: ReadOptionsPart & { option: Option }) {
   const member = optionsOf(reading);
   const label = LABELS[option];
   switch (option) {

@@ -2,7 +2,7 @@ import React from 'react';
 import type { PlanPreview, PreviewFile } from '../../../common/plan';
 import { goTo } from '../../address';
 import { settling } from '../../components/form/read_fields';
-import type { Reading } from '../../components/form/read_fields';
+import type { ReadOptionsPart } from '../../components/form/read_fields';
 import { Stack } from '../../components/layout';
 import { Message } from '../../components/message';
 import type { Remedy } from '../../components/message';
@@ -15,7 +15,7 @@ export const PICK_OTHER_FILES: Remedy = { label: 'Pick other files', onClick: ()
 interface ProblemsProps {
   preview: PlanPreview;
   overrides: Overrides;
-  reading: Reading;
+  reading: ReadOptionsPart;
   reset?: Remedy;
   onShowField(key: string): void;
   onRenameIndex(): void;

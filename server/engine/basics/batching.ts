@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'timers/promises';
  * Turns a function of many items into a function of one. Items that are asked for together, or while a call
  * is under way, share the next call, and calls never overlap. So code for one file serves thousands at once.
  */
-export function gather<Item, Result>(
+export function batchCalls<Item, Result>(
   most: number,
   many: (items: Item[]) => Promise<Result[]>,
 ): (item: Item) => Promise<Result> {
@@ -42,7 +42,9 @@ export function* slices<Item>(items: Item[], most: number, weigh: (item: Item) =
 }
 
 /** Lets only so many pieces of work go on at once. The others wait their turn. */
-export function turns(most: number): <T>(work: () => Promise<T>, signal?: AbortSignal) => Promise<T> {
+export function limitConcurrency(
+  most: number,
+): <T>(work: () => Promise<T>, signal?: AbortSignal) => Promise<T> {
   const waiting = new Set<() => void>();
   let working = 0;
   return async (work, signal) => {

@@ -5,7 +5,7 @@ import type { Field } from '../../../common/plan';
 import type { Column, ValueType } from '../../../common/values';
 import { LF } from '../basics/ascii';
 import type { Batch } from '../formats/format';
-import type { Constant } from '../stores/entry';
+import type { Constant } from '../sources/entry';
 import { fieldAction, rowAction } from './actions';
 import type { Chunk, Framing } from './chunk';
 import { CHUNK_BYTES, out, Refusal } from './output';

@@ -3,7 +3,7 @@
  * OpenSearch stores as 15 bytes that share a prefix and rise. Stored data depends on this form: never change it.
  */
 import { createHash } from 'crypto';
-import type { Part } from '../stores/entry';
+import type { Part } from '../sources/entry';
 
 export const ID_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
 const IDENTITY_LENGTH = 14;

@@ -5,9 +5,9 @@ import { messageOf, Problem } from '../../../common/problem';
 import { nameAs } from '../outputs/file_names';
 import { defaultIndexName, indexNameProblem } from '../plan/index_name';
 import { tidyPath } from '../stores/names';
-import { compile, derivedUuid, type Scope } from './expressions';
+import { compile, derivedUuid, type Scope } from '../transforms/expressions';
 
-export interface Target {
+export interface Route {
   /** Its position among the flow's destinations. */
   position: number;
   destination: Destination;
@@ -19,7 +19,7 @@ export interface Target {
 }
 
 /** `name` gives the index of a destination that names none. */
-export function targetsOf({ destinations }: Flow, scope: Scope, name: string): Target[] {
+export function routesOf({ destinations }: Flow, scope: Scope, name: string): Route[] {
   return destinations.flatMap((destination, position) => {
     if (destination.when !== undefined && !compile(destination.when).test(scope)) return [];
     const target = { position, destination };

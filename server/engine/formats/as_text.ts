@@ -1,5 +1,5 @@
 import type { Column, ValueType } from '../../../common/values';
-import { place } from '../plan/schema';
+import { place } from '../columns/schema';
 
 /** For `Table.asWritten`. The inferred columns at `addresses` get the type that `written` gives for theirs. */
 export function columnsAsWritten(

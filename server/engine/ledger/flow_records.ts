@@ -10,7 +10,7 @@ import type {
 } from '../../../common/flows';
 import type { Counts } from '../../../common/report';
 import { digest } from '../basics/digest';
-import type { Part } from '../stores/entry';
+import type { Part } from '../sources/entry';
 import type { RunRecord } from './records';
 
 export interface FlowRecord {

@@ -2,16 +2,16 @@
 import { randomUUID } from 'crypto';
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
-import { gather } from '../basics/batching';
+import { batchCalls } from '../basics/batching';
 import { sendActions } from '../opensearch/bulk';
 import { apiPath, type Cluster } from '../opensearch/cluster';
 import { ClusterError, type ErrorBody } from '../opensearch/errors';
-import type { Patience } from '../opensearch/patience';
+import type { RetryPolicy } from '../opensearch/retry';
 import { LEDGER_DEFINITION, LEDGER_VERSION } from './records';
 import { Seal } from './seal';
 
 /** A record in hand. Change `record`, then write it. */
-export interface Held<T> {
+export interface Versioned<T> {
   id: string;
   record: T;
   /** The version that a write replaces. Unset for a record that is not stored yet. */
@@ -35,7 +35,7 @@ interface Bucket {
 }
 
 /** Another process has written a record that this one holds the lease of. */
-export class TakenOver extends Problem {
+export class LeaseLost extends Problem {
   constructor() {
     super('conflict', 'Another process has taken this work over.');
   }
@@ -53,8 +53,10 @@ const versionOf = ({ _seq_no, _primary_term }: Found) => ({
 
 export class Ledger {
   private readonly cluster: Cluster;
-  private readonly readOne = gather(AT_ONCE, (ids: string[]) => this.readMany(ids));
-  private readonly writeOne = gather(AT_ONCE, (records: Array<Held<object>>) => this.writeMany(records));
+  private readonly readOne = batchCalls(AT_ONCE, (ids: string[]) => this.readMany(ids));
+  private readonly writeOne = batchCalls(AT_ONCE, (records: Array<Versioned<object>>) =>
+    this.writeMany(records),
+  );
 
   private readonly once: Cluster;
 
@@ -62,10 +64,10 @@ export class Ledger {
   constructor(
     private readonly rights: { cluster: Cluster; ledgerCluster: Cluster },
     private readonly index: string,
-    private readonly patience: Patience,
+    private readonly retries: RetryPolicy,
   ) {
     this.once = rights.ledgerCluster;
-    this.cluster = this.once.patient(patience);
+    this.cluster = this.once.withRetries(retries);
   }
 
   /** Creates the index where there is none, and refuses one that this version cannot read. */
@@ -104,19 +106,19 @@ export class Ledger {
     });
   }
 
-  async read<T>(id: string): Promise<Held<T> | undefined> {
+  async read<T>(id: string): Promise<Versioned<T> | undefined> {
     const found = await this.readOne(id);
     return found && this.held<T>(found);
   }
 
   /** False when someone else has written the record since it was read. It is serialised as it goes out. */
-  tryWrite(record: Held<object>): Promise<boolean> {
+  tryWrite(record: Versioned<object>): Promise<boolean> {
     return this.writeOne(record);
   }
 
   /** For records that this process has the lease of. */
-  async write(record: Held<object>): Promise<void> {
-    if (!(await this.writeOne(record))) throw new TakenOver();
+  async write(record: Versioned<object>): Promise<void> {
+    if (!(await this.writeOne(record))) throw new LeaseLost();
   }
 
   /** For records where the last writer wins. */
@@ -130,7 +132,7 @@ export class Ledger {
   }
 
   /** One page of the records that match all filters. */
-  async search<T>(filter: Json[], page: Json): Promise<{ records: Array<Held<T>>; total: number }> {
+  async search<T>(filter: Json[], page: Json): Promise<{ records: Array<Versioned<T>>; total: number }> {
     const { hits } = await this.cluster.send<{ hits: { hits: Found[]; total: { value: number } } }>({
       method: 'POST',
       path: apiPath`/${this.index}/_search`,
@@ -157,10 +159,10 @@ export class Ledger {
     kind: T['kind'],
     field: string,
     value: string,
-  ): Promise<Array<Held<T>>> {
+  ): Promise<Array<Versioned<T>>> {
     await this.refresh();
     const filter = [{ term: { kind } }, { term: { [field]: value } }];
-    const found: Array<Held<T>> = [];
+    const found: Array<Versioned<T>> = [];
     for (let more = true; more;) {
       const after = found.length > 0 ? [found[found.length - 1].id] : undefined;
       const { records } = await this.search<T>(filter, { size: AT_ONCE, sort: ['id'], search_after: after });
@@ -190,16 +192,16 @@ export class Ledger {
   }
 
   private seal(): Promise<Seal> {
-    return Seal.of(this.rights.cluster, this.index, this.patience);
+    return Seal.of(this.rights.cluster, this.index, this.retries);
   }
 
-  private async held<T>(found: Found): Promise<Held<T>> {
+  private async held<T>(found: Found): Promise<Versioned<T>> {
     const record = (await this.seal()).open<T>(found._id, found._source.sealed);
     return { id: found._id, record, version: versionOf(found) };
   }
 
   private readMany(ids: string[]): Promise<Array<Found | undefined>> {
-    return this.patience.retry(async () => {
+    return this.retries.retry(async () => {
       const { docs } = await this.once.send<{ docs: Found[] }>({
         method: 'POST',
         path: apiPath`/${this.index}/_mget`,
@@ -213,13 +215,13 @@ export class Ledger {
     });
   }
 
-  private async writeMany(records: Array<Held<object>>): Promise<boolean[]> {
+  private async writeMany(records: Array<Versioned<object>>): Promise<boolean[]> {
     const seal = await this.seal();
-    const written = new Set<Held<object>>();
+    const written = new Set<Versioned<object>>();
     for (let open = [...new Set(records)]; open.length > 0;) {
       const items = await sendActions(
         this.once,
-        this.patience,
+        this.retries,
         open.map((record) => this.action(record, seal)),
       );
       items.forEach(({ error, _seq_no = 0, _primary_term = 0 }, n) => {
@@ -239,7 +241,7 @@ export class Ledger {
     return records.map((record) => written.has(record));
   }
 
-  private action(entry: Held<object>, seal: Seal): string {
+  private action(entry: Versioned<object>, seal: Seal): string {
     const { id, record, version } = entry;
     const writer = (entry.writer ??= randomUUID());
     const action = { [version ? 'index' : 'create']: { _index: this.index, _id: id, ...version } };

@@ -3,13 +3,13 @@ import type { LoadRequest } from '../../../common/options';
 import type { Field } from '../../../common/plan';
 import type { FileReport, Note, RunSummary } from '../../../common/report';
 import { digest } from '../basics/digest';
-import type { Marks } from '../opensearch/probe';
-import type { Part } from '../stores/entry';
+import type { SeqNos } from '../opensearch/probe';
+import type { Part } from '../sources/entry';
 
 export const LEDGER_VERSION = 1;
 
 /** A file or folder by its absolute path, which each host checks against its own roots; or an upload. */
-export type Place = { location: string; root?: string } | { upload: string };
+export type SourceRef = { location: string; root?: string } | { upload: string };
 
 /* History. Retention removes these, by `run`. */
 
@@ -23,7 +23,7 @@ export interface RequestRecord {
   kind: 'request';
   run: string;
   request: LoadRequest;
-  places: Place[];
+  places: SourceRef[];
 }
 
 /** A wish to cancel, for the process that has the run. */
@@ -43,12 +43,12 @@ export interface CommandRecord {
 export interface RejectSource {
   load: string;
   path: string;
-  place: Place;
+  place: SourceRef;
   plan: string;
   part: Pick<Part, 'stamp' | 'constants' | 'processing' | 'read'>;
 }
 
-export interface FileLine {
+export interface FileResult {
   /** The same file and index have the same key when a run goes on. */
   key: string;
   report: FileReport;
@@ -61,7 +61,7 @@ export interface FilesRecord {
   kind: 'files';
   run: string;
   paths: string[];
-  files: FileLine[];
+  files: FileResult[];
 }
 
 export interface PlanRecord {
@@ -120,11 +120,11 @@ export interface LoadRecord {
   /** The runs that wrote rows. A block refers to them by position. */
   runs: string[];
   /** When each of those runs last finished with this file, by run. */
-  finished: Record<string, Marks>;
+  finished: Record<string, SeqNos>;
   /** When every recorded row was last found in the index. */
-  provenAt?: Marks;
+  provenAt?: SeqNos;
   /** The lease. Rows before `reach` may have been written after `since` with no answer recorded. */
-  open?: { run: string; since: Marks; reach: number };
+  open?: { run: string; since: SeqNos; reach: number };
 }
 
 export interface BlockRecord {

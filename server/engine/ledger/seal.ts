@@ -7,7 +7,7 @@ import { deflateRawSync, inflateRawSync } from 'zlib';
 import { Problem } from '../../../common/problem';
 import { apiPath, type Cluster } from '../opensearch/cluster';
 import { ClusterError } from '../opensearch/errors';
-import type { Patience } from '../opensearch/patience';
+import type { RetryPolicy } from '../opensearch/retry';
 
 const CIPHER = 'aes-256-gcm';
 const KEY_BYTES = 32;
@@ -35,10 +35,10 @@ export class Seal {
   ) {}
 
   /** `cluster` has the caller's own rights. The first caller makes the key. */
-  static of(cluster: Cluster, ledgerIndex: string, patience: Patience): Promise<Seal> {
+  static of(cluster: Cluster, ledgerIndex: string, retries: RetryPolicy): Promise<Seal> {
     let seal = seals.get(cluster);
     if (!seal) {
-      seal = fetchKey(cluster.patient(patience), keyIndexOf(ledgerIndex)).then(
+      seal = fetchKey(cluster.withRetries(retries), keyIndexOf(ledgerIndex)).then(
         (key) => new Seal(key, ledgerIndex),
       );
       seals.set(cluster, seal);

@@ -1,18 +1,18 @@
 /** Rows on their way to the cluster. They stay where the encoder wrote them, and are handled in spans. */
 import type { Json } from '../../../common/plan';
-import type { Marks } from './probe';
+import type { SeqNos } from './probe';
 
 /** `rewritten`: the document is there, and an earlier attempt at this same row may have made it. */
 export type Outcome = 'created' | 'updated' | 'rewritten' | 'existing' | 'filtered';
 
 /** Encoded rows, and whom to tell what became of each. An offset is a row's position in the parcel. */
-export interface Parcel {
+export interface EncodedRows {
   bytes: Uint8Array;
   ends: Uint32Array;
   /** Settles when the rows may be sent. */
   ready?: Promise<unknown>;
   /** Set when a process that died may have written these rows, at any time after these marks. */
-  doubtfulSince?: Marks;
+  doubtfulSince?: SeqNos;
   idAt(offset: number): string;
   /** The same goes for `rows` rows from there on. Default: 1. */
   accepted(offset: number, outcome: Outcome, rows?: number): void;
@@ -20,16 +20,16 @@ export interface Parcel {
 }
 
 interface Span {
-  parcel: Parcel;
+  parcel: EncodedRows;
   from: number;
   to: number;
 }
 
-export type Row = [parcel: Parcel, offset: number];
+export type Row = [parcel: EncodedRows, offset: number];
 
-const startOf = (parcel: Parcel, offset: number) => (offset === 0 ? 0 : parcel.ends[offset - 1]);
+const startOf = (parcel: EncodedRows, offset: number) => (offset === 0 ? 0 : parcel.ends[offset - 1]);
 
-export const sizeOf = (parcel: Parcel, offset: number) => parcel.ends[offset] - startOf(parcel, offset);
+export const sizeOf = (parcel: EncodedRows, offset: number) => parcel.ends[offset] - startOf(parcel, offset);
 
 export class Batch {
   rows = 0;
@@ -45,7 +45,7 @@ export class Batch {
     return batch;
   }
 
-  add(parcel: Parcel, offset: number): void {
+  add(parcel: EncodedRows, offset: number): void {
     const last = this.spans.at(-1);
     if (last?.parcel === parcel && last.to === offset) last.to++;
     else this.spans.push({ parcel, from: offset, to: offset + 1 });
@@ -53,7 +53,7 @@ export class Batch {
     this.bytes += sizeOf(parcel, offset);
   }
 
-  forEach(visit: (parcel: Parcel, offset: number, position: number) => void): void {
+  forEach(visit: (parcel: EncodedRows, offset: number, position: number) => void): void {
     let position = 0;
     for (const { parcel, from, to } of this.spans) {
       for (let offset = from; offset < to; offset++) visit(parcel, offset, position++);

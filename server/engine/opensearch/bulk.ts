@@ -1,7 +1,7 @@
 /** The bulk API's replies, and small bulk requests whose items must all be answered for good. */
 import { parsedOrText, type Cluster } from './cluster';
 import { ClusterError, isTooLarge, type ErrorBody } from './errors';
-import type { Patience } from './patience';
+import type { RetryPolicy } from './retry';
 
 const MOST_ITEMS = 10_000;
 
@@ -37,11 +37,11 @@ export function parseItems(reply: string, expected: number): BulkItem[] {
 }
 
 /** Sends actions (each with its line ends) that are safe to repeat. Any failure but a conflict throws. */
-export function sendActions(cluster: Cluster, patience: Patience, actions: string[]): Promise<BulkItem[]> {
+export function sendActions(cluster: Cluster, retries: RetryPolicy, actions: string[]): Promise<BulkItem[]> {
   return inHalves(actions, async (some) => {
     const answers: BulkItem[] = [];
     let open = some.map((_, position) => position);
-    await patience.retry(async () => {
+    await retries.retry(async () => {
       const reply = await cluster.send<BulkReply>({
         method: 'POST',
         path: '/_bulk',

@@ -2,7 +2,7 @@
 import { addAbortSignal, type Readable } from 'stream';
 import type { Method } from '../../../common/api';
 import { ClusterError } from './errors';
-import type { Patience } from './patience';
+import type { RetryPolicy } from './retry';
 
 interface Reply {
   statusCode: number | null;
@@ -48,24 +48,24 @@ const EXPECTED = [400, 404, 409];
 export class Cluster {
   constructor(
     private readonly client: Client,
-    private readonly patience?: Patience,
+    private readonly retries?: RetryPolicy,
     private readonly timeoutMs = 60_000,
   ) {}
 
   /** The same cluster, where a request that names no time-out has this one. */
   within(timeoutMs: number): Cluster {
-    return new Cluster(this.client, this.patience, timeoutMs);
+    return new Cluster(this.client, this.retries, timeoutMs);
   }
 
   /** The same cluster, where passing failures are tried again. Only for requests that are safe to repeat. */
-  patient(patience: Patience): Cluster {
-    return new Cluster(this.client, patience, this.timeoutMs);
+  withRetries(retries: RetryPolicy): Cluster {
+    return new Cluster(this.client, retries, this.timeoutMs);
   }
 
   /** It fails with a `ClusterError`. Whole numbers past 2^53 in the answer may be rounded. */
   async send<T>(request: Request): Promise<T> {
     const attempt = () => this.exchange(request, false);
-    return (await (this.patience ? this.patience.retry(attempt) : attempt())).body as T;
+    return (await (this.retries ? this.retries.retry(attempt) : attempt())).body as T;
   }
 
   /** As `send`, but a 404 gives `undefined`. */
@@ -94,7 +94,7 @@ export class Cluster {
       if (!/^\s*\{/.test(body)) throw ClusterError.notOpenSearch(status);
       return body;
     };
-    return this.patience ? this.patience.retry(attempt) : attempt();
+    return this.retries ? this.retries.retry(attempt) : attempt();
   }
 
   private async exchange(request: Request, asStream: boolean): Promise<Reply> {

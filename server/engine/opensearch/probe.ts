@@ -1,26 +1,26 @@
 /** Questions to an index, alias or data stream about which documents it holds, and since when. */
 import type { Json } from '../../../common/plan';
-import { gather } from '../basics/batching';
+import { batchCalls } from '../basics/batching';
 import { sum } from '../basics/collections';
 import { inHalves, sendActions } from './bulk';
 import { apiPath, type Cluster } from './cluster';
 import { ClusterError } from './errors';
-import type { Patience } from './patience';
+import type { RetryPolicy } from './retry';
 
 /**
  * A moment in an index's life: each shard's highest sequence number, by `uuid/shard`. Every write takes the
  * next number, so marks tell what was written after them, and that nothing was.
  */
-export type Marks = Record<string, number>;
+export type SeqNos = Record<string, number>;
 
-export interface Snapshot {
+export interface IndexState {
   count: number;
-  marks: Marks;
+  marks: SeqNos;
   indices: Array<{ name: string; uuid: string }>;
 }
 
 /** Gives a set that has those of the ids that the index holds. */
-export type Presence = (ids: string[]) => Promise<Set<string>>;
+export type IdLookup = (ids: string[]) => Promise<Set<string>>;
 
 interface Hit {
   _index: string;
@@ -42,33 +42,33 @@ interface StatsReply {
   indices?: Record<string, { uuid: string; shards: Record<string, ShardCopy[]> }>;
 }
 
-export function writesBetween(before: Marks, after: Marks): number {
+export function writesBetween(before: SeqNos, after: SeqNos): number {
   return sum(Object.entries(after), ([shard, mark]) => mark - (before[shard] ?? -1));
 }
 
-export function sameMarks(a: Marks, b: Marks): boolean {
+export function sameSeqNos(a: SeqNos, b: SeqNos): boolean {
   return Object.keys({ ...a, ...b }).every((shard) => a[shard] === b[shard]);
 }
 
 /** False when the index was deleted between the two, even if one of its name exists again. */
-export function continues(before: Snapshot, after: Snapshot): boolean {
+export function continues(before: IndexState, after: IndexState): boolean {
   return before.indices.some(({ uuid }) => after.indices.some((index) => index.uuid === uuid));
 }
 
-export class Probe {
+export class IndexProbe {
   readonly cluster: Cluster;
 
   constructor(
     private readonly once: Cluster,
     readonly index: string,
-    private readonly patience: Patience,
+    private readonly retries: RetryPolicy,
   ) {
-    this.cluster = once.patient(patience);
+    this.cluster = once.withRetries(retries);
   }
 
   /** Makes all writes so far searchable. The other questions are answered as of the latest snapshot, or later. */
-  snapshot(): Promise<Snapshot> {
-    return this.patience.retry(async () => {
+  snapshot(): Promise<IndexState> {
+    return this.retries.retry(async () => {
       const refreshed = await this.once.find<{ _shards: { failed: number } }>({
         method: 'POST',
         path: apiPath`/${this.index}/_refresh`,
@@ -87,7 +87,7 @@ export class Probe {
         }),
       ]);
       const indices = Object.entries(stats.indices ?? {});
-      const marks: Marks = {};
+      const marks: SeqNos = {};
       for (const [, { uuid, shards = {} }] of indices) {
         for (const [shard, copies] of Object.entries(shards)) {
           const numbers = copies.find((copy) => copy.routing.primary)?.seq_no;
@@ -106,7 +106,7 @@ export class Probe {
   }
 
   /** Whether an index of that snapshot is still behind the name. It costs no refresh. */
-  async outlives(before: Snapshot): Promise<boolean> {
+  async outlives(before: IndexState): Promise<boolean> {
     const found = await this.cluster.find<Record<string, { settings: Record<string, string> }>>({
       method: 'GET',
       path: apiPath`/${this.index}/_settings/index.uuid`,
@@ -119,21 +119,21 @@ export class Probe {
   }
 
   /** Which of these distinct ids the target holds. */
-  async present(ids: string[], now: Snapshot): Promise<Set<string>> {
+  async present(ids: string[], now: IndexState): Promise<Set<string>> {
     const found = await Promise.all(now.indices.map(({ name }) => this.matching(ids, name)));
     return new Set(found.flat());
   }
 
   /** As `present`, for many small files at once: their questions share requests. */
-  presence(now: Snapshot): Presence {
-    return gather(50, async (lists: string[][]) => {
+  presence(now: IndexState): IdLookup {
+    return batchCalls(50, async (lists: string[][]) => {
       const present = await this.present([...new Set(lists.flat())], now);
       return lists.map(() => present);
     });
   }
 
   /** Which of these distinct ids were last written after `since`. */
-  async writtenSince(ids: string[], since: Marks, now: Snapshot): Promise<Set<string>> {
+  async writtenSince(ids: string[], since: SeqNos, now: IndexState): Promise<Set<string>> {
     const found: string[][] = [];
     for (const [key, mark] of Object.entries(now.marks)) {
       const [uuid, shard] = key.split('/');
@@ -147,14 +147,14 @@ export class Probe {
   }
 
   /** Deletes the documents with these ids. */
-  async remove(ids: string[], now: Snapshot): Promise<void> {
+  async remove(ids: string[], now: IndexState): Promise<void> {
     const plain = now.indices.length === 1 && now.indices[0].name === this.index;
     const hits: Hit[] = plain ? ids.map((_id) => ({ _index: this.index, _id })) : await this.locate(ids, now);
     await this.delete(hits);
   }
 
   /** Where an id is in several indices, deletes the copies in those that were added after `before`. */
-  async removeDoubles(ids: string[], before: Snapshot): Promise<void> {
+  async removeDoubles(ids: string[], before: IndexState): Promise<void> {
     const now = await this.snapshot();
     const isAdded = (name: string) => !before.indices.some((index) => index.name === name);
     if (!now.indices.some(({ name }) => isAdded(name))) return;
@@ -183,12 +183,12 @@ export class Probe {
     const actions = hits.map(({ _index, _id, _routing }) => ({ delete: { _index, _id, routing: _routing } }));
     await sendActions(
       this.once,
-      this.patience,
+      this.retries,
       actions.map((action) => `${JSON.stringify(action)}\n`),
     );
   }
 
-  private async locate(ids: string[], now: Snapshot): Promise<Hit[]> {
+  private async locate(ids: string[], now: IndexState): Promise<Hit[]> {
     const inIndex = (name: string) =>
       inHalves(ids, async (values) => {
         const reply = await this.search(this.cluster, name, { ids: { values } }, values.length);

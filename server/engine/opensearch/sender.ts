@@ -1,13 +1,13 @@
 /** Sends rows in bulk until each has a final answer, whatever the cluster or the network does meanwhile. */
 import type { Config } from '../../../common/config';
 import { addToGroup } from '../basics/collections';
-import { Batch, sizeOf, type Parcel, type Row } from './batch';
+import { Batch, sizeOf, type EncodedRows, type Row } from './batch';
 import { parseItems, type BulkItem } from './bulk';
 import { apiPath, type Cluster } from './cluster';
 import { Concurrency } from './concurrency';
 import { ClusterError, isTooLarge } from './errors';
-import type { Patience } from './patience';
-import type { Marks, Probe, Snapshot } from './probe';
+import type { RetryPolicy } from './retry';
+import type { SeqNos, IndexProbe, IndexState } from './probe';
 import { rejectionReason } from './reasons';
 
 const MAX_ROWS = 10_000;
@@ -18,14 +18,14 @@ const SILENCES_BEFORE_HALVING = 3;
 
 export interface SenderOptions {
   cluster: Cluster;
-  probe: Probe;
-  patience: Patience;
+  probe: IndexProbe;
+  retries: RetryPolicy;
   settings: Config['bulk'];
   pipeline?: string;
   /** That pipeline, or one of the target's own, sees the documents. */
   piped: boolean;
   /** The target before the first row was sent. */
-  before: Snapshot;
+  before: IndexState;
   /** The target is an alias or a data stream, so its write index can change at any time. */
   rollsOver: boolean;
   /** Once aborted, nothing more is sent. The sender aborts it with any failure that waiting cannot cure. */
@@ -54,14 +54,14 @@ export class Sender {
   }
 
   /** Takes the rows at these offsets. It waits while the cluster has enough to do. One call at a time. */
-  async add(parcel: Parcel, offsets: number[]): Promise<void> {
+  async add(parcel: EncodedRows, offsets: number[]): Promise<void> {
     for (let next = 0; (next = this.fill(parcel, offsets, next)) < offsets.length;) await this.dispatch();
     // A cluster with nothing to do, as at the start, need not wait for a full request.
     if (this.inFlight.size === 0 && this.batch.bytes >= this.batchBytes * LEAST_SHARE) await this.dispatch();
   }
 
   /** Returns the position in `offsets` of the first row that the batch has no room for. */
-  private fill(parcel: Parcel, offsets: number[], from: number): number {
+  private fill(parcel: EncodedRows, offsets: number[], from: number): number {
     const { batch, batchBytes } = this;
     const fits = (offset: number) =>
       batch.rows < MAX_ROWS && batch.bytes + sizeOf(parcel, offset) <= batchBytes;
@@ -112,9 +112,9 @@ export class Sender {
   }
 
   private async deliver(first: Batch): Promise<void> {
-    const { patience, stop } = this.options;
+    const { retries, stop } = this.options;
     await first.ready();
-    let wait = patience.backOff();
+    let wait = retries.backOff();
     let silences = 0;
     const queue = [first];
     try {
@@ -129,7 +129,7 @@ export class Sender {
         queue.splice(0, 1, ...(again ? [again.batch] : []));
         silences = again && mayHaveWritten(again.error.status) ? silences + 1 : 0;
         // A cluster that takes some of the rows is slow, not away.
-        if (!again || again.batch.rows < batch.rows) wait = patience.backOff();
+        if (!again || again.batch.rows < batch.rows) wait = retries.backOff();
         if (!again || isTooLarge(again.error)) continue;
         this.concurrency.pushedBack();
         await wait(again.error);
@@ -225,7 +225,7 @@ export class Sender {
   /** A document that is already there is ours if it was written since its row may first have been sent. */
   private async settleConflicts(rows: Row[], resent: boolean): Promise<void> {
     const { probe, before } = this.options;
-    const unclear = new Map<Marks, Row[]>();
+    const unclear = new Map<SeqNos, Row[]>();
     for (const row of rows) {
       const since = row[0].doubtfulSince ?? (resent ? before.marks : undefined);
       if (!since) row[0].accepted(row[1], 'existing');

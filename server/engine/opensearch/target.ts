@@ -13,7 +13,7 @@ import { describeNew, listTemplates } from './target_templates';
 
 export type { Target };
 
-interface IndexState {
+interface IndexDefinition {
   aliases?: Json;
   mappings?: Json;
   settings: Json;
@@ -32,7 +32,7 @@ export async function describeTarget(cluster: Cluster, index: string): Promise<T
 }
 
 async function describeExisting(cluster: Cluster, name: string): Promise<Target | undefined> {
-  const found = await readJson<Record<string, IndexState>>(cluster, {
+  const found = await readJson<Record<string, IndexDefinition>>(cluster, {
     method: 'GET',
     path: apiPath`/${name}`,
     query: { flat_settings: true },

@@ -5,11 +5,11 @@ import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import { detectFormat } from '../formats/detect';
 import { Text } from '../formats/text/text';
-import { openPart } from '../open_part';
-import type { Part } from '../stores/entry';
+import { openPart } from '../transforms/open_part';
+import type { Part } from '../sources/entry';
 import { piecesOf } from '../stores/pieces';
 import type { OpenFile, StoreAddress } from '../stores/store';
-import type { Outflow } from './outflow';
+import type { OutputChunk } from './chunk';
 
 export type TextFile = Part & { store: StoreAddress };
 
@@ -67,7 +67,9 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
 }
 
 /** Gives a function that takes each file in turn. */
-export function concatenation(limits: Limits): (file: OpenFile, part: TextFile) => AsyncIterable<Outflow> {
+export function concatenation(
+  limits: Limits,
+): (file: OpenFile, part: TextFile) => AsyncIterable<OutputChunk> {
   let shape: string | undefined;
   /** What ends the last line so far, where its file did not. */
   let owed = '';

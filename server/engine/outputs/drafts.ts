@@ -5,7 +5,7 @@ import { Problem } from '../../../common/problem';
 import { causeOf } from '../basics/system_errors';
 import { factsOf } from '../stores/local/facts';
 import type { KnownFile } from '../stores/store';
-import type { Outflow } from './outflow';
+import type { OutputChunk } from './chunk';
 
 export class Drafts {
   bytes = 0;
@@ -17,7 +17,7 @@ export class Drafts {
     private readonly name: string,
   ) {}
 
-  readonly write = async ({ folder, bytes }: Outflow): Promise<void> => {
+  readonly write = async ({ folder, bytes }: OutputChunk): Promise<void> => {
     const isNew = !this.folders.has(folder);
     this.folders.add(folder);
     this.bytes += bytes.length;

@@ -8,8 +8,8 @@ import { bufferOf } from '../basics/bytes';
 import { addToGroup } from '../basics/collections';
 import { createEncoder } from '../documents/encoder';
 import type { Batch, Refusal } from '../formats/format';
-import type { Constant } from '../stores/entry';
-import { NULL_VALUE } from '../stores/scanning/partitions';
+import type { Constant } from '../sources/entry';
+import { NULL_VALUE } from '../sources/partitions';
 
 /** The offsets of a batch's rows, by folder. Those that are filtered or refused are in none. */
 export type Sorted = { folders: Map<string, number[]>; refused: Refusal[] };

@@ -13,7 +13,7 @@ import type { Batch } from '../formats/format';
 import type { ToPlain } from '../formats/plain';
 import type { PlainBatch } from '../formats/plain/layout';
 import { Scratch } from '../stores/local/scratch';
-import { bytesOnceJoined, cursorOn, join, type Cursor } from './stretches';
+import { bytesOnceJoined, cursorOn, join, type Cursor } from './row_ranges';
 
 const MOST_HELD_BYTES = 32 * 1024 * 1024;
 /** About what the objects around a few rows take. */

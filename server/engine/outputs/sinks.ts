@@ -15,9 +15,9 @@ import { PARTITION_NOTE, partitionNote } from '../formats/partition_types';
 import { plainFor } from '../formats/plain';
 import { matchByName } from '../formats/plain/widen';
 import { createWriter } from '../formats/writers';
-import type { Constant } from '../stores/entry';
-import type { Layout } from './layout';
-import type { Outflow } from './outflow';
+import type { Constant } from '../sources/entry';
+import type { OutputSchema } from './schema';
+import type { OutputChunk } from './chunk';
 import type { Sorted } from './partitions';
 import { Shuffle } from './shuffle';
 
@@ -38,12 +38,12 @@ export interface Feed {
   /** The rising positions of the columns that a batch must hold. */
   columns: number[];
   /** Without `folders`, all rows go to the one file. */
-  write(batch: Batch, folders?: Sorted['folders']): Iterable<Outflow> | Promise<Iterable<Outflow>>;
+  write(batch: Batch, folders?: Sorted['folders']): Iterable<OutputChunk> | Promise<Iterable<OutputChunk>>;
 }
 
 export interface Sink {
   feed(source: Source, account: Account): Feed;
-  end(): AsyncIterable<Outflow> | Iterable<Outflow>;
+  end(): AsyncIterable<OutputChunk> | Iterable<OutputChunk>;
   close?(): Promise<void>;
 }
 
@@ -52,7 +52,7 @@ const HELD_LINES_BYTES = { whole: 512 * 1024, partitioned: 16 * 1024 * 1024 };
 
 export async function createSink(
   output: WriteOptions & { format: OutputFormat },
-  { layout, partitionBy }: { layout: Layout; partitionBy: Column[] },
+  { layout, partitionBy }: { layout: OutputSchema; partitionBy: Column[] },
   limits: Limits,
 ): Promise<Sink> {
   const { format, compression, stripeSize } = output;
@@ -65,7 +65,7 @@ export async function createSink(
     : fileSink(await newWriter(), layout.columns);
 }
 
-function* into(folder: string, pieces: Iterable<Uint8Array>): Iterable<Outflow> {
+function* into(folder: string, pieces: Iterable<Uint8Array>): Iterable<OutputChunk> {
   for (const bytes of pieces) yield { folder, bytes };
 }
 
@@ -130,7 +130,7 @@ function documentSink(gzip: boolean, partitioned: boolean, limits: Limits): Sink
   // A table with no rows still makes a file.
   const held = new Map<string, Uint8Array[]>(partitioned ? [] : [['', [new Uint8Array(0)]]]);
   let heldBytes = 0;
-  function* release(): Iterable<Outflow> {
+  function* release(): Iterable<OutputChunk> {
     for (const [folder, lines] of held) yield* into(folder, gzip ? [gzipSync(Buffer.concat(lines))] : lines);
     held.clear();
     heldBytes = 0;
@@ -161,7 +161,7 @@ function documentSink(gzip: boolean, partitioned: boolean, limits: Limits): Sink
   };
 }
 
-function split({ firstRow, bytes, ends }: Chunk, folderOf: string[]): Outflow[] {
+function split({ firstRow, bytes, ends }: Chunk, folderOf: string[]): OutputChunk[] {
   const lines = new Map<string, Uint8Array[]>();
   ends.forEach((end, row) => {
     const start = ends[row - 1] ?? 0;

@@ -15,7 +15,7 @@ import {
   UNMAPPED,
 } from './mappings';
 import { ancestorsOf } from './names';
-import { addressOf, innermostType, joinPath, membersOf, place } from './schema';
+import { addressOf, innermostType, joinPath, membersOf, place } from '../columns/schema';
 import { originOf, type Target } from './target';
 
 export interface Finding extends Omit<Misfit, 'why'> {

@@ -2,7 +2,7 @@
 import type { Field, Json } from '../../../common/plan';
 import { elementType } from '../../../common/values';
 import { isOpenObject, type Paths, pathsOf, UNMAPPED } from './mappings';
-import { joinPath } from './schema';
+import { joinPath } from '../columns/schema';
 
 export function allFields(fields: Field[]): Field[] {
   return fields.flatMap((field) => [field, ...allFields(field.fields ?? [])]);

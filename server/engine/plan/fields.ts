@@ -17,7 +17,7 @@ import {
   type PlacedColumn,
   scalarsOf,
   typesWithin,
-} from './schema';
+} from '../columns/schema';
 import type { Target } from './target';
 
 export interface Evidence {

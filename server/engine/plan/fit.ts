@@ -3,7 +3,7 @@ import type { Field, Json } from '../../../common/plan';
 import { type Column, elementType, type ValueType } from '../../../common/values';
 import { asJson, isOff, isOn, isOpenObject, type Mapping, subfieldsOf, UNMAPPED } from './mappings';
 import type { Profile } from './profile';
-import { holdsOnlyLongs } from './schema';
+import { holdsOnlyLongs } from '../columns/schema';
 
 export interface Misfit {
   /** `some`: OpenSearch judges each value, and alters none. `bent`: it would alter values, or take none. */

@@ -4,7 +4,7 @@ import { elementType, typeName, type ValueType } from '../../../common/values';
 import { isIntegerType, isStringType, KEYWORD_CHARACTERS, misfit, type Values } from './fit';
 import { type Mapping, UNMAPPED } from './mappings';
 import type { Profile } from './profile';
-import { holdsOnlyLongs, isFloatList } from './schema';
+import { holdsOnlyLongs, isFloatList } from '../columns/schema';
 
 export interface Decision {
   mapping: Mapping;

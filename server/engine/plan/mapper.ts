@@ -7,7 +7,7 @@ import { bytesFormOf } from './fit';
 import { type Decision, infer, mappingAs, type Subject, withoutCoercion } from './infer';
 import { asJson, dynamicRule, isOff, type Paths, pathsOf, UNMAPPED } from './mappings';
 import { ancestorsOf } from './names';
-import { joinPath, scalarsOf } from './schema';
+import { joinPath, scalarsOf } from '../columns/schema';
 import { isOursToCreate, originOf, type Target } from './target';
 
 export interface Ruling extends Decision, Pick<Field, 'bytes'> {

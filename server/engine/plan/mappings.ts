@@ -1,7 +1,7 @@
 /** OpenSearch's mappings and settings as flat lists, where `a.b` means the same however it was spelled. */
 import type { Field, Json } from '../../../common/plan';
 import { ancestorsOf } from './names';
-import { joinPath } from './schema';
+import { joinPath } from '../columns/schema';
 
 export type Mapping = Field['mapping'];
 /** Each field's own mapping, without `properties`, by dotted path. */

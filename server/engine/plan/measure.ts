@@ -3,7 +3,7 @@ import { isUtf8 } from 'buffer';
 import { type Data, DataType, makeVector, type RecordBatch } from 'apache-arrow';
 import type { ValueType } from '../../../common/values';
 import { addText, isNumeral, type Profile, profileAt, type Profiles } from './profile';
-import { isFloatList, place, type PlacedColumn } from './schema';
+import { isFloatList, place, type PlacedColumn } from '../columns/schema';
 
 /** `texts` is what a sample is asked; `extremes` is cheap enough to ask of every row. */
 export type Question = 'texts' | 'extremes';

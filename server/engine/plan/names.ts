@@ -1,7 +1,7 @@
 /** Gives sibling columns names that OpenSearch takes. The same siblings always get the same names. */
 import { isDeepStrictEqual } from 'util';
 import type { ValueType } from '../../../common/values';
-import { membersOf } from './schema';
+import { membersOf } from '../columns/schema';
 
 /** OpenSearch's metadata fields, and the Lucene fields that it keeps beside them. */
 const RESERVED = new Set(

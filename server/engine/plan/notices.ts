@@ -3,7 +3,7 @@ import type { Field, Plan } from '../../../common/plan';
 import { elementType } from '../../../common/values';
 import { allFields, mappedFields } from './field_tree';
 import { pathsOf, UNMAPPED } from './mappings';
-import { isLocalTime, scalarsOf } from './schema';
+import { isLocalTime, scalarsOf } from '../columns/schema';
 import { exists, nounOf, originOf, type Target } from './target';
 
 /** A few names for a sentence. */

@@ -1,6 +1,6 @@
 /** What a look at a column's values found. Plain data, made in workers and merged over files. */
-import type { Constant } from '../stores/entry';
-import { addressOf } from './schema';
+import type { Constant } from '../sources/entry';
+import { addressOf } from '../columns/schema';
 
 export interface Profile {
   /** Strings and byte strings that are not empty. */

@@ -7,7 +7,7 @@ import { checker, type Finding } from './check';
 import { allFields, mappedFields } from './field_tree';
 import { flatSettings } from './mappings';
 import { listed } from './notices';
-import { keysOf } from './schema';
+import { keysOf } from '../columns/schema';
 import { isOursToCreate, type Target } from './target';
 
 export interface Pipeline {

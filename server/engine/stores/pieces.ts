@@ -1,4 +1,4 @@
-import { pulse } from '../basics/pulse';
+import { keepAlive } from '../basics/keep_alive';
 import type { ByteSource } from './store';
 
 const PIECE_BYTES = 1024 * 1024;
@@ -7,7 +7,7 @@ const PIECE_BYTES = 1024 * 1024;
 export async function* piecesOf(file: ByteSource, bytes = PIECE_BYTES): AsyncIterable<[number, Uint8Array]> {
   for (let at = 0; at < file.size; at += bytes) {
     yield [at, await file.read(at, Math.min(bytes, file.size - at))];
-    pulse();
+    keepAlive();
   }
 }
 

@@ -59,7 +59,7 @@ export interface Child {
   unreachable?: boolean;
 }
 
-export interface Place extends FileFacts {
+export interface FileStat extends FileFacts {
   folder: boolean;
   /** Its path in the store once links are resolved. */
   realPath: string;
@@ -80,7 +80,7 @@ export interface PutOptions {
 export interface Store {
   /** A folder's files and folders, in no order. */
   list(folder: string): Promise<Child[]>;
-  stat(path: string): Promise<Place>;
+  stat(path: string): Promise<FileStat>;
   open(path: string): Promise<OpenFile>;
   /** The folder above the root. It serves only to tell whether the root lies in a table. */
   parent(): Promise<Store | undefined>;

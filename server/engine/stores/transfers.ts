@@ -6,7 +6,7 @@ import { openStore } from '.';
 import { draftName } from './names';
 import { piecesOf } from './pieces';
 import { changedWhileRead, unlessMissing } from './problems';
-import type { ByteSource, Folder, KnownFile, OpenFile, Place, Store, StoredFile } from './store';
+import type { ByteSource, Folder, KnownFile, OpenFile, FileStat, Store, StoredFile } from './store';
 
 /** What to do when other content has the name. */
 export type IfTaken = 'fail' | 'replace' | 'skip';
@@ -45,9 +45,9 @@ async function isOneFile(origin: StoredFile, to: Store, path: string, token: str
   const [here, there] = [await from.stat(origin.path).catch(unlessMissing), await to.stat(path)];
   if (here?.location === there.location) return true;
   // Some disks ignore case, and how accents are composed.
-  const nameOf = ({ realPath }: Place) => posix.basename(realPath).normalize().toLowerCase();
+  const nameOf = ({ realPath }: FileStat) => posix.basename(realPath).normalize().toLowerCase();
   if (here?.bytes !== there.bytes || nameOf(here) !== nameOf(there)) return false;
-  const markBy = ({ realPath }: Place) => posix.join(posix.dirname(realPath), draftName(`${token}-mark`));
+  const markBy = ({ realPath }: FileStat) => posix.join(posix.dirname(realPath), draftName(`${token}-mark`));
   await to.put(markBy(there), NOTHING, { token, replace: false });
   try {
     return (await from.stat(markBy(here)).catch(unlessMissing)) !== undefined;

@@ -19,8 +19,8 @@ import { sum } from '../../engine/basics/collections';
 import { causeOf } from '../../engine/basics/system_errors';
 import { Drafts } from '../../engine/outputs/drafts';
 import { nameAs } from '../../engine/outputs/file_names';
-import type { Outflow } from '../../engine/outputs/outflow';
-import { sourceAt } from '../../engine/run/places';
+import type { OutputChunk } from '../../engine/outputs/chunk';
+import { sourceAt } from '../../engine/sources/resolver';
 import { draftName } from '../../engine/stores/names';
 import { detailLines, print, printable, writtenLine } from '../output';
 import { requestOf, type RequestOptions } from '../request';
@@ -35,7 +35,7 @@ interface Options extends CommonOptions, RequestOptions {
   partitionBy?: string[];
 }
 
-type Convert = (write: (outflow: Outflow) => Promise<void>, signal?: AbortSignal) => Promise<Converted[]>;
+type Convert = (write: (outflow: OutputChunk) => Promise<void>, signal?: AbortSignal) => Promise<Converted[]>;
 type Result = { files: Converted[]; made?: { files: number; bytesAfter: number } };
 
 const wrong = (message: string) => new Problem('invalid', message);

@@ -4,7 +4,7 @@ import { posix } from 'path';
 import type { LoadRequest } from '../../../common/options';
 import { Problem } from '../../../common/problem';
 import { Drafts } from '../../engine/outputs/drafts';
-import type { Engine } from '../../engine/run/engine';
+import type { Engine } from '../../engine/engine';
 import { locationOf, pathTo } from '../../engine/stores/address';
 import { Scratch } from '../../engine/stores/local/scratch';
 import { contains } from '../../engine/stores/names';

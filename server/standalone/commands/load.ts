@@ -1,7 +1,7 @@
 /** The commands that run a load, and those that only look at files. Each returns whether all went well. */
 import type { RunReport, RunSummary } from '../../../common/report';
-import type { Caller } from '../../engine/run/context';
-import type { Engine } from '../../engine/run/engine';
+import type { Caller } from '../../engine/runs/context';
+import type { Engine } from '../../engine/engine';
 import { previewLines, print, runLines } from '../output';
 import { Progress } from '../progress';
 import { requestOf, type RequestOptions } from '../request';

@@ -1,6 +1,6 @@
 import { join } from 'path';
-import { Engine } from '../../engine/run/engine';
-import { Flows } from '../../engine/run/flows/flows';
+import { Engine } from '../../engine/engine';
+import { Flows } from '../../engine/flows/flows';
 import { createRoutes } from '../../routes';
 import { anonymousClient } from '../connection';
 import { interruption, listen, namedRoots, timedLogger as logger, type ListenOptions } from '../listen';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { NumberText } from '../../../server/engine/formats/text/scalars/numbers';
-import { place } from '../../../server/engine/plan/schema';
+import { place } from '../../../server/engine/columns/schema';
 import { documentsOf, open, read, readColumn, unsettled } from './support';
 
 const words = (text) => text.split(' | ');

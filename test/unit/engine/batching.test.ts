@@ -1,17 +1,17 @@
 import { setImmediate as nextTurn } from 'timers/promises';
-import { gather, slices, turns } from '../../../server/engine/basics/batching';
+import { batchCalls, slices, limitConcurrency } from '../../../server/engine/basics/batching';
 import { Batch } from '../../../server/engine/opensearch/batch';
 import { inHalves } from '../../../server/engine/opensearch/bulk';
 import { ClusterError } from '../../../server/engine/opensearch/errors';
 
 test('gather shares calls, up to its size, and answers each item', async () => {
   const many = jest.fn(async (items) => items.map((n) => n * 2));
-  expect(await Promise.all([1, 2, 3].map(gather(2, many)))).toEqual([2, 4, 6]);
+  expect(await Promise.all([1, 2, 3].map(batchCalls(2, many)))).toEqual([2, 4, 6]);
   expect(many.mock.calls).toEqual([[[1, 2]], [[3]]]);
 });
 
 test('gather fails all who wait, and then works again', async () => {
-  const one = gather(1, jest.fn(async (items) => items).mockRejectedValueOnce('down'));
+  const one = batchCalls(1, jest.fn(async (items) => items).mockRejectedValueOnce('down'));
   expect(await Promise.allSettled([one(1), one(2)])).toMatchObject([{ reason: 'down' }, { reason: 'down' }]);
   expect(await one(3)).toBe(3);
 });
@@ -22,7 +22,7 @@ test('slices are bounded by weight and by count', () => {
 });
 
 test('turns go in order, pass on after a failure, and can be given up', async () => {
-  const inTurn = turns(1);
+  const inTurn = limitConcurrency(1);
   const started = [];
   const work = (name) => async () => {
     started.push(name);

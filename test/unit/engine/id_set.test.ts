@@ -1,10 +1,4 @@
-import {
-  addIds,
-  closeIdSets,
-  hasIds,
-  IdSet,
-  openIdSet,
-} from '../../../server/engine/run/threads/jobs/id_set';
+import { addIds, closeIdSets, hasIds, IdSet, openIdSet } from '../../../server/engine/worker/thread/id_set';
 
 test.each([
   ['in memory', undefined],

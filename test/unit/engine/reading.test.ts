@@ -1,4 +1,4 @@
-import { readFiles } from '../../../server/engine/run/loading/reading';
+import { readFiles } from '../../../server/engine/worker/read_files';
 
 /** Stands for a worker that gives each file two chunks, in steps of two events, and dies where `crashes` says. */
 function threadThat(crashes) {

@@ -1,4 +1,4 @@
-import { postAttributes, tellingAttributes } from '../../../server/engine/flows/attributes';
+import { postAttributes, tellingAttributes } from '../../../server/engine/transforms/attributes';
 
 const telling = (headers, recipe = '') => tellingAttributes(postAttributes('flow', headers), recipe);
 

@@ -1,4 +1,4 @@
-import { forgetSources } from '../../../server/engine/run/flows/batch/departure';
+import { forgetSources } from '../../../server/engine/flows/batch/finalize';
 
 test("a data set's record keeps its present parts, and only the last of those that left", async () => {
   const parts = (role, count) => Array.from({ length: count }, (_, n) => ({ relativePath: role + n, role }));

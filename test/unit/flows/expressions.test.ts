@@ -2,9 +2,9 @@ import { readFileSync } from 'fs';
 import { hostname } from 'os';
 import fc from 'fast-check';
 import { Problem } from '../../../common/problem';
-import { compile } from '../../../server/engine/flows/expressions';
-import { FUNCTIONS } from '../../../server/engine/flows/expressions/functions';
-import { REDUCERS, SELECTIONS, SUBJECTS } from '../../../server/engine/flows/expressions/subjects';
+import { compile } from '../../../server/engine/transforms/expressions';
+import { FUNCTIONS } from '../../../server/engine/transforms/expressions/functions';
+import { REDUCERS, SELECTIONS, SUBJECTS } from '../../../server/engine/transforms/expressions/subjects';
 
 const ATTRIBUTES = {
   filename: 'Sales.2024.parquet',

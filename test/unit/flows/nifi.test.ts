@@ -1,5 +1,5 @@
 import { readFileSync } from 'fs';
-import { compile } from '../../../server/engine/flows/expressions';
+import { compile } from '../../../server/engine/transforms/expressions';
 import { importNifi } from '../../../server/engine/flows/nifi';
 import { get, imported, like, link, part, put } from './nifi_definitions';
 

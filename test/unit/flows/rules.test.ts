@@ -1,4 +1,4 @@
-import { applyRules } from '../../../server/engine/flows/rules';
+import { applyRules } from '../../../server/engine/transforms/rules';
 
 const MATCHED = 'UpdateAttribute.matchedRule';
 const RULES = {

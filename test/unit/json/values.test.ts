@@ -1,7 +1,7 @@
 import { typeName } from '../../../common/values';
-import { mergeSchemas } from '../../../server/engine/plan/merge';
+import { mergeSchemas } from '../../../server/engine/columns/merge';
 import { unknownTarget } from '../../../server/engine/plan/target';
-import { wantedAsText } from '../../../server/engine/run/planning/as_text';
+import { wantedAsText } from '../../../server/engine/planner/as_text';
 import { byValue } from '../../support/documents';
 import { Random } from '../../support/random_tables';
 import { open, rowsOf, typesOf } from '../../support/reading';

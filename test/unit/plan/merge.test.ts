@@ -1,5 +1,5 @@
-import { mergeSchemas } from '../../../server/engine/plan/merge';
-import { keysOf } from '../../../server/engine/plan/schema';
+import { mergeSchemas } from '../../../server/engine/columns/merge';
+import { keysOf } from '../../../server/engine/columns/schema';
 import { columns, decimal, duration, float, int, list, plain, STRING, struct, timestamp } from './types';
 
 const merge = (a, b) => mergeSchemas(columns({ v: a }), columns({ v: b }));

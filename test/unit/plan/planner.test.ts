@@ -3,7 +3,7 @@ import { tmpdir } from 'os';
 import { join } from 'path';
 import { Problem } from '../../../common/problem';
 import { inProject } from '../../../scripts/lib/project';
-import { previewOf } from '../../../server/engine/run/planning/preview';
+import { previewOf } from '../../../server/engine/planner/preview';
 import { limits, planAll, planOne, thread } from '../../support/planning';
 
 const IRIS = inProject('data/demo/iris.parquet');

@@ -1,7 +1,7 @@
 import { join } from 'path';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { fileIdentity } from '../../../server/engine/documents/ids';
-import { previewOf } from '../../../server/engine/run/planning/preview';
+import { previewOf } from '../../../server/engine/planner/preview';
 import { limits, thread } from '../../support/planning';
 import { folderWith, problem } from '../stores/folders';
 import { entryOf, processorsWith, scope, step, through } from './support';

@@ -3,7 +3,7 @@ import { join } from 'path';
 import { parse } from 'lossless-json';
 import { inProject } from '../../../scripts/lib/project';
 import { fileIdentity } from '../../../server/engine/documents/ids';
-import { testProcessor } from '../../../server/engine/flows/processors/custom/test_helper';
+import { testProcessor } from '../../../server/engine/transforms/processors/custom/test_helper';
 import { folderWith, problem } from '../stores/folders';
 import { documentsOf, entryOf, processorsWith, scope, step, through } from './support';
 

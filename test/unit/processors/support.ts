@@ -1,9 +1,9 @@
 /** Puts real files through processors, a plan and the encoder, as a load does. */
 import { processorsConfig } from '../../../common/processors';
 import { inProject } from '../../../scripts/lib/project';
-import { Processors } from '../../../server/engine/flows/processors';
-import { planEntries } from '../../../server/engine/run/planning/planner';
-import { readFiles } from '../../../server/engine/run/loading/reading';
+import { Processors } from '../../../server/engine/transforms/processors';
+import { planEntries } from '../../../server/engine/planner/planner';
+import { readFiles } from '../../../server/engine/worker/read_files';
 import { entriesOf, limits, thread } from '../../support/planning';
 
 export const step = (type, properties = {}) => ({ type, properties });

@@ -3,7 +3,7 @@ import fs from 'fs';
 import { tmpdir } from 'os';
 import { dirname, join } from 'path';
 import { limits } from '../../../common/limits';
-import { scan } from '../../../server/engine/run/threads/jobs/scan';
+import { scan } from '../../../server/engine/worker/thread/scan';
 
 export const FIXTURES = join(__dirname, '../../fixtures');
 

@@ -3,7 +3,7 @@ import { dirname } from 'path';
 import fc from 'fast-check';
 import { config } from '../../../common/config';
 import { parse } from '../../../common/parse';
-import { Places, sourceAt } from '../../../server/engine/run/places';
+import { SourceResolver, sourceAt } from '../../../server/engine/sources/resolver';
 import { locationOf } from '../../../server/engine/stores/address';
 import { RemoteFile } from '../../../server/engine/stores/remote/file';
 import { addressFor } from './conformance';
@@ -85,7 +85,7 @@ describe('a root on a server', () => {
 
   test('is reached by the name that was used, and only inside', async () => {
     const settings = parse(config, { roots: { all: { ...S3, path: '' }, lake: S3 }, writableRoots: ['all'] });
-    const places = new Places('anywhere', undefined, settings);
+    const places = new SourceResolver('anywhere', undefined, settings);
     const [place]: any[] = await places.placesOf([sourceAt('lake:/a/b', places.rootNames)], '');
     expect(places.reach(place.location, place.root)).toMatchObject({ store: { name: 'lake' }, path: 'a/b' });
     expect(places.reach(place.location, 'renamed')).toMatchObject({

@@ -1,7 +1,7 @@
 import dns from 'dns';
 import { join } from 'path';
 import { limits } from '../../../common/limits';
-import { scan } from '../../../server/engine/run/threads/jobs/scan';
+import { scan } from '../../../server/engine/worker/thread/scan';
 import { openStore } from '../../../server/engine/stores';
 import { deleteFile, deliverFile, moveFile } from '../../../server/engine/stores/transfers';
 import { startRelay } from '../../support/relay';

@@ -2,7 +2,7 @@ import fs from 'fs';
 import { join } from 'path';
 import { limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
-import { list } from '../../../server/engine/run/threads/jobs/scan';
+import { list } from '../../../server/engine/worker/thread/scan';
 import { LocalStore } from '../../../server/engine/stores/local/store';
 import { folderWith, link, outline, problem, scanned } from './folders';
 

@@ -1,7 +1,7 @@
 import fs from 'fs';
 import { join } from 'path';
 import { openStore } from '../../../server/engine/stores';
-import { MOST_UPLOADS, Uploads } from '../../../server/engine/stores/local/uploads';
+import { MOST_UPLOADS, Uploads } from '../../../server/engine/sources/uploads';
 import { folderWith, problem } from './folders';
 
 const HOUR = 3_600_000;

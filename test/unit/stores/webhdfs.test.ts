@@ -3,7 +3,7 @@ import fs from 'fs';
 import { join } from 'path';
 import { setImmediate as nextTurn } from 'timers/promises';
 import { limits } from '../../../common/limits';
-import { scan } from '../../../server/engine/run/threads/jobs/scan';
+import { scan } from '../../../server/engine/worker/thread/scan';
 import { openStore } from '../../../server/engine/stores';
 import { openingAhead } from '../../../server/engine/stores/ahead';
 import { deleteFile, deliverFile, moveFile, writeProblem } from '../../../server/engine/stores/transfers';

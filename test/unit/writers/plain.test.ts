@@ -1,5 +1,5 @@
 import { plainFor } from '../../../server/engine/formats/plain';
-import { mergeSchemas } from '../../../server/engine/plan/merge';
+import { mergeSchemas } from '../../../server/engine/columns/merge';
 import { batchOf } from '../../support/encoding';
 import { arrowOf, DAY_NANOS, randomTable, valuesOf } from '../../support/random_tables';
 import { decimal, float, instant, int, list, map, STRING, struct, text } from './support';

@@ -19,7 +19,7 @@ import {
 import type { Part } from '../../../components/form/fields';
 import { Texts } from '../../../components/form/lists';
 import { ReadFields } from '../../../components/form/read_fields';
-import type { Reading } from '../../../components/form/read_fields';
+import type { ReadOptionsPart } from '../../../components/form/read_fields';
 import { Hint, Section } from '../../../components/layout';
 import type { Recipe, SourceDraft } from './draft';
 
@@ -31,7 +31,7 @@ export function SourceSection({
   onChange,
   setup,
   read,
-}: Part<Source> & { setup: Setup; read: Reading }) {
+}: Part<Source> & { setup: Setup; read: ReadOptionsPart }) {
   // A look at the other kind loses nothing of this one.
   const byType = useRef<Record<Source['type'], Source>>({
     folder: { type: 'folder', root: setup.roots[0] },

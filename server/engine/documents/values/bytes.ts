@@ -1,5 +1,5 @@
 /** Bytes as base64, and UUIDs. */
-import { spansOf } from '../../basics/arrow_data';
+import { spansOf } from '../../columns/arrow_data';
 import { HEX_DIGITS, MINUS, QUOTE } from '../../basics/ascii';
 import { out } from '../output';
 import { valueTooLarge, type Context, type Writer } from '../writer';

@@ -1,6 +1,6 @@
 /** Values that every row of a file gains, such as a partition's. */
 import type { ValueType } from '../../../../common/values';
-import { Presence } from '../../basics/arrow_data';
+import { Validity } from '../../columns/arrow_data';
 import { DAY_SECONDS } from '../../basics/calendar';
 import { Literal, out } from '../output';
 import type { Context, Write } from '../writer';
@@ -13,7 +13,7 @@ export function constantSource(type: ValueType, json: string, context: Context):
     type.kind === 'timestamp'
       ? timestamp(JSON.parse(json), type.utc, context)
       : verbatim(type, json, context);
-  return (rows) => ({ presence: new Presence(rows), write });
+  return (rows) => ({ presence: new Validity(rows), write });
 }
 
 function verbatim(type: ValueType, json: string, context: Context): Write {

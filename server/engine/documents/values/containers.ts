@@ -1,6 +1,6 @@
 /** Objects and arrays. */
 import type { Data } from 'apache-arrow';
-import { Presence } from '../../basics/arrow_data';
+import { Validity } from '../../columns/arrow_data';
 import { CLOSE_ARRAY, CLOSE_OBJECT, COMMA, OPEN_ARRAY, OPEN_OBJECT } from '../../basics/ascii';
 import { Literal, out } from '../output';
 import { rowTooLarge, type Context, type Write, type Writer } from '../writer';
@@ -8,11 +8,11 @@ import { rowTooLarge, type Context, type Write, type Writer } from '../writer';
 const NULL = new Literal('null');
 
 /** Where a value comes from: given the data of the struct that holds it, whether it is there, and its writer. */
-export type Source = (struct: Data) => { presence: Presence; write: Write };
+export type Source = (struct: Data) => { presence: Validity; write: Write };
 
 export function childSource(position: number, writer: Writer): Source {
   return ({ children }) => ({
-    presence: new Presence(children[position]),
+    presence: new Validity(children[position]),
     write: writer(children[position]),
   });
 }
@@ -57,7 +57,7 @@ export function structWriter(members: Member[]): Writer {
 export function orNull(writer: Writer, data: Data): Write {
   const write = writer(data);
   if (data.nullCount === 0) return write;
-  const presence = new Presence(data);
+  const presence = new Validity(data);
   return (index) => (presence.has(index) ? write(index) : out.literal(NULL));
 }
 

@@ -1,6 +1,6 @@
 /** Decimals as JSON numbers with every digit. */
 import type { Data } from 'apache-arrow';
-import { ArrowType, isWide, spansOf, wordsOf } from '../../basics/arrow_data';
+import { ArrowType, isWide, spansOf, wordsOf } from '../../columns/arrow_data';
 import { MINUS, POINT, ZERO } from '../../basics/ascii';
 import { out } from '../output';
 import { valueTooLarge } from '../writer';

@@ -1,6 +1,6 @@
 /** Dictionary columns. An entry that proves to repeat keeps its JSON, and is copied from then on. */
 import type { Data, Vector } from 'apache-arrow';
-import { ArrowType, wordsOf } from '../../basics/arrow_data';
+import { ArrowType, wordsOf } from '../../columns/arrow_data';
 import { viewOf } from '../../basics/bytes';
 import { copyWords, out, SLACK } from '../output';
 import type { Write, Writer } from '../writer';

@@ -1,5 +1,5 @@
 /** Values that are JSON already. */
-import { spansOf } from '../../basics/arrow_data';
+import { spansOf } from '../../columns/arrow_data';
 import { QUOTE } from '../../basics/ascii';
 import { out } from '../output';
 import { valueTooLarge, type Context, type Writer } from '../writer';

@@ -1,6 +1,6 @@
 /** Booleans, integers and floats. */
 import type { Data } from 'apache-arrow';
-import { bitAt, isWide, wordsOf } from '../../basics/arrow_data';
+import { bitAt, isWide, wordsOf } from '../../columns/arrow_data';
 import { Literal, out } from '../output';
 import type { Context, Write, Writer } from '../writer';
 import { putInt32, putInt64, putUint64 } from './digits';

@@ -1,4 +1,4 @@
-import { spansOf } from '../../basics/arrow_data';
+import { spansOf } from '../../columns/arrow_data';
 import { out } from '../output';
 import type { Writer } from '../writer';
 

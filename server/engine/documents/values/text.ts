@@ -1,6 +1,6 @@
 /** Strings, copied from the column's UTF-8 without being decoded. */
 import { isAscii, isUtf8 } from 'buffer';
-import { spansOf } from '../../basics/arrow_data';
+import { spansOf } from '../../columns/arrow_data';
 import { QUOTE } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
 import { out } from '../output';

@@ -1,7 +1,7 @@
 /** Dates, times, timestamps and intervals as ISO 8601. */
 import type { Data } from 'apache-arrow';
 import type { TimeUnit } from '../../../../common/values';
-import { ArrowType, isWide, wordsOf } from '../../basics/arrow_data';
+import { ArrowType, isWide, wordsOf } from '../../columns/arrow_data';
 import { COLON, MINUS, PLUS, POINT, QUOTE } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
 import {

@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import type { NifiNote } from '../../../../common/nifi';
 import { messageOf, Problem } from '../../../../common/problem';
-import { compile, type Expression } from '../expressions';
-import { MOST_SOURCE } from '../expressions/limits';
+import { compile, type Expression } from '../../transforms/expressions';
+import { MOST_SOURCE } from '../../transforms/expressions/limits';
 import type { Definition } from './definition';
 import { currentName } from './renamed';
 

@@ -4,7 +4,7 @@ import { flow as flowSchema, type FlowInput, type Rules } from '../../../../comm
 import type { NifiImport, NifiNote } from '../../../../common/nifi';
 import { parse } from '../../../../common/parse';
 import { Problem } from '../../../../common/problem';
-import { MATCHED_RULE } from '../rules';
+import { MATCHED_RULE } from '../../transforms/rules';
 import type { Component } from './component';
 import { isConverter, isParquetScript, outputOf, readingOf } from './converters';
 import { Definition } from './definition';

@@ -1,7 +1,7 @@
 /** The ways that a file can take from a source to a destination, and the conditions under which it does. */
 import { Problem } from '../../../../common/problem';
 import { sum } from '../../basics/collections';
-import { MOST_SOURCE } from '../expressions/limits';
+import { MOST_SOURCE } from '../../transforms/expressions/limits';
 import type { Component } from './component';
 import type { Connection, Definition } from './definition';
 import { putsFiles } from './folder_destination';

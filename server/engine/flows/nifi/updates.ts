@@ -1,6 +1,6 @@
 /** UpdateAttribute, with the rules of its advanced tab. */
 import type { Rules } from '../../../../common/flows';
-import { unescapeXml } from '../expressions/encodings';
+import { unescapeXml } from '../../transforms/expressions/encodings';
 import type { Component } from './component';
 
 /** NiFi writes the rules as XML with no attributes, and with no element inside one of the same name. */

@@ -1,7 +1,7 @@
 /** The frame of a container file: a header, then blocks that each end with the file's sync marker. */
 import type { Limits } from '../../../../common/limits';
 import { bufferOf } from '../../basics/bytes';
-import { pulse } from '../../basics/pulse';
+import { keepAlive } from '../../basics/keep_alive';
 import type { ByteSource } from '../../stores/store';
 import { Truncated } from '../cursor';
 import { check, located, refusal } from '../damage';
@@ -110,7 +110,7 @@ export class Blocks {
       const wanted = Math.min(Math.max(length, this.readBytes), this.source.size - offset);
       this.held = bufferOf(await this.source.read(offset, wanted));
       this.heldFrom = offset;
-      pulse();
+      keepAlive();
     }
     return this.held.subarray(offset - this.heldFrom, offset - this.heldFrom + length);
   }

@@ -4,7 +4,7 @@ import { Problem } from '../../../../common/problem';
 import type { ValueType } from '../../../../common/values';
 import { HEX_DIGITS, MINUS } from '../../basics/ascii';
 import { bufferOf, viewAs } from '../../basics/bytes';
-import { joinPath } from '../../plan/schema';
+import { joinPath } from '../../columns/schema';
 import { childrenOf, inexact, wordsPerValue, type Plain } from '../plain/layout';
 import { countsIn } from '../plain/moments';
 import { widen } from '../plain/widen';

@@ -1,4 +1,4 @@
-import type { FixedBuilder } from '../builders';
+import type { FixedBuilder } from '../../columns/builders';
 import { Cursor, Truncated } from '../cursor';
 import { check } from '../damage';
 

@@ -3,7 +3,7 @@ import type { ValueType } from '../../../../common/values';
 import { COMMA, POINT, readBoolean } from '../../basics/ascii';
 import { DAY_SECONDS, FRACTION_DIGITS } from '../../basics/calendar';
 import { LONG_DIGITS, parseUuid } from '../../basics/exact';
-import type { BooleanBuilder, Builder, BytesBuilder, FixedBuilder } from '../builders';
+import type { BooleanBuilder, Builder, BytesBuilder, FixedBuilder } from '../../columns/builders';
 import type { Convention } from './conventions';
 import { moment, number } from './values';
 

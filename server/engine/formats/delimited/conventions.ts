@@ -1,7 +1,7 @@
 /** Settles each column's decimal mark or date order: by option, by its own values, or by the rest of the file. */
 import type { ReadOptions } from '../../../../common/formats';
 import { COMMA } from '../../basics/ascii';
-import { Unsettled } from '../unsettled';
+import { AmbiguousInput } from '../ambiguous_input';
 import { SEMICOLON } from './dialect';
 import type { Evidence, Sighting, Vote } from './evidence';
 import { quote } from './values';
@@ -12,7 +12,7 @@ export type Convention = Exclude<Vote, 'either'>;
 export interface Ruling {
   convention?: Convention;
   against?: Sighting;
-  doubt?: Unsettled;
+  doubt?: AmbiguousInput;
 }
 
 const QUESTIONS = {
@@ -45,7 +45,7 @@ export function judge(typed: Evidence[], options: ReadOptions, delimiter: number
     const { option, choices, doubt, answer } = QUESTIONS[family];
     const ask = ({ line, text }: Sighting): Ruling => {
       const cause = `Line ${line} has ${quote(text)} in the column ${quote(name)}, and the file ${doubt}.`;
-      return { doubt: new Unsettled(option, cause, answer) };
+      return { doubt: new AmbiguousInput(option, cause, answer) };
     };
     const rule = (convention: Convention): Ruling => ({
       convention,

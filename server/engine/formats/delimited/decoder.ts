@@ -1,7 +1,7 @@
 /** The second pass: rows of text to batches. */
 import { typeName, type Column } from '../../../../common/values';
 import type { AvroField, Shape } from '../avro/schema';
-import { structOf, type Builder, type BytesBuilder, type FixedBuilder } from '../builders';
+import { structOf, type Builder, type BytesBuilder, type FixedBuilder } from '../../columns/builders';
 import { refusal } from '../damage';
 import type { Batch, Refusal } from '../format';
 import type { Decoding } from '../text/table';

@@ -1,6 +1,6 @@
 /** Tells a title from a header, and a header from data. What the rows leave open is put to the user. */
 import type { ReadOptions } from '../../../../common/formats';
-import { Unsettled } from '../unsettled';
+import { AmbiguousInput } from '../ambiguous_input';
 import { usualCount } from './dialect';
 import type { Scanner } from './scanner';
 import { familyOf, NULL_WORD, quote, type Family } from './values';
@@ -38,8 +38,8 @@ export const reach = ({ cells }: HeadRow) => cells.map(Boolean).lastIndexOf(true
 const familyOfCell = (cell: string) => familyOf(Buffer.from(cell));
 const isValue = (cell = '') => cell !== '' && !NULL_WORD.test(cell);
 
-export function headerInDoubt({ line, text }: HeadRow): Unsettled {
-  return new Unsettled(
+export function headerInDoubt({ line, text }: HeadRow): AmbiguousInput {
+  return new AmbiguousInput(
     'header',
     `Line ${line} (${quote(text)}) could be the names of the columns, or the first row of data.`,
     'to true for names or to false (--no-header) for data',
@@ -111,7 +111,7 @@ function titleRows(rows: HeadRow[]): number {
   if (candidate.isAllText && (candidate.standsOut || (isSetOff && (areLone || candidate.below.length > 0))))
     return first;
   if (!areLone || (rows[0].count === count && !candidate.isAllText && !isSetOff)) return 0;
-  throw new Unsettled(
+  throw new AmbiguousInput(
     'skipLines',
     `Line ${rows[0].line} (${quote(rows[0].text)}) could be a title, or belong to the table.`,
     `to ${rows[first].line - 1} to start the table at line ${rows[first].line}, or to 0`,

@@ -15,7 +15,7 @@ import { quote } from './values';
 
 const HEAD = { bytes: 1024 * 1024, lines: 30, mostBytes: 4 * 1024 * 1024 };
 
-export interface Layout {
+export interface FileLayout {
   dialect: Dialect;
   /** The header as it is written, and its names. */
   header?: { bytes: Buffer; names: string[] };
@@ -60,7 +60,7 @@ export function findLayout(
   whole: Head,
   options: ReadOptions,
   fields?: AvroField[],
-): { layout: Layout; notices: string[] } {
+): { layout: FileLayout; notices: string[] } {
   // Excel's way to name the separator.
   const hint = /^("?)sep=([^"\r\n\x80-\xff])\1[,;\t]*[\r\n]/i.exec(
     whole.bytes.toString('latin1', 0, 1000),
@@ -77,7 +77,7 @@ export function findLayout(
   const header = hasHeader ? rows[first] : undefined;
   const under = rows[first + 1];
   const above = header && underlines(under, header) ? under : header;
-  const layout: Layout = {
+  const layout: FileLayout = {
     dialect,
     header: header && { bytes: Buffer.from(header.text), names: header.cells },
     start: whole.bytes.length - head.bytes.length + (above?.next ?? rows[first]?.start ?? 0),
@@ -105,7 +105,10 @@ export function findLayout(
   return { layout, notices: notices.filter((notice) => typeof notice === 'string') };
 }
 
-function delimiterNotice({ dialect: { delimiter }, width }: Layout, options: ReadOptions): string | false {
+function delimiterNotice(
+  { dialect: { delimiter }, width }: FileLayout,
+  options: ReadOptions,
+): string | false {
   const isExpected =
     options.delimiter !== undefined || delimiter === (options.format === 'tsv' ? TAB : COMMA);
   const name = DELIMITERS.get(delimiter) ?? quote(String.fromCharCode(delimiter));
@@ -127,7 +130,7 @@ function widthOf(rows: HeadRow[], header?: HeadRow, fields?: AvroField[]) {
 }
 
 /** Why the row is not one of the table's. */
-export function faultOf(row: Scanner, { header, width, least, most }: Layout): string | undefined {
+export function faultOf(row: Scanner, { header, width, least, most }: FileLayout): string | undefined {
   const { count } = row;
   if (row.unclosed)
     return 'A quote is never closed. If quotes mean nothing in this file, set the option quotes to false.';

@@ -2,8 +2,8 @@
 import type { ReadOptions } from '../../../../common/formats';
 import { plural } from '../../../../common/wording';
 import { isDigit } from '../../basics/ascii';
-import { Unsettled } from '../unsettled';
-import type { Layout } from './layout';
+import { AmbiguousInput } from '../ambiguous_input';
+import type { FileLayout } from './layout';
 import { Scanner } from './scanner';
 import { quote } from './values';
 
@@ -22,7 +22,7 @@ export class Oddities {
   private latestLine = 0;
 
   constructor(
-    private readonly layout: Layout,
+    private readonly layout: FileLayout,
     options: ReadOptions,
   ) {
     this.quotesBreaks = options.quotes === true || layout.width === 1;
@@ -46,7 +46,7 @@ export class Oddities {
   notices(partial: boolean): string[] {
     const { joined, strayLine, emptyRows, latest, latestStart, latestEnd, latestLine } = this;
     if (joined && !this.quotesBreaks && !partial)
-      throw new Unsettled(
+      throw new AmbiguousInput(
         'quotes',
         `A quote in the row at line ${joined.line} is closed on line ${joined.lastLine}, but each of those lines could be a row of its own.`,
         'to true if they are one row, or to false (--no-quotes) if quotes are part of the text',

@@ -1,7 +1,7 @@
 /** Cuts delimited text into rows and fields. A field is two positions in the bytes, and nothing is copied. */
 import { BACKSLASH, CR, isBreak, LF, QUOTE, SPACE, TAB } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
-import { grown } from '../builders/builder';
+import { grown } from '../../columns/builders/builder';
 
 export interface Dialect {
   delimiter: number;

@@ -12,7 +12,7 @@ import { bearing } from './bearing';
 import { typeColumns, type Origin, type Typed } from './columns';
 import { Evidence } from './evidence';
 import { FieldValue } from './field';
-import { faultOf, findLayout, peekHead, type Layout } from './layout';
+import { faultOf, findLayout, peekHead, type FileLayout } from './layout';
 import { Oddities } from './oddities';
 import { BARE, Scanner } from './scanner';
 import { positionsOf, readFields } from './schema';
@@ -25,7 +25,7 @@ const MOST_NOTICES = 20;
 export type Source = Pick<Origin, 'position' | 'field'> & Pick<Typed, 'convention'>;
 
 export interface Findings {
-  layout: Layout;
+  layout: FileLayout;
   columns: Column[];
   sources: Source[];
   /** Not one field is written without quotes. */
@@ -43,7 +43,7 @@ const DECLARED: Partial<Record<ValueType['kind'], Family>> = {
 };
 
 /** The schema's fields come first. A column that it does not name is kept all the same. */
-function originsOf({ header, width }: Layout, fields: AvroField[] = [], limits: Limits): Origin[] {
+function originsOf({ header, width }: FileLayout, fields: AvroField[] = [], limits: Limits): Origin[] {
   if (width > limits.columns)
     throw refusal(`The file has more than ${limits.columns} columns (limits.columns).`);
   const positions = positionsOf(fields, header?.names);

@@ -2,12 +2,12 @@
 import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
 import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, QUOTE } from '../../basics/ascii';
-import { builderFor, FixedBuilder, ListBuilder, StructBuilder } from '../builders';
-import type { BooleanBuilder, Builder, BytesBuilder } from '../builders';
-import { SparseStructBuilder } from '../builders/containers';
-import { copyBytes } from '../builders/leaves';
-import { BadRow, Rows } from '../builders/rows';
-import { SpelledBuilder } from '../builders/spelled';
+import { builderFor, FixedBuilder, ListBuilder, StructBuilder } from '../../columns/builders';
+import type { BooleanBuilder, Builder, BytesBuilder } from '../../columns/builders';
+import { SparseStructBuilder } from '../../columns/builders/containers';
+import { copyBytes } from '../../columns/builders/leaves';
+import { BadRow, Rows } from '../../columns/builders/rows';
+import { SpelledBuilder } from '../../columns/builders/spelled';
 import type { NumberText } from '../text/scalars/numbers';
 import { unescape } from './escapes';
 import { Keys } from './keys';

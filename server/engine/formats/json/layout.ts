@@ -2,7 +2,7 @@
 import { CLOSE_ARRAY, OPEN_ARRAY, OPEN_OBJECT } from '../../basics/ascii';
 import type { Opening } from '../format';
 import type { Text } from '../text/text';
-import { Unsettled } from '../unsettled';
+import { AmbiguousInput } from '../ambiguous_input';
 import { membersAt, refuseDataFrame } from './lookalikes';
 import { afterSpace, ARRAY, BROKEN, INCOMPLETE, OBJECT, Tape } from './tape';
 
@@ -28,8 +28,8 @@ interface Candidate extends RowArray {
 
 const nameOf = ({ path }: RowArray) => path.join('.');
 
-export function rowsOrOneRow(array: RowArray): Unsettled {
-  return new Unsettled(
+export function rowsOrOneRow(array: RowArray): AmbiguousInput {
+  return new AmbiguousInput(
     'records',
     `The file is one object, with a list of objects at "${nameOf(array)}" and other members beside it.`,
     `to ${nameOf(array)} to load that list as rows and leave out the rest, or the format to ndjson to load the object as one row`,
@@ -60,7 +60,7 @@ export async function findRowArray(text: Text, { options, limits }: Opening): Pr
       const named = arrays.find((array) => nameOf(array) === records);
       if (named) return named;
       if (end === INCOMPLETE && !isFinal) continue;
-      throw new Unsettled(
+      throw new AmbiguousInput(
         'records',
         `The file has no list at "${records}".`,
         'to the key of the list that holds the rows',

@@ -1,6 +1,6 @@
 /** Sound JSON whose objects are not its rows. Loading them as rows would succeed, and make nonsense. */
 import { refusal } from '../damage';
-import { Unsettled } from '../unsettled';
+import { AmbiguousInput } from '../ambiguous_input';
 import { textOf } from './keys';
 import { ARRAY, OBJECT, type Tape } from './tape';
 
@@ -46,7 +46,7 @@ export function refuseDataFrame(tape: Tape): void {
     members.every(({ kind }) => kind === OBJECT) &&
     (isNumbered(members) || isNumbered(membersAt(tape, members[0].token)));
   if (!isKeyed && !(hasList('columns') && hasList('data'))) return;
-  throw new Unsettled(
+  throw new AmbiguousInput(
     'format',
     'The file is a whole table in one object, as pandas writes it unless it is given orient="records".',
     'to ndjson to load it as one row, or write it again with an object for each row',

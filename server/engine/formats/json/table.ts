@@ -1,11 +1,11 @@
 /** NDJSON and JSON arrays of objects. One pass finds the columns, and a second reads the values. */
 import type { Limits } from '../../../../common/limits';
 import { elementType, type Column } from '../../../../common/values';
-import { asJson } from '../../plan/merge';
-import { joinPath } from '../../plan/schema';
+import { asJson } from '../../columns/merge';
+import { joinPath } from '../../columns/schema';
 import type { ByteSource } from '../../stores/store';
 import { columnsAsWritten } from '../as_text';
-import { BadRow } from '../builders/rows';
+import { BadRow } from '../../columns/builders/rows';
 import type { Format, Opening, Table } from '../format';
 import { survey } from '../text/survey';
 import { textTable, type Decoding } from '../text/table';

@@ -22,7 +22,7 @@ import {
 } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
 import { escapesIn } from '../../documents/values/text';
-import { grown } from '../builders/builder';
+import { grown } from '../../columns/builders/builder';
 import { escapeLength, isLoneSurrogate } from './escapes';
 
 const LETTER_E = 0x65;

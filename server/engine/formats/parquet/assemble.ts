@@ -1,9 +1,9 @@
 /** Builds Arrow columns from the levels and values of their leaves. */
 import * as arrow from 'apache-arrow';
-import { fieldsOf } from '../batch';
+import { fieldsOf } from '../../columns/batch';
 import { check } from '../damage';
 import { leavesOf, type Leaf, type Levels, type Shape } from './schema';
-import type { Stretch } from './stretch';
+import type { ColumnSlice } from './column_slice';
 import { spread, wordsOf, type Values } from './values';
 
 /** The same dictionary stays the same object from batch to batch, so that work on it can be reused. */
@@ -13,7 +13,7 @@ const dictionaries = new WeakMap<Values, arrow.Vector>();
 export function assemble(
   shape: Shape,
   length: number,
-  stretches: Map<Leaf, Stretch>,
+  stretches: Map<Leaf, ColumnSlice>,
   within: Levels = { definition: 0, repetition: 0 },
 ): arrow.Data {
   const [first] = leavesOf(shape);
@@ -41,7 +41,7 @@ export function assemble(
   return new arrow.Data<arrow.DataType>(type, 0, length, nulls, [offsets, undefined, validity], children);
 }
 
-function slotsOf(stretch: Stretch, length: number, defined: number, within: Levels, list: boolean) {
+function slotsOf(stretch: ColumnSlice, length: number, defined: number, within: Levels, list: boolean) {
   const { count, repetition, definition } = stretch;
   const validity = new Uint8Array(Math.ceil(length / 8));
   const offsets = list ? new Int32Array(length + 1) : undefined;

@@ -7,7 +7,7 @@ import { check } from '../damage';
 import { Kept } from './budget';
 import { inflate } from './codecs';
 import { usesDictionary, valueReader, type ValueReader } from './encodings';
-import type { Page, Pages, Reading } from './pages';
+import type { Page, Pages, ReadContext } from './pages';
 import { bitsFor, PackedLevels, Runs, type Integers } from './runs';
 import type { Leaf, Levels } from './schema';
 import {
@@ -17,8 +17,8 @@ import {
   valueCount,
   valuePosition,
   type Entries,
-  type Stretch,
-} from './stretch';
+  type ColumnSlice,
+} from './column_slice';
 import { noValues, type Values } from './values';
 
 /** What the pages of one column chunk share. */
@@ -26,7 +26,7 @@ export interface ChunkContext {
   leaf: Leaf;
   codec: CompressionCodec;
   pages: Pages;
-  reading: Reading;
+  reading: ReadContext;
   /** The decoded bytes that this column may hold. */
   window: number;
   dictionary?: Kept<Values>;
@@ -66,7 +66,7 @@ export class DataPage {
   }
 
   /** At least one entry, and at most `wanted`. */
-  read(wanted: number): Promise<Stretch> {
+  read(wanted: number): Promise<ColumnSlice> {
     return this.using(async (content) => {
       const { leaf, dictionary, window: own } = this.chunk;
       const keyed = dictionary && usesDictionary(this.page) ? dictionary.windowFor(own) : 0;

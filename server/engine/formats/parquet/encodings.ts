@@ -5,7 +5,7 @@ import { check, refusal, SHORT_PAGE } from '../damage';
 import type { Kept } from './budget';
 import { deltaEnds, DeltaIntegers } from './deltas';
 import type { Storage } from './leaf_type';
-import type { Page, Reading } from './pages';
+import type { Page, ReadContext } from './pages';
 import { Runs } from './runs';
 import { detach, keyed, sizeOf, type Values } from './values';
 import { decode, ENCODINGS, type Encoded } from './wasm';
@@ -24,7 +24,7 @@ export function usesDictionary(page: Page): boolean {
 export function valueReader(
   page: Page,
   storage: Storage,
-  reading: Reading,
+  reading: ReadContext,
   dictionary?: Kept<Values>,
 ): ValueReader {
   if (usesDictionary(page)) {
@@ -120,7 +120,7 @@ class Packed implements ValueReader {
   constructor(
     private readonly page: Omit<Encoded, 'bytes'>,
     private readonly storage: Storage,
-    private readonly reading: Reading,
+    private readonly reading: ReadContext,
   ) {}
 
   read(bytes: Uint8Array, wanted: number, window: number): Values {

@@ -4,9 +4,17 @@ import { Kept } from './budget';
 import { DataPage, type ChunkContext } from './data_page';
 import { readDictionary } from './dictionary';
 import type { Chunk } from './footer';
-import { Pages, type Reading } from './pages';
+import { Pages, type ReadContext } from './pages';
 import type { Leaf } from './schema';
-import { bytesOf, merge, rowPosition, rowStarts, sliceEntries, split, type Stretch } from './stretch';
+import {
+  bytesOf,
+  merge,
+  rowPosition,
+  rowStarts,
+  sliceEntries,
+  split,
+  type ColumnSlice,
+} from './column_slice';
 import { noValues, sizeOf } from './values';
 
 const SURPLUS = 'it has more rows than the footer gives';
@@ -14,7 +22,7 @@ const SURPLUS = 'it has more rows than the footer gives';
 export class LeafReader {
   /** The size of what is decoded and not yet taken. */
   bytes = 0;
-  private waiting: Stretch;
+  private waiting: ColumnSlice;
   /** Rows that start in `waiting`. */
   private starts = 0;
   /** The first row that starts after `waiting`. */
@@ -32,7 +40,7 @@ export class LeafReader {
     readonly chunk: Chunk,
     private readonly groupRows: number,
     window: number,
-    reading: Reading,
+    reading: ReadContext,
   ) {
     this.context = { leaf, codec: chunk.codec, pages: new Pages(chunk, reading), reading, window };
     this.waiting = { count: 0, values: noValues(leaf.width) };
@@ -74,7 +82,7 @@ export class LeafReader {
     this.waiting = merge(parts);
   }
 
-  take(rows: number): Stretch {
+  take(rows: number): ColumnSlice {
     const [taken, rest] = split(this.waiting, rowPosition(this.waiting, rows), this.leaf);
     // Even an empty slice would keep the whole window alive.
     this.waiting = rest.count > 0 ? rest : { count: 0, values: noValues(this.leaf.width) };

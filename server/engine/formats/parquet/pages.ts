@@ -11,7 +11,7 @@ import type { Chunk } from './footer';
 import { Struct } from './thrift';
 
 /** What the columns of a row group share while it is read. */
-export interface Reading {
+export interface ReadContext {
   source: ByteSource;
   limits: Limits;
   budget: Budget;
@@ -49,7 +49,7 @@ export class Pages {
 
   constructor(
     private readonly chunk: Chunk,
-    private readonly reading: Reading,
+    private readonly reading: ReadContext,
   ) {
     this.at = chunk.start;
     this.source = reading.source;

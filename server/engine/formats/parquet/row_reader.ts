@@ -1,17 +1,17 @@
 /** Rows, read in batches. Each leaf decodes a window of its own, and a batch is what they all cover. */
 import type { RecordBatch } from 'apache-arrow';
 import { sum } from '../../basics/collections';
-import { batchOf } from '../batch';
+import { batchOf } from '../../columns/batch';
 import { remembering } from '../cursor';
 import { check, located } from '../damage';
 import { assemble } from './assemble';
 import type { RowGroup } from './footer';
 import { LeafReader } from './leaf_reader';
-import type { Reading } from './pages';
+import type { ReadContext } from './pages';
 import { leavesOf, type Leaf, type Shape } from './schema';
 
 /** What a table's row groups share while they are read. */
-export interface Scan extends Omit<Reading, 'allowance'> {
+export interface Scan extends Omit<ReadContext, 'allowance'> {
   shapes: Shape[];
   /** All of the file's, whether chosen or not. */
   leaves: Leaf[];

@@ -13,14 +13,14 @@ export interface Levels {
   repetition: number;
 }
 
-interface Place extends Levels {
+interface SchemaPosition extends Levels {
   path: string[];
   /** The repeated fields on the way here, outermost first. */
   lists: Struct[];
 }
 
 /** A stored column. */
-export interface Leaf extends Storage, Place {
+export interface Leaf extends Storage, SchemaPosition {
   /** Its chunk's position in each row group. */
   index: number;
   element: Struct;
@@ -64,7 +64,7 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { shapes: Sh
     return value;
   }
 
-  function childrenOf(element: Struct, above: Place): Node[] {
+  function childrenOf(element: Struct, above: SchemaPosition): Node[] {
     // A list or a map takes two elements.
     if (above.path.length > 2 * limits.depth + 1) throw tooDeep();
     const children = [];
@@ -72,7 +72,7 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { shapes: Sh
     return children;
   }
 
-  function nodeOf(element: Struct, above: Place): Node {
+  function nodeOf(element: Struct, above: SchemaPosition): Node {
     const name = element.text(4);
     const presence = FieldRepetitionTypes[element.int(3) ?? 0];
     check(name !== undefined && presence, 'a field has no name or no repetition');

@@ -1,7 +1,7 @@
 /** Reads every Arrow layout that `Table` allows. */
 import * as arrow from 'apache-arrow';
 import { typeName, type ValueType } from '../../../../common/values';
-import { bitAt, isWide, spansOf } from '../../basics/arrow_data';
+import { bitAt, isWide, spansOf } from '../../columns/arrow_data';
 import { viewAs } from '../../basics/bytes';
 import { JULIAN_DAY_OF_1970 } from '../../basics/calendar';
 import { allNull, childrenOf, gather, inexact, NO_VALUES, wordsPerValue, type Plain } from './layout';

@@ -4,7 +4,7 @@ import { typeName, type Column, type ValueType } from '../../../../common/values
 import { viewAs } from '../../basics/bytes';
 import { DAY_SECONDS } from '../../basics/calendar';
 import { compareNumerals, parseNumeral } from '../../basics/exact';
-import { place } from '../../plan/schema';
+import { place } from '../../columns/schema';
 import { allNull, childrenOf, inexact, NO_VALUES } from './layout';
 import { wordsPerValue, type Plain } from './layout';
 import { countsIn, daysAndNanos } from './moments';

@@ -3,12 +3,12 @@ import { pipeline } from 'stream';
 import { createGunzip } from 'zlib';
 import type { ReadOptions } from '../../../../common/formats';
 import { bufferOf } from '../../basics/bytes';
-import { pulse } from '../../basics/pulse';
+import { keepAlive } from '../../basics/keep_alive';
 import { release } from '../../basics/release';
 import type { ByteSource } from '../../stores/store';
 import { refusal } from '../damage';
 import type { Opening } from '../format';
-import { Unsettled } from '../unsettled';
+import { AmbiguousInput } from '../ambiguous_input';
 
 const FIRST_READ_BYTES = 128 * 1024;
 const READ_BYTES = 1024 * 1024;
@@ -23,8 +23,8 @@ const BYTE_ORDER_MARKS = {
   'utf-16be': Buffer.of(0xfe, 0xff),
 };
 
-export function wrongEncoding(place: string, encoding: string): Unsettled {
-  return new Unsettled(
+export function wrongEncoding(place: string, encoding: string): AmbiguousInput {
+  return new AmbiguousInput(
     'encoding',
     `${place} is not ${encoding.toUpperCase()} text.`,
     'to the one it was saved in, such as windows-1252',
@@ -79,7 +79,7 @@ export class Text {
       if (next.done) break;
       parts.push(next.value);
       held += next.value.length;
-      pulse();
+      keepAlive();
     }
     this.pending = parts.length === 1 ? parts[0] : Buffer.concat(parts);
     // The first part may have been handed out.

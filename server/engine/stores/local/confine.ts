@@ -5,7 +5,7 @@ import { leavesRoot, pathWithin } from '../names';
 import { changedWhileRead, outsideRoot } from '../problems';
 
 /** A file or folder that is proven to be inside the root. */
-export interface Target {
+export interface ConfinedPath {
   /** Absolute, with no links. */
   location: string;
   stats: BigIntStats;
@@ -14,7 +14,7 @@ export interface Target {
 }
 
 /** Calls `use` on what `path` leads to, unless that is outside `root`, which is absolute and has no links. */
-export type Confine = <T>(root: string, path: string, use: (target: Target) => T) => T;
+export type Confine = <T>(root: string, path: string, use: (target: ConfinedPath) => T) => T;
 
 /** Linux's flag for holding a file without opening it, so FIFOs and devices notice nothing. */
 const O_PATH = 0o10000000;

@@ -5,8 +5,17 @@ import { Problem } from '../../../../common/problem';
 import { causeOf, codeOf } from '../../basics/system_errors';
 import { pathWithin } from '../names';
 import { changedWhileRead, checkRange, closedWhileRead, missing, notAFile, notAFolder } from '../problems';
-import type { ByteSource, Child, FileFacts, KnownFile, OpenFile, Place, PutOptions, Store } from '../store';
-import { isSameFile, safestConfine, type Target } from './confine';
+import type {
+  ByteSource,
+  Child,
+  FileFacts,
+  KnownFile,
+  OpenFile,
+  FileStat,
+  PutOptions,
+  Store,
+} from '../store';
+import { isSameFile, safestConfine, type ConfinedPath } from './confine';
 import { factsOf } from './facts';
 import * as writes from './writes';
 
@@ -35,7 +44,7 @@ export class LocalStore implements Store {
     );
   }
 
-  async stat(path: string): Promise<Place> {
+  async stat(path: string): Promise<FileStat> {
     return this.reach(path, ({ stats, location }) => {
       if (!stats.isDirectory()) expectFile(stats);
       const realPath = pathWithin(this.root, location, sep) as string;
@@ -101,7 +110,7 @@ export class LocalStore implements Store {
     }
   }
 
-  private reach<T>(path: string, use: (target: Target) => T): T {
+  private reach<T>(path: string, use: (target: ConfinedPath) => T): T {
     try {
       return this.confine(this.root, path, use);
     } catch (error) {

@@ -6,7 +6,7 @@ import { readFileSync } from 'fs';
 import { setTimeout as sleep } from 'timers/promises';
 import { Problem } from '../../../../common/problem';
 import type { SecretName } from '../../../../common/roots';
-import { pulse } from '../../basics/pulse';
+import { keepAlive } from '../../basics/keep_alive';
 import { causeOf } from '../../basics/system_errors';
 import { outage } from '../problems';
 import type { RemoteAddress } from '../store';
@@ -16,7 +16,7 @@ const WAITS_MS = [0, 250, 1000];
 const REST_MS = 1000;
 
 /** A failure that may pass. Its message is the cause, as part of a sentence. */
-export class Hiccup extends Error {}
+export class TransientError extends Error {}
 
 export class Access {
   private down?: { problem: Problem; until: number };
@@ -27,8 +27,8 @@ export class Access {
     return this.address.root.timeoutSeconds * 1000;
   }
 
-  silence(): Hiccup {
-    return new Hiccup(`it gave no answer in ${this.address.root.timeoutSeconds} s (timeoutSeconds)`);
+  silence(): TransientError {
+    return new TransientError(`it gave no answer in ${this.address.root.timeoutSeconds} s (timeoutSeconds)`);
   }
 
   problem(predicate: string): Problem {
@@ -56,9 +56,9 @@ export class Access {
     if (this.down && performance.now() < this.down.until) throw this.down.problem;
     for (let failures = 0; ; failures++) {
       try {
-        return await attempt().finally(pulse);
+        return await attempt().finally(keepAlive);
       } catch (error) {
-        if (!(error instanceof Hiccup)) throw error;
+        if (!(error instanceof TransientError)) throw error;
         if (failures === WAITS_MS.length) {
           this.down = {
             problem: outage(this.address.name, error.message),

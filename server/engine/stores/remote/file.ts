@@ -14,7 +14,7 @@ const KEPT_BYTES = 4 * LONGEST;
 /** A file up to this size takes one request. */
 export const SMALL_FILE = 1024 * KB;
 
-interface Stretch {
+interface ByteRange {
   start: number;
   end: number;
   bytes: Promise<Uint8Array>;
@@ -24,7 +24,7 @@ export class RemoteFile implements OpenFile {
   readonly size: number;
   readonly stamp: string;
   /** In the order of their last use. */
-  private readonly stretches = new Set<Stretch>();
+  private readonly stretches = new Set<ByteRange>();
 
   constructor(
     private reader: Reader | undefined,
@@ -57,11 +57,11 @@ export class RemoteFile implements OpenFile {
     await reader?.close?.();
   }
 
-  private stretchAt(offset: number): Stretch | undefined {
+  private stretchAt(offset: number): ByteRange | undefined {
     for (const stretch of this.stretches) if (stretch.start <= offset && offset < stretch.end) return stretch;
   }
 
-  private fetch(reader: Reader, from: number, until: number): Stretch {
+  private fetch(reader: Reader, from: number, until: number): ByteRange {
     if (this.size <= SMALL_FILE) return { start: 0, end: this.size, bytes: reader.read(0, this.size) };
     const before = this.stretchAt(from - 1);
     const length = Math.max(until - from, SHORTEST, before ? 2 * (before.end - before.start) : 0);
@@ -70,7 +70,7 @@ export class RemoteFile implements OpenFile {
     return { start: from, end, bytes: reader.read(from, end - from) };
   }
 
-  private keep(stretch: Stretch): Promise<Uint8Array> {
+  private keep(stretch: ByteRange): Promise<Uint8Array> {
     const { stretches } = this;
     let excess = sum([...stretches.add(stretch)], ({ start, end }) => end - start) - KEPT_BYTES;
     for (const oldest of stretches) {

@@ -3,9 +3,9 @@ import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttp
 import https from 'https';
 import { pipeline } from 'stream/promises';
 import { Problem } from '../../../../common/problem';
-import { pulse } from '../../basics/pulse';
+import { keepAlive } from '../../basics/keep_alive';
 import { causeOf, codeOf } from '../../basics/system_errors';
-import { Hiccup, type Access } from './access';
+import { TransientError, type Access } from './access';
 
 /** No listing or error comes near it. */
 const MOST_REPLY_BYTES = 64 * 1024 * 1024;
@@ -104,7 +104,7 @@ export class Http {
     for await (const piece of response) {
       if ((bytes += piece.length) > mostBytes) throw this.access.problem('sent far more than was asked for');
       pieces.push(piece);
-      pulse();
+      keepAlive();
     }
     return Buffer.concat(pieces);
   }
@@ -119,6 +119,6 @@ export class Http {
     if (NO_TLS.test(code)) return this.access.problem(`does not speak TLS at its endpoint (${code})`);
     if (code === 'ERR_INVALID_CHAR')
       return this.access.problem('has a line break or the like in its credentials');
-    return new Hiccup(causeOf(error));
+    return new TransientError(causeOf(error));
   }
 }

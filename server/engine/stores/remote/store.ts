@@ -9,7 +9,7 @@ import type {
   Child,
   KnownFile,
   OpenFile,
-  Place,
+  FileStat,
   PutOptions,
   RemoteAddress,
   Store,
@@ -58,7 +58,7 @@ export class RemoteStore implements Store {
     return children;
   }
 
-  async stat(path: string): Promise<Place> {
+  async stat(path: string): Promise<FileStat> {
     const { real, facts } = (await this.listed(tidyPath(path))) ?? (await this.asked(path));
     const location = locationOf({ ...this.address, root: { ...this.address.root, path: real } });
     return { ...facts, location, realPath: pathWithin(await this.root(), real) as string };

@@ -2,7 +2,7 @@
 import { sign } from 'aws4';
 import { XMLParser } from 'fast-xml-parser';
 import type { S3Root } from '../../../../common/roots';
-import { Hiccup, type Access } from '../remote/access';
+import { TransientError, type Access } from '../remote/access';
 import { escapedPath, Http, isBusy, withQuery, type Query, type Reply } from '../remote/http';
 
 export interface Call {
@@ -97,9 +97,10 @@ export class S3Client {
     const code = mayFail
       ? elementOf<{ Code?: string }>(reply.body, 'Error')?.Code?.match(/^[\w.]+/)?.[0]
       : undefined;
-    if (isBusy(reply.status) || PASSING.test(code ?? '')) throw new Hiccup(code ?? `HTTP ${reply.status}`);
+    if (isBusy(reply.status) || PASSING.test(code ?? ''))
+      throw new TransientError(code ?? `HTTP ${reply.status}`);
     if (call.result && reply.status < 300 && !code && elementOf(reply.body, call.result) === undefined)
-      throw new Hiccup('its answer broke off');
+      throw new TransientError('its answer broke off');
     return { ...reply, code };
   }
 

@@ -3,9 +3,9 @@ import { createHash } from 'crypto';
 import { connect, type Socket } from 'net';
 import { Client, type SFTPWrapper } from 'ssh2';
 import type { SftpRoot } from '../../../../common/roots';
-import { pulse } from '../../basics/pulse';
+import { keepAlive } from '../../basics/keep_alive';
 import { causeOf } from '../../basics/system_errors';
-import { Hiccup, type Access } from '../remote/access';
+import { TransientError, type Access } from '../remote/access';
 
 export type Done<T> = (error: Error | null | undefined, value?: T) => void;
 
@@ -37,7 +37,7 @@ export class Session {
     );
     if (!password && !privateKey) throw access.problem('needs a password or a privateKey');
     this.socket = connect({ host: root.host, port: root.port, noDelay: true }).unref();
-    this.socket.on('error', (error) => this.end(new Hiccup(causeOf(error))));
+    this.socket.on('error', (error) => this.end(new TransientError(causeOf(error))));
     this.channel = this.answer((done) => this.logIn({ password, privateKey, passphrase }, done));
   }
 
@@ -51,7 +51,7 @@ export class Session {
     done: Done<SFTPWrapper>,
   ) {
     const { root, access } = this;
-    const closed = () => this.end(new Hiccup('the connection was closed'));
+    const closed = () => this.end(new TransientError('the connection was closed'));
     const client = new Client()
       .on('error', (error) => this.end(this.explain(error)))
       .on('close', closed)
@@ -94,7 +94,7 @@ export class Session {
       return this.access.problem('refused the user, password or key');
     if (error.level === 'handshake')
       return this.access.problem(`cannot agree on encryption: ${error.message}`);
-    return new Hiccup('the connection broke');
+    return new TransientError('the connection broke');
   }
 
   private answer<T>(send: (done: Done<T>) => void): Promise<T> {
@@ -107,11 +107,11 @@ export class Session {
         const status = (error as { code?: unknown } | undefined)?.code;
         if (!error) resolve(value as T);
         else if (typeof status === 'number') reject(new Refusal(status));
-        else this.end(new Hiccup('the connection broke'));
+        else this.end(new TransientError('the connection broke'));
       });
     }).finally(() => {
       this.waiting.delete(abandon);
-      pulse();
+      keepAlive();
       if (this.waiting.size > 0) return void this.watchdog?.refresh();
       clearTimeout(this.watchdog);
       this.watchdog = undefined;

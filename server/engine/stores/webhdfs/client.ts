@@ -3,7 +3,7 @@ import { Problem } from '../../../../common/problem';
 import type { WebHdfsRoot } from '../../../../common/roots';
 import { piecesOf } from '../pieces';
 import { missing } from '../problems';
-import { Hiccup, type Access } from '../remote/access';
+import { TransientError, type Access } from '../remote/access';
 import { escaped, escapedPath, Http, isBusy, withQuery, type Query, type Reply } from '../remote/http';
 import type { ByteSource } from '../store';
 
@@ -91,7 +91,7 @@ export class WebHdfsClient {
         this.active = at;
         return [this.nameNodes[at], answer];
       } catch (error) {
-        if (!(error instanceof Hiccup) || tried + 1 === this.nameNodes.length) throw error;
+        if (!(error instanceof TransientError) || tried + 1 === this.nameNodes.length) throw error;
       }
     }
   }
@@ -131,7 +131,7 @@ function judged(reply: Reply): Answer {
       : remote?.exception;
   const exception = `${cause ?? ''}`.match(/^\w+/)?.[0];
   if (isBusy(reply.status) || PASSING.test(exception ?? ''))
-    throw new Hiccup(exception ?? `HTTP ${reply.status}`);
+    throw new TransientError(exception ?? `HTTP ${reply.status}`);
   return { ...reply, exception };
 }
 

@@ -15,7 +15,7 @@ import {
   ZERO,
 } from '../../../basics/ascii';
 import { DAY_SECONDS, daysOf, FRACTION_DIGITS, isDate } from '../../../basics/calendar';
-import type { FixedBuilder } from '../../builders';
+import type { FixedBuilder } from '../../../columns/builders';
 import { highWord, TENS } from './arithmetic';
 
 export type DateOrder = NonNullable<ReadOptions['dateOrder']>;

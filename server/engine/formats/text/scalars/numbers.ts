@@ -11,7 +11,7 @@ import {
   spells,
   ZERO,
 } from '../../../basics/ascii';
-import type { FixedBuilder } from '../../builders';
+import type { FixedBuilder } from '../../../columns/builders';
 import { highWord, isShortest, nearestQuotient, TENS } from './arithmetic';
 
 const LETTER_E = 0x65;

@@ -1,0 +1,202 @@
+/** Makes one file, or one for each partition, out of files and data sets. `convert` and flows both do it here. */
+import type { Limits } from '../../../common/limits';
+import type { LoadRequest } from '../../../common/options';
+import type { Converted, Output } from '../../../common/outputs';
+import type { Field } from '../../../common/plan';
+import { Problem } from '../../../common/problem';
+import type { Column } from '../../../common/values';
+import { sum } from '../basics/collections';
+import {
+  expectOwnNames,
+  mergeColumns,
+  NoColumns,
+  partitionColumns,
+  reshape,
+  type OutputSchema,
+} from '../outputs/schema';
+import type { OutputChunk } from '../outputs/chunk';
+import { keysOf } from '../columns/schema';
+import { unknownTarget } from '../plan/target';
+import type { Entry } from '../sources/entry';
+import { wantedAsText } from '../planner/as_text';
+import { blame, Inspector, type PartFile, type PlannedEntry } from '../planner/inspector';
+import { planEntries } from '../planner/planner';
+import { Tally } from '../runs/tally';
+import type { ConvertJob, Findings } from '../worker/thread/convert';
+import type { Thread } from '../worker/pool';
+
+export interface Conversion extends Pick<LoadRequest, 'read' | 'options'> {
+  output: Output;
+  thread: Thread;
+  limits: Limits;
+  signal?: AbortSignal;
+}
+
+interface Prepared {
+  /** With the fields that are written, for NDJSON. */
+  members: Array<{ planned: PlannedEntry; fields: Field[] }>;
+  layout: OutputSchema;
+  partitionBy: Column[];
+}
+
+const UNQUOTED = ['boolean', 'integer', 'float', 'decimal', 'duration'];
+const NO_LAYOUT: OutputSchema = { columns: [], named: [] };
+
+/** Planning notes on parts how they are read, which must not reach another destination of the same file. */
+export const copyOf = (entry: Entry, options?: Conversion['read']): Entry => ({
+  ...entry,
+  parts: entry.parts.map((part) => ({ ...part, read: { options, ...part.read } })),
+});
+
+const unplanned = (entry: Entry): PlannedEntry => ({ entry, partRows: [], problem: entry.problem });
+
+/** The entries' files with their columns. One that text files disagree on is read as text in all of them. */
+export async function openAll(entries: Entry[], { read, thread, limits, signal }: Conversion) {
+  const inspector = new Inspector(thread, limits, signal);
+  const opened = await inspector.open(entries.map((entry) => unplanned(copyOf(entry, read))));
+  const files = [...opened.values()].flat();
+  const asText = wantedAsText([...new Set(files.map(({ schema }) => schema))], {}, unknownTarget(''));
+  if (asText.length > 0) await inspector.readAsText(files, asText);
+  return opened;
+}
+
+function mergedSchema(files: PartFile[]): Column[] {
+  let schema: Column[] = [];
+  const seen = new Set<Column[]>();
+  for (const file of files) {
+    const merged = seen.has(file.schema) ? schema : mergeColumns(schema, file.schema);
+    if (typeof merged === 'string') blame(file, merged);
+    else schema = merged;
+    seen.add(file.schema);
+  }
+  return schema;
+}
+
+async function prepareColumns(entries: Entry[], conversion: Conversion): Promise<Prepared> {
+  const opened = await openAll(entries, conversion);
+  const members = [...opened.keys()].map((planned) => ({ planned, fields: [] }));
+  const schema = mergedSchema([...opened.values()].flat());
+  if (members.some(({ planned }) => planned.problem)) return { members, layout: NO_LAYOUT, partitionBy: [] };
+
+  const overrides = new Map(Object.entries(conversion.options?.fields ?? {}));
+  const keys = new Set(keysOf(schema).values());
+  for (const key of overrides.keys())
+    if (!keys.has(key)) throw new Problem('bad_source', `There is no column "${key}".`);
+  const partitionBy = partitionColumns(schema, conversion.output.partitionBy);
+  const inFiles = schema.filter((column) => !partitionBy.includes(column));
+  const layout = { columns: reshape(inFiles, overrides, false), named: reshape(inFiles, overrides, true) };
+  if (schema.length === 0) throw new NoColumns();
+  if (layout.columns.length === 0) throw new Problem('bad_source', 'No column is left to write.');
+  expectOwnNames([...layout.columns, ...partitionBy], [...layout.named, ...partitionBy]);
+  return { members, layout, partitionBy };
+}
+
+async function prepareDocuments(entries: Entry[], conversion: Conversion): Promise<Prepared> {
+  const { output, read, options, thread, limits, signal } = conversion;
+  const prepared: Prepared = { members: [], layout: NO_LAYOUT, partitionBy: [] };
+  const request = { sources: [], options };
+  const groups = await planEntries({
+    entries: entries.map((entry) => copyOf(entry, read)),
+    request,
+    thread,
+    limits,
+    signal,
+  });
+  for (const { plan, entries: inGroup, problems } of groups) {
+    const all = plan?.fields ?? [];
+    const schema = all.map(({ column, type }) => ({ name: column, type }));
+    if (plan) prepared.partitionBy = partitionColumns(schema, output.partitionBy);
+    // NDJSON has no place for a note of types, so what is not text stays in the documents too.
+    const fields = all.filter(
+      ({ column, type }) => !output.partitionBy?.includes(column) || UNQUOTED.includes(type.kind),
+    );
+    const under = (key: 'column' | 'name') => [
+      ...fields.filter(({ include }) => include).map((field) => ({ name: field[key], type: field.type })),
+      ...prepared.partitionBy,
+    ];
+    expectOwnNames(under('column'), under('name'));
+    for (const planned of inGroup) {
+      planned.problem ??= problems[0]?.message;
+      prepared.members.push({ planned, fields });
+    }
+  }
+  return prepared;
+}
+
+async function prepare(entries: Entry[], conversion: Conversion): Promise<Prepared> {
+  const { format, partitionBy = [] } = conversion.output;
+  for (const [key, { name, include }] of Object.entries(conversion.options?.fields ?? {}))
+    if (partitionBy.includes(key) && (name !== undefined || include === false))
+      throw new Problem('invalid', `"${key}" names the folders, so it cannot be renamed or left out.`);
+  if (format === 'ndjson') return prepareDocuments(entries, conversion);
+  if (format !== 'original') return prepareColumns(entries, conversion);
+  const members = entries.map((entry) => ({ planned: unplanned(entry), fields: [] }));
+  return { members, layout: NO_LAYOUT, partitionBy: [] };
+}
+
+/** A line for each entry. Where one has a `reason`, what `write` was given is not whole. */
+export async function convert(
+  entries: Entry[],
+  conversion: Conversion,
+  write: (outflow: OutputChunk) => Promise<void>,
+): Promise<Converted[]> {
+  const { output, limits } = conversion;
+  const { members, ...shape } = await prepare(entries, conversion);
+  const lines = members.map((member) => ({ ...member, tally: new Tally() }));
+  const files = lines.flatMap((line) =>
+    line.planned.entry.parts.map((part) => ({ ...line, owner: line.planned, part })),
+  );
+  if (!members.some(({ planned }) => planned.problem)) {
+    const inputs = files.map(({ owner, part, fields }) => ({ store: owner.entry.store, part, fields }));
+    const job = { ...shape, inputs, output, limits };
+    const failure = await runJob(job, conversion, write, (found) => count(found, files[found.input].tally));
+    if (failure) blame(files[failure.input], failure.message);
+  }
+  return lines.map(({ planned: { entry, problem, notices }, tally }) => {
+    const { rows, filtered, rejected } = tally.counts;
+    const counts = { rows, written: rows - filtered - rejected, filtered, rejected };
+    const bytes = sum(entry.parts, (part) => part.bytes);
+    return {
+      path: entry.path,
+      bytes,
+      ...counts,
+      reason: problem,
+      notices,
+      notes: tally.notes,
+      reasons: tally.byReason(),
+    };
+  });
+}
+
+function count({ rows, filtered, refused, notes }: Findings, tally: Tally): void {
+  tally.counts.rows += rows;
+  tally.counts.filtered += filtered;
+  for (const { reason, line } of refused) tally.reject(reason, 1, line ? [line] : []);
+  tally.note(notes);
+}
+
+/** The worker is a step ahead of `write`. Gives what stopped it, unless that is a store which may come back. */
+async function runJob(
+  job: ConvertJob,
+  { thread, signal }: Conversion,
+  write: (outflow: OutputChunk) => Promise<void>,
+  hear: (findings: Findings) => void,
+): Promise<{ input: number; message: string } | undefined> {
+  const ask = (start?: ConvertJob) => thread.call('convert', start).catch((crash: Problem) => ({ crash }));
+  try {
+    for (let pending = ask(job), input = 0; ;) {
+      const step = await pending;
+      signal?.throwIfAborted();
+      if ('crash' in step) return { input, message: step.crash.message };
+      const { outflows, findings, problem, done } = step;
+      input = step.input;
+      if (!done && !problem) pending = ask();
+      findings.forEach(hear);
+      for (const outflow of outflows) await write(outflow);
+      if (problem?.kind === 'unavailable') throw new Problem(problem.kind, problem.message);
+      if (done || problem) return problem && { input, message: problem.message };
+    }
+  } finally {
+    await thread.call('stopConverting');
+  }
+}

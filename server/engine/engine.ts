@@ -1,0 +1,178 @@
+/** All that a host can ask for. Routes and the command line only translate to and from it. */
+import { tmpdir, userInfo } from 'os';
+import { join } from 'path';
+import type { Api, Listing, Status } from '../../common/api';
+import type { Config } from '../../common/config';
+import type { LoadRequest } from '../../common/options';
+import type { Converted, Output } from '../../common/outputs';
+import type { Preview } from '../../common/plan';
+import { messageOf, Problem } from '../../common/problem';
+import type { IndexView, Origin, RejectedRow, UndoReport, VerifyReport } from '../../common/report';
+import { limitConcurrency } from './basics/batching';
+import type { Cluster } from './opensearch/cluster';
+import { viewIndex } from './opensearch/index_view';
+import { IndexProbe } from './opensearch/probe';
+import type { OutputChunk } from './outputs/chunk';
+import { indexNameProblem, isExpression } from './plan/index_name';
+import { Uploads } from './sources/uploads';
+import type { Caller, Logger } from './runs/context';
+import { convert } from './convert/convert';
+import { rejectedRows, type RejectedQuery } from './runs/rejected';
+import { trace } from './runs/trace';
+import { previewUndo } from './runs/undo';
+import { verify } from './runs/verify';
+import { SourceResolver, type Roots } from './sources/resolver';
+import { namer } from './planner/index_names';
+import { planEntries } from './planner/planner';
+import { previewOf } from './planner/preview';
+import { briefRetries, Runs } from './runs/runs';
+import { ThreadPool, type Thread } from './worker/pool';
+
+const HOUR_MS = 3_600_000;
+/** Threads for listings and previews, beside those of runs. */
+const LOOKS_AT_ONCE = 2;
+
+export interface EngineOptions {
+  config: Config;
+  roots: Roots;
+  workerFile: string;
+  logger: Logger;
+}
+
+export class Engine {
+  readonly runs: Runs;
+  readonly uploads: Uploads;
+  readonly config: Config;
+  readonly workers: ThreadPool;
+  readonly places: SourceResolver;
+  private readonly logger: Logger;
+  private readonly inTurn = limitConcurrency(LOOKS_AT_ONCE);
+  private sweeper?: NodeJS.Timeout;
+
+  constructor(readonly options: EngineOptions) {
+    const { config, roots, workerFile, logger } = options;
+    const { directory = defaultUploadDirectory(), quotaBytes, keepHours } = config.uploads;
+    this.config = config;
+    this.logger = logger;
+    this.uploads = new Uploads({ directory, quotaBytes, keepMs: keepHours * HOUR_MS });
+    this.workers = new ThreadPool(workerFile);
+    this.places = new SourceResolver(roots, this.uploads, config);
+    this.runs = new Runs({ config, places: this.places, workers: this.workers, logger });
+  }
+
+  /** For hosts that keep running: clears out stale uploads, now and every hour. */
+  start(): void {
+    const sweep = () =>
+      void this.uploads.sweep().catch((error) => this.logger.error(`Uploads: ${messageOf(error)}`));
+    this.sweeper = setInterval(sweep, HOUR_MS).unref();
+    sweep();
+  }
+
+  /** Starts a thread now, so that it is ready when the first file is. */
+  warmUp(): void {
+    void this.workers.use(async () => undefined);
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.sweeper);
+    await this.runs.stop();
+    await this.workers.stop();
+  }
+
+  async status({ user, ledgerCluster }: Caller): Promise<Status> {
+    const [{ version }, uploads] = await Promise.all([
+      ledgerCluster.send<{ version: { number: string } }>({ method: 'GET', path: '/' }),
+      this.uploads.usage(),
+    ]);
+    const { valueBytes, columns, files } = this.config.limits;
+    const roots = this.places.rootNames;
+    return { user, clusterVersion: version.number, roots, uploads, limits: { valueBytes, columns, files } };
+  }
+
+  async listFiles({
+    root,
+    path = '',
+    offset = 0,
+    limit = 100,
+    ...rest
+  }: Api['listFiles']['input']): Promise<Listing> {
+    const store = this.places.store(root);
+    return this.withThread((thread) => thread.call('list', { store, path, offset, limit, ...rest }));
+  }
+
+  preview(user: string, request: LoadRequest, cluster?: Cluster): Promise<Preview> {
+    const { limits } = this.config;
+    return this.withThread(async (thread) => {
+      const entries = await this.find(user, request, thread);
+      return previewOf(
+        await planEntries({ entries, request, thread, limits, cluster, glance: true }),
+        thread,
+        limits,
+      );
+    });
+  }
+
+  convert(
+    request: LoadRequest,
+    output: Output,
+    write: (outflow: OutputChunk) => Promise<void>,
+    signal?: AbortSignal,
+  ): Promise<Converted[]> {
+    const { read, options } = request;
+    return this.withThread(async (thread) => {
+      const conversion = { output, read, options, thread, limits: this.config.limits, signal };
+      return convert(await this.find('', request, thread), conversion, write);
+    });
+  }
+
+  async viewIndex({ cluster }: Caller, index: string, brief = false): Promise<IndexView> {
+    // What an expression gives depends on the files, so only a preview can tell more than that it is valid.
+    const problem = isExpression(index)
+      ? await namer(index).then(() => undefined, messageOf)
+      : indexNameProblem(index);
+    return problem || isExpression(index)
+      ? { exists: false, problem, count: 0, mappings: {}, documents: [] }
+      : viewIndex(cluster, index, brief);
+  }
+
+  async verify(caller: Caller, index: string): Promise<VerifyReport> {
+    const problem = indexNameProblem(index);
+    if (problem) throw new Problem('invalid', problem);
+    return verify(this.runs.ledger(caller), new IndexProbe(caller.cluster, index, briefRetries()));
+  }
+
+  trace(caller: Caller, id: string, index?: string): Promise<Origin[]> {
+    return trace(this.runs.ledger(caller), id, index);
+  }
+
+  async previewUndo(caller: Caller, id: string): Promise<UndoReport> {
+    const { lines } = await this.runs.readStopped(caller, id);
+    const ledger = this.runs.ledger(caller);
+    return previewUndo({ id, lines, ledger, cluster: caller.cluster, retries: briefRetries() });
+  }
+
+  async rejected(caller: Caller, id: string, query: RejectedQuery = {}): Promise<AsyncIterable<RejectedRow>> {
+    const { lines } = await this.runs.read(caller, id);
+    const { places, config } = this;
+    const ledger = this.runs.ledger(caller);
+    return rejectedRows(lines, query, {
+      ledger,
+      places,
+      limits: config.limits,
+      withThread: (work) => this.withThread(work),
+    });
+  }
+
+  private withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T> {
+    return this.inTurn(() => this.workers.use(work));
+  }
+
+  private async find(user: string, request: LoadRequest, thread: Thread) {
+    const found = await this.places.scan(await this.places.placesOf(request.sources, user), request, thread);
+    return [...found.keys()];
+  }
+}
+
+function defaultUploadDirectory(): string {
+  return join(tmpdir(), `parquet-ingest-uploads-${process.getuid?.() ?? userInfo().username}`);
+}

@@ -1,0 +1,169 @@
+/** The middle of a batch: gives each copy to its destinations. Those that go to indices share runs. */
+import type { Flow } from '../../../../common/flows';
+import type { FileReport, RunSummary } from '../../../../common/report';
+import { plural } from '../../../../common/wording';
+import { groupBy } from '../../basics/collections';
+import type { Route } from '../routing';
+import { recordId, type SourceRecord } from '../../ledger/records';
+import type { Entry } from '../../sources/entry';
+import { resultKey } from '../../load/file_state';
+import type { LoadGroup } from '../../load/load';
+import { addCounts } from '../../runs/tally';
+import { deliverToFolders, holdIfMergedBefore, refuseLossOfFolders } from './folder_delivery';
+import { planOptionsOf } from './route';
+import { keepRowsOf, lostParts, REWRITTEN } from './rewrites';
+import { failedAt, open, waitingAt, type BatchContext, type Task } from './task';
+
+interface Delivery {
+  task: Task;
+  entry: Entry;
+  target: Route;
+}
+
+const isLoad = ({ target }: Delivery) => target.destination.type === 'index';
+const sourceIdOf = ({ entry, target }: Delivery) =>
+  recordId.source(target.name, entry.whole?.location ?? (entry.location as string));
+const onChangeOf = ({ task, target: { destination } }: Delivery) =>
+  task.file.record.onChange ?? (destination.type === 'index' ? destination.onChange : undefined);
+
+export async function deliver(tasks: Task[], shift: BatchContext): Promise<void> {
+  const deliveries = open(tasks).flatMap(deliveriesOf);
+  for (const [task, loads] of await groupBy(deliveries.filter(isLoad), ({ task }) => task))
+    holdIfRerouted(task, loads);
+  for (const task of open(tasks)) holdIfMergedBefore(task);
+  for (const task of open(tasks)) refuseLossOfFolders(task, shift);
+  await holdRewrites(deliveries.filter(isLoad), shift);
+  const toIndex = deliveries.filter((delivery) => isLoad(delivery) && !delivery.task.outcome);
+  for (const some of (await groupBy(toIndex, runOf)).values()) await load(some, shift);
+  await deliverToFolders(open(tasks), shift);
+}
+
+/** Deliveries share a run where this is the same. */
+function runOf({ task, target: { destination, name } }: Delivery): Task | string {
+  // A run rejects an id that it has met before, but a later file is meant to overwrite an earlier one's rows.
+  if (destination.type === 'index' && destination.operation === 'index' && destination.id) return task;
+  // An index that takes no writes pauses a whole run. So files that had to wait get a run for each index.
+  return task.file.record.dueAt ? name : '';
+}
+
+/** A file goes nowhere unless it can go everywhere. */
+function deliveriesOf(task: Task): Delivery[] {
+  const all = (task.passage?.copies ?? []).flatMap(({ entry, targets }) =>
+    targets.map((target) => ({ task, entry, target })),
+  );
+  const problem = all.find(({ target }) => target.problem)?.target.problem;
+  if (problem) task.outcome = failedAt('destinations', problem);
+  const source = task.entry?.parts[0];
+  const copies = new Map<string, number>();
+  return (problem ? [] : all).map(({ entry, target }) => {
+    // Two copies in one index are two files to it. Otherwise the second would pass for a change of the first.
+    const earlier = copies.get(target.name) ?? 0;
+    if (target.destination.type === 'index') copies.set(target.name, earlier + 1);
+    const place = earlier > 0 ? { location: `${entry.location}\0${earlier}`, whole: undefined } : {};
+    const parts = entry.parts.map((part) => ({
+      ...part,
+      hash: part.stamp === source?.stamp ? source.hash : undefined,
+    }));
+    return { task, target, entry: { ...entry, ...place, parts } };
+  });
+}
+
+/** A load notices new content only within one index. With `now()` in its name, new content goes to another. */
+function holdIfRerouted(task: Task, loads: Delivery[]): void {
+  const { hash, loaded } = task.file.record;
+  if (!loaded || loaded.hash === hash || loads.every((load) => onChangeOf(load) === 'append')) return;
+  const left = loaded.indices.filter((index) => !loads.some(({ target }) => target.name === index));
+  if (left.length === 0) return;
+  const reason =
+    `It has changed since it was loaded into ${left.join(', ')}, and would now go elsewhere, ` +
+    'so its old rows cannot be replaced. Choose append to load it and leave them there.';
+  task.outcome = { ...failedAt('destinations', reason), held: true };
+}
+
+function noteLoaded({ task: { file }, target }: Delivery): void {
+  const { hash, loaded } = file.record;
+  const earlier = loaded && loaded.hash === hash ? loaded.indices : [];
+  file.record.loaded = { hash, indices: [...new Set([...earlier, target.name])] };
+}
+
+/** Where the flow moves or deletes files, parts are meant to go. */
+async function holdRewrites(
+  loads: Delivery[],
+  { flow: { source }, book: { ledger }, tools }: BatchContext,
+): Promise<void> {
+  if (source.type !== 'folder' || source.after !== 'keep') return;
+  for (const [id, parts] of await groupBy(
+    loads.filter(({ entry }) => entry.whole),
+    sourceIdOf,
+  )) {
+    const known = await ledger.read<SourceRecord>(id);
+    const lost = known ? await lostParts(known, parts[0].task.entry as Entry, tools) : [];
+    if (!known || lost.length === 0) continue;
+    if (parts.some((part) => onChangeOf(part) === 'append')) await keepRowsOf(lost, known, ledger);
+    else for (const { task } of parts) task.outcome = { ...failedAt('destinations', REWRITTEN), held: true };
+  }
+}
+
+async function load(deliveries: Delivery[], shift: BatchContext): Promise<void> {
+  const { flow, tools, caller, presence, signal } = shift;
+  const lots = new Map<string, LoadGroup>();
+  for (const delivery of deliveries) {
+    const { entry, target } = delivery;
+    if (target.destination.type !== 'index') continue;
+    const onChange = onChangeOf(delivery);
+    const key = JSON.stringify([target.position, target.name, onChange]);
+    const options = planOptionsOf(target.destination, target.name);
+    if (!lots.get(key)?.entries.push(entry)) lots.set(key, { entries: [entry], options, onChange });
+  }
+  signal.throwIfAborted();
+  const { summary, lines, request } = await tools.runs
+    .loadLots(caller, flow.name, [...lots.values()], signal, ({ totals }) => (presence.rows = totals))
+    .finally(() => (presence.rows = undefined));
+  addCounts(presence.counts.rows, summary.totals);
+  shift.onRun?.({ ...summary, request, files: lines.map((line) => line.report) });
+
+  const byKey = new Map(lines.map((line) => [line.key, line]));
+  for (const delivery of deliveries) {
+    const { task, entry, target } = delivery;
+    const key = resultKey(entry, target.name);
+    const { report: file, taken = 0 } = byKey.get(key) ?? {};
+    task.file.record.run = summary.run;
+    task.lines.push({ run: summary.run, key });
+    task.sources.push({
+      source: sourceIdOf(delivery),
+      relativePath: task.entry?.parts[0].relativePath ?? '',
+    });
+    if (file && file.created + file.existing + file.updated > 0) noteLoaded(delivery);
+    if (file?.status !== 'loaded') task.outcome ??= outcomeOf(task, file, summary, shift);
+    else if (taken > 0 && losesTakenRows(flow, target))
+      task.outcome ??= failedAt('destinations', takenIds(taken));
+    else presence.arrived(target.position);
+  }
+}
+
+/** A row whose id is taken may differ from that document, and would go with its file. `operation` says what is meant. */
+function losesTakenRows({ source }: Flow, { destination }: Route): boolean {
+  const deletes = source.type === 'http' || source.after === 'delete';
+  return deletes && destination.type === 'index' && destination.id !== undefined && !destination.operation;
+}
+
+const takenIds = (rows: number) =>
+  `The index already had the id of ${plural(rows, 'row')}, so that content was not written, and the file is kept. ` +
+  "Set the destination's operation to index to overwrite such documents, or to create to leave them, and retry.";
+
+function outcomeOf(
+  task: Task,
+  file: FileReport | undefined,
+  run: RunSummary,
+  shift: BatchContext,
+): Task['outcome'] {
+  if (file && file.status !== 'stopped') {
+    const reason = [file.reason, file.reasons[0]?.reason].filter(Boolean).join(' ');
+    return { ...failedAt('destinations', reason), held: file.status === 'held' || undefined };
+  }
+  if (run.status === 'interrupted') return { state: 'queued' };
+  const reason = run.reason ?? 'The run stopped.';
+  return run.status === 'paused'
+    ? waitingAt('destinations', reason, task, shift)
+    : failedAt('destinations', reason);
+}

@@ -1,0 +1,122 @@
+/** A file's way through a flow, up to where it would be written. A dry run goes this far and no further. */
+import { posix } from 'path';
+import type { Flow, FlowStage, FolderSource, IndexDestination } from '../../../../common/flows';
+import type { PlanOptions } from '../../../../common/options';
+import { Problem } from '../../../../common/problem';
+import { sum } from '../../basics/collections';
+import { contentAttributes, HEADER } from '../../transforms/attributes';
+import type { Scope } from '../../transforms/expressions';
+import { routesOf, type Route } from '../routing';
+import { applyRules } from '../../transforms/rules';
+import { defaultIndexName } from '../../plan/index_name';
+import { locationOf } from '../../stores/address';
+import type { Entry } from '../../sources/entry';
+import { isOutage } from '../../stores/problems';
+import { Inspector, type PlannedEntry } from '../../planner/inspector';
+import type { FlowTools } from '../tools';
+
+export interface Copy {
+  entry: Entry;
+  attributes: Map<string, string>;
+  targets: Route[];
+}
+
+export interface Passage {
+  /** How many copies the rules made. `copies` are those that got through the processors. */
+  made: number;
+  copies: Copy[];
+  failure?: { stage: FlowStage; reason: string };
+  /** Deletes what the processors wrote. */
+  release(): Promise<unknown>;
+}
+
+export const needsBytes = ({ destinations }: Flow) =>
+  destinations.some((each) => each.type === 'folder' && each.format === 'original');
+
+export function planOptionsOf(destination: IndexDestination, index: string): PlanOptions {
+  const { type, name, when, onChange, ...options } = destination;
+  return { ...options, index };
+}
+
+/** As a load of the same files would see them, so that both give a row the same id. Files that are gone are left out. */
+export async function entriesAt(
+  source: FolderSource,
+  paths: string[],
+  tools: FlowTools,
+): Promise<Map<string, Entry>> {
+  const { store, path: top } = tools.folders.toRead(source);
+  const options = { store, label: '', recursive: false, limits: tools.config.limits };
+  const byPath = new Map(paths.map((path) => [posix.join(top, path), path]));
+  const found = await tools.withThread((thread) => thread.call('scanFiles', options, [...byPath.keys()]));
+  const shown = (path: string) => posix.join(source.root === undefined ? locationOf(store) : '', path);
+  return new Map(
+    found.map((entry) => [byPath.get(entry.path) as string, { ...entry, path: shown(entry.path) }]),
+  );
+}
+
+/** For each entry, whose parts are read as the flow says from here on. Unset for one that is no table. */
+export async function rowsIn(
+  entries: Entry[],
+  flow: Flow,
+  { withThread, config }: FlowTools,
+  signal?: AbortSignal,
+): Promise<Array<number | undefined>> {
+  for (const part of entries.flatMap(({ parts }) => parts)) part.read = { ...part.read, options: flow.read };
+  const planned = entries.map((entry): PlannedEntry => ({ entry, partRows: [], problem: entry.problem }));
+  await withThread((thread) => new Inspector(thread, config.limits, signal).open(planned));
+  return planned.map(({ partRows, problem }) => (problem ? undefined : sum(partRows, (rows) => rows)));
+}
+
+export function scopeOf(
+  entry: Entry,
+  attributes: Record<string, string>,
+  rows: number | undefined,
+  now: number,
+): Scope {
+  const content = contentAttributes(entry, rows, attributes[`${HEADER}content-type`]);
+  return { attributes: new Map(Object.entries({ ...content, ...attributes })), now };
+}
+
+/** Rules, processors and conditions. What is wrong with the file is its `failure`, and is not thrown. */
+export async function pass(
+  flow: Flow,
+  entry: Entry,
+  { attributes, now }: Scope,
+  { processors, config }: FlowTools,
+  signal?: AbortSignal,
+): Promise<Passage> {
+  const releases: Array<() => Promise<void>> = [];
+  const passage: Passage = {
+    made: 0,
+    copies: [],
+    release: () => Promise.all(releases.map((release) => release())),
+  };
+  const guard = (target: Route) =>
+    target.destination.type === 'index' && target.name.startsWith(config.ledgerIndex)
+      ? { ...target, problem: `The index ${target.name} is kept for the ledger.` }
+      : target;
+  let stage: FlowStage = 'rules';
+  try {
+    const given = new Map(attributes).set('default.index', defaultIndexName(entry.name));
+    const sets = applyRules(flow.rules, { attributes: given, now });
+    passage.made = sets.length;
+    for (const set of sets) {
+      stage = 'processors';
+      const how = { needsBytes: needsBytes(flow), signal };
+      const processed = await processors.apply(flow.processors, entry, { attributes: set, now }, how);
+      releases.push(processed.release);
+      stage = 'destinations';
+      // Until something renames it, a part of a data set goes to the data set's index.
+      const filename = processed.attributes.get('filename') ?? entry.name;
+      const name = filename === attributes.get('filename') ? entry.name : filename;
+      const targets = routesOf(flow, { attributes: processed.attributes, now }, name).map(guard);
+      passage.copies.push({ entry: processed.entry, attributes: processed.attributes, targets });
+    }
+  } catch (error) {
+    if (error instanceof Problem && !isOutage(error) && !signal?.aborted)
+      return { ...passage, failure: { stage, reason: error.message } };
+    await passage.release();
+    throw error;
+  }
+  return passage;
+}

@@ -1,0 +1,140 @@
+/** Makes what a folder destination is to get in a scratch folder, and puts it there. */
+import { posix } from 'path';
+import type { FlowOutput, FolderDestination } from '../../../../common/flows';
+import type { Converted, Written } from '../../../../common/outputs';
+import { Problem } from '../../../../common/problem';
+import { plural } from '../../../../common/wording';
+import { sum } from '../../basics/collections';
+import { Drafts } from '../../outputs/drafts';
+import { NoColumns } from '../../outputs/schema';
+import type { Entry } from '../../sources/entry';
+import type { Scratch } from '../../stores/local/scratch';
+import type { KnownFile, StoredFile } from '../../stores/store';
+import { convert, type Conversion } from '../../convert/convert';
+import type { Thread } from '../../worker/pool';
+import type { FlowTools } from '../tools';
+
+export interface WriteContext {
+  tools: FlowTools;
+  scratch: Scratch;
+  signal?: AbortSignal;
+}
+
+/** One file, or one for each partition, ready to be delivered. */
+export interface Parcel extends Pick<Written, 'bytesAfter' | 'rows'> {
+  files: Array<{ folder: string; file: KnownFile }>;
+}
+
+export const nowhere = async () => undefined;
+
+export const isCopied = ({ format, merge }: FolderDestination) => format === 'original' && !merge;
+
+export function conversionFor(
+  destination: FolderDestination,
+  thread: Thread,
+  { tools, signal }: Omit<WriteContext, 'scratch'>,
+): Conversion {
+  // One name gives all the files of a merge one plan.
+  return { output: destination, options: { index: 'rows' }, thread, limits: tools.config.limits, signal };
+}
+
+function faultOf({ reason, rejected, reasons: [commonest] }: Converted): string | undefined {
+  if (reason !== undefined || rejected === 0) return reason;
+  const where = commonest.lines
+    ? ` (${commonest.lines.length === 1 ? 'line' : 'lines'} ${commonest.lines.join(', ')})`
+    : '';
+  return `${plural(rejected, 'row is', 'rows are')} rejected, so none is written${where}: ${commonest.reason}`;
+}
+
+/** Files with neither columns nor rows have nothing to deliver, and are done. */
+const convertUnlessEmpty: typeof convert = (entries, conversion, write) =>
+  convert(entries, conversion, write).catch(async (error) => {
+    if (!(error instanceof NoColumns)) throw error;
+    const counted = await convert(entries, { ...conversion, output: { format: 'ndjson' } }, nowhere);
+    if (counted.some(({ written }) => written > 0)) throw error;
+    return counted;
+  });
+
+/** It fails for one rejected row: a file that lacked some would block the name of the mended one. */
+export async function convertWhole(
+  entries: Entry[],
+  destination: FolderDestination,
+  workshop: Omit<WriteContext, 'scratch'>,
+  write: Drafts['write'],
+): Promise<Converted[]> {
+  const converted = await workshop.tools.withThread((thread) =>
+    convertUnlessEmpty(entries, conversionFor(destination, thread, workshop), write),
+  );
+  const [fault] = converted.flatMap((file) => faultOf(file) ?? []);
+  if (fault) throw new Problem('bad_source', fault);
+  return converted;
+}
+
+export async function pack(
+  entries: Entry[],
+  destination: FolderDestination,
+  workshop: WriteContext,
+): Promise<Parcel> {
+  if (isCopied(destination)) {
+    const [
+      {
+        store,
+        parts: [{ path, stamp, bytes }],
+      },
+    ] = entries;
+    return { files: [{ folder: '', file: { store, path, stamp } }], bytesAfter: bytes };
+  }
+  const drafts = new Drafts(await workshop.scratch.folder(), 'rows');
+  const converted = await convertWhole(entries, destination, workshop, drafts.write);
+  const files = await Promise.all(
+    [...drafts.folders].map(async (folder) => ({ folder, file: await drafts.fileIn(folder) })),
+  );
+  const rows = destination.format === 'original' ? undefined : sum(converted, ({ written }) => written);
+  return { files, bytesAfter: drafts.bytes, rows };
+}
+
+export const writtenOf = (
+  { files, bytesAfter, rows }: Parcel,
+  path: string,
+  bytesBefore: number,
+): Written => ({
+  path,
+  files: files.length,
+  rows,
+  bytesBefore,
+  bytesAfter,
+});
+
+/** `token` is the same at each attempt. */
+export type Address = { destination: FolderDestination; path: string; token: string; origin?: StoredFile };
+
+/** Of the file in a partition's folder. */
+export const pathIn = (folder: string, path: string) =>
+  posix.join(posix.dirname(path), folder, posix.basename(path));
+
+/** `onFile` hears of each file that is settled. */
+export async function send(
+  { files }: Parcel,
+  { destination, path, token, origin }: Address,
+  { tools: { folders, withThread }, signal }: WriteContext,
+  onFile?: () => void,
+): Promise<Pick<FlowOutput, 'skipped'>> {
+  let skipped;
+  for (const { folder, file } of files) {
+    signal?.throwIfAborted();
+    const delivered = await withThread((thread) =>
+      thread.call(
+        'deliverFile',
+        file,
+        folders.toChange(destination),
+        pathIn(folder, path),
+        token,
+        destination.ifTaken,
+        origin,
+      ),
+    );
+    if (delivered === 'skipped') skipped = true;
+    onFile?.();
+  }
+  return { skipped };
+}

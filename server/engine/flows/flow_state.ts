@@ -1,0 +1,208 @@
+/** The ledger's account of one flow: its recipe, its activity and its files. */
+import type { FlowCounts, FlowFile, FlowFileState, FlowStatus } from '../../../common/flows';
+import type { Json } from '../../../common/plan';
+import { Problem } from '../../../common/problem';
+import { DAY_MS } from '../basics/calendar';
+import {
+  flowRecordId,
+  type ActivityRecord,
+  type FlowFileRecord,
+  type FlowRecord,
+} from '../ledger/flow_records';
+import type { Versioned, Ledger } from '../ledger/ledger';
+import { isAlive } from '../ledger/liveness';
+import { addCounts, noCounts } from '../runs/tally';
+
+export type VersionedFile = Versioned<FlowFileRecord>;
+
+const PAGE = 500;
+
+export const MOST_FLOWS = 200;
+export const inState = (...states: FlowFileState[]): Json => ({ terms: { state: states } });
+
+export const noSizes = () => ({ bytesBefore: 0, bytesAfter: 0 });
+
+export const noFlowCounts = (): FlowCounts => ({
+  source: 0,
+  rules: 0,
+  processors: 0,
+  destinations: [],
+  sizes: [],
+  after: 0,
+  rows: noCounts(),
+});
+
+export async function allFlows(ledger: Ledger): Promise<FlowRecord[]> {
+  const { records } = await ledger.search<FlowRecord>([{ term: { kind: 'flow' } }], {
+    size: 10 * MOST_FLOWS,
+  });
+  return records.map(({ record }) => record).sort((a, b) => a.flow.localeCompare(b.flow));
+}
+
+export function livingInstances({ instances }: ActivityRecord): ActivityRecord['instances'] {
+  return Object.fromEntries(
+    Object.entries(instances).filter(([, instance]) => isAlive({ ...instance, status: 'running' })),
+  );
+}
+
+export const shownId = ({ id }: VersionedFile) => id.slice(flowRecordId.file('').length);
+
+/** Its rows may be on their way into a merged file, so nothing else may take it up or give it up. */
+export const isClaimed = ({ sent }: FlowFileRecord) => sent?.pieces.some(({ merge }) => merge) ?? false;
+
+/** The change that ends a file's wait for merges, none of which has claimed it. */
+export const recalled = ({ sent }: FlowFileRecord) => ({
+  sent: sent && { ...sent, pieces: [], rest: undefined },
+});
+
+export function shownFile(file: VersionedFile): FlowFile {
+  const { record } = file;
+  const { path, bytes, stage, reason, held, attempts, foundAt, changedAt, attributes, run, after } = record;
+  const state = record.state as FlowFileState;
+  const shown = {
+    path,
+    bytes,
+    state,
+    stage,
+    reason,
+    held,
+    attempts,
+    foundAt,
+    changedAt,
+    attributes,
+    run,
+    after,
+  };
+  return { id: shownId(file), ...shown, outputs: record.outputs };
+}
+
+/** A file that comes to the same place, or is posted again, is then treated as if there had been no record. */
+function isSpent({ state, after, found, hash }: FlowFileRecord): boolean {
+  if (state === 'done') return after !== undefined;
+  return state === 'discarded' && (!found || (found.stamp === '' && hash === undefined));
+}
+
+export class FlowState {
+  constructor(
+    readonly ledger: Ledger,
+    readonly name: string,
+  ) {}
+
+  find(): Promise<Versioned<FlowRecord> | undefined> {
+    return this.ledger.read<FlowRecord>(flowRecordId.flow(this.name));
+  }
+
+  async read(): Promise<Versioned<FlowRecord>> {
+    const held = await this.find();
+    if (!held) throw new Problem('not_found', `There is no flow "${this.name}".`);
+    return held;
+  }
+
+  async change(edit: (record: FlowRecord) => void): Promise<FlowRecord> {
+    for (;;) {
+      const held = await this.read();
+      edit(held.record);
+      if (!(await this.ledger.tryWrite(held))) continue;
+      await this.ledger.refresh();
+      return held.record;
+    }
+  }
+
+  async activity(): Promise<Versioned<ActivityRecord>> {
+    const id = flowRecordId.activity(this.name);
+    const backlog = { waiting: 0, settling: 0 };
+    const record: ActivityRecord = {
+      kind: 'flow_activity',
+      flow: this.name,
+      instances: {},
+      counts: noFlowCounts(),
+      backlog,
+    };
+    return (await this.ledger.read<ActivityRecord>(id)) ?? { id, record };
+  }
+
+  async file(id: string): Promise<VersionedFile | undefined> {
+    const held = await this.ledger.read<FlowFileRecord>(flowRecordId.file(id));
+    return held?.record.flow === this.name ? held : undefined;
+  }
+
+  files(filter: Json[], page: Json): Promise<{ records: VersionedFile[]; total: number }> {
+    return this.ledger.search<FlowFileRecord>([...this.ownFiles, ...filter], page);
+  }
+
+  async *pages(filter: Json[]): AsyncIterable<VersionedFile[]> {
+    for (let after: string[] | undefined; ;) {
+      const { records } = await this.files(filter, { size: PAGE, sort: ['id'], search_after: after });
+      yield records;
+      if (records.length < PAGE) return;
+      after = [records[PAGE - 1].id];
+    }
+  }
+
+  /** Deletes one record. */
+  async forget(id: string): Promise<void> {
+    await this.ledger.refresh();
+    await this.ledger.remove([{ term: { id } }]);
+  }
+
+  /** False when another instance has changed the file since it was read. */
+  save(file: VersionedFile, change: Partial<FlowFileRecord>): Promise<boolean> {
+    Object.assign(file.record, change, { changedAt: new Date().toISOString() });
+    file.record.spent = isSpent(file.record) || undefined;
+    return this.ledger.tryWrite(file);
+  }
+
+  /** Forgets the files that are only history, once that is older than `days`. */
+  trim(days: number): Promise<void> {
+    const old = {
+      range: { changedAt: { lt: new Date(Math.max(0, Date.now() - days * DAY_MS)).toISOString() } },
+    };
+    return this.ledger.remove([...this.ownFiles, { term: { spent: true } }, old]);
+  }
+
+  async status({ recipe, state, once }: FlowRecord): Promise<FlowStatus> {
+    const [{ record: activity }, states] = await Promise.all([
+      this.activity(),
+      this.ledger.countBy('state', this.ownFiles),
+    ]);
+    const { counts, backlog, lastPollAt, lastError } = activity;
+    const instances = Object.values(livingInstances(activity));
+    for (const { rows } of instances) if (rows) addCounts(counts.rows, rows);
+    const inQueue = (name: FlowFileState) => states.get(name) ?? 0;
+    return {
+      state: instances.some(({ standing }) => standing) ? 'running' : state,
+      once: once !== undefined,
+      instances: instances.length,
+      counts: {
+        ...counts,
+        destinations: recipe.destinations.map((_, n) => counts.destinations[n] ?? 0),
+        sizes: recipe.destinations.map((_, n) => counts.sizes?.[n] ?? noSizes()),
+      },
+      queue: {
+        settling: backlog.settling,
+        queued: inQueue('queued') + backlog.waiting,
+        working: inQueue('working'),
+        merging: inQueue('merging'),
+        done: inQueue('done'),
+        failed: inQueue('failed'),
+        unmatched: inQueue('unmatched'),
+      },
+      lastPollAt,
+      lastError,
+    };
+  }
+
+  async remove(): Promise<void> {
+    // The flow's own record goes last, so that a removal that is cut short can be done again.
+    const kinds = [['flow_file', 'flow_merge', 'flow_activity'], ['flow']];
+    for (const kind of kinds) {
+      await this.ledger.refresh();
+      await this.ledger.remove([{ terms: { kind } }, { term: { flow: this.name } }]);
+    }
+    await this.ledger.refresh();
+  }
+
+  private get ownFiles(): Json[] {
+    return [{ term: { kind: 'flow_file' } }, { term: { flow: this.name } }];
+  }
+}

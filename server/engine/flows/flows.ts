@@ -1,0 +1,222 @@
+/** All that a host can ask of flows. */
+import { randomUUID } from 'crypto';
+import { homedir } from 'os';
+import { join } from 'path';
+import type { Api } from '../../../common/api';
+import type { DryRun, Flow, FlowCheck, FlowView, Receipt } from '../../../common/flows';
+import { Problem } from '../../../common/problem';
+import { limitConcurrency } from '../basics/batching';
+import { formsOf } from './forms';
+import { Processors } from '../transforms/processors';
+import type { FlowRecord } from '../ledger/flow_records';
+import type { Identity } from '../opensearch/identity';
+import { Inbox } from '../sources/inbox';
+import type { Caller } from '../runs/context';
+import type { Engine } from '../engine';
+import { checkFlow, recipeProblems } from './check';
+import { dryRun } from './dry_run';
+import { discard, listFiles, retry } from './failures';
+import { allFlows, FlowState } from './flow_state';
+import { Folders } from './folders';
+import { receive, type Post } from './intake';
+import { removeFlow, storeFlow, storeFromFile } from './recipes';
+import { Runner, type RunnerOptions } from './running/runner';
+import { Supervisor } from './running/supervisor';
+import { Service, type Connect } from './service';
+import type { FlowTools } from './tools';
+
+/** Threads for polls and for the steps around a run, over all flows. */
+const THREADS = 3;
+
+const defaultStateDirectory = () =>
+  join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'parquet-ingest');
+
+function refuse(what: string, problems: string[], kind: 'invalid' | 'conflict'): void {
+  if (problems.length > 0) throw new Problem(kind, `The flow cannot ${what}. ${problems.join(' ')}`);
+}
+
+export class Flows {
+  private readonly tools: FlowTools;
+  private supervisor?: Supervisor;
+
+  /** `stateDirectory` is where the host keeps what must survive a restart of the machine. */
+  constructor(engine: Engine, stateDirectory = defaultStateDirectory()) {
+    const { config, workerFile, logger } = engine.options;
+    const { workers, runs } = engine;
+    const inTurn = limitConcurrency(THREADS);
+    this.tools = {
+      config,
+      runs,
+      logger,
+      processors: new Processors({ config: config.processors, limits: config.limits, workerFile, workers }),
+      inbox: new Inbox(config.flows.directory ?? join(stateDirectory, 'inbox')),
+      folders: new Folders(engine.places),
+      withThread: (work) => inTurn(() => workers.use(work)),
+    };
+    engine.places.allowReading(this.tools.inbox.store);
+  }
+
+  /** For servers: from now on, this process works on every flow that is running. */
+  serve(connect: Connect): void {
+    this.supervisor = new Supervisor(
+      new Service(this.tools.config.flows.serviceAccount, connect),
+      this.tools,
+    );
+  }
+
+  async close(): Promise<void> {
+    await this.supervisor?.stop();
+  }
+
+  async setup(): Promise<Api['flowSetup']['output']> {
+    return { ...this.tools.folders.names, processors: await this.tools.processors.describe() };
+  }
+
+  check(caller: Caller, flow: Flow): Promise<FlowCheck[]> {
+    return checkFlow(flow, async () => this.supervisor?.service.writer() ?? caller, this.tools);
+  }
+
+  async dryRun(caller: Caller, flow: Flow, headers: Record<string, string> = {}): Promise<DryRun> {
+    refuse('be tried', await recipeProblems(flow, this.tools), 'invalid');
+    return dryRun(flow, headers, caller, this.tools);
+  }
+
+  async list(caller: Caller): Promise<FlowView[]> {
+    const records = await allFlows(this.tools.runs.ledger(caller));
+    return Promise.all(records.map((record) => this.viewOf(caller, record)));
+  }
+
+  async view(caller: Caller, name: string): Promise<FlowView> {
+    return this.viewOf(caller, (await this.book(caller, name).read()).record);
+  }
+
+  async save(caller: Caller, flow: Flow, revision?: number): Promise<FlowView> {
+    refuse('be saved', await recipeProblems(flow, this.tools), 'invalid');
+    const book = this.book(caller, flow.name);
+    const stored = await book.find();
+    if (stored?.record.revision !== revision) {
+      const cause = revision === undefined ? 'exists already' : 'was changed or removed since you read it';
+      throw new Problem('conflict', `The flow "${flow.name}" ${cause}.`);
+    }
+    if (stored?.record.state === 'running')
+      await this.expectFit(caller, flow, 'be changed to this while it runs');
+    const record = await storeFlow(book, flow, stored, { savedBy: caller.user, fromFile: false });
+    return record ? this.changed(caller, record) : this.save(caller, flow, revision);
+  }
+
+  async remove(caller: Caller, name: string): Promise<void> {
+    await removeFlow(this.book(caller, name), this.tools.inbox);
+  }
+
+  async start(caller: Caller, name: string, how: 'standing' | 'once'): Promise<FlowView> {
+    const book = this.book(caller, name);
+    await this.expectFit(caller, (await book.read()).record.recipe, 'start');
+    const record = await book.change((stored) => {
+      if (how === 'standing') Object.assign(stored, { state: 'running', once: undefined });
+      else if (stored.state === 'running') throw new Problem('conflict', 'The flow is running already.');
+      else stored.once ??= randomUUID();
+    });
+    this.tools.logger.info(`Flow ${name} started by ${JSON.stringify(caller.user)}`);
+    return this.changed(caller, record);
+  }
+
+  async stop(caller: Caller, name: string): Promise<FlowView> {
+    const record = await this.book(caller, name).change((stored) =>
+      Object.assign(stored, { state: 'stopped', once: undefined, stops: stored.stops + 1 }),
+    );
+    await this.supervisor?.halt(name);
+    this.tools.logger.info(`Flow ${name} stopped by ${JSON.stringify(caller.user)}`);
+    return this.changed(caller, record);
+  }
+
+  files(
+    caller: Caller,
+    { name, ...query }: Api['listFlowFiles']['input'],
+  ): Promise<Api['listFlowFiles']['output']> {
+    return listFiles(this.book(caller, name), query);
+  }
+
+  async retry(caller: Caller, { name, ids, onChange }: Api['retryFlowFiles']['input']): Promise<number> {
+    const files = await retry(this.book(caller, name), ids, onChange);
+    this.supervisor?.wake(name, 'queued');
+    return files;
+  }
+
+  discard(caller: Caller, name: string, ids: string[]): Promise<number> {
+    return discard(this.book(caller, name), ids, this.tools.inbox);
+  }
+
+  /**
+   * A sender has no rights on the ledger, so it is reached as the service account, or as `own` on a command line.
+   * `sender` is unset on a cluster with no security plugin.
+   */
+  async receive(
+    name: string,
+    sender: Identity | undefined,
+    post: Omit<Post, 'user'>,
+    own?: Caller,
+  ): Promise<Receipt> {
+    const { config } = this.tools;
+    const caller = own ?? (await (sender ? this.service.writer() : this.service.reader()));
+    const book = this.book(caller, name);
+    const record = (await book.find())?.record;
+    const source = record?.recipe.source.type === 'http' ? record.recipe.source : undefined;
+    const roles = [...config.allowedRoles, ...(source?.senderRoles ?? [])];
+    // Whoever may not post learns nothing, not even whether the flow exists.
+    if (sender && !sender.roles.some((role) => roles.includes(role)))
+      throw new Problem('forbidden', 'You may not post to a flow of this name.');
+    if (!record || !source) throw new Problem('not_found', `No flow named "${name}" takes posts.`);
+    const receipt = await receive({ ...post, user: sender?.user }, record, source, book, this.tools);
+    this.supervisor?.wake(name, 'queued');
+    return receipt;
+  }
+
+  /** For the command line: works on a flow file as `caller`, along with any other process that has the same. */
+  async runHere(caller: Caller, flow: Flow, options: RunnerOptions): Promise<Runner> {
+    refuse('start', await recipeProblems(flow, this.tools), 'invalid');
+    await this.expectFit(caller, flow, 'start');
+    const book = this.book(caller, flow.name);
+    const record = await storeFromFile(book, flow, caller.user);
+    // A command line has no other way to retry.
+    await retry(book);
+    return new Runner(record, caller, this.tools, { ...options, commanded: true });
+  }
+
+  /** Whether someone has stopped or removed the flow since this record of it was read. */
+  async wasStopped(caller: Caller, { flow, stops }: FlowRecord): Promise<boolean> {
+    return (await this.book(caller, flow).find())?.record.stops !== stops;
+  }
+
+  private get service(): Service {
+    if (!this.supervisor) throw new Problem('unavailable', 'The server is still starting.');
+    return this.supervisor.service;
+  }
+
+  private book(caller: Caller, name: string): FlowState {
+    return new FlowState(this.tools.runs.ledger(caller), name);
+  }
+
+  private async viewOf(caller: Caller, record: FlowRecord): Promise<FlowView> {
+    const { recipe, revision, savedBy, savedAt } = record;
+    return {
+      ...formsOf(recipe),
+      revision,
+      savedBy,
+      savedAt,
+      status: await this.book(caller, record.flow).status(record),
+    };
+  }
+
+  private changed(caller: Caller, record: FlowRecord): Promise<FlowView> {
+    this.supervisor?.wake(record.flow, 'changed');
+    return this.viewOf(caller, record);
+  }
+
+  private async expectFit(caller: Caller, flow: Flow, what: string): Promise<void> {
+    refuse(
+      what,
+      (await this.check(caller, flow)).flatMap(({ problems }) => problems),
+      'conflict',
+    );
+  }
+}

@@ -1,0 +1,48 @@
+/** The folders that a flow names, as places in this host's roots. */
+import { posix } from 'path';
+import type { Flow, FolderDestination } from '../../../common/flows';
+import { Problem } from '../../../common/problem';
+import type { Folder } from '../stores/store';
+import { sourceAt, type SourceResolver } from '../sources/resolver';
+
+export interface NamedFolder {
+  root?: string;
+  directory: string;
+}
+
+/** The folders that a flow puts files into. */
+export function outputsOf({ source, destinations }: Flow): NamedFolder[] {
+  const archive = source.type === 'folder' && source.moveTo ? [source.moveTo] : [];
+  return [...archive, ...destinations.flatMap((each) => (each.type === 'folder' ? foldersOf(each) : []))];
+}
+
+/** Its directory, and the folder in there that its path always starts with. A root's top holds other things too. */
+function foldersOf({ root, directory, path }: FolderDestination): NamedFolder[] {
+  const fixed = posix.normalize(`/${/^[^$]*\//.exec(path)?.[0] ?? ''}`).slice(1);
+  const below = fixed ? [{ root, directory: posix.join(directory, fixed) }] : [];
+  return directory === '' && fixed ? below : [{ root, directory }, ...below];
+}
+
+export class Folders {
+  constructor(private readonly places: SourceResolver) {}
+
+  get names(): { roots: string[]; writableRoots: string[] } {
+    return { roots: this.places.rootNames, writableRoots: this.places.writableNames };
+  }
+
+  toRead(named: NamedFolder): Folder {
+    return this.places.toRead(...this.rooted(named));
+  }
+
+  toChange(named: NamedFolder): Folder {
+    return this.places.toChange(...this.rooted(named));
+  }
+
+  /** On the command line a folder needs no root, since the flow is the own of the user who started the process. */
+  private rooted({ root, directory }: NamedFolder): [string, string] {
+    if (root !== undefined) return [root, directory];
+    if (!this.places.anywhere) throw new Problem('invalid', 'On a server, a folder needs a root.');
+    const source = sourceAt(directory);
+    return [source.root, source.path];
+  }
+}

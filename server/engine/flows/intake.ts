@@ -1,0 +1,120 @@
+/** Takes a posted file in: on disk first, then in the ledger, and only then is the sender told. */
+import { randomUUID } from 'crypto';
+import type { Flow, HttpSource, Receipt } from '../../../common/flows';
+import { Problem } from '../../../common/problem';
+import { bytesOf } from '../../../common/units';
+import { postAttributes, tellingAttributes, type Headers } from '../transforms/attributes';
+import {
+  fileIdOf,
+  flowRecordId,
+  isBeingRemoved,
+  type FlowFileRecord,
+  type FlowRecord,
+} from '../ledger/flow_records';
+import type { Inbox } from '../sources/inbox';
+import { isClaimed, recalled, type FlowState } from './flow_state';
+import type { FlowTools } from './tools';
+
+/** No post takes this long from its last byte to its record. */
+const ORPHAN_MS = 3_600_000;
+
+/** The inbox's folder for the copies that wait for a merge. They do not count towards the queue. */
+export const spoolOf = (tray: string) => `${tray}.merging`;
+
+export const usesInbox = ({ source, destinations }: Flow) =>
+  source.type === 'http' || destinations.some((each) => each.type === 'folder' && each.merge);
+
+export interface Post {
+  /** The sender, where the cluster has users. */
+  user?: string;
+  headers: Headers;
+  body: AsyncIterable<Buffer>;
+}
+
+export async function receive(
+  { user, headers, body }: Post,
+  { flow, recipe, tray }: FlowRecord,
+  source: HttpSource,
+  book: FlowState,
+  { inbox, processors }: FlowTools,
+): Promise<Receipt> {
+  if ((headers['content-encoding'] ?? 'identity') !== 'identity')
+    throw new Problem('invalid', "Send the file's own bytes, with no Content-Encoding.");
+  const length = headers['content-length'];
+  const declaredBytes = length === undefined ? undefined : Number(length);
+  const bytes = bytesOf(source.queueSize);
+  const room = { files: source.queueFiles, bytes, fileBytes: Math.min(bytesOf(source.maxSize), bytes) };
+  const given: Record<string, string> = {
+    ...postAttributes(flow, headers),
+    ...(user && { 'http.remote.user': user }),
+  };
+  const here = await inbox.identity();
+  const readers = [JSON.stringify(recipe), ...(await processors.sourcesOf(recipe.processors))].join('\n');
+
+  const receipt = await inbox.receive(tray, { body, declaredBytes }, room, async ({ hash, bytes, keep }) => {
+    if (bytes === 0) throw new Problem('invalid', "The post is empty. Send the file's bytes as its body.");
+    const id = fileIdOf(flow, [hash, tellingAttributes(given, readers)]);
+    for (let posted: string | undefined; ;) {
+      const stored = await book.file(id);
+      if (stored && (await isKept(stored.record, tray, here, inbox))) {
+        if (posted) await inbox.remove(tray, posted);
+        return { id, bytes, repeated: true };
+      }
+      posted ??= await keep(id);
+      const now = new Date().toISOString();
+      const record: FlowFileRecord = stored?.record ?? {
+        kind: 'flow_file',
+        flow,
+        state: 'queued',
+        path: given.filename,
+        bytes,
+        hash,
+        attributes: { ...given, 'file.size': String(bytes), uuid: randomUUID() },
+        attempts: 0,
+        foundAt: now,
+        changedAt: now,
+      };
+      // If this write's answer is lost it may still have landed, so the file stays. The sweep settles that.
+      const queued = { state: 'queued', posted, inbox: here, dueAt: 0, holder: undefined } as const;
+      if (
+        await book.save({ ...stored, id: flowRecordId.file(id), record }, { ...queued, ...recalled(record) })
+      )
+        return { id, bytes, repeated: false };
+    }
+  });
+  await expectStanding(book, tray, receipt, inbox);
+  return receipt;
+}
+
+/** The other half of `removeFlow`. */
+async function expectStanding(book: FlowState, tray: string, { id }: Receipt, inbox: Inbox): Promise<void> {
+  const record = (await book.find())?.record;
+  if (record?.tray === tray && !isBeingRemoved(record)) return;
+  if (record) throw new Problem('unavailable', 'The flow is being removed or replaced. Post the file again.');
+  await Promise.all([inbox.remove(tray), book.forget(flowRecordId.file(id))]);
+  throw new Problem('not_found', `The flow "${book.name}" was removed.`);
+}
+
+/** Bytes that wait on another server cannot be vouched for from here, so those are taken again. */
+async function isKept(record: FlowFileRecord, tray: string, here: string, inbox: Inbox): Promise<boolean> {
+  if (record.state === 'done' || isClaimed(record)) return true;
+  if (record.state === 'discarded' || record.inbox !== here) return false;
+  return (await inbox.part(tray, record.posted as string))?.bytes === record.bytes;
+}
+
+/** Removes what a crash has left in a flow's tray: half a post, or a file that no record needs. */
+export async function sweepInbox(book: FlowState, tray: string, inbox: Inbox): Promise<void> {
+  for (const folder of [tray, spoolOf(tray)]) {
+    for (const { name, id } of await inbox.olderThan(folder, Date.now() - ORPHAN_MS)) {
+      const record = id === undefined ? undefined : (await book.file(id))?.record;
+      if (!(record && needs(record, name)) && (await book.find())?.record.tray === tray)
+        await inbox.remove(folder, name);
+    }
+  }
+}
+
+function needs({ state, posted, sent }: FlowFileRecord, name: string): boolean {
+  if (state === 'done' || state === 'discarded') return false;
+  // A batch records its pieces only at its end.
+  return state === 'working' || posted === name || (sent?.pieces ?? []).some((piece) => piece.name === name);
+}

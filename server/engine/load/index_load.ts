@@ -1,0 +1,91 @@
+/** Loads the files of one plan into its index. */
+import { setTimeout as sleep } from 'timers/promises';
+import type { IndexProof } from '../../../common/report';
+import { slices } from '../basics/batching';
+import { sum } from '../basics/collections';
+import { LoadState } from '../ledger/load_state';
+import { LEASE_MS } from '../ledger/liveness';
+import { LARGE_LOAD_BYTES, LOAD_SETTINGS } from '../opensearch/load_settings';
+import type { IndexState } from '../opensearch/probe';
+import { prepareTarget, type Target } from '../opensearch/target';
+import type { LoadContext } from '../runs/context';
+import { rowsIn } from '../runs/tally';
+import { Admission } from './admission';
+import type { Content, FileState } from './file_state';
+import { finishReplace, prepareReplace } from './replace';
+import { SendAttempt } from './send_attempt';
+
+/** Files are hashed this much at a time, so that sending starts early and reads them from the page cache. */
+const BYTES_AT_ONCE = 256 * 1024 * 1024;
+const BUSY_WAIT_MS = 500;
+
+const bytesOf = (file: FileState) => sum(file.entry.parts, (part) => part.bytes);
+
+/** Returns nothing when no file was let in, in which case the index is not touched. */
+export async function loadIndex(
+  files: FileState[],
+  target: Target,
+  context: LoadContext,
+): Promise<IndexProof | undefined> {
+  const { run, probe, plan } = context;
+  const admission = new Admission(context);
+  let round: SendAttempt | undefined;
+  let now: IndexState | undefined;
+  try {
+    // An id may move from one replaced file to another, so then all old ids must be known before the first write.
+    const together = plan.id !== undefined && context.onChange === 'replace';
+    for (const some of together ? [files] : slices(files, BYTES_AT_ONCE, bytesOf)) {
+      const contents = await admission.admit(some);
+      if (some.every((file) => file.refused)) continue;
+      if (!round || !now) {
+        await prepareTarget(
+          probe.cluster,
+          plan,
+          target,
+          sum(files, bytesOf) >= LARGE_LOAD_BYTES ? LOAD_SETTINGS : {},
+        );
+        round = new SendAttempt(context, target, (now = await probe.snapshot()));
+      }
+      await prepareReplace(some, context, now);
+      await round.send(contents.filter(({ problem }) => problem === undefined));
+    }
+    while (round) {
+      now = await round.finish();
+      const again: Content[] = round.again;
+      round = undefined;
+      if (again.length === 0) break;
+      run.stage = 'loading';
+      if (again.some(({ repaired }) => !repaired)) await waitForOthers(again[0], context);
+      round = new SendAttempt(context, target, await probe.snapshot());
+      await round.send(again);
+    }
+  } catch (error) {
+    if (round) run.stop.abort(error);
+    // What stopped the run may stop this too. The open leases then tell the next run where to look.
+    await round?.abandon().catch(() => undefined);
+    throw error;
+  }
+  if (!now) return undefined;
+
+  const replacing = files.filter((file) => file.replacing.length > 0 && file.complete);
+  for (const file of replacing) await finishReplace(file, context, now);
+  const tallies = [...admission.contents.values()].map(({ tally }) => tally.counts);
+  const lost = sum([...admission.contents.values()], (content) => content.missing ?? 0);
+  const found = sum(tallies, rowsIn);
+  const { count } = replacing.length > 0 ? await probe.snapshot() : now;
+  return { index: plan.index, expected: found + lost, found, count };
+}
+
+/** All leases are given back before this, so two runs never wait for each other. */
+async function waitForOthers(content: Content, { run }: LoadContext): Promise<void> {
+  run.remark = `Another run is loading ${content.file.entry.path}.`;
+  for (let busy: boolean | undefined = true, graceUntil = 0; busy || Date.now() < graceUntil;) {
+    await sleep(BUSY_WAIT_MS * (0.5 + Math.random()));
+    run.stop.signal.throwIfAborted();
+    const askedAt = Date.now();
+    busy = await (await LoadState.read(run.ledger, content.id))?.isBusy(run.id);
+    // The cluster was away, so the other run's silence is not its death. It gets time to be heard again.
+    if (Date.now() - askedAt > LEASE_MS / 2) graceUntil = Date.now() + LEASE_MS / 2;
+  }
+  run.remark = undefined;
+}

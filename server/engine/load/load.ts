@@ -1,0 +1,158 @@
+/** The work of a run: scan, plan, and load each plan's index. Done again, it goes on where it stopped. */
+import type { Config } from '../../../common/config';
+import type { LoadRequest } from '../../../common/options';
+import { Problem } from '../../../common/problem';
+import type { RunStatus } from '../../../common/report';
+import { sum } from '../basics/collections';
+import { recordId, type FileResult, type PlanRecord, type RequestRecord } from '../ledger/records';
+import { IndexProbe } from '../opensearch/probe';
+import type { Entry } from '../sources/entry';
+import type { LoadContext } from '../runs/context';
+import type { SourceResolver } from '../sources/resolver';
+import { planEntries, type PlannedGroup } from '../planner/planner';
+import type { Run } from '../runs/run';
+import type { Thread, ThreadPool } from '../worker/pool';
+import { FileState, resultKey } from './file_state';
+import { loadIndex } from './index_load';
+
+export interface LoadJob {
+  run: Run;
+  asked: RequestRecord;
+  /** Only the run's own files are looked at, and their rejected rows are sent again. */
+  retry: boolean;
+  config: Config;
+  places: SourceResolver;
+  workers: ThreadPool;
+}
+
+/** Entries that share their options. */
+export interface LoadGroup extends Pick<LoadRequest, 'options' | 'onChange'> {
+  entries: Entry[];
+}
+
+type Group = PlannedGroup & Pick<LoadContext, 'onChange'>;
+
+export function load(job: LoadJob): Promise<RunStatus> {
+  const { asked, places, workers } = job;
+  return workers.use(async (thread) => {
+    const entries = await places.scan(asked.places, asked.request, thread).catch((error) => {
+      // A link out of its root fails the run. Only a refusal by the cluster is a reason to pause.
+      throw error instanceof Problem && error.kind === 'forbidden'
+        ? new Problem('invalid', error.message)
+        : error;
+    });
+    const groups = await plan([...entries.keys()], asked.request, thread, job);
+    const status = await loadPlans(groups, entries, thread, job);
+    // Until then, an upload is needed for a retry, and to show its rejected rows.
+    if (status === 'succeeded')
+      for (const upload of entries.values()) if (upload) await places.uploads.release(upload);
+    return status;
+  });
+}
+
+/** For a flow, which has found its files itself, and has chosen the index of each. */
+export function loadGroups(lots: LoadGroup[], job: LoadJob): Promise<RunStatus> {
+  return job.workers.use(async (thread) => {
+    const groups: Group[] = [];
+    for (const [n, { entries, ...request }] of lots.entries()) {
+      const planned = await plan(entries, { ...request, sources: [] }, thread, job);
+      groups.push(...planned.map((group) => ({ ...group, key: `${n} ${group.key}` })));
+    }
+    return loadPlans(groups, new Map(), thread, job);
+  });
+}
+
+async function plan(
+  entries: Entry[],
+  request: LoadRequest,
+  thread: Thread,
+  { run, config }: LoadJob,
+): Promise<Group[]> {
+  run.stage = 'planning';
+  const groups = await planEntries({
+    entries,
+    request,
+    thread,
+    limits: config.limits,
+    cluster: run.caller.cluster.withRetries(run.retries),
+    signal: run.stop.signal,
+    occasion: { id: run.id, now: Date.parse(run.record.startedAt) },
+  });
+  return groups.map((group) => ({ ...group, onChange: request.onChange ?? 'hold' }));
+}
+
+async function loadPlans(
+  groups: Group[],
+  uploads: Map<Entry, string | undefined>,
+  thread: Thread,
+  job: LoadJob,
+): Promise<RunStatus> {
+  const { run } = job;
+  const work = listFiles(groups, uploads, job);
+  run.record.proofs = [];
+  for (const [group, files] of work) {
+    run.stage = 'loading';
+    await loadPlan(group, files, thread, job);
+  }
+  return run.lines().every(({ report }) => report.status === 'loaded') ? 'succeeded' : 'incomplete';
+}
+
+/** Sets the run's files. What an earlier attempt loaded keeps its line, even if the source has gone since. */
+function listFiles(
+  groups: Group[],
+  uploads: Map<Entry, string | undefined>,
+  { run, retry }: LoadJob,
+): Map<Group, FileState[]> {
+  const earlier = new Map(run.lines().map((line) => [line.key, line]));
+  const work = new Map<Group, FileState[]>();
+  const files: Array<FileState | FileResult> = [];
+  for (const group of groups) {
+    const { index } = group;
+    const stopper = group.problems.map(({ message }) => message).join(' ') || undefined;
+    const loadable: FileState[] = [];
+    for (const { entry, partRows, notices, problem = stopper } of group.entries) {
+      const key = resultKey(entry, index);
+      const line = earlier.get(key);
+      if (line ? problem && line.report.status === 'loaded' : retry) continue;
+      earlier.delete(key);
+      const about = { index, planId: recordId.plan(run.id, group.key), upload: uploads.get(entry), notices };
+      const file = new FileState(entry, partRows, about, line?.report);
+      if (problem) file.refuse('failed', problem);
+      else loadable.push(file);
+      files.push(file);
+    }
+    if (loadable.length > 0) work.set(group, loadable);
+  }
+  const gone = [...earlier.values()].map((line): FileResult => {
+    if (line.report.status === 'loaded') return line;
+    return { ...line, report: { ...line.report, status: 'failed', reason: 'The file is no longer there.' } };
+  });
+  run.files = [...files, ...gone];
+  return work;
+}
+
+async function loadPlan(group: Group, files: FileState[], thread: Thread, job: LoadJob): Promise<void> {
+  const { run, retry, config, workers } = job;
+  const { plan, target, shaping, onChange } = group as Required<Group>;
+  const probe = new IndexProbe(run.caller.cluster, plan.index, run.retries);
+  const context = { run, config, plan, shaping, probe, thread, retry, onChange };
+  const withIds = async (idThread: Thread) => {
+    const rows = sum(files, (file) => sum(file.partRows, (count) => count));
+    await idThread.call('openIdSet', plan.index, rows);
+    return loadIndex(files, target, { ...context, idThread }).finally(() => idThread.call('closeIdSets'));
+  };
+  try {
+    const proof = await (plan.id === undefined ? loadIndex(files, target, context) : workers.use(withIds));
+    if (proof) run.record.proofs.push(proof);
+  } catch (error) {
+    // The index could not be made to fit. That stops this plan, and no other.
+    if (run.stop.signal.aborted || !(error instanceof Problem)) throw error;
+    if (error.kind !== 'bad_source' && error.kind !== 'invalid') throw error;
+    for (const file of files) if (!file.refused) file.refuse('failed', error.message);
+  } finally {
+    if (files.some((file) => file.line(false).rejects.length > 0)) {
+      const record: PlanRecord = { kind: 'plan', run: run.id, fields: plan.fields };
+      await run.ledger.put(recordId.plan(run.id, group.key), record);
+    }
+  }
+}

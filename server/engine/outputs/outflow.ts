@@ -1,5 +1,0 @@
-/** The next bytes of the file in `folder`, which is empty without partitions. */
-export interface Outflow {
-  folder: string;
-  bytes: Uint8Array;
-}

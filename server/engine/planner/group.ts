@@ -1,0 +1,275 @@
+/** Plans the entries that share an index, and sets aside those that the plan would bend. */
+import { setImmediate } from 'timers/promises';
+import type { PlanOptions } from '../../../common/options';
+import type { Obstacle, Plan, PlanPreview } from '../../../common/plan';
+import type { Column, ValueType } from '../../../common/values';
+import { groupBy } from '../basics/collections';
+import { digest } from '../basics/digest';
+import type { Cluster } from '../opensearch/cluster';
+import { describeTarget } from '../opensearch/target';
+import { hasVectors, readPipeline } from '../opensearch/target_reads';
+import type { Draft } from '../plan/build';
+import type { Finding } from '../plan/check';
+import { mappedFields } from '../plan/field_tree';
+import { indexNameProblem } from '../plan/index_name';
+import { mergeSchemas } from '../columns/merge';
+import { addProfiles, profileAt, type Profiles } from '../plan/profile';
+import { addressOf, isFloatList, keysOf, place, typesWithin } from '../columns/schema';
+import { type Target, unknownTarget } from '../plan/target';
+import { Judge, type Pipeline, pipelineNames } from '../plan/verdict';
+import type { Thread } from '../worker/pool';
+import { wantedAsText } from './as_text';
+import { blame, type Inspector, type PartFile, type PlannedEntry, spreadOf } from './inspector';
+
+export interface PlannedGroup {
+  /** The index name before this plan's own override. */
+  key: string;
+  index: string;
+  /** Unset when no file can be read. */
+  plan?: Plan;
+  target?: Target;
+  /** A digest of the options that change what a document holds. */
+  shaping: string;
+  entries: PlannedEntry[];
+  /** What stops every entry. */
+  problems: PlanPreview['problems'];
+  notices: string[];
+}
+
+interface Job {
+  key: string;
+  entries: PlannedEntry[];
+  files: PartFile[];
+  options: PlanOptions;
+  inspector: Inspector;
+  thread: Thread;
+  cluster?: Cluster;
+  glance: boolean;
+}
+
+export async function planGroup(job: Job): Promise<PlannedGroup> {
+  const { key, entries, options, cluster } = job;
+  const index = options.index ?? key;
+  const nameProblem = cluster && indexNameProblem(index);
+  const problems: PlanPreview['problems'] = nameProblem ? [{ message: nameProblem }] : [];
+  const group = { key, index, shaping: shapingOf(options), entries, problems, notices: [] };
+  for (const planned of entries)
+    if (planned.entry.parts.length === 0) planned.problem ??= 'It holds no data files.';
+  const planner = new GroupPlanner(job);
+  if (planner.live().length === 0) return group;
+
+  const [target] = await Promise.all([
+    cluster && !nameProblem ? describeTarget(cluster, index) : unknownTarget(index),
+    planner.sample(),
+  ]);
+  await planner.settleGuesses(target);
+  if (planner.live().length === 0) return { ...group, target };
+
+  const pipelines: Pipeline[] = [];
+  for (const name of pipelineNames(options, target)) {
+    const found = cluster ? await readPipeline(cluster, name) : {};
+    if (found) pipelines.push({ name, ...found });
+    else problems.push({ message: `There is no ingest pipeline "${name}".` });
+  }
+  const draft = await planner.settle(target, pipelines);
+  return { ...group, ...draft, target, problems: [...problems, ...draft.problems] };
+}
+
+function shapingOf({ timeZone, pipeline, fields = {} }: PlanOptions): string {
+  const choices = Object.entries(fields)
+    .filter(([, field]) => field.name ?? field.timeZone ?? field.include === false)
+    .map(([key, field]) => digest(key, field.name, field.timeZone, field.include === false));
+  return digest(timeZone, pipeline, choices.sort());
+}
+
+/** Text or bytes, a map, or a list of floats: what its type alone cannot map. */
+function needsSample(type: ValueType): boolean {
+  return typesWithin(type).some(
+    (each) => ['string', 'json', 'bytes', 'map'].includes(each.kind) || isFloatList(each),
+  );
+}
+
+function holdsLongEntries(type: ValueType): boolean {
+  return (
+    type.kind !== 'struct' &&
+    typesWithin(type).some(({ kind }) => ['string', 'json', 'bytes', 'geometry'].includes(kind))
+  );
+}
+
+class GroupPlanner {
+  private readonly profiles: Profiles = new Map();
+  private readonly scannedMaps = new Set<string>();
+  private vectors?: boolean;
+
+  constructor(private readonly job: Job) {}
+
+  live(): PartFile[] {
+    return this.job.files.filter(({ owner }) => !owner.problem);
+  }
+
+  /** A spread of the files, and then the first file of any column that those lack. */
+  async sample(): Promise<void> {
+    const files = this.live();
+    const chosen = spreadOf(files);
+    const addresses = new Set<string>();
+    const seen = new Set<Column[]>();
+    for (const file of [...chosen, ...files.filter(({ rows }) => rows > 0)]) {
+      if (seen.has(file.schema)) continue;
+      seen.add(file.schema);
+      await setImmediate();
+      const before = addresses.size;
+      const keys = keysOf(file.schema);
+      for (const { type, address } of place(file.schema)) {
+        if (needsSample(type) && this.overrideOf(keys.get(address))?.include !== false)
+          addresses.add(address);
+      }
+      if (addresses.size > before && chosen.length < 24 && !chosen.includes(file)) chosen.push(file);
+    }
+    if (addresses.size > 0) await this.job.inspector.sample(chosen, [...addresses], this.profiles);
+  }
+
+  async settleGuesses(target: Target): Promise<void> {
+    const files = this.live();
+    const addresses = wantedAsText([...new Set(files.map(({ schema }) => schema))], this.job.options, target);
+    if (addresses.length === 0) return;
+    await this.job.inspector.readAsText(files, addresses);
+    this.profiles.clear();
+    await this.sample();
+  }
+
+  /**
+   * An entry that is set aside must leave no trace in the plan, nor keep out one that conflicts only with it. So
+   * the rest are planned again, until a plan suits all that it was made from.
+   */
+  async settle(target: Target, pipelines: Pipeline[]): Promise<Draft> {
+    const { options, cluster, thread } = this.job;
+    for (;;) {
+      const files = this.live();
+      const { schema, merged, conflicts } = await this.merge(files);
+      const evidence = {
+        schema,
+        profiles: this.profiles,
+        options,
+        target,
+        hasVectors: await this.hasVectors(schema),
+      };
+      const build = () => thread.call('buildPlan', evidence);
+      let draft = await build();
+      if (cluster && (await this.scanMaps(draft.plan, files))) draft = await build();
+
+      const judge = new Judge(draft.plan, target, pipelines);
+      if (draft.problems.length === 0) await this.setAsideBent(merged, judge);
+      const left = this.live().length;
+      if (left === files.length)
+        for (const [file, { message, field }] of conflicts) blame(file, message, field);
+      // With no file left, the plan stays, so that the user can leave out or rename what is in the way.
+      if (left === files.length || left === 0)
+        return { ...draft, notices: [...draft.notices, ...judge.notices()] };
+    }
+  }
+
+  private overrideOf(key: string | undefined) {
+    const { fields = {} } = this.job.options;
+    return key !== undefined && Object.hasOwn(fields, key) ? fields[key] : undefined;
+  }
+
+  /** The earlier entry wins a conflict, unless the user has settled that column by type or left it out. */
+  private async merge(files: PartFile[]) {
+    const absorbed = new Set<Column[]>();
+    const conflicts = new Map<PartFile, Obstacle>();
+    const refused = new Set<PlannedEntry>();
+    let schema: Column[] | undefined;
+    let fallback: Column[] | undefined;
+
+    for (const [owner, parts] of await groupBy(files, (file) => file.owner)) {
+      let trial = schema;
+      const tried = new Set<Column[]>();
+      for (const file of parts) {
+        if (absorbed.has(file.schema) || tried.has(file.schema)) continue;
+        tried.add(file.schema);
+        await setImmediate();
+        const result = mergeSchemas(trial ?? [], file.schema);
+        trial = result.columns;
+        const open = result.conflicts.length > 0 && this.unsettled(result, file.schema);
+        if (open && !refused.has(owner)) conflicts.set(file, open);
+        if (open) refused.add(owner);
+      }
+      fallback ??= trial;
+      if (refused.has(owner)) continue;
+      schema = trial;
+      tried.forEach((each) => absorbed.add(each));
+    }
+    return {
+      schema: schema ?? fallback ?? [],
+      merged: files.filter(({ owner }) => !refused.has(owner)),
+      conflicts,
+    };
+  }
+
+  private unsettled({ conflicts }: ReturnType<typeof mergeSchemas>, schema: Column[]): Obstacle | undefined {
+    const keys = keysOf(schema);
+    const settled = (address: string) =>
+      [...keys].some(([other, key]) => {
+        const { include, type } = this.overrideOf(key) ?? {};
+        return (other === address && type !== undefined) || (address.startsWith(other) && include === false);
+      });
+    const conflict = conflicts.find(({ address }) => !settled(address));
+    if (!conflict) return undefined;
+    const field = keys.get(conflict.address);
+    const message =
+      `Column "${field}" is ${conflict.later} here, but ${conflict.earlier} in an earlier file ` +
+      'for the same index. Choose a type that holds both, or leave the column out.';
+    return { message, field };
+  }
+
+  private async hasVectors(schema: Column[]): Promise<boolean> {
+    const { cluster, options } = this.job;
+    if (!cluster) return true;
+    const matters =
+      JSON.stringify(options).includes('knn_vector') ||
+      schema.some(({ type }) => typesWithin(type).some(isFloatList));
+    return matters && (this.vectors ??= await hasVectors(cluster));
+  }
+
+  /** One long entry would cost its row, so a sample is not enough to choose `flat_object`. */
+  private async scanMaps({ fields }: Plan, files: PartFile[]): Promise<boolean> {
+    const addresses = fields
+      .filter((root) =>
+        mappedFields([root]).some(
+          ({ field }) =>
+            field.mapping.type === 'flat_object' && field.choices.length > 0 && holdsLongEntries(field.type),
+        ),
+      )
+      .map(({ column, occurrence }) => addressOf('', column, occurrence))
+      .filter((address) => !this.scannedMaps.has(address));
+    if (addresses.length === 0) return false;
+    addresses.forEach((address) => this.scannedMaps.add(address));
+    const found = await this.job.inspector.scan(files, addresses, this.job.glance);
+    for (const profiles of found.values()) addProfiles(this.profiles, profiles);
+    return true;
+  }
+
+  private async setAsideBent(files: PartFile[], judge: Judge): Promise<void> {
+    const doubted = new Map<PartFile[], Finding[]>();
+    for (const [schema, alike] of await groupBy(files, (file) => file.schema)) {
+      await setImmediate();
+      const { problem, doubts } = judge.verdict(schema);
+      if (problem) alike.forEach((file) => blame(file, problem.message, problem.field));
+      else if (doubts.length > 0) doubted.set(alike, doubts);
+    }
+    // A doubt may be gone with the file that widened the plan, so it waits for the next one.
+    if (files.some(({ owner }) => owner.problem)) return;
+    for (const [alike, doubts] of doubted) await this.settleDoubts(alike, doubts);
+  }
+
+  /** Only the values can tell, for example, whether a double holds a column of 64-bit integers. */
+  private async settleDoubts(files: PartFile[], doubts: Finding[]): Promise<void> {
+    const addresses = place(files[0].schema)
+      .map(({ address }) => address)
+      .filter((root) => doubts.some(({ address }) => address.startsWith(root)));
+    for (const [file, profiles] of await this.job.inspector.scan(files, addresses, this.job.glance)) {
+      const broken = doubts.find(({ address, clearedBy }) => !clearedBy?.(profileAt(profiles, address)));
+      if (broken) blame(file, broken.message, broken.field.key);
+    }
+  }
+}

@@ -1,0 +1,204 @@
+/** Asks a thread about the files of entries, many to a job, and blames a failure on its own entry alone. */
+import { posix } from 'path';
+import type { ReadOptions } from '../../../common/formats';
+import type { Limits } from '../../../common/limits';
+import { Problem } from '../../../common/problem';
+import type { Column } from '../../../common/values';
+import { slices } from '../basics/batching';
+import { addProfiles, type Profiles } from '../plan/profile';
+import type { Entry, Part } from '../sources/entry';
+import { isOutage } from '../stores/problems';
+import type { FileAddress, Outcome, readSchemas } from '../worker/thread/inspect';
+import type { Thread } from '../worker/pool';
+
+export interface PlannedEntry {
+  entry: Entry;
+  /** For each part. */
+  partRows: number[];
+  /** Some of `partRows` come from a glance. */
+  estimated?: boolean;
+  notices?: string[];
+  /** Why it will not load; the field at fault, or the option that would settle it. */
+  problem?: string;
+  field?: string;
+  settledBy?: keyof ReadOptions;
+}
+
+export interface PartFile {
+  owner: PlannedEntry;
+  part: Part;
+  rows: number;
+  /** With the part's constants. Files of one schema share one array. */
+  schema: Column[];
+}
+
+const FILES_IN_JOB = 250;
+const MOST_NOTICES = 20;
+const SAMPLED_FILES = 8;
+/** A scan is cut into jobs of about this much of its files. A glance takes one short one. */
+const SCAN_BYTES = 128 * 1024 * 1024;
+const GLANCE = { bytes: 8 * 1024 * 1024, rows: 200_000 };
+
+export function addressOfFile({ owner, part }: Pick<PartFile, 'owner' | 'part'>): FileAddress {
+  const { path, constants, processing, read } = part;
+  return { store: owner.entry.store, path, constants, processing, read };
+}
+
+export function blame(
+  { owner, part }: Pick<PartFile, 'owner' | 'part'>,
+  problem: string,
+  field?: string,
+): void {
+  if (owner.problem !== undefined) return;
+  owner.problem = owner.entry.dataSet ? `${part.relativePath}: ${problem}` : problem;
+  owner.field = field;
+}
+
+/** A few files that have rows, evenly spaced from the first to the last. */
+export function spreadOf<File extends { rows: number }>(files: File[]): File[] {
+  const filled = files.filter(({ rows }) => rows > 0);
+  if (filled.length <= SAMPLED_FILES) return filled;
+  const step = (filled.length - 1) / (SAMPLED_FILES - 1);
+  return Array.from({ length: SAMPLED_FILES }, (_, at) => filled[Math.round(at * step)]);
+}
+
+export class Inspector {
+  private readonly bySignature = new Map<string, Column[]>();
+  private readonly standIns = new WeakMap<Column[], Column[]>();
+
+  constructor(
+    private readonly thread: Thread,
+    private readonly limits: Limits,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** The readable files of `entries`. It fills in their `partRows`, and how each part is `read`. */
+  async open(entries: PlannedEntry[]): Promise<Map<PlannedEntry, PartFile[]>> {
+    const opened = new Map(entries.map((owner): [PlannedEntry, PartFile[]] => [owner, []]));
+    const parts = entries.flatMap((owner) =>
+      owner.problem ? [] : owner.entry.parts.map((part) => ({ owner, part })),
+    );
+    for (const { owner, part } of parts) {
+      const { dataSet, name } = owner.entry;
+      part.read = { name: dataSet ? posix.basename(part.relativePath) : name, ...part.read };
+    }
+    await this.readSchemas(parts, ({ owner, part }, outcome) => {
+      owner.partRows.push('value' in outcome ? outcome.value.rows : 0);
+      if ('problem' in outcome) {
+        if (!owner.problem) owner.settledBy = outcome.settledBy;
+        return blame({ owner, part }, outcome.problem);
+      }
+      const { rows, schema, partial, notices = [], bearing, format } = outcome.value;
+      part.read = { ...part.read, format, bearing };
+      owner.estimated ||= partial;
+      if (notices.length > 0)
+        owner.notices = [...new Set([...(owner.notices ?? []), ...notices])].slice(0, MOST_NOTICES);
+      opened.get(owner)?.push({ owner, part, rows, schema });
+    });
+    return opened;
+  }
+
+  /** From now on the inferred columns at `addresses` are read as they were written. */
+  async readAsText(files: PartFile[], addresses: string[]): Promise<void> {
+    const inferring = files.filter(({ schema }) => schema.some(({ inferred }) => inferred));
+    for (const { part } of inferring) part.read = { ...part.read, asText: addresses };
+    await this.readSchemas(inferring, (file, outcome) => {
+      if ('problem' in outcome) blame(file, outcome.problem);
+      else file.schema = outcome.value.schema;
+    });
+  }
+
+  private async readSchemas<File extends Pick<PartFile, 'owner' | 'part'>>(
+    files: File[],
+    take: (file: File, outcome: Awaited<ReturnType<typeof readSchemas>>[number]) => void,
+  ): Promise<void> {
+    for (const some of slices(files, FILES_IN_JOB, () => 1)) {
+      const outcomes = await this.isolated(some.map(addressOfFile), (each) =>
+        this.thread.callUntil(this.signal, 'readSchemas', each, this.limits),
+      );
+      outcomes.forEach((outcome, at) => {
+        if ('value' in outcome) outcome.value.schema = this.shared(outcome.value.schema);
+        take(some[at], outcome);
+      });
+    }
+  }
+
+  /** The one array that stands for all equal schemas. */
+  private shared(schema: Column[]): Column[] {
+    const known = this.standIns.get(schema);
+    if (known) return known;
+    const signature = JSON.stringify(schema);
+    const standIn = this.bySignature.get(signature) ?? schema;
+    this.bySignature.set(signature, standIn);
+    this.standIns.set(schema, standIn);
+    return standIn;
+  }
+
+  /** Samples the top-level columns at `addresses`. */
+  async sample(files: PartFile[], addresses: string[], profiles: Profiles): Promise<void> {
+    const requests = files.map((file) => ({ ...addressOfFile(file), addresses, share: 1 / files.length }));
+    const outcomes = await this.isolated(requests, (some) =>
+      this.thread.callUntil(this.signal, 'sampleProfiles', some, this.limits),
+    );
+    outcomes.forEach((outcome, at) =>
+      'value' in outcome ? addProfiles(profiles, outcome.value) : blame(files[at], outcome.problem),
+    );
+  }
+
+  /** Reads all of the top-level columns at `addresses`, or at a `glance` only their start. */
+  async scan(files: PartFile[], addresses: string[], glance: boolean): Promise<Map<PartFile, Profiles>> {
+    const found = new Map(files.map((file): [PartFile, Profiles] => [file, new Map()]));
+    const ranges = glance ? firstRanges(files) : files.flatMap(rangesOf);
+    for (const some of slices(ranges, SCAN_BYTES, ({ bytes }) => bytes)) {
+      const requests = some.map(({ file, from, to }) => ({ ...addressOfFile(file), addresses, from, to }));
+      const outcomes = await this.isolated(requests, (each) =>
+        this.thread.callUntil(this.signal, 'scanProfiles', each, this.limits),
+      );
+      outcomes.forEach((outcome, at) => {
+        const { file } = some[at];
+        if ('problem' in outcome) blame(file, outcome.problem);
+        else addProfiles(found.get(file) ?? new Map(), outcome.value);
+      });
+    }
+    return found;
+  }
+
+  /** A file that traps the thread takes its whole job down, so a failed job is halved until that file is alone. */
+  private async isolated<Item, Value>(
+    items: Item[],
+    job: (items: Item[]) => Promise<Array<Outcome<Value>>>,
+  ): Promise<Array<Outcome<Value>>> {
+    this.signal?.throwIfAborted();
+    if (items.length === 0) return [];
+    try {
+      return await job(items);
+    } catch (error) {
+      if (this.signal?.aborted || !(error instanceof Problem) || isOutage(error)) throw error;
+      if (items.length === 1) return [{ problem: error.message }];
+      const half = Math.ceil(items.length / 2);
+      return [
+        ...(await this.isolated(items.slice(0, half), job)),
+        ...(await this.isolated(items.slice(half), job)),
+      ];
+    }
+  }
+}
+
+function rangeOf(file: PartFile, from: number, rows: number) {
+  const to = Math.min(file.rows, from + rows);
+  return { file, from, to, bytes: (file.part.bytes * (to - from)) / file.rows };
+}
+
+const rowsIn = (file: PartFile, bytes: number) => Math.ceil((file.rows * bytes) / file.part.bytes);
+
+function rangesOf(file: PartFile) {
+  const step = Math.min(rowsIn(file, SCAN_BYTES), 20_000_000);
+  return Array.from({ length: Math.ceil(file.rows / step) || 0 }, (_, at) => rangeOf(file, at * step, step));
+}
+
+function firstRanges(files: PartFile[]) {
+  const some = spreadOf(files);
+  return some.map((file) =>
+    rangeOf(file, 0, Math.ceil(Math.min(rowsIn(file, GLANCE.bytes), GLANCE.rows) / some.length)),
+  );
+}

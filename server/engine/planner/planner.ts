@@ -1,0 +1,101 @@
+/** Sorts entries into groups by index, and makes one plan for each group. */
+import { setImmediate } from 'timers/promises';
+import type { Limits } from '../../../common/limits';
+import type { LoadRequest, PlanOptions } from '../../../common/options';
+import { groupBy } from '../basics/collections';
+import type { Cluster } from '../opensearch/cluster';
+import { keysOf } from '../columns/schema';
+import type { Entry } from '../sources/entry';
+import type { Thread } from '../worker/pool';
+import { type PlannedGroup, planGroup } from './group';
+import { namer, type RunScope } from './index_names';
+import { Inspector, type PartFile, type PlannedEntry } from './inspector';
+
+export type { PlannedGroup };
+
+export interface PlanRequest {
+  entries: Entry[];
+  request: LoadRequest;
+  thread: Thread;
+  limits: Limits;
+  cluster?: Cluster;
+  signal?: AbortSignal;
+  occasion?: RunScope;
+  /**
+   * For a preview. Some things take every value of a column to prove, such as that a map has no entry too long
+   * for `flat_object`, or that whole numbers survive in a double. At a glance, large files are read in part.
+   */
+  glance?: boolean;
+}
+
+/** Groups that wait for the cluster at once. */
+const LANES = 6;
+const MANY_NAMES =
+  "This plan's expression gives its files different indices. Give it for the whole load instead.";
+
+/** A bad file gets a `problem` and never throws. A failure of the cluster does. */
+export async function planEntries(planRequest: PlanRequest): Promise<PlannedGroup[]> {
+  const { request, thread, limits, signal, cluster, occasion, glance = false } = planRequest;
+  const entries = planRequest.entries.map((entry): PlannedEntry => ({
+    entry,
+    partRows: [],
+    problem: entry.problem,
+  }));
+  for (const part of planRequest.entries.flatMap(({ parts }) => parts))
+    part.read = { options: request.read, ...part.read, glance };
+  const inspector = new Inspector(thread, limits, signal);
+  const opened = await inspector.open(entries);
+
+  const byKey = await groupBy(entries, await namer(request.options?.index, occasion));
+  const own = new Map(Object.entries(request.plans ?? {}));
+  const filesOf = (members: PlannedEntry[]) => members.flatMap((member) => opened.get(member) ?? []);
+  const unknownToAll = unknownKeys(request.options, filesOf(entries));
+  const groups: PlannedGroup[] = [];
+  const queue = [...byKey].entries();
+  const lane = async () => {
+    for (const [at, [key, members]] of queue) {
+      await setImmediate(undefined, { signal });
+      const files = filesOf(members);
+      const ownIndex = own.get(key)?.index;
+      const names = new Set(ownIndex === undefined ? [key] : members.map(await namer(ownIndex, occasion)));
+      const options = { ...overlay(request.options, own.get(key)), index: [...names][0] };
+      const group = await planGroup({
+        key,
+        entries: members,
+        files,
+        options,
+        inspector,
+        thread,
+        cluster,
+        glance,
+      });
+      if (files.length > 0) group.problems.unshift(...unknownToAll, ...unknownKeys(own.get(key), files));
+      if (names.size > 1) group.problems.unshift({ message: MANY_NAMES });
+      groups[at] = group;
+    }
+  };
+  // After a failure the queue is emptied, and no lane is left using the thread.
+  const lanes = Array.from({ length: LANES }, () => lane().finally(() => [...queue]));
+  await Promise.allSettled(lanes);
+  await Promise.all(lanes);
+  return groups;
+}
+
+function overlay(general: PlanOptions = {}, own: PlanOptions = {}): PlanOptions {
+  const fields = new Map(Object.entries(general.fields ?? {}));
+  const defined = <Options extends object>(options: Options) =>
+    Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
+  for (const [key, override] of Object.entries(own.fields ?? {}))
+    fields.set(key, { ...fields.get(key), ...defined(override) });
+  return { ...general, ...defined(own), fields: Object.fromEntries(fields) };
+}
+
+function unknownKeys({ id, fields = {} }: PlanOptions = {}, files: PartFile[]): PlannedGroup['problems'] {
+  const unknown = new Set([...Object.keys(fields), ...(id === undefined ? [] : [id])]);
+  for (const schema of new Set(files.map((file) => file.schema))) {
+    if (unknown.size > 0) for (const key of keysOf(schema).values()) unknown.delete(key);
+  }
+  return [...unknown].map((key) => ({
+    message: `There is no column "${key}"${key === id ? ' to take ids from' : ''}.`,
+  }));
+}

@@ -1,0 +1,92 @@
+/** Shows plans: their files, real documents, and a summary of each field. */
+import type { Limits } from '../../../common/limits';
+import type { PlanPreview, Preview, PreviewFile } from '../../../common/plan';
+import { Problem } from '../../../common/problem';
+import { addToGroup, sum } from '../basics/collections';
+import { listed } from '../plan/notices';
+import type { Thread } from '../worker/pool';
+import type { PlannedGroup } from './group';
+import { addressOfFile, type PlannedEntry, spreadOf } from './inspector';
+
+const LISTED_FILES = 1000;
+/** A folder of thousands of differently named files makes as many plans. The later ones get no sample. */
+const SAMPLED_PLANS = 100;
+const MOST_NOTICES = 20;
+const GLANCED =
+  'Only the start was read for this preview. The load reads all of it first, and may widen a type.';
+
+export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: Limits): Promise<Preview> {
+  const plans: PlanPreview[] = [];
+  for (const group of groups) {
+    const { key, plan, target, entries, problems } = group;
+    const [failed, good] = [
+      entries.filter(({ problem }) => problem),
+      entries.filter(({ problem }) => !problem),
+    ];
+    const shared =
+      good.length > 1 &&
+      `${good.length} files share the index "${group.index}": ${listed(good.map(({ entry }) => entry.path))}.`;
+    const sample = plans.length < SAMPLED_PLANS ? await sampleOf(group, good, thread, limits) : {};
+    plans.push({
+      key,
+      plan,
+      target: target?.kind ?? 'unknown',
+      files: [...failed, ...good].slice(0, LISTED_FILES).map(fileOf),
+      fileCount: entries.length,
+      rows: sum(good, rowsOf),
+      summaries: {},
+      documents: [],
+      warnings: [],
+      notices: [...(shared ? [shared] : []), ...readingNotices(good), ...group.notices],
+      problems,
+      ...sample,
+    });
+  }
+  return { plans };
+}
+
+/** What is said of several files is said once. */
+function readingNotices(entries: PlannedEntry[]): string[] {
+  const paths = new Map<string, string[]>();
+  for (const { entry, notices = [], estimated } of entries)
+    for (const notice of estimated ? [...notices, GLANCED] : notices) addToGroup(paths, notice, entry.path);
+  return [...paths]
+    .slice(0, MOST_NOTICES)
+    .map(([notice, some]) => (entries.length === 1 ? notice : `${listed(some)}: ${notice}`));
+}
+
+const rowsOf = ({ partRows }: PlannedEntry) => sum(partRows, (rows) => rows);
+
+function fileOf(planned: PlannedEntry): PreviewFile {
+  const { entry, problem, field, settledBy, estimated } = planned;
+  const bytes = sum(entry.parts, (part) => part.bytes);
+  return {
+    path: entry.path,
+    bytes,
+    rows: rowsOf(planned),
+    ...(entry.dataSet && { parts: entry.parts.length }),
+    estimated,
+    problem,
+    field,
+    settledBy,
+  };
+}
+
+/** Where every file has a problem, their rows are shown all the same, to help find the remedy. */
+async function sampleOf(
+  { plan, entries }: PlannedGroup,
+  good: PlannedEntry[],
+  thread: Thread,
+  limits: Limits,
+): Promise<Partial<PlanPreview>> {
+  if (!plan) return {};
+  const files = (good.length > 0 ? good : entries).flatMap((owner) =>
+    owner.entry.parts.map((part, at) => ({ owner, part, rows: owner.partRows[at] ?? 0 })),
+  );
+  try {
+    return await thread.call('showSample', spreadOf(files).map(addressOfFile), plan.fields, limits);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return { warnings: [`No rows can be shown. ${error.message}`] };
+  }
+}

@@ -1,0 +1,176 @@
+/** Runs as the ledger remembers them. */
+import { randomBytes } from 'crypto';
+import { setImmediate as nextTurn } from 'timers/promises';
+import type { Api } from '../../../common/api';
+import type { Json } from '../../../common/plan';
+import { Problem } from '../../../common/problem';
+import type { FileStatus, RunSummary } from '../../../common/report';
+import { DAY_MS } from '../basics/calendar';
+import { digest } from '../basics/digest';
+import type { Versioned, Ledger } from '../ledger/ledger';
+import { ACTIVE_STATUSES, isAlive, THIS_PROCESS } from '../ledger/liveness';
+import { recordId, type FileResult, type FilesRecord, type RunRecord } from '../ledger/records';
+import { noCounts } from './tally';
+
+const PAGE_FILES = 200;
+const MOST_MATCHES = 10_000;
+const HISTORY_KINDS = ['run', 'request', 'cancel', 'command', 'files', 'plan'];
+
+export function newRun(user: string): RunRecord {
+  const startedAt = new Date().toISOString();
+  const time = startedAt.replace(/[-:]|\..*/g, '').replace('T', '-');
+  return {
+    kind: 'run',
+    run: `${time}-${randomBytes(4).toString('hex')}`,
+    user,
+    status: 'queued',
+    startedAt,
+    totals: noCounts(),
+    fileCount: 0,
+    statuses: {},
+    paths: [],
+    indices: [],
+    proofs: [],
+    owner: THIS_PROCESS,
+    heartbeatAt: Date.now(),
+  };
+}
+
+export function summaryOf(record: RunRecord): RunSummary {
+  const { run, user, status, reason, progress, startedAt, endedAt, totals } = record;
+  const { flow, fileCount, statuses, paths, indices, proofs, undo, undoFailed } = record;
+  return {
+    run,
+    user,
+    flow,
+    status,
+    reason,
+    undoFailed,
+    progress,
+    startedAt,
+    endedAt,
+    totals,
+    fileCount,
+    statuses,
+    paths,
+    indices,
+    proofs,
+    undo,
+  };
+}
+
+/** A record that says "running" may be of a process that has died. */
+export function withLiveness(record: RunRecord): RunRecord {
+  if (!ACTIVE_STATUSES.includes(record.status) || isAlive(record)) return record;
+  const reason = 'The process that ran it has stopped.';
+  const ending: RunOutcome =
+    record.status === 'undoing' ? failedUndo(reason) : { status: 'interrupted', reason };
+  return { ...record, ...ending, progress: undefined };
+}
+
+export type RunOutcome = Pick<RunRecord, 'status' | 'reason' | 'undoFailed'>;
+
+export function failedUndo(cause: string): RunOutcome {
+  return { status: 'failed', reason: `The undo did not finish; undo again. ${cause}`, undoFailed: true };
+}
+
+export async function readRun(ledger: Ledger, run: string): Promise<Versioned<RunRecord>> {
+  const held = await ledger.read<RunRecord>(recordId.run(run));
+  if (!held) throw new Problem('not_found', `There is no run ${run}.`);
+  return held;
+}
+
+export async function readResults(ledger: Ledger, record: RunRecord): Promise<FileResult[]> {
+  const pages = Array.from({ length: Math.ceil(record.fileCount / PAGE_FILES) }, (_, page) =>
+    ledger.read<FilesRecord>(recordId.files(record.run, page)),
+  );
+  const lines = (await Promise.all(pages)).flatMap((page) => page?.record.files ?? []);
+  if (isAlive(record)) return lines;
+  for (const { report } of lines)
+    if (report.status === 'waiting' || report.status === 'loading') report.status = 'stopped';
+  return lines;
+}
+
+const ATTENTION: FileStatus[] = [
+  'failed',
+  'held',
+  'partial',
+  'loading',
+  'stopped',
+  'waiting',
+  'loaded',
+  'undone',
+];
+
+export function byAttention(a: FileResult, b: FileResult): number {
+  return ATTENTION.indexOf(a.report.status) - ATTENTION.indexOf(b.report.status);
+}
+
+/** Stores a run's file lines in pages, and writes only the pages that have changed. */
+export class FilePages {
+  private readonly saved: string[] = [];
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly run: string,
+  ) {}
+
+  async save(lines: FileResult[]): Promise<void> {
+    const changed: Array<{ page: number; version: string; files: FileResult[] }> = [];
+    for (let page = 0; page * PAGE_FILES < lines.length; page++) {
+      const files = lines.slice(page * PAGE_FILES, (page + 1) * PAGE_FILES);
+      const version = digest(files);
+      if (version !== this.saved[page]) changed.push({ page, version, files });
+      if (page % 10 === 9) await nextTurn();
+    }
+    for (let from = 0; from < changed.length; from += 10) {
+      const writes = changed.slice(from, from + 10).map(async ({ page, version, files }) => {
+        const paths = files.map(({ report }) => report.path);
+        const record: FilesRecord = { kind: 'files', run: this.run, paths, files };
+        await this.ledger.put(recordId.files(this.run, page), record);
+        this.saved[page] = version;
+      });
+      await Promise.all(writes);
+    }
+  }
+}
+
+const containing = (field: string, text: string): Json => ({
+  wildcard: { [field]: { value: `*${text.replace(/[\\*?]/g, '\\$&')}*`, case_insensitive: true } },
+});
+
+export async function listRuns(
+  ledger: Ledger,
+  { file, index, user, status, offset = 0, limit = 50 }: Api['listRuns']['input'],
+  current: (record: RunRecord) => RunSummary,
+): Promise<Api['listRuns']['output']> {
+  await ledger.refresh();
+  const filter: Json[] = [{ term: { kind: 'run' } }];
+  if (index) filter.push(containing('indices', index));
+  if (user) filter.push(containing('user', user));
+  if (file) {
+    filter.push({ terms: { run: await ledger.runsOf([containing('paths', file)], MOST_MATCHES) } });
+  }
+  if (status) {
+    // What a run that is stored as active has come to is known only by looking at it.
+    const active = await ledger.search<RunRecord>([{ terms: { status: ACTIVE_STATUSES } }], {
+      size: MOST_MATCHES,
+    });
+    const matches = active.records.flatMap(({ record }) =>
+      current(record).status === status ? record.run : [],
+    );
+    const stored = ACTIVE_STATUSES.includes(status) ? [] : [{ term: { status } }];
+    filter.push({ bool: { should: [{ terms: { run: matches } }, ...stored] } });
+  }
+  const page = { from: offset, size: limit, sort: [{ startedAt: 'desc' }] };
+  const { records, total } = await ledger.search<RunRecord>(filter, page);
+  return { runs: records.map(({ record }) => current(record)), total };
+}
+
+/** Forgets old runs and their events. Which rows are in which index is never forgotten. */
+export async function trimHistory(ledger: Ledger, retentionDays: number): Promise<void> {
+  const old = { range: { heartbeatAt: { lt: Math.floor(Date.now() - retentionDays * DAY_MS) } } };
+  const { records } = await ledger.search<RunRecord>([old], { size: 1000 });
+  const runs = records.filter(({ record }) => !isAlive(record)).map(({ record }) => record.run);
+  if (runs.length > 0) await ledger.remove([{ terms: { kind: HISTORY_KINDS } }, { terms: { run: runs } }]);
+}

@@ -1,0 +1,116 @@
+/** A run's rejected rows. The ledger holds no row's content, so that is read from the source again. */
+import type { Limits } from '../../../common/limits';
+import { Problem } from '../../../common/problem';
+import type { RejectedRow } from '../../../common/report';
+import { isRejected, type Block } from '../ledger/block';
+import { LoadState } from '../ledger/load_state';
+import type { Ledger } from '../ledger/ledger';
+import type { FileResult, PlanRecord, RejectSource } from '../ledger/records';
+import { readFiles } from '../worker/read_files';
+import type { SourceResolver } from '../sources/resolver';
+import type { FileTask } from '../worker/thread/read';
+import type { Thread } from '../worker/pool';
+
+export interface RejectedQuery {
+  reason?: string;
+  offset?: number;
+  limit?: number;
+}
+
+interface Tools {
+  ledger: Ledger;
+  places: SourceResolver;
+  limits: Limits;
+  /** Lends a thread for one block at a time, so that a slow download does not keep one. */
+  withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T>;
+}
+
+/** Documents are fetched this many bytes at a time. */
+const BYTES_AT_ONCE = 16 * 1024 * 1024;
+
+export async function* rejectedRows(
+  lines: FileResult[],
+  query: RejectedQuery,
+  tools: Tools,
+): AsyncIterable<RejectedRow> {
+  let { offset: skip = 0, limit: left = Infinity } = query;
+  for (const source of lines.flatMap(({ rejects }) => rejects)) {
+    const book = left > 0 && (await LoadState.read(tools.ledger, source.load));
+    if (!book) continue;
+    for await (const block of book.blocks()) {
+      const all = block
+        .offsets(isRejected)
+        .filter((at) => !query.reason || block.rejection(at).reason === query.reason);
+      let offsets = all.slice(skip, skip + left);
+      skip = Math.max(0, skip - all.length);
+      left -= offsets.length;
+      while (offsets.length > 0) {
+        const documents = await documentsOf(source, block, offsets, tools);
+        for (const [n, content] of documents.entries()) {
+          yield {
+            path: source.path,
+            row: block.first + offsets[n] + 1,
+            ...block.rejection(offsets[n]),
+            ...content,
+          };
+        }
+        offsets = offsets.slice(documents.length);
+      }
+      if (left === 0) return;
+    }
+  }
+}
+
+async function fileOf({ place, part }: RejectSource, places: SourceResolver): Promise<FileTask | undefined> {
+  try {
+    if ('location' in place) {
+      const { store, path } = places.reach(place.location, place.root);
+      return { store, part: { ...part, path } };
+    }
+    const { store, parts } = await places.uploads.entry(place.upload);
+    return parts.length > 0 ? { store, part: { ...part, path: parts[0].path } } : undefined;
+  } catch (error) {
+    if (error instanceof Problem) return undefined;
+    throw error;
+  }
+}
+
+type Content = Pick<RejectedRow, 'document' | 'line' | 'text'>;
+
+/** The documents of the first few of these rows, and of at least one. */
+async function documentsOf(
+  source: RejectSource,
+  block: Block,
+  offsets: number[],
+  { ledger, places, limits, withThread }: Tools,
+): Promise<Content[]> {
+  const [file, plan] = await Promise.all([fileOf(source, places), ledger.read<PlanRecord>(source.plan)]);
+  const documents: Content[] = [];
+  if (file && plan) {
+    const rows = offsets.map((offset) => block.first + offset);
+    const range = { framing: { kind: 'ndjson' } as const, from: rows[0], to: rows[rows.length - 1] + 1 };
+    const job = { files: [{ ...file, rows: range }], fields: plan.record.fields, limits };
+    await withThread(async (thread) => {
+      let bytes = 0;
+      for await (const { chunk } of readFiles(thread, job)) {
+        if (!chunk) continue;
+        const text = Buffer.from(chunk.bytes.buffer, chunk.bytes.byteOffset, chunk.bytes.length);
+        const refused = new Map(chunk.refused.map(({ offset, line, text }) => [offset, { line, text }]));
+        for (let at; (at = rows[documents.length] - chunk.firstRow) < chunk.ends.length;) {
+          const line = text.toString('utf8', at === 0 ? 0 : chunk.ends[at - 1], chunk.ends[at]).trimEnd();
+          documents.push(line ? { document: line } : (refused.get(at) ?? {}));
+          bytes += line.length;
+        }
+        if (bytes >= BYTES_AT_ONCE) break;
+      }
+    });
+  }
+  return documents.length > 0 ? documents : offsets.map(() => ({}));
+}
+
+/** The rows as NDJSON. Each document goes in as it is, since parsing it would round its numbers. */
+export async function* rejectedLines(rows: AsyncIterable<RejectedRow>): AsyncIterable<string> {
+  for await (const { document, ...about } of rows) {
+    yield `${JSON.stringify(about).slice(0, -1)},"document":${document ?? null}}\n`;
+  }
+}

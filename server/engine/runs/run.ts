@@ -1,0 +1,184 @@
+/** A run while this process has it: its record, its heartbeat, and how it ends. */
+import type { Config } from '../../../common/config';
+import { messageOf, Problem } from '../../../common/problem';
+import type { FileStatus, RunStatus, RunSummary } from '../../../common/report';
+import { Ledger, LeaseLost, type Versioned } from '../ledger/ledger';
+import { HEARTBEAT_MS, LEASE_MS, THIS_PROCESS } from '../ledger/liveness';
+import { recordId, type CancelRecord, type FileResult, type RunRecord } from '../ledger/records';
+import { RetryPolicy } from '../opensearch/retry';
+import type { Caller } from './context';
+import { failedUndo, FilePages, summaryOf, type RunOutcome } from './history';
+import { FileState } from '../load/file_state';
+import { addCounts, noCounts, rowsDone } from './tally';
+
+/** Beyond these, OpenSearch's own response is kept only for the first row of each reason. */
+const MOST_RESPONSES = 10_000;
+const MOST_REASONS = 1000;
+const RATE_WINDOW_MS = 10_000;
+
+class Stop extends Error {
+  constructor(
+    readonly status: RunStatus,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function endingOf(error: unknown): RunStatus {
+  if (error instanceof Stop) return error.status;
+  if (error instanceof LeaseLost) return 'interrupted';
+  const curable =
+    error instanceof Problem && ['unavailable', 'unauthenticated', 'forbidden'].includes(error.kind);
+  return curable ? 'paused' : 'failed';
+}
+
+export class Run {
+  readonly stop = new AbortController();
+  readonly retries: RetryPolicy;
+  readonly ledger: Ledger;
+  readonly caller: Caller;
+  /** Files being worked on, and the lines of files that are not. */
+  files: Array<FileState | FileResult>;
+  stage: NonNullable<RunSummary['progress']>['stage'] = 'scanning';
+  remark?: string;
+  /** Set when the run has ended but the ledger could not be told. */
+  unsaved = false;
+  private ended = false;
+  private readonly pages: FilePages;
+  private readonly takenAt = Date.now();
+  private readonly pace: Array<{ at: number; rows: number }> = [];
+  private readonly responses = { count: 0, reasons: new Set<string>() };
+
+  constructor(
+    private readonly held: Versioned<RunRecord>,
+    earlier: FileResult[],
+    caller: Caller,
+    config: Config,
+  ) {
+    this.retries = new RetryPolicy(config.bulk.patienceSeconds * 1000, this.stop.signal);
+    const timeoutMs = config.bulk.timeoutSeconds * 1000;
+    this.caller = { ...caller, cluster: caller.cluster.within(timeoutMs) };
+    // One lost heartbeat must not outlast the lease.
+    const ledgerCluster = caller.ledgerCluster.within(Math.min(timeoutMs, LEASE_MS / 2));
+    this.ledger = new Ledger({ ...caller, ledgerCluster }, config.ledgerIndex, this.retries);
+    this.pages = new FilePages(this.ledger, this.id);
+    this.files = earlier;
+  }
+
+  get id(): string {
+    return this.held.record.run;
+  }
+
+  get record(): RunRecord {
+    return this.held.record;
+  }
+
+  /** Makes this process the run's owner, in the record. The caller stores it. */
+  take(status: RunStatus): void {
+    Object.assign(this.record, { status, owner: THIS_PROCESS, heartbeatAt: Date.now() });
+    delete this.record.reason;
+    delete this.record.undoFailed;
+    delete this.record.endedAt;
+  }
+
+  cancel(): void {
+    this.stop.abort(new Stop('cancelled', 'It was cancelled. The rows that are in stay in.'));
+  }
+
+  interrupt(): void {
+    this.stop.abort(new Stop('interrupted', 'Its server was stopped.'));
+  }
+
+  keepsResponse(reason: string): boolean {
+    const { responses } = this;
+    const first = responses.reasons.size < MOST_REASONS && !responses.reasons.has(reason);
+    if (first) responses.reasons.add(reason);
+    return responses.count++ < MOST_RESPONSES || first;
+  }
+
+  lines(): FileResult[] {
+    return this.files.map((file) => (file instanceof FileState ? file.line(this.ended) : file));
+  }
+
+  summary(lines = this.lines()): RunSummary {
+    const totals = noCounts();
+    const statuses: Partial<Record<FileStatus, number>> = {};
+    for (const { report } of lines) {
+      addCounts(totals, report);
+      statuses[report.status] = (statuses[report.status] ?? 0) + 1;
+    }
+    const progress = this.ended ? undefined : this.progress(rowsDone(totals));
+    Object.assign(this.record, { totals, statuses, progress, fileCount: lines.length });
+    if (lines.length > 0) this.record.paths = lines.slice(0, 5).map(({ report }) => report.path);
+    this.record.indices = [...new Set(lines.map(({ report }) => report.index))];
+    return summaryOf(this.record);
+  }
+
+  /** Does the work under a heartbeat and records how it ended. Returns any error that nobody foresaw. */
+  async perform(work: () => Promise<RunStatus>): Promise<unknown> {
+    let beating: Promise<void> | undefined;
+    const timer = setInterval(() => {
+      beating ??= this.beat()
+        .catch((error) => this.stop.abort(error))
+        .finally(() => (beating = undefined));
+    }, HEARTBEAT_MS);
+
+    let ending: RunOutcome;
+    let failure: unknown;
+    try {
+      ending = { status: await work() };
+    } catch (error) {
+      this.stop.abort(error);
+      failure = this.stop.signal.reason;
+      const reason = messageOf(failure);
+      ending = this.record.status === 'undoing' ? failedUndo(reason) : { status: endingOf(failure), reason };
+    }
+    clearInterval(timer);
+    await beating;
+    await this.end(ending);
+    return failure instanceof Problem || failure instanceof Stop ? undefined : failure;
+  }
+
+  private async end(ending: RunOutcome): Promise<void> {
+    this.ended = true;
+    const lines = this.lines();
+    this.summary(lines);
+    const record = { ...this.record, ...ending, endedAt: new Date().toISOString(), heartbeatAt: Date.now() };
+    try {
+      // A run that was stopped may belong to another process by now, whose report must stay.
+      if (ending.reason) await this.ledger.write(this.held);
+      // The files go first, and the ending is shown last: whoever sees it can read all of the report.
+      await this.pages.save(lines);
+      await this.ledger.write({ ...this.held, record });
+    } catch {
+      this.unsaved = true;
+    }
+    this.held.record = record;
+  }
+
+  private async beat(): Promise<void> {
+    const lines = this.lines();
+    this.summary(lines);
+    this.record.heartbeatAt = Date.now();
+    const [wish] = await Promise.all([
+      this.ledger.read<CancelRecord>(recordId.cancel(this.id)),
+      this.ledger.write(this.held).then(() => this.pages.save(lines)),
+    ]);
+    if (wish && wish.record.at >= this.takenAt) this.cancel();
+  }
+
+  private progress(rows: number): RunSummary['progress'] {
+    const { pace } = this;
+    const at = Date.now();
+    // Rows found in the ledger at the start of a stage were not sent, and would make the rate leap.
+    if (this.stage !== 'loading' || pace[0]?.rows === 0) pace.length = 0;
+    pace.push({ at, rows });
+    while (pace.length > 2 && at - pace[0].at > RATE_WINDOW_MS) pace.shift();
+    const rowsPerSecond = Math.max(
+      0,
+      Math.round(((rows - pace[0].rows) * 1000) / Math.max(1, at - pace[0].at)),
+    );
+    return { stage: this.stage, rowsPerSecond, waiting: this.retries.waitingFor ?? this.remark };
+  }
+}

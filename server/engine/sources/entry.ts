@@ -1,0 +1,59 @@
+import type { InputFormat, ReadOptions } from '../../../common/formats';
+import type { Column } from '../../../common/values';
+import type { Processing } from './processing';
+import type { FileFacts, StoreAddress } from '../stores/store';
+
+/** A value that every row of a file gains, such as a partition's. */
+export interface Constant extends Column {
+  /** The value as JSON text. Unset for null. */
+  json?: string;
+}
+
+/** How a part is read. Whoever finds it gives `options`, and planning fills in the rest. */
+export interface ReadSettings {
+  options?: ReadOptions;
+  /** For a preview: see `Opening.glance`. */
+  glance?: boolean;
+  /** What the user calls it. An upload or a post is stored under another name. */
+  name?: string;
+  format?: InputFormat;
+  /** Those options that bear on its rows, and so on their ids. */
+  bearing?: ReadOptions;
+  /** The addresses of inferred columns that are read as they were written. */
+  asText?: string[];
+}
+
+export interface Part extends FileFacts {
+  /** In the entry's store. */
+  path: string;
+  /** Inside its data set, also where only this file or its folder was picked. Empty outside data sets. */
+  relativePath: string;
+  constants: Constant[];
+  /** The SHA-256 of the content at this stamp, where it has been read already. */
+  hash?: string;
+  read?: ReadSettings;
+  /** Set by a flow's processors. */
+  processing?: Processing;
+}
+
+/** One line of a report: a lone file, or a data set with its files. */
+export interface Entry {
+  store: StoreAddress;
+  /** As reports show it. */
+  path: string;
+  /** The file's or folder's own name, which gives the default index. */
+  name: string;
+  /** Names this place for good, however it was reached. An upload has none: it is always a new file. */
+  location?: string;
+  dataSet: boolean;
+  /** Set on one file that was picked out of a table whose log names its files. */
+  inTable?: boolean;
+  /**
+   * Set on a data set and on any piece of one: where the whole is, and which of its parts the entry stands for.
+   * Those are the ones at or under the relative path `within` whose names match `filter`.
+   */
+  whole?: { location: string; within: string; filter?: string };
+  parts: Part[];
+  /** Why it cannot be loaded. */
+  problem?: string;
+}

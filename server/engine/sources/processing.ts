@@ -1,0 +1,50 @@
+/** A built-in step once its expressions are evaluated. Rows' identities hash these: never change their form. */
+import type { Constant } from './entry';
+
+export const OPERATORS = [
+  '=',
+  '!=',
+  '<',
+  '<=',
+  '>',
+  '>=',
+  'in',
+  'contains',
+  'starts with',
+  'matches',
+  'is empty',
+] as const;
+
+export interface Filter {
+  kind: 'filter';
+  column: string;
+  operator: (typeof OPERATORS)[number];
+  /** Any number for `in`, none for `is empty`, else one. */
+  operands: string[];
+  numeric: boolean;
+  /** Whether the rows that match stay, or the others. */
+  keep: boolean;
+}
+
+export type Edit =
+  | { kind: 'select' | 'drop'; columns: string[] }
+  | { kind: 'rename'; column: string; name: string }
+  | { kind: 'add'; constant: Constant; replace: boolean }
+  /** No columns stands for all. */
+  | { kind: 'drop_empty'; columns: string[] }
+  | Filter;
+
+/** What processors have made of a file. */
+export interface Processing {
+  /** Made while its rows are read. */
+  edits: Edit[];
+  /** Set on a custom processor's output: the SHA-256 of the file that it came from. */
+  origin?: string;
+  /** The output holds records, in the form of `custom/record_file.ts`. */
+  records?: boolean;
+  /** Stands for the steps as they are written, and their code. It is the same for every file, and no part of ids. */
+  recipe?: string;
+}
+
+export const columnsNamedBy = (edit: Edit): string[] =>
+  'columns' in edit ? edit.columns : 'column' in edit ? [edit.column] : [];

@@ -1,0 +1,252 @@
+/**
+ * Files that browsers send in parts. All state is on disk: an upload is a data file, whose length is what has
+ * been received, and a small record beside it, whose modification time is the last touch.
+ */
+import { createHash, randomBytes } from 'crypto';
+import fs from 'fs/promises';
+import { join, resolve } from 'path';
+import type { Api, Upload } from '../../../common/api';
+import { Problem } from '../../../common/problem';
+import { sum } from '../basics/collections';
+import { causeOf, codeOf, ifMissing } from '../basics/system_errors';
+import type { Entry } from './entry';
+import type { FileFacts } from '../stores/store';
+import { factsOf } from '../stores/local/facts';
+
+export interface UploadSettings {
+  directory: string;
+  quotaBytes: number;
+  keepMs: number;
+}
+
+interface Staged {
+  upload: Upload;
+  facts: FileFacts;
+}
+
+export const MOST_UPLOADS = 5000;
+const LONGEST_NAME = 1024;
+/** A key to resume by, the declared size, and a random part. So one listing answers for resume and quota. */
+const ID = /^[\da-f]{32}-(\d{1,16})-[\da-f]{16}$/;
+const RECORD = '.json';
+const STARTS = Symbol('starts');
+
+const GONE = 'The upload is no longer on the server. Upload the file again.';
+
+export class Uploads {
+  private readonly directory: string;
+  private readonly queues = new Map<string | symbol, Promise<unknown>>();
+
+  constructor(private readonly settings: UploadSettings) {
+    this.directory = resolve(settings.directory);
+  }
+
+  /** Resumes only what is unfinished. Nothing short of its bytes proves that a file equals a finished one. */
+  async start(user: string, file: Api['startUpload']['input']): Promise<Upload> {
+    const { name, bytes, modifiedAt, fingerprint } = file;
+    if (!name || name.length > LONGEST_NAME || !Number.isSafeInteger(bytes) || bytes < 0) {
+      throw new Problem('invalid', `An upload needs a size and a name of up to ${LONGEST_NAME} characters.`);
+    }
+    const key = createHash('sha256').update(JSON.stringify([user, name, modifiedAt, fingerprint]));
+    const prefix = `${key.digest('hex').slice(0, 32)}-${bytes}-`;
+    return this.inTurn(STARTS, async () => {
+      const ids = await this.ids();
+      for (const id of ids.filter((known) => known.startsWith(prefix))) {
+        const upload = await this.inTurn(id, () => this.resume(id));
+        if (upload) return upload;
+      }
+      this.expectRoom(ids, bytes);
+      const id = prefix + randomBytes(8).toString('hex');
+      await this.inTurn(id, () => this.create(id, JSON.stringify({ user, name })));
+      return { id, name, bytes, received: 0 };
+    });
+  }
+
+  write(user: string, id: string, offset: number, part: Buffer): Promise<Upload> {
+    return this.inTurn(id, async () => {
+      const staged = await this.find(id, user);
+      if (!staged) throw new Problem('not_found', GONE);
+      const { upload } = staged;
+      if (offset !== upload.received || part.length === 0) return upload;
+      const received = offset + part.length;
+      if (received > upload.bytes) {
+        throw new Problem('invalid', `The part ends at byte ${received}, but the file has ${upload.bytes}.`);
+      }
+      await this.append(upload, part);
+      await this.markTouched(id);
+      return { ...upload, received };
+    });
+  }
+
+  remove(user: string, id: string): Promise<void> {
+    return this.inTurn(id, async () => {
+      if (await this.find(id, user)) await this.delete(id);
+    });
+  }
+
+  /** For an upload whose rows are all in. */
+  release(id: string): Promise<void> {
+    return this.inTurn(id, async () => {
+      if (ID.test(id)) await this.delete(id);
+    });
+  }
+
+  entry(id: string, user?: string): Promise<Entry> {
+    return this.inTurn(id, async () => {
+      const staged = await this.find(id, user);
+      const name = staged?.upload.name ?? 'upload';
+      const store = { kind: 'local', directory: this.directory } as const;
+      const entry = { store, path: name, name, dataSet: false, parts: [] };
+      if (!staged) return { ...entry, problem: GONE };
+      await this.markTouched(id);
+      const { received, bytes } = staged.upload;
+      return received === bytes
+        ? { ...entry, parts: [{ ...staged.facts, path: id, relativePath: '', constants: [] }] }
+        : { ...entry, problem: `The upload is not finished: ${received} of ${bytes} bytes have arrived.` };
+    });
+  }
+
+  /** Answers also when the directory is unusable, as loading from roots does not need it. */
+  async usage(): Promise<{ quotaBytes: number; usedBytes: number }> {
+    return {
+      quotaBytes: this.settings.quotaBytes,
+      usedBytes: reservedBytes(await this.ids().catch(() => [])),
+    };
+  }
+
+  async sweep(): Promise<void> {
+    for (const id of await this.ids().catch(() => [])) {
+      await this.inTurn(id, async () => {
+        const record = await fs.stat(this.pathOf(id) + RECORD).catch(ifMissing);
+        if (!record || Date.now() - record.mtimeMs >= this.settings.keepMs) await this.delete(id);
+      });
+    }
+  }
+
+  /** Runs one piece of work at a time for each key, in a directory that is known to be private. */
+  private async inTurn<T>(key: string | symbol, work: () => Promise<T>): Promise<T> {
+    const result = (this.queues.get(key) ?? Promise.resolve())
+      .then(() => makePrivate(this.directory))
+      .then(work);
+    const queue = result.catch(() => undefined);
+    this.queues.set(key, queue);
+    try {
+      return await result;
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      const full = codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT';
+      const cause = full ? "the server's disk is full" : causeOf(error);
+      throw new Problem('unavailable', `Uploads cannot be stored (uploads.directory): ${cause}.`);
+    } finally {
+      if (this.queues.get(key) === queue) this.queues.delete(key);
+    }
+  }
+
+  private pathOf(id: string): string {
+    return join(this.directory, id);
+  }
+
+  private async ids(): Promise<string[]> {
+    return [...new Set((await fs.readdir(this.directory)).map(idOf))].filter((id) => ID.test(id));
+  }
+
+  private expectRoom(ids: string[], bytes: number): void {
+    const { quotaBytes } = this.settings;
+    const advice = 'Load or remove earlier uploads';
+    if (ids.length >= MOST_UPLOADS) {
+      throw new Problem(
+        'too_large',
+        `The server holds ${MOST_UPLOADS} uploads, which is its limit. ${advice}.`,
+      );
+    }
+    const free = Math.max(quotaBytes - reservedBytes(ids), 0);
+    if (bytes <= free) return;
+    const [size, left, quota] = [bytes, free, quotaBytes].map((count) => count.toLocaleString('en'));
+    const cause = `The file has ${size} bytes, and ${left} of the ${quota} for uploads are free.`;
+    throw new Problem(
+      'too_large',
+      `${cause} ${bytes > quotaBytes ? 'Raise' : `${advice}, or raise`} uploads.quotaBytes.`,
+    );
+  }
+
+  /** The record comes first and goes last, so that data never lacks one. */
+  private async create(id: string, record: string): Promise<void> {
+    try {
+      await fs.writeFile(this.pathOf(id) + RECORD, record, { flag: 'wx', mode: 0o600 });
+      await fs.writeFile(this.pathOf(id), '', { flag: 'wx', mode: 0o600 });
+    } catch (error) {
+      await this.delete(id);
+      throw error;
+    }
+  }
+
+  private async delete(id: string): Promise<void> {
+    await fs.rm(this.pathOf(id), { force: true });
+    await fs.rm(this.pathOf(id) + RECORD, { force: true });
+  }
+
+  private async find(id: string, user?: string): Promise<Staged | undefined> {
+    const stats = ID.test(id) && (await fs.stat(this.pathOf(id), { bigint: true }).catch(ifMissing));
+    const text = stats && (await fs.readFile(this.pathOf(id) + RECORD, 'utf8').catch(ifMissing));
+    if (!stats || !text) return undefined;
+    const record: { user: string; name: string } = JSON.parse(text);
+    if (user !== undefined && record.user !== user) throw new Problem('not_found', GONE);
+    const facts = factsOf(stats);
+    return { facts, upload: { id, name: record.name, bytes: reservedBytes([id]), received: facts.bytes } };
+  }
+
+  private async resume(id: string): Promise<Upload | undefined> {
+    const upload = (await this.find(id))?.upload;
+    if (!upload || upload.received === upload.bytes) return undefined;
+    await this.markTouched(id);
+    return upload;
+  }
+
+  private async markTouched(id: string): Promise<void> {
+    await fs.utimes(this.pathOf(id) + RECORD, new Date(), new Date());
+  }
+
+  /** Writes by position, so a part that reaches two servers on one directory lands on itself. */
+  private async append({ id, bytes, received }: Upload, part: Buffer): Promise<void> {
+    const file = await fs.open(this.pathOf(id), 'r+');
+    try {
+      for (let done = 0; done < part.length;) {
+        done += (await file.write(part, done, part.length - done, received + done)).bytesWritten;
+      }
+      if (received + part.length === bytes) await file.datasync();
+    } catch (error) {
+      await file.truncate(received);
+      throw error;
+    } finally {
+      await file.close();
+    }
+  }
+}
+
+function idOf(fileName: string): string {
+  return fileName.endsWith(RECORD) ? fileName.slice(0, -RECORD.length) : fileName;
+}
+
+function reservedBytes(ids: string[]): number {
+  return sum(ids, (id) => Number(ID.exec(id)?.[1]));
+}
+
+/** Checked at each use: a cleaner may remove a directory under /tmp, and anybody may then make it anew. */
+async function makePrivate(directory: string): Promise<void> {
+  const refusal = (cause: string) =>
+    new Problem(
+      'unavailable',
+      `The folder for uploads ${cause}. Set uploads.directory to a folder of their own.`,
+    );
+  await fs.mkdir(directory, { recursive: true, mode: 0o700 });
+  const self = process.getuid?.();
+  if (self === undefined) return; // Windows has neither owners nor modes of this kind.
+  const [link, folder] = await Promise.all([fs.lstat(directory), fs.stat(directory)]);
+  if (folder.uid !== self || (link.uid !== self && link.uid !== 0)) throw refusal('belongs to another user');
+  if ((folder.mode & 0o077) === 0) return;
+  // Closing a folder such as /tmp to everybody else would break the machine.
+  const sticky = (folder.mode & 0o1000) !== 0;
+  const foreign = (await fs.readdir(directory)).some((name) => name !== 'lost+found' && !ID.test(idOf(name)));
+  if (sticky || foreign) throw refusal('is open to other users, and in use for other things');
+  await fs.chmod(directory, 0o700);
+}

@@ -1,0 +1,134 @@
+/** Tests one value against a filter. The value is given as the document would spell it, so no digit is lost. */
+import { Problem } from '../../../../common/problem';
+import { typeName, type Column, type ValueType } from '../../../../common/values';
+import { compareNumerals, order, parseClock, parseMoment, parseNumeral } from '../../basics/exact';
+import type { Filter } from '../../sources/processing';
+import { patternOf } from './pattern';
+
+/** Where a value stands beside the operand: below 0, 0, above 0, or NaN where it has no place. */
+type Standing = (value: string) => number;
+
+interface Scale {
+  /** What an operand must be. */
+  expects: string;
+  against(operand: string): Standing | undefined;
+}
+
+const NUMBERS: Scale = {
+  expects: 'a number',
+  against(operand) {
+    const [rough, exact] = [Number(operand), parseNumeral(operand)];
+    if (operand === 'NaN') return (value) => (value === operand ? 0 : NaN);
+    if (!exact && !/^-?Infinity$/.test(operand)) return undefined;
+    return (value) => {
+      // Rounding keeps the order, so only numbers that round alike need all their digits.
+      const gap = Number(value) - rough;
+      if (gap < 0 || gap > 0) return gap;
+      const own = parseNumeral(value);
+      if (own && exact) return compareNumerals(own, exact);
+      return order(own ? 0 : Number(value), exact ? 0 : rough) || (value === operand ? 0 : NaN);
+    };
+  },
+};
+
+/** `Number` would also read '', ' 1' and '0x10'. */
+const NUMERALS: Scale = {
+  ...NUMBERS,
+  against(operand) {
+    const standing = NUMBERS.against(operand);
+    return standing && ((value) => (parseNumeral(value) ? standing(value) : NaN));
+  },
+};
+
+const SURROGATE = /[\ud800-\udfff]/;
+
+/** By code point. JavaScript's own order differs only where there are surrogates. */
+const TEXT: Scale = {
+  expects: 'text',
+  against: (operand) => (value) =>
+    SURROGATE.test(value) || SURROGATE.test(operand)
+      ? Buffer.compare(Buffer.from(value), Buffer.from(operand))
+      : order(value, operand),
+};
+
+function scaleBy<Key>(expects: string, keyOf: (text: string) => Key | undefined): Scale {
+  return {
+    expects,
+    against(operand) {
+      const key = keyOf(operand);
+      return key === undefined ? undefined : (value) => order(keyOf(value), key);
+    },
+  };
+}
+
+const INSTANTS = scaleBy('a date or time such as 2024-02-29T12:00:00Z', (text) => parseMoment(text)?.nanos);
+const LOCAL_TIMES = scaleBy('a date or time with no zone, such as 2024-02-29T12:00:00', (text) => {
+  const moment = parseMoment(text);
+  return moment?.zone ? undefined : moment?.nanos;
+});
+
+function scaleOf(type: ValueType, numeric: boolean): Scale {
+  switch (type.kind) {
+    case 'integer':
+    case 'float':
+    case 'decimal':
+    case 'duration':
+      return NUMBERS;
+    case 'timestamp':
+      return type.utc ? INSTANTS : LOCAL_TIMES;
+    case 'date':
+      return LOCAL_TIMES;
+    case 'time':
+      return scaleBy('a time such as 23:59:59', parseClock);
+    case 'boolean':
+      return scaleBy('true or false', (text) => (/^(true|false)$/.test(text) ? text : undefined));
+    case 'uuid':
+      return scaleBy('text', (text) => text.toLowerCase());
+    default:
+      return numeric ? NUMERALS : TEXT;
+  }
+}
+
+const HOLDS = {
+  '=': (standing: number) => standing === 0,
+  '!=': (standing: number) => standing !== 0,
+  '<': (standing: number) => standing < 0,
+  '<=': (standing: number) => standing <= 0,
+  '>': (standing: number) => standing > 0,
+  '>=': (standing: number) => standing >= 0,
+};
+
+/** For values that are not null. */
+export function conditionOf(filter: Filter, { type, inferred }: Column): (value: string) => boolean {
+  const { column, operator, operands, numeric } = filter;
+  const refusal = (why: string) => new Problem('bad_source', `"${column}" is ${typeName(type)}, ${why}`);
+  if (operator === 'is empty') return () => false;
+  if (['list', 'struct', 'map', 'geometry'].includes(type.kind)) {
+    throw refusal('which only "is empty" can test');
+  }
+  if (operator === 'contains') return (value) => value.includes(operands[0]);
+  if (operator === 'starts with') return (value) => value.startsWith(operands[0]);
+  if (operator === 'matches') {
+    const pattern = patternOf(operands[0]);
+    return (value) => pattern.matches(value);
+  }
+
+  const scale = scaleOf(type, numeric);
+  // One stray value makes text of a column, and as text 100 is below 65.
+  const isGuessedText = inferred && scale === TEXT && !(type.kind === 'string' && type.dates);
+  if (/^[<>]/.test(operator) && isGuessedText && (parseNumeral(operands[0]) || parseMoment(operands[0])))
+    throw refusal(
+      'which would be ordered letter by letter. Name what stands for no value in the read option nulls, or set numeric to compare numbers',
+    );
+  if (scale === TEXT && operator === 'in') {
+    const texts = new Set(operands);
+    return (value) => texts.has(value);
+  }
+  const standings = operands.map((operand) => {
+    const standing = scale.against(operand);
+    if (!standing) throw refusal(`and "${operand.slice(0, 100)}" is not ${scale.expects}`);
+    return standing;
+  });
+  const holds = HOLDS[operator === 'in' ? '=' : operator];
+  return (value) => standings.some((standing) => holds(standing(value)));
+}

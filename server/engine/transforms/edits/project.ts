@@ -1,0 +1,64 @@
+/** Gives Arrow columns the form of their views. Values are shared, never copied: only null bitmaps are new. */
+import { Data, List, Struct, type DataType, type Vector } from 'apache-arrow';
+import type { ValueType } from '../../../../common/values';
+import { ArrowType, Validity, wordsOf } from '../../columns/arrow_data';
+import { fieldsOf } from '../../columns/batch';
+import type { View } from './views';
+
+/** `data` is the view's column as the file has it. */
+export function project(view: View, data: Data): Data {
+  const shaped = view.members ? withMembers(view.members, view.type, data) : data;
+  const isEmpty = view.dropsEmpty && emptiness(view.type, shaped);
+  return isEmpty ? withNulls(shaped, isEmpty) : shaped;
+}
+
+function withMembers(members: View[], type: ValueType, data: Data): Data {
+  if (data.typeId === ArrowType.Null) return data;
+  const children =
+    type.kind === 'list'
+      ? [withMembers(members, type.element, data.children[0])]
+      : members.map((member) => project(member, data.children[member.position as number]));
+  const fields = fieldsOf(children);
+  const arrowType = type.kind === 'list' ? new List(fields[0]) : new Struct(fields);
+  return new Data<DataType>(arrowType, data.offset, data.length, data.nullCount, data.buffers, children);
+}
+
+export function withNulls(data: Data, isNull: (index: number) => boolean): Data {
+  if (data.typeId === ArrowType.Null) return data;
+  const { type, offset, length, valueOffsets, values, children, dictionary } = data;
+  const presence = new Validity(data);
+  const bitmap = new Uint8Array((offset + length + 7) >> 3);
+  let nulls = 0;
+  for (let index = 0, bit = offset; index < length; index++, bit++) {
+    if (presence.has(index) && !isNull(index)) bitmap[bit >> 3] |= 1 << (bit & 7);
+    else nulls++;
+  }
+  return new Data(type, offset, length, nulls, [valueOffsets, values, bitmap], children, dictionary);
+}
+
+/** Unset for a column that cannot hold an empty value. */
+function emptiness({ kind }: ValueType, data: Data): ((index: number) => boolean) | undefined {
+  if (kind === 'struct') {
+    const members = data.children.map((child) => new Validity(child));
+    return (index) => !members.some((member) => member.has(index));
+  }
+  if (data.dictionary) {
+    const [empty, keys] = [emptyEntries(data.dictionary), wordsOf(data)];
+    return empty.size > 0 ? (index) => empty.has(keys[index]) : undefined;
+  }
+  const offsets: Int32Array | undefined = data.valueOffsets;
+  return offsets && ((index) => offsets[index] === offsets[index + 1]);
+}
+
+const emptyKeys = new WeakMap<Vector, Set<number>>();
+
+function emptyEntries(dictionary: Vector): Set<number> {
+  let keys = emptyKeys.get(dictionary);
+  if (keys) return keys;
+  emptyKeys.set(dictionary, (keys = new Set()));
+  let key = 0;
+  for (const { length, valueOffsets: offsets } of dictionary.data) {
+    for (let at = 0; at < length; at++, key++) if (offsets && offsets[at] === offsets[at + 1]) keys.add(key);
+  }
+  return keys;
+}

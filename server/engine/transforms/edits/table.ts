@@ -1,0 +1,46 @@
+/** A table as edits leave it: its columns chosen and renamed, and its rows filtered. */
+import type { Limits } from '../../../../common/limits';
+import { batchOf } from '../../columns/batch';
+import type { Batch, Table } from '../../formats/format';
+import { maskOf } from './row_filter';
+import { project, withNulls } from './project';
+import { columnOf, type Edited } from './views';
+
+export function editedTable(table: Table, { views: all, filters }: Edited, limits: Limits): Table {
+  const views = all.filter(({ position }) => position !== undefined);
+  const masks = filters.map((filter) => maskOf(filter, limits));
+
+  /** Only the columns that are wanted, and those that filters test, are decoded. */
+  async function* read(
+    wanted: number[] | undefined,
+    batches: (columns: number[]) => AsyncIterable<Batch>,
+    hidesFiltered: boolean,
+  ): AsyncIterable<Batch> {
+    const chosen = wanted?.map((at) => views[at]) ?? views;
+    const needed = [...chosen, ...filters.flatMap(({ way }) => way[0] ?? [])];
+    const positions = [...new Set(needed.flatMap(({ position }) => position ?? []))].sort((a, b) => a - b);
+    const inBatch = new Map(positions.map((position, at) => [position, at]));
+    for await (const batch of batches(positions)) {
+      const columnAt = (position: number) => batch.data.children[inBatch.get(position) as number];
+      const filtered = batch.filtered ?? (masks.length > 0 ? new Uint8Array(batch.numRows) : undefined);
+      let columns = chosen.map((view) => project(view, columnAt(view.position as number)));
+      if (filtered) for (const mask of masks) mask(filtered, columnAt);
+      // A refused row's nulls say nothing about it, so no filter may hide it.
+      if (filtered) for (const { offset } of batch.refused ?? []) filtered[offset] = 0;
+      if (hidesFiltered && filtered?.includes(1)) {
+        columns = columns.map((data) => withNulls(data, (index) => filtered[index] === 1));
+      }
+      yield Object.assign(batchOf(columns, batch.numRows), { filtered, refused: batch.refused });
+    }
+  }
+
+  return {
+    columns: views.map(columnOf),
+    rows: table.rows,
+    partial: table.partial,
+    notices: table.notices,
+    // A value that is filtered out must not stop the file, but a sample says more with all its rows.
+    batches: (options) => read(options?.columns, (columns) => table.batches({ ...options, columns }), true),
+    sample: (rows, wanted) => read(wanted, (columns) => table.sample(rows, columns), false),
+  };
+}

@@ -1,0 +1,172 @@
+/** Learns the types of the records that a processor returns, from every value, while it turns them into JSON. */
+import { types } from 'util';
+import type { Limits } from '../../../../../common/limits';
+import type { Column, ValueType } from '../../../../../common/values';
+import { FRACTION_DIGITS } from '../../../basics/calendar';
+import { parseMoment } from '../../../basics/exact';
+import { isJsonLine } from '../../../documents/values/json';
+import type { Stored } from '../../../columns/builders/to_arrow';
+import { joinPath } from '../../../columns/schema';
+import type { Row } from './api';
+import { ExactDecimal } from './decimal';
+import { NumberType } from './number_type';
+
+/** Also true of objects from another realm, as under jest. */
+export function isPlainObject(value: unknown): value is Row {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+export function expectWellFormed(text: string, where: string): void {
+  if (/\p{Cs}/u.test(text)) throw new Error(`${where} has half of a surrogate pair, which UTF-8 cannot hold`);
+}
+
+type Kind = 'booleans' | 'numbers' | 'text' | 'bytes' | 'lists' | 'maps' | 'objects';
+
+function kindOf(value: unknown): Kind | undefined {
+  if (typeof value === 'string') return 'text';
+  if (typeof value === 'number' || typeof value === 'bigint' || value instanceof ExactDecimal)
+    return 'numbers';
+  if (typeof value === 'boolean') return 'booleans';
+  if (Array.isArray(value)) return 'lists';
+  if (isPlainObject(value)) return 'objects';
+  if (types.isDate(value)) return Number.isNaN(value.getTime()) ? undefined : 'text';
+  if (types.isMap(value)) return 'maps';
+  return types.isUint8Array(value) ? 'bytes' : undefined;
+}
+
+function spells(text: string, type: ValueType): boolean {
+  if (type.kind === 'json') return isJsonLine(text);
+  const moment = parseMoment(text);
+  if (type.kind === 'string') return moment !== undefined && /^\d{4}-\S+$/.test(text);
+  if (type.kind !== 'timestamp') return moment?.hasTime === false && text.length <= '+999999-12-31'.length;
+  return (
+    moment?.hasTime === true &&
+    moment.zone === (type.utc ? 'Z' : undefined) &&
+    moment.fractionDigits <= FRACTION_DIGITS[type.unit] &&
+    // Further away, a count of the unit overflows.
+    /^[+-]?\d{4,5}-.{5}T/.test(text)
+  );
+}
+
+/** One field at any depth. The record itself is the one with no path. */
+export class FieldType {
+  private kind?: Kind;
+  private numbers?: NumberType;
+  /** The type, such as a date, that all its text has spelled so far. */
+  private spelled?: ValueType;
+  private resized = false;
+  private inner?: FieldType;
+  private readonly members = new Map<string, FieldType>();
+
+  /** `before` is its type in the file, if it was there. `room` counts down the fields that may still appear. */
+  private constructor(
+    private readonly room: { limits: Limits; fields: number },
+    private readonly before?: ValueType,
+    private readonly path?: string,
+    private readonly depth = 0,
+    private readonly position = 0,
+  ) {
+    if (depth > room.limits.depth)
+      throw new Error(`a record is nested over ${room.limits.depth} deep (depth)`);
+  }
+
+  static ofRecords(fields: Column[], limits: Limits): FieldType {
+    return new FieldType({ limits, fields: limits.columns }, { kind: 'struct', fields });
+  }
+
+  store(value: unknown): Stored {
+    if (value === null || value === undefined) return null;
+    const { path = '', before } = this;
+    const kind = kindOf(value);
+    if (!kind)
+      throw new Error(`"${path}" has a value that no document can hold, such as a function or a Set`);
+    if (!this.kind && kind === 'text') {
+      if (before?.kind === 'string' ? before.dates : /^(date|timestamp|json)$/.test(before?.kind ?? ''))
+        this.spelled = before;
+      if (types.isDate(value) && !(this.spelled && spells(value.toISOString(), this.spelled))) {
+        this.spelled = { kind: 'timestamp', unit: 'ms', utc: true };
+      }
+    }
+    if ((this.kind ??= kind) !== kind) throw new Error(`"${path}" holds both ${this.kind} and ${kind}`);
+
+    switch (kind) {
+      case 'booleans':
+        return value as boolean;
+      case 'numbers':
+        return (this.numbers ??= new NumberType(path, before)).add(value as number);
+      case 'text':
+        return this.storeText(typeof value === 'string' ? value : (value as Date).toISOString());
+      case 'bytes':
+        if (before?.kind === 'bytes' && before.length !== (value as Uint8Array).length) this.resized = true;
+        return Buffer.from(value as Uint8Array).toString('base64');
+      case 'lists': {
+        const element = (this.inner ??= this.child(before?.kind === 'list' ? before.element : undefined));
+        return Array.from(value as unknown[], (item) => element.store(item));
+      }
+      case 'maps': {
+        const values = (this.inner ??= this.child(before?.kind === 'map' ? before.value : undefined));
+        return Array.from(value as Map<unknown, unknown>, ([key, item]) => {
+          if (typeof key !== 'string') throw new Error(`"${path}" has a key that is not text`);
+          return [this.storeText(key), values.store(item)];
+        });
+      }
+      case 'objects': {
+        const stored: Stored[] = [];
+        for (const [name, item] of Object.entries(value)) {
+          if (item === null || item === undefined) continue;
+          const member = this.members.get(name) ?? this.addMember(name);
+          stored[member.position] = member.store(item);
+        }
+        return stored;
+      }
+    }
+  }
+
+  columns(): Column[] {
+    return [...this.members].map(([name, member]) => ({ name, ...member.column() }));
+  }
+
+  private column(): Omit<Column, 'name'> {
+    if (this.numbers) return this.numbers.column();
+    const { type: inner, ...facts } = this.inner?.column() ?? { type: { kind: 'null' } };
+    const { before, resized } = this;
+    const byKind: Record<Kind, ValueType> = {
+      booleans: { kind: 'boolean' },
+      numbers: inner,
+      text: this.spelled ?? { kind: 'string' },
+      bytes:
+        before?.kind === 'geometry' || (before?.kind === 'bytes' && !resized) ? before : { kind: 'bytes' },
+      lists: { kind: 'list', element: inner },
+      maps: { kind: 'map', key: { kind: 'string' }, value: inner },
+      objects: { kind: 'struct', fields: this.columns() },
+    };
+    return { type: this.kind ? byKind[this.kind] : inner, ...facts };
+  }
+
+  private storeText(text: string): string {
+    expectWellFormed(text, `"${this.path}"`);
+    if (this.spelled && !spells(text, this.spelled)) this.spelled = undefined;
+    return text;
+  }
+
+  private child(before?: ValueType, path = this.path): FieldType {
+    return new FieldType(this.room, before, path, this.depth + 1, this.members.size);
+  }
+
+  private addMember(name: string): FieldType {
+    const { room, before } = this;
+    expectWellFormed(name, "a field's name");
+    if (room.fields-- === 0) {
+      throw new Error(
+        `records have over ${room.limits.columns} fields (columns); put keys that vary in a Map`,
+      );
+    }
+    const earlier =
+      before?.kind === 'struct' ? before.fields.find((field) => field.name === name) : undefined;
+    const member = this.child(earlier?.type, joinPath(this.path, name));
+    this.members.set(name, member);
+    return member;
+  }
+}

@@ -1,0 +1,102 @@
+/**
+ * Holds a processor's records until they are loaded: pages of JSON, a footer of JSON, and the footer's length.
+ * Row n is what became of the file's row n, and null where that was filtered out. The same records give the same bytes.
+ */
+import type { Limits } from '../../../../../common/limits';
+import type { Column } from '../../../../../common/values';
+import { batchOf } from '../../../columns/batch';
+import { type Stored, toArrow } from '../../../columns/builders/to_arrow';
+import type { Batch, Table } from '../../../formats/format';
+import type { ByteSource } from '../../../stores/store';
+import type { Row } from './api';
+import { FieldType } from './field_types';
+
+const PAGE = { rows: 1000, characters: 1024 * 1024 };
+const SAMPLED_PAGES = 8;
+
+interface Page {
+  offset: number;
+  bytes: number;
+  first: number;
+  rows: number;
+}
+
+interface Footer {
+  columns: Column[];
+  rows: number;
+  pages: Page[];
+}
+
+export class RecordWriter {
+  private readonly type: FieldType;
+  private readonly pages: Page[] = [];
+  private lines: string[] = [];
+  private characters = 0;
+  private offset = 0;
+  private rows = 0;
+
+  /** `columns` are those that the processor was given. */
+  constructor(
+    columns: Column[],
+    limits: Limits,
+    private readonly write: (bytes: Uint8Array) => void,
+  ) {
+    this.type = FieldType.ofRecords(columns, limits);
+  }
+
+  add(record: Row | null): void {
+    const line = JSON.stringify(this.type.store(record));
+    this.characters += line.length;
+    if (this.lines.push(line) === PAGE.rows || this.characters >= PAGE.characters) this.endPage();
+  }
+
+  end(): void {
+    if (this.lines.length > 0) this.endPage();
+    const footer: Footer = { columns: this.type.columns(), rows: this.rows, pages: this.pages };
+    const bytes = Buffer.from(`${JSON.stringify(footer)}\0\0\0\0`);
+    bytes.writeUInt32LE(bytes.length - 4, bytes.length - 4);
+    this.write(bytes);
+  }
+
+  private endPage(): void {
+    const bytes = Buffer.from(`[${this.lines}]`);
+    this.write(bytes);
+    this.pages.push({ offset: this.offset, bytes: bytes.length, first: this.rows, rows: this.lines.length });
+    this.offset += bytes.length;
+    this.rows += this.lines.length;
+    [this.lines, this.characters] = [[], 0];
+  }
+}
+
+export async function openRecords(file: ByteSource): Promise<Table> {
+  const json = async (offset: number, bytes: number) =>
+    JSON.parse(new TextDecoder().decode(await file.read(offset, bytes)));
+  const length = Buffer.from(await file.read(file.size - 4, 4)).readUInt32LE();
+  const { columns, rows, pages }: Footer = await json(file.size - 4 - length, length);
+
+  async function batch(page: Page, from: number, to: number, chosen = [...columns.keys()]): Promise<Batch> {
+    const all: Array<Stored[] | null> = await json(page.offset, page.bytes);
+    const records = all.slice(Math.max(0, from - page.first), to - page.first);
+    const valuesAt = (at: number) => records.map((record) => record?.[at] ?? null);
+    const data = chosen.map((at) => toArrow(columns[at].type, valuesAt(at)));
+    const filtered = records.includes(null) ? Uint8Array.from(records, (record) => +!record) : undefined;
+    return Object.assign(batchOf(data, records.length), { filtered });
+  }
+
+  return {
+    columns,
+    rows,
+    async *batches({ columns: chosen, from = 0, to = rows } = {}) {
+      for (const page of pages) {
+        if (page.first < to && page.first + page.rows > from) yield await batch(page, from, to, chosen);
+      }
+    },
+    async *sample(wanted, chosen) {
+      const count = Math.min(pages.length, SAMPLED_PAGES);
+      for (let n = 0; n < count; n++) {
+        const page = pages[Math.floor((n * pages.length) / count)];
+        yield await batch(page, 0, page.first + Math.ceil(wanted / count), chosen);
+      }
+    },
+  };
+}

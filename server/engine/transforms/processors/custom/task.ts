@@ -1,0 +1,33 @@
+/** What the host and a custom processor's process tell each other, through two files in the task's folder. */
+import type { Limits } from '../../../../../common/limits';
+import type { Entry } from '../../../sources/entry';
+import type { Properties } from '../properties';
+
+export const TASK_FILE = 'task.json';
+/** The first to write it decides. */
+export const VERDICT_FILE = 'verdict.json';
+
+export interface Work {
+  entry: Pick<Entry, 'store' | 'parts'>;
+  properties: Properties;
+  attributes: Array<[string, string]>;
+  now: number;
+  limits: Limits;
+  outputBytes: number;
+}
+
+export interface Task {
+  module: string;
+  host: number;
+  memoryMegabytes: number;
+  /** Unset, the module is only asked for its `ProcessorSpec`. */
+  work?: Work;
+}
+
+export interface WorkDone {
+  attributes: Array<[string, string]>;
+  /** Each part's new content is in the file named by its position. Unset when all stay as they were. */
+  output?: { records: boolean; origins: string[] };
+}
+
+export type Verdict<Value> = { value: Value } | { failure: string };

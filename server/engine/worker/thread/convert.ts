@@ -1,0 +1,175 @@
+/** Worker side of making one file, or one for each partition, out of others. It goes in short steps. */
+import type { Limits } from '../../../../common/limits';
+import type { Output } from '../../../../common/outputs';
+import type { Field } from '../../../../common/plan';
+import { Problem, type ProblemKind } from '../../../../common/problem';
+import type { Note } from '../../../../common/report';
+import type { Column } from '../../../../common/values';
+import { addToGroup, sum } from '../../basics/collections';
+import { keepAlive } from '../../basics/keep_alive';
+import { release } from '../../basics/release';
+import { batchOf } from '../../columns/batch';
+import type { Batch, Refusal } from '../../formats/format';
+import { openPart } from '../../transforms/open_part';
+import { concatenation, examine, type TextFile } from '../../outputs/concatenation';
+import type { OutputSchema } from '../../outputs/schema';
+import type { OutputChunk } from '../../outputs/chunk';
+import { createSorter } from '../../outputs/partitions';
+import type { Account, Sink } from '../../outputs/sinks';
+import { openStore } from '../../stores';
+import type { Part } from '../../sources/entry';
+import { childPath } from '../../stores/names';
+import type { Folder, OpenFile, StoreAddress } from '../../stores/store';
+import { whileUnchanged } from './read';
+
+export interface ConvertJob {
+  /** `fields` are for NDJSON. */
+  inputs: Array<{ store: StoreAddress; part: Part; fields: Field[] }>;
+  output: Output;
+  layout: OutputSchema;
+  partitionBy: Column[];
+  limits: Limits;
+}
+
+/** What was found in some rows of `inputs[input]`. */
+export interface Findings {
+  input: number;
+  rows: number;
+  filtered: number;
+  refused: Array<Pick<Refusal, 'reason' | 'line'>>;
+  notes: Note[];
+}
+
+export interface ConvertStep {
+  /** One for each file that has new bytes. */
+  outflows: OutputChunk[];
+  findings: Findings[];
+  /** The input that is being read, or that `problem` is about. */
+  input: number;
+  problem?: { kind: ProblemKind; message: string };
+  done: boolean;
+  transfer: ArrayBuffer[];
+}
+
+type Event = OutputChunk | Findings | Pick<Findings, 'input'>;
+
+const STEP_BYTES = 2 * 1024 * 1024;
+const STEP_MS = 200;
+
+/** Of a batch that holds the columns at `held`, one with those at `wanted`. */
+function narrowed(batch: Batch, held: number[], wanted: number[]): Batch {
+  if (held.length === wanted.length) return batch;
+  const children = new Map(held.map((position, at) => [position, batch.data.children[at]]));
+  const columns = wanted.flatMap((position) => children.get(position) ?? []);
+  return Object.assign(batchOf(columns, batch.numRows), { filtered: batch.filtered, refused: batch.refused });
+}
+
+async function* rowsOf(
+  file: OpenFile,
+  input: number,
+  job: ConvertJob & { sink: Sink; folders: Set<string> },
+): AsyncIterable<Event> {
+  const { store, part, fields } = job.inputs[input];
+  const { table, constants } = await openPart(file, { ...part, store }, job.limits);
+  const source = { columns: table.columns, constants };
+  let findings: Findings;
+  const account: Account = {
+    refuse: (rows) => rows.forEach(({ reason, line }) => findings.refused.push({ reason, line })),
+    note: (notes) => findings.notes.push(...notes),
+  };
+  const feed = job.sink.feed({ ...source, fields }, account);
+  const sorter =
+    job.partitionBy.length > 0 ? createSorter(job.partitionBy, source, job.folders, job.limits) : undefined;
+  const columns = [...new Set([...feed.columns, ...(sorter?.columns ?? [])])].sort((a, b) => a - b);
+  for await (const batch of table.batches({ columns })) {
+    const filtered = batch.filtered?.reduce((count, flag) => count + flag, 0) ?? 0;
+    findings = { input, rows: batch.numRows, filtered, refused: [], notes: [] };
+    const sorted = sorter?.sort(narrowed(batch, columns, sorter.columns));
+    const rows = Object.assign(narrowed(batch, columns, feed.columns), sorted && { refused: sorted.refused });
+    yield* await feed.write(rows, sorted?.folders);
+    yield findings;
+  }
+}
+
+async function* eventsOf(job: ConvertJob): AsyncGenerator<Event> {
+  const { inputs, output, limits } = job;
+  const { format } = output;
+  const append = concatenation(limits);
+  const folders = new Set<string>();
+  const withFile = whileUnchanged(inputs);
+  // The writers are loaded only now, so that a thread that loads an index starts no slower for them.
+  const sink =
+    format === 'original'
+      ? undefined
+      : await (await import('../../outputs/sinks')).createSink({ ...output, format }, job, limits);
+  try {
+    for (const [input, { store, part }] of inputs.entries()) {
+      yield { input };
+      yield* withFile<Event>(input, (file) =>
+        sink ? rowsOf(file, input, { ...job, sink, folders }) : append(file, { ...part, store }),
+      );
+    }
+    yield* sink?.end() ?? [];
+  } finally {
+    await sink?.close?.();
+  }
+}
+
+/** The same for files whose bytes can be joined. */
+export async function shapeOfText(part: TextFile, limits: Limits): Promise<string> {
+  const file = await openStore(part.store).open(part.path);
+  return (await examine(file, part, limits).finally(() => file.close())).shape;
+}
+
+/** The first of these paths that something has. Any other trouble is left for the writing to name. */
+export async function firstTaken({ store, path: top }: Folder, paths: string[]): Promise<string | undefined> {
+  const unlessDown = (error: Problem) => (error.kind === 'unavailable' ? Promise.reject(error) : undefined);
+  for (const path of paths) {
+    if (await openStore(store).stat(childPath(top, path)).catch(unlessDown)) return path;
+    keepAlive();
+  }
+  return undefined;
+}
+
+let converting: { events: AsyncGenerator<Event>; input: number; documents: boolean } | undefined;
+
+export async function stopConverting(): Promise<void> {
+  await converting?.events.return(undefined);
+  converting = undefined;
+}
+
+/** The next step of the job that the first call gave. */
+export async function convert(job?: ConvertJob): Promise<ConvertStep> {
+  if (job) {
+    await stopConverting();
+    converting = { events: eventsOf(job), input: 0, documents: job.output.format === 'ndjson' };
+  }
+  if (!converting) throw new Error('the decoder was restarted');
+  const pieces = new Map<string, Uint8Array[]>();
+  const step: ConvertStep = { outflows: [], findings: [], input: 0, done: false, transfer: [] };
+  const until = performance.now() + STEP_MS;
+  try {
+    for (let bytes = 0; !step.done && bytes < STEP_BYTES && performance.now() < until;) {
+      const { done, value: event } = await converting.events.next();
+      if (done) step.done = true;
+      else if ('folder' in event) {
+        addToGroup(pieces, event.folder, event.bytes);
+        bytes += event.bytes.length;
+      } else if ('refused' in event) step.findings.push(event);
+      else converting.input = event.input;
+    }
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    step.problem = { kind: error.kind, message: error.message };
+  }
+  for (const [folder, some] of pieces) {
+    // A buffer of its own can be moved to the host. A view would have all that lies around it copied.
+    const bytes = new Uint8Array(sum(some, ({ length }) => length));
+    some.reduce((at, piece) => (bytes.set(piece, at), at + piece.length), 0);
+    // A writer of columns may hand on bytes that it still reads.
+    if (converting.documents) some.forEach(release);
+    step.outflows.push({ folder, bytes });
+    step.transfer.push(bytes.buffer);
+  }
+  return { ...step, input: converting.input };
+}

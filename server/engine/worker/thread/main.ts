@@ -1,0 +1,64 @@
+/** The entry of every worker thread: it runs the jobs that `Thread.call` names. */
+import { isMainThread, parentPort } from 'worker_threads';
+import { messageOf, Problem } from '../../../../common/problem';
+import { localCopy } from '../../transforms/processors/custom/local_copy';
+import { runTask } from '../../transforms/processors/custom/process';
+import { tryLastEdit } from '../../transforms/open_part';
+import { deleteFile, deliverFile, moveFile, writeProblem } from '../../stores/transfers';
+import { convert, firstTaken, shapeOfText, stopConverting } from './convert';
+import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
+import * as inspect from './inspect';
+import { read, stopReading } from './read';
+import { list, matchFilter, scan } from './scan';
+import { locate, look, scanFiles } from './watch';
+import type { JobReply } from '../pool';
+
+const flowJobs = {
+  locate,
+  look,
+  scanFiles,
+  tryLastEdit,
+  localCopy,
+  deliverFile,
+  moveFile,
+  deleteFile,
+  writeProblem,
+};
+
+const jobs = {
+  ...inspect,
+  ...flowJobs,
+  list,
+  scan,
+  matchFilter,
+  read,
+  stopReading,
+  convert,
+  stopConverting,
+  firstTaken,
+  shapeOfText,
+  openIdSet,
+  addIds,
+  hasIds,
+  closeIdSets,
+};
+
+export type Jobs = typeof jobs;
+
+async function answer({ job, input }: { job: keyof Jobs; input: unknown[] }): Promise<JobReply> {
+  try {
+    return { value: await (jobs[job] as (...input: unknown[]) => unknown)(...input) };
+  } catch (error) {
+    return { message: messageOf(error), kind: error instanceof Problem ? error.kind : undefined };
+  }
+}
+
+parentPort?.on('message', async (request) => {
+  const reply = await answer(request);
+  // A job's value may list buffers to move instead of copying them.
+  const { transfer } = ('value' in reply && (reply.value as { transfer?: ArrayBuffer[] })) || {};
+  parentPort?.postMessage(reply, transfer);
+});
+
+// Started as a program, the same bundle is the process of a custom processor.
+if (isMainThread) void runTask(process.argv[2]);

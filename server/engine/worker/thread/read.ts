@@ -1,0 +1,136 @@
+/** Worker side of reading files in short steps, so that the host sets the pace and can stop at any time. */
+import { createHash } from 'crypto';
+import type { Limits } from '../../../../common/limits';
+import type { Field } from '../../../../common/plan';
+import { Problem } from '../../../../common/problem';
+import { release } from '../../basics/release';
+import type { Chunk, Framing } from '../../documents/chunk';
+import { createEncoder } from '../../documents/encoder';
+import { openPart } from '../../transforms/open_part';
+import { openStore } from '../../stores';
+import { openingAhead } from '../../stores/ahead';
+import type { Part } from '../../sources/entry';
+import { piecesOf } from '../../stores/pieces';
+import { changedWhileRead, isOutage } from '../../stores/problems';
+import type { OpenFile, StoreAddress } from '../../stores/store';
+
+export interface FileTask {
+  store: StoreAddress;
+  part: Pick<Part, 'path' | 'stamp' | 'constants' | 'processing' | 'read'>;
+  /** Set to encode these rows. Unset, the file is hashed. */
+  rows?: { framing: Framing; from?: number; to?: number };
+}
+
+export interface ReadJob {
+  files: FileTask[];
+  fields: Field[];
+  limits: Limits;
+}
+
+/** `file` is a position in `ReadJob.files`. A file's last event has `end`. */
+export interface ReadEvent {
+  file: number;
+  chunk?: Chunk;
+  hash?: string;
+  end?: { problem?: string };
+}
+
+const STEP_BYTES = 1024 * 1024;
+const STEP_MS = 200;
+
+type Output = Pick<ReadEvent, 'chunk' | 'hash'>;
+
+async function* hash(file: OpenFile): AsyncIterable<Output> {
+  const sha256 = createHash('sha256');
+  for await (const [offset, bytes] of piecesOf(file)) {
+    sha256.update(bytes);
+    release(bytes);
+    if (offset > 0) yield {};
+  }
+  yield { hash: sha256.digest('hex') };
+}
+
+async function* encode(
+  file: OpenFile,
+  task: Required<FileTask>,
+  { fields, limits }: ReadJob,
+): AsyncIterable<Output> {
+  const { framing, from = 0, to } = task.rows;
+  const { table, constants } = await openPart(file, { ...task.part, store: task.store }, limits);
+  const encoder = createEncoder({
+    fields,
+    columns: table.columns,
+    constants,
+    framing,
+    limits,
+  });
+  let row = from;
+  for await (const batch of table.batches({ columns: encoder.columns, from, to })) {
+    for (const chunk of encoder.encode(batch, row)) yield { chunk };
+    row += batch.numRows;
+  }
+}
+
+/** The result opens one of these files for `use`, and fails unless it is the one that was planned throughout. */
+export function whileUnchanged(files: Array<{ store: StoreAddress; part: Pick<Part, 'path' | 'stamp'> }>) {
+  const open = openingAhead(files.map(({ store, part }) => ({ store, path: part.path })));
+  return async function* <T>(at: number, use: (file: OpenFile) => AsyncIterable<T>): AsyncIterable<T> {
+    const { store, part } = files[at];
+    const unchanged = (stamp: string) => {
+      if (stamp !== part.stamp) throw changedWhileRead();
+    };
+    const file = await open(at);
+    try {
+      unchanged(file.stamp);
+      yield* use(file);
+      // On a server, each read has been checked against the file's name already.
+      if (store.kind === 'local') unchanged((await openStore(store).stat(part.path)).stamp);
+    } finally {
+      await file.close();
+    }
+  };
+}
+
+async function* readAll(job: ReadJob): AsyncGenerator<ReadEvent> {
+  const withFile = whileUnchanged(job.files);
+  for (const [file, { store, part, rows }] of job.files.entries()) {
+    try {
+      const outputs = withFile(file, (open) =>
+        rows ? encode(open, { store, part, rows }, job) : hash(open),
+      );
+      for await (const output of outputs) yield { file, ...output };
+      yield { file, end: {} };
+    } catch (error) {
+      if (!(error instanceof Problem) || isOutage(error)) throw error;
+      yield { file, end: { problem: error.message } };
+    }
+  }
+}
+
+let reading: AsyncGenerator<ReadEvent> | undefined;
+
+export async function stopReading(): Promise<void> {
+  await reading?.return(undefined);
+  reading = undefined;
+}
+
+/** The next events of the job that the first call gave. */
+export async function read(job?: ReadJob): Promise<{ events: ReadEvent[]; transfer: ArrayBuffer[] }> {
+  if (job) {
+    await stopReading();
+    reading = readAll(job);
+  }
+  if (!reading) throw new Error('the decoder was restarted');
+  const events: ReadEvent[] = [];
+  const transfer: ArrayBuffer[] = [];
+  const until = performance.now() + STEP_MS;
+  for (let bytes = 0; bytes < STEP_BYTES && performance.now() < until;) {
+    const next = await reading.next();
+    if (next.done) break;
+    events.push(next.value);
+    const { chunk } = next.value;
+    if (chunk) transfer.push(chunk.bytes.buffer as ArrayBuffer);
+    bytes += chunk?.bytes.length ?? 0;
+  }
+  return { events, transfer };
+}

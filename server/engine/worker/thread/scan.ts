@@ -1,0 +1,24 @@
+/** Jobs that look through a store, which can take long and blocks its thread. */
+import type { Listing } from '../../../../common/api';
+import { surveyStore } from '../../stores';
+import type { Entry } from '../../sources/entry';
+import { compileFilter } from '../../stores/names';
+import { listFolder, type ListOptions } from '../../sources/listing';
+import { Scanner, type ScanOptions } from '../../sources/scanner';
+import type { StoreAddress } from '../../stores/store';
+
+/** Give all of a store's paths at once: the folders above them are then listed once, and overlaps dropped. */
+export async function scan({
+  path,
+  ...options
+}: ScanOptions & { path: string | string[] }): Promise<Entry[]> {
+  return new Scanner(surveyStore(options.store), options).scan([path].flat());
+}
+
+export function matchFilter(filter: string, names: string[]): boolean[] {
+  return names.map(compileFilter(filter) ?? (() => true));
+}
+
+export async function list({ store, ...options }: ListOptions & { store: StoreAddress }): Promise<Listing> {
+  return listFolder(surveyStore(store), options);
+}

@@ -1,0 +1,116 @@
+/** Jobs that look at a watched folder. They read no file's content. */
+import { posix } from 'path';
+import type { FolderSource } from '../../../../common/flows';
+import { Problem } from '../../../../common/problem';
+import { bytesOf, millisecondsOf } from '../../../../common/units';
+import { openStore, surveyStore } from '../../stores';
+import { hasRealFolders, locationOf, originOf } from '../../stores/address';
+import type { Entry } from '../../sources/entry';
+import { childPath, compileFilter, isDraft, isHidden } from '../../stores/names';
+import { notAFolder, unlessMissing, unlessRefused } from '../../stores/problems';
+import { Scanner, type ScanOptions } from '../../sources/scanner';
+import type { FileFacts, Folder, FileStat } from '../../stores/store';
+
+export interface SeenFile extends FileFacts {
+  /** From the watched folder. */
+  path: string;
+  location: string;
+}
+
+export interface Look {
+  files: SeenFile[];
+  /** Sub-folders that could not be read. */
+  problems: string[];
+}
+
+function withinLimits(
+  { minAge, maxAge, minSize, maxSize }: FolderSource,
+  { bytes, modifiedAt }: FileStat,
+): boolean {
+  const age = Date.now() - modifiedAt;
+  return (
+    (minAge === undefined || Math.max(age, 0) >= millisecondsOf(minAge)) &&
+    (maxAge === undefined || age <= millisecondsOf(maxAge)) &&
+    (minSize === undefined || bytes >= bytesOf(minSize)) &&
+    (maxSize === undefined || bytes <= bytesOf(maxSize))
+  );
+}
+
+/** Unset for a folder that is not there. */
+export async function locate({ store, path }: Folder): Promise<string | undefined> {
+  const place = await openStore(store).stat(path).catch(unlessMissing);
+  if (place && !place.folder) throw notAFolder();
+  return place?.location ?? (hasRealFolders(store) ? undefined : locationOf(store, path));
+}
+
+/** An entry for each of these paths that is still a file. */
+export async function scanFiles(options: ScanOptions, paths: string[]): Promise<Entry[]> {
+  const store = surveyStore(options.store);
+  const [files, unreadable]: [string[], Entry[]] = [[], []];
+  for (const path of paths) {
+    try {
+      if (!(await store.stat(path)).folder) files.push(path);
+    } catch (error) {
+      if (!(error instanceof Problem) || error.kind === 'unavailable') throw error;
+      const entry = { store: options.store, path, name: posix.basename(path), dataSet: false, parts: [] };
+      if (error.kind !== 'not_found') unreadable.push({ ...entry, problem: error.message });
+    }
+  }
+  return [...unreadable, ...(await new Scanner(store, options).scan(files))];
+}
+
+/** `outputs` are the folders that the flow writes to, where it must not find its own work. */
+export async function look(
+  top: Folder,
+  source: FolderSource,
+  outputs: Folder[],
+  most: number,
+): Promise<Look> {
+  const store = surveyStore(top.store);
+  const [fileFilter, pathFilter] = [source.fileFilter, source.pathFilter].map(compileFilter);
+  const near = outputs.filter(({ store }) => originOf(locationOf(store)) === originOf(locationOf(top.store)));
+  const met = new Set(await Promise.all(near.map((folder) => locate(folder).catch(unlessRefused))));
+  const result: Look = { files: [], problems: [] };
+  /** Links wait for the end, so that a file is found under its own path where the walk meets that too. */
+  const links: Array<[string, FileStat]> = [];
+
+  async function visit(path: string, place: FileStat): Promise<void> {
+    if (met.has(place.location)) return;
+    met.add(place.location);
+    if (place.folder) return walk(path, place).catch((error) => note(path, error));
+    if (!withinLimits(source, place)) return;
+    const { bytes, modifiedAt, stamp, location } = place;
+    if (result.files.push({ path, bytes, modifiedAt, stamp, location }) <= most) return;
+    throw new Problem(
+      'too_large',
+      `The folder has more than ${most} files, which is the limit (limits.files).`,
+    );
+  }
+
+  async function walk(folder: string, { realPath }: FileStat): Promise<void> {
+    const takesFiles = folder === '' || pathFilter?.(folder) !== false;
+    for (const child of await store.list(posix.join(top.path, folder))) {
+      const wanted = child.folder ? source.recursive : takesFiles && fileFilter?.(child.name);
+      const hidden = isDraft(child.name) || (isHidden(child.name) && !source.hiddenFiles);
+      if (!wanted || hidden) continue;
+      const path = childPath(folder, child.name);
+      const place = await store.stat(posix.join(top.path, path)).catch((error) => note(path, error));
+      if (place?.realPath === childPath(realPath, child.name)) await visit(path, place);
+      else if (place) links.push([path, place]);
+    }
+  }
+
+  /** What has gone since it was listed is no fault. */
+  function note(path: string, error: unknown): undefined {
+    if (!(error instanceof Problem) || error.kind === 'too_large' || error.kind === 'unavailable')
+      throw error;
+    if (error.kind !== 'not_found') result.problems.push(`${path}: ${error.message}`);
+  }
+
+  const place = await store.stat(top.path).catch(hasRealFolders(top.store) ? undefined : unlessMissing);
+  if (!place) return result;
+  met.add(place.location);
+  await walk('', place);
+  for (const [path, target] of links) await visit(path, target);
+  return result;
+}
