@@ -12,46 +12,46 @@ import type { Child, FileStat, Store } from '../stores/store';
 export type TableFormat = 'Delta' | 'Iceberg' | 'Hudi';
 
 /** What makes a folder a data set. */
-export type Mark = TableFormat | 'name' | 'success' | 'partitions';
+export type Marker = TableFormat | 'name' | 'success' | 'partitions';
 
-export interface Table {
+export interface TableFolder {
   format: TableFormat;
   path: string;
-  place: FileStat;
-  /** The table's own trail, where it sits in another data set's partition. */
-  trail: string[];
-  /** Its folder is above the root, so its log is out of reach. `path` and `place` are then the root's. */
+  stat: FileStat;
+  /** The table's path in an outer data set, if it lies in one of its partitions. */
+  segments: string[];
+  /** Its folder is above the root, so its log is out of reach. `path` and `stat` are then the root's. */
   aboveRoot?: boolean;
 }
 
 export interface Membership {
   /** The name of the data set's folder. */
   name: string;
-  /** The names that lead from that folder to here. */
-  trail: string[];
-  /** What it claims of the things below: all, all but other data sets, or only partitions and numbered parts. */
-  claims: 'all' | 'unmarked' | 'parts';
-  table?: Table;
+  /** The path from that folder to the member. */
+  segments: string[];
+  /** Which children belong to it too: all, all but other data sets, or only partitions and numbered parts. */
+  includes: 'all' | 'unmarked' | 'parts';
+  table?: TableFolder;
 }
 
 export interface Folder {
   path: string;
-  place: FileStat;
-  mark?: Mark;
+  stat: FileStat;
+  marker?: Marker;
   membership?: Membership;
 }
 
 const MARKERS = ['_delta_log', '.hoodie', 'metadata', '_SUCCESS'];
 
-export function nameOf(path: string, place: FileStat): string {
-  return posix.basename(path) || (namesOf(place).at(-1) ?? '');
+export function nameOf(path: string, stat: FileStat): string {
+  return posix.basename(path) || (namesOf(stat).at(-1) ?? '');
 }
 
 /** Where a member's data set or table is, and the member's path in it. Unset for one that a link has brought in. */
-export function wholeOf({ location }: FileStat, { trail, table }: Membership): Entry['whole'] {
-  const below = ['', ...trail.slice(table?.trail.length)].join(separatorOf(location));
+export function wholeOf({ location }: FileStat, { segments, table }: Membership): Entry['whole'] {
+  const below = ['', ...segments.slice(table?.segments.length)].join(separatorOf(location));
   if (!location.endsWith(below)) return undefined;
-  return { location: location.slice(0, location.length - below.length), within: trail.join('/') };
+  return { location: location.slice(0, location.length - below.length), within: segments.join('/') };
 }
 
 export class DataSetFinder {
@@ -59,65 +59,71 @@ export class DataSetFinder {
 
   constructor(private readonly store: Store) {}
 
-  /** `children` spares a listing where the caller has one. */
+  /** Pass `children` to avoid listing the folder again. */
   async folder(path: string, children?: Child[]): Promise<Folder> {
     const known = this.folders.get(path);
     if (known) return known;
-    const place = await this.store.stat(path);
-    const mark = await this.markOf(path, place, children ?? (await this.glance(path)));
-    const outer = path ? await this.membership(path, place) : await this.aroundRoot(place);
-    const folder = { path, place, mark, membership: settle({ path, place, mark }, outer) };
+    const stat = await this.store.stat(path);
+    const marker = await this.markerOf(path, stat, children ?? (await this.listOrProbe(path)));
+    const outer = path ? await this.membership(path, stat) : await this.membershipOfRoot(stat);
+    const folder = { path, stat, marker, membership: resolveMembership({ path, stat, marker }, outer) };
     this.folders.set(path, folder);
     return folder;
   }
 
-  /** A link belongs where it lies, or else where it leads. A table's files are the table's in any case. */
-  async membership(path: string, place: FileStat): Promise<Membership | undefined> {
-    const here = await this.claim(path, place);
-    if (place.realPath === path || !place.realPath) return here;
-    const there = await this.claim(place.realPath, place);
-    return there?.table ? there : (here ?? there);
+  /** A link joins the data set of its folder, else that of its target. A target in a table always wins. */
+  async membership(path: string, stat: FileStat): Promise<Membership | undefined> {
+    const ofLink = await this.inherited(path, stat);
+    if (stat.realPath === path || !stat.realPath) return ofLink;
+    const ofTarget = await this.inherited(stat.realPath, stat);
+    return ofTarget?.table ? ofTarget : (ofLink ?? ofTarget);
   }
 
-  private async claim(path: string, place: FileStat): Promise<Membership | undefined> {
+  private async inherited(path: string, stat: FileStat): Promise<Membership | undefined> {
     const split = path.lastIndexOf('/');
     const name = path.slice(split + 1);
     const { membership } = await this.folder(path.slice(0, Math.max(split, 0)));
     if (!membership) return undefined;
-    const trail = [...membership.trail, name];
-    if (membership.table || (place.folder && isPartition(name)))
-      return { ...membership, trail, claims: 'all' };
-    const claimed = membership.claims === 'parts' ? !place.folder && isGeneratedPart(name) : !isHidden(name);
-    return claimed ? { ...membership, trail } : undefined;
+    const segments = [...membership.segments, name];
+    if (membership.table || (stat.folder && isPartition(name)))
+      return { ...membership, segments, includes: 'all' };
+    const included =
+      membership.includes === 'parts' ? !stat.folder && isGeneratedPart(name) : !isHidden(name);
+    return included ? { ...membership, segments } : undefined;
   }
 
-  private async aroundRoot(place: FileStat): Promise<Membership | undefined> {
-    const partition = asPartition(place);
+  private async membershipOfRoot(stat: FileStat): Promise<Membership | undefined> {
+    const partition = asPartition(stat);
     for (let above = await this.store.parent(); above; above = await above.parent()) {
-      const format = await tableFormatOf(above, '', await markersIn(above, ''));
+      const format = await tableFormatOf(above, '', await probeMarkers(above, ''));
       if (!format) continue;
-      const { name, trail } = partition ?? { name: nameOf('', place), trail: [] };
-      return { name, trail, claims: 'all', table: { format, path: '', place, trail, aboveRoot: true } };
+      const { name, segments } = partition ?? { name: nameOf('', stat), segments: [] };
+      return {
+        name,
+        segments,
+        includes: 'all',
+        table: { format, path: '', stat, segments, aboveRoot: true },
+      };
     }
     return partition;
   }
 
-  /** A folder on the way to a file may allow passing through it but not listing it. */
-  private async glance(path: string): Promise<Child[]> {
-    return (await this.store.list(path).catch(unlessRefused)) ?? markersIn(this.store, path);
+  /** A parent folder may be traversable but not listable. */
+  private async listOrProbe(path: string): Promise<Child[]> {
+    return (await this.store.list(path).catch(unlessRefused)) ?? probeMarkers(this.store, path);
   }
 
-  private async markOf(path: string, place: FileStat, children: Child[]): Promise<Mark | undefined> {
+  private async markerOf(path: string, stat: FileStat, children: Child[]): Promise<Marker | undefined> {
     const format = await tableFormatOf(this.store, path, children);
     if (format) return format;
-    if (isParquet(path) || isParquet(place.location)) return 'name';
+    if (isParquet(path) || isParquet(stat.location)) return 'name';
     if (children.some(({ name }) => name === '_SUCCESS')) return 'success';
     return children.some(({ name, folder }) => folder && isPartition(name)) ? 'partitions' : undefined;
   }
 }
 
-/** Those of a folder's children that mark it, without listing it. */
-async function markersIn(store: Store, path: string): Promise<Child[]> {
+/** Finds a folder's markers without listing it. */
+async function probeMarkers(store: Store, path: string): Promise<Child[]> {
   const found = await Promise.all(
     MARKERS.map((name) => store.stat(childPath(path, name)).catch(unlessRefused)),
   );
@@ -136,26 +142,29 @@ async function tableFormatOf(
   return metadata?.some(({ name }) => /\.metadata\.json(\.gz)?$/.test(name)) ? 'Iceberg' : undefined;
 }
 
-/** Decides between a folder's own mark and the data set around it. */
-function settle({ path, place, mark }: Folder, outer: Membership | undefined): Membership | undefined {
-  if (!mark) return outer;
-  const own = { name: nameOf(path, place), trail: [] };
-  if (mark === 'Delta' || mark === 'Iceberg' || mark === 'Hudi') {
-    const { name, trail } = outer && isPartition(own.name) ? outer : own;
-    return { name, trail, claims: 'all', table: { format: mark, path, place, trail } };
+/** Decides between a folder's own marker and the data set around it. */
+function resolveMembership(
+  { path, stat, marker }: Folder,
+  outer: Membership | undefined,
+): Membership | undefined {
+  if (!marker) return outer;
+  const own = { name: nameOf(path, stat), segments: [] };
+  if (marker === 'Delta' || marker === 'Iceberg' || marker === 'Hudi') {
+    const { name, segments } = outer && isPartition(own.name) ? outer : own;
+    return { name, segments, includes: 'all', table: { format: marker, path, stat, segments } };
   }
-  if (outer?.claims === 'all') return outer;
-  if (mark === 'name') return { ...own, claims: 'all' };
-  // A root is where people keep many things, and `a=b` can be anybody's name for a folder.
-  return { ...own, claims: mark === 'success' && path ? 'unmarked' : 'parts' };
+  if (outer?.includes === 'all') return outer;
+  if (marker === 'name') return { ...own, includes: 'all' };
+  // A root often holds unrelated files, and a folder named `a=b` need not be a partition.
+  return { ...own, includes: marker === 'success' && path ? 'unmarked' : 'parts' };
 }
 
-/** A root may itself be a partition. Its own name tells. */
+/** A root named `key=value` is itself a partition. */
 function asPartition(root: FileStat): Membership | undefined {
   const names = namesOf(root);
-  const trail: string[] = [];
-  while (isPartition(names.at(-1) ?? '')) trail.unshift(...names.splice(-1));
-  return trail.length > 0 ? { name: names.at(-1) ?? '', trail, claims: 'all' } : undefined;
+  const segments: string[] = [];
+  while (isPartition(names.at(-1) ?? '')) segments.unshift(...names.splice(-1));
+  return segments.length > 0 ? { name: names.at(-1) ?? '', segments, includes: 'all' } : undefined;
 }
 
 function namesOf({ location }: FileStat): string[] {

@@ -9,7 +9,7 @@ export interface Constant extends Column {
   json?: string;
 }
 
-/** How a part is read. Whoever finds it gives `options`, and planning fills in the rest. */
+/** How a part is read. The caller sets `options`, and planning fills in the rest. */
 export interface ReadSettings {
   options?: ReadOptions;
   /** For a preview: see `Opening.glance`. */
@@ -17,7 +17,7 @@ export interface ReadSettings {
   /** What the user calls it. An upload or a post is stored under another name. */
   name?: string;
   format?: InputFormat;
-  /** Those options that bear on its rows, and so on their ids. */
+  /** The options that affect its rows, and so their ids. */
   bearing?: ReadOptions;
   /** The addresses of inferred columns that are read as they were written. */
   asText?: string[];
@@ -43,7 +43,7 @@ export interface Entry {
   path: string;
   /** The file's or folder's own name, which gives the default index. */
   name: string;
-  /** Names this place for good, however it was reached. An upload has none: it is always a new file. */
+  /** Its canonical location, whichever root or link led to it. An upload has none: it is always a new file. */
   location?: string;
   dataSet: boolean;
   /** Set on one file that was picked out of a table whose log names its files. */

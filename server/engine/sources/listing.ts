@@ -1,4 +1,4 @@
-/** One page of a folder, for the picker. Only what is on the page is looked at more closely. */
+/** One page of a folder, for the picker. Only the page's entries are inspected. */
 import type { Listing, ListingEntry } from '../../../common/api';
 import { limitConcurrency } from '../basics/batching';
 import {
@@ -15,7 +15,7 @@ import type { Child, Store } from '../stores/store';
 import { DataSetFinder } from './data_sets';
 
 /** Telling a data set from a folder takes a request to its server. */
-const LOOKS_AT_ONCE = 8;
+const CONCURRENCY = 8;
 
 export interface ListOptions {
   path: string;
@@ -29,8 +29,8 @@ export async function listFolder(store: Store, options: ListOptions): Promise<Li
   const filter = compileFilter(options.filter);
   const children = await store.list(options.path);
   const path = tidyPath(options.path);
-  const layout = new DataSetFinder(store);
-  const { membership } = await layout.folder(path, children);
+  const dataSets = new DataSetFinder(store);
+  const { membership } = await dataSets.folder(path, children);
   const accepts = filter ?? (membership ? mayBePart : isParquet);
   const search = options.search?.toLowerCase() ?? '';
   const shown = children
@@ -50,18 +50,18 @@ export async function listFolder(store: Store, options: ListOptions): Promise<Li
       const { bytes, modifiedAt } = await store.stat(entry.path);
       entry.modifiedAt = new Date(modifiedAt).toISOString();
       if (!folder) entry.bytes = bytes;
-      else if ((await layout.folder(entry.path)).mark) entry.kind = 'data_set';
+      else if ((await dataSets.folder(entry.path)).marker) entry.kind = 'data_set';
     } catch (error) {
-      // It stays on the page: picking it tells what is wrong.
+      // It stays on the page: picking it shows the error.
       unlessRefused(error);
     }
     return entry;
   }
 
   const page = shown.slice(options.offset, options.offset + options.limit);
-  const inTurn = limitConcurrency(LOOKS_AT_ONCE);
+  const limited = limitConcurrency(CONCURRENCY);
   return {
-    entries: await Promise.all(page.map(({ child }) => inTurn(() => describe(child)))),
+    entries: await Promise.all(page.map(({ child }) => limited(() => describe(child)))),
     total: shown.length,
   };
 }

@@ -5,7 +5,7 @@ import type { Constant, Part } from './entry';
 import { isPartition, unescaped } from '../stores/names';
 
 export const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__';
-/** Text for want of a schema, unlike a column that a Delta table declares to be text. */
+/** Text because no schema types it. A Delta table's string column is a different object. */
 const UNTYPED: ValueType = { kind: 'string' };
 
 /**

@@ -1,37 +1,39 @@
-/** Makes parts of files: gives each its place in its data set, and the values that its rows gain. */
+/** Turns files into parts, each with its path in its data set and its partition values. */
 import { Problem } from '../../../common/problem';
 import type { Constant, Part } from './entry';
 import { childPath, contains, hasParquetExtension, isGeneratedPart } from '../stores/names';
 import { because } from '../stores/problems';
 import type { FileFacts, FileStat, Store } from '../stores/store';
 import { type LiveFiles, liveFiles } from './delta/table';
-import type { Membership, Table } from './data_sets';
+import type { Membership, TableFolder } from './data_sets';
 import { partitionValues } from './partitions';
 
-export class Parts {
+export class PartFactory {
   private readonly tables = new Map<string, Promise<LiveFiles>>();
 
   constructor(private readonly store: Store) {}
 
   async of(path: string, facts: FileFacts, membership?: Membership): Promise<Part> {
-    const { trail = [], table } = membership ?? {};
-    const constants = table ? await this.tableValues(table, trail) : partitionValues(trail.slice(0, -1));
+    const { segments = [], table } = membership ?? {};
+    const constants = table
+      ? await this.tableValues(table, segments)
+      : partitionValues(segments.slice(0, -1));
     const { bytes, modifiedAt, stamp } = facts;
-    return { path, bytes, modifiedAt, stamp, relativePath: trail.join('/'), constants };
+    return { path, bytes, modifiedAt, stamp, relativePath: segments.join('/'), constants };
   }
 
-  /** The live files under the folder that `membership` is of. */
-  async *ofTable(table: Table, membership: Membership): AsyncIterable<[Part, FileStat]> {
-    const folder = pathInTable(table, membership.trail);
+  /** The table's live files under the folder that `membership` describes. */
+  async *ofTable(table: TableFolder, membership: Membership): AsyncIterable<[Part, FileStat]> {
+    const folder = pathInTable(table, membership.segments);
     for (const file of (await this.liveFiles(table)).keys()) {
       if (!contains(folder, file)) continue;
       const path = childPath(table.path, file);
-      const place = await this.store.stat(path).catch((error) => {
+      const stat = await this.store.stat(path).catch((error) => {
         throw because(`The Delta log lists ${file}.`, error);
       });
       yield [
-        await this.of(path, place, { ...membership, trail: [...table.trail, ...file.split('/')] }),
-        place,
+        await this.of(path, stat, { ...membership, segments: [...table.segments, ...file.split('/')] }),
+        stat,
       ];
     }
   }
@@ -47,14 +49,14 @@ export class Parts {
     return /^PAR[1E]$/.test(Buffer.from(start).toString());
   }
 
-  private async tableValues(table: Table, trail: string[]): Promise<Constant[]> {
-    const values = (await this.liveFiles(table)).get(pathInTable(table, trail));
-    if (values) return [...partitionValues(table.trail), ...values];
+  private async tableValues(table: TableFolder, segments: string[]): Promise<Constant[]> {
+    const values = (await this.liveFiles(table)).get(pathInTable(table, segments));
+    if (values) return [...partitionValues(table.segments), ...values];
     const cause = 'It lies in a Delta table that has removed it, or never added it.';
     throw new Problem('bad_source', `${cause} To load it anyway, copy it out of the table's folder.`);
   }
 
-  private liveFiles({ format, path, place, aboveRoot }: Table): Promise<LiveFiles> {
+  private liveFiles({ format, path, stat, aboveRoot }: TableFolder): Promise<LiveFiles> {
     if (format !== 'Delta') {
       const cause = `${format} tables are not supported, and their files may hold deleted rows.`;
       throw new Problem('bad_source', `${cause} Export the table as Parquet.`);
@@ -64,12 +66,12 @@ export class Parts {
         'The root lies inside a Delta table, so it cannot see the log that says which files are live.';
       throw new Problem('bad_source', `${cause} Set the root to the table's folder, or above it.`);
     }
-    const files = this.tables.get(path) ?? liveFiles(this.store, path, place.location);
+    const files = this.tables.get(path) ?? liveFiles(this.store, path, stat.location);
     this.tables.set(path, files);
     return files;
   }
 }
 
-function pathInTable(table: Table, trail: string[]): string {
-  return trail.slice(table.trail.length).join('/');
+function pathInTable(table: TableFolder, segments: string[]): string {
+  return segments.slice(table.segments.length).join('/');
 }

@@ -36,13 +36,13 @@ export type Edit =
 
 /** What processors have made of a file. */
 export interface Processing {
-  /** Made while its rows are read. */
+  /** Applied while its rows are read. */
   edits: Edit[];
   /** Set on a custom processor's output: the SHA-256 of the file that it came from. */
   origin?: string;
   /** The output holds records, in the form of `custom/record_file.ts`. */
   records?: boolean;
-  /** Stands for the steps as they are written, and their code. It is the same for every file, and no part of ids. */
+  /** A digest of the steps as written, and of their code. It is the same for every file, and no part of ids. */
   recipe?: string;
 }
 

@@ -19,17 +19,17 @@ export interface UploadSettings {
   keepMs: number;
 }
 
-interface Staged {
+interface StoredUpload {
   upload: Upload;
   facts: FileFacts;
 }
 
 export const MOST_UPLOADS = 5000;
-const LONGEST_NAME = 1024;
-/** A key to resume by, the declared size, and a random part. So one listing answers for resume and quota. */
+const MAX_NAME_LENGTH = 1024;
+/** A key to resume by, the declared size, and a random part. So one listing serves both resuming and the quota. */
 const ID = /^[\da-f]{32}-(\d{1,16})-[\da-f]{16}$/;
 const RECORD = '.json';
-const STARTS = Symbol('starts');
+const START_QUEUE = Symbol('starts');
 
 const GONE = 'The upload is no longer on the server. Upload the file again.';
 
@@ -41,32 +41,35 @@ export class Uploads {
     this.directory = resolve(settings.directory);
   }
 
-  /** Resumes only what is unfinished. Nothing short of its bytes proves that a file equals a finished one. */
+  /** Resumes only what is unfinished. Only its bytes could prove that a file equals a finished upload. */
   async start(user: string, file: Api['startUpload']['input']): Promise<Upload> {
     const { name, bytes, modifiedAt, fingerprint } = file;
-    if (!name || name.length > LONGEST_NAME || !Number.isSafeInteger(bytes) || bytes < 0) {
-      throw new Problem('invalid', `An upload needs a size and a name of up to ${LONGEST_NAME} characters.`);
+    if (!name || name.length > MAX_NAME_LENGTH || !Number.isSafeInteger(bytes) || bytes < 0) {
+      throw new Problem(
+        'invalid',
+        `An upload needs a size and a name of up to ${MAX_NAME_LENGTH} characters.`,
+      );
     }
     const key = createHash('sha256').update(JSON.stringify([user, name, modifiedAt, fingerprint]));
     const prefix = `${key.digest('hex').slice(0, 32)}-${bytes}-`;
-    return this.inTurn(STARTS, async () => {
+    return this.serialized(START_QUEUE, async () => {
       const ids = await this.ids();
       for (const id of ids.filter((known) => known.startsWith(prefix))) {
-        const upload = await this.inTurn(id, () => this.resume(id));
+        const upload = await this.serialized(id, () => this.resume(id));
         if (upload) return upload;
       }
-      this.expectRoom(ids, bytes);
+      this.checkQuota(ids, bytes);
       const id = prefix + randomBytes(8).toString('hex');
-      await this.inTurn(id, () => this.create(id, JSON.stringify({ user, name })));
+      await this.serialized(id, () => this.create(id, JSON.stringify({ user, name })));
       return { id, name, bytes, received: 0 };
     });
   }
 
   write(user: string, id: string, offset: number, part: Buffer): Promise<Upload> {
-    return this.inTurn(id, async () => {
-      const staged = await this.find(id, user);
-      if (!staged) throw new Problem('not_found', GONE);
-      const { upload } = staged;
+    return this.serialized(id, async () => {
+      const stored = await this.find(id, user);
+      if (!stored) throw new Problem('not_found', GONE);
+      const { upload } = stored;
       if (offset !== upload.received || part.length === 0) return upload;
       const received = offset + part.length;
       if (received > upload.bytes) {
@@ -79,29 +82,29 @@ export class Uploads {
   }
 
   remove(user: string, id: string): Promise<void> {
-    return this.inTurn(id, async () => {
+    return this.serialized(id, async () => {
       if (await this.find(id, user)) await this.delete(id);
     });
   }
 
   /** For an upload whose rows are all in. */
   release(id: string): Promise<void> {
-    return this.inTurn(id, async () => {
+    return this.serialized(id, async () => {
       if (ID.test(id)) await this.delete(id);
     });
   }
 
   entry(id: string, user?: string): Promise<Entry> {
-    return this.inTurn(id, async () => {
-      const staged = await this.find(id, user);
-      const name = staged?.upload.name ?? 'upload';
+    return this.serialized(id, async () => {
+      const stored = await this.find(id, user);
+      const name = stored?.upload.name ?? 'upload';
       const store = { kind: 'local', directory: this.directory } as const;
       const entry = { store, path: name, name, dataSet: false, parts: [] };
-      if (!staged) return { ...entry, problem: GONE };
+      if (!stored) return { ...entry, problem: GONE };
       await this.markTouched(id);
-      const { received, bytes } = staged.upload;
+      const { received, bytes } = stored.upload;
       return received === bytes
-        ? { ...entry, parts: [{ ...staged.facts, path: id, relativePath: '', constants: [] }] }
+        ? { ...entry, parts: [{ ...stored.facts, path: id, relativePath: '', constants: [] }] }
         : { ...entry, problem: `The upload is not finished: ${received} of ${bytes} bytes have arrived.` };
     });
   }
@@ -116,7 +119,7 @@ export class Uploads {
 
   async sweep(): Promise<void> {
     for (const id of await this.ids().catch(() => [])) {
-      await this.inTurn(id, async () => {
+      await this.serialized(id, async () => {
         const record = await fs.stat(this.pathOf(id) + RECORD).catch(ifMissing);
         if (!record || Date.now() - record.mtimeMs >= this.settings.keepMs) await this.delete(id);
       });
@@ -124,7 +127,7 @@ export class Uploads {
   }
 
   /** Runs one piece of work at a time for each key, in a directory that is known to be private. */
-  private async inTurn<T>(key: string | symbol, work: () => Promise<T>): Promise<T> {
+  private async serialized<T>(key: string | symbol, work: () => Promise<T>): Promise<T> {
     const result = (this.queues.get(key) ?? Promise.resolve())
       .then(() => makePrivate(this.directory))
       .then(work);
@@ -150,7 +153,7 @@ export class Uploads {
     return [...new Set((await fs.readdir(this.directory)).map(idOf))].filter((id) => ID.test(id));
   }
 
-  private expectRoom(ids: string[], bytes: number): void {
+  private checkQuota(ids: string[], bytes: number): void {
     const { quotaBytes } = this.settings;
     const advice = 'Load or remove earlier uploads';
     if (ids.length >= MOST_UPLOADS) {
@@ -185,7 +188,7 @@ export class Uploads {
     await fs.rm(this.pathOf(id) + RECORD, { force: true });
   }
 
-  private async find(id: string, user?: string): Promise<Staged | undefined> {
+  private async find(id: string, user?: string): Promise<StoredUpload | undefined> {
     const stats = ID.test(id) && (await fs.stat(this.pathOf(id), { bigint: true }).catch(ifMissing));
     const text = stats && (await fs.readFile(this.pathOf(id) + RECORD, 'utf8').catch(ifMissing));
     if (!stats || !text) return undefined;
@@ -206,7 +209,7 @@ export class Uploads {
     await fs.utimes(this.pathOf(id) + RECORD, new Date(), new Date());
   }
 
-  /** Writes by position, so a part that reaches two servers on one directory lands on itself. */
+  /** Writes by position, so two servers on one directory can safely write the same part. */
   private async append({ id, bytes, received }: Upload, part: Buffer): Promise<void> {
     const file = await fs.open(this.pathOf(id), 'r+');
     try {

@@ -31,7 +31,7 @@ function timestamp(utc: boolean): PartitionParser {
 }
 
 /** Binary is left out: writers disagree on how to spell its bytes. */
-const READINGS = new Map<unknown, PartitionParser>([
+const PARSERS = new Map<unknown, PartitionParser>([
   ['string', [{ kind: 'string' }, (text) => JSON.stringify(text)]],
   ['boolean', [{ kind: 'boolean' }, matching(/^(true|false)$/)]],
   ['byte', integer(8)],
@@ -56,9 +56,9 @@ export function partitionReader(
 ): (values: Record<string, unknown>) => Constant {
   const refusal = (cause: string) => new Problem('bad_source', `The Delta partition "${name}" ${cause}.`);
   if (declared === undefined) throw refusal("is not in the table's schema");
-  const reading = READINGS.get(declared) ?? decimal(declared);
-  if (!reading) throw refusal(`has the type ${JSON.stringify(declared)}, which is not supported`);
-  const [type, toJson] = reading;
+  const parser = PARSERS.get(declared) ?? decimal(declared);
+  if (!parser) throw refusal(`has the type ${JSON.stringify(declared)}, which is not supported`);
+  const [type, toJson] = parser;
   return (values) => {
     const given = Object.hasOwn(values, name);
     // hyparquet reads a checkpoint's maps into plain objects, which drop this one key.
