@@ -1,9 +1,12 @@
 const ES_MODULES = 'hyparquet|hyparquet-writer|hyparquet-compressors|hysnappy';
 
-const project = (name, setup) => ({
+/** `folderNeeds` are the prerequisites of each test in the folder. */
+const project = (name, folderNeeds, setup) => ({
   displayName: name,
   roots: ['<rootDir>/test'],
   testMatch: [`<rootDir>/test/${name}/**/*.test.ts?(x)`],
+  testRunner: '<rootDir>/test/support/needs/runner.js',
+  globals: { folderNeeds },
   transform: { '\\.(tsx?|js)$': '<rootDir>/test/support/transform.js' },
   transformIgnorePatterns: [`/node_modules/(?!(${ES_MODULES})/)`, '<rootDir>/(dist|scripts)/'],
   ...setup,
@@ -18,9 +21,10 @@ module.exports = {
   testTimeout: 120_000,
   // Most tests wait for a server, so two files at a time pay even on two cores.
   maxWorkers: 2,
+  reporters: ['default', '<rootDir>/test/support/needs/reporter.js'],
   projects: [
-    project('unit', { globalSetup: '<rootDir>/test/support/setup_unit.js' }),
-    project('integration', withCluster),
-    project('browser', withCluster),
+    project('unit', [], { globalSetup: '<rootDir>/test/support/setup_unit.js' }),
+    project('integration', ['cluster'], withCluster),
+    project('browser', ['cluster', 'browser'], withCluster),
   ],
 };

@@ -1,27 +1,22 @@
-const { spawnSync } = require('child_process');
 const { cached } = require('./cache');
 const { run } = require('./processes');
+const { findProgram, requireProgram } = require('./programs');
 
-const findConda = () =>
-  ['micromamba', 'mamba', 'conda'].find((name) => spawnSync(name, ['--version']).status === 0);
+const CLIENTS = ['micromamba', 'mamba', 'conda'];
 
-/** The folder of a cached environment that holds these conda-forge packages. */
+const hasConda = () => findProgram(...CLIENTS) !== undefined;
+
+/**
+ * The folder of a cached environment that holds these conda-forge packages.
+ * @param {string} name
+ * @param {string[]} packages
+ */
 const condaEnvironment = (name, packages) =>
   cached(name, async (prefix) => {
-    const conda = findConda();
-    if (!conda) throw new Error(`Installing ${packages.join(', ')} needs micromamba or conda on the PATH.`);
+    const conda = requireProgram(...CLIENTS);
     console.error(`Installing ${packages.join(', ')} from conda-forge into ${prefix}`);
-    await run([
-      conda,
-      'create',
-      '--yes',
-      '--prefix',
-      prefix,
-      '--override-channels',
-      '-c',
-      'conda-forge',
-      ...packages,
-    ]);
+    const channel = ['--override-channels', '-c', 'conda-forge'];
+    await run([conda, 'create', '--yes', '--prefix', prefix, ...channel, ...packages]);
   });
 
-module.exports = { condaEnvironment, findConda };
+module.exports = { condaEnvironment, hasConda };

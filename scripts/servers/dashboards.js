@@ -7,6 +7,7 @@ const manifest = require('../../opensearch_dashboards.json');
 const { buildPluginZip } = require('../bundles/plugin_zip');
 const { IS_ROOT, scratchFolder } = require('../lib/cache');
 const { officialRelease } = require('../lib/download');
+const { mirror } = require('../lib/mirror');
 const { Child, freePort, run, service } = require('../lib/processes');
 
 const ALLOW_ROOT = IS_ROOT ? ['--allow-root'] : [];
@@ -20,30 +21,6 @@ function findDashboards() {
     'opensearch-dashboards',
     process.env.OSD_VERSION || manifest.opensearchDashboardsVersion,
   );
-}
-
-function linkOrCopy(from, to) {
-  try {
-    fs.linkSync(from, to);
-  } catch {
-    fs.copyFileSync(from, to);
-  }
-}
-
-/**
- * A twin made of links. Dashboards finds its home from the real path of its own code, so that needs hard
- * links; for each of the other packages one symbolic link will do.
- */
-function mirror(from, to, except = []) {
-  fs.mkdirSync(to, { recursive: true });
-  for (const entry of fs.readdirSync(from, { withFileTypes: true })) {
-    const [source, target] = [from, to].map((folder) => path.join(folder, entry.name));
-    if (except.includes(entry.name)) fs.mkdirSync(target);
-    else if (path.basename(from) === 'node_modules' && entry.name !== '@osd') fs.symlinkSync(source, target);
-    else if (entry.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source), target);
-    else if (entry.isDirectory()) mirror(source, target);
-    else linkOrCopy(source, target);
-  }
 }
 
 /** Installs into a private twin, so the original stays as it is and any number of runs can share it. */
@@ -77,7 +54,16 @@ function fillKeystore(home, secrets) {
  * `index` holds the saved objects, apart from those of any other Dashboards.
  */
 async function startDashboards(options) {
-  const { opensearchUrl, settings, hostSettings, secrets, index, port: wantedPort, basePath = '' } = options;
+  const {
+    opensearchUrl,
+    ca,
+    settings,
+    hostSettings,
+    secrets,
+    index,
+    port: wantedPort,
+    basePath = '',
+  } = options;
   const home = await installPlugin(await findDashboards());
   if (secrets) fillKeystore(home, secrets);
   const port = await freePort(wantedPort);
@@ -90,6 +76,7 @@ async function startDashboards(options) {
       hosts: [cluster.href],
       ignoreVersionMismatch: true,
       ...(username && { username, password }),
+      ...(ca && { ssl: { certificateAuthorities: [ca] } }),
     },
     opensearchDashboards: { index },
     logging: { quiet: true },

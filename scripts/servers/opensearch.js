@@ -1,13 +1,24 @@
-/** A real, private OpenSearch node on loopback. */
+/** Real, private OpenSearch nodes on loopback. */
+const { once } = require('events');
 const fs = require('fs');
+const http = require('http');
+const https = require('https');
 const path = require('path');
+const { text } = require('stream/consumers');
+const YAML = require('yaml');
 const { IS_ROOT, remove, scratchFolder } = require('../lib/cache');
-const { condaEnvironment, findConda } = require('../lib/conda');
-const { officialRelease } = require('../lib/download');
 const { dropRoot } = require('../lib/drop_root');
-const { Child, service } = require('../lib/processes');
+const { Child, freePort, service } = require('../lib/processes');
+const { ADMIN_PASSWORD, installOpenSearch } = require('./opensearch_install');
 
-const VERSION = process.env.OPENSEARCH_VERSION || '3.5.0';
+/**
+ * @typedef {{ username: string, password: string }} Login
+ * @typedef {object} NodeOptions
+ * @property {import('./opensearch_install').Plugin[]} [plugins]
+ * @property {Record<string, unknown>} [settings] Those of opensearch.yml.
+ * @property {string} [heap]
+ * @property {boolean} [quickStart] Starts with less work, and never reaches full speed.
+ */
 
 const SETTINGS = {
   'discovery.type': 'single-node',
@@ -19,67 +30,145 @@ const SETTINGS = {
   'cluster.routing.allocation.disk.threshold_enabled': false,
 };
 
-async function install() {
-  if (findConda()) {
-    const jdk = VERSION.startsWith('2.') ? 'openjdk=21' : 'openjdk=25';
-    const prefix = await condaEnvironment(`opensearch-${VERSION}`, [`opensearch=${VERSION}`, jdk]);
-    return {
-      base: prefix,
-      home: path.join(prefix, 'libexec/opensearch'),
-      java: path.join(prefix, 'lib/jvm'),
-    };
-  }
-  const isLinux = process.platform === 'linux';
-  if (!isLinux && !process.env.JAVA_HOME) {
-    throw new Error(
-      'OpenSearch brings Java only for Linux. Install micromamba, or set JAVA_HOME or OPENSEARCH_URL.',
-    );
-  }
-  const home = await officialRelease('opensearch', VERSION);
-  return { base: home, home, java: isLinux ? path.join(home, 'jdk') : process.env.JAVA_HOME };
-}
+const QUICK_START = '-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote';
 
-/** The stock configuration, less the logs and dumps that it would write into the shared installation. */
+/** @type {Login} */
+const ADMIN = { username: 'admin', password: ADMIN_PASSWORD };
+
+/**
+ * The stock configuration, less the logs and dumps that it would write into the shared installation.
+ * @param {string} home
+ * @param {string} config
+ */
 function copyConfig(home, config) {
   fs.cpSync(path.join(home, 'config'), config, { recursive: true });
   const file = path.join(config, 'jvm.options');
   fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/^.*(logs\/|HeapDump).*$/gm, ''));
 }
 
-/** `settings` are opensearch.yml's. The data and the port last through `stop()` and `restart()`. */
-async function startOpenSearch({ settings, heap = '1g' } = {}) {
-  const { base, home, java } = await install();
-  fs.mkdirSync(path.join(home, 'plugins'), { recursive: true });
-  const folder = scratchFolder('opensearch');
-  const [config, data, logs] = ['config', 'data', 'logs'].map((name) => path.join(folder, name));
-  const portsFile = path.join(logs, 'http.ports');
-  const yml = { ...SETTINGS, 'path.data': data, 'path.logs': logs, ...settings };
-  const saveSettings = () =>
-    fs.writeFileSync(path.join(config, 'opensearch.yml'), `---\n${JSON.stringify(yml)}`);
-  copyConfig(home, config);
-  const user = IS_ROOT ? await dropRoot(base, folder) : {};
+/**
+ * A new folder that nodes may write in.
+ * @param {string} name
+ * @param {import('./opensearch_install').Installation} installation
+ * @param {(folder: string) => void} [fill]
+ */
+async function nodeFolder(name, installation, fill) {
+  const folder = scratchFolder(name);
+  fill?.(folder);
+  return { folder, user: IS_ROOT ? await dropRoot(installation.folders, folder) : {} };
+}
+
+/**
+ * One request, which never throws over a status. Node's `fetch` cannot be given a certificate authority.
+ * @param {string} url
+ * @param {{ method: string, body?: unknown, login?: Login, ca?: string }} options A `body` that is not text goes as JSON.
+ * @returns {Promise<{ status: number, body: any }>}
+ */
+async function send(url, { method, body, login, ca }) {
+  const content = typeof body === 'string' ? body : (JSON.stringify(body) ?? '');
+  const request = (ca ? https : http).request(url, {
+    method,
+    agent: false,
+    ca: ca && fs.readFileSync(ca),
+    auth: login && `${login.username}:${login.password}`,
+    headers: { 'content-type': 'application/json', 'content-length': Buffer.byteLength(content) },
+  });
+  const [reply] = await once(request.end(content), 'response');
+  const answer = await text(reply);
+  const isJson = answer && reply.headers['content-type']?.startsWith('application/json');
+  return { status: reply.statusCode, body: isJson ? JSON.parse(answer) : answer };
+}
+
+/**
+ * The data and the port last through `stop()`, `kill()` and `restart()`. Snapshots may go under `repository`. With the
+ * security plugin, `url` is HTTPS and `ca` is the file of its certificate's authority.
+ * @param {NodeOptions} [options]
+ */
+async function startOpenSearch({ plugins = [], settings, heap = '1g', quickStart = false } = {}) {
+  const installation = await installOpenSearch(plugins);
+  const { home, java } = installation;
+  const { folder, user } = await nodeFolder('opensearch', installation, (to) =>
+    copyConfig(home, path.join(to, 'config')),
+  );
+  const [config, data, logs, snapshots] = ['config', 'data', 'logs', 'snapshots'].map((name) =>
+    path.join(folder, name),
+  );
+  const [settingsFile, portsFile] = [path.join(config, 'opensearch.yml'), path.join(logs, 'http.ports')];
+  const paths = { 'path.data': data, 'path.logs': logs, 'path.repo': snapshots };
+  const yml = { ...YAML.parse(fs.readFileSync(settingsFile, 'utf8')), ...SETTINGS, ...paths, ...settings };
   const env = {
     OPENSEARCH_HOME: home,
     OPENSEARCH_JAVA_HOME: java,
     OPENSEARCH_PATH_CONF: config,
     OPENSEARCH_TMPDIR: folder,
-    OPENSEARCH_JAVA_OPTS: `-Xms${heap} -Xmx${heap} -XX:-AlwaysPreTouch`,
+    OPENSEARCH_JAVA_OPTS: `-Xms${heap} -Xmx${heap} -XX:-AlwaysPreTouch ${quickStart ? QUICK_START : ''}`,
     TMPDIR: folder,
   };
-  const url = () => `http://127.0.0.1:${yml['http.port']}`;
+  const ca = plugins.includes('security') ? path.join(config, 'root-ca.pem') : undefined;
+  const url = () => `${ca ? 'https' : 'http'}://127.0.0.1:${yml['http.port']}`;
+
+  /**
+   * With the security plugin, it is `admin` who asks unless there is another `login`.
+   * @param {string} method
+   * @param {string} target Such as `_cluster/health`.
+   * @param {unknown} [body]
+   * @param {Login} [login]
+   */
+  const request = (method, target, body, login = ca ? ADMIN : undefined) =>
+    send(`${url()}/${target.replace(/^\//, '')}`, { method, body, login, ca });
 
   const node = await service(
     () => {
-      saveSettings();
+      fs.writeFileSync(settingsFile, YAML.stringify(yml));
       remove(portsFile);
       return new Child('OpenSearch', [path.join(home, 'bin/opensearch')], { cwd: folder, env, ...user });
     },
     async () => {
-      yml['http.port'] = Number(fs.readFileSync(portsFile, 'utf8').match(/:(\d+)/)[1]);
-      return (await fetch(`${url()}/_cluster/health?wait_for_status=yellow`)).ok;
+      yml['http.port'] = Number(fs.readFileSync(portsFile, 'utf8').trim().split(':').pop());
+      return (await request('GET', '_cluster/health?wait_for_status=yellow')).status === 200;
     },
   );
-  return { ...node, url: url() };
+  return { ...node, url: url(), ca, repository: String(yml['path.repo']), request };
 }
 
-module.exports = { startOpenSearch };
+/**
+ * Two data nodes and a small third that holds no data. All three can manage the cluster, so it goes on without any one.
+ * @param {NodeOptions} [options]
+ */
+async function startCluster({ settings, ...options } = {}) {
+  const names = ['data-0', 'data-1', 'manager'];
+  const { folder: repository } = await nodeFolder('snapshots', await installOpenSearch(options.plugins));
+  // Asked for together, they differ.
+  const ports = await Promise.all(names.map(() => freePort()));
+  const common = {
+    'cluster.name': path.basename(repository),
+    'cluster.initial_cluster_manager_nodes': names,
+    'discovery.type': 'zen',
+    'discovery.seed_hosts': ports.map((port) => `127.0.0.1:${port}`),
+    'path.repo': repository,
+    ...settings,
+  };
+  const all = await Promise.all(
+    names.map(async (name, at) => {
+      const own = { ...common, 'node.name': name, 'transport.port': ports[at] };
+      const small = { heap: '256m', settings: { ...own, 'node.roles': ['cluster_manager'] } };
+      return {
+        name,
+        ...(await startOpenSearch({ ...options, settings: own, ...(name === 'manager' && small) })),
+      };
+    }),
+  );
+  const [nodes, manager] = [all.slice(0, -1), all[all.length - 1]];
+
+  /** Waits until all three are in the cluster, and every shard and replica is in its place. */
+  async function green() {
+    const conditions = 'wait_for_nodes=3&wait_for_status=green&wait_for_no_relocating_shards=true';
+    const { status, body } = await manager.request('GET', `_cluster/health?${conditions}&timeout=100s`);
+    if (status !== 200) throw new Error(`The cluster did not turn green: ${JSON.stringify(body)}`);
+  }
+  await green();
+  const stop = async () => void (await Promise.all(all.map((node) => node.kill())));
+  return { nodes, manager, repository, green, stop };
+}
+
+module.exports = { ADMIN, startCluster, startOpenSearch };

@@ -11,9 +11,11 @@ const { Child, freePort, run, service } = require('../lib/processes');
 
 const VERSION = '10';
 
+const installOpenSsh = () => condaEnvironment(`openssh-${VERSION}`, [`openssh=${VERSION}`]);
+
 /** Its user may write in `directory`. As root, sshd would need a system account and folder of its own. */
 async function startOpenSsh() {
-  const prefix = await condaEnvironment(`openssh-${VERSION}`, [`openssh=${VERSION}`]);
+  const prefix = await installOpenSsh();
   const folder = fs.realpathSync(scratchFolder('openssh'));
   const at = (name) => path.join(folder, name);
   const keygen = (...args) => run([path.join(prefix, 'bin/ssh-keygen'), ...args]);
@@ -38,7 +40,7 @@ async function startOpenSsh() {
   fs.mkdirSync(at('files'));
   // On systems with systemd `nobody` is a locked account, which sshd lets no one log in to.
   const user = IS_ROOT ? 'daemon' : os.userInfo().username;
-  const account = IS_ROOT ? await dropRoot(prefix, folder, user) : {};
+  const account = IS_ROOT ? await dropRoot([prefix], folder, user) : {};
 
   const command = [path.join(prefix, 'bin/sshd'), '-D', '-E', at('log'), '-f', at('sshd_config')];
   // Its sessions last as long as their clients, and would hold pipes open after it has ended.
@@ -62,4 +64,4 @@ async function startOpenSsh() {
   };
 }
 
-module.exports = { startOpenSsh };
+module.exports = { installOpenSsh, startOpenSsh };

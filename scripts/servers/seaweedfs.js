@@ -12,6 +12,8 @@ const BUCKET = 'lake';
 const PARTS = ['master', 'volume', 'filer', 's3'];
 const PORTS = PARTS.flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
 
+const installSeaweedFs = () => condaEnvironment(`seaweedfs-${VERSION}`, [`seaweedfs=${VERSION}`]);
+
 /** For `target` in the bucket, which is escaped already. */
 function requestTo({ endpoint, bucket, credentials }, method, target, body) {
   const [{ host }, url] = [new URL(endpoint), `/${bucket}${target}`];
@@ -25,7 +27,7 @@ function requestTo({ endpoint, bucket, credentials }, method, target, body) {
  * shortens that, and 4.09, which does not wait, cuts listings short and ignores the condition of a deletion.
  */
 async function startSeaweedFs() {
-  const prefix = await condaEnvironment(`seaweedfs-${VERSION}`, [`seaweedfs=${VERSION}`]);
+  const prefix = await installSeaweedFs();
   const folder = scratchFolder('seaweedfs');
   const [accessKey, secretKey] = [10, 20].map((bytes) => randomBytes(bytes).toString('hex'));
   const credentials = { accessKeyId: accessKey, secretAccessKey: secretKey };
@@ -76,4 +78,4 @@ async function startSeaweedFs() {
   return { address, stop };
 }
 
-module.exports = { requestTo, startSeaweedFs };
+module.exports = { installSeaweedFs, requestTo, startSeaweedFs };

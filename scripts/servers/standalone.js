@@ -7,14 +7,17 @@ const { inProject } = require('../lib/project');
 
 const CLI = [process.execPath, inProject('dist/cli.js')];
 
-async function startStandalone({ opensearchUrl, settings, port: wantedPort }) {
+async function startStandalone({ opensearchUrl, ca, settings, port: wantedPort }) {
   const config = path.join(scratchFolder('serve'), 'config.json');
   fs.writeFileSync(config, JSON.stringify(settings));
   const port = await freePort(wantedPort);
   const url = `http://127.0.0.1:${port}`;
   const command = [...CLI, 'serve', '--config', config, '--port', String(port)];
   const host = await service(
-    () => new Child('parquet-ingest serve', command, { env: { OPENSEARCH_URL: opensearchUrl } }),
+    () =>
+      new Child('parquet-ingest serve', command, {
+        env: { OPENSEARCH_URL: opensearchUrl, OPENSEARCH_CA: ca },
+      }),
     async ({ log }) => log.includes(`:${port}`),
   );
   return { ...host, apiUrl: `${url}/api/parquet_ingest`, panelUrl: `${url}/` };

@@ -2,11 +2,15 @@
 import { scratchFolder } from '../../scripts/lib/cache';
 import { startDashboards } from '../../scripts/servers/dashboards';
 import { startStandalone } from '../../scripts/servers/standalone';
+import { needs } from './needs';
 import { OPENSEARCH_URL, systemIndexName } from './opensearch';
+import type { SecuredNode } from './secured_node';
 
 interface HostOptions {
   roots?: Record<string, string | object>;
   opensearchUrl?: string;
+  /** In place of `opensearchUrl`. The host then has the stock ledger index and, in Dashboards, the stock user. */
+  secured?: SecuredNode;
   /** What goes under `parquet_ingest`, nested. */
   settings?: { ledgerIndex?: string; uploads?: object; flows?: object; [name: string]: unknown };
   /** Only for Dashboards: its own settings, and what its keystore holds. */
@@ -20,7 +24,8 @@ export interface RunningHost {
   panelUrl: string;
   /** Of Dashboards itself, base path included. */
   url?: string;
-  ledger: string;
+  /** Unset if it is the default. */
+  ledger?: string;
   /** The end of what the host has printed. */
   log(): string;
   stop(): Promise<void>;
@@ -33,24 +38,38 @@ const host = (name: string, launch) => ({
   name,
   async start({
     roots = {},
-    opensearchUrl = OPENSEARCH_URL,
+    secured,
+    opensearchUrl = secured?.url ?? OPENSEARCH_URL,
     settings: given,
     ...rest
   }: HostOptions = {}): Promise<RunningHost> {
     const uploads = { directory: scratchFolder('uploads'), ...given?.uploads };
     const flows = { directory: scratchFolder('inbox'), ...given?.flows };
-    const settings = { roots, ledgerIndex: systemIndexName(), ...given, uploads, flows };
-    return { ...(await launch({ opensearchUrl, settings, ...rest })), ledger: settings.ledgerIndex };
+    const settings = {
+      roots,
+      ledgerIndex: secured ? undefined : systemIndexName(),
+      ...given,
+      uploads,
+      flows,
+    };
+    return {
+      ...(await launch({ opensearchUrl, ca: secured?.ca, settings, ...rest })),
+      ledger: settings.ledgerIndex,
+    };
   },
 });
 
 export const standalone = host('standalone', startStandalone);
 
-export const dashboards = host('dashboards', (options) =>
-  startDashboards({ ...options, index: systemIndexName(), basePath: '/behind/proxy' }),
-);
+export const dashboards = host('dashboards', (options) => {
+  const stock = { opensearchUrl: options.opensearchUrl.replace('//', '//kibanaserver:kibanaserver@') };
+  const own = { index: systemIndexName() };
+  return startDashboards({ ...options, ...(options.ca ? stock : own), basePath: '/behind/proxy' });
+});
+
+const inDashboards = needs('dashboards');
 
 /** For what only Dashboards has. */
-export const describeInDashboards = process.env.OSD_HOME ? describe : describe.skip;
+export const describeInDashboards = inDashboards.describe;
 
-export const hosts = process.env.OSD_HOME ? [standalone, dashboards] : [standalone];
+export const hosts = inDashboards.met ? [standalone, dashboards] : [standalone];

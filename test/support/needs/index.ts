@@ -1,0 +1,10 @@
+import type { prerequisites } from './prerequisites';
+
+/**
+ * Sets up what some tests need. If it cannot be had, this `describe` and `test` skip, `met` is false, and the run ends
+ * by saying why. A file that needs something throughout names it in a comment at its top: `@needs s3 sftp`.
+ */
+export function needs(...names: (keyof typeof prerequisites)[]) {
+  const met: boolean = globalThis.hasPrerequisites(names);
+  return { met, describe: met ? describe : describe.skip, test: met ? test : test.skip };
+}
