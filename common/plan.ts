@@ -1,6 +1,6 @@
 /** The plan: how columns become documents in one index. The preview shows it and the load obeys it. */
-import type { ReadOptions } from './formats';
 import type { FieldType } from './options';
+import type { Diagnostic } from './problem';
 import type { ValueType } from './values';
 
 export type Json = Record<string, unknown>;
@@ -51,6 +51,7 @@ export type TargetKind = 'new_index' | 'new_data_stream' | 'index' | 'alias' | '
 export interface FieldSummary {
   sampled: number;
   nulls: number;
+  /** Of the values, or of the lengths where those are counted. */
   range?: { min: string; max: string };
   /** What `histogram` counts: values in equal steps of `range`, the commonest values, or lengths. */
   histogramOf: 'range' | 'values' | 'lengths';
@@ -69,14 +70,8 @@ export interface PreviewFile {
   problem?: string;
   /** The key of the field that `problem` is about. */
   field?: string;
-  /** The option of `LoadRequest.read` that settles `problem`. */
-  settledBy?: keyof ReadOptions;
-}
-
-/** What stops a plan or a file. `field` is a field key. */
-export interface Obstacle {
-  message: string;
-  field?: string;
+  /** `problem` as data. */
+  diagnostic?: Diagnostic;
 }
 
 export interface PlanPreview {
@@ -97,7 +92,10 @@ export interface PlanPreview {
   warnings: string[];
   /** Things worth knowing, such as files that share the index. */
   notices: string[];
-  problems: Obstacle[];
+  /** Notices that an option answers. */
+  suggestions: Diagnostic[];
+  /** What stops every file. */
+  problems: Diagnostic[];
 }
 
 export interface Preview {

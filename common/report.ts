@@ -1,6 +1,7 @@
 /** What runs report. `--json` prints these same values. Row numbers start at 1. */
 import type { LoadRequest } from './options';
 import type { Json } from './plan';
+import type { Diagnostic } from './problem';
 
 /** In a file that loaded, `rows` is the sum of the other five. */
 export interface Counts {
@@ -62,6 +63,8 @@ export interface FileReport extends Counts {
   index: string;
   status: FileStatus;
   reason?: string;
+  /** `reason` as data. */
+  diagnostic?: Diagnostic;
   /** Rows of the file's earlier content that a replace removed. */
   removed?: number;
   /** Things worth knowing, such as which lines above a text file's header were skipped. */
@@ -105,8 +108,9 @@ export interface RunSummary {
   /** The flow that started it. */
   flow?: string;
   status: RunStatus;
-  /** Why it paused or failed. */
+  /** Why it paused or failed, in words and as data. */
   reason?: string;
+  diagnostic?: Diagnostic;
   /** What failed was its undo, so the way on is to undo again, not to resume. */
   undoFailed?: boolean;
   /** While it runs. `waiting` is a remark, such as why the cluster is being waited for. */

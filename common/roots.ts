@@ -1,14 +1,13 @@
 /** The places that files may come from and go to: a folder on this machine, or one on a server. */
 import * as z from 'zod';
+import { NUMBER_FOR_TEXT } from './parse';
 
 const text = z.string().min(1);
 const oneOrMore = (item: z.ZodType<string>) => z.preprocess((given) => [given].flat(), z.array(item).min(1));
 
 const secret = z.union([text, z.strictObject({ env: text }), z.strictObject({ file: text })], {
   error: ({ input }) =>
-    typeof input === 'number'
-      ? 'expected string, received number'
-      : 'must be text, { env: NAME } or { file: PATH }',
+    typeof input === 'number' ? NUMBER_FOR_TEXT : 'must be text, { env: NAME } or { file: PATH }',
 });
 
 /** With no user or query in it, since it becomes part of recorded locations. */

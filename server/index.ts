@@ -8,11 +8,7 @@ function settingsOf(value: unknown) {
   try {
     return parse(settings, value ?? {});
   } catch (error) {
-    // The keystore reads a password such as 1e5 as JSON, and what was typed cannot be told from the result.
-    const hint = /expected string, received number|must be text/.test(messageOf(error))
-      ? '. Put text that looks like a number in double quotes, in the keystore too.'
-      : '';
-    throw new Error(`Wrong settings under parquet_ingest: ${messageOf(error)}${hint}`);
+    throw new Error(`Wrong settings under parquet_ingest: ${messageOf(error)}`);
   }
 }
 

@@ -4,25 +4,25 @@ import type { ReactNode } from 'react';
 import type { Query } from '../hooks/use_query';
 import { Hint, Row, Stack } from './layout';
 import { Failure } from './message';
-import type { Remedy } from './message';
+import type { Action } from './message';
 
 interface LoadedProps<Data> {
   query: Query<Data>;
   /** Completes "Getting …" and "Could not get …". */
   what: string;
-  remedies?: Remedy[];
+  actions?: Action[];
   children(data: Data): ReactNode;
 }
 
 /** A query's three states. A failure appears above the last answer, so that nothing typed is lost. */
-export function Loaded<Data>({ query, what, remedies = [], children }: LoadedProps<Data>) {
+export function Loaded<Data>({ query, what, actions = [], children }: LoadedProps<Data>) {
   const { data, error, loading, reload } = query;
   return (
     <Stack>
       <Failure
         error={error}
         title={`Could not get ${what}`}
-        remedies={[{ label: 'Try again', onClick: reload }, ...remedies]}
+        actions={[{ label: 'Try again', onClick: reload }, ...actions]}
       />
       {data !== undefined && children(data)}
       {data === undefined && loading && (

@@ -9,7 +9,7 @@ const ICONS = { primary: 'iInCircle', success: 'check', warning: 'alert', danger
 
 export type Tone = keyof typeof ICONS;
 
-export interface Remedy {
+export interface Action {
   label: string;
   onClick(): void;
   busy?: boolean;
@@ -20,12 +20,12 @@ interface MessageProps {
   title: string;
   /** Listed under the title. */
   points?: string[];
-  remedies?: Remedy[];
+  actions?: Action[];
   children?: ReactNode;
 }
 
 /** A message, with the buttons that deal with it inside. */
-export function Message({ tone, title, points = [], remedies = [], children }: MessageProps) {
+export function Message({ tone, title, points = [], actions = [], children }: MessageProps) {
   return (
     <EuiCallOut
       size="s"
@@ -34,7 +34,7 @@ export function Message({ tone, title, points = [], remedies = [], children }: M
       title={title}
       role={tone === 'danger' ? 'alert' : 'status'}
     >
-      {(children || points.length + remedies.length > 0) && (
+      {(children || points.length + actions.length > 0) && (
         <Stack gap={8}>
           {points.length > 0 && (
             <ul style={{ marginBottom: 0 }}>
@@ -44,9 +44,9 @@ export function Message({ tone, title, points = [], remedies = [], children }: M
             </ul>
           )}
           {children && <div>{children}</div>}
-          {remedies.length > 0 && (
+          {actions.length > 0 && (
             <Row>
-              {remedies.map(({ label, onClick, busy }) => (
+              {actions.map(({ label, onClick, busy }) => (
                 <EuiButton
                   key={label}
                   size="s"
@@ -68,12 +68,12 @@ export function Message({ tone, title, points = [], remedies = [], children }: M
 }
 
 /** Shows nothing until there is an error. */
-export function Failure({ error, title, remedies }: { error: unknown; title: string; remedies?: Remedy[] }) {
+export function Failure({ error, title, actions }: { error: unknown; title: string; actions?: Action[] }) {
   if (error === undefined) return null;
   const signedOut = error instanceof ApiError && error.status === 401;
   const signIn = { label: 'Sign in again', onClick: () => window.location.reload() };
   return (
-    <Message tone="danger" title={title} remedies={signedOut ? [signIn] : remedies}>
+    <Message tone="danger" title={title} actions={signedOut ? [signIn] : actions}>
       {messageOf(error)}
     </Message>
   );

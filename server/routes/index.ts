@@ -95,7 +95,8 @@ function parseJson(bytes: Buffer): object {
 
 function failure(error: unknown, logger: Logger): RouteReply {
   if (error instanceof Problem) {
-    const reply = jsonReply(STATUS[error.kind], { message: error.message });
+    // Of an error's body, Dashboards passes on only these two members.
+    const reply = jsonReply(STATUS[error.kind], { message: error.message, attributes: error.diagnostic });
     if (error.kind === 'busy') reply.headers['retry-after'] = '30';
     return reply;
   }

@@ -10,6 +10,7 @@ import { ClusterError } from '../engine/opensearch/errors';
 import * as ledger from './commands/ledger';
 import * as loading from './commands/load';
 import { printable } from './output';
+import { withFlags } from './remedies';
 
 // The OpenSearch client logs a reset connection this way, which would spoil a report on standard output.
 console.log = console.error;
@@ -222,9 +223,9 @@ command(
 function fail(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   if (codeOf(error) === 'EPIPE') return 0; // The reader, such as `head`, has enough.
-  console.error(error instanceof Problem ? printable(error.message) : error);
+  console.error(error instanceof Problem ? printable(withFlags(error.diagnostic)) : error);
   if (error instanceof Problem && process.argv.includes('--json'))
-    console.info(JSON.stringify({ message: error.message }));
+    console.info(JSON.stringify({ message: error.message, attributes: error.diagnostic }));
   return error instanceof Problem && error.kind === 'invalid' && !(error instanceof ClusterError) ? 2 : 1;
 }
 

@@ -4,6 +4,7 @@ import type { Preview, Field } from '../../common/plan';
 import { NOTE_TEXT, type FileReport, type RunReport, type UndoReport } from '../../common/report';
 import { typeName } from '../../common/values';
 import { formatBytes, formatCount, plural, shorten } from '../../common/wording';
+import { withFlags } from './remedies';
 
 const FILES_SHOWN = 50;
 const DOCUMENT_CHARACTERS = 1000;
@@ -40,12 +41,13 @@ function placesOf({ count, lines = [] }: FileReport['reasons'][number]): string 
 
 export function detailLines({
   reason,
+  diagnostic,
   reasons,
   notes,
   notices = [],
-}: Pick<FileReport, 'reason' | 'reasons' | 'notes' | 'notices'>): string[] {
+}: Pick<FileReport, 'reason' | 'diagnostic' | 'reasons' | 'notes' | 'notices'>): string[] {
   return [
-    ...(reason ? [reason] : []),
+    ...(reason ? [withFlags(diagnostic ?? reason)] : []),
     ...notices,
     ...reasons.map((group) => `${formatCount(group.count)} rejected${placesOf(group)}: ${group.reason}`),
     ...notes.map((note) => `${note.field}: ${formatCount(note.count)} ${NOTE_TEXT[note.kind]}`),
@@ -101,7 +103,7 @@ export function runLines(report: RunReport): string[] {
       ({ index, expected, found, count }) =>
         `${index}: ${formatCount(found)} of ${plural(expected, 'row')} verified; the index holds ${plural(count, 'document')}`,
     ),
-    `Run ${report.run} ${report.status}${report.reason ? `: ${report.reason}` : ''}`,
+    `Run ${report.run} ${report.status}${report.reason ? `: ${withFlags(report.diagnostic ?? report.reason)}` : ''}`,
     ...nextStep(report),
   ];
 }
@@ -132,14 +134,17 @@ function fieldRows(fields: Field[], depth = 0): string[][] {
 
 export function previewLines({ plans }: Preview): string[] {
   return plans.flatMap(
-    ({ key, plan, target, files, fileCount, rows, documents, warnings, notices, problems }) => [
+    ({ key, plan, target, files, fileCount, rows, documents, warnings, notices, suggestions, problems }) => [
       `Index ${plan?.index ?? key}${target === 'unknown' ? '' : ` (${target.replace(/_/g, ' ')})`}: ${plural(rows, 'row')} from ${plural(fileCount, 'file')}`,
       ...files
         .slice(0, FILES_SHOWN)
-        .map((file) => `  ${file.path}: ${file.problem ?? plural(file.rows, 'row')}`),
-      ...problems.map(({ message }) => `  Problem: ${message}`),
+        .map(
+          (file) =>
+            `  ${file.path}: ${withFlags(file.diagnostic ?? file.problem ?? plural(file.rows, 'row'))}`,
+        ),
+      ...problems.map((problem) => `  Problem: ${withFlags(problem)}`),
       ...warnings.map((warning) => `  Warning: ${warning}`),
-      ...notices.map((notice) => `  Note: ${notice}`),
+      ...[...notices, ...suggestions].map((notice) => `  Note: ${withFlags(notice)}`),
       ...(plan ? ['', ...table([['  FIELD', 'TYPE', 'MAPPING', 'WHY'], ...fieldRows(plan.fields)])] : []),
       '',
       ...documents.map((text) => `  ${shorten(text, DOCUMENT_CHARACTERS)}`),

@@ -6,7 +6,6 @@ import { FORMAT_NAMES } from '../../format';
 import { useAction } from '../../hooks/use_action';
 import { Hint, Stack } from '../layout';
 import { Failure } from '../message';
-import type { Remedy } from '../message';
 import { ChoiceField, CodeArea, Field, Grid, membersOf, NumberField, TextField } from './fields';
 import type { Part } from './fields';
 import { FilePicker } from './file_picker';
@@ -118,28 +117,7 @@ export function describeReading(read: ReadOptions): string {
   return given.map(nameOf).join(' · ');
 }
 
-const MOST_BUTTONS = 4;
-
-/** What goes inside the message of a problem that `option` settles: a button for each answer, or else its field. */
-export function settling(
-  option: Option,
-  reading: ReadOptionsPart,
-): { remedies: Remedy[]; field?: JSX.Element } {
-  const choices: Choices<Option> = CHOICES[option];
-  if (choices.length === 0 || choices.length > MOST_BUTTONS)
-    return {
-      remedies: [],
-      field: (
-        <Grid>
-          <ReadField option={option} {...reading} />
-        </Grid>
-      ),
-    };
-  const { onChange } = optionsOf(reading)(option);
-  return { remedies: choices.map(([choice, label]) => ({ label, onClick: () => onChange(choice) })) };
-}
-
-function ReadField({ option, ...reading }: ReadOptionsPart & { option: Option }) {
+export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Option }) {
   const member = optionsOf(reading);
   const label = LABELS[option];
   switch (option) {

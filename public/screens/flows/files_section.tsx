@@ -135,7 +135,7 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
       {label}
     </EuiButtonEmpty>
   );
-  const remedies: Column<FlowFile> = {
+  const actions: Column<FlowFile> = {
     name: 'Actions',
     width: '170px',
     render: (file) => (
@@ -180,7 +180,7 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
               total={total}
               items={files}
               keyOf={({ id }) => id}
-              columns={stuck || state === 'merging' ? [...COLUMNS, remedies] : COLUMNS}
+              columns={stuck || state === 'merging' ? [...COLUMNS, actions] : COLUMNS}
               empty={LISTS[state].empty}
             />
           </>

@@ -22,7 +22,7 @@ export function FlowScreen({ name, files }: { name: string; files?: string }) {
   const query = useQuery('getFlow', { name }, mayChange);
   const [deleting, setDeleting] = useState(false);
   return (
-    <Loaded query={query} what="the flow" remedies={[SHOW_ALL_FLOWS]}>
+    <Loaded query={query} what="the flow" actions={[SHOW_ALL_FLOWS]}>
       {(view) => (
         <>
           <FlowCard view={view} onChanged={query.reload}>

@@ -99,7 +99,7 @@ export function FolderListing({ root, path, search, draft, changeDraft }: Folder
     <Loaded
       query={listing}
       what="this folder's files"
-      remedies={path ? [{ label: `Go to the top of ${root}`, onClick: () => goTo('pick', { root }) }] : []}
+      actions={path ? [{ label: `Go to the top of ${root}`, onClick: () => goTo('pick', { root }) }] : []}
     >
       {table}
     </Loaded>

@@ -58,7 +58,7 @@ function TransferRow({ transfer, uploads }: { transfer: Transfer; uploads: Uploa
       <Failure
         error={error}
         title={`The upload of ${file.name} stopped`}
-        remedies={[{ label: 'Resume', onClick: () => uploads.resume(transfer) }]}
+        actions={[{ label: 'Resume', onClick: () => uploads.resume(transfer) }]}
       />
     </Stack>
   );

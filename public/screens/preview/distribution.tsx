@@ -33,10 +33,10 @@ function describe({ range, histogram, histogramOf }: FieldSummary): string {
       .map(({ label, count }) => `${shorten(label, 40) || '""'} (${formatCount(count)})`)
       .join(', ');
   }
-  if (range) return `${shorten(range.min, 80)} to ${shorten(range.max, 80)}`;
-  const lengths = histogram.flatMap(({ label }) => label.match(/\d+/g) ?? []).map(Number);
-  const ends = new Set([Math.min(...lengths), Math.max(...lengths)]);
-  return lengths.length > 0 ? `Length ${Array.from(ends, formatCount).join(' to ')}` : '';
+  if (!range) return '';
+  if (histogramOf === 'range') return `${shorten(range.min, 80)} to ${shorten(range.max, 80)}`;
+  const ends = new Set([range.min, range.max].map(Number));
+  return `Length ${Array.from(ends, formatCount).join(' to ')}`;
 }
 
 function Histogram({ histogram, histogramOf }: FieldSummary) {

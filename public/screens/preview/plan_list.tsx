@@ -48,7 +48,7 @@ export function PlanList({ plans, shown, onShow, children }: PlanListProps) {
         <Message
           tone="warning"
           title={`${formatCount(stopped.length)} of these cannot be loaded, and would fail without stopping the others`}
-          remedies={
+          actions={
             nextStopped === shown ? [] : [{ label: 'Show why', onClick: () => onShow(nextStopped.key) }]
           }
         />

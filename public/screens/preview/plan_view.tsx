@@ -4,11 +4,10 @@ import type { PlanPreview, PreviewFile } from '../../../common/plan';
 import { formatBytes, formatCount, plural } from '../../../common/wording';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
-import { membersOf } from '../../components/form/fields';
 import type { Part } from '../../components/form/fields';
 import { Hint, Section } from '../../components/layout';
 import { Message } from '../../components/message';
-import type { Remedy } from '../../components/message';
+import type { Action } from '../../components/message';
 import { Table } from '../../components/table';
 import type { Draft } from '../../draft';
 import { formatRows } from '../../format';
@@ -19,17 +18,18 @@ import { IndexName } from './index_name';
 import type { Overrides } from './overrides';
 import { rowsIn } from './plan_list';
 import { Problems } from './problems';
+import { DiagnosticMessage } from './remedies';
 
 interface PlanViewProps {
   preview: PlanPreview;
   overrides: Overrides;
   run: Part<Draft>;
   /** Set when the user has changed anything. */
-  reset?: Remedy;
+  reset?: Action;
 }
 
 export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
-  const { plan, files, fileCount, rows, warnings, notices, documents } = preview;
+  const { plan, files, fileCount, rows, warnings, notices, suggestions, documents } = preview;
   const furtherParts = files.reduce((sum, { parts = 1 }) => sum + parts - 1, 0);
   const [search, setSearch] = useState('');
   const indexInput = useRef<HTMLInputElement>(null);
@@ -42,7 +42,7 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
         <Problems
           preview={preview}
           overrides={overrides}
-          reading={membersOf(run)('read')}
+          run={run}
           reset={reset}
           onRenameIndex={() => indexInput.current?.select()}
           onShowField={(key) => {
@@ -52,6 +52,9 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
         />
         {warnings.map((warning) => (
           <Message key={warning} tone="warning" title={warning} />
+        ))}
+        {suggestions.map((diagnostic) => (
+          <DiagnosticMessage key={diagnostic.message} tone="primary" {...{ diagnostic, run, overrides }} />
         ))}
         {notices.length === 1 && <Message tone="primary" title={notices[0]} />}
         {notices.length > 1 && <Message tone="primary" title="Worth knowing" points={notices} />}

@@ -60,7 +60,7 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
     label: 'Look for all formats',
     onClick: () => changeDraft((current) => ({ ...current, filter: ALL_FORMATS })),
   };
-  const remedies = [
+  const actions = [
     ...(foundNothing && draft.filter !== ALL_FORMATS ? [widen] : []),
     changed ? reset : PICK_OTHER_FILES,
   ];
@@ -128,10 +128,10 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
       <Failure
         error={load.error}
         title="The load did not start"
-        remedies={[{ label: 'Try again', onClick: load.start }]}
+        actions={[{ label: 'Try again', onClick: load.start }]}
       />
       <CountFault.Provider value={countFault}>
-        <Loaded query={preview} what="the preview" remedies={remedies}>
+        <Loaded query={preview} what="the preview" actions={actions}>
           {showPlans}
         </Loaded>
       </CountFault.Provider>

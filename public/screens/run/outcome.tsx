@@ -30,7 +30,7 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
       <Message
         tone="danger"
         title={reason}
-        remedies={[{ label: 'Undo again', busy, onClick: commands.undo }]}
+        actions={[{ label: 'Undo again', busy, onClick: commands.undo }]}
       />
     );
   }
@@ -39,7 +39,7 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
       <Message
         tone={status === 'failed' ? 'danger' : 'warning'}
         title={stop}
-        remedies={[{ label: 'Resume', busy, onClick: commands.resume }]}
+        actions={[{ label: 'Resume', busy, onClick: commands.resume }]}
       >
         {reason && <div>{reason}</div>}
         Resume goes on from where it stopped, and adds no row twice.
@@ -68,7 +68,7 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
         <Message
           tone={failed + lacking > 0 ? 'danger' : 'warning'}
           title={['Not every row is in', faults.join(', ')].filter(Boolean).join(': ')}
-          remedies={failed > 0 && !report.flow ? [{ label: 'Change the options', onClick: onPreview }] : []}
+          actions={failed > 0 && !report.flow ? [{ label: 'Change the options', onClick: onPreview }] : []}
         >
           {reason}
         </Message>
@@ -77,7 +77,7 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
         <Message
           tone="warning"
           title={`${plural(held, 'file is', 'files are')} held: loaded before, with other content`}
-          remedies={[
+          actions={[
             { label: 'Replace', busy, onClick: () => commands.resume('replace') },
             { label: 'Append', busy, onClick: () => commands.resume('append') },
           ]}

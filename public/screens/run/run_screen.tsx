@@ -32,7 +32,7 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
   }
 
   return (
-    <Loaded query={query} what="the run" remedies={[{ label: 'Show all runs', onClick: () => goTo('runs') }]}>
+    <Loaded query={query} what="the run" actions={[{ label: 'Show all runs', onClick: () => goTo('runs') }]}>
       {(report) => {
         const files = <FilesSection report={report} page={page} />;
         return (

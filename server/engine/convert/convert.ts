@@ -152,7 +152,7 @@ export async function convert(
     const failure = await runJob(job, conversion, write, (found) => count(found, files[found.input].tally));
     if (failure) blame(files[failure.input], failure.message);
   }
-  return lines.map(({ planned: { entry, problem, notices }, tally }) => {
+  return lines.map(({ planned: { entry, problem, diagnostic, notices }, tally }) => {
     const { rows, filtered, rejected } = tally.counts;
     const counts = { rows, written: rows - filtered - rejected, filtered, rejected };
     const bytes = sum(entry.parts, (part) => part.bytes);
@@ -161,6 +161,7 @@ export async function convert(
       bytes,
       ...counts,
       reason: problem,
+      diagnostic,
       notices,
       notes: tally.notes,
       reasons: tally.byReason(),

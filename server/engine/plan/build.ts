@@ -38,7 +38,10 @@ export function buildPlan(evidence: Evidence): Draft {
     );
   }
 
-  const stops = [...idProblems(plan), ...targetProblems(plan, target)].map((message) => ({ message }));
+  const stops = [...idProblems(plan), ...targetProblems(plan, target)].map((message) => ({
+    code: 'plan_refused',
+    message,
+  }));
   return {
     plan,
     problems: [...problems, ...stops],

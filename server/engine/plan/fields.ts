@@ -81,7 +81,8 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Ev
 
     if (field.include) {
       const objections = [problem, objectionTo(ruling, member, subject)];
-      for (const message of objections) if (message) problems.push({ message, field: key });
+      for (const message of objections)
+        if (message) problems.push({ code: 'invalid_choice', message, field: key });
       if (mapping.type === 'flat_object' && subject.profile.longestEntry > FLAT_ENTRY_BYTES) {
         notices.push(
           `"${key}" has very long entries. A flat_object rejects the row of one over 32,766 bytes.`,

@@ -58,7 +58,7 @@ function commonest(texts: string[]): Shape {
 }
 
 function lengths(sizes: number[]): Shape {
-  return { histogramOf: 'lengths', histogram: spread(sizes.map(String), Number, compareNumbers).histogram };
+  return { ...spread(sizes.map(String), Number, compareNumbers), histogramOf: 'lengths' };
 }
 
 /** A bar's label is the least and the greatest value in it. `tieBreak` orders values that share a position. */

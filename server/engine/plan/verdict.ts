@@ -1,6 +1,7 @@
 /** Decides whether files of one schema can be loaded by a plan, and gathers what the user should know. */
 import type { PlanOptions } from '../../../common/options';
-import type { Field, Obstacle, Plan } from '../../../common/plan';
+import type { Field, Plan } from '../../../common/plan';
+import type { Diagnostic } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 
 import { checker, type Finding } from './check';
@@ -41,7 +42,7 @@ export class Judge {
   }
 
   /** `doubts` are findings that the values can still clear. */
-  verdict(schema: Column[]): { problem?: Obstacle; doubts: Finding[] } {
+  verdict(schema: Column[]): { problem?: Diagnostic; doubts: Finding[] } {
     const bent: Finding[] = [];
     for (const finding of this.check(schema)) {
       if (finding.kind === 'some') this.remark(finding.field, finding.message);
@@ -55,7 +56,8 @@ export class Judge {
     const certain = bent.find(({ clearedBy }) => !clearedBy);
     const message = certain?.message ?? this.missingColumn(schema);
     return {
-      problem: message === undefined ? undefined : { message, field: certain?.field.key },
+      problem:
+        message === undefined ? undefined : { code: 'mapping_conflict', message, field: certain?.field.key },
       doubts: bent,
     };
   }

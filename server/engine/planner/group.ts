@@ -1,7 +1,8 @@
 /** Plans the entries that share an index, and sets aside those that the plan would bend. */
 import { setImmediate } from 'timers/promises';
 import type { PlanOptions } from '../../../common/options';
-import type { Obstacle, Plan, PlanPreview } from '../../../common/plan';
+import type { Plan } from '../../../common/plan';
+import type { Diagnostic } from '../../../common/problem';
 import type { Column, ValueType } from '../../../common/values';
 import { groupBy } from '../basics/collections';
 import { digest } from '../basics/digest';
@@ -32,7 +33,7 @@ export interface PlannedGroup {
   shaping: string;
   entries: PlannedEntry[];
   /** What stops every entry. */
-  problems: PlanPreview['problems'];
+  problems: Diagnostic[];
   notices: string[];
 }
 
@@ -51,7 +52,7 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
   const { key, entries, options, cluster } = job;
   const index = options.index ?? key;
   const nameProblem = cluster && indexNameProblem(index);
-  const problems: PlanPreview['problems'] = nameProblem ? [{ message: nameProblem }] : [];
+  const problems: Diagnostic[] = nameProblem ? [{ code: 'index_name', message: nameProblem }] : [];
   const group = { key, index, shaping: shapingOf(options), entries, problems, notices: [] };
   for (const planned of entries)
     if (planned.entry.parts.length === 0) planned.problem ??= 'It holds no data files.';
@@ -69,7 +70,7 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
   for (const name of pipelineNames(options, target)) {
     const found = cluster ? await readPipeline(cluster, name) : {};
     if (found) pipelines.push({ name, ...found });
-    else problems.push({ message: `There is no ingest pipeline "${name}".` });
+    else problems.push({ code: 'unknown_pipeline', message: `There is no ingest pipeline "${name}".` });
   }
   const draft = await planner.settle(target, pipelines);
   return { ...group, ...draft, target, problems: [...problems, ...draft.problems] };
@@ -160,8 +161,7 @@ class GroupPlanner {
       const judge = new Judge(draft.plan, target, pipelines);
       if (draft.problems.length === 0) await this.setAsideBent(merged, judge);
       const left = this.live().length;
-      if (left === files.length)
-        for (const [file, { message, field }] of conflicts) blame(file, message, field);
+      if (left === files.length) for (const [file, conflict] of conflicts) blame(file, conflict);
       // With no file left, the plan stays, so that the user can leave out or rename what is in the way.
       if (left === files.length || left === 0)
         return { ...draft, notices: [...draft.notices, ...judge.notices()] };
@@ -176,7 +176,7 @@ class GroupPlanner {
   /** The earlier entry wins a conflict, unless the user has settled that column by type or left it out. */
   private async merge(files: PartFile[]) {
     const absorbed = new Set<Column[]>();
-    const conflicts = new Map<PartFile, Obstacle>();
+    const conflicts = new Map<PartFile, Diagnostic>();
     const refused = new Set<PlannedEntry>();
     let schema: Column[] | undefined;
     let fallback: Column[] | undefined;
@@ -206,7 +206,10 @@ class GroupPlanner {
     };
   }
 
-  private unsettled({ conflicts }: ReturnType<typeof mergeSchemas>, schema: Column[]): Obstacle | undefined {
+  private unsettled(
+    { conflicts }: ReturnType<typeof mergeSchemas>,
+    schema: Column[],
+  ): Diagnostic | undefined {
     const keys = keysOf(schema);
     const settled = (address: string) =>
       [...keys].some(([other, key]) => {
@@ -219,7 +222,7 @@ class GroupPlanner {
     const message =
       `Column "${field}" is ${conflict.later} here, but ${conflict.earlier} in an earlier file ` +
       'for the same index. Choose a type that holds both, or leave the column out.';
-    return { message, field };
+    return { code: 'column_conflict', message, field };
   }
 
   private async hasVectors(schema: Column[]): Promise<boolean> {
@@ -254,7 +257,7 @@ class GroupPlanner {
     for (const [schema, alike] of await groupBy(files, (file) => file.schema)) {
       await setImmediate();
       const { problem, doubts } = judge.verdict(schema);
-      if (problem) alike.forEach((file) => blame(file, problem.message, problem.field));
+      if (problem) alike.forEach((file) => blame(file, problem));
       else if (doubts.length > 0) doubted.set(alike, doubts);
     }
     // A doubt may be gone with the file that widened the plan, so it waits for the next one.
@@ -269,7 +272,7 @@ class GroupPlanner {
       .filter((root) => doubts.some(({ address }) => address.startsWith(root)));
     for (const [file, profiles] of await this.job.inspector.scan(files, addresses, this.job.glance)) {
       const broken = doubts.find(({ address, clearedBy }) => !clearedBy?.(profileAt(profiles, address)));
-      if (broken) blame(file, broken.message, broken.field.key);
+      if (broken) blame(file, { code: 'mapping_conflict', message: broken.message, field: broken.field.key });
     }
   }
 }

@@ -1,8 +1,7 @@
 /** Asks a thread about the files of entries, many to a job, and blames a failure on its own entry alone. */
 import { posix } from 'path';
-import type { ReadOptions } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
-import { Problem } from '../../../common/problem';
+import { type Diagnostic, type Notice, Problem, textOf } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import { slices } from '../basics/batching';
 import { addProfiles, type Profiles } from '../plan/profile';
@@ -18,10 +17,11 @@ export interface PlannedEntry {
   /** Some of `partRows` come from a glance. */
   estimated?: boolean;
   notices?: string[];
-  /** Why it will not load; the field at fault, or the option that would settle it. */
+  /** The `notices` that have remedies, as data, by their text. */
+  suggestions?: Map<string, Diagnostic>;
+  /** Why it will not load, in words and as data. */
   problem?: string;
-  field?: string;
-  settledBy?: keyof ReadOptions;
+  diagnostic?: Diagnostic;
 }
 
 export interface PartFile {
@@ -44,14 +44,20 @@ export function addressOfFile({ owner, part }: Pick<PartFile, 'owner' | 'part'>)
   return { store: owner.entry.store, path, constants, processing, read };
 }
 
-export function blame(
-  { owner, part }: Pick<PartFile, 'owner' | 'part'>,
-  problem: string,
-  field?: string,
-): void {
+export function blame({ owner, part }: Pick<PartFile, 'owner' | 'part'>, cause: Notice): void {
   if (owner.problem !== undefined) return;
-  owner.problem = owner.entry.dataSet ? `${part.relativePath}: ${problem}` : problem;
-  owner.field = field;
+  const problem = typeof cause === 'string' ? { code: 'bad_source', message: cause } : cause;
+  const where = owner.entry.dataSet ? `${part.relativePath}: ` : '';
+  owner.diagnostic = { ...problem, message: where + problem.message };
+  owner.problem = textOf(owner.diagnostic);
+}
+
+export function addNotice(owner: PlannedEntry, notice: Notice): void {
+  const text = textOf(notice);
+  const notices = (owner.notices ??= []);
+  if (notices.length >= MOST_NOTICES || notices.includes(text)) return;
+  notices.push(text);
+  if (typeof notice !== 'string') (owner.suggestions ??= new Map()).set(text, notice);
 }
 
 /** A few files that have rows, evenly spaced from the first to the last. */
@@ -84,15 +90,11 @@ export class Inspector {
     }
     await this.readSchemas(parts, ({ owner, part }, outcome) => {
       owner.partRows.push('value' in outcome ? outcome.value.rows : 0);
-      if ('problem' in outcome) {
-        if (!owner.problem) owner.settledBy = outcome.settledBy;
-        return blame({ owner, part }, outcome.problem);
-      }
+      if ('problem' in outcome) return blame({ owner, part }, outcome.problem);
       const { rows, schema, partial, notices = [], bearing, format } = outcome.value;
       part.read = { ...part.read, format, bearing };
       owner.estimated ||= partial;
-      if (notices.length > 0)
-        owner.notices = [...new Set([...(owner.notices ?? []), ...notices])].slice(0, MOST_NOTICES);
+      notices.forEach((notice) => addNotice(owner, notice));
       opened.get(owner)?.push({ owner, part, rows, schema });
     });
     return opened;

@@ -70,7 +70,7 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
         glance,
       });
       if (files.length > 0) group.problems.unshift(...unknownToAll, ...unknownKeys(own.get(key), files));
-      if (names.size > 1) group.problems.unshift({ message: MANY_NAMES });
+      if (names.size > 1) group.problems.unshift({ code: 'index_name', message: MANY_NAMES });
       groups[at] = group;
     }
   };
@@ -96,6 +96,7 @@ function unknownKeys({ id, fields = {} }: PlanOptions = {}, files: PartFile[]): 
     if (unknown.size > 0) for (const key of keysOf(schema).values()) unknown.delete(key);
   }
   return [...unknown].map((key) => ({
+    code: 'unknown_column',
     message: `There is no column "${key}"${key === id ? ' to take ids from' : ''}.`,
   }));
 }

@@ -1,7 +1,7 @@
 /** Shows plans: their files, real documents, and a summary of each field. */
 import type { Limits } from '../../../common/limits';
 import type { PlanPreview, Preview, PreviewFile } from '../../../common/plan';
-import { Problem } from '../../../common/problem';
+import { type Notice, Problem } from '../../../common/problem';
 import { addToGroup, sum } from '../basics/collections';
 import { listed } from '../plan/notices';
 import type { Thread } from '../worker/pool';
@@ -27,6 +27,7 @@ export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: 
       good.length > 1 &&
       `${good.length} files share the index "${group.index}": ${listed(good.map(({ entry }) => entry.path))}.`;
     const sample = plans.length < SAMPLED_PLANS ? await sampleOf(group, good, thread, limits) : {};
+    const notices = [...(shared ? [shared] : []), ...readingNotices(good), ...group.notices];
     plans.push({
       key,
       plan,
@@ -37,7 +38,8 @@ export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: 
       summaries: {},
       documents: [],
       warnings: [],
-      notices: [...(shared ? [shared] : []), ...readingNotices(good), ...group.notices],
+      notices: notices.filter((notice) => typeof notice === 'string'),
+      suggestions: notices.filter((notice) => typeof notice !== 'string'),
       problems,
       ...sample,
     });
@@ -46,19 +48,22 @@ export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: 
 }
 
 /** What is said of several files is said once. */
-function readingNotices(entries: PlannedEntry[]): string[] {
-  const paths = new Map<string, string[]>();
-  for (const { entry, notices = [], estimated } of entries)
-    for (const notice of estimated ? [...notices, GLANCED] : notices) addToGroup(paths, notice, entry.path);
-  return [...paths]
-    .slice(0, MOST_NOTICES)
-    .map(([notice, some]) => (entries.length === 1 ? notice : `${listed(some)}: ${notice}`));
+function readingNotices(entries: PlannedEntry[]): Notice[] {
+  const owners = new Map<string, PlannedEntry[]>();
+  for (const owner of entries)
+    for (const text of [...(owner.notices ?? []), ...(owner.estimated ? [GLANCED] : [])])
+      addToGroup(owners, text, owner);
+  return [...owners].slice(0, MOST_NOTICES).map(([text, some]) => {
+    const where = entries.length === 1 ? '' : `${listed(some.map(({ entry }) => entry.path))}: `;
+    const suggestion = some[0].suggestions?.get(text);
+    return suggestion ? { ...suggestion, message: where + suggestion.message } : where + text;
+  });
 }
 
 const rowsOf = ({ partRows }: PlannedEntry) => sum(partRows, (rows) => rows);
 
 function fileOf(planned: PlannedEntry): PreviewFile {
-  const { entry, problem, field, settledBy, estimated } = planned;
+  const { entry, problem, diagnostic, estimated } = planned;
   const bytes = sum(entry.parts, (part) => part.bytes);
   return {
     path: entry.path,
@@ -67,8 +72,8 @@ function fileOf(planned: PlannedEntry): PreviewFile {
     ...(entry.dataSet && { parts: entry.parts.length }),
     estimated,
     problem,
-    field,
-    settledBy,
+    field: diagnostic?.field,
+    diagnostic,
   };
 }
 

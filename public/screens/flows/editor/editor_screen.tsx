@@ -37,7 +37,7 @@ export function EditorScreen({ name, run, from }: Origin) {
 
 function FromSaved({ name, children }: Drafted & { name: string }) {
   return (
-    <Loaded query={useQuery('getFlow', { name })} what="the flow" remedies={[SHOW_ALL_FLOWS]}>
+    <Loaded query={useQuery('getFlow', { name })} what="the flow" actions={[SHOW_ALL_FLOWS]}>
       {({ flow, yaml, revision }) => children({ shownAs: 'form', flow, yaml, saved: { name, revision } })}
     </Loaded>
   );
@@ -45,12 +45,12 @@ function FromSaved({ name, children }: Drafted & { name: string }) {
 
 function FromRun({ run, children }: Drafted & { run: string }) {
   return (
-    <Loaded query={useQuery('getRun', { run, limit: 1 })} what="the run" remedies={[SHOW_ALL_FLOWS]}>
+    <Loaded query={useQuery('getRun', { run, limit: 1 })} what="the run" actions={[SHOW_ALL_FLOWS]}>
       {(report) => {
         const [source] = serverSources(report);
         if (source) return <FromSource {...{ report, source }}>{children}</FromSource>;
         return (
-          <Message tone="warning" title="This load took no file from a folder" remedies={[SHOW_ALL_FLOWS]} />
+          <Message tone="warning" title="This load took no file from a folder" actions={[SHOW_ALL_FLOWS]} />
         );
       }}
     </Loaded>
@@ -63,7 +63,7 @@ function FromSource({ report, source, children }: Drafted & { report: RunReport;
   const search = names.pop();
   const query = useQuery('listFiles', { root: source.root, path: names.join('/'), search, limit: 1000 });
   return (
-    <Loaded query={query} what="the load's folder" remedies={[SHOW_ALL_FLOWS]}>
+    <Loaded query={query} what="the load's folder" actions={[SHOW_ALL_FLOWS]}>
       {({ entries }) =>
         children(
           draftOfRun(report, !search || entries.some(({ name, kind }) => name === search && kind !== 'file')),
