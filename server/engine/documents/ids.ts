@@ -16,7 +16,7 @@ export function fileIdentity(
 ): string {
   const added = part.constants.map(({ name, json }) => [name, json ?? null]);
   const processed = part.processing ? [part.processing.origin ?? null, part.processing.edits] : [];
-  const read = part.read?.bearing ? [{ read: part.read.bearing }] : [];
+  const read = part.read?.identityOptions ? [{ read: part.read.identityOptions }] : [];
   const digest = createHash('sha256')
     .update(JSON.stringify([contentHash, part.relativePath, added, ...processed, ...read]))
     .digest();

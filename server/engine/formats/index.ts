@@ -16,8 +16,8 @@ const FORMATS: Record<InputFormat, () => Promise<Format>> = {
 export interface Opened {
   format: InputFormat;
   table: Table;
-  /** The given options that bear on its rows. Unset where none does. */
-  bearing?: ReadOptions;
+  /** The given options that change its rows. Unset where none does. */
+  identityOptions?: ReadOptions;
 }
 
 /** The reader finds in `options.format` what the file was taken for, whether or not the user said so. */
@@ -30,6 +30,10 @@ export async function openFormat(source: ByteSource, opening: Opening): Promise<
   const unaided = { ...opening, options: { ...options, format: undefined } };
   const overruled = options.format && format !== (await detectFormat(source, unaided).catch(() => undefined));
   const given = Object.entries({ ...table.readWith, format: overruled ? format : undefined });
-  const bearing = given.filter(([, value]) => value !== undefined).sort();
-  return { format, table, bearing: bearing.length > 0 ? Object.fromEntries(bearing) : undefined };
+  const identityOptions = given.filter(([, value]) => value !== undefined).sort();
+  return {
+    format,
+    table,
+    identityOptions: identityOptions.length > 0 ? Object.fromEntries(identityOptions) : undefined,
+  };
 }

@@ -136,7 +136,8 @@ export class Admission {
         relativePath,
         stamp,
         hash: hashes.get(part) as string,
-        origin: (part.processing || part.read?.bearing) && (part.processing?.origin ?? hashes.get(part)),
+        origin:
+          (part.processing || part.read?.identityOptions) && (part.processing?.origin ?? hashes.get(part)),
         recipe: part.processing?.recipe,
         load: this.loadOf(part, hashes).id,
         role: 'current',

@@ -91,8 +91,8 @@ export class Inspector {
     await this.readSchemas(parts, ({ owner, part }, outcome) => {
       owner.partRows.push('value' in outcome ? outcome.value.rows : 0);
       if ('problem' in outcome) return blame({ owner, part }, outcome.problem);
-      const { rows, schema, partial, notices = [], bearing, format } = outcome.value;
-      part.read = { ...part.read, format, bearing };
+      const { rows, schema, partial, notices = [], identityOptions, format } = outcome.value;
+      part.read = { ...part.read, format, identityOptions };
       owner.estimated ||= partial;
       notices.forEach((notice) => addNotice(owner, notice));
       opened.get(owner)?.push({ owner, part, rows, schema });

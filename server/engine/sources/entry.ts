@@ -18,7 +18,7 @@ export interface ReadSettings {
   name?: string;
   format?: InputFormat;
   /** The options that affect its rows, and so their ids. */
-  bearing?: ReadOptions;
+  identityOptions?: ReadOptions;
   /** The addresses of inferred columns that are read as they were written. */
   asText?: string[];
 }

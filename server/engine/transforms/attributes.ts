@@ -11,7 +11,7 @@ const CREDENTIAL =
   /cookie|token|secret|passw|passphrase|credential|keys?($|[-_.])|jwt|session|signature|assertion|bearer|[cx]srf|authoriz|authentic|oidc|saml|(^|[-_.])(o?auth|pass|pwd|otp|dpop|cert)($|[-_.])|^x-proxy-|^sec-/;
 
 /** What clients and proxies add by themselves. It may differ between two posts of the same thing. */
-const OF_THE_JOURNEY = [
+const TRANSPORT_HEADERS = [
   /^(accept(-.*)?|cache-control|connection|content-(length|type)|date|expect|host|keep-alive|pragma|priority)$/,
   /^(te|transfer-encoding|user-agent|forwarded|via|cdn-loop|x-varnish|x-timer|osd-.*)$/,
   /^(cf|fastly|akamai|x-(forwarded|original|real|amzn|amz-cf|azure|arr|fd|envoy))-/,
@@ -69,12 +69,12 @@ const READS_ANY_HEADER = /MatchingAttribute|\$\{\s*\$\{|http\.header\.?(?![\w.])
  */
 export function tellingAttributes(attributes: Record<string, string>, readers: string): string[][] {
   const readsAny = READS_ANY_HEADER.test(readers);
-  const tells = (name: string) =>
+  const matters = (name: string) =>
     !name.startsWith(HEADER) ||
     readers.includes(name) ||
-    (readsAny && !OF_THE_JOURNEY.some((kind) => kind.test(name.replace(HEADER, ''))));
+    (readsAny && !TRANSPORT_HEADERS.some((kind) => kind.test(name.replace(HEADER, ''))));
   return Object.entries(attributes)
-    .filter(([name]) => tells(name))
+    .filter(([name]) => matters(name))
     .sort();
 }
 

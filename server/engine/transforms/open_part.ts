@@ -6,9 +6,9 @@ import { Problem } from '../../../common/problem';
 import { digest } from '../basics/digest';
 import { openRecords } from './processors/custom/record_file';
 import { columnsNamedBy } from '../sources/processing';
-import { maskOf } from './edits/row_filter';
+import { rowFilterOf } from './edits/row_filter';
 import { editedTable } from './edits/table';
-import { addressesBefore, applyEdits, columnOf, wayTo } from './edits/views';
+import { addressesBefore, applyEdits, columnOf, pathTo } from './edits/views';
 import { openFormat } from '../formats';
 import type { Table } from '../formats/format';
 import { asFolderText, withNotedTypes } from '../formats/partition_types';
@@ -24,7 +24,7 @@ export interface OpenPart {
   constants: Constant[];
   /** Unset for a processor's records. */
   format?: InputFormat;
-  bearing?: ReadOptions;
+  identityOptions?: ReadOptions;
 }
 
 async function openUnedited(
@@ -79,9 +79,9 @@ export async function tryLastEdit(store: StoreAddress, parts: Part[], limits: Li
       const constants = withNotedTypes(part.constants, partitionNote);
       const { views } = applyEdits(columns, constants, edits.slice(0, -1));
       for (const path of edits.slice(-1).flatMap(columnsNamedBy)) {
-        if (wayTo(views, path).length > 0) found.add(path);
+        if (pathTo(views, path).length > 0) found.add(path);
       }
-      for (const filter of applyEdits(columns, constants, edits).filters) maskOf(filter, limits);
+      for (const filter of applyEdits(columns, constants, edits).filters) rowFilterOf(filter, limits);
     } catch (error) {
       if (!(error instanceof Problem) || !part.relativePath) throw error;
       throw new Problem(error.kind, `${part.relativePath}: ${error.message}`);

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { read, unsettled } from './support';
+import { read, ambiguous } from './support';
 
 const CLEAN = 'id,name,price\n1,Ann Lee,1.5\n2,Bob,20.5\n';
 const DOCUMENTS = [
@@ -80,7 +80,7 @@ describe('the top of a file', () => {
     'Ann,NA\nBob,6\n',
     '1,2\n',
   ])('%j may or may not have a header', async (content) => {
-    await expect(read(content)).rejects.toMatchObject(unsettled('header', /^Line 1 \("/));
+    await expect(read(content)).rejects.toMatchObject(ambiguous('header', /^Line 1 \("/));
     const lines = content.split('\n').length - 1;
     expect((await read(content, { header: false })).documents).toHaveLength(lines);
     expect((await read(content, { header: true })).documents).toHaveLength(lines - 1);
@@ -88,7 +88,7 @@ describe('the top of a file', () => {
 
   test('a lone first line over text may be a title or a header', async () => {
     const content = 'name\nSmith, John\nDoe, Jane\n';
-    await expect(read(content)).rejects.toMatchObject(unsettled('skipLines', /Line 1 \("name"\).* to 1 /));
+    await expect(read(content)).rejects.toMatchObject(ambiguous('skipLines', /Line 1 \("name"\).* to 1 /));
     expect((await read(content, { skipLines: 1 })).documents).toEqual([{ Smith: 'Doe', John: 'Jane' }]);
     expect((await read(content, { skipLines: 0 })).refused).toHaveLength(2);
     expect((await read(content, { delimiter: ';' })).documents).toEqual([
@@ -154,7 +154,7 @@ describe('quotes', () => {
 
   test('that may have joined rows by chance are put to the user', async () => {
     const content = `id\tnote\n1\t"pain\n2\tfine\n3\tis 5'11"\n`;
-    await expect(read(content)).rejects.toMatchObject(unsettled('quotes', /line 2 is closed on line 4/));
+    await expect(read(content)).rejects.toMatchObject(ambiguous('quotes', /line 2 is closed on line 4/));
     expect((await read(content, { quotes: false })).documents.map(({ note }) => note)).toEqual([
       '"pain',
       'fine',

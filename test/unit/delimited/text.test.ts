@@ -2,7 +2,7 @@ import { gzipSync } from 'zlib';
 import fc from 'fast-check';
 import { limits } from '../../../common/limits';
 import { Text } from '../../../server/engine/formats/text/text';
-import { documentsOf, open, read, sourceOf, unsettled } from './support';
+import { documentsOf, open, read, sourceOf, ambiguous } from './support';
 
 const SMALL = 'id,name\n1,café €\n';
 const utf16 = Buffer.from(`\ufeff${SMALL}`, 'utf16le');
@@ -22,7 +22,7 @@ describe('bytes to text', () => {
 
   test('bytes that are not UTF-8 name their line and the option', async () => {
     const late = Buffer.concat([Buffer.from(`id,name\r\n${'1,é\r\n'.repeat(30_000)}`), windows.subarray(8)]);
-    await expect(read(late)).rejects.toMatchObject(unsettled('encoding', /^Line 30002 is not UTF-8/));
+    await expect(read(late)).rejects.toMatchObject(ambiguous('encoding', /^Line 30002 is not UTF-8/));
     await expect(read(Buffer.from('a,b\n', 'utf16le'))).rejects.toMatchObject({ option: 'encoding' });
     await expect(read(SMALL, { encoding: 'klingon' })).rejects.toThrow('"klingon" is not known');
   });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { NumberText } from '../../../server/engine/formats/text/scalars/numbers';
+import { NumberParser } from '../../../server/engine/formats/text/numbers';
 import { place } from '../../../server/engine/columns/schema';
-import { documentsOf, open, read, readColumn, unsettled } from './support';
+import { documentsOf, open, read, readColumn, ambiguous } from './support';
 
 const words = (text) => text.split(' | ');
 
@@ -102,7 +102,7 @@ describe('what can be read in two ways', () => {
     ['decimalMark', '1.234', { '.': '1.234', ',': '1234' }],
     ['decimalMark', '1,234', { '.': '1234', ',': '1.234' }],
   ])('stops for %s at %s', async (option, value, readings) => {
-    await expect(readColumn(['', value])).rejects.toMatchObject(unsettled(option, `Line 3 has "${value}"`));
+    await expect(readColumn(['', value])).rejects.toMatchObject(ambiguous(option, `Line 3 has "${value}"`));
     for (const [choice, text] of Object.entries(readings)) {
       const { texts, table } = await readColumn([value], { [option]: choice });
       expect([texts, table.readWith]).toEqual([[text], { [option]: choice }]);
@@ -190,7 +190,7 @@ describe('trailing zeros', () => {
 });
 
 describe('numbers from bytes', () => {
-  const number = new NumberText();
+  const number = new NumberParser();
   const significant = (text) => text.replace(/e.*|[-.]/g, '').replace(/^0+|0+$/g, '');
   const anyDouble = fc.double({ noNaN: true, noDefaultInfinity: true });
   const usual = fc
@@ -204,7 +204,7 @@ describe('numbers from bytes', () => {
   test('give the nearest double, and know whether it gives them back', () =>
     fc.assert(
       fc.property(texts, (text) => {
-        const isRead = number.read(Buffer.from(text), 0, text.length) && number.settle('.'.charCodeAt(0));
+        const isRead = number.read(Buffer.from(text), 0, text.length) && number.resolve('.'.charCodeAt(0));
         const survives = significant(String(Number(text))) === significant(text);
         return isRead && number.toDouble() === Number(text) && number.survivesDouble === survives;
       }),

@@ -1,4 +1,4 @@
-import { IsoDates } from '../../formats/text/scalars/iso_dates';
+import { IsoDates } from '../../basics/iso_dates';
 import { isOn } from '../../plan/mappings';
 import { out } from '../output';
 import type { Context, Writer } from '../writer';

@@ -1,37 +1,37 @@
-/** Settles each column's decimal mark or date order: by option, by its own values, or by the rest of the file. */
+/** Resolves each column's decimal mark or date order: by option, by its own values, or by the rest of the file. */
 import type { ReadOptions } from '../../../../common/formats';
 import { COMMA } from '../../basics/ascii';
 import { AmbiguousInput } from '../ambiguous_input';
 import { SEMICOLON } from './dialect';
-import type { Evidence, Sighting, Vote } from './evidence';
+import type { ColumnStats, Example, Vote } from './column_stats';
 import { quote } from './values';
 
 export type Convention = Exclude<Vote, 'either'>;
 
-/** With `against`, a value that does not follow the convention. Neither is set where none is needed. */
-export interface Ruling {
+/** Empty where no convention is needed. `counterexample` is a value that does not follow the convention. */
+export interface Resolution {
   convention?: Convention;
-  against?: Sighting;
-  doubt?: AmbiguousInput;
+  counterexample?: Example;
+  ambiguity?: AmbiguousInput;
 }
 
 const QUESTIONS = {
   number: {
     option: 'decimalMark',
     choices: ['.', ','],
-    doubt: 'does not show whether the point or the comma marks decimals',
+    ambiguity: 'does not show whether the point or the comma marks decimals',
     answer: 'to "." or ","',
   },
-  moment: {
+  dateTime: {
     option: 'dateOrder',
     choices: ['dmy', 'mdy'],
-    doubt: 'does not show whether the day or the month comes first',
+    ambiguity: 'does not show whether the day or the month comes first',
     answer: 'to dmy or mdy',
   },
 } as const;
 
-/** `typed` are the columns whose values are all of one family. Only they have a say. */
-export function judge(typed: Evidence[], options: ReadOptions, delimiter: number) {
+/** Only `typed` columns, whose values are all of one kind, count as votes for the file. */
+export function conventionResolver(typed: ColumnStats[], options: ReadOptions, delimiter: number) {
   const shown = new Set(
     typed.flatMap((column) => {
       const own = ownVotes(column);
@@ -39,17 +39,17 @@ export function judge(typed: Evidence[], options: ReadOptions, delimiter: number
     }),
   );
 
-  return (column: Evidence, name: string): Ruling => {
-    const { family, votes } = column;
-    if (family !== 'number' && family !== 'moment') return {};
-    const { option, choices, doubt, answer } = QUESTIONS[family];
-    const ask = ({ line, text }: Sighting): Ruling => {
-      const cause = `Line ${line} has ${quote(text)} in the column ${quote(name)}, and the file ${doubt}.`;
-      return { doubt: new AmbiguousInput(option, cause, answer) };
+  return (column: ColumnStats, name: string): Resolution => {
+    const { kind, votes } = column;
+    if (kind !== 'number' && kind !== 'dateTime') return {};
+    const { option, choices, ambiguity, answer } = QUESTIONS[kind];
+    const ask = ({ line, text }: Example): Resolution => {
+      const cause = `Line ${line} has ${quote(text)} in the column ${quote(name)}, and the file ${ambiguity}.`;
+      return { ambiguity: new AmbiguousInput(option, cause, answer) };
     };
-    const rule = (convention: Convention): Ruling => ({
+    const rule = (convention: Convention): Resolution => ({
       convention,
-      against: votes[choices[convention === choices[0] ? 1 : 0]],
+      counterexample: votes[choices[convention === choices[0] ? 1 : 0]],
     });
     const own = ownVotes(column);
     if (own.length === 0 && !votes.either) return {};
@@ -68,13 +68,13 @@ export function judge(typed: Evidence[], options: ReadOptions, delimiter: number
     if (own.length === 1 || !votes.either) return rule(own[0]);
 
     const others = choices.filter((choice) => shown.has(choice));
-    const isPlainCsv = family === 'number' && delimiter === COMMA;
-    if (isPlainCsv && (shown.has('.') || (others.length === 0 && !column.doubtfulMarks[COMMA])))
+    const isPlainCsv = kind === 'number' && delimiter === COMMA;
+    if (isPlainCsv && (shown.has('.') || (others.length === 0 && !column.ambiguousMarks[COMMA])))
       return rule('.');
     return others.length === 1 ? rule(others[0]) : ask(votes.either);
   };
 }
 
-function ownVotes({ votes }: Evidence): Convention[] {
+function ownVotes({ votes }: ColumnStats): Convention[] {
   return (['.', ',', 'dmy', 'mdy'] as const).filter((choice) => votes[choice]);
 }

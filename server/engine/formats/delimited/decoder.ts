@@ -5,11 +5,11 @@ import { structOf, type Builder, type BytesBuilder, type FixedBuilder } from '..
 import { refusal } from '../damage';
 import type { Batch, Refusal } from '../format';
 import type { Decoding } from '../text/table';
-import { putterOf, type Put } from './cells';
+import { cellWriter, type CellWriter } from './cells';
 import { FieldValue } from './field';
-import { faultOf } from './layout';
+import { rejectionOf } from './layout';
 import { BARE, DOUBLED, Scanner } from './scanner';
-import type { Findings, Source } from './surveyor';
+import type { Structure, Source } from './analyzer';
 import { quote } from './values';
 
 /** Short rows of many columns take far more room as a batch than as text. */
@@ -18,11 +18,11 @@ const SHOWN_CHARACTERS = 1000;
 const ABSENT = -1;
 
 /** Fills one column. */
-class Filler {
+class ColumnDecoder {
   private readonly position: number;
   private readonly field?: AvroField;
   private readonly isText: boolean;
-  private readonly put: Put;
+  private readonly put: CellWriter;
   /** What the schema asks of a text: to be one of an enum's symbols, or to have a fixed length. */
   private readonly symbols?: Set<string>;
   private readonly length?: number;
@@ -39,10 +39,10 @@ class Filler {
     this.position = position;
     this.field = field;
     this.isText = type.kind === 'string' || type.kind === 'bytes';
-    this.put = putterOf(type, builder, convention);
+    this.put = cellWriter(type, builder, convention);
     this.symbols = field && symbolsOf(field.shape);
     this.length = type.kind === 'bytes' ? type.length : undefined;
-    this.putDefault = field && defaultPutter(field, builder);
+    this.putDefault = field && defaultWriter(field, builder);
   }
 
   /** Gives a reason where the row must be refused. */
@@ -93,7 +93,7 @@ function symbolsOf(shape: Shape): Set<string> | undefined {
 }
 
 /** A default is written as Avro stores it: a date as a count of days, bytes as one character each. */
-function defaultPutter(
+function defaultWriter(
   { name, type, default: given }: AvroField,
   builder: Builder,
 ): (() => boolean) | undefined {
@@ -106,7 +106,7 @@ function defaultPutter(
     bytes = Buffer.from(
       `${BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`))}e${-type.scale}`,
     );
-  const put = putterOf(
+  const put = cellWriter(
     type.kind === 'date' ? { kind: 'integer', bits: 32, signed: true } : type,
     builder as FixedBuilder,
   );
@@ -117,12 +117,12 @@ function defaultPutter(
   };
 }
 
-export function decoding({ layout, sources, quotesAll, readWith }: Findings, columns: Column[]): Decoding {
+export function decoding({ layout, sources, quotesAll, readWith }: Structure, columns: Column[]): Decoding {
   return (chosen) => {
     const rows = structOf(chosen.map((at) => columns[at].type));
     const value = new FieldValue(readWith.nulls);
-    const fillers = chosen.map(
-      (at, child) => new Filler(columns[at], sources[at], rows.children[child], value, quotesAll),
+    const decoders = chosen.map(
+      (at, child) => new ColumnDecoder(columns[at], sources[at], rows.children[child], value, quotesAll),
     );
     const mostRows = Math.min(BATCH.rows, Math.ceil(BATCH.slotBytes / rows.slotBytes));
 
@@ -131,8 +131,8 @@ export function decoding({ layout, sources, quotesAll, readWith }: Findings, col
       const until = row.next + BATCH.textBytes;
       while (rows.length < count && (row.next < until || rows.length === 0) && row.advance()) {
         if (row.isBlank) continue;
-        let reason = faultOf(row, layout);
-        for (let at = 0; reason === undefined && at < fillers.length; at++) reason = fillers[at].fill(row);
+        let reason = rejectionOf(row, layout);
+        for (let at = 0; reason === undefined && at < decoders.length; at++) reason = decoders[at].fill(row);
         if (reason !== undefined) {
           rows.truncate(rows.length);
           refused.push({ offset: rows.length, reason, line: row.line, text: shownText(row) });

@@ -1,4 +1,4 @@
-/** Finds a file's separator and its habits from its first rows. */
+/** Finds a file's separator and quoting style from its first rows. */
 import type { ReadOptions } from '../../../../common/formats';
 import { COMMA, SPACE, TAB } from '../../basics/ascii';
 import { sum } from '../../basics/collections';
@@ -40,7 +40,7 @@ export function usualCount(rows: Array<{ count: number }>): number {
   return [...fields].sort((a, b) => b[1] - a[1])[0]?.[0] ?? 0;
 }
 
-function habitsOf({ count, stray, unclosed, quoted, bytes, starts, ends, styles }: Scanner) {
+function traitsOf({ count, stray, unclosed, quoted, bytes, starts, ends, styles }: Scanner) {
   let spaced = 0;
   let tight = 0;
   for (let field = 1; field < count; field++) {
@@ -52,20 +52,24 @@ function habitsOf({ count, stray, unclosed, quoted, bytes, starts, ends, styles 
   return { count, escapes, sound: !stray && !unclosed, quotesAll: quoted === count, spaced, tight };
 }
 
-function tryOut(head: Head, delimiter: number, options: ReadOptions): { dialect: Dialect; score: number } {
+function tryDelimiter(
+  head: Head,
+  delimiter: number,
+  options: ReadOptions,
+): { dialect: Dialect; score: number } {
   const trial = {
     delimiter,
     quotes: options.quotes !== false,
     padded: delimiter !== SPACE,
     quotesAll: false,
   };
-  const rows = firstRows(head, trial, habitsOf);
+  const rows = firstRows(head, trial, traitsOf);
   const count = usualCount(rows);
   const usual = rows.filter((row) => row.count === count);
   const padded = trial.padded && usual.some((row) => row.spaced > 0) && usual.every((row) => row.tight === 0);
   const backslashes = sum(usual, (row) => row.escapes) > 0;
   const dialect = { ...trial, padded, quotesAll: usual.every((row) => row.quotesAll), backslashes };
-  // Whoever says where the table starts also says that its first row is no title.
+  // With skipLines the first row belongs to the table, so the delimiter must split it.
   if (count < 2 || (options.skipLines !== undefined && rows[0].count < 2)) return { dialect, score: 0 };
   const share = usual.filter((row) => row.sound).length / rows.length;
   return { dialect, score: share + (rows[0].count === count ? 2 : 1) * TIE_BREAK };
@@ -76,12 +80,12 @@ export function findDialect(head: Head, options: ReadOptions): Dialect {
   if (delimiter !== undefined) {
     if (/["\r\n\u0080-\uffff]/.test(delimiter))
       throw refusal('The delimiter must be an ASCII character other than a quote or a line break.');
-    return tryOut(head, delimiter.charCodeAt(0), options).dialect;
+    return tryDelimiter(head, delimiter.charCodeAt(0), options).dialect;
   }
   const named = format === 'tsv' ? TAB : COMMA;
   const trials = [...DELIMITERS.keys()]
     .filter((candidate) => candidate === named || head.bytes.includes(candidate))
-    .map((candidate) => tryOut(head, candidate, options));
+    .map((candidate) => tryDelimiter(head, candidate, options));
   const rank = ({ dialect, score }: (typeof trials)[number]) =>
     score || (dialect.delimiter === named ? 0 : -1);
   return trials.sort((a, b) => rank(b) - rank(a))[0].dialect;

@@ -1,12 +1,12 @@
-/** Tells a title from a header, and a header from data. What the rows leave open is put to the user. */
+/** Tells a title from a header, and a header from data. Where the rows do not show which, it asks. */
 import type { ReadOptions } from '../../../../common/formats';
 import { AmbiguousInput } from '../ambiguous_input';
 import { usualCount } from './dialect';
 import type { Scanner } from './scanner';
-import { familyOf, NULL_WORD, quote, type Family } from './values';
+import { kindOf, NULL_WORD, quote, type ValueKind } from './values';
 
-/** Rows below a header that are asked what its columns hold. */
-const WITNESSES = 20;
+/** How many rows below a header are sampled for the kinds of its columns. */
+const SAMPLE_ROWS = 20;
 
 /** One of a file's first rows. Its cells have no spaces around them. */
 export interface HeadRow extends Pick<Scanner, 'count' | 'line' | 'nextLine' | 'start' | 'next'> {
@@ -24,21 +24,21 @@ export function headRowOf(row: Scanner): HeadRow {
 }
 
 /** `first` is the position of the table's first row. Those before it are a title. */
-export interface Top {
+export interface TableStart {
   first: number;
   hasHeader: boolean;
-  /** Text over text: only custom says that it is a header. */
+  /** The row and its columns are all text, so it is a header only by convention. */
   isAssumed?: boolean;
 }
 
 export const filled = ({ cells }: HeadRow) => cells.filter(Boolean).length;
 /** Its fields up to the last that is not empty. */
-export const reach = ({ cells }: HeadRow) => cells.map(Boolean).lastIndexOf(true) + 1;
+export const usedWidth = ({ cells }: HeadRow) => cells.map(Boolean).lastIndexOf(true) + 1;
 
-const familyOfCell = (cell: string) => familyOf(Buffer.from(cell));
+const kindOfCell = (cell: string) => kindOf(Buffer.from(cell));
 const isValue = (cell = '') => cell !== '' && !NULL_WORD.test(cell);
 
-export function headerInDoubt({ line, text }: HeadRow): AmbiguousInput {
+export function ambiguousHeader({ line, text }: HeadRow): AmbiguousInput {
   return new AmbiguousInput(
     'header',
     `Line ${line} (${quote(text)}) could be the names of the columns, or the first row of data.`,
@@ -46,61 +46,63 @@ export function headerInDoubt({ line, text }: HeadRow): AmbiguousInput {
   );
 }
 
-/** A row, held against the columns below it. */
+/** A possible header, compared with the rows below it. */
 class Candidate {
   readonly below: HeadRow[];
   /** What each of its own cells is. */
-  readonly families: Array<Family | undefined>;
+  readonly kinds: Array<ValueKind | undefined>;
   readonly isAllText: boolean;
 
   constructor(
     readonly row: HeadRow,
     later: HeadRow[],
   ) {
-    this.below = later.filter((other) => other.count >= reach(row) && other.text !== row.text);
-    this.families = row.cells.map(familyOfCell);
-    this.isAllText = !this.families.some(Boolean);
+    this.below = later.filter((other) => other.count >= usedWidth(row) && other.text !== row.text);
+    this.kinds = row.cells.map(kindOfCell);
+    this.isAllText = !this.kinds.some(Boolean);
   }
 
-  /** Some cell is not what its column holds, as a name over numbers is not. */
-  get standsOut(): boolean {
+  /** Some cell is of another kind than its column, such as a name above numbers. */
+  get differsFromColumns(): boolean {
     return this.row.cells.some((cell, at) => {
-      const family = isValue(cell) && this.columnFamily(at);
-      return family && family !== this.families[at];
+      const kind = isValue(cell) && this.columnKind(at);
+      return kind && kind !== this.kinds[at];
     });
   }
 
   /** Its numbers, dates and booleans that stand over more of the same. */
-  get blendingCells(): string[] {
-    return this.row.cells.filter((_, at) => this.families[at] && this.families[at] === this.columnFamily(at));
+  get cellsLikeColumns(): string[] {
+    return this.row.cells.filter((_, at) => this.kinds[at] && this.kinds[at] === this.columnKind(at));
   }
 
   /** A cell comes again in its column, or is a gap above numbers. A data frame's index has no name. */
   get hintsAtData(): boolean {
     return this.row.cells.some((cell, at) => {
-      if (!isValue(cell)) return (at > 0 || cell !== '') && this.columnFamily(at);
+      if (!isValue(cell)) return (at > 0 || cell !== '') && this.columnKind(at);
       return this.below.some(({ cells }) => cells[at] === cell);
     });
   }
 
   /** What most of the column holds. */
-  private columnFamily(at: number): Family | undefined {
-    const families = this.below
-      .slice(0, WITNESSES)
+  private columnKind(at: number): ValueKind | undefined {
+    const kinds = this.below
+      .slice(0, SAMPLE_ROWS)
       .map(({ cells }) => cells[at])
       .filter(isValue)
-      .map(familyOfCell);
-    const family = families.find(Boolean);
-    return 2 * families.filter((each) => each === family).length > families.length ? family : undefined;
+      .map(kindOfCell);
+    const kind = kinds.find(Boolean);
+    return 2 * kinds.filter((each) => each === kind).length > kinds.length ? kind : undefined;
   }
 }
 
 /** How many rows stand above the table. */
 function titleRows(rows: HeadRow[]): number {
   const count = usualCount(rows);
-  const span = Math.max(...rows.filter((row) => row.count === count).map(reach));
+  const span = Math.max(...rows.filter((row) => row.count === count).map(usedWidth));
   // The index column of a data frame has no name.
-  const first = rows.findIndex((row) => reach(row) === span && filled(row) >= span - +(row.cells[0] === ''));
+  const first = rows.findIndex(
+    (row) => usedWidth(row) === span && filled(row) >= span - +(row.cells[0] === ''),
+  );
   const above = rows.slice(0, Math.max(0, first));
   const isTableRow = (row: HeadRow) => row.count === count && 2 * filled(row) > span;
   if (above.length === 0 || above.some(isTableRow)) return 0;
@@ -108,7 +110,10 @@ function titleRows(rows: HeadRow[]): number {
   const candidate = new Candidate(rows[first], rows.slice(first + 1));
   const isSetOff = rows[first].line > above[above.length - 1].nextLine;
   const areLone = above.every((row) => filled(row) === 1);
-  if (candidate.isAllText && (candidate.standsOut || (isSetOff && (areLone || candidate.below.length > 0))))
+  if (
+    candidate.isAllText &&
+    (candidate.differsFromColumns || (isSetOff && (areLone || candidate.below.length > 0)))
+  )
     return first;
   if (!areLone || (rows[0].count === count && !candidate.isAllText && !isSetOff)) return 0;
   throw new AmbiguousInput(
@@ -119,13 +124,13 @@ function titleRows(rows: HeadRow[]): number {
 }
 
 function isHeader(candidate: Candidate): boolean {
-  const { standsOut, row } = candidate;
-  if (candidate.isAllText && (standsOut || !candidate.hintsAtData)) return true;
-  const blending = candidate.blendingCells;
-  if (standsOut && blending.length === 0) return true;
+  const { differsFromColumns, row } = candidate;
+  if (candidate.isAllText && (differsFromColumns || !candidate.hintsAtData)) return true;
+  const alike = candidate.cellsLikeColumns;
+  if (differsFromColumns && alike.length === 0) return true;
   // Years and other whole numbers do name columns. Fractions, dates over dates and booleans do not.
-  if (!standsOut && blending.some((cell) => !/^\d+$/.test(cell))) return false;
-  throw headerInDoubt(row);
+  if (!differsFromColumns && alike.some((cell) => !/^\d+$/.test(cell))) return false;
+  throw ambiguousHeader(row);
 }
 
 /** The dashes that sqlcmd puts under the names. */
@@ -143,10 +148,10 @@ export function withRowNames(rows: HeadRow[]): HeadRow[] {
   return [{ ...header, count: header.count + 1, cells: ['', ...header.cells] }, ...others];
 }
 
-export function findTop(rows: HeadRow[], { header, skipLines }: ReadOptions): Top {
+export function findTableStart(rows: HeadRow[], { header, skipLines }: ReadOptions): TableStart {
   const first = skipLines === undefined && header !== false ? titleRows(rows) : 0;
   if (header !== undefined) return { first, hasHeader: header };
   const candidate = new Candidate(rows[first], rows.slice(first + 1));
   const hasHeader = isHeader(candidate);
-  return { first, hasHeader, isAssumed: hasHeader && !candidate.standsOut };
+  return { first, hasHeader, isAssumed: hasHeader && !candidate.differsFromColumns };
 }

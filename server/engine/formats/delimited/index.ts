@@ -2,16 +2,16 @@
 import type { Column } from '../../../../common/values';
 import { columnsAsWritten } from '../as_text';
 import type { Format, Table } from '../format';
-import { survey } from '../text/survey';
+import { analyze } from '../text/analysis';
 import { textTable } from '../text/table';
 import { decoding } from './decoder';
-import { beginSurvey } from './surveyor';
+import { createAnalyzer } from './analyzer';
 
 export const delimited: Format = {
   async open(source, opening) {
-    const surveyed = await survey(source, opening, (text) => beginSurvey(text, opening));
-    const { findings } = surveyed;
-    const { layout, sources } = findings;
+    const analysis = await analyze(source, opening, (text) => createAnalyzer(text, opening));
+    const { structure } = analysis;
+    const { layout, sources } = structure;
     const conventions = new Set(
       sources.flatMap(({ convention = '.' }) => (convention === '.' ? [] : convention)),
     );
@@ -20,12 +20,12 @@ export const delimited: Format = {
       dialect: JSON.stringify([layout.dialect, [...conventions].sort()]),
     };
     const tableOf = (columns: Column[]): Table => ({
-      ...textTable(source, opening, surveyed, columns, decoding(findings, columns)),
+      ...textTable(source, opening, analysis, columns, decoding(structure, columns)),
       head,
-      notices: findings.notices,
-      readWith: { ...surveyed.readWith, ...findings.readWith },
+      notices: structure.notices,
+      readWith: { ...analysis.readWith, ...structure.readWith },
       asWritten: (addresses) => tableOf(columnsAsWritten(columns, addresses, () => ({ kind: 'string' }))),
     });
-    return tableOf(findings.columns);
+    return tableOf(structure.columns);
   },
 };

@@ -1,16 +1,16 @@
-/** All that the start of a file settles: its dialect, where its rows begin, and how many fields they have. */
+/** What the start of a file determines: its dialect, where its rows begin, and how many fields they have. */
 import type { ReadOptions } from '../../../../common/formats';
 import type { Limits } from '../../../../common/limits';
 import { plural } from '../../../../common/wording';
 import { COMMA, equals, TAB } from '../../basics/ascii';
 import type { AvroField } from '../avro/schema';
 import { refusal } from '../damage';
-import { checkUtf8 } from '../text/survey';
+import { checkUtf8 } from '../text/analysis';
 import { wrongEncoding, type Text } from '../text/text';
 import { DELIMITERS, findDialect, firstRows, usualCount, type Head } from './dialect';
-import { findTop, headRowOf, reach, underlines, withRowNames, type HeadRow } from './header';
+import { findTableStart, headRowOf, usedWidth, underlines, withRowNames, type HeadRow } from './header';
 import { Scanner, type Dialect } from './scanner';
-import { findTopBy } from './schema';
+import { findTableStartBy } from './schema';
 import { quote } from './values';
 
 const HEAD = { bytes: 1024 * 1024, lines: 30, mostBytes: 4 * 1024 * 1024 };
@@ -73,7 +73,9 @@ export function findLayout(
     throw refusal(`No row ends near line ${head.line}. Is a quote left open?`);
   if (rows.length === 0 && !fields) throw refusal('The file is empty: it has neither a header nor rows.');
 
-  const { first, hasHeader, isAssumed } = fields ? findTopBy(fields, rows, options) : findTop(rows, options);
+  const { first, hasHeader, isAssumed } = fields
+    ? findTableStartBy(fields, rows, options)
+    : findTableStart(rows, options);
   const header = hasHeader ? rows[first] : undefined;
   const under = rows[first + 1];
   const above = header && underlines(under, header) ? under : header;
@@ -115,22 +117,19 @@ function delimiterNotice(
   return !isExpected && width > 1 && `Its fields are separated by ${name}.`;
 }
 
-/**
- * Only where it is the file's habit does a row get away with a separator too many. Elsewhere, that is how
- * a comma inside a value shows.
- */
+/** An extra separator is accepted only where most rows have it. Elsewhere it shows an unquoted comma in a value. */
 function widthOf(rows: HeadRow[], header?: HeadRow, fields?: AvroField[]) {
   const usual = usualCount(rows);
   const usualRows = rows.filter(({ count }) => count === usual);
   const width = header?.count ?? fields?.length ?? usual;
-  const isHabit = 2 * usualRows.length > rows.length;
-  const trails = isHabit && usualRows.filter((row) => reach(row) <= width).length * 2 > usualRows.length;
-  const least = header && isHabit && usual >= reach(header) ? Math.min(usual, width) : width;
+  const isUsual = 2 * usualRows.length > rows.length;
+  const trails = isUsual && usualRows.filter((row) => usedWidth(row) <= width).length * 2 > usualRows.length;
+  const least = header && isUsual && usual >= usedWidth(header) ? Math.min(usual, width) : width;
   return { width, least, most: trails ? Math.max(usual, width) : width };
 }
 
 /** Why the row is not one of the table's. */
-export function faultOf(row: Scanner, { header, width, least, most }: FileLayout): string | undefined {
+export function rejectionOf(row: Scanner, { header, width, least, most }: FileLayout): string | undefined {
   const { count } = row;
   if (row.unclosed)
     return 'A quote is never closed. If quotes mean nothing in this file, set the option quotes to false.';

@@ -3,7 +3,7 @@
  * A program pads every number to one least length, so that no two of its texts are the same number.
  */
 import { POINT } from '../../basics/ascii';
-import type { NumberText } from '../text/scalars/numbers';
+import type { NumberParser } from '../text/numbers';
 
 /** Digits after the point in a value like `1.250`. */
 const GROUP_DIGITS = 3;
@@ -18,13 +18,13 @@ export class Padding {
   private hasBareWhole = false;
   private hasPaddedWhole = false;
 
-  add(number: NumberText): void {
-    const { doubtful, separator, mark } = number;
-    const hasPoint = (doubtful ? separator : mark) === POINT;
+  add(number: NumberParser): void {
+    const { ambiguous, separator, mark } = number;
+    const hasPoint = (ambiguous ? separator : mark) === POINT;
     if (number.negative || number.hasExponent || !number.finite) this.isPlain = false;
-    else if (separator !== 0 && !doubtful) this.isPlain = false;
-    else if (hasPoint) this.addFraction(doubtful ? GROUP_DIGITS : number.scale, number);
-    else if (doubtful || mark !== 0) this.isPlain = false;
+    else if (separator !== 0 && !ambiguous) this.isPlain = false;
+    else if (hasPoint) this.addFraction(ambiguous ? GROUP_DIGITS : number.scale, number);
+    else if (ambiguous || mark !== 0) this.isPlain = false;
     else this.hasBareWhole ||= !number.isZero;
   }
 
@@ -32,7 +32,7 @@ export class Padding {
     return this.longestPadded > this.shortest || (this.hasBareWhole && this.hasPaddedWhole);
   }
 
-  private addFraction(digits: number, { trailingZeros, isZero }: NumberText): void {
+  private addFraction(digits: number, { trailingZeros, isZero }: NumberParser): void {
     if (digits < this.shortest) this.shortest = digits;
     if (trailingZeros > 0 && digits > this.longestPadded) this.longestPadded = digits;
     this.hasPaddedWhole ||= trailingZeros >= digits && !isZero;

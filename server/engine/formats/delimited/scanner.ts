@@ -35,7 +35,7 @@ const TOP_BITS = 0x80808080 | 0;
 
 export const isSpace = (byte: number) => byte === SPACE || byte === TAB;
 
-/** Stands on one row at a time. */
+/** A cursor over rows. */
 export class Scanner {
   count = 0;
   starts: Int32Array = new Int32Array(64);

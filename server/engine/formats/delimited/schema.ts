@@ -1,10 +1,10 @@
-/** Lays an Avro schema over a file's columns. */
+/** Matches an Avro schema's fields to a file's columns. */
 import type { ReadOptions } from '../../../../common/formats';
 import type { Limits } from '../../../../common/limits';
 import { typeName } from '../../../../common/values';
 import { readAvroSchema, type AvroField } from '../avro/schema';
 import { refusal } from '../damage';
-import { filled, headerInDoubt, type HeadRow, type Top } from './header';
+import { filled, ambiguousHeader, type HeadRow, type TableStart } from './header';
 import { quote } from './values';
 
 const NOT_IN_A_FIELD = ['list', 'map', 'struct', 'interval', 'geometry'];
@@ -41,7 +41,11 @@ function matchNames(fields: AvroField[], names: string[]): Array<number | undefi
 }
 
 /** A header is a row that gives the schema's names. */
-export function findTopBy(fields: AvroField[], rows: HeadRow[], { header, skipLines }: ReadOptions): Top {
+export function findTableStartBy(
+  fields: AvroField[],
+  rows: HeadRow[],
+  { header, skipLines }: ReadOptions,
+): TableStart {
   if (header === false) return { first: 0, hasHeader: false };
   for (const [first, row] of rows.entries()) {
     const matches = matchNames(fields, row.cells).filter((at) => at !== undefined).length;
@@ -49,7 +53,7 @@ export function findTopBy(fields: AvroField[], rows: HeadRow[], { header, skipLi
     if (2 * matches > most) return { first, hasHeader: true };
     const couldBeData = row.count >= fields.length && 2 * filled(row) > fields.length;
     if (!couldBeData && skipLines === undefined) continue;
-    if (matches > 0 && header === undefined) throw headerInDoubt(row);
+    if (matches > 0 && header === undefined) throw ambiguousHeader(row);
     break;
   }
   return { first: 0, hasHeader: header === true && rows.length > 0 };

@@ -1,24 +1,26 @@
-/** What the parts of this reader share about single values. */
+/** The parsers of single values that this reader shares. */
 import { shorten } from '../../../../common/wording';
 import { readBoolean } from '../../basics/ascii';
-import { MomentText } from '../text/scalars/moments';
-import { NumberText } from '../text/scalars/numbers';
+import { DateTimeParser } from '../../basics/date_time';
+import { NumberParser } from '../text/numbers';
 
-export const number = new NumberText();
-export const moment = new MomentText();
+export const number = new NumberParser();
+export const dateTime = new DateTimeParser();
 
-export type Family = 'number' | 'moment' | 'boolean';
+export type ValueKind = 'number' | 'dateTime' | 'boolean';
 
-/** Leaves the value in `number` or `moment`. */
-export function isOf(family: Family, bytes: Buffer, start: number, end: number): boolean {
-  if (family === 'number') return number.read(bytes, start, end);
-  return family === 'moment' ? moment.read(bytes, start, end) : readBoolean(bytes, start, end) !== undefined;
+/** Leaves the value in `number` or `dateTime`. */
+export function isOf(kind: ValueKind, bytes: Buffer, start: number, end: number): boolean {
+  if (kind === 'number') return number.read(bytes, start, end);
+  return kind === 'dateTime'
+    ? dateTime.read(bytes, start, end)
+    : readBoolean(bytes, start, end) !== undefined;
 }
 
-const FAMILIES: Family[] = ['number', 'moment', 'boolean'];
+const KINDS: ValueKind[] = ['number', 'dateTime', 'boolean'];
 
-export function familyOf(bytes: Buffer, start = 0, end = bytes.length): Family | undefined {
-  return FAMILIES.find((family) => isOf(family, bytes, start, end));
+export function kindOf(bytes: Buffer, start = 0, end = bytes.length): ValueKind | undefined {
+  return KINDS.find((kind) => isOf(kind, bytes, start, end));
 }
 
 /** Texts that often stand for no value. They are only ever taken so when the option `nulls` names them. */

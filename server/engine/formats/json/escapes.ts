@@ -37,7 +37,7 @@ export function isLoneSurrogate(bytes: Uint8Array, at: number, length: number): 
   return length === UNIT_LENGTH && unitAt(bytes, at) >> 11 === 0xd800 >> 11;
 }
 
-/** Writes a sound string's UTF-8, which is never longer than its JSON, and gives where that ends. */
+/** Writes a valid string's UTF-8, which is never longer than its JSON, and gives where that ends. */
 export function unescape(bytes: Uint8Array, at: number, end: number, out: Uint8Array, to: number): number {
   while (at < end) {
     if (bytes[at] !== BACKSLASH) out[to++] = bytes[at++];

@@ -8,7 +8,7 @@ import { SparseStructBuilder } from '../../columns/builders/containers';
 import { copyBytes } from '../../columns/builders/leaves';
 import { BadRow, Rows } from '../../columns/builders/rows';
 import { SpelledBuilder } from '../../columns/builders/spelled';
-import type { NumberText } from '../text/scalars/numbers';
+import type { NumberParser } from '../text/numbers';
 import { unescape } from './escapes';
 import { Keys } from './keys';
 import { numberAt, UINT64_DIGITS } from './scalars';
@@ -125,8 +125,8 @@ function withSpelling(numbers: Filler, tape: Tape): Filler {
 
 function leafInto(builder: Builder, type: ValueType, tape: Tape, name: string): Filler['fill'] {
   const [fixed, text] = [builder as FixedBuilder, builder as BytesBuilder];
-  const number = (token: number) => numberAt(tape, token) as NumberText;
-  const unfit = (): never => {
+  const number = (token: number) => numberAt(tape, token) as NumberParser;
+  const outOfRange = (): never => {
     throw new BadRow(`"${name}" has a number that its type cannot hold`);
   };
   switch (type.kind) {
@@ -135,13 +135,13 @@ function leafInto(builder: Builder, type: ValueType, tape: Tape, name: string): 
     case 'float':
       return (token) => fixed.addFloat(number(token).toDouble());
     case 'integer':
-      if (type.signed) return (token) => number(token).addUnscaledTo(fixed, 0) || unfit();
-      return (token) => fixed.addBigInt(number(token).toUnscaled(0, UINT64_DIGITS) ?? unfit());
+      if (type.signed) return (token) => number(token).addUnscaledTo(fixed, 0) || outOfRange();
+      return (token) => fixed.addBigInt(number(token).toUnscaled(0, UINT64_DIGITS) ?? outOfRange());
     case 'decimal': {
       const { scale, precision } = type;
       if (builder instanceof FixedBuilder)
-        return (token) => number(token).addUnscaledTo(fixed, scale, precision) || unfit();
-      return (token) => text.addBigInt(number(token).toUnscaled(scale, precision) ?? unfit());
+        return (token) => number(token).addUnscaledTo(fixed, scale, precision) || outOfRange();
+      return (token) => text.addBigInt(number(token).toUnscaled(scale, precision) ?? outOfRange());
     }
     case 'string':
       return (token) => {

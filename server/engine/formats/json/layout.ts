@@ -3,7 +3,7 @@ import { CLOSE_ARRAY, OPEN_ARRAY, OPEN_OBJECT } from '../../basics/ascii';
 import type { Opening } from '../format';
 import type { Text } from '../text/text';
 import { AmbiguousInput } from '../ambiguous_input';
-import { membersAt, refuseDataFrame } from './lookalikes';
+import { membersAt, refuseDataFrame } from './not_rows';
 import { afterSpace, ARRAY, BROKEN, INCOMPLETE, OBJECT, Tape } from './tape';
 
 const FIRST_LOOK_BYTES = 64 * 1024;

@@ -1,7 +1,7 @@
 /** What the numbers of a field have in common. */
 import type { ValueType } from '../../../../common/values';
 import { POINT } from '../../basics/ascii';
-import { NumberText } from '../text/scalars/numbers';
+import { NumberParser } from '../text/numbers';
 import type { Tape } from './tape';
 
 /** The widest decimal that other programs read. */
@@ -18,11 +18,11 @@ const FRACTION = 1,
   PAST_DOUBLE = 16,
   PAST_DECIMAL = 32;
 
-const number = new NumberText();
+const number = new NumberParser();
 
 /** Unset for one whose exponent is beyond all types. */
-export function numberAt({ bytes, starts, ends }: Tape, token: number): NumberText | undefined {
-  return number.read(bytes, starts[token], ends[token]) && number.settle(POINT) ? number : undefined;
+export function numberAt({ bytes, starts, ends }: Tape, token: number): NumberParser | undefined {
+  return number.read(bytes, starts[token], ends[token]) && number.resolve(POINT) ? number : undefined;
 }
 
 export class Numbers {
@@ -31,7 +31,7 @@ export class Numbers {
   private whole = 0;
   private scale = 0;
 
-  add(value: NumberText | undefined): void {
+  add(value: NumberParser | undefined): void {
     if (!value) this.seen |= FRACTION | PAST_DOUBLE | PAST_DECIMAL;
     else if (!value.finite || (value.negative && value.isZero)) this.seen |= FRACTION | PAST_DECIMAL;
     else {

@@ -1,5 +1,5 @@
 /**
- * Cuts text into rows: the objects that follow each other in it, or the elements of an array. A stretch that
+ * Cuts text into rows: the objects that follow each other in it, or the elements of an array. A range that
  * starts and ends where rows do is cut in the same way whether or not the rest of the file is around it.
  */
 import type { Limits } from '../../../../common/limits';
@@ -146,7 +146,7 @@ export class Elements extends Scanner {
     const outcome = tape.parse(start);
     if (outcome >= 0 && bytes[start] === OPEN_OBJECT) return this.found(outcome);
     if (outcome === BROKEN) return this.stop('broken');
-    const end = outcome === INCOMPLETE ? -1 : new Skimmer().valueEnd(bytes, start);
+    const end = outcome === INCOMPLETE ? -1 : new Skipper().valueEnd(bytes, start);
     if (bytes[end] === CLOSE_OBJECT) return this.stop('broken');
     const fault = bytes[start] === OPEN_OBJECT ? this.faultOf(outcome) : NO_OBJECT;
     return end >= 0 ? this.found(end, fault) : last && this.found(bytes.length, fault);
@@ -159,7 +159,7 @@ export class Elements extends Scanner {
 }
 
 /** Passes over JSON without checking it, in as many pieces as it comes. */
-export class Skimmer {
+export class Skipper {
   private depth = 0;
   private inString = false;
   private escaped = false;

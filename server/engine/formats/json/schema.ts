@@ -3,7 +3,7 @@ import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
 import { sum } from '../../basics/collections';
 import { refusal } from '../damage';
-import { IsoDates } from '../text/scalars/iso_dates';
+import { IsoDates } from '../../basics/iso_dates';
 import { Keys, type Key } from './keys';
 import { numberAt, Numbers } from './scalars';
 import { ARRAY, FALSE, HALF_PAIR, NOT_FINITE, NULL, NUMBER, OBJECT, STRING, TRUE, type Tape } from './tape';

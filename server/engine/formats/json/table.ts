@@ -7,11 +7,11 @@ import type { ByteSource } from '../../stores/store';
 import { columnsAsWritten } from '../as_text';
 import { BadRow } from '../../columns/builders/rows';
 import type { Format, Opening, Table } from '../format';
-import { survey } from '../text/survey';
+import { analyze } from '../text/analysis';
 import { textTable, type Decoding } from '../text/table';
 import { RowFiller } from './fillers';
 import { countLines, Elements, Sequence } from './scanners';
-import { beginSurvey } from './surveyor';
+import { createAnalyzer } from './analyzer';
 
 const REFUSED_CHARACTERS = 1000;
 const LONGEST_CHARACTER = 4;
@@ -73,17 +73,17 @@ function mixedIn(columns: Column[], parent?: string): string[] {
 }
 
 async function open(source: ByteSource, opening: Opening): Promise<Table> {
-  const surveyed = await survey(source, opening, (text) => beginSurvey(text, opening));
-  const { columns, array } = surveyed.findings;
+  const analysis = await analyze(source, opening, (text) => createAnalyzer(text, opening));
+  const { columns, array } = analysis.structure;
   const key = array?.path.length ? array.path.join('.') : undefined;
   const notices = [
     ...(key === undefined ? [] : [`The rows are the objects in the list "${key}".`]),
     ...mixedIn(columns).slice(0, MOST_NOTICES),
   ];
   const tableOf = (typed: Column[]): Table => ({
-    ...textTable(source, opening, surveyed, typed, decodingOf(typed, array !== undefined, opening.limits)),
+    ...textTable(source, opening, analysis, typed, decodingOf(typed, array !== undefined, opening.limits)),
     notices,
-    readWith: { ...surveyed.readWith, records: key && opening.options.records },
+    readWith: { ...analysis.readWith, records: key && opening.options.records },
     asWritten: (addresses) =>
       tableOf(columnsAsWritten(typed, addresses, (type) => (type.kind === 'null' ? type : asJson(type)))),
   });

@@ -1,10 +1,10 @@
-/** The rows of a surveyed text file. A format only turns a block into batches. */
+/** The rows of an analyzed text file. A format only turns a block into batches. */
 import type { Column } from '../../../../common/values';
 import { sum } from '../../basics/collections';
 import type { ByteSource } from '../../stores/store';
 import type { Batch, Opening, Table } from '../format';
 import { type Range, spread } from '../sampling';
-import type { Block, Survey } from './survey';
+import type { Block, Analysis } from './analysis';
 import { Text } from './text';
 
 /** Whole rows in proven UTF-8, of which `count` are wanted after the first `skip`. */
@@ -22,7 +22,7 @@ export type Decoding = (columns: number[]) => (rows: Rows) => Iterable<Batch>;
 export function textTable(
   source: ByteSource,
   opening: Opening,
-  { rows, partial, blocks, excerpts, readWith }: Survey<unknown>,
+  { rows, partial, blocks, sampleBlocks, readWith }: Analysis<unknown>,
   columns: Column[],
   decoding: Decoding,
 ): Table {
@@ -58,7 +58,7 @@ export function textTable(
     readWith,
     batches: ({ columns: chosen, from = 0, to = rows } = {}) => read(blocks, [[from, to]], chosen),
     sample(wanted, chosen) {
-      const within = rows <= wanted ? blocks : excerpts;
+      const within = rows <= wanted ? blocks : sampleBlocks;
       return read(
         within,
         spread(

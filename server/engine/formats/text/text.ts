@@ -35,7 +35,7 @@ export function wrongEncoding(place: string, encoding: string): AmbiguousInput {
 export class Text {
   /** Bytes of text before the next one. */
   offset = 0;
-  /** The `encoding` option, where it bears on this file. A byte order mark overrules it. */
+  /** The `encoding` option, where it applies to this file. A byte order mark overrules it. */
   readWith: ReadOptions = {};
   private pending: Buffer = Buffer.alloc(0);
   private chunks: AsyncGenerator<Buffer>;

@@ -5,16 +5,16 @@ import { compareNumerals, order, parseClock, parseMoment, parseNumeral } from '.
 import type { Filter } from '../../sources/processing';
 import { patternOf } from './pattern';
 
-/** Where a value stands beside the operand: below 0, 0, above 0, or NaN where it has no place. */
-type Standing = (value: string) => number;
+/** Compares a value with the operand: below 0, 0, above 0, or NaN where they have no order. */
+type Comparison = (value: string) => number;
 
-interface Scale {
+interface Comparator {
   /** What an operand must be. */
   expects: string;
-  against(operand: string): Standing | undefined;
+  against(operand: string): Comparison | undefined;
 }
 
-const NUMBERS: Scale = {
+const NUMBERS: Comparator = {
   expects: 'a number',
   against(operand) {
     const [rough, exact] = [Number(operand), parseNumeral(operand)];
@@ -32,18 +32,18 @@ const NUMBERS: Scale = {
 };
 
 /** `Number` would also read '', ' 1' and '0x10'. */
-const NUMERALS: Scale = {
+const NUMERALS: Comparator = {
   ...NUMBERS,
   against(operand) {
-    const standing = NUMBERS.against(operand);
-    return standing && ((value) => (parseNumeral(value) ? standing(value) : NaN));
+    const comparison = NUMBERS.against(operand);
+    return comparison && ((value) => (parseNumeral(value) ? comparison(value) : NaN));
   },
 };
 
 const SURROGATE = /[\ud800-\udfff]/;
 
 /** By code point. JavaScript's own order differs only where there are surrogates. */
-const TEXT: Scale = {
+const TEXT: Comparator = {
   expects: 'text',
   against: (operand) => (value) =>
     SURROGATE.test(value) || SURROGATE.test(operand)
@@ -51,7 +51,7 @@ const TEXT: Scale = {
       : order(value, operand),
 };
 
-function scaleBy<Key>(expects: string, keyOf: (text: string) => Key | undefined): Scale {
+function comparatorBy<Key>(expects: string, keyOf: (text: string) => Key | undefined): Comparator {
   return {
     expects,
     against(operand) {
@@ -61,13 +61,16 @@ function scaleBy<Key>(expects: string, keyOf: (text: string) => Key | undefined)
   };
 }
 
-const INSTANTS = scaleBy('a date or time such as 2024-02-29T12:00:00Z', (text) => parseMoment(text)?.nanos);
-const LOCAL_TIMES = scaleBy('a date or time with no zone, such as 2024-02-29T12:00:00', (text) => {
+const INSTANTS = comparatorBy(
+  'a date or time such as 2024-02-29T12:00:00Z',
+  (text) => parseMoment(text)?.nanos,
+);
+const LOCAL_TIMES = comparatorBy('a date or time with no zone, such as 2024-02-29T12:00:00', (text) => {
   const moment = parseMoment(text);
   return moment?.zone ? undefined : moment?.nanos;
 });
 
-function scaleOf(type: ValueType, numeric: boolean): Scale {
+function comparatorOf(type: ValueType, numeric: boolean): Comparator {
   switch (type.kind) {
     case 'integer':
     case 'float':
@@ -79,23 +82,23 @@ function scaleOf(type: ValueType, numeric: boolean): Scale {
     case 'date':
       return LOCAL_TIMES;
     case 'time':
-      return scaleBy('a time such as 23:59:59', parseClock);
+      return comparatorBy('a time such as 23:59:59', parseClock);
     case 'boolean':
-      return scaleBy('true or false', (text) => (/^(true|false)$/.test(text) ? text : undefined));
+      return comparatorBy('true or false', (text) => (/^(true|false)$/.test(text) ? text : undefined));
     case 'uuid':
-      return scaleBy('text', (text) => text.toLowerCase());
+      return comparatorBy('text', (text) => text.toLowerCase());
     default:
       return numeric ? NUMERALS : TEXT;
   }
 }
 
 const HOLDS = {
-  '=': (standing: number) => standing === 0,
-  '!=': (standing: number) => standing !== 0,
-  '<': (standing: number) => standing < 0,
-  '<=': (standing: number) => standing <= 0,
-  '>': (standing: number) => standing > 0,
-  '>=': (standing: number) => standing >= 0,
+  '=': (comparison: number) => comparison === 0,
+  '!=': (comparison: number) => comparison !== 0,
+  '<': (comparison: number) => comparison < 0,
+  '<=': (comparison: number) => comparison <= 0,
+  '>': (comparison: number) => comparison > 0,
+  '>=': (comparison: number) => comparison >= 0,
 };
 
 /** For values that are not null. */
@@ -113,22 +116,22 @@ export function conditionOf(filter: Filter, { type, inferred }: Column): (value:
     return (value) => pattern.matches(value);
   }
 
-  const scale = scaleOf(type, numeric);
+  const comparator = comparatorOf(type, numeric);
   // One stray value makes text of a column, and as text 100 is below 65.
-  const isGuessedText = inferred && scale === TEXT && !(type.kind === 'string' && type.dates);
+  const isGuessedText = inferred && comparator === TEXT && !(type.kind === 'string' && type.dates);
   if (/^[<>]/.test(operator) && isGuessedText && (parseNumeral(operands[0]) || parseMoment(operands[0])))
     throw refusal(
       'which would be ordered letter by letter. Name what stands for no value in the read option nulls, or set numeric to compare numbers',
     );
-  if (scale === TEXT && operator === 'in') {
+  if (comparator === TEXT && operator === 'in') {
     const texts = new Set(operands);
     return (value) => texts.has(value);
   }
-  const standings = operands.map((operand) => {
-    const standing = scale.against(operand);
-    if (!standing) throw refusal(`and "${operand.slice(0, 100)}" is not ${scale.expects}`);
-    return standing;
+  const comparisons = operands.map((operand) => {
+    const comparison = comparator.against(operand);
+    if (!comparison) throw refusal(`and "${operand.slice(0, 100)}" is not ${comparator.expects}`);
+    return comparison;
   });
   const holds = HOLDS[operator === 'in' ? '=' : operator];
-  return (value) => standings.some((standing) => holds(standing(value)));
+  return (value) => comparisons.some((comparison) => holds(comparison(value)));
 }

@@ -26,11 +26,11 @@ function withMembers(members: View[], type: ValueType, data: Data): Data {
 export function withNulls(data: Data, isNull: (index: number) => boolean): Data {
   if (data.typeId === ArrowType.Null) return data;
   const { type, offset, length, valueOffsets, values, children, dictionary } = data;
-  const presence = new Validity(data);
+  const validity = new Validity(data);
   const bitmap = new Uint8Array((offset + length + 7) >> 3);
   let nulls = 0;
   for (let index = 0, bit = offset; index < length; index++, bit++) {
-    if (presence.has(index) && !isNull(index)) bitmap[bit >> 3] |= 1 << (bit & 7);
+    if (validity.has(index) && !isNull(index)) bitmap[bit >> 3] |= 1 << (bit & 7);
     else nulls++;
   }
   return new Data(type, offset, length, nulls, [valueOffsets, values, bitmap], children, dictionary);

@@ -12,7 +12,7 @@ import { project } from './project';
 import type { Edited } from './views';
 
 /** Sets a 1 for each row to leave out. `columnAt` gives the batch's data for a position in the file. */
-export type Mask = (filtered: Uint8Array, columnAt: (position: number) => Data) => void;
+export type RowFilter = (filtered: Uint8Array, columnAt: (position: number) => Data) => void;
 
 const unquoted = (json: string) => (json.charCodeAt(0) === QUOTE ? JSON.parse(json) : json);
 
@@ -28,19 +28,19 @@ function textAt(write: Write, index: number): string {
 }
 
 /** Tests each entry of a dictionary once. */
-function onceAnEntry(data: Data, test: (index: number) => boolean): (index: number) => boolean {
+function memoizedByEntry(data: Data, test: (index: number) => boolean): (index: number) => boolean {
   if (!data.dictionary || data.dictionary.length > data.length) return test;
   const keys = wordsOf(data);
   const known = new Array<boolean | undefined>(data.dictionary.length);
   return (index) => (known[keys[index]] ??= test(index));
 }
 
-export function maskOf({ filter, way }: Edited['filters'][number], limits: Limits): Mask {
+export function rowFilterOf({ filter, lineage }: Edited['filters'][number], limits: Limits): RowFilter {
   const { column, operator, keep } = filter;
   const nullMatches = operator === '!=' || operator === 'is empty';
-  const [root] = way;
-  const leaf = way.at(-1);
-  if (way.slice(0, -1).some(({ type }) => type.kind === 'list')) {
+  const [root] = lineage;
+  const leaf = lineage.at(-1);
+  if (lineage.slice(0, -1).some(({ type }) => type.kind === 'list')) {
     throw new Problem('bad_source', `"${column}" is inside a list, so a row has no single value to test`);
   }
   const condition = leaf && conditionOf(filter, leaf);
@@ -54,16 +54,16 @@ export function maskOf({ filter, way }: Edited['filters'][number], limits: Limit
 
   return (filtered, columnAt) => {
     let data = project(root, columnAt(root.position as number));
-    const presences = [new Validity(data)];
-    for (let depth = 1; depth < way.length && data.typeId !== ArrowType.Null; depth++) {
-      data = data.children[way[depth - 1].members?.indexOf(way[depth]) as number];
-      presences.push(new Validity(data));
+    const validities = [new Validity(data)];
+    for (let depth = 1; depth < lineage.length && data.typeId !== ArrowType.Null; depth++) {
+      data = data.children[lineage[depth - 1].members?.indexOf(lineage[depth]) as number];
+      validities.push(new Validity(data));
     }
     const write = data.typeId !== ArrowType.Null && writer?.(data);
-    const test = onceAnEntry(data, (index) => !!write && condition(textAt(write, index)));
+    const test = memoizedByEntry(data, (index) => !!write && condition(textAt(write, index)));
     for (let index = 0; index < filtered.length; index++) {
       if (filtered[index]) continue;
-      const matches = presences.every((presence) => presence.has(index)) ? test(index) : nullMatches;
+      const matches = validities.every((validity) => validity.has(index)) ? test(index) : nullMatches;
       if (matches !== keep) filtered[index] = 1;
     }
   };

@@ -2,13 +2,13 @@
 import type { Limits } from '../../../../common/limits';
 import { batchOf } from '../../columns/batch';
 import type { Batch, Table } from '../../formats/format';
-import { maskOf } from './row_filter';
+import { rowFilterOf } from './row_filter';
 import { project, withNulls } from './project';
 import { columnOf, type Edited } from './views';
 
 export function editedTable(table: Table, { views: all, filters }: Edited, limits: Limits): Table {
   const views = all.filter(({ position }) => position !== undefined);
-  const masks = filters.map((filter) => maskOf(filter, limits));
+  const rowFilters = filters.map((filter) => rowFilterOf(filter, limits));
 
   /** Only the columns that are wanted, and those that filters test, are decoded. */
   async function* read(
@@ -17,15 +17,15 @@ export function editedTable(table: Table, { views: all, filters }: Edited, limit
     hidesFiltered: boolean,
   ): AsyncIterable<Batch> {
     const chosen = wanted?.map((at) => views[at]) ?? views;
-    const needed = [...chosen, ...filters.flatMap(({ way }) => way[0] ?? [])];
+    const needed = [...chosen, ...filters.flatMap(({ lineage }) => lineage[0] ?? [])];
     const positions = [...new Set(needed.flatMap(({ position }) => position ?? []))].sort((a, b) => a - b);
     const inBatch = new Map(positions.map((position, at) => [position, at]));
     for await (const batch of batches(positions)) {
       const columnAt = (position: number) => batch.data.children[inBatch.get(position) as number];
-      const filtered = batch.filtered ?? (masks.length > 0 ? new Uint8Array(batch.numRows) : undefined);
+      const filtered = batch.filtered ?? (rowFilters.length > 0 ? new Uint8Array(batch.numRows) : undefined);
       let columns = chosen.map((view) => project(view, columnAt(view.position as number)));
-      if (filtered) for (const mask of masks) mask(filtered, columnAt);
-      // A refused row's nulls say nothing about it, so no filter may hide it.
+      if (filtered) for (const rowFilter of rowFilters) rowFilter(filtered, columnAt);
+      // A rejected row holds only nulls, so a filter cannot judge it.
       if (filtered) for (const { offset } of batch.refused ?? []) filtered[offset] = 0;
       if (hidesFiltered && filtered?.includes(1)) {
         columns = columns.map((data) => withNulls(data, (index) => filtered[index] === 1));

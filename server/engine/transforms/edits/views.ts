@@ -15,8 +15,8 @@ export interface View extends Constant {
 
 export interface Edited {
   views: View[];
-  /** Each with the way to its column, as that was when the filter's turn came. */
-  filters: Array<{ filter: Filter; way: View[] }>;
+  /** Each with its column and that column's parents, as the earlier edits left them. */
+  filters: Array<{ filter: Filter; lineage: View[] }>;
 }
 
 function viewsOf(columns: Column[]): View[] {
@@ -54,11 +54,11 @@ const pathsInside = ({ name, members }: View, paths: string[]) =>
   paths.flatMap((path) => (members && path.startsWith(`${name}.`) ? path.slice(name.length + 1) : []));
 
 /** The column with this path, after the structs that lead to it. Empty when there is none. */
-export function wayTo(views: View[], path: string): View[] {
+export function pathTo(views: View[], path: string): View[] {
   const own = views.find(({ name }) => name === path);
   if (own) return [own];
   for (const view of views) {
-    const rest = pathsInside(view, [path]).flatMap((inner) => wayTo(view.members ?? [], inner));
+    const rest = pathsInside(view, [path]).flatMap((inner) => pathTo(view.members ?? [], inner));
     if (rest.length > 0) return [view, ...rest];
   }
   return [];
@@ -121,7 +121,7 @@ export function applyEdits(columns: Column[], constants: Constant[], edits: Edit
     else {
       const { views } = edited;
       const asSeen = edit.operator === 'is empty' ? change(views, [edit.column], droppingEmpty) : views;
-      edited.filters.push({ filter: edit, way: wayTo(asSeen, edit.column) });
+      edited.filters.push({ filter: edit, lineage: pathTo(asSeen, edit.column) });
     }
   }
   return edited;

@@ -13,7 +13,7 @@ export interface Clock {
 }
 
 const FIXED = /^(?:Z|GMT|UTC?|(?:GMT|UTC?)?([+-])(\d\d?)(?::?([0-5]\d))?)$/i;
-/** A language knows the short names of the zones near its speakers only. */
+/** Each locale has short names only for the zones of its own region. */
 const LOCALES = ['en-US', 'en-GB', 'en-CA', 'en-AU', 'en-IN', 'ja-JP'];
 const LONG_NAMES: Record<string, string> = { UTC: 'Coordinated Universal Time', GMT: 'Greenwich Mean Time' };
 const HOME = cached(1, () => new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC');

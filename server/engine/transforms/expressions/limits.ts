@@ -27,7 +27,7 @@ export function timed<T>(search: () => T): T {
   return found;
 }
 
-/** To be asked before a text is built. */
+/** Call it before building a text of that length. */
 export function allowLength(length: number): number {
   if (length > MOST_TEXT) throw new Error(`the result is longer than ${MOST_TEXT} characters`);
   return length;

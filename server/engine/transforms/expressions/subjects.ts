@@ -31,7 +31,7 @@ interface Reducer extends Signature {
   reduce(values: Value[], args: Value[]): Value;
 }
 
-/** Stands in for chance, so that a retry draws the same. */
+/** A deterministic source of randomness, so that a retry gets the same values. */
 function draw({ attributes, now }: Scope, place: string): Buffer {
   return createHash('sha256')
     .update(`${attributes.get('uuid') ?? now}\n${place}`)

@@ -80,7 +80,7 @@ export class Processors {
           throw new Error('it works on bytes, so it must come before the processors that work on rows');
         }
         tookRecords ||= takes === 'records';
-        if ('edit' in processor) rehearse(processor, step.properties);
+        if ('edit' in processor) validateEdit(processor, step.properties);
       } catch (error) {
         faults.push(`${stepName(step, at)}: ${sentence(error)}`);
       }
@@ -132,13 +132,13 @@ export class Processors {
     return { ...done, entry: { ...done.entry, parts }, release: () => scratch.remove() };
   }
 
-  /** The step's processor, if it is usable and the step's properties suit it. */
   private async onThisMachine({ store, parts }: Entry, scratch: Scratch): Promise<Job['input']> {
     if (store.kind === 'local') return { store, parts };
     const directory = await scratch.folder();
     return this.options.workers.use((thread) => thread.call('localCopy', { store, parts }, directory));
   }
 
+  /** The step's processor, if it is usable and the step's properties suit it. */
   private async find({ type, properties }: ProcessorStep): Promise<BuiltIn | Module> {
     const named = ({ spec }: BuiltIn | Module) => spec.name === type;
     const found = BUILT_INS.find(named) ?? (await this.modules.list()).find(named);
@@ -170,12 +170,12 @@ export class Processors {
   }
 }
 
-/** Makes the edit ahead of any file, unless that takes a file's attributes. */
-function rehearse({ spec, edit }: BuiltIn, given: Properties): void {
-  const waits = spec.properties.some(
+/** Builds the edit to find its errors early, unless it needs a file's attributes. */
+function validateEdit({ spec, edit }: BuiltIn, given: Properties): void {
+  const needsAttributes = spec.properties.some(
     ({ name, type }) => type === 'expression' && !compile(String(given[name] ?? '')).constant,
   );
-  if (!waits) edit(resolveProperties(spec.properties, given, { attributes: new Map(), now: 0 }));
+  if (!needsAttributes) edit(resolveProperties(spec.properties, given, { attributes: new Map(), now: 0 }));
 }
 
 const sentence = (error: unknown) => messageOf(error).replace(/\.?$/, '.');

@@ -1,4 +1,4 @@
-/** Holds a step's properties against what its processor declares. */
+/** Checks a step's properties against what its processor declares. */
 import { messageOf } from '../../../../common/problem';
 import type { PropertySpec, PropertyValue } from '../../../../common/processors';
 import { compile } from '../expressions';

@@ -68,12 +68,12 @@ export function readSchemas(files: FileAddress[], limits: Limits) {
   return eachTable(
     files,
     limits,
-    async ({ columns, rows, partial, notices }, { constants, format, bearing }) => {
+    async ({ columns, rows, partial, notices }, { constants, format, identityOptions }) => {
       const added = constants.filter(({ name }) => !columns.some((column) => column.name === name));
       const schema = [...columns, ...added.map(({ json: _, ...column }) => column)];
       const signature = JSON.stringify(schema);
       if (!schemas.has(signature)) schemas.set(signature, schema);
-      return { rows, partial, notices, bearing, format, schema: schemas.get(signature) ?? schema };
+      return { rows, partial, notices, identityOptions, format, schema: schemas.get(signature) ?? schema };
     },
   );
 }

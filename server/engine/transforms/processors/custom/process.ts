@@ -1,4 +1,4 @@
-/** The process that `Sandbox` starts: it does one task, writes a verdict and ends. */
+/** The process that `Sandbox` starts: it does one task, writes its result and ends. */
 import { once } from 'events';
 import { readFileSync, writeFileSync } from 'fs';
 import { basename, join } from 'path';
@@ -6,7 +6,7 @@ import { pathToFileURL } from 'url';
 import { Worker } from 'worker_threads';
 import { messageOf } from '../../../../../common/problem';
 import { specOf } from './calls';
-import { TASK_FILE, VERDICT_FILE, type Task, type Verdict } from './task';
+import { TASK_FILE, RESULT_FILE, type Task, type TaskResult } from './task';
 import { doWork } from './work';
 
 /** How long work that the processor left running may still fail the file. With none left, nothing waits. */
@@ -37,8 +37,8 @@ export async function runTask(folder: string): Promise<void> {
   const { module, work, host, memoryMegabytes }: Task = JSON.parse(
     readFileSync(join(folder, TASK_FILE), 'utf8'),
   );
-  const verdictFile = join(folder, VERDICT_FILE);
-  const end = (verdict: Verdict<unknown>) => {
+  const verdictFile = join(folder, RESULT_FILE);
+  const end = (verdict: TaskResult<unknown>) => {
     try {
       writeFileSync(verdictFile, JSON.stringify(verdict), { flag: 'wx' });
     } finally {
@@ -46,7 +46,7 @@ export async function runTask(folder: string): Promise<void> {
     }
   };
   const fail = (error: unknown) => end({ failure: describe(error, module) });
-  let outcome: Verdict<unknown> = { failure: 'it waits for something that will never happen' };
+  let outcome: TaskResult<unknown> = { failure: 'it waits for something that will never happen' };
   process.on('uncaughtException', fail).on('unhandledRejection', fail);
   process.on('beforeExit', () => end(outcome));
 

@@ -13,7 +13,7 @@ import type { Entry, Part } from '../../../sources/entry';
 import { factsOf } from '../../../stores/local/facts';
 import { Scratch } from '../../../stores/local/scratch';
 import type { Properties, Scope } from '../properties';
-import { TASK_FILE, VERDICT_FILE, type Task, type Verdict, type Work, type WorkDone } from './task';
+import { TASK_FILE, RESULT_FILE, type Task, type TaskResult, type Work, type WorkDone } from './task';
 
 const LOAD_SECONDS = 20;
 /** The heap's part of the memory limit. The rest is for Node itself and for buffers. */
@@ -36,7 +36,7 @@ function kill(child: ChildProcess): void {
     if (HAS_GROUPS && child.pid) process.kill(-child.pid, 'SIGKILL');
     else child.kill('SIGKILL');
   } catch {
-    // Nothing of it was left.
+    // The process has already ended.
   }
 }
 
@@ -100,7 +100,7 @@ export class Sandbox {
     });
     const [code, killedBy] = await once(child, 'exit').finally(() => kill(child));
 
-    const verdict: Verdict<Value> | undefined = await readFile(join(folder, VERDICT_FILE), 'utf8')
+    const verdict: TaskResult<Value> | undefined = await readFile(join(folder, RESULT_FILE), 'utf8')
       .then(JSON.parse)
       .catch(() => undefined);
     if (verdict && 'value' in verdict) return verdict.value;

@@ -4,8 +4,8 @@ import type { Entry } from '../../../sources/entry';
 import type { Properties } from '../properties';
 
 export const TASK_FILE = 'task.json';
-/** The first to write it decides. */
-export const VERDICT_FILE = 'verdict.json';
+/** Written once: a later result does not overwrite it. */
+export const RESULT_FILE = 'verdict.json';
 
 export interface Work {
   entry: Pick<Entry, 'store' | 'parts'>;
@@ -30,4 +30,4 @@ export interface WorkDone {
   output?: { records: boolean; origins: string[] };
 }
 
-export type Verdict<Value> = { value: Value } | { failure: string };
+export type TaskResult<Value> = { value: Value } | { failure: string };

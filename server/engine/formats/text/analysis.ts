@@ -1,4 +1,4 @@
-/** The one pass over a text file, which finds its columns and rows and cuts it into blocks of whole rows. */
+/** The first pass over a text file. It finds its columns and rows and cuts it into blocks of whole rows. */
 import { isUtf8 } from 'buffer';
 import type { ReadOptions } from '../../../../common/formats';
 import type { Column } from '../../../../common/values';
@@ -11,12 +11,12 @@ import { Text, wrongEncoding } from './text';
 const STEP_BYTES = 64 * 1024;
 const BLOCK_BYTES = 1024 * 1024;
 const GLANCE_BYTES = 32 * 1024 * 1024;
-const MOST_EXCERPTS = 32;
+const MOST_SAMPLE_BLOCKS = 32;
 /** Rough weights in memory. */
 const BLOCK_WEIGHT = 80;
 const COLUMN_WEIGHT = 300;
 
-/** A stretch of the text that holds only whole rows. */
+/** A range of the text that holds only whole rows. */
 export interface Block {
   offset: number;
   length: number;
@@ -25,12 +25,12 @@ export interface Block {
   /** Its first row, from 0. */
   row: number;
   rows: number;
-  /** Kept for an excerpt that could only be reached again by reading all before it. */
+  /** Kept for a sample block of a file that cannot be read at an offset. */
   bytes?: Buffer;
 }
 
 /** What a format does in the pass. */
-export interface Surveyor<Findings> {
+export interface Analyzer<Structure> {
   /** The line at which the text stands, where the format has skipped a head. Default: 1. */
   firstLine?: number;
   /**
@@ -39,25 +39,25 @@ export interface Surveyor<Findings> {
    */
   take(bytes: Buffer, line: number, last: boolean): { length: number; rows: number; lines: number };
   /** `partial`: only the start of the file was seen. */
-  finish(partial: boolean): Findings;
+  finish(partial: boolean): Structure;
 }
 
-export interface Survey<Findings> extends Weighed {
-  findings: Findings;
+export interface Analysis<Structure> extends Weighed {
+  structure: Structure;
   /** An estimate where `partial` is set. */
   rows: number;
   blocks: Block[];
   /** Small blocks at even steps, the first and the last among them. */
-  excerpts: Block[];
+  sampleBlocks: Block[];
   readWith: ReadOptions;
 }
 
 /** `begin` may peek at the text, and skip what lies before the rows. */
-export function survey<Findings extends { columns: Column[] }>(
+export function analyze<Structure extends { columns: Column[] }>(
   source: ByteSource,
   opening: Opening,
-  begin: (text: Text) => Surveyor<Findings> | Promise<Surveyor<Findings>>,
-): Promise<Survey<Findings>> {
+  begin: (text: Text) => Analyzer<Structure> | Promise<Analyzer<Structure>>,
+): Promise<Analysis<Structure>> {
   return remembered(opening, async () => {
     const text = await Text.open(source, opening);
     try {
@@ -68,20 +68,20 @@ export function survey<Findings extends { columns: Column[] }>(
   });
 }
 
-async function pass<Findings extends { columns: Column[] }>(
+async function pass<Structure extends { columns: Column[] }>(
   text: Text,
-  surveyor: Surveyor<Findings>,
+  analyzer: Analyzer<Structure>,
   { glance, limits }: Opening,
-): Promise<Survey<Findings>> {
+): Promise<Analysis<Structure>> {
   const blocks: Block[] = [];
-  const excerpts = new Excerpts(!text.seekable);
-  let [row, line, window] = [0, surveyor.firstLine ?? 1, STEP_BYTES];
+  const sampleBlocks = new SampleBlocks(!text.seekable);
+  let [row, line, window] = [0, analyzer.firstLine ?? 1, STEP_BYTES];
   let last = false;
   while (!last && !(glance && row > 0 && text.offset >= GLANCE_BYTES)) {
     const bytes = await text.peek(window);
     last = bytes.length < window;
     checkUtf8(bytes, line, last);
-    const { length, rows, lines } = surveyor.take(bytes, line, last);
+    const { length, rows, lines } = analyzer.take(bytes, line, last);
     if (length === 0 && !last && window > limits.rowBytes)
       throw refusal(
         `The row at line ${line} is longer than ${limits.rowBytes} bytes (limits.rowBytes). Is a quote left open?`,
@@ -90,25 +90,25 @@ async function pass<Findings extends { columns: Column[] }>(
     if (rows > 0) {
       const step = { offset: text.offset, length, line, row, rows };
       extend(blocks, step);
-      excerpts.offer(step, bytes);
+      sampleBlocks.offer(step, bytes);
     }
     row += rows;
     line += lines;
     await text.skip(length);
   }
   const partial = !last;
-  const findings = surveyor.finish(partial);
-  const kept = excerpts.chosen();
+  const structure = analyzer.finish(partial);
+  const kept = sampleBlocks.chosen();
   return {
-    findings,
+    structure,
     rows: partial ? Math.max(row, Math.round(row / text.progress)) : row,
     partial,
     blocks,
-    excerpts: kept,
+    sampleBlocks: kept,
     readWith: text.readWith,
     bytes: kept.reduce(
       (total, { bytes }) => total + (bytes?.length ?? 0),
-      blocks.length * BLOCK_WEIGHT + findings.columns.length * COLUMN_WEIGHT,
+      blocks.length * BLOCK_WEIGHT + structure.columns.length * COLUMN_WEIGHT,
     ),
   };
 }
@@ -122,7 +122,7 @@ function extend(blocks: Block[], step: Block): void {
 }
 
 /** Keeps every step, then every second, then every fourth, as the file turns out longer. */
-class Excerpts {
+class SampleBlocks {
   private kept: Block[] = [];
   private latest?: Block;
   private offered = 0;
@@ -136,7 +136,7 @@ class Excerpts {
     this.latest =
       this.withBytes && isSmall ? { ...step, bytes: Buffer.from(bytes.subarray(0, step.length)) } : step;
     if (this.offered++ % this.stride === 0) this.kept.push(this.latest);
-    if (this.kept.length <= MOST_EXCERPTS) return;
+    if (this.kept.length <= MOST_SAMPLE_BLOCKS) return;
     this.kept = this.kept.filter((_, at) => at % 2 === 0);
     this.stride *= 2;
   }

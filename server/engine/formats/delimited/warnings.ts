@@ -9,7 +9,7 @@ import { quote } from './values';
 
 const TOTAL = /^\W*((grand )?totals?|sum)\W*$/i;
 
-export class Oddities {
+export class RowWarnings {
   private strayLine = 0;
   private emptyRows = 0;
   /** The first row whose quotes join lines that would each be a row. */

@@ -1,4 +1,4 @@
-/** The first pass: counts the rows and gathers what each column's values show. */
+/** The first pass: counts the rows and gathers each column's statistics. */
 import type { ReadOptions } from '../../../../common/formats';
 import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
@@ -6,25 +6,25 @@ import { plural } from '../../../../common/wording';
 import type { AvroField } from '../avro/schema';
 import { refusal } from '../damage';
 import type { Opening } from '../format';
-import type { Surveyor } from '../text/survey';
+import type { Analyzer } from '../text/analysis';
 import type { Text } from '../text/text';
-import { bearing } from './bearing';
-import { typeColumns, type Origin, type Typed } from './columns';
-import { Evidence } from './evidence';
+import { identityOptions } from './identity_options';
+import { typeColumns, type SourceColumn, type Typed } from './columns';
+import { ColumnStats } from './column_stats';
 import { FieldValue } from './field';
-import { faultOf, findLayout, peekHead, type FileLayout } from './layout';
-import { Oddities } from './oddities';
+import { rejectionOf, findLayout, peekHead, type FileLayout } from './layout';
+import { RowWarnings } from './warnings';
 import { BARE, Scanner } from './scanner';
 import { positionsOf, readFields } from './schema';
-import { quote, type Family } from './values';
+import { quote, type ValueKind } from './values';
 
 /** After a very long row, the rest of its window is left for further steps, so that blocks stay small. */
 const MOST_STEP_BYTES = 1024 * 1024;
 const MOST_NOTICES = 20;
 
-export type Source = Pick<Origin, 'position' | 'field'> & Pick<Typed, 'convention'>;
+export type Source = Pick<SourceColumn, 'position' | 'field'> & Pick<Typed, 'convention'>;
 
-export interface Findings {
+export interface Structure {
   layout: FileLayout;
   columns: Column[];
   sources: Source[];
@@ -34,16 +34,20 @@ export interface Findings {
   readWith: ReadOptions;
 }
 
-const DECLARED: Partial<Record<ValueType['kind'], Family>> = {
+const DECLARED: Partial<Record<ValueType['kind'], ValueKind>> = {
   integer: 'number',
   float: 'number',
   decimal: 'number',
-  date: 'moment',
-  timestamp: 'moment',
+  date: 'dateTime',
+  timestamp: 'dateTime',
 };
 
 /** The schema's fields come first. A column that it does not name is kept all the same. */
-function originsOf({ header, width }: FileLayout, fields: AvroField[] = [], limits: Limits): Origin[] {
+function sourceColumnsOf(
+  { header, width }: FileLayout,
+  fields: AvroField[] = [],
+  limits: Limits,
+): SourceColumn[] {
   if (width > limits.columns)
     throw refusal(`The file has more than ${limits.columns} columns (limits.columns).`);
   const positions = positionsOf(fields, header?.names);
@@ -54,54 +58,54 @@ function originsOf({ header, width }: FileLayout, fields: AvroField[] = [], limi
       name: field.name,
       position: positions[at],
       field,
-      evidence: new Evidence(DECLARED[field.type.kind] ?? 'other'),
+      stats: new ColumnStats(DECLARED[field.type.kind] ?? 'other'),
     })),
     ...others.map((position) => ({
       name: header?.names[position] || `column_${position + 1}`,
       position,
-      evidence: new Evidence(),
+      stats: new ColumnStats(),
     })),
   ];
 }
 
-export async function beginSurvey(text: Text, { options, limits }: Opening): Promise<Surveyor<Findings>> {
+export async function createAnalyzer(text: Text, { options, limits }: Opening): Promise<Analyzer<Structure>> {
   const fields = options.schema === undefined ? undefined : readFields(options.schema, limits);
   const head = await peekHead(text, options, limits);
   const { layout, notices } = findLayout(head, options, fields);
   const { dialect, header } = layout;
-  const shaping = bearing(
+  const layoutOptions = identityOptions(
     options,
     ['delimiter', 'header', 'skipLines'],
     (some) => findLayout(head, some, fields).layout,
   );
   await text.skip(layout.start);
 
-  const origins = originsOf(layout, fields, limits);
-  const watched = origins.flatMap(({ position, evidence }) =>
-    position === undefined ? [] : [{ position, evidence }],
+  const sourceColumns = sourceColumnsOf(layout, fields, limits);
+  const watched = sourceColumns.flatMap(({ position, stats }) =>
+    position === undefined ? [] : [{ position, stats }],
   );
   const value = new FieldValue(options.nulls);
-  const oddities = new Oddities(layout, options);
+  const warnings = new RowWarnings(layout, options);
   let quotesAll = dialect.quotesAll;
   let hasQuotes = head.bytes.includes('"');
 
   function observe(row: Scanner): void {
     quotesAll &&= row.quoted === row.count;
     for (let at = 0; at < watched.length; at++) {
-      const { position, evidence } = watched[at];
+      const { position, stats } = watched[at];
       if (position >= row.count || !value.find(row, position)) continue;
       const { start, end } = value;
       if (end - start < row.ends[position] - row.starts[position] && row.styles[position] === BARE)
-        evidence.spacedLine ||= row.line;
-      if (!evidence.isText) evidence.add(row.bytes, start, end, row.line);
+        stats.spacedLine ||= row.line;
+      if (!stats.isText) stats.add(row.bytes, start, end, row.line);
     }
   }
 
   /** What a separator at the end of each line leaves behind is no column. */
-  function withoutTrailing(): Origin[] {
-    const isHollow = ({ position = 0, field, evidence }: Origin) =>
-      !field && position > 0 && !header?.names[position] && evidence.values + evidence.misfits.length === 0;
-    return origins.slice(0, origins.map(isHollow).lastIndexOf(false) + 1);
+  function withoutTrailing(): SourceColumn[] {
+    const isUnused = ({ position = 0, field, stats }: SourceColumn) =>
+      !field && position > 0 && !header?.names[position] && stats.values + stats.mismatches.length === 0;
+    return sourceColumns.slice(0, sourceColumns.map(isUnused).lastIndexOf(false) + 1);
   }
 
   return {
@@ -111,12 +115,12 @@ export async function beginSurvey(text: Text, { options, limits }: Opening): Pro
       let rows = 0;
       while ((last || row.next < MOST_STEP_BYTES) && row.advance()) {
         if (row.isBlank) {
-          oddities.seeBlank(row);
+          warnings.seeBlank(row);
           continue;
         }
         rows++;
-        oddities.see(row);
-        if (faultOf(row, layout) === undefined) observe(row);
+        warnings.see(row);
+        if (rejectionOf(row, layout) === undefined) observe(row);
       }
       hasQuotes ||= bytes.includes('"');
       return { length: row.next, rows, lines: row.nextLine - line };
@@ -124,7 +128,7 @@ export async function beginSurvey(text: Text, { options, limits }: Opening): Pro
     finish(partial) {
       const kept = withoutTrailing();
       const typeWith = (some: ReadOptions) => typeColumns(kept, some, dialect.delimiter, partial);
-      const all = [...notices, ...oddities.notices(partial)];
+      const all = [...notices, ...warnings.notices(partial)];
       const { typed, notices: onColumns } = typeWith(options);
       const unnamed = fields ? kept.slice(fields.length).map(({ name }) => quote(name)) : [];
       if (unnamed.length > 0) all.push(`Kept, though the schema does not name them: ${unnamed.join(', ')}.`);
@@ -146,8 +150,8 @@ export async function beginSurvey(text: Text, { options, limits }: Opening): Pro
               ]
             : all,
         readWith: {
-          ...shaping,
-          ...bearing(options, ['decimalMark', 'dateOrder'], (some) => typeWith(some).typed),
+          ...layoutOptions,
+          ...identityOptions(options, ['decimalMark', 'dateOrder'], (some) => typeWith(some).typed),
           ...(options.quotes === false && hasQuotes && { quotes: false }),
           ...(value.met.size > 0 && { nulls: [...value.met].sort() }),
           ...(fields && { schema: options.schema }),

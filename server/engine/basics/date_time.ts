@@ -1,21 +1,9 @@
 /** Dates, times and timestamps in their usual spellings, read from bytes with no string in between. */
-import type { ReadOptions } from '../../../../../common/formats';
-import type { TimeUnit } from '../../../../../common/values';
-import {
-  COLON,
-  COMMA,
-  isLetter,
-  LOWER,
-  MINUS,
-  PLUS,
-  POINT,
-  SLASH,
-  SPACE,
-  spells,
-  ZERO,
-} from '../../../basics/ascii';
-import { DAY_SECONDS, daysOf, FRACTION_DIGITS, isDate } from '../../../basics/calendar';
-import type { FixedBuilder } from '../../../columns/builders';
+import type { ReadOptions } from '../../../common/formats';
+import type { TimeUnit } from '../../../common/values';
+import { COLON, COMMA, isLetter, LOWER, MINUS, PLUS, POINT, SLASH, SPACE, spells, ZERO } from './ascii';
+import { DAY_SECONDS, daysOf, FRACTION_DIGITS, isDate } from './calendar';
+import type { FixedBuilder } from '../columns/builders';
 import { highWord, TENS } from './arithmetic';
 
 export type DateOrder = NonNullable<ReadOptions['dateOrder']>;
@@ -31,7 +19,7 @@ const MONTH_SPELLINGS = MONTHS.map((name) => [
 const LETTER_T = 0x74;
 
 /** The date or time that was read last. One instance serves any number of values. */
-export class MomentText {
+export class DateTimeParser {
   year = 0;
   /** The order of day and month, where both are numbers before the year and differ. */
   order: DateOrder | 'either' | undefined;
@@ -73,7 +61,7 @@ export class MomentText {
   }
 
   /** Reads it in this order. False if it was written in the other. */
-  settle(order: DateOrder): boolean {
+  resolve(order: DateOrder): boolean {
     if (this.order !== 'either') return this.order === undefined || this.order === order;
     if (order === 'mdy') this.swap();
     this.order = order;

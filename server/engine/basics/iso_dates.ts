@@ -1,5 +1,5 @@
-import { isDigit, ZERO } from '../../../basics/ascii';
-import { MomentText } from './moments';
+import { isDigit, ZERO } from './ascii';
+import { DateTimeParser } from './date_time';
 
 /** Forms that OpenSearch's `strict_date_optional_time` reads. */
 const ISO_FORM = /^0000-00-00(T00:00(:00(\.0{1,9})?)?(Z|[+-]00:?00)?)?$/;
@@ -7,7 +7,7 @@ const YEAR_OR_MONTH = /^\d{4}(-(0[1-9]|1[0-2]))?$/;
 const LONGEST_ISO = '2024-02-29T12:00:00.123456789+01:00'.length;
 const DAY_LENGTH = '2024-02-29'.length;
 
-const moment = new MomentText();
+const moment = new DateTimeParser();
 const zeroed = (byte: number) => (isDigit(byte) ? ZERO : byte);
 
 /** Tells ISO 8601 dates, and lets an empty string stand for none. A form is only checked when it differs from the last. */

@@ -2,17 +2,14 @@ import { isDeepStrictEqual } from 'util';
 import type { ReadOptions } from '../../../../common/formats';
 import { Problem } from '../../../../common/problem';
 
-/**
- * Those of the named options without which `outcome` would be another. One that only repeats what the file
- * shows must not give the file a new identity, or its rows would load twice.
- */
-export function bearing(
+/** The named options that change `outcome`. Only those may enter a file's identity, or its rows would load twice. */
+export function identityOptions(
   options: ReadOptions,
   names: Array<keyof ReadOptions>,
   outcome: (options: ReadOptions) => unknown,
 ): ReadOptions {
   let needed = options;
-  const bears = (name: keyof ReadOptions) => {
+  const matters = (name: keyof ReadOptions) => {
     const without = { ...needed, [name]: undefined };
     try {
       if (!isDeepStrictEqual(outcome(without), outcome(options))) return true;
@@ -23,6 +20,6 @@ export function bearing(
     needed = without;
     return false;
   };
-  const borne = names.filter((name) => options[name] !== undefined && bears(name));
-  return Object.fromEntries(borne.map((name) => [name, options[name]]));
+  const used = names.filter((name) => options[name] !== undefined && matters(name));
+  return Object.fromEntries(used.map((name) => [name, options[name]]));
 }

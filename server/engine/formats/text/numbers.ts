@@ -10,9 +10,9 @@ import {
   SPACE,
   spells,
   ZERO,
-} from '../../../basics/ascii';
-import type { FixedBuilder } from '../../../columns/builders';
-import { highWord, isShortest, nearestQuotient, TENS } from './arithmetic';
+} from '../../basics/ascii';
+import type { FixedBuilder } from '../../columns/builders';
+import { highWord, isShortest, nearestQuotient, TENS } from '../../basics/arithmetic';
 
 const LETTER_E = 0x65;
 const TYPOGRAPHIC_MINUS = Buffer.from('−');
@@ -32,10 +32,10 @@ function separatorLength(bytes: Buffer, at: number): number {
 }
 
 /** The number that was read last. One instance serves any number of values. */
-export class NumberText {
+export class NumberParser {
   negative = false;
   /** It has a `+` or a leading zero, as codes and phone numbers do, or is like the code `12E3`. */
-  codeLike = false;
+  looksLikeCode = false;
   /** False for NaN and the infinities, of which only `toDouble` tells more. */
   finite = true;
   /** Digits before the decimal mark, without leading zeros, and after it. */
@@ -47,8 +47,8 @@ export class NumberText {
   separator = 0;
   /** The decimal mark that it has, or that its thousands separator implies, or 0. */
   mark = 0;
-  /** Like `1.234` or `1,234`. It counts as a whole number unless `settle` finds otherwise. */
-  doubtful = false;
+  /** Like `1.234` or `1,234`. It counts as a whole number unless `resolve` finds otherwise. */
+  ambiguous = false;
   /** Its digits as one whole number: see `arithmetic.ts`. */
   private near = 0.5;
   private low = 0;
@@ -64,23 +64,23 @@ export class NumberText {
     this.negative = at > start && sign !== PLUS;
     this.bytes = bytes;
     this.finite = true;
-    this.doubtful = this.hasExponent = false;
+    this.ambiguous = this.hasExponent = false;
     this.near = this.low = this.scale = this.exponent = this.separator = this.mark = 0;
 
     const first = (this.digitsStart = at);
     at = this.digitsEnd = this.addDigits(bytes, at, end);
     this.whole = at - first;
-    this.codeLike = sign === PLUS;
+    this.looksLikeCode = sign === PLUS;
     if (bytes[first] === ZERO) {
-      this.codeLike ||= at - first > 1;
+      this.looksLikeCode ||= at - first > 1;
       for (let zero = first; zero < at && bytes[zero] === ZERO; zero++) this.whole--;
     }
     return at === end ? at > first : this.readRest(bytes, at, end);
   }
 
   /** Reads it with this decimal mark. False if it was written with the other. */
-  settle(mark: number): boolean {
-    if (!this.doubtful) return this.mark === 0 || this.mark === mark;
+  resolve(mark: number): boolean {
+    if (!this.ambiguous) return this.mark === 0 || this.mark === mark;
     if (this.separator === mark) this.groupToFraction();
     return true;
   }
@@ -192,8 +192,8 @@ export class NumberText {
       if (this.scale === 0) return false;
     } else if (leading === 0) return this.readWord(bytes, at, end);
     else if (this.separator === POINT || this.separator === COMMA) {
-      this.doubtful = this.whole === leading + 3;
-      if (!this.doubtful) this.mark = this.separator === POINT ? COMMA : POINT;
+      this.ambiguous = this.whole === leading + 3;
+      if (!this.ambiguous) this.mark = this.separator === POINT ? COMMA : POINT;
     }
     this.digitsEnd = at;
     return at === end || this.readExponent(bytes, at, end);
@@ -216,11 +216,11 @@ export class NumberText {
     this.mark = this.separator;
     this.separator = 0;
     this.whole -= this.scale = 3;
-    this.doubtful = false;
+    this.ambiguous = false;
   }
 
   private readExponent(bytes: Buffer, from: number, end: number): boolean {
-    if (this.doubtful) this.groupToFraction();
+    if (this.ambiguous) this.groupToFraction();
     if ((bytes[from] | LOWER) !== LETTER_E || this.separator !== 0) return false;
     const sign = bytes[from + 1];
     const first = sign === MINUS || sign === PLUS ? from + 2 : from + 1;
@@ -231,14 +231,14 @@ export class NumberText {
       size = size * 10 + bytes[at] - ZERO;
     }
     this.exponent = sign === MINUS ? 0 - size : size;
-    this.codeLike ||= first === from + 1 && this.scale === 0 && this.whole !== 1;
+    this.looksLikeCode ||= first === from + 1 && this.scale === 0 && this.whole !== 1;
     return (this.hasExponent = true);
   }
 
   private readWord(bytes: Buffer, at: number, end: number): boolean {
     const isNaN = spells(bytes, at, end, 'nan');
     this.near = isNaN ? NaN : Infinity;
-    this.finite = this.codeLike = false;
+    this.finite = this.looksLikeCode = false;
     return isNaN || spells(bytes, at, end, 'inf') || spells(bytes, at, end, 'infinity');
   }
 }

@@ -1,13 +1,13 @@
-/** What a column's values show over the whole file. No option but `nulls` has a say here. */
+/** Statistics of a column's values over the whole file, from which its type is inferred. */
 import { COMMA, equals, POINT, SPACE } from '../../basics/ascii';
 import { Padding } from './padding';
-import { familyOf, isOf, moment, number, type Family } from './values';
+import { kindOf, isOf, dateTime, number, type ValueKind } from './values';
 
-/** A column with more kinds of misfit than this, or a longer one, is plain text and is looked at no further. */
-const MOST_MISFITS = 4;
-const MISFIT_BYTES = 100;
+/** A column with more distinct mismatches than this, or a longer one, is plain text and is looked at no further. */
+const MOST_MISMATCHES = 4;
+const MISMATCH_BYTES = 100;
 
-export interface Sighting {
+export interface Example {
   line: number;
   text: string;
 }
@@ -15,31 +15,31 @@ export interface Sighting {
 /** How a value votes where text can be read in two ways: with a decimal point or comma, day or month first. */
 export type Vote = '.' | ',' | 'dmy' | 'mdy' | 'either';
 
-export class Evidence {
-  family: Family | undefined;
-  /** How many are of that family. */
+export class ColumnStats {
+  kind: ValueKind | undefined;
+  /** How many are of that kind. */
   values = 0;
   /** Plain text, whatever may follow. */
   isText = false;
   /** The first value of each vote. */
-  readonly votes: Record<Vote, Sighting | undefined> = {
+  readonly votes: Record<Vote, Example | undefined> = {
     '.': undefined,
     ',': undefined,
     dmy: undefined,
     mdy: undefined,
     either: undefined,
   };
-  /** The different values that are not of its family. */
-  readonly misfits: Array<Sighting & { bytes: Buffer }> = [];
+  /** The different values that are not of its kind. */
+  readonly mismatches: Array<Example & { bytes: Buffer }> = [];
   /** The first line on which a value has spaces around it. */
   spacedLine = 0;
 
-  /** Numbers: the most digits before and after the mark. Those like `1,234` count only as `doubtfulMarks`. */
+  /** Numbers: the most digits before and after the mark. Those like `1,234` count only as `ambiguousMarks`. */
   whole = 0;
   scale = 0;
   leastScale = Infinity;
   leastWhole = Infinity;
-  doubtfulMarks = { [POINT]: false, [COMMA]: false };
+  ambiguousMarks = { [POINT]: false, [COMMA]: false };
   grouped = 0;
   groupedBySpace = false;
   /** An exponent, NaN, an infinity or -0. */
@@ -50,7 +50,7 @@ export class Evidence {
   survivesDouble = true;
   readonly padding = new Padding();
 
-  /** Moments: how many have a time and a zone, the most digits after the second, and their years. */
+  /** Dates: how many have a time and a zone, the most digits after the second, and their years. */
   timed = 0;
   zoned = 0;
   digits = 0;
@@ -60,25 +60,25 @@ export class Evidence {
   readonly isDeclared: boolean;
   private latestVote?: Vote;
 
-  /** What a schema declares stands, whatever the values. */
-  constructor(declared?: Family | 'other') {
+  /** A kind that a schema declares is never changed by the values. */
+  constructor(declared?: ValueKind | 'other') {
     this.isDeclared = declared !== undefined;
     if (declared === 'other') this.isText = true;
-    else this.family = declared;
+    else this.kind = declared;
   }
 
   add(bytes: Buffer, start: number, end: number, line: number): void {
-    for (const misfit of this.misfits) if (equals(bytes, start, end, misfit.bytes)) return;
-    const family = this.family ?? familyOf(bytes, start, end);
+    for (const mismatch of this.mismatches) if (equals(bytes, start, end, mismatch.bytes)) return;
+    const kind = this.kind ?? kindOf(bytes, start, end);
     if (
-      !family ||
-      !isOf(family, bytes, start, end) ||
-      (family === 'number' && number.codeLike && !this.isDeclared)
+      !kind ||
+      !isOf(kind, bytes, start, end) ||
+      (kind === 'number' && number.looksLikeCode && !this.isDeclared)
     )
-      return this.addMisfit(bytes, start, end, line);
-    this.family = family;
+      return this.addMismatch(bytes, start, end, line);
+    this.kind = kind;
     this.values++;
-    const vote = family === 'number' ? this.addNumber() : family === 'moment' ? this.addMoment() : undefined;
+    const vote = kind === 'number' ? this.addNumber() : kind === 'dateTime' ? this.addDateTime() : undefined;
     if (vote && !this.hasVoted(vote)) this.votes[vote] = { line, text: bytes.toString('utf8', start, end) };
   }
 
@@ -89,18 +89,18 @@ export class Evidence {
     return this.votes[vote] !== undefined;
   }
 
-  private addMisfit(bytes: Buffer, start: number, end: number, line: number): void {
+  private addMismatch(bytes: Buffer, start: number, end: number, line: number): void {
     if (this.isDeclared) return;
-    const kept = Buffer.from(bytes.subarray(start, Math.min(end, start + MISFIT_BYTES)));
-    this.misfits.push({ line, text: kept.toString(), bytes: kept });
-    this.isText = this.misfits.length > MOST_MISFITS || end - start > MISFIT_BYTES;
+    const kept = Buffer.from(bytes.subarray(start, Math.min(end, start + MISMATCH_BYTES)));
+    this.mismatches.push({ line, text: kept.toString(), bytes: kept });
+    this.isText = this.mismatches.length > MOST_MISMATCHES || end - start > MISMATCH_BYTES;
   }
 
   private addNumber(): Vote | undefined {
     const { separator, mark, exponent } = number;
     if (this.padding.isPlain) this.padding.add(number);
-    if (number.doubtful) {
-      this.doubtfulMarks[separator as typeof POINT] = true;
+    if (number.ambiguous) {
+      this.ambiguousMarks[separator as typeof POINT] = true;
       return 'either';
     }
     const whole = number.whole + exponent;
@@ -121,12 +121,12 @@ export class Evidence {
     return mark === 0 ? undefined : mark === POINT ? '.' : ',';
   }
 
-  private addMoment(): Vote | undefined {
-    if (moment.hasTime) this.timed++;
-    if (moment.zoned) this.zoned++;
-    if (moment.digits > this.digits) this.digits = moment.digits;
-    if (moment.year < this.firstYear) this.firstYear = moment.year;
-    if (moment.year > this.lastYear) this.lastYear = moment.year;
-    return moment.order;
+  private addDateTime(): Vote | undefined {
+    if (dateTime.hasTime) this.timed++;
+    if (dateTime.zoned) this.zoned++;
+    if (dateTime.digits > this.digits) this.digits = dateTime.digits;
+    if (dateTime.year < this.firstYear) this.firstYear = dateTime.year;
+    if (dateTime.year > this.lastYear) this.lastYear = dateTime.year;
+    return dateTime.order;
   }
 }

@@ -1,4 +1,4 @@
-/** Sound JSON whose objects are not its rows. Loading them as rows would succeed, and make nonsense. */
+/** Refuses valid JSON whose objects are not its rows: _bulk requests and pandas tables. */
 import { refusal } from '../damage';
 import { AmbiguousInput } from '../ambiguous_input';
 import { textOf } from './keys';

@@ -3,22 +3,22 @@ import type { Column } from '../../../../common/values';
 import { COMMA } from '../../basics/ascii';
 import { refusal } from '../damage';
 import type { Opening } from '../format';
-import type { Surveyor } from '../text/survey';
+import type { Analyzer } from '../text/analysis';
 import type { Text } from '../text/text';
 import { findRowArray, rowsOrOneRow, type RowArray } from './layout';
-import { refuseBulkRequest } from './lookalikes';
-import { countLines, Elements, Sequence, Skimmer } from './scanners';
+import { refuseBulkRequest } from './not_rows';
+import { countLines, Elements, Sequence, Skipper } from './scanners';
 import { SchemaFinder } from './schema';
 import { afterSpace } from './tape';
 
 const SHOWN_CHARACTERS = 60;
 
-interface Findings {
+interface Structure {
   columns: Column[];
   array?: RowArray;
 }
 
-export async function beginSurvey(text: Text, opening: Opening): Promise<Surveyor<Findings>> {
+export async function createAnalyzer(text: Text, opening: Opening): Promise<Analyzer<Structure>> {
   const array = await findRowArray(text, opening);
   const head = await text.peek(array?.start ?? 0);
   await text.skip(head.length);
@@ -61,7 +61,7 @@ export async function beginSurvey(text: Text, opening: Opening): Promise<Surveyo
 
 /** What follows the array of rows: the rest of the objects around it, and then nothing. */
 class Tail {
-  private readonly skimmer = new Skimmer();
+  private readonly skipper = new Skipper();
   private open: number;
 
   /** `chosen`: the user named the array, and so knows that all else is left out. */
@@ -79,7 +79,7 @@ class Tail {
   /** Gives how much of `bytes` is dealt with. */
   take(bytes: Buffer, at: number, last: boolean, placeOf: (at: number) => string): number {
     for (; this.open > 0; at++) {
-      if ((at = this.skimmer.valueEnd(bytes, at)) < 0) return last ? bytes.length : wholeCharacters(bytes);
+      if ((at = this.skipper.valueEnd(bytes, at)) < 0) return last ? bytes.length : wholeCharacters(bytes);
       if (bytes[at] !== COMMA) this.open--;
       else if (!this.chosen) throw rowsOrOneRow(this.array);
     }
@@ -89,7 +89,7 @@ class Tail {
   }
 }
 
-/** Leaves a character that may be cut for the next time. Seeing its bytes twice changes nothing for a skimmer. */
+/** Leaves a character that may be cut for the next time. Seeing its bytes twice changes nothing for the skipper. */
 function wholeCharacters(bytes: Buffer): number {
   let end = bytes.length;
   while (end > 0 && bytes[end - 1] >> 6 === 0b10) end--;
