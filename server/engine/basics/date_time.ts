@@ -3,7 +3,6 @@ import type { ReadOptions } from '../../../common/formats';
 import type { TimeUnit } from '../../../common/values';
 import { COLON, COMMA, isLetter, LOWER, MINUS, PLUS, POINT, SLASH, SPACE, spells, ZERO } from './ascii';
 import { DAY_SECONDS, daysOf, FRACTION_DIGITS, isDate } from './calendar';
-import type { FixedBuilder } from '../columns/builders';
 import { highWord, TENS } from './arithmetic';
 
 export type DateOrder = NonNullable<ReadOptions['dateOrder']>;
@@ -31,8 +30,8 @@ export class DateTimeParser {
   private month = 0;
   private day = 0;
   /** From midnight, less the offset. */
-  private seconds = 0;
-  private fraction = 0;
+  seconds = 0;
+  fraction = 0;
   private bytes: Uint8Array = Buffer.alloc(0);
   private at = 0;
   private end = 0;
@@ -78,7 +77,7 @@ export class DateTimeParser {
   }
 
   /** Adds its count of `unit` to a 64-bit column, or says that it is too fine or too far for that. */
-  addCountTo(column: FixedBuilder, unit: TimeUnit): boolean {
+  addCountTo(column: { addWords(high: number, low: number): void }, unit: TimeUnit): boolean {
     const digits = FRACTION_DIGITS[unit];
     const finer = this.digits - digits;
     const fraction = finer > 0 ? this.fraction / TENS[finer] : this.fraction * TENS[-finer];

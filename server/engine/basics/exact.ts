@@ -1,5 +1,4 @@
 /** Numbers, times and UUIDs read from their text, with no digit lost. */
-import { DAY_MS, DAY_NANOS, ERA_DAYS, ERA_YEARS } from './calendar';
 
 /** `digits` times ten to the `exponent`. Zero has no digits; others have no leading zero. */
 export interface Numeral {
@@ -56,14 +55,6 @@ export const fitsLong = (value: number | bigint) => value >= -(2 ** 63) && value
 
 const HOUR_NANOS = 3_600_000_000_000n;
 
-export interface Moment {
-  /** Since 1970, in UTC where it has a `zone`. */
-  nanos: bigint;
-  hasTime: boolean;
-  fractionDigits: number;
-  zone?: string;
-}
-
 /** A time of day, or a longer or negative one, in nanoseconds. */
 export function parseClock(text: string): bigint | undefined {
   const [, minus, hours, minutes, seconds = 0, fraction = ''] =
@@ -72,25 +63,6 @@ export function parseClock(text: string): bigint | undefined {
   const inHour = (Number(minutes) * 60 + Number(seconds)) * 1e9 + Number(fraction.padEnd(9, '0'));
   const nanos = BigInt(hours) * HOUR_NANOS + BigInt(inHour);
   return minus ? -nanos : nanos;
-}
-
-/** An ISO 8601 date, with or without a time and a zone. */
-export function parseMoment(text: string): Moment | undefined {
-  const [, year, month, day, time, zone] =
-    /^(\d{4}|[+-]\d{4,12})-(\d\d)-(\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/.exec(text) ?? [];
-  if (year === undefined) return undefined;
-  const eras = Math.floor((Number(year) - 2000) / ERA_YEARS);
-  const date = new Date(Date.UTC(Number(year) - eras * ERA_YEARS, Number(month) - 1, Number(day)));
-  const clock = parseClock(time ?? '00:00');
-  const offset = zone === undefined || zone === 'Z' ? 0n : parseClock(zone.replace('+', ''));
-  if (date.getUTCMonth() !== Number(month) - 1 || offset === undefined) return undefined;
-  if (clock === undefined || clock >= DAY_NANOS) return undefined;
-  return {
-    nanos: BigInt(date.getTime() / DAY_MS + eras * ERA_DAYS) * DAY_NANOS + clock - offset,
-    hasTime: time !== undefined,
-    fractionDigits: time?.split('.')[1]?.length ?? 0,
-    zone,
-  };
 }
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;

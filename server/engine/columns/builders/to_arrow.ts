@@ -2,7 +2,8 @@
 import * as arrow from 'apache-arrow';
 import type { ValueType } from '../../../../common/values';
 import { DAY_NANOS, FRACTION_DIGITS, JULIAN_DAY_OF_1970 } from '../../basics/calendar';
-import { parseMoment, unscaled } from '../../basics/exact';
+import { unscaled } from '../../basics/exact';
+import { parseIsoDate } from '../../basics/iso_dates';
 import { builderFor, FixedBuilder, ListBuilder, StructBuilder } from '.';
 import type { BooleanBuilder, Builder, BytesBuilder } from '.';
 
@@ -27,7 +28,7 @@ function filler<Into extends Builder, Value>(builder: Into, add: (into: Into, va
   };
 }
 
-const nanosOf = (text: string) => parseMoment(text)?.nanos as bigint;
+const nanosOf = (text: string) => parseIsoDate(text)?.nanos as bigint;
 
 function fillerOf(type: ValueType): Filler {
   const leaf = <Into extends Builder, Value = string>(add: (into: Into, value: Value) => void) =>

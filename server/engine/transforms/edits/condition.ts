@@ -1,7 +1,8 @@
 /** Tests one value against a filter. The value is given as the document would spell it, so no digit is lost. */
 import { Problem } from '../../../../common/problem';
 import { typeName, type Column, type ValueType } from '../../../../common/values';
-import { compareNumerals, order, parseClock, parseMoment, parseNumeral } from '../../basics/exact';
+import { compareNumerals, order, parseClock, parseNumeral } from '../../basics/exact';
+import { parseIsoDate } from '../../basics/iso_dates';
 import type { Filter } from '../../sources/processing';
 import { patternOf } from './pattern';
 
@@ -63,10 +64,10 @@ function comparatorBy<Key>(expects: string, keyOf: (text: string) => Key | undef
 
 const INSTANTS = comparatorBy(
   'a date or time such as 2024-02-29T12:00:00Z',
-  (text) => parseMoment(text)?.nanos,
+  (text) => parseIsoDate(text)?.nanos,
 );
 const LOCAL_TIMES = comparatorBy('a date or time with no zone, such as 2024-02-29T12:00:00', (text) => {
-  const moment = parseMoment(text);
+  const moment = parseIsoDate(text);
   return moment?.zone ? undefined : moment?.nanos;
 });
 
@@ -119,7 +120,7 @@ export function conditionOf(filter: Filter, { type, inferred }: Column): (value:
   const comparator = comparatorOf(type, numeric);
   // One stray value makes text of a column, and as text 100 is below 65.
   const isGuessedText = inferred && comparator === TEXT && !(type.kind === 'string' && type.dates);
-  if (/^[<>]/.test(operator) && isGuessedText && (parseNumeral(operands[0]) || parseMoment(operands[0])))
+  if (/^[<>]/.test(operator) && isGuessedText && (parseNumeral(operands[0]) || parseIsoDate(operands[0])))
     throw refusal(
       'which would be ordered letter by letter. Name what stands for no value in the read option nulls, or set numeric to compare numbers',
     );

@@ -1,7 +1,8 @@
 /** The processors that every host has. Each one becomes an edit, which is made while rows are read. */
 import { Problem } from '../../../../common/problem';
 import type { ProcessorSpec, PropertySpec } from '../../../../common/processors';
-import { fitsLong, parseMoment } from '../../basics/exact';
+import { fitsLong } from '../../basics/exact';
+import { parseIsoDate } from '../../basics/iso_dates';
 import type { Constant } from '../../sources/entry';
 import { isDay } from '../../sources/partitions';
 import { OPERATORS, type Edit, type Filter } from '../../sources/processing';
@@ -49,7 +50,7 @@ const ADDED: Record<string, (text: string) => Omit<Constant, 'name'> | false> = 
   date: (text) => isDay(text) && { type: { kind: 'date' }, json: JSON.stringify(text) },
   timestamp(text) {
     const iso = /^\d{1,14}$/.test(text) ? new Date(Number(text)).toISOString() : text;
-    const valid = /^\d{4}-.{5}T.{8}(\.\d+)?Z$/.test(iso) && parseMoment(iso) !== undefined;
+    const valid = /^\d{4}-.{5}T.{8}(\.\d+)?Z$/.test(iso) && parseIsoDate(iso) !== undefined;
     return valid && { type: { kind: 'timestamp', unit: 'ms', utc: true }, json: JSON.stringify(iso) };
   },
 };

@@ -3,7 +3,7 @@ import { types } from 'util';
 import type { Limits } from '../../../../../common/limits';
 import type { Column, ValueType } from '../../../../../common/values';
 import { FRACTION_DIGITS } from '../../../basics/calendar';
-import { parseMoment } from '../../../basics/exact';
+import { parseIsoDate } from '../../../basics/iso_dates';
 import { isJsonLine } from '../../../documents/values/json';
 import type { Stored } from '../../../columns/builders/to_arrow';
 import { joinPath } from '../../../columns/schema';
@@ -38,7 +38,7 @@ function kindOf(value: unknown): Kind | undefined {
 
 function spells(text: string, type: ValueType): boolean {
   if (type.kind === 'json') return isJsonLine(text);
-  const moment = parseMoment(text);
+  const moment = parseIsoDate(text);
   if (type.kind === 'string') return moment !== undefined && /^\d{4}-\S+$/.test(text);
   if (type.kind !== 'timestamp') return moment?.hasTime === false && text.length <= '+999999-12-31'.length;
   return (
