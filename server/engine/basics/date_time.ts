@@ -7,14 +7,12 @@ import { highWord, TENS } from './arithmetic';
 
 export type DateOrder = NonNullable<ReadOptions['dateOrder']>;
 
-const MONTHS = 'january february march april may june july august september october november december'.split(
-  ' ',
+export const MONTHS =
+  'January February March April May June July August September October November December'.split(' ');
+const MONTH_SPELLINGS = MONTHS.map((name) => name.toLowerCase()).map((name) =>
+  name === 'september' ? ['sep', 'sept', name] : [name.slice(0, 3), name],
 );
-const MONTH_SPELLINGS = MONTHS.map((name) => [
-  name.slice(0, 3),
-  name,
-  ...(name === 'september' ? ['sept'] : []),
-]);
+const UTC_NAMES = ['z', 'utc', 'gmt'];
 const LETTER_T = 0x74;
 
 /** The date or time that was read last. One instance serves any number of values. */
@@ -212,12 +210,7 @@ export class DateTimeParser {
     this.zoned = true;
     this.take(SPACE);
     const sign = this.take(PLUS) ? 1 : this.take(MINUS) ? -1 : 0;
-    if (sign === 0)
-      return (
-        spells(bytes, this.at, end, 'z') ||
-        spells(bytes, this.at, end, 'utc') ||
-        spells(bytes, this.at, end, 'gmt')
-      );
+    if (sign === 0) return UTC_NAMES.some((name) => spells(bytes, this.at, end, name));
     const hours = this.number(2, 2);
     const minutes = this.take(COLON) || this.at < end ? this.number(2, 2) : 0;
     this.seconds -= sign * (hours * 3600 + minutes * 60);

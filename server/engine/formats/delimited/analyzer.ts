@@ -133,6 +133,8 @@ export async function createAnalyzer(text: Text, { options, limits }: Opening): 
       const unnamed = fields ? kept.slice(fields.length).map(({ name }) => quote(name)) : [];
       if (unnamed.length > 0) all.push(`Kept, though the schema does not name them: ${unnamed.join(', ')}.`);
       all.push(...onColumns);
+      const more = all.splice(MOST_NOTICES).length;
+      if (more > 0) all.push(`And ${plural(more, 'more notice')} like these.`);
       return {
         layout,
         columns: typed.map(({ column }) => column),
@@ -142,13 +144,7 @@ export async function createAnalyzer(text: Text, { options, limits }: Opening): 
           convention: typed[at].convention,
         })),
         quotesAll,
-        notices:
-          all.length > MOST_NOTICES
-            ? [
-                ...all.slice(0, MOST_NOTICES),
-                `And ${plural(all.length - MOST_NOTICES, 'more notice')} like these.`,
-              ]
-            : all,
+        notices: all,
         readWith: {
           ...layoutOptions,
           ...identityOptions(options, ['decimalMark', 'dateOrder'], (some) => typeWith(some).typed),

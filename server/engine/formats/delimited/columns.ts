@@ -33,15 +33,8 @@ export interface Typed {
 }
 
 /** Grouped digits such as 555 123 456 and 192.168.100.200 are identifiers, not quantities. */
-function looksLikeCodes({
-  scale,
-  grouped,
-  groupedBySpace,
-  values,
-  whole,
-  leastWhole,
-  votes,
-}: ColumnStats): boolean {
+function looksLikeCodes(stats: ColumnStats): boolean {
+  const { scale, grouped, groupedBySpace, values, whole, leastWhole, votes } = stats;
   if (scale > 0) return false;
   const isUniform = grouped === values && whole === leastWhole && whole >= IDENTIFIER_DIGITS;
   return groupedBySpace || (isUniform && !votes['.']);

@@ -4,7 +4,7 @@ import type { AvroField, Shape } from '../avro/schema';
 import { structOf, type Builder, type BytesBuilder, type FixedBuilder } from '../../columns/builders';
 import { refusal } from '../damage';
 import type { Batch, Refusal } from '../format';
-import type { Decoding } from '../text/table';
+import { rowText, type Decoding } from '../text/table';
 import { cellWriter, type CellWriter } from './cells';
 import { FieldValue } from './field';
 import { rejectionOf } from './layout';
@@ -14,7 +14,6 @@ import { quote } from './values';
 
 /** Short rows of many columns take far more room as a batch than as text. */
 const BATCH = { rows: 65_536, slotBytes: 8 * 1024 * 1024, textBytes: 2 * 1024 * 1024 };
-const SHOWN_CHARACTERS = 1000;
 const ABSENT = -1;
 
 /** Fills one column. */
@@ -135,7 +134,12 @@ export function decoding({ layout, sources, quotesAll, readWith }: Structure, co
         for (let at = 0; reason === undefined && at < decoders.length; at++) reason = decoders[at].fill(row);
         if (reason !== undefined) {
           rows.truncate(rows.length);
-          refused.push({ offset: rows.length, reason, line: row.line, text: shownText(row) });
+          refused.push({
+            offset: rows.length,
+            reason,
+            line: row.line,
+            text: rowText(row.bytes, row.start, row.end),
+          });
         }
         rows.close();
       }
@@ -153,10 +157,4 @@ export function decoding({ layout, sources, quotesAll, readWith }: Structure, co
       }
     };
   };
-}
-
-function shownText({ bytes, start, end }: Scanner): string {
-  return bytes
-    .toString('utf8', start, Math.min(end, start + 4 * SHOWN_CHARACTERS))
-    .slice(0, SHOWN_CHARACTERS);
 }

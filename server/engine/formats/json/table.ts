@@ -8,13 +8,11 @@ import { columnsAsWritten } from '../as_text';
 import { BadRow } from '../../columns/builders/rows';
 import type { Format, Opening, Table } from '../format';
 import { analyze } from '../text/analysis';
-import { textTable, type Decoding } from '../text/table';
+import { rowText, textTable, type Decoding } from '../text/table';
 import { RowFiller } from './fillers';
 import { countLines, Elements, Sequence } from './scanners';
 import { createAnalyzer } from './analyzer';
 
-const REFUSED_CHARACTERS = 1000;
-const LONGEST_CHARACTER = 4;
 const MOST_NOTICES = 5;
 
 const MIXED = {
@@ -49,12 +47,7 @@ function decodingOf(columns: Column[], inArray: boolean, limits: Limits): Decodi
           const { start, at } = scanner;
           line += countLines(bytes, counted, start);
           counted = start;
-          const text = bytes.toString(
-            'utf8',
-            start,
-            Math.min(at, start + LONGEST_CHARACTER * REFUSED_CHARACTERS),
-          );
-          rows.refuse({ reason, line, text: text.slice(0, REFUSED_CHARACTERS) });
+          rows.refuse({ reason, line, text: rowText(bytes, start, at) });
         }
         if (rows.full) yield rows.finish();
       }

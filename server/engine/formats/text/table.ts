@@ -19,6 +19,10 @@ export interface Rows {
 /** Given rising positions of columns, makes what decodes them. It serves one reading, block after block. */
 export type Decoding = (columns: number[]) => (rows: Rows) => Iterable<Batch>;
 
+/** The first 1,000 characters of a rejected row. */
+export const rowText = (bytes: Buffer, start: number, end: number) =>
+  bytes.toString('utf8', start, Math.min(end, start + 4000)).slice(0, 1000);
+
 export function textTable(
   source: ByteSource,
   opening: Opening,
@@ -59,14 +63,8 @@ export function textTable(
     batches: ({ columns: chosen, from = 0, to = rows } = {}) => read(blocks, [[from, to]], chosen),
     sample(wanted, chosen) {
       const within = rows <= wanted ? blocks : sampleBlocks;
-      return read(
-        within,
-        spread(
-          sum(within, (block) => block.rows),
-          wanted,
-        ),
-        chosen,
-      );
+      const total = sum(within, (block) => block.rows);
+      return read(within, spread(total, wanted), chosen);
     },
   };
 }

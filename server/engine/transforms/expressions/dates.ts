@@ -1,13 +1,11 @@
 /** Writes and reads dates by the patterns of Java's DateTimeFormatter, in US English as NiFi does. */
 import { DAY_MS } from '../../basics/calendar';
+import { MONTHS } from '../../basics/date_time';
 import { type Clock, clockOf } from './clocks';
 import { cached, quoted, spend } from './limits';
 import { Pattern } from './patterns';
 
 const MOST_LENGTH = 200;
-const MONTHS = 'January February March April May June July August September October November December'.split(
-  ' ',
-);
 const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 // prettier-ignore
 const ZONE_NAMES: Record<string, string> = {
