@@ -3,20 +3,51 @@ const { defineConfig, globalIgnores } = require('eslint/config');
 const reactHooks = require('eslint-plugin-react-hooks');
 const globals = require('globals');
 const typescript = require('typescript-eslint');
-const oneWayImports = require('./scripts/lint/one_way_imports');
+const importRules = require('./scripts/lint/import_rules');
 
 const SOURCE = ['{common,public,server}/**/*.{ts,tsx}'];
 
-const SERVER_LAYERS = [
-  'server/standalone',
-  'server',
-  'server/routes',
-  'server/engine/run',
-  'server/engine',
-  'server/engine/basics',
-  'common',
+const inEngine = (names) => names.map((name) => `server/engine/${name}`);
+
+/** Top first. A folder imports only from rows below its own. */
+const ENGINE_ROWS = [
+  ['engine.ts'],
+  ['flows'],
+  ['load', 'sync', 'convert'],
+  ['planner', 'runs'],
+  ['worker'],
+  ['ledger', 'outputs'],
+  ['opensearch', 'transforms'],
+  ['documents'],
+  ['plan'],
+  ['sources'],
+  ['formats'],
+  ['stores', 'columns'],
+  ['basics'],
+].map(inEngine);
+
+const LAYERS = [
+  [['server/standalone'], ['server'], ['server/routes'], ...ENGINE_ROWS, ['common']],
+  [['public'], ['common']],
 ];
-const BROWSER_LAYERS = ['public', 'common'];
+
+const THREADS = {
+  mainThread: [
+    'server/index.ts',
+    'server/plugin.ts',
+    'server/data_source.ts',
+    'server/routes',
+    'server/standalone',
+    ...inEngine(['engine.ts', 'flows', 'load', 'sync', 'convert', 'planner', 'runs', 'worker']),
+    ...inEngine(['ledger', 'opensearch']),
+  ],
+  /** What decodes a file's content or blocks its thread. Whatever imports these is worker code too. */
+  workersOnly: [
+    'apache-arrow',
+    ...inEngine(['worker/thread', 'formats', 'columns/arrow_data.ts']),
+    ...inEngine(['stores/local/store.ts', 'stores/local/writes.ts', 'stores/remote']),
+  ],
+};
 
 module.exports = defineConfig(
   globalIgnores(['build', 'dist', 'target']),
@@ -32,9 +63,11 @@ module.exports = defineConfig(
   { rules: { eqeqeq: ['error', 'smart'] } },
   {
     files: SOURCE,
-    plugins: { project: { rules: { 'one-way-imports': oneWayImports } } },
+    plugins: { project: importRules },
     rules: {
-      'project/one-way-imports': ['error', SERVER_LAYERS, BROWSER_LAYERS],
+      'project/layers': ['error', LAYERS],
+      'project/no-cycles': 'error',
+      'project/worker-boundary': ['error', THREADS],
       'no-restricted-syntax': [
         'error',
         {

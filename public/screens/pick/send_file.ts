@@ -1,10 +1,11 @@
 import { UPLOAD_PART_BYTES } from '../../../common/api';
 import type { Upload } from '../../../common/api';
+import { backoffMs } from '../../../common/backoff';
 import { ApiError } from '../../api_client';
 import type { ApiClient } from '../../api_client';
 
 const ATTEMPTS = 8;
-const FIRST_WAIT_MS = 250;
+const BACKOFF = { firstMs: 350, jitter: true };
 const PASSING_STATUSES = [undefined, 408, 429, 502, 503, 504];
 
 /** Sends what the server lacks of the file. The browser streams each part from the disk. */
@@ -60,7 +61,6 @@ async function withRetries<Result>(send: () => Promise<Result>, signal: AbortSig
       const mayPass = error instanceof ApiError && PASSING_STATUSES.includes(error.status);
       if (!mayPass || signal.aborted || attempt === ATTEMPTS) throw error;
     }
-    const wait = FIRST_WAIT_MS * 2 ** (attempt - 1) * (0.5 + Math.random());
-    await new Promise((resolve) => setTimeout(resolve, wait));
+    await new Promise((resolve) => setTimeout(resolve, backoffMs(attempt, BACKOFF)));
   }
 }

@@ -26,3 +26,8 @@ export function daysOf(year: number, month: number, day: number): number {
   const dayOfYear = (((153 * (month > 2 ? month - 3 : month + 9) + 2) / 5) | 0) + day - 1;
   return years * 365 + leapDays + dayOfYear - ERA_DAYS - DAYS_FROM_MARCH_0000_TO_1970;
 }
+
+/** Whether the text is a date that exists, written as `YYYY-MM-DD`. */
+export function isDay(text: string): boolean {
+  return /^\d{4}-\d\d-\d\d$/.test(text) && Boolean(new Date(text).toJSON()?.startsWith(text));
+}

@@ -1,6 +1,12 @@
 /** Finds a column again in another file's schema, and looks into types. */
 import { type Column, elementType, type ValueType } from '../../../common/values';
 
+/** A value that every row of a file gains, such as a partition's. */
+export interface Constant extends Column {
+  /** The value as JSON text. Unset for null. */
+  json?: string;
+}
+
 /** Names one column at any depth, the same in every file. It starts with the address of its parent. */
 export function addressOf(parent: string, name: string, occurrence: number): string {
   return `${parent}${occurrence}${JSON.stringify(name)}`;

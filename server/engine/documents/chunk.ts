@@ -1,5 +1,5 @@
 import type { NoteKind } from '../../../common/report';
-import type { Refusal } from '../formats/format';
+import type { Refusal } from '../columns/batch';
 
 /** What surrounds each document. */
 export type Framing =

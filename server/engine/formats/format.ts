@@ -1,27 +1,8 @@
-import type { RecordBatch } from 'apache-arrow';
 import type { ReadOptions } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
 import type { Column } from '../../../common/values';
+import type { Batch } from '../columns/batch';
 import type { ByteSource } from '../stores/store';
-import type { PlainBatch } from './plain/layout';
-
-/** A row that the file does not give whole, such as a ragged one. Its values in the batch are null. */
-export interface Refusal {
-  offset: number;
-  /** Names the column and never the value or the line, so that reasons group. */
-  reason: string;
-  /** Where it starts in a text file, from 1, and its first 1,000 characters. */
-  line?: number;
-  text?: string;
-}
-
-/** A row that is left out keeps its place and number. */
-export type Batch = RecordBatch & {
-  /** A 1 for each row that a flow's processors leave out. */
-  filtered?: Uint8Array;
-  /** By rising offset. */
-  refused?: Refusal[];
-};
 
 export interface Selection {
   /** Rising positions in `Table.columns`. Default: all. */
@@ -95,14 +76,4 @@ export interface Opening {
 export interface Format {
   /** Reads only what the columns and the row count need. */
   open(source: ByteSource, opening: Opening): Promise<Table>;
-}
-
-/**
- * Batches to bytes. Each call gives the next bytes of the file, in buffers that the caller may keep, and must be
- * drained before the next. The same batches always give the same bytes, so a retry can recognise its own file.
- * A value that the format cannot hold exactly is a `Problem` that names its column.
- */
-export interface TableWriter {
-  write(batch: PlainBatch): Iterable<Uint8Array>;
-  end(): Iterable<Uint8Array>;
 }

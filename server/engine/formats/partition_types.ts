@@ -1,7 +1,7 @@
 /** A folder's name holds no type. So a file that we write into partitions notes their types, and we read them back. */
 import { typeName, type Column, type TimeUnit, type ValueType } from '../../../common/values';
-import type { Constant } from '../sources/entry';
-import { isDay } from '../sources/partitions';
+import type { Constant } from '../columns/schema';
+import { isDay } from '../basics/calendar';
 
 /** The key in a Parquet or Avro file's metadata. Its value has a line for each column: the type, a tab, the name. */
 export const PARTITION_NOTE = 'parquet-ingest.partitions';

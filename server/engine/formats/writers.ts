@@ -1,26 +1,9 @@
-/** The formats that are written from columns. NDJSON is written from documents. For workers only. */
+/** The formats that are written from columns. NDJSON is written from documents. */
 import { COMPRESSIONS, type Compression, type OutputFormat } from '../../../common/formats';
 import { Problem } from '../../../common/problem';
 import type { Column } from '../../../common/values';
-import type { TableWriter } from './format';
-import { loadCompressor, type Compress } from './writing/compressors';
-
-export interface WriteOptions {
-  /** Default: the format's first. */
-  compression?: Compression;
-  /** About how large an ORC stripe or a Parquet row group may grow. */
-  stripeBytes?: number;
-  /** For the metadata of a Parquet or Avro file. */
-  notes?: Record<string, string>;
-}
-
-export interface Writing extends WriteOptions {
-  compression: Compression;
-  stripeBytes: number;
-  compress: Compress;
-}
-
-export type WriterClass = new (columns: Column[], writing: Writing) => TableWriter;
+import { loadCompressor } from './writing/compressors';
+import type { TableWriter, WriteOptions, WriterClass } from './writing/table_writer';
 
 const STRIPE_BYTES = 64 * 1024 * 1024;
 

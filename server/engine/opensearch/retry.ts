@@ -1,10 +1,10 @@
 /** How long, and in what steps, a busy or absent cluster is waited for. */
 import { setTimeout as sleep } from 'timers/promises';
+import { backoffMs } from '../../../common/backoff';
 import { Problem } from '../../../common/problem';
 import { ClusterError } from './errors';
 
-const FIRST_WAIT_MS = 100;
-const LONGEST_WAIT_MS = 5000;
+const BACKOFF = { firstMs: 100, maxMs: 5000, jitter: true };
 /** Once a run is stopping, its last writes get only this long. */
 const HURRIED_MS = 3000;
 
@@ -23,7 +23,7 @@ export class RetryPolicy {
 
   /** For one piece of work: a function that waits after each failure, or throws when that cannot help. */
   backOff(): (error: unknown) => Promise<void> {
-    let ceiling = FIRST_WAIT_MS;
+    let failures = 0;
     let since: number | undefined;
     return async (error) => {
       if (!(error instanceof ClusterError) || !error.transient) throw error;
@@ -31,8 +31,7 @@ export class RetryPolicy {
       if (waited >= (this.stopping.aborted ? HURRIED_MS : this.limitMs)) {
         throw new Problem('unavailable', `${error.message} (tried for ${Math.round(waited / 1000)} s)`);
       }
-      const wait = (ceiling * (1 + Math.random())) / 2;
-      ceiling = Math.min(ceiling * 2, LONGEST_WAIT_MS);
+      const wait = backoffMs(++failures, BACKOFF);
       this.last = { message: error.message, until: Date.now() + wait + 1000 };
       await sleep(wait);
     };

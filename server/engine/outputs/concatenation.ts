@@ -1,4 +1,4 @@
-/** Joins text files line by line, where that gives a file of the same kind. For workers only. */
+/** Joins text files line by line, where that gives a file of the same kind. */
 import { createHash } from 'crypto';
 import { formatByName } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';

@@ -1,4 +1,4 @@
-/** Sorts rows into `key=value` folders, spelt as Hive spells them. For workers only. */
+/** Sorts rows into `key=value` folders, spelt as Hive spells them. */
 import type { Limits } from '../../../common/limits';
 import type { Field } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
@@ -7,8 +7,8 @@ import { formatCount } from '../../../common/wording';
 import { bufferOf } from '../basics/bytes';
 import { addToGroup } from '../basics/collections';
 import { createEncoder } from '../documents/encoder';
-import type { Batch, Refusal } from '../formats/format';
-import type { Constant } from '../sources/entry';
+import type { Batch, Refusal } from '../columns/batch';
+import type { Constant } from '../columns/schema';
 import { NULL_VALUE } from '../sources/partitions';
 
 /** The offsets of a batch's rows, by folder. Those that are filtered or refused are in none. */

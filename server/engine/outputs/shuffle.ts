@@ -1,6 +1,6 @@
 /**
  * Gathers each partition's rows, in memory and past that on disk. So only one writer is at work at a time, and its
- * row groups are full, however many partitions there are and however their rows are mixed. For workers only.
+ * row groups are full, however many partitions there are and however their rows are mixed.
  */
 import { open, type FileHandle } from 'fs/promises';
 import { join as joinPath } from 'path';
@@ -9,7 +9,7 @@ import { Problem } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import { addToGroup, sum } from '../basics/collections';
 import { causeOf } from '../basics/system_errors';
-import type { Batch } from '../formats/format';
+import type { Batch } from '../columns/batch';
 import type { ToPlain } from '../formats/plain';
 import type { PlainBatch } from '../formats/plain/layout';
 import { Scratch } from '../stores/local/scratch';

@@ -1,4 +1,4 @@
-/** Turns batches into a format's bytes: NDJSON from documents, and the others from columns. For workers only. */
+/** Turns batches into a format's bytes: NDJSON from documents, and the others from columns. */
 import { gzipSync } from 'zlib';
 import type { OutputFormat } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
@@ -10,12 +10,13 @@ import type { Column } from '../../../common/values';
 import { addToGroup } from '../basics/collections';
 import type { Chunk } from '../documents/chunk';
 import { createEncoder } from '../documents/encoder';
-import type { Batch, Refusal, TableWriter } from '../formats/format';
+import type { Batch, Refusal } from '../columns/batch';
+import type { TableWriter } from '../formats/writing/table_writer';
 import { PARTITION_NOTE, partitionNote } from '../formats/partition_types';
 import { plainFor } from '../formats/plain';
 import { matchByName } from '../formats/plain/widen';
 import { createWriter } from '../formats/writers';
-import type { Constant } from '../sources/entry';
+import type { Constant } from '../columns/schema';
 import type { OutputSchema } from './schema';
 import type { OutputChunk } from './chunk';
 import type { Sorted } from './partitions';

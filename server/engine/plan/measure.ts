@@ -1,4 +1,4 @@
-/** Reads profiles off Arrow batches. For workers only. */
+/** Reads profiles off Arrow batches. */
 import { isUtf8 } from 'buffer';
 import { type Data, DataType, makeVector, type RecordBatch } from 'apache-arrow';
 import type { ValueType } from '../../../common/values';

@@ -1,5 +1,5 @@
 /** What a look at a column's values found. Plain data, made in workers and merged over files. */
-import type { Constant } from '../sources/entry';
+import type { Constant } from '../columns/schema';
 import { addressOf } from '../columns/schema';
 
 export interface Profile {

@@ -1,13 +1,7 @@
 import type { InputFormat, ReadOptions } from '../../../common/formats';
-import type { Column } from '../../../common/values';
+import type { Constant } from '../columns/schema';
 import type { Processing } from './processing';
 import type { FileFacts, StoreAddress } from '../stores/store';
-
-/** A value that every row of a file gains, such as a partition's. */
-export interface Constant extends Column {
-  /** The value as JSON text. Unset for null. */
-  json?: string;
-}
 
 /** How a part is read. The caller sets `options`, and planning fills in the rest. */
 export interface ReadSettings {

@@ -1,7 +1,9 @@
 /** The values of `key=value` folders. */
 import { Problem } from '../../../common/problem';
 import type { ValueType } from '../../../common/values';
-import type { Constant, Part } from './entry';
+import { isDay } from '../basics/calendar';
+import type { Constant } from '../columns/schema';
+import type { Part } from './entry';
 import { isPartition, unescaped } from '../stores/names';
 
 export const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__';
@@ -36,8 +38,4 @@ export function recognizeDates(parts: Part[]): void {
   for (const constant of constants) {
     if (days.has(constant.name) && !others.has(constant.name)) constant.type = { kind: 'date' };
   }
-}
-
-export function isDay(text: string): boolean {
-  return /^\d{4}-\d\d-\d\d$/.test(text) && Boolean(new Date(text).toJSON()?.startsWith(text));
 }

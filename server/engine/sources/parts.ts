@@ -1,6 +1,7 @@
 /** Turns files into parts, each with its path in its data set and its partition values. */
 import { Problem } from '../../../common/problem';
-import type { Constant, Part } from './entry';
+import type { Constant } from '../columns/schema';
+import type { Part } from './entry';
 import { childPath, contains, hasParquetExtension, isGeneratedPart } from '../stores/names';
 import { because } from '../stores/problems';
 import type { FileFacts, FileStat, Store } from '../stores/store';

@@ -1,5 +1,5 @@
 /** A built-in step once its expressions are evaluated. Rows' identities hash these: never change their form. */
-import type { Constant } from './entry';
+import type { Constant } from '../columns/schema';
 
 export const OPERATORS = [
   '=',

@@ -1,4 +1,4 @@
-/** Opens files in turn. Small ones on a server are fetched ahead, or its latency would set the pace. For workers only. */
+/** Opens files in turn. Small ones on a server are fetched ahead, or its latency would set the pace. */
 import { openStore } from '.';
 import { RemoteFile, SMALL_FILE } from './remote/file';
 import type { OpenFile, StoredFile } from './store';

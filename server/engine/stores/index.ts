@@ -2,7 +2,7 @@ import { LocalStore } from './local/store';
 import { RemoteStore } from './remote/store';
 import type { Store, StoreAddress } from './store';
 
-/** For workers only: a store may block its thread. Opening one costs nothing. */
+/** Opening a store does no I/O. */
 export function openStore(address: StoreAddress): Store {
   return address.kind === 'local' ? new LocalStore(address.directory) : new RemoteStore(address);
 }

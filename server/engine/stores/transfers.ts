@@ -1,4 +1,4 @@
-/** Delivering, moving and deleting files, between any two stores. For workers only. */
+/** Delivering, moving and deleting files, between any two stores. */
 import { posix } from 'path';
 import { messageOf, Problem } from '../../../common/problem';
 import { causeOf } from '../basics/system_errors';

@@ -1,4 +1,4 @@
-/** Opens a file as its processors leave it. Planning and loading both read through this. For workers only. */
+/** Opens a file as its processors leave it. Planning and loading both read through this. */
 import { posix } from 'path';
 import type { InputFormat, ReadOptions } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
@@ -12,9 +12,9 @@ import { addressesBefore, applyEdits, columnOf, pathTo } from './edits/views';
 import { openFormat } from '../formats';
 import type { Table } from '../formats/format';
 import { asFolderText, withNotedTypes } from '../formats/partition_types';
-import { place } from '../columns/schema';
+import { place, type Constant } from '../columns/schema';
 import { openStore } from '../stores';
-import type { Constant, Part } from '../sources/entry';
+import type { Part } from '../sources/entry';
 import type { OpenFile, StoreAddress } from '../stores/store';
 
 type Processed = Pick<Part, 'path' | 'constants' | 'processing' | 'read'> & { store: StoreAddress };

@@ -1,10 +1,8 @@
 /** Long-lived worker threads. Whatever touches a file's content runs in one, so no file can harm the host. */
 import { Worker } from 'worker_threads';
-import { messageOf, Problem, type ProblemKind } from '../../../common/problem';
+import { messageOf, Problem } from '../../../common/problem';
 import { KEEP_ALIVE } from '../basics/keep_alive';
-import type { Jobs } from './thread/main';
-
-export type JobReply = { value: unknown } | { message: string; kind?: ProblemKind };
+import type { JobReply, Jobs } from './thread/main';
 
 /** Jobs are short steps or give a pulse, so one that is silent for this long is stuck. */
 const JOB_TIMEOUT_MS = 300_000;

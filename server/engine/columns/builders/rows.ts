@@ -1,6 +1,6 @@
 /** Gathers rows into batches of a few megabytes. */
 import type { Limits } from '../../../../common/limits';
-import type { Batch, Refusal } from '../../formats/format';
+import type { Batch, Refusal } from '../batch';
 import type { StructBuilder } from './containers';
 
 const BATCH_BYTES = 4 * 1024 * 1024;

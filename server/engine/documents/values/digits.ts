@@ -1,7 +1,6 @@
 /** Whole numbers as digits. Each function stores at `at` and returns the position after what it stored. */
 import { MINUS, ZERO } from '../../basics/ascii';
-
-const TWO_32 = 2 ** 32;
+import { remainder, toDouble } from '../../basics/int64';
 
 /** The four digits of each number below 10,000, as a little-endian word. */
 const QUADS = Int32Array.from({ length: 10_000 }, (_, n) => {
@@ -59,19 +58,6 @@ export function putWhole(view: DataView, at: number, value: number): number {
   if (value <= 0x7fffffff) return putNatural(view, at, value | 0);
   const upper = Math.floor(value / 1e8);
   return putPadded(view, putNatural(view, at, upper | 0), (value - upper * 1e8) | 0, 8);
-}
-
-/**
- * What is left of a 64-bit number, given by its low word, after `quotient` times `divisor`. A quotient worked
- * out in doubles is nearly right, so what is left is small, and the low words alone give it exactly.
- */
-export function remainder(low: number, quotient: number, divisor: number): number {
-  return (low - Math.imul(quotient, divisor)) | 0;
-}
-
-/** The nearest double to a signed 64-bit number. */
-export function toDouble(high: number, low: number): number {
-  return high * TWO_32 + (low >>> 0);
 }
 
 export function putUint64(view: DataView, at: number, high: number, low: number): number {

@@ -5,15 +5,6 @@ import { out } from '../output';
 import { valueTooLarge, type Context, type Writer } from '../writer';
 import { keywordLimit } from './keywords';
 
-export function isJsonLine(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return !/[\n\r]/.test(text);
-  } catch {
-    return false;
-  }
-}
-
 export function jsonWriter(context: Context): Writer {
   const limit = keywordLimit(context);
   return (data) => {

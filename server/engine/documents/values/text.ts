@@ -3,6 +3,7 @@ import { isAscii, isUtf8 } from 'buffer';
 import { spansOf } from '../../columns/arrow_data';
 import { QUOTE } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
+import { escapesIn } from '../../basics/json';
 import { out } from '../output';
 import { valueTooLarge, type Context, type Writer } from '../writer';
 import { writeBase64 } from './bytes';
@@ -18,16 +19,6 @@ for (let byte = 0; byte < 256; byte++) {
   const text = Buffer.from(JSON.stringify(String.fromCharCode(byte)).slice(1, -1), 'latin1');
   text.forEach((code, i) => ESCAPES.setUint8(8 * byte + i, code));
   ESCAPES.setUint8(8 * byte + 7, text.length);
-}
-
-/**
- * Zero when none of the four bytes needs an escape. Otherwise its lowest set bit is in the first that does.
- * Flipping one bit puts the quote just above the control characters, so one subtraction finds both.
- */
-export function escapesIn(word: number): number {
-  return (
-    (((word ^ 0x02020202) - 0x21212121) | 0 | (((word ^ 0x5c5c5c5c) - 0x01010101) | 0)) & ~word & 0x80808080
-  );
 }
 
 /** `source` may be read up to `readable`, which lets the end of a value go as a whole word too. */

@@ -11,9 +11,10 @@ import {
   FRACTION_DIGITS,
   JULIAN_DAY_OF_1970,
 } from '../../basics/calendar';
+import { TimeParts } from '../../basics/int64';
 import { copyWords, out } from '../output';
 import type { Context, Write, Writer } from '../writer';
-import { POWERS_OF_TEN, putAscii, putPadded, putQuad, putWhole, remainder, toDouble } from './digits';
+import { POWERS_OF_TEN, putAscii, putPadded, putQuad, putWhole } from './digits';
 import { Zone } from './zones';
 
 const MAX_LENGTH = 64;
@@ -86,39 +87,7 @@ export function dateWriter(context: Context): Writer {
   };
 }
 
-/** A 64-bit count of some unit, taken apart. One instance is refilled for every value. */
-export class Moment {
-  day = 0;
-  second = 0;
-  fraction = 0;
-
-  set(high: number, low: number, perSecond: number): this {
-    let seconds = Math.floor(toDouble(high, low) / perSecond);
-    let days = 0;
-    if (Math.abs(seconds) > 1e14) {
-      // Millions of years away, doubles no longer tell one second from the next.
-      const count = (BigInt(high) << 32n) | BigInt(low >>> 0);
-      const perDay = BigInt(perSecond * DAY_SECONDS);
-      const rest = Number(count % perDay);
-      days = Number(count / perDay);
-      seconds = Math.floor(rest / perSecond);
-      low = rest | 0;
-    }
-    let fraction = remainder(low, seconds, perSecond);
-    if (fraction < 0 || fraction >= perSecond) {
-      const carry = Math.floor(fraction / perSecond);
-      seconds += carry;
-      fraction -= carry * perSecond;
-    }
-    const day = Math.floor(seconds / DAY_SECONDS);
-    this.day = days + day;
-    this.second = (seconds - day * DAY_SECONDS) | 0;
-    this.fraction = fraction | 0;
-    return this;
-  }
-}
-
-const moment = new Moment();
+const moment = new TimeParts();
 
 /** Gives a writer of the timestamp with this day, second of the day, and fraction of so many digits. */
 export function momentWriter(utc: boolean, context: Context) {

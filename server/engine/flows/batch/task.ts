@@ -1,3 +1,4 @@
+import { backoffMs } from '../../../../common/backoff';
 import type { Flow, FlowOutput, FlowStage } from '../../../../common/flows';
 import type { Problem } from '../../../../common/problem';
 import type { RunReport } from '../../../../common/report';
@@ -44,11 +45,8 @@ export interface BatchContext {
 
 export const failedAt = (stage: FlowStage, reason: string) => ({ state: 'failed', stage, reason }) as const;
 
-const FIRST_WAIT_MS = 2000;
-const LONGEST_WAIT_MS = 300_000;
-
 /** Before something that may pass by itself is tried again. */
-export const waitAfter = (attempts: number) => Math.min(FIRST_WAIT_MS * 2 ** (attempts - 1), LONGEST_WAIT_MS);
+export const waitAfter = (attempts: number) => backoffMs(attempts, { firstMs: 2000, maxMs: 300_000 });
 
 /** When the cause is a server's and not the file's, the file waits for it to pass. */
 export function waitingAt(

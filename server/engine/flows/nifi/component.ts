@@ -4,7 +4,6 @@ import type { NifiNote } from '../../../../common/nifi';
 import { messageOf, Problem } from '../../../../common/problem';
 import { compile, type Expression } from '../../transforms/expressions';
 import { MOST_SOURCE } from '../../transforms/expressions/limits';
-import type { Definition } from './definition';
 import { currentName } from './renamed';
 
 export const componentJson = z.object({
@@ -46,7 +45,7 @@ export class Component {
   constructor(
     readonly json: z.output<typeof componentJson>,
     private readonly names: Names,
-    private readonly definition: Definition,
+    private readonly definition: { notes: NifiNote[]; services: Map<string, Component> },
   ) {
     this.type = json.type.slice(json.type.lastIndexOf('.') + 1);
     this.name = json.name || this.type;

@@ -1,5 +1,6 @@
 /** One instance at work on one flow: it polls, takes leases, and runs batches until it is told to stop. */
 import { setTimeout as sleep } from 'timers/promises';
+import { backoffMs } from '../../../../common/backoff';
 import type { FlowFile, FlowOutput, FolderSource } from '../../../../common/flows';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { RunReport } from '../../../../common/report';
@@ -24,7 +25,7 @@ const BATCH = { files: 200, bytes: 1024 ** 3 };
 /** With this many waiting for the cluster, no more are taken from the folder. */
 const MOST_QUEUED = 1000;
 const QUEUE_LOOK_MS = 2000;
-const LONGEST_PAUSE_MS = 60_000;
+const BACKOFF = { firstMs: 500, maxMs: 60_000 };
 const SWEEP_MS = 3_600_000;
 
 export interface RunnerOptions {
@@ -118,7 +119,7 @@ export class Runner {
         if (!busy) await this.alarm.sleep(Math.min(untilPoll, QUEUE_LOOK_MS));
       } catch (error) {
         this.report(error);
-        await this.alarm.sleep(Math.min(500 * 2 ** failures++, LONGEST_PAUSE_MS));
+        await this.alarm.sleep(backoffMs(++failures, BACKOFF));
       }
     }
   }

@@ -3,7 +3,7 @@ import { isUtf8 } from 'buffer';
 import type { Limits } from '../../../../common/limits';
 import { bufferOf } from '../../basics/bytes';
 import { parseUuid } from '../../basics/exact';
-import { isJsonLine } from '../../documents/values/json';
+import { isJsonLine } from '../../basics/json';
 import { joinPath } from '../../columns/schema';
 import { builderFor, BytesBuilder, ListBuilder, StructBuilder } from '../../columns/builders';
 import type { BooleanBuilder, Builder, FixedBuilder } from '../../columns/builders';

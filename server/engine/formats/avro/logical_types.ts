@@ -1,6 +1,8 @@
 /** What Avro's single values mean. */
 import type { TimeUnit, ValueType } from '../../../../common/values';
-import type { Definition } from './schema';
+
+/** A type or field as the schema's JSON has it. */
+export type Definition = Partial<Record<string, unknown>>;
 
 const PLAIN = {
   null: { kind: 'null' },

@@ -3,7 +3,7 @@ import type { Limits } from '../../../../common/limits';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { Column, ValueType } from '../../../../common/values';
 import { sum } from '../../basics/collections';
-import { isPrimitive, leafType, type Primitive } from './logical_types';
+import { isPrimitive, leafType, type Definition, type Primitive } from './logical_types';
 
 /** Avro names are ASCII words. A field of a column that is called otherwise keeps that name under this key. */
 export const ORIGINAL_NAME = 'originalName';
@@ -33,8 +33,6 @@ export interface AvroField extends Column {
   /** As the schema's JSON has it, except that a whole number of over 15 digits is a string. */
   default?: unknown;
 }
-
-export type Definition = Partial<Record<string, unknown>>;
 
 /** A schema that is not a record makes one column, `value`. */
 export function readAvroSchema(text: string, limits: Limits): AvroField[] {

@@ -1,7 +1,8 @@
 /** Avro container files. Opening walks the blocks' headers, which count their rows, and decodes nothing. */
 import type { ByteSource } from '../../stores/store';
 import { check, Damage, located } from '../damage';
-import type { Batch, Format, Opening, Table } from '../format';
+import type { Batch } from '../../columns/batch';
+import type { Format, Opening, Table } from '../format';
 import { remembered, type Weighed } from '../memory';
 import { spread } from '../sampling';
 import { codecNamed } from './codecs';

@@ -2,9 +2,8 @@
 import { buf as crc32 } from 'crc-32';
 import { createHash } from 'crypto';
 import type { Column } from '../../../../common/values';
-import type { TableWriter } from '../format';
 import type { PlainBatch } from '../plain/layout';
-import type { Writing } from '../writers';
+import type { WriterSettings, TableWriter } from '../writing/table_writer';
 import { Sink } from '../writing/sink';
 import { MAGIC, SYNC_BYTES } from './container';
 import { encoderOf, putLong, putSpan } from './encoders';
@@ -25,7 +24,7 @@ export class AvroWriter implements TableWriter {
 
   constructor(
     private readonly columns: Column[],
-    private readonly writing: Writing,
+    private readonly writing: WriterSettings,
   ) {
     const { head } = this;
     const schema = schemaText(columns);

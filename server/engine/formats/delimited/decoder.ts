@@ -3,7 +3,7 @@ import { typeName, type Column } from '../../../../common/values';
 import type { AvroField, Shape } from '../avro/schema';
 import { structOf, type Builder, type BytesBuilder, type FixedBuilder } from '../../columns/builders';
 import { refusal } from '../damage';
-import type { Batch, Refusal } from '../format';
+import type { Batch, Refusal } from '../../columns/batch';
 import { rowText, type Decoding } from '../text/table';
 import { cellWriter, type CellWriter } from './cells';
 import { FieldValue } from './field';

@@ -21,7 +21,7 @@ import {
   ZERO,
 } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
-import { escapesIn } from '../../documents/values/text';
+import { escapesIn } from '../../basics/json';
 import { grown } from '../../columns/builders/builder';
 import { escapeLength, isLoneSurrogate } from './escapes';
 

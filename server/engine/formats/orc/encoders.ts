@@ -1,7 +1,7 @@
 /** Puts each type's values into its streams, for one stripe. */
 import { viewAs } from '../../basics/bytes';
 import { DAY_SECONDS, FRACTION_DIGITS } from '../../basics/calendar';
-import { Moment } from '../../documents/values/times';
+import { TimeParts } from '../../basics/int64';
 import { inexact, wordsPerValue, type Plain } from '../plain/layout';
 import type { Compress } from '../writing/compressors';
 import { TextDictionary } from '../writing/dictionaries';
@@ -154,7 +154,7 @@ class Strings implements Encoder {
 const EPOCH_SECONDS = Date.UTC(2015, 0) / 1000;
 /** Statistics and the Java reader count milliseconds in 64 bits. */
 const MOST_SECONDS = 9e15;
-const moment = new Moment();
+const moment = new TimeParts();
 
 function timestamps(label: string, perSecond: number, compress: Compress | undefined): Encoder {
   const [data, fractions] = [

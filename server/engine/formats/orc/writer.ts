@@ -1,6 +1,6 @@
 /** Writes ORC, in version 1 of its specification (file version 0.12). */
 import type { Column } from '../../../../common/values';
-import type { Writing } from '../writers';
+import type { WriterSettings } from '../writing/table_writer';
 import type { Compress } from '../writing/compressors';
 import { GroupedWriter, lengthOf, type RowGroup, STRIDE } from '../writing/grouped_writer';
 import { encode, packed, type Message } from './protobuf';
@@ -23,7 +23,7 @@ export class OrcWriter extends GroupedWriter {
   private readonly stripes: Array<{ information: Message; statistics: Uint8Array }> = [];
   private totalRows = 0;
 
-  constructor(columns: Column[], { compression, compress, stripeBytes }: Writing) {
+  constructor(columns: Column[], { compression, compress, stripeBytes }: WriterSettings) {
     super(MAGIC, { bytes: stripeBytes, rows: Infinity });
     this.fields = fieldsOf(columns);
     this.compress = compression === 'none' ? undefined : compress;

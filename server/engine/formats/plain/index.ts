@@ -1,11 +1,11 @@
-/** Turns a reader's batches into what writers take. For workers only. */
+/** Turns a reader's batches into what writers take. */
 import type { Data } from 'apache-arrow';
 import { typeName, type Column } from '../../../../common/values';
 import { FRACTION_DIGITS } from '../../basics/calendar';
 import { parseNumeral } from '../../basics/exact';
-import type { Constant } from '../../sources/entry';
+import type { Constant } from '../../columns/schema';
 import { toArrow } from '../../columns/builders/to_arrow';
-import type { Batch } from '../format';
+import type { Batch } from '../../columns/batch';
 import { fromArrow } from './from_arrow';
 import { allNull, inexact, type PlainBatch } from './layout';
 import { matchByName, widen } from './widen';

@@ -2,7 +2,8 @@
 import type { Column } from '../../../../common/values';
 import { sum } from '../../basics/collections';
 import type { ByteSource } from '../../stores/store';
-import type { Batch, Opening, Table } from '../format';
+import type { Batch } from '../../columns/batch';
+import type { Opening, Table } from '../format';
 import { type Range, spread } from '../sampling';
 import type { Block, Analysis } from './analysis';
 import { Text } from './text';

@@ -1,6 +1,6 @@
 /** What Parquet and ORC share: magic, then groups of rows that are stored column by column, then a footer. */
 import { sum } from '../../basics/collections';
-import type { TableWriter } from '../format';
+import type { TableWriter } from './table_writer';
 import { textBytesOf, type Plain, type PlainBatch } from '../plain/layout';
 
 /** A row group or a stripe, while it is being filled. */

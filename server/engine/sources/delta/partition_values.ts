@@ -1,8 +1,8 @@
 /** A Delta log holds partition values as text. The table's schema says what they are. */
 import { Problem } from '../../../../common/problem';
 import type { ValueType } from '../../../../common/values';
-import type { Constant } from '../entry';
-import { isDay } from '../partitions';
+import type { Constant } from '../../columns/schema';
+import { isDay } from '../../basics/calendar';
 
 /** `toJson` gives nothing for text that is not of the type. */
 type PartitionParser = [type: ValueType, toJson: (text: string) => string | undefined];

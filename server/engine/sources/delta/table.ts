@@ -1,7 +1,7 @@
 /** Which files of a Delta table are live, provided that reading them plainly gives the table's rows. */
 import * as z from 'zod';
 import { Problem } from '../../../../common/problem';
-import type { Constant } from '../entry';
+import type { Constant } from '../../columns/schema';
 import type { Store } from '../../stores/store';
 import type { Metadata } from './actions';
 import { replay, type Snapshot } from './log';

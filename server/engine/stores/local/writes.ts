@@ -1,4 +1,4 @@
-/** The write side of a folder on this machine. For workers only: it blocks its thread. */
+/** The write side of a folder on this machine. Its calls block the thread. */
 import fs, { type BigIntStats } from 'fs';
 import { join, posix } from 'path';
 import { Problem } from '../../../../common/problem';

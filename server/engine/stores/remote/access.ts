@@ -4,6 +4,7 @@
  */
 import { readFileSync } from 'fs';
 import { setTimeout as sleep } from 'timers/promises';
+import { backoffMs } from '../../../../common/backoff';
 import { Problem } from '../../../../common/problem';
 import type { SecretName } from '../../../../common/roots';
 import { keepAlive } from '../../basics/keep_alive';
@@ -11,7 +12,8 @@ import { causeOf } from '../../basics/system_errors';
 import { outage } from '../problems';
 import type { RemoteAddress } from '../store';
 
-const WAITS_MS = [0, 250, 1000];
+const RETRIES = 3;
+const BACKOFF = { firstMs: 250, factor: 4 };
 /** For this long after an outage nothing is tried, so that a thousand files do not each wait for it in turn. */
 const REST_MS = 1000;
 
@@ -59,14 +61,15 @@ export class Access {
         return await attempt().finally(keepAlive);
       } catch (error) {
         if (!(error instanceof TransientError)) throw error;
-        if (failures === WAITS_MS.length) {
+        if (failures === RETRIES) {
           this.down = {
             problem: outage(this.address.name, error.message),
             until: performance.now() + REST_MS,
           };
           throw this.down.problem;
         }
-        await sleep(WAITS_MS[failures]);
+        // The first retry is immediate: the usual cause is a kept-alive connection that the server had closed.
+        await sleep(failures && backoffMs(failures, BACKOFF));
       }
     }
   }

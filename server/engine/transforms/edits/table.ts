@@ -1,7 +1,7 @@
 /** A table as edits leave it: its columns chosen and renamed, and its rows filtered. */
 import type { Limits } from '../../../../common/limits';
-import { batchOf } from '../../columns/batch';
-import type { Batch, Table } from '../../formats/format';
+import { batchOf, type Batch } from '../../columns/batch';
+import type { Table } from '../../formats/format';
 import { rowFilterOf } from './row_filter';
 import { project, withNulls } from './project';
 import { columnOf, type Edited } from './views';

@@ -1,8 +1,7 @@
 /** A file's columns as edits leave them. No value is touched here. */
 import { Problem } from '../../../../common/problem';
 import { elementType, type Column, type ValueType } from '../../../../common/values';
-import { membersOf, place } from '../../columns/schema';
-import type { Constant } from '../../sources/entry';
+import { membersOf, place, type Constant } from '../../columns/schema';
 import type { Edit, Filter } from '../../sources/processing';
 
 export interface View extends Constant {

@@ -1,6 +1,6 @@
 /** The entry of every worker thread: it runs the jobs that `Thread.call` names. */
 import { isMainThread, parentPort } from 'worker_threads';
-import { messageOf, Problem } from '../../../../common/problem';
+import { messageOf, Problem, type ProblemKind } from '../../../../common/problem';
 import { localCopy } from '../../transforms/processors/custom/local_copy';
 import { runTask } from '../../transforms/processors/custom/process';
 import { tryLastEdit } from '../../transforms/open_part';
@@ -11,7 +11,6 @@ import * as inspect from './inspect';
 import { read, stopReading } from './read';
 import { list, matchFilter, scan } from './scan';
 import { locate, look, scanFiles } from './watch';
-import type { JobReply } from '../pool';
 
 const flowJobs = {
   locate,
@@ -44,6 +43,8 @@ const jobs = {
 };
 
 export type Jobs = typeof jobs;
+
+export type JobReply = { value: unknown } | { message: string; kind?: ProblemKind };
 
 async function answer({ job, input }: { job: keyof Jobs; input: unknown[] }): Promise<JobReply> {
   try {

@@ -8,7 +8,7 @@ import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js';
 import { ParquetTypes } from 'hyparquet/src/constants.js';
 import type { Column } from '../../../../../common/values';
 import { sum } from '../../../basics/collections';
-import type { Writing } from '../../writers';
+import type { WriterSettings } from '../../writing/table_writer';
 import { GroupedWriter, lengthOf, type RowGroup } from '../../writing/grouped_writer';
 import { Chunk, type Codec } from './chunk';
 import { shred } from './levels';
@@ -24,11 +24,11 @@ const GROUP_ROWS = 1_000_000;
 export class ParquetWriter extends GroupedWriter {
   private readonly fields: Field[];
   private readonly leaves: Field[];
-  private readonly notes: Writing['notes'];
+  private readonly notes: WriterSettings['notes'];
   private readonly codec: Codec;
   private readonly groups: Array<{ rows: number; offset: number; chunks: ChunkFacts[] }> = [];
 
-  constructor(columns: Column[], { compression, compress, stripeBytes, notes }: Writing) {
+  constructor(columns: Column[], { compression, compress, stripeBytes, notes }: WriterSettings) {
     super(MAGIC, { bytes: stripeBytes, rows: GROUP_ROWS });
     this.notes = notes;
     this.fields = fieldsOf(columns);

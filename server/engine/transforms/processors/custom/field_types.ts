@@ -4,7 +4,7 @@ import type { Limits } from '../../../../../common/limits';
 import type { Column, ValueType } from '../../../../../common/values';
 import { FRACTION_DIGITS } from '../../../basics/calendar';
 import { parseIsoDate } from '../../../basics/iso_dates';
-import { isJsonLine } from '../../../documents/values/json';
+import { isJsonLine } from '../../../basics/json';
 import type { Stored } from '../../../columns/builders/to_arrow';
 import { joinPath } from '../../../columns/schema';
 import type { Row } from './api';

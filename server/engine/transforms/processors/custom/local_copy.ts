@@ -1,4 +1,4 @@
-/** A custom processor's process gets no secrets, so it cannot reach a server. For workers only. */
+/** A custom processor's process gets no secrets, so it cannot reach a server. */
 import { openStore } from '../../../stores';
 import type { Entry } from '../../../sources/entry';
 import { deliverFile } from '../../../stores/transfers';

@@ -4,9 +4,9 @@
  */
 import type { Limits } from '../../../../../common/limits';
 import type { Column } from '../../../../../common/values';
-import { batchOf } from '../../../columns/batch';
+import { batchOf, type Batch } from '../../../columns/batch';
 import { type Stored, toArrow } from '../../../columns/builders/to_arrow';
-import type { Batch, Table } from '../../../formats/format';
+import type { Table } from '../../../formats/format';
 import type { ByteSource } from '../../../stores/store';
 import type { Row } from './api';
 import { FieldType } from './field_types';

@@ -5,8 +5,7 @@ import type { Column, ValueType } from '../../../../../common/values';
 import { bufferOf } from '../../../basics/bytes';
 import { createEncoder } from '../../../documents/encoder';
 import type { Table } from '../../../formats/format';
-import { joinPath, membersOf, place } from '../../../columns/schema';
-import type { Constant } from '../../../sources/entry';
+import { joinPath, membersOf, place, type Constant } from '../../../columns/schema';
 import type { Row, Value } from './api';
 import { ExactDecimal } from './decimal';
 

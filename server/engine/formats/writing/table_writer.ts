@@ -1,0 +1,31 @@
+import type { Compression } from '../../../../common/formats';
+import type { Column } from '../../../../common/values';
+import type { PlainBatch } from '../plain/layout';
+import type { Compress } from './compressors';
+
+/**
+ * Batches to bytes. Each call gives the next bytes of the file, in buffers that the caller may keep, and must be
+ * drained before the next. The same batches always give the same bytes, so a retry can recognise its own file.
+ * A value that the format cannot hold exactly is a `Problem` that names its column.
+ */
+export interface TableWriter {
+  write(batch: PlainBatch): Iterable<Uint8Array>;
+  end(): Iterable<Uint8Array>;
+}
+
+export interface WriteOptions {
+  /** Default: the format's first. */
+  compression?: Compression;
+  /** About how large an ORC stripe or a Parquet row group may grow. */
+  stripeBytes?: number;
+  /** For the metadata of a Parquet or Avro file. */
+  notes?: Record<string, string>;
+}
+
+export interface WriterSettings extends WriteOptions {
+  compression: Compression;
+  stripeBytes: number;
+  compress: Compress;
+}
+
+export type WriterClass = new (columns: Column[], settings: WriterSettings) => TableWriter;
