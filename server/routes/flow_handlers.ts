@@ -64,7 +64,7 @@ export const flowHandlers: Handlers<FlowEndpoint> = {
   startFlow: {
     summary: 'Start a flow',
     input: onlyName,
-    handle: ({ name }, { flows, caller }) => flows.start(caller, name, 'standing'),
+    handle: ({ name }, { flows, caller }) => flows.start(caller, name, 'continuous'),
   },
   runFlowOnce: {
     summary: 'Run a flow once',

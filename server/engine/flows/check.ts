@@ -38,8 +38,8 @@ function mergeProblems({ destinations, read, source, processors }: Flow): string
     .map(() => `The bytes of ${format} files cannot be merged. Give the destination a format.`);
 }
 
-/** What makes a flow wrong on any day, and so keeps it from being saved. */
-export async function recipeProblems(flow: Flow, { processors }: FlowTools): Promise<string[]> {
+/** Faults in the definition itself, which keep a flow from being saved. */
+export async function definitionProblems(flow: Flow, { processors }: FlowTools): Promise<string[]> {
   const { source } = flow;
   const filters = source.type === 'folder' ? [source.fileFilter, source.pathFilter] : [];
   return problemsOf([
@@ -50,7 +50,7 @@ export async function recipeProblems(flow: Flow, { processors }: FlowTools): Pro
   ]);
 }
 
-/** `writer` gives whom the flow would write as. */
+/** `writer` gives the account that the flow would write as. */
 export async function checkFlow(
   flow: Flow,
   writer: () => Promise<Caller>,

@@ -9,15 +9,15 @@ import { Scratch } from '../stores/local/scratch';
 import type { Caller } from '../runs/context';
 import { planEntries } from '../planner/planner';
 import { previewOf } from '../planner/preview';
-import { entriesAt, pass, planOptionsOf, rowsIn, scopeOf } from './batch/route';
-import { isCopied, pack, writtenOf } from './batch/writing';
+import { entriesAt, routeFile, planOptionsOf, rowsIn, scopeOf } from './batch/route';
+import { isCopied, prepare, writtenOf } from './batch/writing';
 import { FlowState } from './flow_state';
 import { Watcher } from './running/watcher';
 import type { FlowTools } from './tools';
 
 const FILES_SHOWN = 10;
 const DOCUMENTS_SHOWN = 3;
-const MOST_BYTES_CONVERTED = 32 * 1024 * 1024;
+const MAX_BYTES_CONVERTED = 32 * 1024 * 1024;
 
 export async function dryRun(
   flow: Flow,
@@ -26,7 +26,7 @@ export async function dryRun(
   tools: FlowTools,
 ): Promise<DryRun> {
   if (flow.source.type === 'folder') return dryPoll(flow, flow.source, caller, tools);
-  // A post that was not made has no content, so only its way can be shown.
+  // There is no content, so only the routing can be shown.
   const attributes = postAttributes(flow.name, headers);
   const entry = {
     store: tools.inbox.store,
@@ -35,25 +35,25 @@ export async function dryRun(
     dataSet: false,
     parts: [],
   };
-  return { files: [await rehearse({ ...flow, processors: [] }, entry, attributes, caller, tools)], total: 1 };
+  return {
+    files: [await dryRunFile({ ...flow, processors: [] }, entry, attributes, caller, tools)],
+    total: 1,
+  };
 }
 
 async function dryPoll(flow: Flow, source: FolderSource, caller: Caller, tools: FlowTools): Promise<DryRun> {
-  const waiting = await new Watcher(flow, source, tools).glance(
+  const waiting = await new Watcher(flow, source, tools).peek(
     new FlowState(tools.runs.ledger(caller), flow.name),
   );
   const first = waiting.slice(0, FILES_SHOWN);
-  const entries = await entriesAt(
-    source,
-    first.map(({ path }) => path),
-    tools,
-  );
+  const paths = first.map(({ path }) => path);
+  const entries = await entriesAt(source, paths, tools);
   const files: DryRunFile[] = [];
   for (const { path, bytes, modifiedAt } of first) {
     const entry = entries.get(path);
     if (entry)
       files.push({
-        ...(await rehearse(flow, entry, fileAttributes(path, bytes, modifiedAt), caller, tools)),
+        ...(await dryRunFile(flow, entry, fileAttributes(path, bytes, modifiedAt), caller, tools)),
         path,
         bytes,
       });
@@ -61,7 +61,7 @@ async function dryPoll(flow: Flow, source: FolderSource, caller: Caller, tools: 
   return { files, total: waiting.length };
 }
 
-async function rehearse(
+async function dryRunFile(
   flow: Flow,
   entry: Entry,
   given: Record<string, string>,
@@ -69,23 +69,19 @@ async function rehearse(
   tools: FlowTools,
 ): Promise<DryRunFile> {
   const [rows] = entry.parts.length > 0 ? await rowsIn([entry], flow, tools) : [];
-  const passage = await pass(
-    flow,
-    entry,
-    scopeOf(entry, { ...given, uuid: randomUUID() }, rows, Date.now()),
-    tools,
-  );
+  const scope = scopeOf(entry, { ...given, uuid: randomUUID() }, rows, Date.now());
+  const routed = await routeFile(flow, entry, scope, tools);
   try {
     const copies: DryRunFile['copies'] = [];
-    for (const copy of passage.copies) {
+    for (const copy of routed.copies) {
       const targets = await Promise.all(
         copy.targets.map((target) => show(target, copy.entry, Number(given['file.size']), caller, tools)),
       );
       copies.push({ attributes: Object.fromEntries(copy.attributes), targets });
     }
-    return { path: entry.path, bytes: 0, problem: entry.problem ?? passage.failure?.reason, copies };
+    return { path: entry.path, bytes: 0, problem: entry.problem ?? routed.failure?.reason, copies };
   } finally {
-    await passage.release();
+    await routed.release();
   }
 }
 
@@ -122,10 +118,10 @@ async function tryWriting(
   bytes: number,
   tools: FlowTools,
 ) {
-  if (bytes > MOST_BYTES_CONVERTED && !isCopied(destination)) return {};
+  if (bytes > MAX_BYTES_CONVERTED && !isCopied(destination)) return {};
   const scratch = new Scratch();
   try {
-    return { written: writtenOf(await pack([entry], destination, { tools, scratch }), path, bytes) };
+    return { written: writtenOf(await prepare([entry], destination, { tools, scratch }), path, bytes) };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     return { problem: error.message };

@@ -1,37 +1,44 @@
-/** A flow's files as an operator sees them, and the failure queue's two remedies. */
+/** Lists a flow's files, and retries or discards them. */
 import type { Api } from '../../../common/api';
 import type { FlowFileState } from '../../../common/flows';
 import type { Inbox } from '../sources/inbox';
-import { inState, isClaimed, recalled, shownFile, type FlowState, type VersionedFile } from './flow_state';
+import {
+  inState,
+  isClaimed,
+  withoutMerges,
+  fileView,
+  type FlowState,
+  type VersionedFile,
+} from './flow_state';
 import { giveUpMerges } from './merging/release';
 
 const SET_ASIDE: FlowFileState[] = ['failed', 'unmatched'];
 
 export async function listFiles(
-  book: FlowState,
+  flowState: FlowState,
   { state, offset = 0, limit = 50 }: Omit<Api['listFlowFiles']['input'], 'name'>,
 ): Promise<Api['listFlowFiles']['output']> {
-  await Promise.all([book.read(), book.ledger.refresh()]);
+  await Promise.all([flowState.read(), flowState.ledger.refresh()]);
   const filter = state ? inState(state) : inState('queued', 'working', 'merging', 'done', ...SET_ASIDE);
-  const { records, total } = await book.files([filter], {
+  const { records, total } = await flowState.files([filter], {
     from: offset,
     size: limit,
     sort: [{ changedAt: 'desc' }, 'id'],
   });
-  return { files: records.map(shownFile), total };
+  return { files: records.map(fileView), total };
 }
 
-async function named(book: FlowState, ids: string[], states: string[]): Promise<VersionedFile[]> {
-  const files = await Promise.all([...new Set(ids)].map((id) => book.file(id)));
+async function named(flowState: FlowState, ids: string[], states: string[]): Promise<VersionedFile[]> {
+  const files = await Promise.all([...new Set(ids)].map((id) => flowState.file(id)));
   return files.flatMap((file) => (file && states.includes(file.record.state) ? file : []));
 }
 
 export async function retry(
-  book: FlowState,
+  flowState: FlowState,
   ids?: string[],
   onChange?: 'replace' | 'append',
 ): Promise<number> {
-  await Promise.all([book.read(), book.ledger.refresh()]);
+  await Promise.all([flowState.read(), flowState.ledger.refresh()]);
   const queued = {
     state: 'queued',
     dueAt: 0,
@@ -41,28 +48,30 @@ export async function retry(
     onChange,
   } as const;
   let count = 0;
-  for await (const files of ids ? [await named(book, ids, SET_ASIDE)] : book.pages([inState(...SET_ASIDE)])) {
-    count += (await Promise.all(files.map((file) => book.save(file, queued)))).filter(Boolean).length;
+  for await (const files of ids
+    ? [await named(flowState, ids, SET_ASIDE)]
+    : flowState.pages([inState(...SET_ASIDE)])) {
+    count += (await Promise.all(files.map((file) => flowState.save(file, queued)))).filter(Boolean).length;
   }
-  await book.ledger.refresh();
+  await flowState.ledger.refresh();
   return count;
 }
 
 /**
- * A file that waits can be given up too, since the server that has its bytes may be gone for good. One that a merge
- * has claimed only ends that merge, and stays in the failure queue: part of it may have been written.
+ * A waiting file can be discarded too, since the server that has its bytes may be gone for good. For a claimed file
+ * this only gives up its merge: the file stays in the failure queue, because part of it may have been written.
  */
-export async function discard(book: FlowState, ids: string[], inbox: Inbox): Promise<number> {
-  const { tray } = (await book.read()).record;
+export async function discard(flowState: FlowState, ids: string[], inbox: Inbox): Promise<number> {
+  const { inboxFolder } = (await flowState.read()).record;
   const giveUp = async (file: VersionedFile) => {
     if (isClaimed(file.record)) return false;
-    const discarded = await book.save(file, { state: 'discarded', ...recalled(file.record) });
-    if (discarded && file.record.posted) await inbox.remove(tray, file.record.posted);
+    const discarded = await flowState.save(file, { state: 'discarded', ...withoutMerges(file.record) });
+    if (discarded && file.record.posted) await inbox.remove(inboxFolder, file.record.posted);
     return discarded;
   };
-  const files = await named(book, ids, [...SET_ASIDE, 'queued', 'merging']);
-  await giveUpMerges(files, { book, inbox, tray });
+  const files = await named(flowState, ids, [...SET_ASIDE, 'queued', 'merging']);
+  await giveUpMerges(files, { flowState, inbox, inboxFolder });
   const outcomes = await Promise.all(files.map(giveUp));
-  await book.ledger.refresh();
+  await flowState.ledger.refresh();
   return outcomes.filter(Boolean).length;
 }

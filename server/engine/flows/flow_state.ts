@@ -1,4 +1,4 @@
-/** The ledger's account of one flow: its recipe, its activity and its files. */
+/** One flow's records in the ledger: its definition, its activity and its files. */
 import type { FlowCounts, FlowFile, FlowFileState, FlowStatus } from '../../../common/flows';
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
@@ -10,14 +10,14 @@ import {
   type FlowRecord,
 } from '../ledger/flow_records';
 import type { Versioned, Ledger } from '../ledger/ledger';
-import { isAlive } from '../ledger/liveness';
+import { isBeating } from '../ledger/liveness';
 import { addCounts, noCounts } from '../runs/tally';
 
 export type VersionedFile = Versioned<FlowFileRecord>;
 
 const PAGE = 500;
 
-export const MOST_FLOWS = 200;
+export const MAX_FLOWS = 200;
 export const inState = (...states: FlowFileState[]): Json => ({ terms: { state: states } });
 
 export const noSizes = () => ({ bytesBefore: 0, bytesAfter: 0 });
@@ -34,49 +34,33 @@ export const noFlowCounts = (): FlowCounts => ({
 
 export async function allFlows(ledger: Ledger): Promise<FlowRecord[]> {
   const { records } = await ledger.search<FlowRecord>([{ term: { kind: 'flow' } }], {
-    size: 10 * MOST_FLOWS,
+    size: 10 * MAX_FLOWS,
   });
   return records.map(({ record }) => record).sort((a, b) => a.flow.localeCompare(b.flow));
 }
 
 export function livingInstances({ instances }: ActivityRecord): ActivityRecord['instances'] {
-  return Object.fromEntries(
-    Object.entries(instances).filter(([, instance]) => isAlive({ ...instance, status: 'running' })),
-  );
+  return Object.fromEntries(Object.entries(instances).filter(([, instance]) => isBeating(instance)));
 }
 
-export const shownId = ({ id }: VersionedFile) => id.slice(flowRecordId.file('').length);
+export const publicId = ({ id }: VersionedFile) => id.slice(flowRecordId.file('').length);
 
-/** Its rows may be on their way into a merged file, so nothing else may take it up or give it up. */
-export const isClaimed = ({ sent }: FlowFileRecord) => sent?.pieces.some(({ merge }) => merge) ?? false;
+/** A merge may be writing its rows, so it must not be requeued or discarded. */
+export const isClaimed = ({ sent }: FlowFileRecord) => sent?.mergeInputs.some(({ merge }) => merge) ?? false;
 
-/** The change that ends a file's wait for merges, none of which has claimed it. */
-export const recalled = ({ sent }: FlowFileRecord) => ({
-  sent: sent && { ...sent, pieces: [], rest: undefined },
+/** The change that withdraws a file from merges. Only for a file that none has claimed. */
+export const withoutMerges = ({ sent }: FlowFileRecord) => ({
+  sent: sent && { ...sent, mergeInputs: [], resume: undefined },
 });
 
-export function shownFile(file: VersionedFile): FlowFile {
-  const { record } = file;
-  const { path, bytes, stage, reason, held, attempts, foundAt, changedAt, attributes, run, after } = record;
-  const state = record.state as FlowFileState;
-  const shown = {
-    path,
-    bytes,
-    state,
-    stage,
-    reason,
-    held,
-    attempts,
-    foundAt,
-    changedAt,
-    attributes,
-    run,
-    after,
-  };
-  return { id: shownId(file), ...shown, outputs: record.outputs };
+export function fileView(file: VersionedFile): FlowFile {
+  const { path, bytes, stage, reason, held, attempts, foundAt, changedAt, attributes } = file.record;
+  const { state, run, after, outputs } = file.record as FlowFileRecord & { state: FlowFileState };
+  const progress = { state, stage, reason, held, attempts, foundAt, changedAt };
+  return { id: publicId(file), path, bytes, ...progress, attributes, run, after, outputs };
 }
 
-/** A file that comes to the same place, or is posted again, is then treated as if there had been no record. */
+/** True if the record is only history: a later file at its path, or a repeated post, is new either way. */
 function isSpent({ state, after, found, hash }: FlowFileRecord): boolean {
   if (state === 'done') return after !== undefined;
   return state === 'discarded' && (!found || (found.stamp === '' && hash === undefined));
@@ -93,18 +77,18 @@ export class FlowState {
   }
 
   async read(): Promise<Versioned<FlowRecord>> {
-    const held = await this.find();
-    if (!held) throw new Problem('not_found', `There is no flow "${this.name}".`);
-    return held;
+    const stored = await this.find();
+    if (!stored) throw new Problem('not_found', `There is no flow "${this.name}".`);
+    return stored;
   }
 
   async change(edit: (record: FlowRecord) => void): Promise<FlowRecord> {
     for (;;) {
-      const held = await this.read();
-      edit(held.record);
-      if (!(await this.ledger.tryWrite(held))) continue;
+      const stored = await this.read();
+      edit(stored.record);
+      if (!(await this.ledger.tryWrite(stored))) continue;
       await this.ledger.refresh();
-      return held.record;
+      return stored.record;
     }
   }
 
@@ -122,8 +106,8 @@ export class FlowState {
   }
 
   async file(id: string): Promise<VersionedFile | undefined> {
-    const held = await this.ledger.read<FlowFileRecord>(flowRecordId.file(id));
-    return held?.record.flow === this.name ? held : undefined;
+    const stored = await this.ledger.read<FlowFileRecord>(flowRecordId.file(id));
+    return stored?.record.flow === this.name ? stored : undefined;
   }
 
   files(filter: Json[], page: Json): Promise<{ records: VersionedFile[]; total: number }> {
@@ -160,7 +144,7 @@ export class FlowState {
     return this.ledger.remove([...this.ownFiles, { term: { spent: true } }, old]);
   }
 
-  async status({ recipe, state, once }: FlowRecord): Promise<FlowStatus> {
+  async status({ definition, state, once }: FlowRecord): Promise<FlowStatus> {
     const [{ record: activity }, states] = await Promise.all([
       this.activity(),
       this.ledger.countBy('state', this.ownFiles),
@@ -170,13 +154,13 @@ export class FlowState {
     for (const { rows } of instances) if (rows) addCounts(counts.rows, rows);
     const inQueue = (name: FlowFileState) => states.get(name) ?? 0;
     return {
-      state: instances.some(({ standing }) => standing) ? 'running' : state,
+      state: instances.some(({ continuous }) => continuous) ? 'running' : state,
       once: once !== undefined,
       instances: instances.length,
       counts: {
         ...counts,
-        destinations: recipe.destinations.map((_, n) => counts.destinations[n] ?? 0),
-        sizes: recipe.destinations.map((_, n) => counts.sizes?.[n] ?? noSizes()),
+        destinations: definition.destinations.map((_, n) => counts.destinations[n] ?? 0),
+        sizes: definition.destinations.map((_, n) => counts.sizes?.[n] ?? noSizes()),
       },
       queue: {
         settling: backlog.settling,

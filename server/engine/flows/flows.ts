@@ -1,4 +1,4 @@
-/** All that a host can ask of flows. */
+/** The entry point to flows, for the routes and the command line. */
 import { randomUUID } from 'crypto';
 import { homedir } from 'os';
 import { join } from 'path';
@@ -13,13 +13,13 @@ import type { Identity } from '../opensearch/identity';
 import { Inbox } from '../sources/inbox';
 import type { Caller } from '../runs/context';
 import type { Engine } from '../engine';
-import { checkFlow, recipeProblems } from './check';
+import { checkFlow, definitionProblems } from './check';
 import { dryRun } from './dry_run';
 import { discard, listFiles, retry } from './failures';
 import { allFlows, FlowState } from './flow_state';
 import { Folders } from './folders';
 import { receive, type Post } from './intake';
-import { removeFlow, storeFlow, storeFromFile } from './recipes';
+import { removeFlow, storeFlow, storeFromFile } from './definitions';
 import { Runner, type RunnerOptions } from './running/runner';
 import { Supervisor } from './running/supervisor';
 import { Service, type Connect } from './service';
@@ -43,7 +43,7 @@ export class Flows {
   constructor(engine: Engine, stateDirectory = defaultStateDirectory()) {
     const { config, workerFile, logger } = engine.options;
     const { workers, runs } = engine;
-    const inTurn = limitConcurrency(THREADS);
+    const limited = limitConcurrency(THREADS);
     this.tools = {
       config,
       runs,
@@ -51,7 +51,7 @@ export class Flows {
       processors: new Processors({ config: config.processors, limits: config.limits, workerFile, workers }),
       inbox: new Inbox(config.flows.directory ?? join(stateDirectory, 'inbox')),
       folders: new Folders(engine.places),
-      withThread: (work) => inTurn(() => workers.use(work)),
+      withThread: (work) => limited(() => workers.use(work)),
     };
     engine.places.allowReading(this.tools.inbox.store);
   }
@@ -77,7 +77,7 @@ export class Flows {
   }
 
   async dryRun(caller: Caller, flow: Flow, headers: Record<string, string> = {}): Promise<DryRun> {
-    refuse('be tried', await recipeProblems(flow, this.tools), 'invalid');
+    refuse('be tried', await definitionProblems(flow, this.tools), 'invalid');
     return dryRun(flow, headers, caller, this.tools);
   }
 
@@ -87,32 +87,32 @@ export class Flows {
   }
 
   async view(caller: Caller, name: string): Promise<FlowView> {
-    return this.viewOf(caller, (await this.book(caller, name).read()).record);
+    return this.viewOf(caller, (await this.flowState(caller, name).read()).record);
   }
 
   async save(caller: Caller, flow: Flow, revision?: number): Promise<FlowView> {
-    refuse('be saved', await recipeProblems(flow, this.tools), 'invalid');
-    const book = this.book(caller, flow.name);
-    const stored = await book.find();
+    refuse('be saved', await definitionProblems(flow, this.tools), 'invalid');
+    const flowState = this.flowState(caller, flow.name);
+    const stored = await flowState.find();
     if (stored?.record.revision !== revision) {
       const cause = revision === undefined ? 'exists already' : 'was changed or removed since you read it';
       throw new Problem('conflict', `The flow "${flow.name}" ${cause}.`);
     }
     if (stored?.record.state === 'running')
-      await this.expectFit(caller, flow, 'be changed to this while it runs');
-    const record = await storeFlow(book, flow, stored, { savedBy: caller.user, fromFile: false });
+      await this.expectChecksPass(caller, flow, 'be changed to this while it runs');
+    const record = await storeFlow(flowState, flow, stored, { savedBy: caller.user, fromFile: false });
     return record ? this.changed(caller, record) : this.save(caller, flow, revision);
   }
 
   async remove(caller: Caller, name: string): Promise<void> {
-    await removeFlow(this.book(caller, name), this.tools.inbox);
+    await removeFlow(this.flowState(caller, name), this.tools.inbox);
   }
 
-  async start(caller: Caller, name: string, how: 'standing' | 'once'): Promise<FlowView> {
-    const book = this.book(caller, name);
-    await this.expectFit(caller, (await book.read()).record.recipe, 'start');
-    const record = await book.change((stored) => {
-      if (how === 'standing') Object.assign(stored, { state: 'running', once: undefined });
+  async start(caller: Caller, name: string, how: 'continuous' | 'once'): Promise<FlowView> {
+    const flowState = this.flowState(caller, name);
+    await this.expectChecksPass(caller, (await flowState.read()).record.definition, 'start');
+    const record = await flowState.change((stored) => {
+      if (how === 'continuous') Object.assign(stored, { state: 'running', once: undefined });
       else if (stored.state === 'running') throw new Problem('conflict', 'The flow is running already.');
       else stored.once ??= randomUUID();
     });
@@ -121,7 +121,7 @@ export class Flows {
   }
 
   async stop(caller: Caller, name: string): Promise<FlowView> {
-    const record = await this.book(caller, name).change((stored) =>
+    const record = await this.flowState(caller, name).change((stored) =>
       Object.assign(stored, { state: 'stopped', once: undefined, stops: stored.stops + 1 }),
     );
     await this.supervisor?.halt(name);
@@ -133,21 +133,21 @@ export class Flows {
     caller: Caller,
     { name, ...query }: Api['listFlowFiles']['input'],
   ): Promise<Api['listFlowFiles']['output']> {
-    return listFiles(this.book(caller, name), query);
+    return listFiles(this.flowState(caller, name), query);
   }
 
   async retry(caller: Caller, { name, ids, onChange }: Api['retryFlowFiles']['input']): Promise<number> {
-    const files = await retry(this.book(caller, name), ids, onChange);
+    const files = await retry(this.flowState(caller, name), ids, onChange);
     this.supervisor?.wake(name, 'queued');
     return files;
   }
 
   discard(caller: Caller, name: string, ids: string[]): Promise<number> {
-    return discard(this.book(caller, name), ids, this.tools.inbox);
+    return discard(this.flowState(caller, name), ids, this.tools.inbox);
   }
 
   /**
-   * A sender has no rights on the ledger, so it is reached as the service account, or as `own` on a command line.
+   * A sender has no rights on the ledger, so the service account writes it, or `own` on a command line.
    * `sender` is unset on a cluster with no security plugin.
    */
   async receive(
@@ -158,33 +158,33 @@ export class Flows {
   ): Promise<Receipt> {
     const { config } = this.tools;
     const caller = own ?? (await (sender ? this.service.writer() : this.service.reader()));
-    const book = this.book(caller, name);
-    const record = (await book.find())?.record;
-    const source = record?.recipe.source.type === 'http' ? record.recipe.source : undefined;
+    const flowState = this.flowState(caller, name);
+    const record = (await flowState.find())?.record;
+    const source = record?.definition.source.type === 'http' ? record.definition.source : undefined;
     const roles = [...config.allowedRoles, ...(source?.senderRoles ?? [])];
-    // Whoever may not post learns nothing, not even whether the flow exists.
+    // Checked first, so that a refused sender cannot tell whether the flow exists.
     if (sender && !sender.roles.some((role) => roles.includes(role)))
       throw new Problem('forbidden', 'You may not post to a flow of this name.');
     if (!record || !source) throw new Problem('not_found', `No flow named "${name}" takes posts.`);
-    const receipt = await receive({ ...post, user: sender?.user }, record, source, book, this.tools);
+    const receipt = await receive({ ...post, user: sender?.user }, record, source, flowState, this.tools);
     this.supervisor?.wake(name, 'queued');
     return receipt;
   }
 
   /** For the command line: works on a flow file as `caller`, along with any other process that has the same. */
   async runHere(caller: Caller, flow: Flow, options: RunnerOptions): Promise<Runner> {
-    refuse('start', await recipeProblems(flow, this.tools), 'invalid');
-    await this.expectFit(caller, flow, 'start');
-    const book = this.book(caller, flow.name);
-    const record = await storeFromFile(book, flow, caller.user);
+    refuse('start', await definitionProblems(flow, this.tools), 'invalid');
+    await this.expectChecksPass(caller, flow, 'start');
+    const flowState = this.flowState(caller, flow.name);
+    const record = await storeFromFile(flowState, flow, caller.user);
     // A command line has no other way to retry.
-    await retry(book);
-    return new Runner(record, caller, this.tools, { ...options, commanded: true });
+    await retry(flowState);
+    return new Runner(record, caller, this.tools, { ...options, onCommandLine: true });
   }
 
   /** Whether someone has stopped or removed the flow since this record of it was read. */
   async wasStopped(caller: Caller, { flow, stops }: FlowRecord): Promise<boolean> {
-    return (await this.book(caller, flow).find())?.record.stops !== stops;
+    return (await this.flowState(caller, flow).find())?.record.stops !== stops;
   }
 
   private get service(): Service {
@@ -192,18 +192,18 @@ export class Flows {
     return this.supervisor.service;
   }
 
-  private book(caller: Caller, name: string): FlowState {
+  private flowState(caller: Caller, name: string): FlowState {
     return new FlowState(this.tools.runs.ledger(caller), name);
   }
 
   private async viewOf(caller: Caller, record: FlowRecord): Promise<FlowView> {
-    const { recipe, revision, savedBy, savedAt } = record;
+    const { definition, revision, savedBy, savedAt } = record;
     return {
-      ...formsOf(recipe),
+      ...formsOf(definition),
       revision,
       savedBy,
       savedAt,
-      status: await this.book(caller, record.flow).status(record),
+      status: await this.flowState(caller, record.flow).status(record),
     };
   }
 
@@ -212,11 +212,8 @@ export class Flows {
     return this.viewOf(caller, record);
   }
 
-  private async expectFit(caller: Caller, flow: Flow, what: string): Promise<void> {
-    refuse(
-      what,
-      (await this.check(caller, flow)).flatMap(({ problems }) => problems),
-      'conflict',
-    );
+  private async expectChecksPass(caller: Caller, flow: Flow, what: string): Promise<void> {
+    const problems = (await this.check(caller, flow)).flatMap((check) => check.problems);
+    refuse(what, problems, 'conflict');
   }
 }

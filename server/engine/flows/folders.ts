@@ -16,7 +16,7 @@ export function outputsOf({ source, destinations }: Flow): NamedFolder[] {
   return [...archive, ...destinations.flatMap((each) => (each.type === 'folder' ? foldersOf(each) : []))];
 }
 
-/** Its directory, and the folder in there that its path always starts with. A root's top holds other things too. */
+/** Its directory, and the fixed prefix of its path. A root's top is left out, since it holds other files too. */
 function foldersOf({ root, directory, path }: FolderDestination): NamedFolder[] {
   const fixed = posix.normalize(`/${/^[^$]*\//.exec(path)?.[0] ?? ''}`).slice(1);
   const below = fixed ? [{ root, directory: posix.join(directory, fixed) }] : [];
@@ -38,7 +38,7 @@ export class Folders {
     return this.places.toChange(...this.rooted(named));
   }
 
-  /** On the command line a folder needs no root, since the flow is the own of the user who started the process. */
+  /** On the command line a folder needs no root, since the flow belongs to the user who started the process. */
   private rooted({ root, directory }: NamedFolder): [string, string] {
     if (root !== undefined) return [root, directory];
     if (!this.places.anywhere) throw new Problem('invalid', 'On a server, a folder needs a root.');

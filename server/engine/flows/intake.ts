@@ -1,4 +1,4 @@
-/** Takes a posted file in: on disk first, then in the ledger, and only then is the sender told. */
+/** Accepts a posted file: it is stored on disk, then recorded in the ledger, and only then acknowledged. */
 import { randomUUID } from 'crypto';
 import type { Flow, HttpSource, Receipt } from '../../../common/flows';
 import { Problem } from '../../../common/problem';
@@ -12,14 +12,14 @@ import {
   type FlowRecord,
 } from '../ledger/flow_records';
 import type { Inbox } from '../sources/inbox';
-import { isClaimed, recalled, type FlowState } from './flow_state';
+import { isClaimed, withoutMerges, type FlowState } from './flow_state';
 import type { FlowTools } from './tools';
 
-/** No post takes this long from its last byte to its record. */
+/** A file in the inbox that has no record after this long was left by a crash. */
 const ORPHAN_MS = 3_600_000;
 
 /** The inbox's folder for the copies that wait for a merge. They do not count towards the queue. */
-export const spoolOf = (tray: string) => `${tray}.merging`;
+export const spoolOf = (inboxFolder: string) => `${inboxFolder}.merging`;
 
 export const usesInbox = ({ source, destinations }: Flow) =>
   source.type === 'http' || destinations.some((each) => each.type === 'folder' && each.merge);
@@ -33,9 +33,9 @@ export interface Post {
 
 export async function receive(
   { user, headers, body }: Post,
-  { flow, recipe, tray }: FlowRecord,
+  { flow, definition, inboxFolder }: FlowRecord,
   source: HttpSource,
-  book: FlowState,
+  flowState: FlowState,
   { inbox, processors }: FlowTools,
 ): Promise<Receipt> {
   if ((headers['content-encoding'] ?? 'identity') !== 'identity')
@@ -49,65 +49,85 @@ export async function receive(
     ...(user && { 'http.remote.user': user }),
   };
   const here = await inbox.identity();
-  const readers = [JSON.stringify(recipe), ...(await processors.sourcesOf(recipe.processors))].join('\n');
+  const readers = [JSON.stringify(definition), ...(await processors.sourcesOf(definition.processors))].join(
+    '\n',
+  );
 
-  const receipt = await inbox.receive(tray, { body, declaredBytes }, room, async ({ hash, bytes, keep }) => {
-    if (bytes === 0) throw new Problem('invalid', "The post is empty. Send the file's bytes as its body.");
-    const id = fileIdOf(flow, [hash, tellingAttributes(given, readers)]);
-    for (let posted: string | undefined; ;) {
-      const stored = await book.file(id);
-      if (stored && (await isKept(stored.record, tray, here, inbox))) {
-        if (posted) await inbox.remove(tray, posted);
-        return { id, bytes, repeated: true };
+  const receipt = await inbox.receive(
+    inboxFolder,
+    { body, declaredBytes },
+    room,
+    async ({ hash, bytes, keep }) => {
+      if (bytes === 0) throw new Problem('invalid', "The post is empty. Send the file's bytes as its body.");
+      const id = fileIdOf(flow, [hash, tellingAttributes(given, readers)]);
+      for (let posted: string | undefined; ;) {
+        const stored = await flowState.file(id);
+        if (stored && (await isKept(stored.record, inboxFolder, here, inbox))) {
+          if (posted) await inbox.remove(inboxFolder, posted);
+          return { id, bytes, repeated: true };
+        }
+        posted ??= await keep(id);
+        const now = new Date().toISOString();
+        const record: FlowFileRecord = stored?.record ?? {
+          kind: 'flow_file',
+          flow,
+          state: 'queued',
+          path: given.filename,
+          bytes,
+          hash,
+          attributes: { ...given, 'file.size': String(bytes), uuid: randomUUID() },
+          attempts: 0,
+          foundAt: now,
+          changedAt: now,
+        };
+        // If this write's answer is lost it may still have succeeded, so the file stays until `sweepInbox` decides.
+        const queued = { state: 'queued', posted, inbox: here, dueAt: 0, holder: undefined } as const;
+        if (
+          await flowState.save(
+            { ...stored, id: flowRecordId.file(id), record },
+            { ...queued, ...withoutMerges(record) },
+          )
+        )
+          return { id, bytes, repeated: false };
       }
-      posted ??= await keep(id);
-      const now = new Date().toISOString();
-      const record: FlowFileRecord = stored?.record ?? {
-        kind: 'flow_file',
-        flow,
-        state: 'queued',
-        path: given.filename,
-        bytes,
-        hash,
-        attributes: { ...given, 'file.size': String(bytes), uuid: randomUUID() },
-        attempts: 0,
-        foundAt: now,
-        changedAt: now,
-      };
-      // If this write's answer is lost it may still have landed, so the file stays. The sweep settles that.
-      const queued = { state: 'queued', posted, inbox: here, dueAt: 0, holder: undefined } as const;
-      if (
-        await book.save({ ...stored, id: flowRecordId.file(id), record }, { ...queued, ...recalled(record) })
-      )
-        return { id, bytes, repeated: false };
-    }
-  });
-  await expectStanding(book, tray, receipt, inbox);
+    },
+  );
+  await expectFlowExists(flowState, inboxFolder, receipt, inbox);
   return receipt;
 }
 
-/** The other half of `removeFlow`. */
-async function expectStanding(book: FlowState, tray: string, { id }: Receipt, inbox: Inbox): Promise<void> {
-  const record = (await book.find())?.record;
-  if (record?.tray === tray && !isBeingRemoved(record)) return;
+/** Fails if the flow was removed during the post. `removeFlow` explains the protocol. */
+async function expectFlowExists(
+  flowState: FlowState,
+  inboxFolder: string,
+  { id }: Receipt,
+  inbox: Inbox,
+): Promise<void> {
+  const record = (await flowState.find())?.record;
+  if (record?.inboxFolder === inboxFolder && !isBeingRemoved(record)) return;
   if (record) throw new Problem('unavailable', 'The flow is being removed or replaced. Post the file again.');
-  await Promise.all([inbox.remove(tray), book.forget(flowRecordId.file(id))]);
-  throw new Problem('not_found', `The flow "${book.name}" was removed.`);
+  await Promise.all([inbox.remove(inboxFolder), flowState.forget(flowRecordId.file(id))]);
+  throw new Problem('not_found', `The flow "${flowState.name}" was removed.`);
 }
 
-/** Bytes that wait on another server cannot be vouched for from here, so those are taken again. */
-async function isKept(record: FlowFileRecord, tray: string, here: string, inbox: Inbox): Promise<boolean> {
+/** Whether the earlier post is safe. One that waits on another server cannot be checked, so it is accepted again. */
+async function isKept(
+  record: FlowFileRecord,
+  inboxFolder: string,
+  here: string,
+  inbox: Inbox,
+): Promise<boolean> {
   if (record.state === 'done' || isClaimed(record)) return true;
   if (record.state === 'discarded' || record.inbox !== here) return false;
-  return (await inbox.part(tray, record.posted as string))?.bytes === record.bytes;
+  return (await inbox.part(inboxFolder, record.posted as string))?.bytes === record.bytes;
 }
 
-/** Removes what a crash has left in a flow's tray: half a post, or a file that no record needs. */
-export async function sweepInbox(book: FlowState, tray: string, inbox: Inbox): Promise<void> {
-  for (const folder of [tray, spoolOf(tray)]) {
+/** Removes what a crash has left in a flow's inbox folder: half a post, or a file that no record needs. */
+export async function sweepInbox(flowState: FlowState, inboxFolder: string, inbox: Inbox): Promise<void> {
+  for (const folder of [inboxFolder, spoolOf(inboxFolder)]) {
     for (const { name, id } of await inbox.olderThan(folder, Date.now() - ORPHAN_MS)) {
-      const record = id === undefined ? undefined : (await book.file(id))?.record;
-      if (!(record && needs(record, name)) && (await book.find())?.record.tray === tray)
+      const record = id === undefined ? undefined : (await flowState.file(id))?.record;
+      if (!(record && needs(record, name)) && (await flowState.find())?.record.inboxFolder === inboxFolder)
         await inbox.remove(folder, name);
     }
   }
@@ -115,6 +135,8 @@ export async function sweepInbox(book: FlowState, tray: string, inbox: Inbox): P
 
 function needs({ state, posted, sent }: FlowFileRecord, name: string): boolean {
   if (state === 'done' || state === 'discarded') return false;
-  // A batch records its pieces only at its end.
-  return state === 'working' || posted === name || (sent?.pieces ?? []).some((piece) => piece.name === name);
+  // A batch records its merge inputs only at its end.
+  return (
+    state === 'working' || posted === name || (sent?.mergeInputs ?? []).some((input) => input.name === name)
+  );
 }

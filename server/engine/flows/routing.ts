@@ -30,7 +30,7 @@ export function routesOf({ destinations }: Flow, scope: Scope, name: string): Ro
   });
 }
 
-/** Only a slash that the flow itself gives means the top. One from an attribute leads out. */
+/** A leading slash in the flow's own text means the root's top. One from an attribute is kept, and then refused. */
 function pathOf(
   { path: text }: FolderDestination,
   { attributes, now }: Scope,
@@ -51,7 +51,7 @@ function placeIn(destination: FolderDestination, scope: Scope, position: number)
   const alike = (filename: string) => pathOf(destination, { ...scope, now: 0 }, { uuid: 'uuid', filename });
   const folder = posix.dirname(alike(nameAs(destination, given)));
   const others = orNothing(() => posix.basename(alike('filename')));
-  // Under a name that an earlier merge has, this one would fail, pass for a copy of that one, or replace it.
+  // Each merge needs a unique name, or it would collide with an earlier one.
   const isOwn = [mark, scope.attributes.get('uuid') ?? mark].some((part) => name.includes(part));
   const own = posix.join(posix.dirname(name), nameAs({ format: 'original' }, posix.basename(name), mark));
   return { name: isOwn ? name : own, bin: `${folder}/${others}`, problem: pathProblem(name) };

@@ -1,4 +1,4 @@
-/** Whom a server's flows write as. It is never the person who started one, and never Dashboards' own user. */
+/** The account that a server's flows write as: never the person who started one, nor Dashboards' own user. */
 import type { Config } from '../../../common/config';
 import { Problem } from '../../../common/problem';
 import { Cluster, type Client } from '../opensearch/cluster';

@@ -11,21 +11,21 @@ import type {
 import type { Counts } from '../../../common/report';
 import { digest } from '../basics/digest';
 import type { Part } from '../sources/entry';
-import type { RunRecord } from './records';
+import type { Heartbeat } from './liveness';
 
 export interface FlowRecord {
   kind: 'flow';
   flow: string;
-  recipe: Flow;
+  definition: Flow;
   /** Its folder in the inbox. No flow of the same name in another ledger has the same. */
-  tray: string;
+  inboxFolder: string;
   revision: number;
   savedBy: string;
   savedAt: string;
-  /** Servers work on a flow while it is `running`, or while `once` names a wish that none has fulfilled. */
+  /** Servers work on a flow while it is `running`, or while `once` holds the id of an unfinished "run once" request. */
   state: FlowStatus['state'];
   once?: string;
-  /** Rises with each stop, which is how a command line that runs the flow hears of it. */
+  /** Counts stop requests. A command line that runs the flow polls it. */
   stops: number;
   /** It came from a file that `run` was given, and so follows that file. */
   fromFile?: boolean;
@@ -36,10 +36,10 @@ export interface FlowRecord {
 export const isBeingRemoved = ({ removingUntil = 0 }: FlowRecord) => removingUntil > Date.now();
 
 /** A process at work on a flow. Its leases on files last as long as it is alive. */
-export interface Instance extends Pick<RunRecord, 'owner' | 'heartbeatAt'> {
+export interface Instance extends Heartbeat {
   /** It keeps the flow running whatever the flow's `state` says, as a command line does. */
-  standing: boolean;
-  /** Of the run that it has going. */
+  continuous: boolean;
+  /** The counts of its run in progress. */
   rows?: Counts;
 }
 
@@ -74,9 +74,9 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   /** A queued file waits until then. */
   dueAt?: number;
   onChange?: 'replace' | 'append';
-  /** Set from just before a verified file is moved or deleted until these source records have forgotten it. */
-  leaving?: SourcePart[];
-  sent?: Sent;
+  /** Set from just before a verified file is moved or deleted until these source records are updated. */
+  finalizing?: SourcePart[];
+  sent?: Deliveries;
   /** It prevents no duplicate, and is kept only as history. */
   spent?: boolean;
 }
@@ -85,28 +85,28 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
 export const RELEASED = -1;
 
 /** What folder destinations have of a file's content, and what still waits for a merge. */
-export interface Sent {
-  /** The attribute, which stands for that content. */
+export interface Deliveries {
+  /** The `uuid` attribute of that content. */
   uuid: string;
-  /** Of the deliveries that are done. */
+  /** The keys of finished deliveries. */
   keys: string[];
-  /** Of the partitioned ones that have found all their names free, and so own them. */
-  begun?: string[];
-  pieces: Piece[];
-  /** Set when a merge was given up that may have written its rows: what the operator has to settle. */
-  doubt?: string;
+  /** The keys of partitioned deliveries that found all their names free, and so own them. */
+  reserved?: string[];
+  mergeInputs: MergeInput[];
+  /** Why the file is held, after a merge that may have written its rows was given up. */
+  holdReason?: string;
   /** Which content of this place has gone into a merge. */
   merged?: 'this' | 'earlier';
-  /** While all goes well: what the file needs to go on from where it began to wait. */
-  rest?: {
-    lines: Array<{ run: string; key: string }>;
+  /** What the file needs in order to be finalized after its merges. Unset once one has failed. */
+  resume?: {
+    results: Array<{ run: string; key: string }>;
     sources: SourcePart[];
     outcome?: Pick<Partial<FlowFileRecord>, 'state' | 'stage' | 'reason'>;
   };
 }
 
 /** A copy of a file that waits for a merge. It carries all that the merge needs, since the flow may be edited. */
-export interface Piece {
+export interface MergeInput {
   key: string;
   /** Which inbox has it, and under what name. */
   inbox: string;
@@ -114,9 +114,9 @@ export interface Piece {
   part: Pick<Part, 'constants' | 'processing' | 'read'>;
   destination: FolderDestination;
   position: number;
-  /** Of the merged file, if this piece comes first in it. */
+  /** The path of the merged file, if this input comes first in it. */
   path: string;
-  /** The same for pieces that may go together. */
+  /** The same for inputs that may be merged. */
   bin: string;
   since: number;
   /** The id of the merge that has claimed it. */
@@ -132,7 +132,7 @@ export interface MergeRecord {
   attempts: number;
   dueAt: number;
   members: Array<{ file: string; key: string }>;
-  /** The files to write, each with its pieces. They never change once they are set. */
+  /** The files to write, each with its inputs. They never change once they are set. */
   groups?: Array<{ path: string; keys: string[] }>;
   /** An output for each group, or else why it failed. Unless it is `unsure`, a failure has written nothing. */
   result?: { outputs: FlowOutput[]; failure?: string; unsure?: boolean };

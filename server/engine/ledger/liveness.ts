@@ -1,11 +1,11 @@
-/** Whether the process that has a run is still at work. A lease lasts as long as its run is alive. */
+/** Heartbeats. A lease names its holder, a run or an instance of a flow, and lasts while that one's heartbeat does. */
 import { randomUUID } from 'crypto';
 import { existsSync, readlinkSync } from 'fs';
 import { hostname } from 'os';
 import { codeOf } from '../basics/system_errors';
 import type { RunRecord } from './records';
 
-export const HEARTBEAT_MS = 2000;
+const HEARTBEAT_MS = 2000;
 export const LEASE_MS = 30_000;
 
 /** Containers can share a host name, but a process id means something only inside one of them. */
@@ -19,13 +19,21 @@ export const THIS_PROCESS: RunRecord['owner'] = {
 
 export const ACTIVE_STATUSES = ['queued', 'running', 'undoing'];
 
-/** On this machine a death is seen at once. Elsewhere, only the silence of the heartbeat shows it. */
-export function isAlive({
-  status,
-  owner,
-  heartbeatAt,
-}: Pick<RunRecord, 'status' | 'owner' | 'heartbeatAt'>): boolean {
-  if (!ACTIVE_STATUSES.includes(status) || Date.now() - heartbeatAt > LEASE_MS) return false;
+export type Heartbeat = Pick<RunRecord, 'owner' | 'heartbeatAt'>;
+
+/** Calls `beat`, which must not reject, at intervals and never twice at once. Returns a function that stops it. */
+export function startHeartbeat(beat: () => Promise<void>): () => Promise<void> {
+  let beating: Promise<void> | undefined;
+  const timer = setInterval(() => (beating ??= beat().finally(() => (beating = undefined))), HEARTBEAT_MS);
+  return async () => (clearInterval(timer), beating);
+}
+
+export const isAlive = (run: Heartbeat & Pick<RunRecord, 'status'>) =>
+  ACTIVE_STATUSES.includes(run.status) && isBeating(run);
+
+/** A crashed process on this machine is detected at once. One elsewhere is detected when its heartbeat expires. */
+export function isBeating({ owner, heartbeatAt }: Heartbeat): boolean {
+  if (Date.now() - heartbeatAt > LEASE_MS) return false;
   if (owner.machine !== THIS_PROCESS.machine) return true;
   if (owner.pid === THIS_PROCESS.pid) return owner.instance === THIS_PROCESS.instance;
   try {

@@ -3,7 +3,7 @@ import type { Config } from '../../../common/config';
 import { messageOf, Problem } from '../../../common/problem';
 import type { FileStatus, RunStatus, RunSummary } from '../../../common/report';
 import { Ledger, LeaseLost, type Versioned } from '../ledger/ledger';
-import { HEARTBEAT_MS, LEASE_MS, THIS_PROCESS } from '../ledger/liveness';
+import { LEASE_MS, startHeartbeat, THIS_PROCESS } from '../ledger/liveness';
 import { recordId, type CancelRecord, type FileResult, type RunRecord } from '../ledger/records';
 import { RetryPolicy } from '../opensearch/retry';
 import type { Caller } from './context';
@@ -117,13 +117,7 @@ export class Run {
 
   /** Does the work under a heartbeat and records how it ended. Returns any error that nobody foresaw. */
   async perform(work: () => Promise<RunStatus>): Promise<unknown> {
-    let beating: Promise<void> | undefined;
-    const timer = setInterval(() => {
-      beating ??= this.beat()
-        .catch((error) => this.stop.abort(error))
-        .finally(() => (beating = undefined));
-    }, HEARTBEAT_MS);
-
+    const stopHeartbeat = startHeartbeat(() => this.beat().catch((error) => this.stop.abort(error)));
     let ending: RunOutcome;
     let failure: unknown;
     try {
@@ -134,8 +128,7 @@ export class Run {
       const reason = messageOf(failure);
       ending = this.record.status === 'undoing' ? failedUndo(reason) : { status: endingOf(failure), reason };
     }
-    clearInterval(timer);
-    await beating;
+    await stopHeartbeat();
     await this.end(ending);
     return failure instanceof Problem || failure instanceof Stop ? undefined : failure;
   }
@@ -161,11 +154,11 @@ export class Run {
     const lines = this.lines();
     this.summary(lines);
     this.record.heartbeatAt = Date.now();
-    const [wish] = await Promise.all([
+    const [cancel] = await Promise.all([
       this.ledger.read<CancelRecord>(recordId.cancel(this.id)),
       this.ledger.write(this.held).then(() => this.pages.save(lines)),
     ]);
-    if (wish && wish.record.at >= this.takenAt) this.cancel();
+    if (cancel && cancel.record.at >= this.takenAt) this.cancel();
   }
 
   private progress(rows: number): RunSummary['progress'] {

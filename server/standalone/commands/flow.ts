@@ -24,7 +24,7 @@ import { connect, readConfig, WORKER_FILE, type CommonOptions } from '../session
 
 type Options = CommonOptions & ListenOptions & { once?: boolean };
 
-const STOP_LOOK_MS = 2000;
+const STOP_POLL_MS = 2000;
 /** A folder that is full already should load as fast as it would without `--watch`. */
 const WATCHED_FILES_PER_POLL = 10_000;
 
@@ -70,7 +70,7 @@ export async function watch(
   return runFlows(await Promise.all([...places].map(watching)), options);
 }
 
-async function runFlows(recipes: Flow[], options: Options): Promise<boolean> {
+async function runFlows(definitions: Flow[], options: Options): Promise<boolean> {
   const { once = false, json } = options;
   const config = await readConfig(options);
   Object.assign(config.roots, namedRoots(options));
@@ -93,14 +93,14 @@ async function runFlows(recipes: Flow[], options: Options): Promise<boolean> {
     engine.warmUp();
     const caller = await connect(options);
     const interrupted = interruption();
-    for (const flow of recipes)
+    for (const flow of definitions)
       runners.push(await flows.runHere(caller, flow, { once, onRun, onOutput, onFile }));
     if (!once) closeIntake = await announce(runners, flows, caller, options);
     void interrupted.then(() => Promise.all(runners.map((runner) => runner.stop())));
     const failures = await Promise.all(runners.map((runner) => untilEnded(runner, flows, caller)));
     if (!once) return true;
     if (failures[0]) throw failures[0];
-    const report = { ...(await reportOf(recipes[0].name, runs, flows, caller)), outputs };
+    const report = { ...(await reportOf(definitions[0].name, runs, flows, caller)), outputs };
     print(json, report, () => reportLines(report));
     return (
       report.setAside.length + report.status.queue.merging === 0 &&
@@ -129,7 +129,7 @@ function onFile({ path, state, reason, after }: FlowFile): void {
 /** Says what is watched, and takes posts where a flow wants them. Returns how to stop that. */
 async function announce(runners: Runner[], flows: Flows, caller: Caller, options: Options) {
   for (const runner of runners) {
-    const { name, source, read } = runner.record.recipe;
+    const { name, source, read } = runner.record.definition;
     if (source.type === 'folder') {
       const { root, directory, interval, fileFilter = defaultFileFilter(read) } = source;
       const folder = root ? `${root}/${directory}` : directory;
@@ -152,7 +152,7 @@ async function announce(runners: Runner[], flows: Flows, caller: Caller, options
 async function untilEnded(runner: Runner, flows: Flows, caller: Caller): Promise<unknown> {
   const ended = new AbortController();
   const listenForStop = async () => {
-    do await sleep(STOP_LOOK_MS, undefined, { signal: ended.signal });
+    do await sleep(STOP_POLL_MS, undefined, { signal: ended.signal });
     while (!(await flows.wasStopped(caller, runner.record).catch(() => false)));
     timedLogger.info(`Flow ${runner.record.flow} was stopped from a server.`);
     await runner.stop();

@@ -2,37 +2,37 @@
 import { setImmediate as nextTurn } from 'timers/promises';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { Entry } from '../../sources/entry';
-import type { Lease } from '../running/leases';
-import { findFiles } from './fetch';
+import type { VersionedFile } from '../flow_state';
+import { fetchFiles } from './fetch';
 import { deliver } from './delivery';
-import { takeOut } from './finalize';
+import { finalize } from './finalize';
 import { backFromMerges, keepIfSkipped, waitForMerges } from './folder_delivery';
-import { pass, rowsIn, scopeOf } from './route';
-import { failedAt, open, type BatchContext, type Task } from './task';
+import { routeFile, rowsIn, scopeOf } from './route';
+import { failedAt, pending, type BatchContext, type Task } from './task';
 
-/** After a throw the leases are still held, and whoever next looks at the queue takes them up. */
-export async function runBatch(leases: Lease[], shift: BatchContext): Promise<void> {
-  const tasks = leases.map((lease): Task => ({ ...lease, lines: [], sources: [] }));
+/** If it throws, the leases stay held, and the next poll of the queue takes the files again. */
+export async function runBatch(files: VersionedFile[], context: BatchContext): Promise<void> {
+  const tasks = files.map((file): Task => ({ file, results: [], sources: [] }));
   try {
-    await findFiles(tasks, shift);
-    const setOut = open(tasks).filter((task) => !backFromMerges(task));
-    await route(setOut, shift);
-    await deliver(setOut, shift);
-    for (const task of open(setOut)) markUnmatched(task);
-    for (const task of setOut) waitForMerges(task);
-    for (const task of open(tasks)) keepIfSkipped(task, shift);
-    await takeOut(tasks, shift);
-    for (const task of open(tasks)) task.outcome = { state: 'done' };
+    await fetchFiles(tasks, context);
+    const toRoute = pending(tasks).filter((task) => !backFromMerges(task));
+    await route(toRoute, context);
+    await deliver(toRoute, context);
+    for (const task of pending(toRoute)) markUnmatched(task);
+    for (const task of toRoute) waitForMerges(task);
+    for (const task of pending(tasks)) keepIfSkipped(task, context);
+    await finalize(tasks, context);
+    for (const task of pending(tasks)) task.outcome = { state: 'done' };
   } catch (error) {
-    const outcome = outcomeAfter(error, shift);
-    for (const task of open(tasks)) task.outcome = outcome;
+    const outcome = outcomeAfter(error, context);
+    for (const task of pending(tasks)) task.outcome = outcome;
   } finally {
-    await Promise.all(tasks.map(({ passage }) => passage?.release()));
+    await Promise.all(tasks.map(({ routed }) => routed?.release()));
   }
-  await Promise.all(tasks.map((task) => conclude(task, shift)));
+  await Promise.all(tasks.map((task) => saveOutcome(task, context)));
 }
 
-/** A fault that would come again must not keep the whole flow from its other files. */
+/** An error that would recur fails the batch, so that it does not block the other files. */
 function outcomeAfter(error: unknown, { signal, flow, tools }: BatchContext): Task['outcome'] {
   if (signal.aborted) return { state: 'queued' };
   if (error instanceof Problem && error.kind !== 'bad_source') throw error;
@@ -40,43 +40,38 @@ function outcomeAfter(error: unknown, { signal, flow, tools }: BatchContext): Ta
   return failedAt('source', messageOf(error));
 }
 
-async function route(tasks: Task[], { flow, tools, signal, presence }: BatchContext): Promise<void> {
+async function route(tasks: Task[], { flow, tools, signal, activity }: BatchContext): Promise<void> {
   const entries = tasks.map(({ entry }) => entry as Entry);
   const rows = await rowsIn(entries, flow, tools, signal);
   for (const [n, task] of tasks.entries()) {
     await nextTurn(undefined, { signal });
     const { attributes, foundAt, posted, attempts } = task.file.record;
-    task.passage = await pass(
-      flow,
-      entries[n],
-      scopeOf(entries[n], attributes, rows[n], Date.parse(foundAt)),
-      tools,
-      signal,
-    );
-    const { made, copies, failure } = task.passage;
+    const scope = scopeOf(entries[n], attributes, rows[n], Date.parse(foundAt));
+    task.routed = await routeFile(flow, entries[n], scope, tools, signal);
+    const { made, copies, failure } = task.routed;
     if (failure) task.outcome = { state: 'failed', ...failure };
-    if (posted && attempts === 1) presence.counts.source++;
-    presence.counts.rules += made;
-    presence.counts.processors += copies.length;
+    if (posted && attempts === 1) activity.counts.source++;
+    activity.counts.rules += made;
+    activity.counts.processors += copies.length;
   }
 }
 
-/** Also when only one of its copies went nowhere: the file must stay until someone has seen that. */
+/** Also when only one of its copies matched nothing: the source must stay until an operator has seen that. */
 function markUnmatched(task: Task): void {
-  const copies = task.passage?.copies ?? [];
-  const strays = copies.filter(({ targets }) => targets.length === 0).length;
-  const what = strays === copies.length ? 'it' : `${strays} of its ${copies.length} copies`;
+  const copies = task.routed?.copies ?? [];
+  const unmatched = copies.filter(({ targets }) => targets.length === 0).length;
+  const what = unmatched === copies.length ? 'it' : `${unmatched} of its ${copies.length} copies`;
   const reason = `No destination's condition holds for ${what}.`;
-  if (strays > 0) task.outcome = { state: 'unmatched', stage: 'destinations', reason };
+  if (unmatched > 0) task.outcome = { state: 'unmatched', stage: 'destinations', reason };
 }
 
-async function conclude(task: Task, shift: BatchContext): Promise<void> {
+async function saveOutcome(task: Task, context: BatchContext): Promise<void> {
   const { file, outcome } = task;
-  const { book, presence, tools, tray } = shift;
+  const { flowState, activity, tools, inboxFolder } = context;
   if (outcome === 'lost') return;
   const released = { holder: undefined, stage: undefined, reason: undefined, held: undefined };
-  if (!(await book.save(file, { ...released, ...outcome }))) return;
+  if (!(await flowState.save(file, { ...released, ...outcome }))) return;
   const { state, path, reason, posted } = file.record;
-  if (reason && state !== 'unmatched' && state !== 'done') presence.failed(`${path}: ${reason}`);
-  if (posted && state === 'done') await tools.inbox.remove(tray, posted);
+  if (reason && state !== 'unmatched' && state !== 'done') activity.failed(`${path}: ${reason}`);
+  if (posted && state === 'done') await tools.inbox.remove(inboxFolder, posted);
 }

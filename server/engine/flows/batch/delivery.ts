@@ -12,7 +12,7 @@ import { addCounts } from '../../runs/tally';
 import { deliverToFolders, holdIfMergedBefore, refuseLossOfFolders } from './folder_delivery';
 import { planOptionsOf } from './route';
 import { keepRowsOf, lostParts, REWRITTEN } from './rewrites';
-import { failedAt, open, waitingAt, type BatchContext, type Task } from './task';
+import { failedAt, pending, waitingAt, type BatchContext, type Task } from './task';
 
 interface Delivery {
   task: Task;
@@ -26,16 +26,16 @@ const sourceIdOf = ({ entry, target }: Delivery) =>
 const onChangeOf = ({ task, target: { destination } }: Delivery) =>
   task.file.record.onChange ?? (destination.type === 'index' ? destination.onChange : undefined);
 
-export async function deliver(tasks: Task[], shift: BatchContext): Promise<void> {
-  const deliveries = open(tasks).flatMap(deliveriesOf);
+export async function deliver(tasks: Task[], context: BatchContext): Promise<void> {
+  const deliveries = pending(tasks).flatMap(deliveriesOf);
   for (const [task, loads] of await groupBy(deliveries.filter(isLoad), ({ task }) => task))
     holdIfRerouted(task, loads);
-  for (const task of open(tasks)) holdIfMergedBefore(task);
-  for (const task of open(tasks)) refuseLossOfFolders(task, shift);
-  await holdRewrites(deliveries.filter(isLoad), shift);
+  for (const task of pending(tasks)) holdIfMergedBefore(task);
+  for (const task of pending(tasks)) refuseLossOfFolders(task, context);
+  await holdRewrites(deliveries.filter(isLoad), context);
   const toIndex = deliveries.filter((delivery) => isLoad(delivery) && !delivery.task.outcome);
-  for (const some of (await groupBy(toIndex, runOf)).values()) await load(some, shift);
-  await deliverToFolders(open(tasks), shift);
+  for (const some of (await groupBy(toIndex, runOf)).values()) await load(some, context);
+  await deliverToFolders(pending(tasks), context);
 }
 
 /** Deliveries share a run where this is the same. */
@@ -46,9 +46,9 @@ function runOf({ task, target: { destination, name } }: Delivery): Task | string
   return task.file.record.dueAt ? name : '';
 }
 
-/** A file goes nowhere unless it can go everywhere. */
+/** A problem with any one target fails the file before anything is delivered. */
 function deliveriesOf(task: Task): Delivery[] {
-  const all = (task.passage?.copies ?? []).flatMap(({ entry, targets }) =>
+  const all = (task.routed?.copies ?? []).flatMap(({ entry, targets }) =>
     targets.map((target) => ({ task, entry, target })),
   );
   const problem = all.find(({ target }) => target.problem)?.target.problem;
@@ -56,7 +56,7 @@ function deliveriesOf(task: Task): Delivery[] {
   const source = task.entry?.parts[0];
   const copies = new Map<string, number>();
   return (problem ? [] : all).map(({ entry, target }) => {
-    // Two copies in one index are two files to it. Otherwise the second would pass for a change of the first.
+    // Each copy for one index gets its own location. Otherwise the second would look like a change of the first.
     const earlier = copies.get(target.name) ?? 0;
     if (target.destination.type === 'index') copies.set(target.name, earlier + 1);
     const place = earlier > 0 ? { location: `${entry.location}\0${earlier}`, whole: undefined } : {};
@@ -86,10 +86,10 @@ function noteLoaded({ task: { file }, target }: Delivery): void {
   file.record.loaded = { hash, indices: [...new Set([...earlier, target.name])] };
 }
 
-/** Where the flow moves or deletes files, parts are meant to go. */
+/** Only for kept files: where the flow moves or deletes them, missing parts are expected. */
 async function holdRewrites(
   loads: Delivery[],
-  { flow: { source }, book: { ledger }, tools }: BatchContext,
+  { flow: { source }, flowState: { ledger }, tools }: BatchContext,
 ): Promise<void> {
   if (source.type !== 'folder' || source.after !== 'keep') return;
   for (const [id, parts] of await groupBy(
@@ -104,40 +104,44 @@ async function holdRewrites(
   }
 }
 
-async function load(deliveries: Delivery[], shift: BatchContext): Promise<void> {
-  const { flow, tools, caller, presence, signal } = shift;
-  const lots = new Map<string, LoadGroup>();
+async function load(deliveries: Delivery[], context: BatchContext): Promise<void> {
+  const { flow, tools, caller, activity, signal } = context;
+  const groups = new Map<string, LoadGroup>();
   for (const delivery of deliveries) {
     const { entry, target } = delivery;
     if (target.destination.type !== 'index') continue;
     const onChange = onChangeOf(delivery);
     const key = JSON.stringify([target.position, target.name, onChange]);
     const options = planOptionsOf(target.destination, target.name);
-    if (!lots.get(key)?.entries.push(entry)) lots.set(key, { entries: [entry], options, onChange });
+    if (!groups.get(key)?.entries.push(entry)) groups.set(key, { entries: [entry], options, onChange });
   }
   signal.throwIfAborted();
-  const { summary, lines, request } = await tools.runs
-    .loadLots(caller, flow.name, [...lots.values()], signal, ({ totals }) => (presence.rows = totals))
-    .finally(() => (presence.rows = undefined));
-  addCounts(presence.counts.rows, summary.totals);
-  shift.onRun?.({ ...summary, request, files: lines.map((line) => line.report) });
+  const {
+    summary,
+    lines: results,
+    request,
+  } = await tools.runs
+    .loadLots(caller, flow.name, [...groups.values()], signal, ({ totals }) => (activity.rows = totals))
+    .finally(() => (activity.rows = undefined));
+  addCounts(activity.counts.rows, summary.totals);
+  context.onRun?.({ ...summary, request, files: results.map((result) => result.report) });
 
-  const byKey = new Map(lines.map((line) => [line.key, line]));
+  const byKey = new Map(results.map((result) => [result.key, result]));
   for (const delivery of deliveries) {
     const { task, entry, target } = delivery;
     const key = resultKey(entry, target.name);
     const { report: file, taken = 0 } = byKey.get(key) ?? {};
     task.file.record.run = summary.run;
-    task.lines.push({ run: summary.run, key });
+    task.results.push({ run: summary.run, key });
     task.sources.push({
       source: sourceIdOf(delivery),
       relativePath: task.entry?.parts[0].relativePath ?? '',
     });
     if (file && file.created + file.existing + file.updated > 0) noteLoaded(delivery);
-    if (file?.status !== 'loaded') task.outcome ??= outcomeOf(task, file, summary, shift);
+    if (file?.status !== 'loaded') task.outcome ??= outcomeOf(task, file, summary, context);
     else if (taken > 0 && losesTakenRows(flow, target))
       task.outcome ??= failedAt('destinations', takenIds(taken));
-    else presence.arrived(target.position);
+    else activity.delivered(target.position);
   }
 }
 
@@ -155,7 +159,7 @@ function outcomeOf(
   task: Task,
   file: FileReport | undefined,
   run: RunSummary,
-  shift: BatchContext,
+  context: BatchContext,
 ): Task['outcome'] {
   if (file && file.status !== 'stopped') {
     const reason = [file.reason, file.reasons[0]?.reason].filter(Boolean).join(' ');
@@ -164,6 +168,6 @@ function outcomeOf(
   if (run.status === 'interrupted') return { state: 'queued' };
   const reason = run.reason ?? 'The run stopped.';
   return run.status === 'paused'
-    ? waitingAt('destinations', reason, task, shift)
+    ? waitingAt('destinations', reason, task, context)
     : failedAt('destinations', reason);
 }

@@ -4,22 +4,22 @@ import type { FolderSource } from '../../../../common/flows';
 import { fileAttributes } from '../../transforms/attributes';
 import type { Entry } from '../../sources/entry';
 import { readFiles } from '../../worker/read_files';
-import { forgetSources, LEFT } from './finalize';
+import { forgetSources, FINALIZED } from './finalize';
 import { entriesAt } from './route';
-import { failedAt, open, type BatchContext, type Task } from './task';
+import { failedAt, pending, type BatchContext, type Task } from './task';
 
 const IN_TABLE = 'It belongs to a Delta table, which moving or deleting it would break. Use "after: keep".';
 
-export function findFiles(tasks: Task[], shift: BatchContext): Promise<unknown> {
-  const { source } = shift.flow;
+export function fetchFiles(tasks: Task[], context: BatchContext): Promise<unknown> {
+  const { source } = context.flow;
   return source.type === 'folder'
-    ? findInFolder(tasks, source, shift)
-    : Promise.all(tasks.map((task) => findPosted(task, shift)));
+    ? fetchFromFolder(tasks, source, context)
+    : Promise.all(tasks.map((task) => fetchPosted(task, context)));
 }
 
-async function findPosted(task: Task, { tools: { inbox }, tray, flow }: BatchContext): Promise<void> {
+async function fetchPosted(task: Task, { tools: { inbox }, inboxFolder, flow }: BatchContext): Promise<void> {
   const { id, record } = task.file;
-  const part = await inbox.part(tray, record.posted as string);
+  const part = await inbox.part(inboxFolder, record.posted as string);
   if (part?.bytes !== record.bytes) {
     task.outcome = failedAt('source', 'The posted file is no longer on the server. Post it again.');
     return;
@@ -36,23 +36,18 @@ async function findPosted(task: Task, { tools: { inbox }, tray, flow }: BatchCon
   };
 }
 
-async function findInFolder(tasks: Task[], source: FolderSource, shift: BatchContext): Promise<void> {
-  const entries = await entriesAt(
-    source,
-    tasks.map(({ file }) => file.record.path),
-    shift.tools,
-  );
+async function fetchFromFolder(tasks: Task[], source: FolderSource, context: BatchContext): Promise<void> {
+  const paths = tasks.map(({ file }) => file.record.path);
+  const entries = await entriesAt(source, paths, context.tools);
   for (const task of tasks) {
     const entry = entries.get(task.file.record.path);
     if (entry?.problem) task.outcome = failedAt('source', entry.problem);
     else if (entry?.inTable && source.after !== 'keep') task.outcome = failedAt('source', IN_TABLE);
     else if (entry?.location === task.file.record.found?.location) task.entry = entry;
   }
-  await hash(
-    open(tasks).filter(({ entry }) => entry),
-    shift,
-  );
-  await Promise.all(open(tasks).map((task) => identify(task, source, shift)));
+  const present = pending(tasks).filter(({ entry }) => entry);
+  await hash(present, context);
+  await Promise.all(pending(tasks).map((task) => identify(task, source, context)));
 }
 
 async function hash(tasks: Task[], { tools: { withThread, config }, signal }: BatchContext): Promise<void> {
@@ -70,10 +65,10 @@ async function hash(tasks: Task[], { tools: { withThread, config }, signal }: Ba
 }
 
 /**
- * Rows that gain the time or the uuid have it in their ids. So both stay for as long as the content does, through
- * retries, takeovers and a `touch`, and they are in the ledger before any row is sent.
+ * The time and the uuid are part of the ids of rows that they are added to. So they are recorded before any row is
+ * sent, and stay the same for the same content through retries, takeovers and a `touch`.
  */
-async function identify(task: Task, source: FolderSource, shift: BatchContext): Promise<void> {
+async function identify(task: Task, source: FolderSource, context: BatchContext): Promise<void> {
   const { record } = task.file;
   const found = record.found as NonNullable<typeof record.found>;
   const part = task.entry?.parts[0];
@@ -83,15 +78,15 @@ async function identify(task: Task, source: FolderSource, shift: BatchContext): 
   } else if (part?.stamp === found.stamp) {
     const attributes = { ...fileAttributes(record.path, part.bytes, part.modifiedAt), uuid: randomUUID() };
     const anew = { hash: part.hash, attributes, foundAt: new Date().toISOString(), attempts: 1 };
-    const unset = { run: undefined, onChange: undefined, leaving: undefined, wasDone: undefined };
-    if (!(await shift.book.save(task.file, { ...anew, ...unset }))) task.outcome = 'lost';
-    shift.presence.counts.source++;
-  } else if (record.leaving && source.after !== 'keep') {
-    // An instance died just after it had taken the file out.
-    await forgetSources(record.leaving, shift.book.ledger);
-    task.outcome = { state: 'done', after: LEFT[source.after], leaving: undefined };
+    const unset = { run: undefined, onChange: undefined, finalizing: undefined, wasDone: undefined };
+    if (!(await context.flowState.save(task.file, { ...anew, ...unset }))) task.outcome = 'lost';
+    context.activity.counts.source++;
+  } else if (record.finalizing && source.after !== 'keep') {
+    // An instance died just after it had moved or deleted the file.
+    await forgetSources(record.finalizing, context.flowState.ledger);
+    task.outcome = { state: 'done', after: FINALIZED[source.after], finalizing: undefined };
   } else {
-    // It is gone, or changing again. If it comes to rest, a poll will find it.
+    // It is gone, or changing again. A later poll finds it once it has settled.
     task.outcome = { state: 'discarded', found: { ...found, stamp: '' } };
   }
 }

@@ -1,4 +1,4 @@
-/** The last step of a batch: moves or deletes the files that every destination has, and tells the history. */
+/** The last step of a batch: moves or deletes the files that every destination has, and records that in their runs. */
 import { posix } from 'path';
 import type { FolderSource } from '../../../../common/flows';
 import { Problem } from '../../../../common/problem';
@@ -9,12 +9,12 @@ import type { SourceRecord, Version } from '../../ledger/records';
 import type { Entry } from '../../sources/entry';
 import { FilePages, readResults, readRun } from '../../runs/history';
 import { withEvent } from '../../load/file_state';
-import { open, setback, type BatchContext, type Task } from './task';
+import { pending, retryOrFail, type BatchContext, type Task } from './task';
 
-export const LEFT = { move: 'moved', delete: 'deleted' } as const;
+export const FINALIZED = { move: 'moved', delete: 'deleted' } as const;
 
 /** All parts of a data set share one record, which would otherwise grow with every part that passes through. */
-const MOST_DEPARTED = 1000;
+const MAX_DEPARTED = 1000;
 
 /** The next file at these paths is then simply new: it is not held, and replaces no rows. */
 export async function forgetSources(parts: SourcePart[], ledger: Ledger): Promise<void> {
@@ -25,7 +25,7 @@ export async function forgetSources(parts: SourcePart[], ledger: Ledger): Promis
       if (!gone.has(version.relativePath)) return [version];
       return ['current', 'departed'].includes(version.role) ? [{ ...version, role: 'departed' }] : [];
     });
-    const oldest = new Set(versions.filter(({ role }) => role === 'departed').slice(0, -MOST_DEPARTED));
+    const oldest = new Set(versions.filter(({ role }) => role === 'departed').slice(0, -MAX_DEPARTED));
     source.record.versions = versions.filter((version) => !oldest.has(version));
     if (!(await ledger.tryWrite(source))) await forget(id, gone);
   };
@@ -33,49 +33,47 @@ export async function forgetSources(parts: SourcePart[], ledger: Ledger): Promis
   await Promise.all(bySource.map(([id, some]) => forget(id, new Set(some.map((part) => part.relativePath)))));
 }
 
-export async function takeOut(tasks: Task[], shift: BatchContext): Promise<void> {
-  const {
-    flow: { source },
-    book,
-  } = shift;
+export async function finalize(tasks: Task[], context: BatchContext): Promise<void> {
+  const { flow, flowState } = context;
+  const { source } = flow;
   if (source.type !== 'folder' || source.after === 'keep') return;
-  const after = LEFT[source.after];
+  const after = FINALIZED[source.after];
   // This write also proves that the lease is still this instance's.
   await Promise.all(
-    open(tasks).map(async (task) => {
-      if (!(await book.save(task.file, { leaving: task.sources }))) task.outcome = 'lost';
+    pending(tasks).map(async (task) => {
+      if (!(await flowState.save(task.file, { finalizing: task.sources }))) task.outcome = 'lost';
     }),
   );
-  const left: Task[] = [];
-  for (const task of open(tasks)) {
+  const removed: Task[] = [];
+  for (const task of pending(tasks)) {
     try {
       // A file that has changed since it was read stays, and the next poll finds its new content.
-      const gone = await remove(task, source, shift);
+      const gone = await remove(task, source, context);
       task.outcome = gone ? { state: 'done', after } : { state: 'queued' };
-      if (gone) left.push(task);
+      if (gone) removed.push(task);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      task.outcome = setback('after', error, task, shift);
-      // It may be gone all the same, which the next attempt tells by `leaving`.
+      task.outcome = retryOrFail('after', error, task, context);
+      // It may be gone despite the error, which the next attempt detects by `finalizing`.
       if (error.kind === 'unavailable') continue;
     }
-    task.file.record.leaving = undefined;
+    task.file.record.finalizing = undefined;
   }
-  shift.presence.counts.after += left.length;
+  context.activity.counts.after += removed.length;
   await forgetSources(
-    left.flatMap(({ sources }) => sources),
-    book.ledger,
+    removed.flatMap(({ sources }) => sources),
+    flowState.ledger,
   );
   const detail = source.moveTo && `to ${posix.join(source.moveTo.root ?? '', source.moveTo.directory)}`;
   for (const [run, noted] of await groupBy(
-    left.flatMap(({ lines }) => lines),
-    (line) => line.run,
+    removed.flatMap(({ results }) => results),
+    (result) => result.run,
   )) {
     const keys = new Set(noted.map(({ key }) => key));
-    const lines = await readResults(book.ledger, (await readRun(book.ledger, run)).record);
-    for (const { key, report } of lines)
+    const results = await readResults(flowState.ledger, (await readRun(flowState.ledger, run)).record);
+    for (const { key, report } of results)
       if (keys.has(key)) report.events = withEvent(report.events, after, detail);
-    await new FilePages(book.ledger, run).save(lines);
+    await new FilePages(flowState.ledger, run).save(results);
   }
 }
 

@@ -1,31 +1,31 @@
-/** Gives a file to its folder destinations, or sets it aside for their merges. */
+/** Delivers a file to its folder destinations, or spools it for their merges. */
 import { posix } from 'path';
 import type { FolderDestination } from '../../../../common/flows';
 import { Problem } from '../../../../common/problem';
 import { digest } from '../../basics/digest';
 import { derivedUuid } from '../../transforms/expressions';
 import type { Route } from '../routing';
-import type { Piece, Sent } from '../../ledger/flow_records';
+import type { MergeInput, Deliveries } from '../../ledger/flow_records';
 import { LeaseLost } from '../../ledger/ledger';
 import type { Entry } from '../../sources/entry';
 import { Scratch } from '../../stores/local/scratch';
 import { isPartition } from '../../stores/names';
-import { shownId } from '../flow_state';
+import { publicId } from '../flow_state';
 import { spoolOf } from '../intake';
-import { rehearse, rehearseTogether } from './trial_conversion';
-import { failedAt, setback, type BatchContext, type Task } from './task';
-import { pack, pathIn, send, writtenOf, type Address, type Parcel } from './writing';
+import { tryConverting, tryTogether } from './trial_conversion';
+import { failedAt, retryOrFail, type BatchContext, type Task } from './task';
+import { prepare, pathIn, send, writtenOf, type Address, type Prepared } from './writing';
 
 const MERGED_BEFORE =
   'It has changed since it was merged, and its old rows cannot be replaced. Choose append to merge it again.';
 const SKIPPED = 'Other content has its name at a destination, so it is neither moved nor deleted.';
 
 /** What the destinations have of the file's present content. */
-function sentOf({ file: { record } }: Task): Sent {
+function sentOf({ file: { record } }: Task): Deliveries {
   const { uuid } = record.attributes;
   if (record.sent?.uuid === uuid) return record.sent;
   record.outputs = undefined;
-  return (record.sent = { uuid, keys: [], pieces: [], merged: record.sent?.merged && 'earlier' });
+  return (record.sent = { uuid, keys: [], mergeInputs: [], merged: record.sent?.merged && 'earlier' });
 }
 
 /** A file that has grown would bring its first rows again, and nothing can take those out of a merged file. */
@@ -33,15 +33,15 @@ export function holdIfMergedBefore(task: Task): void {
   const holds = ({ destination }: Route) =>
     destination.type === 'folder' && destination.merge && destination.merge.onChange !== 'append';
   const sent = sentOf(task);
-  if (task.file.record.onChange === 'append') sent.doubt = undefined;
-  else if (sent.doubt) task.outcome = { ...failedAt('destinations', sent.doubt), held: true };
-  else if (sent.merged === 'earlier' && task.passage?.copies.some(({ targets }) => targets.some(holds)))
+  if (task.file.record.onChange === 'append') sent.holdReason = undefined;
+  else if (sent.holdReason) task.outcome = { ...failedAt('destinations', sent.holdReason), held: true };
+  else if (sent.merged === 'earlier' && task.routed?.copies.some(({ targets }) => targets.some(holds)))
     task.outcome = { ...failedAt('destinations', MERGED_BEFORE), held: true };
 }
 
 /** The values of `key=value` folders are not in a file's own bytes, so they would be deleted with it. */
 export function refuseLossOfFolders(task: Task, { flow: { source } }: BatchContext): void {
-  const targets = task.passage?.copies.flatMap((copy) => copy.targets) ?? [];
+  const targets = task.routed?.copies.flatMap((copy) => copy.targets) ?? [];
   if (source.type !== 'folder' || source.after !== 'delete' || targets.length === 0) return;
   const keeps = (folder: string, { destination, name }: Route) =>
     destination.type === 'index' ||
@@ -57,26 +57,26 @@ export function refuseLossOfFolders(task: Task, { flow: { source } }: BatchConte
     );
 }
 
-/** What the files of a batch share on their way to merges. */
+/** What the files of a batch share while they are spooled. */
 interface Merging {
-  rehearsed: Set<Route>;
+  tried: Set<Route>;
   inbox?: string;
 }
 
-export async function deliverToFolders(tasks: Task[], shift: BatchContext): Promise<void> {
-  const merging = { rehearsed: await rehearseTogether(tasks, shift) };
-  for (const task of tasks) await deliverOne(task, merging, shift);
+export async function deliverToFolders(tasks: Task[], context: BatchContext): Promise<void> {
+  const merging = { tried: await tryTogether(tasks, context) };
+  for (const task of tasks) await deliverOne(task, merging, context);
 }
 
 /** A retry passes over the destinations that have the file. */
-async function deliverOne(task: Task, merging: Merging, shift: BatchContext): Promise<void> {
+async function deliverOne(task: Task, merging: Merging, context: BatchContext): Promise<void> {
   const { record } = task.file;
   const sent = sentOf(task);
   const { store, parts } = task.entry as Entry;
   const origin = { store, path: parts[0].path };
-  const pieces: Piece[] = [];
-  const turns = new Map<string, number>();
-  for (const { entry, targets } of task.passage?.copies ?? []) {
+  const mergeInputs: MergeInput[] = [];
+  const occurrences = new Map<string, number>();
+  for (const { entry, targets } of task.routed?.copies ?? []) {
     for (const target of targets) {
       const { destination, position, name: path } = target;
       if (destination.type !== 'folder') continue;
@@ -87,41 +87,45 @@ async function deliverOne(task: Task, merging: Merging, shift: BatchContext): Pr
         destination.format,
         target.bin ?? path,
       ]);
-      shift.signal.throwIfAborted();
-      turns.set(place, (turns.get(place) ?? 0) + 1);
+      context.signal.throwIfAborted();
+      occurrences.set(place, (occurrences.get(place) ?? 0) + 1);
       const key = derivedUuid(
         { attributes: new Map([['uuid', sent.uuid]]), now: 0 },
-        place + turns.get(place),
+        place + occurrences.get(place),
       );
       if (sent.keys.includes(key)) continue;
-      const workshop = { ...shift, scratch: new Scratch() };
+      const writeContext = { ...context, scratch: new Scratch() };
       try {
         if (destination.merge) {
-          if (!merging.rehearsed.has(target)) await rehearse([entry], destination, shift);
-          const inbox = (merging.inbox ??= await shift.tools.inbox.identity());
-          pieces.push({ ...(await spool(task, entry, { ...target, destination }, key, shift)), inbox });
+          if (!merging.tried.has(target)) await tryConverting([entry], destination, context);
+          const inbox = (merging.inbox ??= await context.tools.inbox.identity());
+          mergeInputs.push({
+            ...(await spool(task, entry, { ...target, destination }, key, context)),
+            inbox,
+          });
           continue;
         }
-        const parcel = await pack([entry], destination, workshop);
+        const prepared = await prepare([entry], destination, writeContext);
         const to = { destination, path, token: sent.uuid, origin };
-        const fate = (await reserveNames(task, key, parcel, to, shift))
-          ? await send(parcel, to, workshop)
+        const result = (await reserveNames(task, key, prepared, to, context))
+          ? await send(prepared, to, writeContext)
           : { skipped: true };
-        const output = { destination: position, ...writtenOf(parcel, path, record.bytes), ...fate };
+        const output = { destination: position, ...writtenOf(prepared, path, record.bytes), ...result };
         record.outputs = [...(record.outputs ?? []), output];
         sent.keys.push(key);
-        shift.presence.wrote(output);
-        shift.onOutput?.(output);
+        context.activity.wrote(output);
+        context.onOutput?.(output);
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
-        task.outcome = error instanceof LeaseLost ? 'lost' : setback('destinations', error, task, shift);
+        task.outcome =
+          error instanceof LeaseLost ? 'lost' : retryOrFail('destinations', error, task, context);
         return;
       } finally {
-        await workshop.scratch.remove();
+        await writeContext.scratch.remove();
       }
     }
   }
-  task.pieces = pieces;
+  task.mergeInputs = mergeInputs;
 }
 
 /**
@@ -131,22 +135,22 @@ async function deliverOne(task: Task, merging: Merging, shift: BatchContext): Pr
 async function reserveNames(
   task: Task,
   key: string,
-  parcel: Parcel,
+  prepared: Prepared,
   { destination, path }: Address,
-  { tools, book }: BatchContext,
+  { tools, flowState }: BatchContext,
 ): Promise<boolean> {
   const sent = sentOf(task);
-  if (!destination.partitionBy?.length || destination.ifTaken === 'replace' || sent.begun?.includes(key))
+  if (!destination.partitionBy?.length || destination.ifTaken === 'replace' || sent.reserved?.includes(key))
     return true;
-  const paths = parcel.files.map(({ folder }) => pathIn(folder, path));
+  const paths = prepared.files.map(({ folder }) => pathIn(folder, path));
   const taken = await tools.withThread((thread) =>
     thread.call('firstTaken', tools.folders.toChange(destination), paths),
   );
   if (taken !== undefined && destination.ifTaken === 'skip') return false;
   if (taken !== undefined)
     throw new Problem('conflict', `The name ${JSON.stringify(taken)} is taken, so no partition is written.`);
-  sent.begun = [...(sent.begun ?? []), key];
-  if (!(await book.save(task.file, {}))) throw new LeaseLost();
+  sent.reserved = [...(sent.reserved ?? []), key];
+  if (!(await flowState.save(task.file, {}))) throw new LeaseLost();
   return true;
 }
 
@@ -156,10 +160,10 @@ async function spool(
   { store, parts: [part] }: Entry,
   { destination, position, name: path, bin }: Route & { destination: FolderDestination },
   key: string,
-  { tools: { inbox, withThread }, tray }: BatchContext,
-): Promise<Omit<Piece, 'inbox'>> {
-  const name = `${shownId(file)}.${part.bytes}.${key}`;
-  const folder = { store: inbox.store, path: spoolOf(tray) };
+  { tools: { inbox, withThread }, inboxFolder }: BatchContext,
+): Promise<Omit<MergeInput, 'inbox'>> {
+  const name = `${publicId(file)}.${part.bytes}.${key}`;
+  const folder = { store: inbox.store, path: spoolOf(inboxFolder) };
   await withThread((thread) =>
     thread.call('deliverFile', { store, path: part.path, stamp: part.stamp }, folder, name, key, 'replace'),
   );
@@ -176,21 +180,21 @@ async function spool(
   };
 }
 
-/** The file's record keeps what the last step needs, until its merges are written. */
+/** Saves in the file's record what the finalize step needs after its merges are written. */
 export function waitForMerges(task: Task): void {
-  const { pieces, lines, sources, outcome } = task;
-  if (!pieces?.length || outcome === 'lost' || (outcome && outcome.state !== 'unmatched')) return;
-  Object.assign(sentOf(task), { pieces, rest: { lines, sources, outcome } });
+  const { mergeInputs, results, sources, outcome } = task;
+  if (!mergeInputs?.length || outcome === 'lost' || (outcome && outcome.state !== 'unmatched')) return;
+  Object.assign(sentOf(task), { mergeInputs, resume: { results, sources, outcome } });
   task.outcome = { state: 'merging' };
 }
 
-/** True for a file whose merges are written. It has been everywhere else already. */
+/** True for a file whose merges are written, and which only needs to be finalized. */
 export function backFromMerges(task: Task): boolean {
   const sent = sentOf(task);
-  const { rest } = sent;
-  sent.rest = undefined;
-  Object.assign(task, rest);
-  return rest !== undefined;
+  const { resume } = sent;
+  sent.resume = undefined;
+  Object.assign(task, resume);
+  return resume !== undefined;
 }
 
 export function keepIfSkipped(task: Task, { flow: { source } }: BatchContext): void {

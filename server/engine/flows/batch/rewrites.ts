@@ -28,7 +28,7 @@ export async function lostParts(
   return loaded.filter((version) => !live.has(pathOf(version)));
 }
 
-/** Their rows stay, and they hold no later part back. If another writer is quicker, the next part asks again. */
+/** Keeps their rows, so that later parts are not held. If the write loses a race, the next part tries again. */
 export async function keepRowsOf(
   lost: Version[],
   source: Versioned<SourceRecord>,

@@ -1,4 +1,4 @@
-/** A file's way through a flow, up to where it would be written. A dry run goes this far and no further. */
+/** Routes a file: rules, processors and conditions. It writes to no destination, so a dry run uses it too. */
 import { posix } from 'path';
 import type { Flow, FlowStage, FolderSource, IndexDestination } from '../../../../common/flows';
 import type { PlanOptions } from '../../../../common/options';
@@ -21,7 +21,7 @@ export interface Copy {
   targets: Route[];
 }
 
-export interface Passage {
+export interface Routed {
   /** How many copies the rules made. `copies` are those that got through the processors. */
   made: number;
   copies: Copy[];
@@ -38,7 +38,7 @@ export function planOptionsOf(destination: IndexDestination, index: string): Pla
   return { ...options, index };
 }
 
-/** As a load of the same files would see them, so that both give a row the same id. Files that are gone are left out. */
+/** Scans files as a load does, so that both give a row the same id. Files that are gone are left out. */
 export async function entriesAt(
   source: FolderSource,
   paths: string[],
@@ -54,7 +54,7 @@ export async function entriesAt(
   );
 }
 
-/** For each entry, whose parts are read as the flow says from here on. Unset for one that is no table. */
+/** Applies the flow's read options to the entries, and counts their rows. Unset for a file that is not a table. */
 export async function rowsIn(
   entries: Entry[],
   flow: Flow,
@@ -77,16 +77,16 @@ export function scopeOf(
   return { attributes: new Map(Object.entries({ ...content, ...attributes })), now };
 }
 
-/** Rules, processors and conditions. What is wrong with the file is its `failure`, and is not thrown. */
-export async function pass(
+/** A fault in the file is returned as `failure`, and is not thrown. */
+export async function routeFile(
   flow: Flow,
   entry: Entry,
   { attributes, now }: Scope,
   { processors, config }: FlowTools,
   signal?: AbortSignal,
-): Promise<Passage> {
+): Promise<Routed> {
   const releases: Array<() => Promise<void>> = [];
-  const passage: Passage = {
+  const routed: Routed = {
     made: 0,
     copies: [],
     release: () => Promise.all(releases.map((release) => release())),
@@ -99,7 +99,7 @@ export async function pass(
   try {
     const given = new Map(attributes).set('default.index', defaultIndexName(entry.name));
     const sets = applyRules(flow.rules, { attributes: given, now });
-    passage.made = sets.length;
+    routed.made = sets.length;
     for (const set of sets) {
       stage = 'processors';
       const how = { needsBytes: needsBytes(flow), signal };
@@ -110,13 +110,13 @@ export async function pass(
       const filename = processed.attributes.get('filename') ?? entry.name;
       const name = filename === attributes.get('filename') ? entry.name : filename;
       const targets = routesOf(flow, { attributes: processed.attributes, now }, name).map(guard);
-      passage.copies.push({ entry: processed.entry, attributes: processed.attributes, targets });
+      routed.copies.push({ entry: processed.entry, attributes: processed.attributes, targets });
     }
   } catch (error) {
     if (error instanceof Problem && !isOutage(error) && !signal?.aborted)
-      return { ...passage, failure: { stage, reason: error.message } };
-    await passage.release();
+      return { ...routed, failure: { stage, reason: error.message } };
+    await routed.release();
     throw error;
   }
-  return passage;
+  return routed;
 }

@@ -7,30 +7,30 @@ import type { Entry } from '../../sources/entry';
 import { copyOf } from '../../convert/convert';
 import { Inspector } from '../../planner/inspector';
 import type { BatchContext, Task } from './task';
-import { convertWhole, nowhere } from './writing';
+import { convertWhole, discardOutput } from './writing';
 
 /** Larger files gain nothing from sharing a trial, and would be converted twice if it failed. */
 const SMALL_BYTES = 1024 * 1024;
 
-export const rehearse = (entries: Entry[], destination: FolderDestination, shift: BatchContext) =>
-  convertWhole(entries, destination, shift, nowhere);
+export const tryConverting = (entries: Entry[], destination: FolderDestination, context: BatchContext) =>
+  convertWhole(entries, destination, context, discardOutput);
 
-/** Small files with the same columns share one trial. Gives the targets of those that need none of their own. */
-export async function rehearseTogether(tasks: Task[], shift: BatchContext): Promise<Set<Route>> {
+/** Small files with the same columns share one trial. Returns the routes that passed, and need no trial of their own. */
+export async function tryTogether(tasks: Task[], context: BatchContext): Promise<Set<Route>> {
   const passed = new Set<Route>();
   const small = tasks
-    .flatMap(({ passage }) => passage?.copies ?? [])
+    .flatMap(({ routed }) => routed?.copies ?? [])
     .filter(({ entry }) => entry.parts[0].bytes <= SMALL_BYTES)
     .flatMap(({ entry, targets }) => targets.map((target) => ({ entry, target })));
   for (const [destination, all] of await groupBy(small, ({ target }) => target.destination)) {
     if (destination.type !== 'folder' || !destination.merge || all.length === 1) continue;
-    const schemas = destination.format === 'original' ? undefined : await schemasOf(all, shift);
+    const schemas = destination.format === 'original' ? undefined : await schemasOf(all, context);
     for (const alike of (await groupBy(all, ({ entry }) => schemas?.get(entry))).values()) {
       try {
-        await rehearse(
+        await tryConverting(
           alike.map(({ entry }) => entry),
           destination,
-          shift,
+          context,
         );
         for (const { target } of alike) passed.add(target);
       } catch (error) {

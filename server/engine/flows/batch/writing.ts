@@ -1,4 +1,4 @@
-/** Makes what a folder destination is to get in a scratch folder, and puts it there. */
+/** Prepares a folder destination's output in a scratch folder, and delivers it. */
 import { posix } from 'path';
 import type { FlowOutput, FolderDestination } from '../../../../common/flows';
 import type { Converted, Written } from '../../../../common/outputs';
@@ -21,11 +21,11 @@ export interface WriteContext {
 }
 
 /** One file, or one for each partition, ready to be delivered. */
-export interface Parcel extends Pick<Written, 'bytesAfter' | 'rows'> {
+export interface Prepared extends Pick<Written, 'bytesAfter' | 'rows'> {
   files: Array<{ folder: string; file: KnownFile }>;
 }
 
-export const nowhere = async () => undefined;
+export const discardOutput = async () => undefined;
 
 export const isCopied = ({ format, merge }: FolderDestination) => format === 'original' && !merge;
 
@@ -38,7 +38,7 @@ export function conversionFor(
   return { output: destination, options: { index: 'rows' }, thread, limits: tools.config.limits, signal };
 }
 
-function faultOf({ reason, rejected, reasons: [commonest] }: Converted): string | undefined {
+function failureOf({ reason, rejected, reasons: [commonest] }: Converted): string | undefined {
   if (reason !== undefined || rejected === 0) return reason;
   const where = commonest.lines
     ? ` (${commonest.lines.length === 1 ? 'line' : 'lines'} ${commonest.lines.join(', ')})`
@@ -50,42 +50,38 @@ function faultOf({ reason, rejected, reasons: [commonest] }: Converted): string 
 const convertUnlessEmpty: typeof convert = (entries, conversion, write) =>
   convert(entries, conversion, write).catch(async (error) => {
     if (!(error instanceof NoColumns)) throw error;
-    const counted = await convert(entries, { ...conversion, output: { format: 'ndjson' } }, nowhere);
+    const counted = await convert(entries, { ...conversion, output: { format: 'ndjson' } }, discardOutput);
     if (counted.some(({ written }) => written > 0)) throw error;
     return counted;
   });
 
-/** It fails for one rejected row: a file that lacked some would block the name of the mended one. */
+/** One rejected row fails it: an incomplete output would take the name that the mended file needs. */
 export async function convertWhole(
   entries: Entry[],
   destination: FolderDestination,
-  workshop: Omit<WriteContext, 'scratch'>,
+  context: Omit<WriteContext, 'scratch'>,
   write: Drafts['write'],
 ): Promise<Converted[]> {
-  const converted = await workshop.tools.withThread((thread) =>
-    convertUnlessEmpty(entries, conversionFor(destination, thread, workshop), write),
+  const converted = await context.tools.withThread((thread) =>
+    convertUnlessEmpty(entries, conversionFor(destination, thread, context), write),
   );
-  const [fault] = converted.flatMap((file) => faultOf(file) ?? []);
+  const [fault] = converted.flatMap((file) => failureOf(file) ?? []);
   if (fault) throw new Problem('bad_source', fault);
   return converted;
 }
 
-export async function pack(
+export async function prepare(
   entries: Entry[],
   destination: FolderDestination,
-  workshop: WriteContext,
-): Promise<Parcel> {
+  context: WriteContext,
+): Promise<Prepared> {
   if (isCopied(destination)) {
-    const [
-      {
-        store,
-        parts: [{ path, stamp, bytes }],
-      },
-    ] = entries;
+    const [{ store, parts }] = entries;
+    const [{ path, stamp, bytes }] = parts;
     return { files: [{ folder: '', file: { store, path, stamp } }], bytesAfter: bytes };
   }
-  const drafts = new Drafts(await workshop.scratch.folder(), 'rows');
-  const converted = await convertWhole(entries, destination, workshop, drafts.write);
+  const drafts = new Drafts(await context.scratch.folder(), 'rows');
+  const converted = await convertWhole(entries, destination, context, drafts.write);
   const files = await Promise.all(
     [...drafts.folders].map(async (folder) => ({ folder, file: await drafts.fileIn(folder) })),
   );
@@ -94,44 +90,31 @@ export async function pack(
 }
 
 export const writtenOf = (
-  { files, bytesAfter, rows }: Parcel,
+  { files, bytesAfter, rows }: Prepared,
   path: string,
   bytesBefore: number,
-): Written => ({
-  path,
-  files: files.length,
-  rows,
-  bytesBefore,
-  bytesAfter,
-});
+): Written => ({ path, files: files.length, rows, bytesBefore, bytesAfter });
 
 /** `token` is the same at each attempt. */
 export type Address = { destination: FolderDestination; path: string; token: string; origin?: StoredFile };
 
-/** Of the file in a partition's folder. */
+/** The path of the file in a partition's folder. */
 export const pathIn = (folder: string, path: string) =>
   posix.join(posix.dirname(path), folder, posix.basename(path));
 
-/** `onFile` hears of each file that is settled. */
+/** `onFile` is called after each file is delivered or skipped. */
 export async function send(
-  { files }: Parcel,
+  { files }: Prepared,
   { destination, path, token, origin }: Address,
   { tools: { folders, withThread }, signal }: WriteContext,
   onFile?: () => void,
 ): Promise<Pick<FlowOutput, 'skipped'>> {
+  const top = folders.toChange(destination);
   let skipped;
   for (const { folder, file } of files) {
     signal?.throwIfAborted();
     const delivered = await withThread((thread) =>
-      thread.call(
-        'deliverFile',
-        file,
-        folders.toChange(destination),
-        pathIn(folder, path),
-        token,
-        destination.ifTaken,
-        origin,
-      ),
+      thread.call('deliverFile', file, top, pathIn(folder, path), token, destination.ifTaken, origin),
     );
     if (delivered === 'skipped') skipped = true;
     onFile?.();

@@ -1,40 +1,40 @@
-/** Which of the pieces that wait make a merge, and when. */
+/** Groups waiting inputs into merges, and decides when each is due. */
 import { bytesOf, millisecondsOf } from '../../../../common/units';
 import { addToGroup } from '../../basics/collections';
-import type { Piece } from '../../ledger/flow_records';
+import type { MergeInput } from '../../ledger/flow_records';
 import { compareText } from '../../stores/names';
 
-/** A piece, with the id and the size of its file. */
+/** A merge input, with the id and the size of its file. */
 export interface Waiting {
   file: string;
   bytes: number;
-  piece: Piece;
+  input: MergeInput;
 }
 
-const boundsOf = ({ destination: { merge } }: Piece) => merge as NonNullable<typeof merge>;
+const boundsOf = ({ destination: { merge } }: MergeInput) => merge as NonNullable<typeof merge>;
 
-export const dueAt = (piece: Piece) => piece.since + millisecondsOf(boundsOf(piece).age);
+export const dueAt = (input: MergeInput) => input.since + millisecondsOf(boundsOf(input).age);
 
-/** Each in the order of arrival. What is left of a bin that is not full goes once its oldest is due at `now`. */
+/** Inputs are in order of arrival. A bin that is not full is due once its oldest input reaches the age limit. */
 export function dueMerges(waiting: Waiting[], now: number): Waiting[][] {
   const bins = new Map<string, Waiting[]>();
   const inOrder = [...waiting].sort(
-    ({ piece: a }, { piece: b }) => a.since - b.since || compareText(a.key, b.key),
+    ({ input: a }, { input: b }) => a.since - b.since || compareText(a.key, b.key),
   );
-  for (const one of inOrder) addToGroup(bins, one.piece.bin, one);
+  for (const one of inOrder) addToGroup(bins, one.input.bin, one);
 
   const merges: Waiting[][] = [];
   for (const bin of bins.values()) {
-    const { files, size } = boundsOf(bin[0].piece);
-    const mostBytes = bytesOf(size);
+    const { files, size } = boundsOf(bin[0].input);
+    const maxBytes = bytesOf(size);
     let [some, bytes]: [Waiting[], number] = [[], 0];
     for (const one of bin) {
       bytes += one.bytes;
-      if (some.push(one) < files && bytes < mostBytes) continue;
+      if (some.push(one) < files && bytes < maxBytes) continue;
       merges.push(some);
       [some, bytes] = [[], 0];
     }
-    if (some.length > 0 && dueAt(some[0].piece) <= now) merges.push(some);
+    if (some.length > 0 && dueAt(some[0].input) <= now) merges.push(some);
   }
   return merges;
 }

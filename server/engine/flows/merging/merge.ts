@@ -1,89 +1,93 @@
 /**
- * Carries out one merge. Each step is in the ledger before the next begins, and can be done again by whoever takes
- * the merge over: claim the pieces, record which go under which name, write them, record that, release their files.
+ * Runs one merge. Each step is recorded before the next begins, and can be repeated by an instance that takes over:
+ * claim the inputs, record the output names, write the outputs, record the result, release the files.
  */
 import type { FlowOutput } from '../../../../common/flows';
 import { Problem, type ProblemKind } from '../../../../common/problem';
 import { sum } from '../../basics/collections';
-import { type MergeRecord, type Sent } from '../../ledger/flow_records';
+import { type MergeRecord, type Deliveries } from '../../ledger/flow_records';
 import { LeaseLost, type Versioned } from '../../ledger/ledger';
 import type { Entry } from '../../sources/entry';
 import { Scratch } from '../../stores/local/scratch';
 import { sortApart } from '../../convert/mergeable';
 import { waitAfter, type BatchContext } from '../batch/task';
-import { conversionFor, pack, send, writtenOf, type Parcel, type WriteContext } from '../batch/writing';
+import { conversionFor, prepare, send, writtenOf, type Prepared, type WriteContext } from '../batch/writing';
 import type { FlowState, VersionedFile } from '../flow_state';
 import { spoolOf } from '../intake';
 import type { Waiting } from './bins';
 import { editWaiting, releaseAll } from './release';
 
 type Member = Waiting & { entry: Entry };
-type Packed = { members: Member[]; parcel: Parcel };
+type Group = { members: Member[]; prepared: Prepared };
 
-/** A store that gives one of these has written nothing. After any other failure, it may have. */
+/** After one of these errors the store has written nothing. After any other, it may have. */
 const REFUSALS: ProblemKind[] = ['conflict', 'forbidden', 'not_found'];
 
-export async function carryOut(merge: Versioned<MergeRecord>, shift: BatchContext): Promise<void> {
-  const { book, presence } = shift;
+export async function runMerge(merge: Versioned<MergeRecord>, context: BatchContext): Promise<void> {
+  const { flowState, activity } = context;
   const { record } = merge;
   const scratch = new Scratch();
   try {
     if (!record.result) {
-      record.result = await write(merge, await claim(merge, shift), { ...shift, scratch });
-      await book.ledger.write(merge);
+      record.result = await write(merge, await claim(merge, context), { ...context, scratch });
+      await flowState.ledger.write(merge);
       for (const output of record.result.outputs) {
-        presence.wrote(output);
-        shift.onOutput?.(output);
+        activity.wrote(output);
+        context.onOutput?.(output);
       }
     }
-    await releaseAll(merge, { book, inbox: shift.tools.inbox, tray: shift.tray });
-    if (record.result.failure) presence.failed(`A merge failed. ${record.result.failure}`);
+    await releaseAll(merge, { flowState, inbox: context.tools.inbox, inboxFolder: context.inboxFolder });
+    if (record.result.failure) activity.failed(`A merge failed. ${record.result.failure}`);
   } catch (error) {
     if (error instanceof LeaseLost) return;
     if (!(error instanceof Problem)) throw error;
     Object.assign(record, { holder: undefined, dueAt: Date.now() + waitAfter(record.attempts) });
-    await book.ledger.tryWrite(merge);
-    presence.failed(`A merge waits to be tried again. ${error.message}`);
-    await explainWait(merge, error.message, book);
+    await flowState.ledger.tryWrite(merge);
+    activity.failed(`A merge waits to be tried again. ${error.message}`);
+    await explainWait(merge, error.message, flowState);
   } finally {
     await scratch.remove();
   }
 }
 
-/** Its files show why they wait, and the way out. */
+/** Records on each of the merge's files why it waits, and how to give it up. */
 async function explainWait(
   { id, record }: Versioned<MergeRecord>,
   cause: string,
-  book: FlowState,
+  flowState: FlowState,
 ): Promise<void> {
   const reason = `Its merge waits to be tried again. ${cause} To give the merge up, discard one of its files.`;
-  const explain = (sent: Sent, { record: file }: VersionedFile) => {
-    const isNews = file.reason !== reason && sent.rest && sent.pieces.some(({ merge }) => merge === id);
-    if (isNews) file.reason = reason;
-    return Boolean(isNews);
+  const explain = (sent: Deliveries, { record: file }: VersionedFile) => {
+    const changed =
+      file.reason !== reason && sent.resume && sent.mergeInputs.some(({ merge }) => merge === id);
+    if (changed) file.reason = reason;
+    return Boolean(changed);
   };
-  await Promise.all(record.members.map(({ file }) => editWaiting(book, file, explain)));
+  await Promise.all(record.members.map(({ file }) => editWaiting(flowState, file, explain)));
 }
 
-/** A piece belongs to the first merge that marks it. */
-async function claim({ id, record }: Versioned<MergeRecord>, { book }: BatchContext): Promise<Waiting[]> {
+/** An input belongs to the first merge that marks it. */
+async function claim(
+  { id, record }: Versioned<MergeRecord>,
+  { flowState }: BatchContext,
+): Promise<Waiting[]> {
   const claimOne = async ({ file, key }: MergeRecord['members'][number]) => {
-    const find = (sent?: Sent) => sent?.pieces.find((piece) => piece.key === key);
-    const held = await editWaiting(book, file, (sent) => {
-      const piece = find(sent);
-      if (!piece || piece.merge) return false;
-      piece.merge = id;
+    const find = (sent?: Deliveries) => sent?.mergeInputs.find((input) => input.key === key);
+    const stored = await editWaiting(flowState, file, (sent) => {
+      const input = find(sent);
+      if (!input || input.merge) return false;
+      input.merge = id;
       return true;
     });
-    const piece = find(held?.record.sent);
-    return held && piece?.merge === id ? [{ file, bytes: held.record.bytes, piece }] : [];
+    const input = find(stored?.record.sent);
+    return stored && input?.merge === id ? [{ file, bytes: stored.record.bytes, input }] : [];
   };
   return (await Promise.all(record.members.map(claimOne))).flat();
 }
 
-async function memberOf(waiting: Waiting, { tools: { inbox }, tray }: BatchContext): Promise<Member> {
-  const { name, part, path } = waiting.piece;
-  const spooled = await inbox.part(spoolOf(tray), name);
+async function memberOf(waiting: Waiting, { tools: { inbox }, inboxFolder }: BatchContext): Promise<Member> {
+  const { name, part, path } = waiting.input;
+  const spooled = await inbox.part(spoolOf(inboxFolder), name);
   if (!spooled) throw new Problem('bad_source', 'A copy that waited for it is no longer in flows.directory.');
   return {
     ...waiting,
@@ -92,82 +96,74 @@ async function memberOf(waiting: Waiting, { tools: { inbox }, tray }: BatchConte
 }
 
 const entriesOf = (members: Member[]) => members.map(({ entry }) => entry);
-const packAll = async (members: Member[], workshop: WriteContext): Promise<Packed> => ({
+const prepareAll = async (members: Member[], context: WriteContext): Promise<Group> => ({
   members,
-  parcel: await pack(entriesOf(members), members[0].piece.destination, workshop),
+  prepared: await prepare(entriesOf(members), members[0].input.destination, context),
 });
 
-/** Only their values show that some files do not go together, such as a long number beside fractions. */
-async function packOrHalve(members: Member[], workshop: WriteContext): Promise<Packed[]> {
+/** Splits the group when values cannot share a column, such as a long integer beside fractions. */
+async function prepareOrSplit(members: Member[], context: WriteContext): Promise<Group[]> {
   try {
-    return [await packAll(members, workshop)];
+    return [await prepareAll(members, context)];
   } catch (error) {
     if (members.length === 1 || !(error instanceof Problem) || error.kind === 'unavailable') throw error;
     const half = Math.ceil(members.length / 2);
     return [
-      ...(await packOrHalve(members.slice(0, half), workshop)),
-      ...(await packOrHalve(members.slice(half), workshop)),
+      ...(await prepareOrSplit(members.slice(0, half), context)),
+      ...(await prepareOrSplit(members.slice(half), context)),
     ];
   }
 }
 
-/** In the groups of an earlier attempt, where one has begun to write. */
-async function packGroups(
+/** Reuses the groups of an earlier attempt that has begun to write. */
+async function prepareGroups(
   { groups }: MergeRecord,
   members: Member[],
-  workshop: WriteContext,
-): Promise<Packed[]> {
-  const packed: Packed[] = [];
-  const byKey = new Map(members.map((member) => [member.piece.key, member]));
-  for (const { keys } of groups ?? [])
-    packed.push(
-      await packAll(
-        keys.flatMap((key) => byKey.get(key) ?? []),
-        workshop,
-      ),
-    );
-  if (groups) return packed;
-  const apart = await workshop.tools.withThread((thread) =>
-    sortApart(entriesOf(members), conversionFor(members[0].piece.destination, thread, workshop)),
+  context: WriteContext,
+): Promise<Group[]> {
+  const ready: Group[] = [];
+  const byKey = new Map(members.map((member) => [member.input.key, member]));
+  const withKeys = (keys: string[]) => keys.flatMap((key) => byKey.get(key) ?? []);
+  for (const { keys } of groups ?? []) ready.push(await prepareAll(withKeys(keys), context));
+  if (groups) return ready;
+  const apart = await context.tools.withThread((thread) =>
+    sortApart(entriesOf(members), conversionFor(members[0].input.destination, thread, context)),
   );
-  for (const some of apart)
-    packed.push(
-      ...(await packOrHalve(
-        some.map((at) => members[at]),
-        workshop,
-      )),
-    );
-  return packed;
+  for (const some of apart.map((positions) => positions.map((at) => members[at])))
+    ready.push(...(await prepareOrSplit(some, context)));
+  return ready;
 }
 
-/** It gives up, and so fails its files, only while nothing of it can be at the destination. Else it throws. */
+/** Returns a failure only if nothing can have been written. Otherwise it throws, and the merge is retried. */
 async function write(
   merge: Versioned<MergeRecord>,
   claimed: Waiting[],
-  shift: BatchContext & WriteContext,
+  context: BatchContext & WriteContext,
 ): Promise<MergeRecord['result'] & object> {
   const { record } = merge;
   const outputs: FlowOutput[] = [];
   if (claimed.length === 0) return { outputs };
   let untouched = record.groups === undefined;
   try {
-    const members = await Promise.all(claimed.map((one) => memberOf(one, shift)));
-    const packed = await packGroups(record, members, shift);
-    record.members = members.map(({ file, piece }) => ({ file, key: piece.key }));
-    record.groups = packed.map(({ members: some }) => ({
-      path: some[0].piece.path,
-      keys: some.map(({ piece }) => piece.key),
+    const members = await Promise.all(claimed.map((one) => memberOf(one, context)));
+    const ready = await prepareGroups(record, members, context);
+    record.members = members.map(({ file, input }) => ({ file, key: input.key }));
+    record.groups = ready.map(({ members: some }) => ({
+      path: some[0].input.path,
+      keys: some.map(({ input }) => input.key),
     }));
-    await shift.book.ledger.write(merge);
-    for (const { members: some, parcel } of packed) {
-      const { destination, position, path, key } = some[0].piece;
-      const fate = await send(parcel, { destination, path, token: key }, shift, () => (untouched = false));
-      const written = writtenOf(
-        parcel,
-        path,
-        sum(some, ({ bytes }) => bytes),
+    await context.flowState.ledger.write(merge);
+    for (const { members: some, prepared } of ready) {
+      const { destination, position, path, key } = some[0].input;
+      const result = await send(
+        prepared,
+        { destination, path, token: key },
+        context,
+        () => (untouched = false),
       );
-      outputs.push({ destination: position, ...written, merged: some.length, ...fate });
+      const bytesBefore = sum(some, ({ bytes }) => bytes);
+      const written = writtenOf(prepared, path, bytesBefore);
+      outputs.push({ destination: position, ...written, merged: some.length, ...result });
     }
     return { outputs };
   } catch (error) {

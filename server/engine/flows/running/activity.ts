@@ -1,4 +1,4 @@
-/** One instance's part in a flow's activity record: its heartbeat, and what it adds to the counts. */
+/** Writes one instance's heartbeat and counts to the flow's activity record. */
 import { randomUUID } from 'crypto';
 import type { FlowCounts, FlowOutput } from '../../../../common/flows';
 import type { Sizes } from '../../../../common/outputs';
@@ -26,48 +26,48 @@ export class ActivityReporter {
   readonly id = randomUUID();
   /** Not yet in the ledger. */
   counts = noFlowCounts();
-  news: Partial<Pick<ActivityRecord, 'backlog' | 'lastPollAt' | 'lastError'>> = {};
-  /** Of the run that is going. */
+  updates: Partial<Pick<ActivityRecord, 'backlog' | 'lastPollAt' | 'lastError'>> = {};
+  /** The counts of the run in progress. */
   rows?: Counts;
-  /** The ledger has heard of this instance. */
+  /** A heartbeat of this instance is in the ledger. */
   known = false;
-  private readonly inTurn = limitConcurrency(1);
+  private readonly limited = limitConcurrency(1);
 
-  constructor(private readonly standing: boolean) {}
+  constructor(private readonly continuous: boolean) {}
 
   failed(message: string): void {
-    this.news.lastError = { at: new Date().toISOString(), message };
+    this.updates.lastError = { at: new Date().toISOString(), message };
   }
 
-  arrived(position: number, files = 1): void {
+  delivered(position: number, files = 1): void {
     this.counts.destinations[position] = (this.counts.destinations[position] ?? 0) + files;
   }
 
   wrote(output: FlowOutput): void {
     if (output.skipped) return;
-    this.arrived(output.destination, output.merged);
+    this.delivered(output.destination, output.merged);
     addSizes(this.counts, output.destination, output);
   }
 
-  beat(book: FlowState, { leaving = false } = {}): Promise<void> {
-    return this.inTurn(async () => {
-      const { counts, news, standing, rows } = this;
-      [this.counts, this.news] = [noFlowCounts(), {}];
+  beat(flowState: FlowState, { leaving = false } = {}): Promise<void> {
+    return this.limited(async () => {
+      const { counts, updates, continuous, rows } = this;
+      [this.counts, this.updates] = [noFlowCounts(), {}];
       try {
         for (let written = false; !written;) {
-          const held = await book.activity();
-          // A flow that was removed must leave nothing behind.
-          if (!held.version) await book.read();
-          const instances = livingInstances(held.record);
+          const stored = await flowState.activity();
+          // Fails if the flow was removed, so that its activity record is not created again.
+          if (!stored.version) await flowState.read();
+          const instances = livingInstances(stored.record);
           if (leaving) delete instances[this.id];
-          else instances[this.id] = { owner: THIS_PROCESS, heartbeatAt: Date.now(), standing, rows };
-          add(Object.assign(held.record, news, { instances }).counts, counts);
-          written = await book.ledger.tryWrite(held);
+          else instances[this.id] = { owner: THIS_PROCESS, heartbeatAt: Date.now(), continuous, rows };
+          add(Object.assign(stored.record, updates, { instances }).counts, counts);
+          written = await flowState.ledger.tryWrite(stored);
         }
         this.known = true;
       } catch (error) {
         add(this.counts, counts);
-        this.news = { ...news, ...this.news };
+        this.updates = { ...updates, ...this.updates };
         throw error;
       }
     });

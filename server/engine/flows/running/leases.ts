@@ -1,39 +1,35 @@
-/** Takes a flow's files for one instance. A lease is a record's `holder`, and lasts while that one is alive. */
+/** Leases a flow's files to one instance. Like a run's, a lease lasts while its `holder` has a heartbeat. */
 import type { Json } from '../../../../common/plan';
 import { fileIdOf, flowRecordId, type FlowFileRecord } from '../../ledger/flow_records';
 import type { SeenFile } from '../../worker/thread/watch';
 import { inState, livingInstances, type FlowState, type VersionedFile } from '../flow_state';
 
-export interface Lease {
-  file: VersionedFile;
-}
-
 export class Leases {
   /** `inbox` is the one whose posted files this instance can read. */
   constructor(
-    private readonly book: FlowState,
+    private readonly flowState: FlowState,
     private readonly me: string,
     private readonly inbox?: string,
   ) {}
 
-  /** `recorded`: the ledger has the file as it is now. Neither, while its earlier content is being worked on. */
-  async takeFound(seen: SeenFile): Promise<{ lease?: Lease; recorded: boolean }> {
+  /** `file` is set if this instance got the lease. `recorded` is false while the file's earlier content is in work. */
+  async takeFound(seen: SeenFile): Promise<{ file?: VersionedFile; recorded: boolean }> {
     const { path, location, stamp, bytes } = seen;
-    const id = fileIdOf(this.book.name, location);
-    const stored = await this.book.file(id);
+    const id = fileIdOf(this.flowState.name, location);
+    const stored = await this.flowState.file(id);
     const earlier = stored?.record;
     if (earlier?.found?.stamp === stamp) return { recorded: true };
     if (earlier?.state === 'working' || earlier?.state === 'merging') return { recorded: false };
     const now = new Date().toISOString();
     const record: FlowFileRecord = {
       kind: 'flow_file',
-      flow: this.book.name,
+      flow: this.flowState.name,
       state: 'queued',
       attempts: 0,
       attributes: {},
       foundAt: now,
       changedAt: now,
-      // What was moved away or deleted has no bearing on the file that takes its place.
+      // A file that replaces one that was moved or deleted inherits nothing from it.
       ...(earlier && !earlier.after && earlier),
       path,
       bytes,
@@ -42,14 +38,14 @@ export class Leases {
     };
     const file = { ...stored, id: flowRecordId.file(id), record };
     if (earlier?.state === 'done' && !earlier.after) record.wasDone = true;
-    return (await this.take(file)) ? { lease: { file }, recorded: true } : this.takeFound(seen);
+    return (await this.take(file)) ? { file, recorded: true } : this.takeFound(seen);
   }
 
-  /** Queued files that meet `condition`, and those of an instance that has died. Call it with no lease in hand. */
-  async takeWaiting(condition: Json, most: number): Promise<Lease[]> {
+  /** Queued files that meet `condition`, and those of dead instances. The caller must hold no lease. */
+  async takeWaiting(condition: Json, limit: number): Promise<VersionedFile[]> {
     const ofOthers = { terms: { holder: await this.others() } };
-    const page = { size: most, sort: [{ changedAt: 'asc' }] };
-    const { records } = await this.book.files(
+    const page = { size: limit, sort: [{ changedAt: 'asc' }] };
+    const { records } = await this.flowState.files(
       [...this.open(condition), { bool: { must_not: ofOthers } }],
       page,
     );
@@ -58,12 +54,12 @@ export class Leases {
     const others = await this.others();
     const free = records.filter(({ record }) => !others.includes(record.holder ?? ''));
     const taken = await Promise.all(free.map((file) => this.take(file)));
-    return free.filter((_, n) => taken[n]).map((file) => ({ file }));
+    return free.filter((_, n) => taken[n]);
   }
 
   /** How many files are being worked on, by anyone, or are queued and meet `condition`. */
   async countOpen(condition: Json = { match_all: {} }): Promise<number> {
-    return (await this.book.files(this.open(condition), { size: 0 })).total;
+    return (await this.flowState.files(this.open(condition), { size: 0 })).total;
   }
 
   private open(condition: Json): Json[] {
@@ -75,10 +71,16 @@ export class Leases {
   }
 
   private async others(): Promise<string[]> {
-    return Object.keys(livingInstances((await this.book.activity()).record)).filter((id) => id !== this.me);
+    return Object.keys(livingInstances((await this.flowState.activity()).record)).filter(
+      (id) => id !== this.me,
+    );
   }
 
   private take(file: VersionedFile): Promise<boolean> {
-    return this.book.save(file, { state: 'working', holder: this.me, attempts: file.record.attempts + 1 });
+    return this.flowState.save(file, {
+      state: 'working',
+      holder: this.me,
+      attempts: file.record.attempts + 1,
+    });
   }
 }

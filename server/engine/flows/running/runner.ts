@@ -6,25 +6,25 @@ import { messageOf, Problem } from '../../../../common/problem';
 import type { RunReport } from '../../../../common/report';
 import { millisecondsOf } from '../../../../common/units';
 import { RELEASED, type FlowRecord } from '../../ledger/flow_records';
-import { HEARTBEAT_MS } from '../../ledger/liveness';
+import { startHeartbeat } from '../../ledger/liveness';
 import type { Caller } from '../../runs/context';
 import type { SeenFile } from '../../worker/thread/watch';
 import { runBatch } from '../batch/batch';
 import type { BatchContext } from '../batch/task';
-import { FlowState, inState, shownFile, type VersionedFile } from '../flow_state';
+import { FlowState, inState, fileView, type VersionedFile } from '../flow_state';
 import { sweepInbox, usesInbox } from '../intake';
 import { Merger } from '../merging/merger';
 import type { FlowTools } from '../tools';
-import { Alarm } from './alarm';
-import { Leases, type Lease } from './leases';
+import { Sleeper } from './sleeper';
+import { Leases } from './leases';
 import { ActivityReporter } from './activity';
 import { Watcher } from './watcher';
 
 /** Small files share a run. Large ones do not, so that other instances get some of them. */
 const BATCH = { files: 200, bytes: 1024 ** 3 };
 /** With this many waiting for the cluster, no more are taken from the folder. */
-const MOST_QUEUED = 1000;
-const QUEUE_LOOK_MS = 2000;
+const MAX_QUEUED = 1000;
+const QUEUE_POLL_MS = 2000;
 const BACKOFF = { firstMs: 500, maxMs: 60_000 };
 const SWEEP_MS = 3_600_000;
 
@@ -32,20 +32,20 @@ export interface RunnerOptions {
   /** Take what is there now, and end. */
   once: boolean;
   /** It runs on a command line, whatever state the stored flow has. */
-  commanded?: boolean;
+  onCommandLine?: boolean;
   onRun?(report: RunReport): void;
   onOutput?(output: FlowOutput): void;
   onFile?(file: FlowFile): void;
 }
 
 export class Runner {
-  /** Never rejects. Gives what cut a single pass short, if anything did. */
+  /** Never rejects. Resolves to the error that ended a single pass early, if any. */
   readonly ended: Promise<unknown>;
   private readonly stopping = new AbortController();
-  private readonly alarm = new Alarm(this.stopping.signal);
-  private readonly presence: ActivityReporter;
-  private readonly book: FlowState;
-  private readonly shift: BatchContext;
+  private readonly sleeper = new Sleeper(this.stopping.signal);
+  private readonly activity: ActivityReporter;
+  private readonly flowState: FlowState;
+  private readonly context: BatchContext;
   private readonly merger: Merger;
   private readonly watcher?: Watcher;
   private lastLogged?: string;
@@ -59,23 +59,16 @@ export class Runner {
     private readonly tools: FlowTools,
     readonly options: RunnerOptions,
   ) {
-    const { recipe } = record;
-    this.presence = new ActivityReporter(options.commanded === true && !options.once);
-    this.book = new FlowState(tools.runs.ledger(caller), record.flow);
-    if (recipe.source.type === 'folder') this.watcher = new Watcher(recipe, recipe.source, tools);
-    const { presence, book, stopping } = this;
-    this.shift = {
-      ...options,
-      flow: recipe,
-      tray: record.tray,
-      tools,
-      caller,
-      book,
-      presence,
-      signal: stopping.signal,
-    };
-    this.merger = new Merger(this.shift);
-    this.ended = this.live();
+    const { definition } = record;
+    this.activity = new ActivityReporter(options.onCommandLine === true && !options.once);
+    this.flowState = new FlowState(tools.runs.ledger(caller), record.flow);
+    if (definition.source.type === 'folder') this.watcher = new Watcher(definition, definition.source, tools);
+    const { activity, flowState } = this;
+    const { inboxFolder } = record;
+    const { signal } = this.stopping;
+    this.context = { ...options, flow: definition, inboxFolder, tools, caller, flowState, activity, signal };
+    this.merger = new Merger(this.context);
+    this.ended = this.main();
   }
 
   get stopped(): boolean {
@@ -90,7 +83,7 @@ export class Runner {
   /** Something was queued. */
   wake(): void {
     this.woken = true;
-    this.alarm.ring();
+    this.sleeper.wake();
   }
 
   async stop(): Promise<void> {
@@ -98,40 +91,39 @@ export class Runner {
     await this.ended;
   }
 
-  private async live(): Promise<unknown> {
-    let beating: Promise<void> | undefined;
-    const beat = (how = {}) => this.presence.beat(this.book, how).catch((error) => this.log(error));
-    const timer = setInterval(() => (beating ??= beat().finally(() => (beating = undefined))), HEARTBEAT_MS);
-    const failure = await (this.options.once ? this.drain() : this.stand()).catch((error) =>
+  private async main(): Promise<unknown> {
+    const beat = (how = {}) => this.activity.beat(this.flowState, how).catch((error) => this.log(error));
+    const stopHeartbeat = startHeartbeat(beat);
+    const failure = await (this.options.once ? this.drain() : this.runContinuously()).catch((error) =>
       this.report(error),
     );
-    clearInterval(timer);
+    await stopHeartbeat();
     await beat({ leaving: true });
     return failure;
   }
 
-  private async stand(): Promise<void> {
+  private async runContinuously(): Promise<void> {
     for (let failures = 0; !this.stopped;) {
       try {
-        const busy = await this.turn();
+        const busy = await this.tick();
         failures = 0;
         const untilPoll = this.watcher ? this.pollAt - Date.now() : Infinity;
-        if (!busy) await this.alarm.sleep(Math.min(untilPoll, QUEUE_LOOK_MS));
+        if (!busy) await this.sleeper.sleep(Math.min(untilPoll, QUEUE_POLL_MS));
       } catch (error) {
         this.report(error);
-        await this.alarm.sleep(backoffMs(++failures, BACKOFF));
+        await this.sleeper.sleep(backoffMs(++failures, BACKOFF));
       }
     }
   }
 
-  private async turn(): Promise<boolean> {
+  private async tick(): Promise<boolean> {
     const leases = await this.leases();
     const { woken } = this;
     this.woken = false;
-    if (woken) await this.book.ledger.refresh();
+    if (woken) await this.flowState.ledger.refresh();
     const waiting = await leases.takeWaiting({ range: { dueAt: { lte: Date.now() } } }, BATCH.files);
     await this.run(waiting);
-    const { source } = this.record.recipe;
+    const { source } = this.record.definition;
     if (source.type === 'folder' && Date.now() >= this.pollAt) await this.poll(source, leases);
     await this.merge();
     if (Date.now() >= this.sweepAt) await this.sweep();
@@ -140,30 +132,31 @@ export class Runner {
 
   private async sweep(): Promise<void> {
     this.sweepAt = Date.now() + SWEEP_MS;
-    if (usesInbox(this.record.recipe)) await sweepInbox(this.book, this.record.tray, this.tools.inbox);
-    await this.book.trim(this.tools.config.retentionDays);
+    if (usesInbox(this.record.definition))
+      await sweepInbox(this.flowState, this.record.inboxFolder, this.tools.inbox);
+    await this.flowState.trim(this.tools.config.retentionDays);
   }
 
   private async poll({ interval, filesPerPoll }: FolderSource, leases: Leases): Promise<void> {
     this.pollAt = Date.now() + millisecondsOf(interval);
-    const ready = await this.look(millisecondsOf(interval));
+    const ready = await this.readyFiles(millisecondsOf(interval));
     if (ready.length === 0) return;
-    const queued = (await this.book.files([inState('queued')], { size: 0 })).total;
-    if (queued < MOST_QUEUED) await this.takeFound(ready, filesPerPoll, leases);
+    const queued = (await this.flowState.files([inState('queued')], { size: 0 })).total;
+    if (queued < MAX_QUEUED) await this.takeFound(ready, filesPerPoll, leases);
   }
 
-  /** It stays until other instances have finished their share too, since it must take over from one that dies. */
+  /** A single pass. It waits for other instances to finish too, so that it can take over from one that dies. */
   private async drain(): Promise<void> {
     const leases = await this.leases();
     await this.sweep();
     const began = new Date();
-    await this.takeFound(await this.look(Infinity), Infinity, leases);
+    await this.takeFound(await this.readyFiles(Infinity), Infinity, leases);
     await this.takeQueued(began, leases);
     await this.merger.flush();
     await this.takeQueued(began, leases);
   }
 
-  /** Those that were queued by `time`, and those that merges have released. */
+  /** Processes the files that were queued by `time`, and those that merges have released. */
   private async takeQueued(time: Date, leases: Leases): Promise<void> {
     const earlier = {
       bool: {
@@ -171,7 +164,7 @@ export class Runner {
       },
     };
     for (;;) {
-      await this.book.ledger.refresh();
+      await this.flowState.ledger.refresh();
       const waiting = await leases.takeWaiting(earlier, BATCH.files);
       await this.run(waiting);
       if (waiting.length === 0 && (await leases.countOpen(earlier)) === 0) return;
@@ -181,27 +174,27 @@ export class Runner {
 
   /** An instance must be known to be alive before it takes a lease. */
   private async leases(): Promise<Leases> {
-    if (!this.presence.known) await this.presence.beat(this.book);
+    if (!this.activity.known) await this.activity.beat(this.flowState);
     const inbox = this.watcher ? undefined : await this.tools.inbox.identity();
-    return new Leases(this.book, this.presence.id, inbox);
+    return new Leases(this.flowState, this.activity.id, inbox);
   }
 
-  private async look(mostWaitMs: number): Promise<SeenFile[]> {
-    const { watcher, presence } = this;
+  private async readyFiles(maxWaitMs: number): Promise<SeenFile[]> {
+    const { watcher, activity } = this;
     if (!watcher) return [];
-    const ready = await watcher.poll(this.book, mostWaitMs, this.stopping.signal).catch((error) => {
+    const ready = await watcher.poll(this.flowState, maxWaitMs, this.stopping.signal).catch((error) => {
       throw error instanceof Problem && error.kind === 'not_found'
         ? new Problem('not_found', `The folder cannot be polled. ${error.message}`)
         : error;
     });
-    Object.assign(presence.news, { backlog: watcher.backlog, lastPollAt: new Date().toISOString() });
+    Object.assign(activity.updates, { backlog: watcher.backlog, lastPollAt: new Date().toISOString() });
     if (watcher.problems.length > 0) this.report(new Problem('bad_source', watcher.problems[0]));
     return ready;
   }
 
-  /** Files that another instance was quicker to take do not count towards `most`. */
-  private async takeFound(ready: SeenFile[], most: number, leases: Leases): Promise<void> {
-    for (let next = 0, left = most; next < ready.length && left > 0;) {
+  /** Files that another instance leased first do not count towards `limit`. */
+  private async takeFound(ready: SeenFile[], limit: number, leases: Leases): Promise<void> {
+    for (let next = 0, left = limit; next < ready.length && left > 0;) {
       this.stopping.signal.throwIfAborted();
       const some: SeenFile[] = [];
       for (
@@ -213,44 +206,43 @@ export class Runner {
       }
       const answers = await Promise.all(some.map((file) => leases.takeFound(file)));
       some.forEach((file, n) => answers[n].recorded && this.watcher?.recorded(file));
-      this.presence.news.backlog = this.watcher?.backlog;
-      const taken = answers.flatMap(({ lease }) => lease ?? []);
+      this.activity.updates.backlog = this.watcher?.backlog;
+      const taken = answers.flatMap(({ file }) => file ?? []);
       left -= taken.length;
       await this.run(taken);
     }
   }
 
-  private async run(leases: Lease[]): Promise<void> {
-    if (leases.length === 0) return;
-    await runBatch(leases, this.shift);
-    const files = leases.map(({ file }) => file);
-    for (const file of files) this.concluded(file);
+  private async run(files: VersionedFile[]): Promise<void> {
+    if (files.length === 0) return;
+    await runBatch(files, this.context);
+    for (const file of files) this.announceFile(file);
     this.merger.note(files);
-    await this.settle();
+    await this.publish();
     await this.merge();
   }
 
   private async merge(): Promise<void> {
-    if (!(await this.merger.turn())) return;
-    await this.settle();
+    if (!(await this.merger.tick())) return;
+    await this.publish();
     // Its files are back in the queue.
-    this.alarm.ring();
+    this.sleeper.wake();
   }
 
-  private async settle(): Promise<void> {
-    await this.presence.beat(this.book);
-    await this.book.ledger.refresh();
+  private async publish(): Promise<void> {
+    await this.activity.beat(this.flowState);
+    await this.flowState.ledger.refresh();
   }
 
-  private concluded(file: VersionedFile): void {
+  private announceFile(file: VersionedFile): void {
     const { state, found } = file.record;
     if (state === 'discarded') this.watcher?.forget(found?.location ?? '');
-    else this.options.onFile?.(shownFile(file));
+    else this.options.onFile?.(fileView(file));
   }
 
   private report(error: unknown): unknown {
     if (this.stopped) return undefined;
-    this.presence.failed(messageOf(error));
+    this.activity.failed(messageOf(error));
     this.log(error);
     return error;
   }

@@ -5,21 +5,23 @@ import type { Caller } from '../../runs/context';
 import { allFlows, FlowState } from '../flow_state';
 import type { Service } from '../service';
 import type { FlowTools } from '../tools';
-import { Alarm } from './alarm';
+import { Sleeper } from './sleeper';
 import { Runner } from './runner';
 
-const LOOK_MS = 5000;
+const POLL_MS = 5000;
 /** For a server that may not read the ledger, since it has no service account. */
 const REFUSED_MS = 300_000;
 
 /** A runner is replaced when this changes. Unset for a flow that should have none. */
-const orderOf = ({ state, once, revision, tray }: FlowRecord) =>
-  state === 'running' || once ? JSON.stringify([tray, revision, state === 'running' || once]) : undefined;
+const runnerKey = ({ state, once, revision, inboxFolder }: FlowRecord) =>
+  state === 'running' || once
+    ? JSON.stringify([inboxFolder, revision, state === 'running' || once])
+    : undefined;
 
 export class Supervisor {
   private readonly runners = new Map<string, Runner>();
   private readonly stopping = new AbortController();
-  private readonly alarm = new Alarm(this.stopping.signal);
+  private readonly sleeper = new Sleeper(this.stopping.signal);
   private lastLogged?: string;
 
   constructor(
@@ -31,11 +33,11 @@ export class Supervisor {
 
   /** A flow was changed, or has something new in its queue. */
   wake(flow: string, what: 'changed' | 'queued'): void {
-    if (what === 'changed') this.alarm.ring();
+    if (what === 'changed') this.sleeper.wake();
     else this.runners.get(flow)?.wake();
   }
 
-  /** Returns once this process has let go of the flow's files. */
+  /** Returns once this process has released the flow's files. */
   async halt(flow: string): Promise<void> {
     await this.runners.get(flow)?.stop();
   }
@@ -47,9 +49,9 @@ export class Supervisor {
 
   private async watch(): Promise<void> {
     while (!this.stopping.signal.aborted) {
-      let wait = LOOK_MS;
+      let wait = POLL_MS;
       try {
-        await this.align();
+        await this.reconcile();
         this.lastLogged = undefined;
       } catch (error) {
         if (error instanceof Problem && ['unauthenticated', 'forbidden'].includes(error.kind))
@@ -58,16 +60,16 @@ export class Supervisor {
           this.tools.logger.info(`Flows cannot start: ${messageOf(error)}`);
         this.lastLogged = messageOf(error);
       }
-      await this.alarm.sleep(wait);
+      await this.sleeper.sleep(wait);
     }
   }
 
-  private async align(): Promise<void> {
+  private async reconcile(): Promise<void> {
     const flows = await allFlows(this.tools.runs.ledger(this.service.reader()));
-    const wanted = new Map(flows.filter(orderOf).map((record) => [record.flow, record]));
+    const wanted = new Map(flows.filter(runnerKey).map((record) => [record.flow, record]));
     for (const [name, runner] of this.runners) {
       const record = wanted.get(name);
-      if (!record || orderOf(record) !== orderOf(runner.record)) void runner.stop();
+      if (!record || runnerKey(record) !== runnerKey(runner.record)) void runner.stop();
     }
     const missing = [...wanted.values()].filter(({ flow }) => !this.runners.has(flow));
     if (missing.length === 0) return;
@@ -75,7 +77,7 @@ export class Supervisor {
     for (const { flow } of missing) {
       // A search lags, and a flow that was stopped a moment ago must not start again.
       const record = (await new FlowState(this.tools.runs.ledger(caller), flow).find())?.record;
-      if (record && orderOf(record) && !this.stopping.signal.aborted) this.launch(record, caller);
+      if (record && runnerKey(record) && !this.stopping.signal.aborted) this.launch(record, caller);
     }
   }
 
@@ -83,16 +85,16 @@ export class Supervisor {
     const once = record.state !== 'running';
     const runner = new Runner(record, caller, this.tools, { once });
     this.runners.set(record.flow, runner);
-    const fulfil = (stored: FlowRecord) => void (stored.once === record.once && delete stored.once);
+    const clearRequest = (stored: FlowRecord) => void (stored.once === record.once && delete stored.once);
     void runner.ended
       .then(async () => {
         if (once && !runner.stopped)
-          await new FlowState(this.tools.runs.ledger(caller), record.flow).change(fulfil);
+          await new FlowState(this.tools.runs.ledger(caller), record.flow).change(clearRequest);
       })
       .catch((error) => this.tools.logger.error(`Flow ${record.flow}: ${messageOf(error)}`))
       .finally(() => {
         this.runners.delete(record.flow);
-        if (runner.stopped) this.alarm.ring();
+        if (runner.stopped) this.sleeper.wake();
       });
   }
 }

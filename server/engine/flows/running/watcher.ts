@@ -10,20 +10,20 @@ import type { FlowState } from '../flow_state';
 import { outputsOf } from '../folders';
 import type { FlowTools } from '../tools';
 
-interface Sighting {
+interface Candidate {
   file: SeenFile;
   /** When it first had this stamp, by this process's own clock: a file's dates can be anything. */
   since: number;
-  /** The poll that first found it ready. Earlier polls go first, so that no order can starve a file. */
+  /** The poll that first found it ready. Files of earlier polls go first, so that none starves. */
   readyAt?: number;
 }
 
 export class Watcher {
-  /** Sub-folders that the last look could not read. */
+  /** Sub-folders that the last listing could not read. */
   problems: string[] = [];
-  /** By location: the stamps that the ledger has, and the files that it lacks. */
+  /** By location: the stamps that are recorded in the ledger, and the files that are not recorded yet. */
   private known = new Map<string, string>();
-  private fresh = new Map<string, Sighting>();
+  private fresh = new Map<string, Candidate>();
   private polls = 0;
 
   constructor(
@@ -38,21 +38,21 @@ export class Watcher {
     return { waiting, settling: this.fresh.size - waiting };
   }
 
-  /** The files to take, in order. Where new ones need only `mostWaitMs` to prove still, it looks twice. */
-  async poll(book: FlowState, mostWaitMs: number, signal: AbortSignal): Promise<SeenFile[]> {
+  /** The files to take, in order. If `settleTime` is within `maxWaitMs`, it waits that long and lists again. */
+  async poll(flowState: FlowState, maxWaitMs: number, signal: AbortSignal): Promise<SeenFile[]> {
     const settleMs = millisecondsOf(this.source.settleTime);
     this.polls++;
-    await this.look(book, settleMs);
-    if (this.backlog.settling > 0 && settleMs <= mostWaitMs) {
+    await this.list(flowState, settleMs);
+    if (this.backlog.settling > 0 && settleMs <= maxWaitMs) {
       await sleep(settleMs + 1, undefined, { signal });
-      await this.look(book, settleMs);
+      await this.list(flowState, settleMs);
     }
     return this.inOrder([...this.fresh.values()].filter(({ readyAt }) => readyAt !== undefined));
   }
 
   /** Every file that is new to the flow, settled or not. */
-  async glance(book: FlowState): Promise<SeenFile[]> {
-    await this.look(book, 0);
+  async peek(flowState: FlowState): Promise<SeenFile[]> {
+    await this.list(flowState, 0);
     return this.inOrder([...this.fresh.values()]);
   }
 
@@ -65,16 +65,16 @@ export class Watcher {
     this.known.delete(location);
   }
 
-  private inOrder(sightings: Sighting[]): SeenFile[] {
+  private inOrder(candidates: Candidate[]): SeenFile[] {
     const direction = this.source.order === 'oldest' ? 1 : -1;
-    return sightings
+    return candidates
       .sort(
         (a, b) => (a.readyAt ?? 0) - (b.readyAt ?? 0) || direction * (a.file.modifiedAt - b.file.modifiedAt),
       )
       .map(({ file }) => file);
   }
 
-  private async look(book: FlowState, settleMs: number): Promise<void> {
+  private async list(flowState: FlowState, settleMs: number): Promise<void> {
     const { flow } = this;
     const source = { ...this.source, fileFilter: this.source.fileFilter ?? defaultFileFilter(flow.read) };
     const { folders, config, withThread } = this.tools;
@@ -84,20 +84,21 @@ export class Watcher {
       thread.call('look', folders.toRead(source), source, outputs, config.limits.files),
     );
     const ended = performance.now();
-    const [known, fresh] = [new Map<string, string>(), new Map<string, Sighting>()];
-    const sort = async (file: SeenFile) => {
+    const [known, fresh] = [new Map<string, string>(), new Map<string, Candidate>()];
+    const classify = async (file: SeenFile) => {
       const { location, stamp } = file;
       const before = this.fresh.get(location);
       const seenBefore = before?.file.stamp === stamp;
       const isKnown =
         this.known.get(location) === stamp ||
-        (!seenBefore && (await book.file(fileIdOf(flow.name, location)))?.record.found?.stamp === stamp);
+        (!seenBefore && (await flowState.file(fileIdOf(flow.name, location)))?.record.found?.stamp === stamp);
       if (isKnown) return void known.set(location, stamp);
-      const sighting: Sighting = seenBefore ? before : { file, since: ended };
-      if (settleMs === 0 || began - sighting.since >= settleMs) sighting.readyAt ??= this.polls;
-      fresh.set(location, sighting);
+      const candidate: Candidate = seenBefore ? before : { file, since: ended };
+      if (settleMs === 0 || began - candidate.since >= settleMs) candidate.readyAt ??= this.polls;
+      fresh.set(location, candidate);
     };
-    for (const some of slices(files, Infinity, () => 0)) await Promise.all([...some.map(sort), nextTurn()]);
+    for (const some of slices(files, Infinity, () => 0))
+      await Promise.all([...some.map(classify), nextTurn()]);
     Object.assign(this, { known, fresh, problems });
   }
 }

@@ -17,7 +17,7 @@ export interface SeenFile extends FileFacts {
   location: string;
 }
 
-export interface Look {
+export interface Listing {
   files: SeenFile[];
   /** Sub-folders that could not be read. */
   problems: string[];
@@ -64,13 +64,13 @@ export async function look(
   top: Folder,
   source: FolderSource,
   outputs: Folder[],
-  most: number,
-): Promise<Look> {
+  limit: number,
+): Promise<Listing> {
   const store = surveyStore(top.store);
   const [fileFilter, pathFilter] = [source.fileFilter, source.pathFilter].map(compileFilter);
   const near = outputs.filter(({ store }) => originOf(locationOf(store)) === originOf(locationOf(top.store)));
   const met = new Set(await Promise.all(near.map((folder) => locate(folder).catch(unlessRefused))));
-  const result: Look = { files: [], problems: [] };
+  const result: Listing = { files: [], problems: [] };
   /** Links wait for the end, so that a file is found under its own path where the walk meets that too. */
   const links: Array<[string, FileStat]> = [];
 
@@ -80,10 +80,10 @@ export async function look(
     if (place.folder) return walk(path, place).catch((error) => note(path, error));
     if (!withinLimits(source, place)) return;
     const { bytes, modifiedAt, stamp, location } = place;
-    if (result.files.push({ path, bytes, modifiedAt, stamp, location }) <= most) return;
+    if (result.files.push({ path, bytes, modifiedAt, stamp, location }) <= limit) return;
     throw new Problem(
       'too_large',
-      `The folder has more than ${most} files, which is the limit (limits.files).`,
+      `The folder has more than ${limit} files, which is the limit (limits.files).`,
     );
   }
 
