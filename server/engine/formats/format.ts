@@ -1,5 +1,6 @@
 import type { ReadOptions } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
+import type { Notice } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import type { Batch } from '../columns/batch';
 import type { ByteSource } from '../stores/store';
@@ -43,7 +44,7 @@ export interface Table {
   /** Set where a glance saw only the start: `rows` is an estimate, and later values may widen `columns`. */
   readonly partial?: boolean;
   /** Sentences on what was found out about the file, such as its separator or a title that was skipped. */
-  readonly notices?: string[];
+  readonly notices?: Notice[];
   /** Of delimited text: how many lines stand above its first row, and how its fields are written. */
   readonly head?: { lines: number; dialect: string };
   /** See `PARTITION_NOTE`. */

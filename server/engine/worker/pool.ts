@@ -79,7 +79,7 @@ export class Thread {
       worker.on('message', heard).on('error', crashed).on('exit', exited).postMessage({ job, input });
     });
     if ('value' in reply) return reply.value;
-    if (reply.kind) throw new Problem(reply.kind, reply.message);
+    if (reply.kind) throw new Problem(reply.kind, reply.diagnostic ?? reply.message);
     // Anything unforeseen, such as a WASM trap, may have left the thread's memory in a bad state.
     await this.stop();
     throw new Problem('bad_source', `The file is damaged, or cannot be decoded: ${reply.message}`);

@@ -1,6 +1,6 @@
 /** The entry of every worker thread: it runs the jobs that `Thread.call` names. */
 import { isMainThread, parentPort } from 'worker_threads';
-import { messageOf, Problem, type ProblemKind } from '../../../../common/problem';
+import { messageOf, Problem, type Diagnostic, type ProblemKind } from '../../../../common/problem';
 import { localCopy } from '../../transforms/processors/custom/local_copy';
 import { runTask } from '../../transforms/processors/custom/process';
 import { tryLastEdit } from '../../transforms/open_part';
@@ -44,13 +44,14 @@ const jobs = {
 
 export type Jobs = typeof jobs;
 
-export type JobReply = { value: unknown } | { message: string; kind?: ProblemKind };
+export type JobReply = { value: unknown } | { message: string; kind?: ProblemKind; diagnostic?: Diagnostic };
 
 async function answer({ job, input }: { job: keyof Jobs; input: unknown[] }): Promise<JobReply> {
   try {
     return { value: await (jobs[job] as (...input: unknown[]) => unknown)(...input) };
   } catch (error) {
-    return { message: messageOf(error), kind: error instanceof Problem ? error.kind : undefined };
+    const { kind, diagnostic } = error instanceof Problem ? error : ({} as Partial<Problem>);
+    return { message: messageOf(error), kind, diagnostic };
   }
 }
 
