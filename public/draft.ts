@@ -32,7 +32,7 @@ export const pickedFrom = (source: Source): Picked => ({
   source,
 });
 
-/** Keeps what says which files load, and drops what says how. */
+/** Keeps the choice of files, and drops all other options. */
 export const withoutOverrides = ({ picked, filter, recursive }: Draft): Draft => ({
   picked,
   filter,

@@ -27,7 +27,7 @@ export function formatShare(part: number, whole: number): string {
   return percent === 100 && part < whole ? '>99%' : `${percent}%`;
 }
 
-/** An estimate gets no more digits than it deserves. */
+/** An estimate is rounded. */
 export const formatRows = (rows: number, estimated = false) =>
   estimated ? `about ${plural(Number(rows.toPrecision(2)), 'row')}` : plural(rows, 'row');
 

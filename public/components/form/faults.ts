@@ -1,7 +1,7 @@
 /** A field that holds what cannot be used, such as half a JSON object, keeps its form from being sent. */
 import { createContext, useCallback, useContext, useEffect, useState } from 'react';
 
-/** Counts one fault, until the function that it returns is called. */
+/** Registers one invalid field, and returns the function that clears it. */
 export const CountFault = createContext(() => () => {});
 
 /** For the form, which provides `countFault` to its fields. */

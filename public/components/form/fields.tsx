@@ -2,7 +2,7 @@ import { EuiFieldNumber, EuiFieldText, EuiFormRow, EuiSelect, EuiSwitch, EuiText
 import React, { useState } from 'react';
 import type { ComponentProps, ReactNode } from 'react';
 
-/** A piece of what a form edits, and the means to replace it. */
+/** A controlled value of a form. */
 export interface Part<Value> {
   value: Value;
   onChange(value: Value): void;

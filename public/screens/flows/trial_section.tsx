@@ -28,7 +28,7 @@ export function TrialSection({ given, takesPosts, disabled }: TrialProps) {
     const { flow } = await api.call('translateFlow', given);
     const posted = flow.source.type === 'http' ? headers : undefined;
     const dryRun = await api.call('dryRunFlow', { flow, headers: posted });
-    return { question, shown: <Rehearsal {...dryRun} titles={flow.destinations.map(titleOf)} /> };
+    return { question, shown: <DryRunResult {...dryRun} titles={flow.destinations.map(titleOf)} /> };
   });
   const blocked = disabled || trial.busy;
   return (
@@ -88,7 +88,7 @@ function Checks({ checks }: { checks: FlowCheck[] }) {
 }
 
 /** `titles` are those of the destinations. */
-function Rehearsal({ files, total, titles }: DryRun & { titles: string[] }) {
+function DryRunResult({ files, total, titles }: DryRun & { titles: string[] }) {
   if (files.length === 0) return <Message tone="primary" title="No file is waiting for this flow" />;
   const part = total > files.length ? ` of the ${formatCount(total)} that wait` : '';
   return (

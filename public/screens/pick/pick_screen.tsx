@@ -7,7 +7,7 @@ import { Hint, Row, Section, Stack } from '../../components/layout';
 import { keyOf, withPicked } from '../../draft';
 import type { ChangeDraft, Draft, Picked } from '../../draft';
 import { BrowseSection, NoRoots } from './browse_section';
-import { GroundRules } from './ground_rules';
+import { Requirements } from './requirements';
 import { UploadSection } from './upload_section';
 import type { Uploads } from './use_uploads';
 
@@ -43,7 +43,7 @@ export function PickScreen({
 
   return (
     <Stack>
-      <GroundRules status={status} />
+      <Requirements status={status} />
       <div>
         <EuiFlexGroup gutterSize="m" alignItems="flexStart">
           <EuiFlexItem grow={2} style={{ minWidth: 0 }}>

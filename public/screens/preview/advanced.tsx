@@ -16,7 +16,7 @@ import type { Overrides } from './overrides';
 interface AdvancedProps {
   preview: PlanPreview;
   overrides: Overrides;
-  /** What holds for all of its plans. */
+  /** The options that all plans share. */
   run: Part<Draft>;
 }
 

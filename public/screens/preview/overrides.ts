@@ -7,7 +7,7 @@ export function own<Value>(record: Record<string, Value> | undefined, key: strin
   return record && Object.getOwnPropertyDescriptor(record, key)?.value;
 }
 
-/** What the user has changed in one plan, and the means to change more. */
+/** One plan's overrides, with their setters. */
 export interface Overrides {
   options: PlanOptions;
   set(change: PlanOptions): void;

@@ -22,7 +22,7 @@ export function FilesSection({ report, page }: { report: RunReport; page: Page }
         items={files}
         empty={isActive(report) ? 'Looking for files…' : 'No files were found.'}
         columns={[
-          { name: 'File', render: (file) => <FileStory key={file.path} file={file} /> },
+          { name: 'File', render: (file) => <FileDetails key={file.path} file={file} /> },
           { name: 'Index', width: '15%', render: ({ index }) => index },
           {
             name: 'Status',
@@ -40,7 +40,7 @@ export function FilesSection({ report, page }: { report: RunReport; page: Page }
   );
 }
 
-function FileStory({
+function FileDetails({
   file: { path, status, reason, removed, notices = [], notes, events },
 }: {
   file: FileReport;

@@ -17,7 +17,7 @@ import { Counts, Figure } from './counts';
 import { RejectedSection } from './rejected_section';
 import type { Commands } from './use_commands';
 
-/** A run that has stopped, beside one of its indices as that is now. */
+/** A stopped run, and the current state of one of its indices. */
 export function Result({
   report,
   commands,

@@ -6,7 +6,7 @@ import { restoreSettings } from '../opensearch/load_settings';
 import { continues, writesBetween, type IndexState } from '../opensearch/probe';
 import { Sender } from '../opensearch/sender';
 import type { Target } from '../plan/target';
-import { pipelineNames } from '../plan/verdict';
+import { pipelineNames } from '../plan/validator';
 import type { LoadContext } from '../runs/context';
 import { Checkpoints } from './checkpoints';
 import { Claim } from './claim';

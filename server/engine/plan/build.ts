@@ -1,8 +1,9 @@
-/** Puts a plan together, and says what stops it. */
-import type { Field, Json, Plan, PlanPreview } from '../../../common/plan';
+/** Builds a plan, with its problems and notices. */
+import type { Field, Json, Plan } from '../../../common/plan';
+import type { Diagnostic } from '../../../common/problem';
 import { typeName } from '../../../common/values';
 import { allFields, missingPaths } from './field_tree';
-import { type Evidence, planFields } from './fields';
+import { type PlanInput, planFields } from './fields';
 import { bytesRecord } from './mapper';
 import { asJson, flatSettings, pathsOf, propertiesOf } from './mappings';
 import { targetNotices, zoneNotices } from './notices';
@@ -11,13 +12,13 @@ import { exceededLimits, targetProblems } from './target_rules';
 
 export interface Draft {
   plan: Plan;
-  problems: PlanPreview['problems'];
+  problems: Diagnostic[];
   notices: string[];
 }
 
-export function buildPlan(evidence: Evidence): Draft {
-  const { options, target } = evidence;
-  const { fields, problems, notices } = planFields(evidence);
+export function buildPlan(input: PlanInput): Draft {
+  const { options, target } = input;
+  const { fields, problems, notices } = planFields(input);
   const { id, operation = 'create', pipeline, mappings: given = {}, settings = {} } = options;
   const { properties: _, ...rootOptions } = given;
   const ours = isOursToCreate(target);
@@ -59,7 +60,7 @@ function newRoot(given: Json, fields: Field[], { mappings }: Target): Json {
   };
 }
 
-/** Raises those that the user has not set, and says so. */
+/** Raises the limits that the user has not set, and returns a notice for each. */
 function raiseLimits(plan: Plan, target: Target): string[] {
   return exceededLimits(plan, target)
     .filter(({ setting }) => !(setting in plan.settings))

@@ -1,8 +1,8 @@
-/** Holds one file's columns against a plan and its target. */
+/** Checks one file's columns against a plan and its target. */
 import type { Field, Plan } from '../../../common/plan';
 import { type Column, elementType, typeName, type ValueType } from '../../../common/values';
 import { hasMappedMembers } from './field_tree';
-import { type Misfit, misfit } from './fit';
+import { type Mismatch, mismatch } from './compatibility';
 import {
   asJson,
   dynamicRule,
@@ -18,17 +18,17 @@ import { ancestorsOf } from './names';
 import { addressOf, innermostType, joinPath, membersOf, place } from '../columns/schema';
 import { originOf, type Target } from './target';
 
-export interface Finding extends Omit<Misfit, 'why'> {
+export interface Finding extends Omit<Mismatch, 'why'> {
   field: Field;
   address: string;
-  /** For `bent`, a sentence. For `some`, what happens to which values. */
+  /** For `lossy`, a sentence. For `partial`, what happens to which values. */
   message: string;
 }
 
-const ANEW =
+const USE_NEW_INDEX =
   ' A field keeps its type, so load all the files together into a new index, or rename this column.';
 
-/** Returns a function, because one plan is held against many schemas. */
+/** One plan is checked against many schemas. */
 export function checker(plan: Plan, target: Target): (schema: Column[]) => Finding[] {
   const known = pathsOf(target.mappings);
   const paths: Paths = new Map([...known, ...pathsOf(plan.mappings)]);
@@ -36,7 +36,7 @@ export function checker(plan: Plan, target: Target): (schema: Column[]) => Findi
   const settings = { ...target.settings, ...plan.settings };
   const origin = originOf(target);
 
-  function obstacle(field: Field, path: string): string | undefined {
+  function blocker(field: Field, path: string): string | undefined {
     const dots = ancestorsOf(path).slice(ancestorsOf(path).length - ancestorsOf(field.name).length);
     for (const ancestor of dots) {
       const { type: found = 'object' } = paths.get(ancestor) ?? {};
@@ -53,23 +53,23 @@ export function checker(plan: Plan, target: Target): (schema: Column[]) => Findi
   }
 
   /** A map in an ordinary object: each key is a field, mapped already or left to dynamic mapping. */
-  function keysAsFields(path: string, value: ValueType): Misfit | undefined {
+  function keysAsFields(path: string, value: ValueType): Mismatch | undefined {
     for (const [key, mapping] of paths) {
       const member = key.startsWith(`${path}.`) && !isOpenObject(mapping);
-      const found = member ? misfit({ type: value }, mapping, settings) : undefined;
-      if (found?.kind === 'bent')
-        return { kind: 'bent', why: `"${key}" is ${mapping.type}, and ${found.why}` };
+      const found = member ? mismatch({ type: value }, mapping, settings) : undefined;
+      if (found?.kind === 'lossy')
+        return { kind: 'lossy', why: `"${key}" is ${mapping.type}, and ${found.why}` };
     }
     const rule = dynamicRule(`${path}.key`, paths, root.dynamic);
     if (rule === 'false') return undefined;
-    if (rule === 'strict') return { kind: 'some', why: 'keys that it does not know' };
+    if (rule === 'strict') return { kind: 'partial', why: 'keys that it does not know' };
     const inner = elementType(value);
     const guessed =
-      ['string', 'boolean', 'null'].includes(inner.kind) || !misfit({ type: inner }, { type: 'long' });
+      ['string', 'boolean', 'null'].includes(inner.kind) || !mismatch({ type: inner }, { type: 'long' });
     if (guessed && !root.dynamic_templates && !isOn(root.numeric_detection)) {
-      return { kind: 'some', why: 'keys that cannot become fields of their own' };
+      return { kind: 'partial', why: 'keys that cannot become fields of their own' };
     }
-    return { kind: 'bent', why: 'each key would become a field of a guessed type' };
+    return { kind: 'lossy', why: 'each key would become a field of a guessed type' };
   }
 
   return (schema) => {
@@ -90,23 +90,23 @@ export function checker(plan: Plan, target: Target): (schema: Column[]) => Findi
         const repeated = parent?.repeated || type.kind === 'list';
         const column = `Column "${field.key}" (${typeName(type)})`;
 
-        const blocked = obstacle(field, path) ?? shapeClash(type, field);
+        const blocked = blocker(field, path) ?? shapeClash(type, field);
         if (blocked) {
-          findings.push({ kind: 'bent', field, address, message: `${column} ${blocked}.` });
+          findings.push({ kind: 'lossy', field, address, message: `${column} ${blocked}.` });
           continue;
         }
         const unnamed = isOpenObject(mapping) && valuesUnderAnyKey(elementType(type));
         const found = unnamed
           ? keysAsFields(path, unnamed)
-          : misfit({ type, fitsLong, inferred, bytes, repeated }, mapping, settings);
+          : mismatch({ type, fitsLong, inferred, bytes, repeated }, mapping, settings);
         if (found) {
           const where = `${mapping.type} field "${path}"${known.has(path) ? ` of ${origin}` : ''}`;
           const ignored =
             isOn(mapping.ignore_malformed ?? settings['index.mapping.ignore_malformed']) &&
             mapping.type !== 'keyword';
           const message =
-            found.kind === 'bent'
-              ? `${column} does not fit the ${where}: ${found.why}.${inferred && known.has(path) ? ANEW : ''}`
+            found.kind === 'lossy'
+              ? `${column} does not fit the ${where}: ${found.why}.${inferred && known.has(path) ? USE_NEW_INDEX : ''}`
               : `${found.why} are ${ignored ? 'kept, but not indexed' : 'rejected with their rows'}`;
           findings.push({ kind: found.kind, clearedBy: found.clearedBy, field, address, message });
         }
@@ -130,14 +130,14 @@ function valuesUnderAnyKey(type: ValueType): ValueType | undefined {
   return type.kind === 'map' ? type.value : undefined;
 }
 
-/** A chosen type can settle a conflict between two kinds of plain values, but not one with a struct. */
+/** A chosen type can resolve a conflict between two kinds of plain values, but not one with a struct. */
 function shapeClash(type: ValueType, field: Field): string | undefined {
   const { kind } = innermostType(type);
   const clashes = kind !== 'null' && (kind === 'struct') !== (field.fields !== undefined);
   return clashes ? `is ${typeName(field.type)} in another file` : undefined;
 }
 
-/** Whether the mapping's `_source` rules leave a field out. An object is judged by its members. */
+/** Whether the mapping's `_source` rules leave a field out. An object is checked member by member. */
 function isDropped(path: string, hasMembers: boolean, source: unknown): boolean {
   const { includes = [], excludes = [] } = asJson(source);
   const [kept, dropped] = [includes, excludes].map((patterns) => [patterns].flat().map(String));

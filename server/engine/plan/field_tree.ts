@@ -22,7 +22,7 @@ export function mappedFields(fields: Field[], parent?: string): Array<{ field: F
     });
 }
 
-/** All that the documents need mapped, and whatever else `mappings` has, but for what is `present`. */
+/** The paths of `fields` and of `mappings` that are not `present`. */
 export function missingPaths(fields: Field[], mappings: Json, present: Paths): Paths {
   const own = mappedFields(fields).filter(({ field }) => field.mapping.type !== UNMAPPED);
   const paths: Paths = new Map(own.map(({ field, path }) => [path, field.mapping]));

@@ -3,9 +3,9 @@ import type { FieldOverride, PlanOptions } from '../../../common/options';
 import type { Field, PlanPreview } from '../../../common/plan';
 import { type Column, typeName } from '../../../common/values';
 import { hasMappedMembers } from './field_tree';
-import { misfit } from './fit';
-import { choicesFor, FLAT_ENTRY_BYTES, type Subject } from './infer';
-import { Mapper, type Ruling } from './mapper';
+import { mismatch } from './compatibility';
+import { choicesFor, FLAT_ENTRY_BYTES, type ColumnInfo } from './infer';
+import { Mapper, type FieldMapping } from './mapper';
 import { type Level, nameSiblings, type Naming } from './names';
 import { emptyProfile, type Profiles } from './profile';
 import {
@@ -20,7 +20,7 @@ import {
 } from '../columns/schema';
 import type { Target } from './target';
 
-export interface Evidence {
+export interface PlanInput {
   /** Merged over the plan's files. */
   schema: Column[];
   profiles: Profiles;
@@ -43,7 +43,7 @@ interface Parent {
 
 type Member = PlacedColumn & { key: string; override: FieldOverride; include: boolean };
 
-export function planFields({ schema, profiles, options, target, hasVectors }: Evidence) {
+export function planFields({ schema, profiles, options, target, hasVectors }: PlanInput) {
   const problems: PlanPreview['problems'] = [];
   const notices: string[] = [];
   const keys = keysOf(schema);
@@ -63,27 +63,27 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Ev
     const { key, override, address, type, fitsLong, occurrence } = member;
     const path = joinPath(parent.path, name);
     const zone = override.timeZone ?? parent.timeZone;
-    const subject: Subject = {
+    const column: ColumnInfo = {
       type,
       fitsLong,
       profile: profiles.get(address) ?? emptyProfile(),
       repeated: parent.repeated || type.kind === 'list',
       timeZone: scalarsOf(type).some(isLocalTime) ? zone : undefined,
     };
-    const ruling = mapper.decide(path, subject, override, parent.cover);
-    const { mapping, reason, bytes } = ruling;
+    const decided = mapper.decide(path, column, override, parent.cover);
+    const { mapping, reason, bytes } = decided;
     const field: Field = {
       ...{ key, column: member.name, occurrence, name, renamed, type, mapping, reason, bytes },
       include: parent.include && member.include,
-      choices: ruling.by === 'index' || parent.cover ? [] : choicesFor({ ...subject, bytes }, hasVectors),
-      timeZone: subject.timeZone,
+      choices: decided.by === 'index' || parent.cover ? [] : choicesFor({ ...column, bytes }, hasVectors),
+      timeZone: column.timeZone,
     };
 
     if (field.include) {
-      const objections = [problem, objectionTo(ruling, member, subject)];
-      for (const message of objections)
+      const messages = [problem, overrideProblem(decided, member, column)];
+      for (const message of messages)
         if (message) problems.push({ code: 'invalid_choice', message, field: key });
-      if (mapping.type === 'flat_object' && subject.profile.longestEntry > FLAT_ENTRY_BYTES) {
+      if (mapping.type === 'flat_object' && column.profile.longestEntry > FLAT_ENTRY_BYTES) {
         notices.push(
           `"${key}" has very long entries. A flat_object rejects the row of one over 32,766 bytes.`,
         );
@@ -96,17 +96,21 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Ev
     const fields = planMembers(members, {
       ...{ address, path, include: field.include, timeZone: zone },
       level: open ? 'object' : 'unmapped',
-      repeated: mapping.type !== 'nested' && subject.repeated === true,
+      repeated: mapping.type !== 'nested' && column.repeated === true,
       cover: open ? undefined : mapping.type,
     });
     return { ...field, fields };
   }
 
-  /** Why the user's wishes for a field cannot be met. */
-  function objectionTo({ mapping, reason, wish, by, bytes }: Ruling, member: Member, subject: Subject) {
+  /** Why the user's overrides for a field cannot be applied. */
+  function overrideProblem(
+    { mapping, reason, requested, by, bytes }: FieldMapping,
+    member: Member,
+    column: ColumnInfo,
+  ) {
     const { key, type, override } = member;
-    if (wish && wish !== mapping.type)
-      return `"${key}" cannot become ${wish}: it is ${mapping.type}. ${reason}`;
+    if (requested && requested !== mapping.type)
+      return `"${key}" cannot become ${requested}: it is ${mapping.type}. ${reason}`;
     if (override.timeZone && !typesWithin(type).some(isLocalTime)) {
       return `"${key}" is ${typeName(type)}. Only a timestamp with no zone can be given one.`;
     }
@@ -114,11 +118,11 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Ev
     if (mapping.type === 'knn_vector' && !hasVectors) {
       return `"${key}" cannot become knn_vector: the cluster has no k-NN plugin.`;
     }
-    // A pipeline may convert the values, which is judged with each file.
-    const harm = options.pipeline ? undefined : misfit({ ...subject, bytes }, mapping, target.settings);
-    const certain = harm?.kind === 'bent' && !harm.clearedBy;
+    // A pipeline may convert the values, which is checked for each file.
+    const loss = options.pipeline ? undefined : mismatch({ ...column, bytes }, mapping, target.settings);
+    const certain = loss?.kind === 'lossy' && !loss.clearedBy;
     return certain
-      ? `"${key}" is ${typeName(type)} and cannot become ${mapping.type}: ${harm.why}.`
+      ? `"${key}" is ${typeName(type)} and cannot become ${mapping.type}: ${loss.why}.`
       : undefined;
   }
 

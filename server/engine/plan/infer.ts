@@ -1,7 +1,7 @@
-/** The mapping that a column gets when nobody else has a say, and the one for a type that the user chose. */
+/** A column's default mapping, and the mapping for a type that the user chose. */
 import { FIELD_TYPES, type FieldType } from '../../../common/options';
 import { elementType, typeName, type ValueType } from '../../../common/values';
-import { isIntegerType, isStringType, KEYWORD_CHARACTERS, misfit, type Values } from './fit';
+import { isIntegerType, isStringType, KEYWORD_CHARACTERS, mismatch, type Values } from './compatibility';
 import { type Mapping, UNMAPPED } from './mappings';
 import type { Profile } from './profile';
 import { holdsOnlyLongs, isFloatList } from '../columns/schema';
@@ -11,7 +11,7 @@ export interface Decision {
   reason: string;
 }
 
-export interface Subject extends Values {
+export interface ColumnInfo extends Values {
   profile: Profile;
   timeZone?: string;
 }
@@ -25,9 +25,9 @@ export const FLAT_ENTRY_BYTES = 31_000;
 const KEYWORD = { type: 'keyword', ignore_above: KEYWORD_CHARACTERS };
 const decide = (mapping: Mapping, reason: string): Decision => ({ mapping, reason });
 
-export function infer(subject: Subject): Decision {
-  const type = elementType(subject.type);
-  const as = (chosen: FieldType, reason: string) => decide(mappingAs(chosen, subject), reason);
+export function infer(column: ColumnInfo): Decision {
+  const type = elementType(column.type);
+  const as = (chosen: FieldType, reason: string) => decide(mappingAs(chosen, column), reason);
   switch (type.kind) {
     case 'null':
       return decide(
@@ -37,16 +37,16 @@ export function infer(subject: Subject): Decision {
     case 'boolean':
       return as('boolean', 'True or false.');
     case 'integer': {
-      const fitting = (['integer', 'long'] as const).find((name) => !misfit(subject, { type: name }));
+      const fitting = (['integer', 'long'] as const).find((name) => !mismatch(column, { type: name }));
       return as(fitting ?? 'unsigned_long', `Holds every ${typeName(type)}.`);
     }
     case 'float':
-      return inferFloat(type.bits === 64 ? 'double' : 'float', subject);
+      return inferFloat(type.bits === 64 ? 'double' : 'float', column);
     case 'decimal':
       if (type.scale > 0) return as('double', 'Searched as a double. The document keeps every digit.');
-      if (!holdsOnlyLongs(subject)) return as('keyword', 'Whole numbers that may not fit a long.');
+      if (!holdsOnlyLongs(column)) return as('keyword', 'Whole numbers that may not fit a long.');
       if (type.precision <= 18) return as('long', 'Whole numbers of at most 18 digits.');
-      // The statistics speak for these files only. A larger value in a later one must not cost its row.
+      // The statistics cover these files only. A larger value in a later one must not cost its row.
       return decide(
         { type: 'long', ignore_malformed: true },
         'Whole numbers whose statistics show that they fit.',
@@ -54,7 +54,7 @@ export function infer(subject: Subject): Decision {
     case 'timestamp':
       return as(
         'date',
-        type.utc ? 'Instants in UTC.' : `Times with no zone, read as ${subject.timeZone ?? 'UTC'}.`,
+        type.utc ? 'Instants in UTC.' : `Times with no zone, read as ${column.timeZone ?? 'UTC'}.`,
       );
     case 'date':
       return as('date', 'Calendar days.');
@@ -67,18 +67,18 @@ export function infer(subject: Subject): Decision {
     case 'uuid':
       return as('keyword', 'UUIDs, matched whole.');
     case 'string':
-      if (!type.dates) return inferString(subject.profile);
-      // That speaks for these files only. Other text in a later one must not cost its row.
+      if (!type.dates) return inferString(column.profile);
+      // That is known of these files only. Other text in a later one must not cost its row.
       return decide(
-        { ...mappingAs('date', subject), ignore_malformed: true },
+        { ...mappingAs('date', column), ignore_malformed: true },
         'ISO 8601 dates, kept as written.',
       );
     case 'json':
-      return inferJson(type.holds, subject.profile);
+      return inferJson(type.holds, column.profile);
     case 'bytes': {
-      if (subject.bytes === 'base64')
+      if (column.bytes === 'base64')
         return as('binary', 'Bytes not known to be text: kept as base64, not searched.');
-      const { mapping, reason } = inferString(subject.profile);
+      const { mapping, reason } = inferString(column.profile);
       return decide(mapping, `Bytes whose sample is all printable UTF-8. ${reason}`);
     }
     case 'geometry':
@@ -87,7 +87,7 @@ export function infer(subject: Subject): Decision {
         ? as('geo_point', 'The file declares only points.')
         : as('geo_shape', 'Shapes of any kind.');
     case 'map':
-      if (subject.profile.longestEntry <= FLAT_ENTRY_BYTES)
+      if (column.profile.longestEntry <= FLAT_ENTRY_BYTES)
         return as('flat_object', 'A map, whose keys never become fields.');
       return decide(
         { type: 'object', enabled: false },
@@ -96,14 +96,14 @@ export function infer(subject: Subject): Decision {
     default:
       return as(
         'object',
-        subject.type.kind === 'list' ? 'A list of structs. Choose nested to match within one.' : 'A struct.',
+        column.type.kind === 'list' ? 'A list of structs. Choose nested to match within one.' : 'A struct.',
       );
   }
 }
 
-function inferFloat(type: 'float' | 'double', subject: Subject): Decision {
-  const mapping = mappingAs(type, subject);
-  const { lists, listLength, longestList, shortestList } = subject.profile;
+function inferFloat(type: 'float' | 'double', column: ColumnInfo): Decision {
+  const mapping = mappingAs(type, column);
+  const { lists, listLength, longestList, shortestList } = column.profile;
   if (lists === 0 || listLength / lists < VECTOR_LENGTH) {
     return decide(mapping, 'Floating point. NaN and infinities are kept, not indexed.');
   }
@@ -141,19 +141,19 @@ function inferString({ texts, phrases, phraseLength }: Profile): Decision {
 }
 
 /** Where the type holds only some of the values, OpenSearch is told to reject the others and alter none. */
-export function mappingAs(chosen: FieldType, subject: Subject): Mapping {
-  const type = elementType(subject.type);
-  const mapping: Mapping = { type: chosen, ...parametersOf(chosen, type, subject) };
+export function mappingAs(chosen: FieldType, column: ColumnInfo): Mapping {
+  const type = elementType(column.type);
+  const mapping: Mapping = { type: chosen, ...parametersOf(chosen, type, column) };
   if (type.kind === 'duration') mapping.meta = { unit: type.unit };
-  if (subject.bytes === 'base64' && isStringType(mapping)) mapping.meta = { encoding: 'base64' };
-  return withoutCoercion(mapping, subject);
+  if (column.bytes === 'base64' && isStringType(mapping)) mapping.meta = { encoding: 'base64' };
+  return withoutCoercion(mapping, column);
 }
 
 export function withoutCoercion(mapping: Mapping, values: Values): Mapping {
-  return isIntegerType(mapping) && misfit(values, mapping) ? { coerce: false, ...mapping } : mapping;
+  return isIntegerType(mapping) && mismatch(values, mapping) ? { coerce: false, ...mapping } : mapping;
 }
 
-function parametersOf(chosen: FieldType, type: ValueType, subject: Subject): object | false {
+function parametersOf(chosen: FieldType, type: ValueType, column: ColumnInfo): object | false {
   switch (chosen) {
     case 'keyword':
       return KEYWORD;
@@ -165,16 +165,16 @@ function parametersOf(chosen: FieldType, type: ValueType, subject: Subject): obj
       // The default format would read the number 2024 as a year, and the string "20240229" as milliseconds.
       if (type.kind === 'integer') return { format: 'epoch_millis' };
       if (type.kind === 'string') return { format: 'strict_date_optional_time' };
-      return chosen === 'date' && canPassLastDate(type, subject.timeZone) && { ignore_malformed: true };
+      return chosen === 'date' && canPassLastDate(type, column.timeZone) && { ignore_malformed: true };
     case 'geo_point':
       return type.kind === 'geometry' && type.pointsOnly && { ignore_malformed: true };
     case 'geo_shape':
       return {
         ...(type.kind === 'geometry' && { ignore_malformed: true }),
-        ...(subject.repeated && { doc_values: false }),
+        ...(column.repeated && { doc_values: false }),
       };
     case 'knn_vector':
-      return { dimension: subject.profile.longestList };
+      return { dimension: column.profile.longestList };
     default:
       return false;
   }
@@ -185,19 +185,19 @@ function canPassLastDate(type: ValueType, timeZone?: string): boolean {
   return type.kind === 'timestamp' && (type.unit === 's' || (type.unit === 'ms' && timeZone !== undefined));
 }
 
-/** The types worth offering. The user may name others, as long as they bend nothing. */
-export function choicesFor(subject: Subject, hasVectors: boolean): FieldType[] {
-  const { kind } = elementType(subject.type);
+/** The types worth offering. The user may name others, as long as they alter no value. */
+export function choicesFor(column: ColumnInfo, hasVectors: boolean): FieldType[] {
+  const { kind } = elementType(column.type);
   if (kind === 'map') return ['flat_object'];
   if (kind === 'struct')
-    return subject.type.kind === 'list' ? ['object', 'nested', 'flat_object'] : ['object', 'flat_object'];
+    return column.type.kind === 'list' ? ['object', 'nested', 'flat_object'] : ['object', 'flat_object'];
   return FIELD_TYPES.filter((type) => {
-    if (type === 'knn_vector' && !(hasVectors && isVector(subject))) return false;
-    const harm = misfit({ ...subject, bytes: undefined }, mappingAs(type, subject));
-    return harm?.kind !== 'bent' || (harm.clearedBy !== undefined && type === 'double');
+    if (type === 'knn_vector' && !(hasVectors && isVector(column))) return false;
+    const loss = mismatch({ ...column, bytes: undefined }, mappingAs(type, column));
+    return loss?.kind !== 'lossy' || (loss.clearedBy !== undefined && type === 'double');
   });
 }
 
-function isVector({ type, profile }: Pick<Subject, 'type' | 'profile'>): boolean {
+function isVector({ type, profile }: Pick<ColumnInfo, 'type' | 'profile'>): boolean {
   return isFloatList(type) && profile.shortestList === profile.longestList;
 }

@@ -1,19 +1,19 @@
-/** Decides a field's mapping. An existing index has the first say, then the user, a template, and the data. */
+/** Decides a field's mapping. In order of precedence: an existing index, the user, a template, the data. */
 import type { FieldOverride, PlanOptions } from '../../../common/options';
 import type { Field, Json } from '../../../common/plan';
 import { elementType } from '../../../common/values';
 import { dynamicMapping } from './dynamic_templates';
-import { bytesFormOf } from './fit';
-import { type Decision, infer, mappingAs, type Subject, withoutCoercion } from './infer';
+import { bytesFormOf } from './compatibility';
+import { type Decision, infer, mappingAs, type ColumnInfo, withoutCoercion } from './infer';
 import { asJson, dynamicRule, isOff, type Paths, pathsOf, UNMAPPED } from './mappings';
 import { ancestorsOf } from './names';
 import { joinPath, scalarsOf } from '../columns/schema';
 import { isOursToCreate, originOf, type Target } from './target';
 
-export interface Ruling extends Decision, Pick<Field, 'bytes'> {
+export interface FieldMapping extends Decision, Pick<Field, 'bytes'> {
   by: 'index' | 'user' | 'default';
   /** The type that the user asked for. */
-  wish?: string;
+  requested?: string;
 }
 
 /** In `_meta`: how bytes are written where their mapping cannot say, as in a flat_object. Later files follow it. */
@@ -44,18 +44,18 @@ export class Mapper {
     this.dynamicTemplates = [options.mappings?.dynamic_templates, target.mappings.dynamic_templates].flat();
   }
 
-  /** `cover` is the type of a field above, where that one takes all that is inside it. */
-  decide(path: string, subject: Subject, override: FieldOverride, cover?: string): Ruling {
-    const { bytes, open } = this.bytesForm(path, subject, override);
-    const ruling: Ruling = cover
+  /** `cover` is the type of an ancestor that indexes its members itself, such as a flat_object. */
+  decide(path: string, column: ColumnInfo, override: FieldOverride, cover?: string): FieldMapping {
+    const { bytes, open } = this.bytesForm(path, column, override);
+    const decided: FieldMapping = cover
       ? { mapping: { type: cover }, reason: 'It has no mapping of its own inside its parent.', by: 'default' }
-      : this.rule(path, { ...subject, bytes }, override);
-    const wish = override.type ?? this.given.get(path)?.type;
-    return { ...ruling, wish, bytes: (open && bytesFormOf(ruling.mapping)) || bytes };
+      : this.rule(path, { ...column, bytes }, override);
+    const requested = override.type ?? this.given.get(path)?.type;
+    return { ...decided, requested, bytes: (open && bytesFormOf(decided.mapping)) || bytes };
   }
 
-  /** It is `open` where a mapping may still settle it otherwise. */
-  private bytesForm(path: string, { type, profile }: Subject, override: FieldOverride) {
+  /** It is `open` if the mapping may still override it. */
+  private bytesForm(path: string, { type, profile }: ColumnInfo, override: FieldOverride) {
     const scalars = scalarsOf(type);
     const raw = scalars.flatMap((scalar) => (scalar.kind === 'bytes' ? scalar : []));
     const form = (bytes: Field['bytes'], open = false) => ({ bytes, open });
@@ -68,22 +68,22 @@ export class Mapper {
     return form(readable ? 'text' : 'base64', true);
   }
 
-  private rule(path: string, subject: Subject, { type }: FieldOverride): Ruling {
+  private rule(path: string, column: ColumnInfo, { type }: FieldOverride): FieldMapping {
     const [known, given] = [this.known.get(path), this.given.get(path)];
     const theirs = known && { mapping: known, reason: `As ${originOf(this.target)} maps it.` };
     if (theirs && !isOursToCreate(this.target)) return { ...theirs, by: 'index' };
     if (given)
-      return { mapping: withoutCoercion(given, subject), reason: 'Given in the mappings.', by: 'user' };
+      return { mapping: withoutCoercion(given, column), reason: 'Given in the mappings.', by: 'user' };
     if (type) {
-      const counted = type.startsWith('date') && elementType(subject.type).kind === 'integer';
+      const counted = type.startsWith('date') && elementType(column.type).kind === 'integer';
       const reason = `Your choice.${counted ? ' Numbers are read as milliseconds since 1970.' : ''}`;
-      return { mapping: mappingAs(type, subject), reason, by: 'user' };
+      return { mapping: mappingAs(type, column), reason, by: 'user' };
     }
-    return { ...(theirs ?? this.forNewField(path, subject)), by: 'default' };
+    return { ...(theirs ?? this.forNewField(path, column)), by: 'default' };
   }
 
-  private forNewField(path: string, subject: Subject): Decision {
-    const inferred = infer(subject);
+  private forNewField(path: string, column: ColumnInfo): Decision {
+    const inferred = infer(column);
     if (inferred.mapping.type === UNMAPPED) return inferred;
     const unmapped = (reason: string) => ({ mapping: { type: UNMAPPED }, reason });
     const ancestors = ancestorsOf(path).map(
@@ -93,7 +93,7 @@ export class Mapper {
       return unmapped('It lies in a disabled object.');
 
     const rule = dynamicRule(path, this.known, this.target.mappings.dynamic);
-    const dynamic = dynamicMapping(this.dynamicTemplates, path, subject.type, inferred.mapping);
+    const dynamic = dynamicMapping(this.dynamicTemplates, path, column.type, inferred.mapping);
     if (dynamic && (rule === 'true' || rule.endsWith('allow_templates'))) {
       return { mapping: dynamic.mapping, reason: `By the dynamic template "${dynamic.template}".` };
     }

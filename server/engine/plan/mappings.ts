@@ -47,7 +47,7 @@ export function pathsOf(mappings: Json): Paths {
 
 /**
  * The `properties` that add `paths`. An object on the way to one is repeated as `known` has it, because
- * OpenSearch reads a bare one as a wish to change its type.
+ * OpenSearch reads a bare one as a request to change its type.
  */
 export function propertiesOf(paths: Paths, known: Paths): Json {
   const children = new Map<string, Set<string>>();

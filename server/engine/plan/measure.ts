@@ -5,8 +5,8 @@ import type { ValueType } from '../../../common/values';
 import { addText, isNumeral, type Profile, profileAt, type Profiles } from './profile';
 import { isFloatList, place, type PlacedColumn } from '../columns/schema';
 
-/** `texts` is what a sample is asked; `extremes` is cheap enough to ask of every row. */
-export type Question = 'texts' | 'extremes';
+/** `texts` are measured on a sample. `extremes` are cheap enough for a scan of every row. */
+export type Measurement = 'texts' | 'extremes';
 
 interface Span {
   data: Data;
@@ -14,11 +14,10 @@ interface Span {
   to: number;
 }
 
-/** `columns` are the batch's own. */
 export function measure(
   batch: RecordBatch,
   columns: PlacedColumn[],
-  question: Question,
+  measurement: Measurement,
   profiles: Profiles,
 ): void {
   function visit(span: Span, type: ValueType, address: string): void {
@@ -34,14 +33,14 @@ export function measure(
       profile.longestEntry = Math.max(profile.longestEntry, longestEntry(span, type));
       // A map's strings have no mapping to choose, but its bytes have a form.
       [type.key, type.value].forEach((part, at) => {
-        if (question === 'texts' && part.kind !== 'string')
+        if (measurement === 'texts' && part.kind !== 'string')
           visit(memberOf(elementsOf(span), at), part, address);
       });
     } else if (type.kind === 'json') {
       const profile = profileAt(profiles, address);
       profile.longestEntry = Math.max(profile.longestEntry, longestValue(span));
-      if (question === 'texts') addTexts(profile, span, type);
-    } else if (question === 'texts') {
+      if (measurement === 'texts') addTexts(profile, span, type);
+    } else if (measurement === 'texts') {
       if (type.kind === 'string' || type.kind === 'bytes') addTexts(profileAt(profiles, address), span, type);
     } else if (type.kind === 'integer') {
       addMagnitudes(profileAt(profiles, address), span);

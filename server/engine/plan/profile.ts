@@ -1,4 +1,4 @@
-/** What a look at a column's values found. Plain data, made in workers and merged over files. */
+/** Statistics of a column's values. Plain data, made in workers and merged over files. */
 import type { Constant } from '../columns/schema';
 import { addressOf } from '../columns/schema';
 
@@ -73,7 +73,7 @@ export function addProfiles(total: Profiles, more: Profiles): void {
   }
 }
 
-/** But for a year of four digits, which a date field reads as one. */
+/** Four digits do not count: a date field reads them as a year. */
 export const isNumeral = (text: string) => /^(?!\d{4}$)-?\d+(\.\d*)?$/.test(text);
 
 /** White space, or a run of a script that puts none between its words. */

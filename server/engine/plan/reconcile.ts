@@ -1,4 +1,4 @@
-/** Holds a finished plan against its target as that is now, which others may have changed since. */
+/** Checks a finished plan against its target again, since others may have changed the target. */
 import type { Field, Json, Plan } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
 import { checker } from './check';
@@ -19,22 +19,21 @@ export function creationMappings(plan: Plan, target: Target): Json {
 export function missingMappings(plan: Plan, planned: Target, target: Target): Json | undefined {
   const known = pathsOf(target.mappings);
   const actual = new Map(mappedFields(plan.fields).map(({ field, path }) => [field, known.get(path)]));
-  const asItIs = (field: Field): Field => ({
+  const withActualMapping = (field: Field): Field => ({
     ...field,
     mapping: actual.get(field) ?? field.mapping,
-    fields: field.fields?.map(asItIs),
+    fields: field.fields?.map(withActualMapping),
   });
   const missing = missingPaths(plan.fields, plan.mappings, known);
   const mappings = { properties: propertiesOf(missing, known) };
-  const now = { ...plan, fields: plan.fields.map(asItIs), mappings, settings: {} };
+  const now = { ...plan, fields: plan.fields.map(withActualMapping), mappings, settings: {} };
 
-  // Each file was judged by its own types and values, and the plan keeps only the merged types. So a finding
-  // counts only where the mapping that was planned did not draw one too.
+  // The plan has only merged types, so a finding that the planned mapping also gives was cleared file by file.
   const schema = plan.fields.map(({ column, type }) => ({ name: column, type }));
-  const bentBy = (one: Plan, place: Target) =>
-    checker(one, place)(schema).filter(({ kind }) => kind === 'bent');
-  const findings = bentBy(now, target);
-  const earlier = findings.length > 0 ? bentBy(plan, planned) : [];
+  const lossyFindings = (one: Plan, place: Target) =>
+    checker(one, place)(schema).filter(({ kind }) => kind === 'lossy');
+  const findings = lossyFindings(now, target);
+  const earlier = findings.length > 0 ? lossyFindings(plan, planned) : [];
   const accepted = new Map(earlier.map(({ field }) => [field.key, field.mapping.type]));
   const fresh = findings.find(({ field }) => accepted.get(field.key) !== field.mapping.type);
   const fault = fresh?.message ?? targetProblems(now, target)[0];

@@ -1,7 +1,7 @@
 /** A type that was inferred from one file's text is a guess. It gives way wherever text is known to be right. */
 import type { PlanOptions } from '../../../common/options';
 import { elementType, type Column } from '../../../common/values';
-import { isStringType } from '../plan/fit';
+import { isStringType } from '../plan/compatibility';
 import { pathsOf } from '../plan/mappings';
 import { mergeSchemas } from '../columns/merge';
 import { innermostType, joinPath, keysOf, membersOf, place } from '../columns/schema';

@@ -1,4 +1,4 @@
-/** Plans the entries that share an index, and sets aside those that the plan would bend. */
+/** Plans the entries that share an index, and excludes those whose values the plan would alter. */
 import { setImmediate } from 'timers/promises';
 import type { PlanOptions } from '../../../common/options';
 import type { Plan } from '../../../common/plan';
@@ -17,7 +17,7 @@ import { mergeSchemas } from '../columns/merge';
 import { addProfiles, profileAt, type Profiles } from '../plan/profile';
 import { addressOf, isFloatList, keysOf, place, typesWithin } from '../columns/schema';
 import { type Target, unknownTarget } from '../plan/target';
-import { Judge, type Pipeline, pipelineNames } from '../plan/verdict';
+import { PlanValidator, type Pipeline, pipelineNames } from '../plan/validator';
 import type { Thread } from '../worker/pool';
 import { wantedAsText } from './as_text';
 import { blame, type Inspector, type PartFile, type PlannedEntry, spreadOf } from './inspector';
@@ -72,7 +72,7 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
     if (found) pipelines.push({ name, ...found });
     else problems.push({ code: 'unknown_pipeline', message: `There is no ingest pipeline "${name}".` });
   }
-  const draft = await planner.settle(target, pipelines);
+  const draft = await planner.plan(target, pipelines);
   return { ...group, ...draft, target, problems: [...problems, ...draft.problems] };
 }
 
@@ -108,7 +108,7 @@ class GroupPlanner {
     return this.job.files.filter(({ owner }) => !owner.problem);
   }
 
-  /** A spread of the files, and then the first file of any column that those lack. */
+  /** Evenly spaced files, and then the first file of any column that those lack. */
   async sample(): Promise<void> {
     const files = this.live();
     const chosen = spreadOf(files);
@@ -138,33 +138,30 @@ class GroupPlanner {
     await this.sample();
   }
 
-  /**
-   * An entry that is set aside must leave no trace in the plan, nor keep out one that conflicts only with it. So
-   * the rest are planned again, until a plan suits all that it was made from.
-   */
-  async settle(target: Target, pipelines: Pipeline[]): Promise<Draft> {
+  /** Plans again after each exclusion, so that an excluded entry neither shapes the plan nor blocks another. */
+  async plan(target: Target, pipelines: Pipeline[]): Promise<Draft> {
     const { options, cluster, thread } = this.job;
     for (;;) {
       const files = this.live();
       const { schema, merged, conflicts } = await this.merge(files);
-      const evidence = {
+      const input = {
         schema,
         profiles: this.profiles,
         options,
         target,
         hasVectors: await this.hasVectors(schema),
       };
-      const build = () => thread.call('buildPlan', evidence);
+      const build = () => thread.call('buildPlan', input);
       let draft = await build();
       if (cluster && (await this.scanMaps(draft.plan, files))) draft = await build();
 
-      const judge = new Judge(draft.plan, target, pipelines);
-      if (draft.problems.length === 0) await this.setAsideBent(merged, judge);
+      const validator = new PlanValidator(draft.plan, target, pipelines);
+      if (draft.problems.length === 0) await this.excludeLossy(merged, validator);
       const left = this.live().length;
       if (left === files.length) for (const [file, conflict] of conflicts) blame(file, conflict);
       // With no file left, the plan stays, so that the user can leave out or rename what is in the way.
       if (left === files.length || left === 0)
-        return { ...draft, notices: [...draft.notices, ...judge.notices()] };
+        return { ...draft, notices: [...draft.notices, ...validator.notices()] };
     }
   }
 
@@ -173,7 +170,7 @@ class GroupPlanner {
     return key !== undefined && Object.hasOwn(fields, key) ? fields[key] : undefined;
   }
 
-  /** The earlier entry wins a conflict, unless the user has settled that column by type or left it out. */
+  /** The earlier entry wins a conflict, unless the user has chosen that column's type or left it out. */
   private async merge(files: PartFile[]) {
     const absorbed = new Set<Column[]>();
     const conflicts = new Map<PartFile, Diagnostic>();
@@ -190,7 +187,7 @@ class GroupPlanner {
         await setImmediate();
         const result = mergeSchemas(trial ?? [], file.schema);
         trial = result.columns;
-        const open = result.conflicts.length > 0 && this.unsettled(result, file.schema);
+        const open = result.conflicts.length > 0 && this.unresolved(result, file.schema);
         if (open && !refused.has(owner)) conflicts.set(file, open);
         if (open) refused.add(owner);
       }
@@ -206,17 +203,17 @@ class GroupPlanner {
     };
   }
 
-  private unsettled(
+  private unresolved(
     { conflicts }: ReturnType<typeof mergeSchemas>,
     schema: Column[],
   ): Diagnostic | undefined {
     const keys = keysOf(schema);
-    const settled = (address: string) =>
+    const resolved = (address: string) =>
       [...keys].some(([other, key]) => {
         const { include, type } = this.overrideOf(key) ?? {};
         return (other === address && type !== undefined) || (address.startsWith(other) && include === false);
       });
-    const conflict = conflicts.find(({ address }) => !settled(address));
+    const conflict = conflicts.find(({ address }) => !resolved(address));
     if (!conflict) return undefined;
     const field = keys.get(conflict.address);
     const message =
@@ -252,26 +249,26 @@ class GroupPlanner {
     return true;
   }
 
-  private async setAsideBent(files: PartFile[], judge: Judge): Promise<void> {
-    const doubted = new Map<PartFile[], Finding[]>();
+  private async excludeLossy(files: PartFile[], validator: PlanValidator): Promise<void> {
+    const toScan = new Map<PartFile[], Finding[]>();
     for (const [schema, alike] of await groupBy(files, (file) => file.schema)) {
       await setImmediate();
-      const { problem, doubts } = judge.verdict(schema);
+      const { problem, unproven } = validator.validate(schema);
       if (problem) alike.forEach((file) => blame(file, problem));
-      else if (doubts.length > 0) doubted.set(alike, doubts);
+      else if (unproven.length > 0) toScan.set(alike, unproven);
     }
-    // A doubt may be gone with the file that widened the plan, so it waits for the next one.
+    // The excluded file may be what widened a type, so the scan waits for the next plan.
     if (files.some(({ owner }) => owner.problem)) return;
-    for (const [alike, doubts] of doubted) await this.settleDoubts(alike, doubts);
+    for (const [alike, unproven] of toScan) await this.scanUnproven(alike, unproven);
   }
 
   /** Only the values can tell, for example, whether a double holds a column of 64-bit integers. */
-  private async settleDoubts(files: PartFile[], doubts: Finding[]): Promise<void> {
+  private async scanUnproven(files: PartFile[], unproven: Finding[]): Promise<void> {
     const addresses = place(files[0].schema)
       .map(({ address }) => address)
-      .filter((root) => doubts.some(({ address }) => address.startsWith(root)));
+      .filter((root) => unproven.some(({ address }) => address.startsWith(root)));
     for (const [file, profiles] of await this.job.inspector.scan(files, addresses, this.job.glance)) {
-      const broken = doubts.find(({ address, clearedBy }) => !clearedBy?.(profileAt(profiles, address)));
+      const broken = unproven.find(({ address, clearedBy }) => !clearedBy?.(profileAt(profiles, address)));
       if (broken) blame(file, { code: 'mapping_conflict', message: broken.message, field: broken.field.key });
     }
   }

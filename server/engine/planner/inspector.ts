@@ -1,4 +1,4 @@
-/** Asks a thread about the files of entries, many to a job, and blames a failure on its own entry alone. */
+/** Reads schemas and samples in a thread, many files to a job. A bad file fails only its own entry. */
 import { posix } from 'path';
 import type { Limits } from '../../../common/limits';
 import { type Diagnostic, type Notice, Problem, textOf } from '../../../common/problem';
@@ -70,7 +70,7 @@ export function spreadOf<File extends { rows: number }>(files: File[]): File[] {
 
 export class Inspector {
   private readonly bySignature = new Map<string, Column[]>();
-  private readonly standIns = new WeakMap<Column[], Column[]>();
+  private readonly interned = new WeakMap<Column[], Column[]>();
 
   constructor(
     private readonly thread: Thread,
@@ -125,15 +125,15 @@ export class Inspector {
     }
   }
 
-  /** The one array that stands for all equal schemas. */
+  /** Equal schemas share one array. */
   private shared(schema: Column[]): Column[] {
-    const known = this.standIns.get(schema);
+    const known = this.interned.get(schema);
     if (known) return known;
     const signature = JSON.stringify(schema);
-    const standIn = this.bySignature.get(signature) ?? schema;
-    this.bySignature.set(signature, standIn);
-    this.standIns.set(schema, standIn);
-    return standIn;
+    const canonical = this.bySignature.get(signature) ?? schema;
+    this.bySignature.set(signature, canonical);
+    this.interned.set(schema, canonical);
+    return canonical;
   }
 
   /** Samples the top-level columns at `addresses`. */

@@ -21,10 +21,7 @@ export interface PlanRequest {
   cluster?: Cluster;
   signal?: AbortSignal;
   occasion?: RunScope;
-  /**
-   * For a preview. Some things take every value of a column to prove, such as that a map has no entry too long
-   * for `flat_object`, or that whole numbers survive in a double. At a glance, large files are read in part.
-   */
+  /** For a preview: checks that need every value of a column read only the start of large files. */
   glance?: boolean;
 }
 

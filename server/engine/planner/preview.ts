@@ -47,7 +47,7 @@ export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: 
   return { plans };
 }
 
-/** What is said of several files is said once. */
+/** A notice that several files share is given once. */
 function readingNotices(entries: PlannedEntry[]): Notice[] {
   const owners = new Map<string, PlannedEntry[]>();
   for (const owner of entries)

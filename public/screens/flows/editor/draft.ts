@@ -30,7 +30,7 @@ export interface Notice {
 export interface FlowDraft {
   shownAs: 'form' | 'yaml';
   flow: Recipe;
-  /** Where set, it is the latest word. It lasts, comments and all, until the form is changed. */
+  /** If set, it wins over the form, and keeps its comments, until the form is changed. */
   yaml?: string;
   /** The stored flow that the edit began from. */
   saved?: { name: string; revision: number };

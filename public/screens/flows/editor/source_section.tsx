@@ -32,7 +32,7 @@ export function SourceSection({
   setup,
   read,
 }: Part<Source> & { setup: Setup; read: ReadOptionsPart }) {
-  // A look at the other kind loses nothing of this one.
+  // Switching to the other kind and back keeps what was typed.
   const byType = useRef<Record<Source['type'], Source>>({
     folder: { type: 'folder', root: setup.roots[0] },
     http: { type: 'http' },

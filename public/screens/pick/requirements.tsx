@@ -4,7 +4,7 @@ import type { Status } from '../../../common/api';
 import { formatBytes, formatCount } from '../../../common/wording';
 import { useHost } from '../../host';
 
-export function GroundRules({ status: { limits, uploads, user, clusterVersion } }: { status: Status }) {
+export function Requirements({ status: { limits, uploads, user, clusterVersion } }: { status: Status }) {
   const loader = useHost().onDataSource ? "the data source's account" : user;
   const free = Math.max(0, uploads.quotaBytes - uploads.usedBytes);
   const rules = {

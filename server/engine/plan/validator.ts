@@ -1,9 +1,8 @@
-/** Decides whether files of one schema can be loaded by a plan, and gathers what the user should know. */
+/** Decides whether a plan can load files of one schema, and collects notices. */
 import type { PlanOptions } from '../../../common/options';
 import type { Field, Plan } from '../../../common/plan';
 import type { Diagnostic } from '../../../common/problem';
 import type { Column } from '../../../common/values';
-
 import { checker, type Finding } from './check';
 import { allFields, mappedFields } from './field_tree';
 import { flatSettings } from './mappings';
@@ -28,10 +27,10 @@ export function pipelineNames(options: PlanOptions, target: Target): string[] {
   );
 }
 
-export class Judge {
+export class PlanValidator {
   private readonly check: ReturnType<typeof checker>;
   /** Field keys, by what happens to some of their values. */
-  private readonly remarks = new Map<string, Set<string>>();
+  private readonly partials = new Map<string, Set<string>>();
 
   constructor(
     private readonly plan: Plan,
@@ -41,40 +40,40 @@ export class Judge {
     this.check = checker(plan, target);
   }
 
-  /** `doubts` are findings that the values can still clear. */
-  verdict(schema: Column[]): { problem?: Diagnostic; doubts: Finding[] } {
-    const bent: Finding[] = [];
+  /** `unproven` findings are dropped if a scan of the values shows no loss. */
+  validate(schema: Column[]): { problem?: Diagnostic; unproven: Finding[] } {
+    const lossy: Finding[] = [];
     for (const finding of this.check(schema)) {
-      if (finding.kind === 'some') this.remark(finding.field, finding.message);
-      else if (!this.isProcessed(finding.field.name)) bent.push(finding);
+      if (finding.kind === 'partial') this.addPartial(finding.field, finding.message);
+      else if (!this.isProcessed(finding.field.name)) lossy.push(finding);
       else
-        this.remark(
+        this.addPartial(
           finding.field,
           'the values do not fit the mapping as they are, and the pipeline is trusted to convert them',
         );
     }
-    const certain = bent.find(({ clearedBy }) => !clearedBy);
+    const certain = lossy.find(({ clearedBy }) => !clearedBy);
     const message = certain?.message ?? this.missingColumn(schema);
     return {
       problem:
         message === undefined ? undefined : { code: 'mapping_conflict', message, field: certain?.field.key },
-      doubts: bent,
+      unproven: lossy,
     };
   }
 
   notices(): string[] {
-    const remarks = [...this.remarks].map(([what, keys]) => `In ${listed([...keys])}, ${what}.`);
+    const partials = [...this.partials].map(([what, keys]) => `In ${listed([...keys])}, ${what}.`);
     const pipelines = this.pipelines.map(({ name }) =>
       this.target.kind === 'unknown'
         ? `The ingest pipeline "${name}" runs in the cluster, so it has not touched these documents.`
         : `Documents pass through the ingest pipeline "${name}". They are shown and checked as they enter it: ` +
           'what it adds, changes or drops is not checked, and _source holds its result.',
     );
-    return [...remarks, ...pipelines];
+    return [...partials, ...pipelines];
   }
 
-  private remark({ key }: Field, what: string): void {
-    this.remarks.set(what, (this.remarks.get(what) ?? new Set<string>()).add(key));
+  private addPartial({ key }: Field, what: string): void {
+    this.partials.set(what, (this.partials.get(what) ?? new Set<string>()).add(key));
   }
 
   /** Whether a pipeline's processors mention the field, and so may give it another type. */

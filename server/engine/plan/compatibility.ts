@@ -1,16 +1,16 @@
-/** Judges what a mapping would do to a type's values. */
+/** Whether a mapping can index a type's values without altering them. */
 import type { Field, Json } from '../../../common/plan';
 import { type Column, elementType, type ValueType } from '../../../common/values';
 import { asJson, isOff, isOn, isOpenObject, type Mapping, subfieldsOf, UNMAPPED } from './mappings';
 import type { Profile } from './profile';
 import { holdsOnlyLongs } from '../columns/schema';
 
-export interface Misfit {
-  /** `some`: OpenSearch judges each value, and alters none. `bent`: it would alter values, or take none. */
-  kind: 'some' | 'bent';
-  /** The values in question, or what would happen to them. */
+export interface Mismatch {
+  /** `partial`: OpenSearch rejects some values, and alters none. `lossy`: it would alter values, or reject all. */
+  kind: 'partial' | 'lossy';
+  /** The values in measurement, or what would happen to them. */
   why: string;
-  /** Set where a profile of all the values can prove that none comes to harm. */
+  /** Set where a profile of all the values can prove that none is altered. */
   clearedBy?: (profile: Profile) => boolean;
 }
 
@@ -22,9 +22,9 @@ export interface Values extends Omit<Column, 'name'>, Pick<Field, 'bytes'> {
 /** Lucene's longest term is 32,766 bytes, and a character takes up to four. */
 export const KEYWORD_CHARACTERS = 8191;
 
-const some = (why: string): Misfit => ({ kind: 'some', why });
-const bent = (why: string): Misfit => ({ kind: 'bent', why });
-const FOREIGN = bent('it is not made for such values');
+const partial = (why: string): Mismatch => ({ kind: 'partial', why });
+const lossy = (why: string): Mismatch => ({ kind: 'lossy', why });
+const WRONG_TYPE = lossy('it is not made for such values');
 
 const STRING_TYPES = new Set(['keyword', 'text', 'match_only_text', 'wildcard', 'search_as_you_type']);
 const INTEGER_RANGES = new Map<string, [bigint, bigint]>([
@@ -45,79 +45,79 @@ export const isStringType = ({ type }: Mapping) => STRING_TYPES.has(type);
 export const isIntegerType = ({ type }: Mapping) => INTEGER_RANGES.has(type);
 
 /** `undefined` when every value is indexed as it is. `settings` are the index's, flat. */
-export function misfit(values: Values, mapping: Mapping, settings: Json = {}): Misfit | undefined {
+export function mismatch(values: Values, mapping: Mapping, settings: Json = {}): Mismatch | undefined {
   const found = [mapping, ...subfieldsOf(mapping)].flatMap(
-    (part) => judge(values, { coerce: settings['index.mapping.coerce'], ...part }) ?? [],
+    (part) => checkValues(values, { coerce: settings['index.mapping.coerce'], ...part }) ?? [],
   );
-  const harms = found.filter(({ kind }) => kind === 'bent');
-  if (harms.length === 0) return found[0];
-  const clearedBy = (profile: Profile) => harms.every((harm) => harm.clearedBy?.(profile));
-  return harms.find((harm) => !harm.clearedBy) ?? { ...harms[0], clearedBy };
+  const losses = found.filter(({ kind }) => kind === 'lossy');
+  if (losses.length === 0) return found[0];
+  const clearedBy = (profile: Profile) => losses.every((loss) => loss.clearedBy?.(profile));
+  return losses.find((loss) => !loss.clearedBy) ?? { ...losses[0], clearedBy };
 }
 
-function judge(values: Values, mapping: Mapping): Misfit | undefined {
+function checkValues(values: Values, mapping: Mapping): Mismatch | undefined {
   const type = elementType(values.type);
   if (type.kind === 'null' || mapping.type === UNMAPPED || isOff(mapping.enabled)) return undefined;
-  if (type.kind === 'struct' || type.kind === 'map') return judgeObject(type, mapping);
-  if (type.kind === 'geometry' && type.lonLat) return judgeGeometry(type.pointsOnly, values, mapping);
-  if (type.kind === 'json') return judgeJson(type, mapping);
-  if (type.kind === 'bytes') return judgeBytes(values, mapping);
+  if (type.kind === 'struct' || type.kind === 'map') return checkObject(type, mapping);
+  if (type.kind === 'geometry' && type.lonLat) return checkGeometry(type.pointsOnly, values, mapping);
+  if (type.kind === 'json') return checkJson(type, mapping);
+  if (type.kind === 'bytes') return checkBytes(values, mapping);
   if (type.kind === 'duration') {
     const { unit = type.unit } = asJson(mapping.meta);
-    if (unit !== type.unit) return bent(`its numbers count ${unit}`);
+    if (unit !== type.unit) return lossy(`its numbers count ${unit}`);
   }
-  if (isStringType(mapping)) return type.kind === 'string' ? judgeLength(mapping) : undefined;
+  if (isStringType(mapping)) return type.kind === 'string' ? checkLength(mapping) : undefined;
 
   switch (type.kind) {
     case 'boolean':
-      return mapping.type === 'boolean' ? undefined : FOREIGN;
+      return mapping.type === 'boolean' ? undefined : WRONG_TYPE;
     case 'integer':
     case 'duration':
     case 'decimal':
     case 'float':
-      return judgeNumber(type, values, mapping);
+      return checkNumber(type, values, mapping);
     case 'timestamp':
     case 'date':
-      return judgeDate(type, mapping);
+      return checkDate(type, mapping);
     case 'time':
-      return /^(strict_)?(time|hour_)|^HH/.test(String(mapping.format)) ? someFormat(mapping) : FOREIGN;
+      return /^(strict_)?(time|hour_)|^HH/.test(String(mapping.format)) ? partialFormat(mapping) : WRONG_TYPE;
     case 'geometry':
       return mapping.type === 'xy_shape' || mapping.type === 'xy_point'
-        ? some('shapes that it cannot take')
-        : FOREIGN;
+        ? partial('shapes that it cannot take')
+        : WRONG_TYPE;
     default:
-      if (type.kind !== 'string') return FOREIGN;
+      if (type.kind !== 'string') return WRONG_TYPE;
       if (type.numbers && mapping.type === 'double' && !isOff(mapping.coerce)) return undefined;
-      return type.dates && mapping.type.startsWith('date') ? judgeIsoText(mapping) : judgeString(mapping);
+      return type.dates && mapping.type.startsWith('date') ? checkIsoText(mapping) : checkString(mapping);
   }
 }
 
-function judgeObject(type: ValueType, mapping: Mapping): Misfit | undefined {
+function checkObject(type: ValueType, mapping: Mapping): Mismatch | undefined {
   if (isOpenObject(mapping) || mapping.type === 'flat_object') return undefined;
   const structured = /^(geo_point|geo_shape|xy_point|xy_shape|join|rank_features|\w+_range)$/.test(
     mapping.type,
   );
-  return structured ? some(`${type.kind}s of another form than it takes`) : FOREIGN;
+  return structured ? partial(`${type.kind}s of another form than it takes`) : WRONG_TYPE;
 }
 
-function judgeJson(type: Extract<ValueType, { kind: 'json' }>, mapping: Mapping): Misfit | undefined {
-  if (type.holds === 'objects') return judgeObject({ kind: 'struct', fields: [] }, mapping);
-  if (isStringType(mapping)) return type.holds === 'anything' ? some('objects') : judgeLength(mapping);
-  if (type.holds !== 'numbers' || mapping.type !== 'double') return FOREIGN;
-  return isOn(mapping.ignore_malformed) ? undefined : some('numbers that no double reaches');
+function checkJson(type: Extract<ValueType, { kind: 'json' }>, mapping: Mapping): Mismatch | undefined {
+  if (type.holds === 'objects') return checkObject({ kind: 'struct', fields: [] }, mapping);
+  if (isStringType(mapping)) return type.holds === 'anything' ? partial('objects') : checkLength(mapping);
+  if (type.holds !== 'numbers' || mapping.type !== 'double') return WRONG_TYPE;
+  return isOn(mapping.ignore_malformed) ? undefined : partial('numbers that no double reaches');
 }
 
-function judgeIsoText(mapping: Mapping): Misfit | undefined {
-  const asTimestamps = judgeDate({ kind: 'timestamp', unit: 'ns', utc: true }, mapping);
-  return asTimestamps?.kind === 'bent' ? someFormat(mapping) : asTimestamps;
+function checkIsoText(mapping: Mapping): Mismatch | undefined {
+  const asTimestamps = checkDate({ kind: 'timestamp', unit: 'ns', utc: true }, mapping);
+  return asTimestamps?.kind === 'lossy' ? partialFormat(mapping) : asTimestamps;
 }
 
-function judgeGeometry(pointsOnly: boolean, { repeated }: Values, mapping: Mapping): Misfit | undefined {
-  if (mapping.type === 'geo_point') return pointsOnly ? undefined : some('shapes other than points');
-  if (mapping.type !== 'geo_shape') return FOREIGN;
+function checkGeometry(pointsOnly: boolean, { repeated }: Values, mapping: Mapping): Mismatch | undefined {
+  if (mapping.type === 'geo_point') return pointsOnly ? undefined : partial('shapes other than points');
+  if (mapping.type !== 'geo_shape') return WRONG_TYPE;
   if (repeated && !isOff(mapping.doc_values))
-    return bent('with doc_values it takes one shape for each document');
-  return isOn(mapping.ignore_malformed) ? undefined : some('invalid shapes');
+    return lossy('with doc_values it takes one shape for each document');
+  return isOn(mapping.ignore_malformed) ? undefined : partial('invalid shapes');
 }
 
 /** How a mapping wants bytes written, where it says so. */
@@ -126,41 +126,43 @@ export function bytesFormOf(mapping: Mapping): Field['bytes'] {
   return isStringType(mapping) ? 'text' : undefined;
 }
 
-function judgeBytes({ type, bytes }: Values, mapping: Mapping): Misfit | undefined {
+function checkBytes({ type, bytes }: Values, mapping: Mapping): Mismatch | undefined {
   const wanted = bytesFormOf(mapping);
-  if (!wanted) return FOREIGN;
+  if (!wanted) return WRONG_TYPE;
   const inner = elementType(type);
   const fixed = inner.kind === 'bytes' && inner.length !== undefined;
   if (bytes && bytes !== wanted && !fixed)
-    return bent(`it holds ${wanted}, and these are written as ${bytes}`);
-  return judgeLength(mapping);
+    return lossy(`it holds ${wanted}, and these are written as ${bytes}`);
+  return checkLength(mapping);
 }
 
-function judgeLength({ type, ignore_above: limit }: Mapping): Misfit | undefined {
-  return type === 'keyword' && !(Number(limit) <= 32766 / 3) ? some('values over 32,766 bytes') : undefined;
+function checkLength({ type, ignore_above: limit }: Mapping): Mismatch | undefined {
+  return type === 'keyword' && !(Number(limit) <= 32766 / 3)
+    ? partial('values over 32,766 bytes')
+    : undefined;
 }
 
 /** A string is never made a number or a boolean: OpenSearch would find "007" as 7, and "" as false. */
-function judgeString(mapping: Mapping): Misfit | undefined {
-  if (mapping.type === 'binary') return bent('it holds base64');
+function checkString(mapping: Mapping): Mismatch | undefined {
+  if (mapping.type === 'binary') return lossy('it holds base64');
   if (mapping.type.startsWith('date')) {
-    if (mapping.format !== undefined) return someFormat(mapping);
+    if (mapping.format !== undefined) return partialFormat(mapping);
     const why = 'digits such as "20240229" would be read as milliseconds';
-    return { ...bent(why), clearedBy: ({ numerals }) => numerals === 0 };
+    return { ...lossy(why), clearedBy: ({ numerals }) => numerals === 0 };
   }
   if (isIntegerType(mapping) || FLOAT_TYPES.has(mapping.type))
-    return bent('it holds numbers, and these are text. Codes need an index that maps them as keyword');
+    return lossy('it holds numbers, and these are text. Codes need an index that maps them as keyword');
   const parsed = /^(ip|geo_point|geo_shape|xy_point|xy_shape|constant_keyword|completion|version|join)$/;
-  if (parsed.test(mapping.type)) return some(`values that are no valid ${mapping.type}`);
-  return mapping.type === 'token_count' || mapping.type === 'icu_collation_keyword' ? undefined : FOREIGN;
+  if (parsed.test(mapping.type)) return partial(`values that are no valid ${mapping.type}`);
+  return mapping.type === 'token_count' || mapping.type === 'icu_collation_keyword' ? undefined : WRONG_TYPE;
 }
 
-function someFormat({ format = 'ISO 8601' }: Mapping): Misfit {
-  return some(`values that are not in the format ${format}`);
+function partialFormat({ format = 'ISO 8601' }: Mapping): Mismatch {
+  return partial(`values that are not in the format ${format}`);
 }
 
-function judgeDate(type: ValueType, mapping: Mapping): Misfit | undefined {
-  if (mapping.type !== 'date' && mapping.type !== 'date_nanos') return FOREIGN;
+function checkDate(type: ValueType, mapping: Mapping): Mismatch | undefined {
+  if (mapping.type !== 'date' && mapping.type !== 'date_nanos') return WRONG_TYPE;
   const formats = String(mapping.format ?? 'date_optional_time').split('||');
   const complete =
     type.kind === 'date'
@@ -169,33 +171,34 @@ function judgeDate(type: ValueType, mapping: Mapping): Misfit | undefined {
   // The first format that takes a value reads it, and one with the day before the month would take ours.
   const reader = formats.find((format) => complete.test(format) || /^[yuY]+-d/.test(format));
   if (reader && complete.test(reader)) {
-    return mapping.type === 'date' ? undefined : some('times before 1970 or after 2262');
+    return mapping.type === 'date' ? undefined : partial('times before 1970 or after 2262');
   }
-  const partial = /^(strict_)?date_(time|hour)|^rfc3339|^(yyyy|uuuu)-MM-dd\[?'T'/;
-  if (type.kind === 'timestamp' && formats.some((format) => partial.test(format))) return someFormat(mapping);
-  return bent(`its format ${mapping.format} does not read ISO 8601`);
+  const partlyIso = /^(strict_)?date_(time|hour)|^rfc3339|^(yyyy|uuuu)-MM-dd\[?'T'/;
+  if (type.kind === 'timestamp' && formats.some((format) => partlyIso.test(format)))
+    return partialFormat(mapping);
+  return lossy(`its format ${mapping.format} does not read ISO 8601`);
 }
 
 type NumberType = Extract<ValueType, { kind: 'integer' | 'decimal' | 'float' | 'time' | 'duration' }>;
 
-function judgeNumber(type: NumberType, values: Values, mapping: Mapping): Misfit | undefined {
+function checkNumber(type: NumberType, values: Values, mapping: Mapping): Mismatch | undefined {
   const range = wholeRangeOf(type, values);
   const room = INTEGER_RANGES.get(mapping.type);
   if (room && range) {
-    return range[0] >= room[0] && range[1] <= room[1] ? undefined : some('numbers outside its range');
+    return range[0] >= room[0] && range[1] <= room[1] ? undefined : partial('numbers outside its range');
   }
   if (room) {
     // Without coercion OpenSearch compares as doubles, and would miss the fraction of a longer decimal.
     const noticed = isOff(mapping.coerce) && !(type.kind === 'decimal' && type.precision > 15);
-    if (noticed) return some('numbers with a fraction or outside its range');
-    const cut = bent('fractions would be cut off');
+    if (noticed) return partial('numbers with a fraction or outside its range');
+    const cut = lossy('fractions would be cut off');
     // pandas makes floats of whole numbers wherever one is missing.
     const mayBeWhole = values.inferred && type.kind === 'float' && mapping.type === 'long';
     return mayBeWhole ? { ...cut, clearedBy: ({ fractions }) => fractions === 0 } : cut;
   }
 
   const float = FLOAT_TYPES.get(mapping.type);
-  const rounded = bent('numbers would be rounded');
+  const rounded = lossy('numbers would be rounded');
   if (float && range) {
     const exactUpTo = 1n << float.significand;
     if (range[1] <= exactUpTo) return undefined;
@@ -205,7 +208,7 @@ function judgeNumber(type: NumberType, values: Values, mapping: Mapping): Misfit
     return float.bits === 64 || type.precision <= float.digits ? undefined : rounded;
   if (float && type.kind === 'float') {
     if (type.bits > float.bits) return rounded;
-    return isOn(mapping.ignore_malformed) ? undefined : some('NaN and infinite values');
+    return isOn(mapping.ignore_malformed) ? undefined : partial('NaN and infinite values');
   }
 
   if (mapping.type === 'scaled_float') {
@@ -217,18 +220,18 @@ function judgeNumber(type: NumberType, values: Values, mapping: Mapping): Misfit
   }
   if (mapping.type === 'knn_vector' && values.type.kind === 'list' && type.kind === 'float') {
     const wholeFloats = (mapping.data_type ?? 'float') === 'float' && type.bits <= 32;
-    return wholeFloats ? some(`lists of other than ${mapping.dimension} finite numbers`) : rounded;
+    return wholeFloats ? partial(`lists of other than ${mapping.dimension} finite numbers`) : rounded;
   }
   if (mapping.type.startsWith('date') && type.kind === 'integer') {
     const counts = /^epoch_\w+$|^(basic_date|yyyyMMdd)$/.test(String(mapping.format));
-    return counts ? someFormat(mapping) : bent('its format does not say what a number counts');
+    return counts ? partialFormat(mapping) : lossy('its format does not say what a number counts');
   }
-  return FOREIGN;
+  return WRONG_TYPE;
 }
 
-function roundedPast(limit: bigint): Misfit {
+function roundedPast(limit: bigint): Mismatch {
   return {
-    ...bent(`numbers past ${limit} would be rounded`),
+    ...lossy(`numbers past ${limit} would be rounded`),
     clearedBy: ({ magnitude }) => magnitude <= limit,
   };
 }
