@@ -17,7 +17,7 @@ export const config = z.strictObject({
   ledgerIndex: z
     .string()
     .regex(/^[a-z0-9.][a-z0-9._-]*$/, 'must be an index name')
-    .default('.opensearch_dashboards_parquet_ingest'),
+    .default('.parquet_ingest'),
   /** How long the history of runs is kept. What prevents duplicates is kept for good. */
   retentionDays: z.number().positive().default(365),
   /** Runs at once, each with a thread of its own. Others queue. */

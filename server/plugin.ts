@@ -41,7 +41,7 @@ function bind(router: Router, { method, path, intake, respond }: Route): void {
         headers: request.headers,
         body: () => (hasBody ? request.body?.iterator({ destroyOnReturn: false }) : undefined),
         client: asCurrentUser,
-        ledgerClient: asInternalUser,
+        hostClient: asInternalUser,
         dataSource: id ? { id, connect: () => connectDataSource(context, id) } : undefined,
       });
       if (hasBody && request.body) await drain(request.body);
@@ -84,7 +84,7 @@ export class ParquetIngestPlugin {
     this.engine?.start();
     this.flows?.serve((headers) => {
       const { asCurrentUser, asInternalUser } = opensearch.client.asScoped({ headers });
-      return { client: asCurrentUser, ledgerClient: asInternalUser };
+      return { client: asCurrentUser, hostClient: asInternalUser };
     });
   }
 

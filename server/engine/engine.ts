@@ -23,6 +23,8 @@ import { previewUndo } from './runs/undo';
 import { verify } from './runs/verify';
 import { SourceResolver, type Roots } from './sources/resolver';
 import { namer } from './planner/index_names';
+import { Loads } from './load/loads';
+import { findEntries } from './planner/entries';
 import { planEntries } from './planner/planner';
 import { previewOf } from './planner/preview';
 import { briefRetries, Runs } from './runs/runs';
@@ -41,6 +43,7 @@ export interface EngineOptions {
 
 export class Engine {
   readonly runs: Runs;
+  readonly loads: Loads;
   readonly uploads: Uploads;
   readonly config: Config;
   readonly workers: ThreadPool;
@@ -57,7 +60,8 @@ export class Engine {
     this.uploads = new Uploads({ directory, quotaBytes, keepMs: keepHours * HOUR_MS });
     this.workers = new ThreadPool(workerFile);
     this.places = new SourceResolver(roots, this.uploads, config);
-    this.runs = new Runs({ config, places: this.places, workers: this.workers, logger });
+    this.runs = new Runs(config, logger);
+    this.loads = new Loads(this.runs, { config, places: this.places, workers: this.workers });
   }
 
   /** For hosts that keep running: clears out stale uploads, now and every hour. */
@@ -79,9 +83,9 @@ export class Engine {
     await this.workers.stop();
   }
 
-  async status({ user, ledgerCluster }: Caller): Promise<Status> {
+  async status({ user, cluster }: Caller): Promise<Status> {
     const [{ version }, uploads] = await Promise.all([
-      ledgerCluster.send<{ version: { number: string } }>({ method: 'GET', path: '/' }),
+      cluster.send<{ version: { number: string } }>({ method: 'GET', path: '/' }),
       this.uploads.usage(),
     ]);
     const { valueBytes, columns, files } = this.config.limits;
@@ -168,7 +172,8 @@ export class Engine {
   }
 
   private async find(user: string, request: LoadRequest, thread: Thread) {
-    const found = await this.places.scan(await this.places.placesOf(request.sources, user), request, thread);
+    const places = await this.places.placesOf(request.sources, user);
+    const found = await findEntries(places, request, this.places, this.config.limits, thread);
     return [...found.keys()];
   }
 }

@@ -5,9 +5,10 @@ import { ANYONE, identify } from '../engine/opensearch/identity';
 import type { Caller } from '../engine/runs/context';
 
 export interface Clients {
-  /** With the caller's rights, and with those that the ledger needs. */
+  /** With the caller's rights. */
   client: Client;
-  ledgerClient: Client;
+  /** See `Caller.hostCluster`. */
+  hostClient?: Client;
   /** The other cluster that the request is for, if any. */
   dataSource?: { id: string; connect(): Promise<Client> };
 }
@@ -19,8 +20,8 @@ export interface Clients {
 export async function admit(clients: Clients, allowedRoles: string[]): Promise<Caller> {
   const own = new Cluster(clients.client);
   const user = await userOf(own, allowedRoles);
-  const { dataSource } = clients;
-  if (!dataSource) return { user, cluster: own, ledgerCluster: new Cluster(clients.ledgerClient) };
+  const { dataSource, hostClient } = clients;
+  if (!dataSource) return { user, cluster: own, hostCluster: hostClient && new Cluster(hostClient) };
 
   const cluster = new Cluster(await dataSource.connect());
   await userOf(cluster, allowedRoles).catch((error) => {
@@ -28,7 +29,7 @@ export async function admit(clients: Clients, allowedRoles: string[]): Promise<C
     // Never a 401, which would say that the caller's own login has ended.
     throw new Problem('forbidden', `The account of this data source is not let in. ${error.message}`);
   });
-  return { user, cluster, ledgerCluster: cluster, dataSource: dataSource.id };
+  return { user, cluster, dataSource: dataSource.id };
 }
 
 async function userOf(cluster: Cluster, allowedRoles: string[]): Promise<string> {

@@ -66,7 +66,7 @@ export const handlers: Handlers<keyof Api> = {
   startRun: {
     summary: 'Start a load',
     input: loadRequest,
-    handle: (request, { engine, caller }) => engine.runs.start(caller, request),
+    handle: (request, { engine, caller }) => engine.loads.start(caller, request),
   },
   listRuns: {
     summary: 'Search the history of runs',
@@ -93,12 +93,12 @@ export const handlers: Handlers<keyof Api> = {
   resumeRun: {
     summary: 'Resume a stopped run, or settle its held files',
     input: z.strictObject({ ...ofRun, onChange: z.enum(['replace', 'append']).optional() }),
-    handle: ({ run, onChange }, { engine, caller }) => engine.runs.resume(caller, run, { onChange }),
+    handle: ({ run, onChange }, { engine, caller }) => engine.loads.resume(caller, run, { onChange }),
   },
   retryRun: {
     summary: "Send a run's rejected rows again",
     input: onlyRun,
-    handle: ({ run }, { engine, caller }) => engine.runs.resume(caller, run, { retry: true }),
+    handle: ({ run }, { engine, caller }) => engine.loads.resume(caller, run, { retry: true }),
   },
   previewUndo: {
     summary: 'Tell what an undo would remove and leave',

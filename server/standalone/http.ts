@@ -96,7 +96,6 @@ export function createHttpServer({ routes, client, panelDirectory, hostNames }: 
       headers: request.headers,
       body: () => request.iterator({ destroyOnReturn: false }),
       client: own,
-      ledgerClient: own,
     });
     if (reply.status === 401)
       reply.headers['www-authenticate'] = `Basic realm="${PLUGIN_NAME}", charset="UTF-8"`;

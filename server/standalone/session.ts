@@ -64,7 +64,7 @@ export async function connect(options: CommonOptions): Promise<Caller> {
     if (kind === 'unauthenticated') await cluster.send({ method: 'GET', path: '/' });
     else if (kind !== 'forbidden') throw error;
   });
-  return { user: identity?.user ?? localUser(), cluster, ledgerCluster: cluster };
+  return { user: identity?.user ?? localUser(), cluster };
 }
 
 function localUser(): string {

@@ -1,17 +1,15 @@
 import { request as httpRequest } from 'http';
-import { inflateRawSync } from 'zlib';
 import { Client } from '@opensearch-project/opensearch';
 import { settled } from '../../scripts/lib/api';
 import { ENDPOINTS } from '../../common/api';
-import { Ledger } from '../../server/engine/ledger/ledger';
-import { keyIndexOf } from '../../server/engine/ledger/seal';
+import { openLedger } from '../../server/engine/ledger/open';
 import { Cluster } from '../../server/engine/opensearch/cluster';
 import { briefRetries } from '../../server/engine/runs/runs';
 import { request } from '../support/api';
 import { cli } from '../support/cli';
 import { hosts, standalone } from '../support/hosts';
-import { ask, askText, IRIS, load, newFolder, newName, parquet, report } from '../support/loading';
-import { OPENSEARCH_URL, systemIndexName } from '../support/opensearch';
+import { IRIS, newFolder, newName, parquet } from '../support/loading';
+import { OPENSEARCH_URL } from '../support/opensearch';
 import { AUTHINFO, basic, json, startGuard } from '../support/secured';
 
 const PASSWORD = 'correct-horse';
@@ -37,7 +35,7 @@ let guard;
 let seen = [];
 beforeAll(async () => {
   guard = await startGuard(({ url, headers: { authorization } }, body) => {
-    const user = [...Object.keys(USERS), 'server'].find((name) => authorization === basic(name, PASSWORD));
+    const user = [...Object.keys(USERS), 'server'].find((name) => authorization === basic(_, PASSWORD));
     // A server looks for running flows by itself.
     if (!String(body).includes('{"kind":"flow"}')) seen.push({ user, url });
     if (!user) return UNAUTHORIZED;
@@ -81,8 +79,7 @@ describe.each(hosts)('$name', ({ name, start }) => {
       ...new Set(seen.filter(({ url }) => url.includes(part)).map(({ user }) => user)),
     ];
     expect(usersOf(index)).toEqual(['admin']);
-    expect(usersOf(keyIndexOf(host.ledger))).toEqual(['admin']);
-    expect(usersOf(`${host.ledger}/`)).toEqual([name === 'dashboards' ? 'server' : 'admin']);
+    expect(usersOf(`${host.ledger}/`)).toEqual(['admin']);
 
     const kept = JSON.stringify([await openedRecords(host.ledger), result, host.log()]);
     expect(kept).toContain('"kind":"request"');
@@ -92,7 +89,7 @@ describe.each(hosts)('$name', ({ name, start }) => {
 
 async function openedRecords(index) {
   const cluster = new Cluster(new Client({ node: OPENSEARCH_URL }));
-  const ledger = new Ledger({ cluster, ledgerCluster: cluster }, index, briefRetries());
+  const ledger = openLedger({ cluster }, index, briefRetries());
   await ledger.refresh();
   return ledger.search([], { size: 1000 });
 }
@@ -137,42 +134,4 @@ test('the command line logs in, and names wrong credentials without repeating th
     expect.stringMatching(/^OpenSearch did not accept the credentials.*\n$/),
   ]);
   expect(stderr).not.toContain('horse');
-});
-
-describe('to someone who may read and write the ledger, but not its key', () => {
-  const ledger = systemIndexName();
-  let run;
-  beforeAll(async () => {
-    const path = parquet({ id: ['secret-id', 'b'], address: ['10.0.0.1', 'secret-value'] });
-    ({ run } = await load(newName(), path, '--id', 'id', '--type', 'address=ip', '--ledger', ledger));
-    await ask('POST', `${ledger}/_refresh`);
-  });
-
-  test('no value of a row shows', async () => {
-    const { records } = await openedRecords(ledger);
-    const { ids, responses } = records.find(({ record }) => record.kind === 'block').record;
-    for (const packed of [ids, responses])
-      expect(String(inflateRawSync(Buffer.from(packed, 'base64')))).toContain('secret');
-
-    const stored = await askText('GET', `${ledger}/_search?size=100`);
-    const unwrapped = JSON.parse(stored).hits.hits.map(({ _source }) =>
-      Buffer.from(_source.sealed, 'base64'),
-    );
-    for (const text of ['secret', 'address', ids, responses])
-      expect(stored + unwrapped.join()).not.toContain(text);
-  });
-
-  test('a record cannot be forged', async () => {
-    const other = await ask('GET', `${ledger}/_source/run:${run}`);
-    await ask('PUT', `${ledger}/_doc/request:${run}`, other);
-    expect(await report('retry', run, '--ledger', ledger)).toMatchObject({
-      code: 1,
-      message: expect.stringContaining('was altered'),
-    });
-  });
-
-  test("the key's index is outside the patterns of kibana_user", () => {
-    const ledgers = ['.opensearch_dashboards_parquet_ingest', '.kibana_loads', '.kibana', 'loads'];
-    expect(ledgers.map(keyIndexOf)).toEqual(['.parquet_ingest_key', '.loads_key', '._key', 'loads_key']);
-  });
 });

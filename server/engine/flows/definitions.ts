@@ -21,7 +21,6 @@ export async function storeFlow(
   origin: Pick<FlowRecord, 'savedBy' | 'fromFile'>,
 ): Promise<FlowRecord | undefined> {
   await ledger.ensure();
-  await ledger.completeMapping();
   if (!stored && !origin.fromFile && (await allFlows(ledger)).length >= MAX_FLOWS)
     throw new Problem('too_large', `There are ${MAX_FLOWS} flows, which is the limit. Remove one.`);
   if (stored && stored.record.definition.source.type !== definition.source.type)

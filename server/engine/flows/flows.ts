@@ -12,7 +12,8 @@ import type { FlowRecord } from '../ledger/flow_records';
 import type { Identity } from '../opensearch/identity';
 import { Inbox } from '../sources/inbox';
 import type { Caller } from '../runs/context';
-import type { Engine } from '../engine';
+import type { SourceResolver } from '../sources/resolver';
+import type { ThreadPool } from '../worker/pool';
 import { checkFlow, definitionProblems } from './check';
 import { dryRun } from './dry_run';
 import { discard, listFiles, retry } from './failures';
@@ -35,18 +36,26 @@ function refuse(what: string, problems: string[], kind: 'invalid' | 'conflict'):
   if (problems.length > 0) throw new Problem(kind, `The flow cannot ${what}. ${problems.join(' ')}`);
 }
 
+/** What flows use of the engine. */
+interface FlowEngine extends Pick<FlowTools, 'runs' | 'loads'> {
+  options: Pick<FlowTools, 'config' | 'logger'> & { workerFile: string };
+  places: SourceResolver;
+  workers: ThreadPool;
+}
+
 export class Flows {
   private readonly tools: FlowTools;
   private supervisor?: Supervisor;
 
   /** `stateDirectory` is where the host keeps what must survive a restart of the machine. */
-  constructor(engine: Engine, stateDirectory = defaultStateDirectory()) {
+  constructor(engine: FlowEngine, stateDirectory = defaultStateDirectory()) {
     const { config, workerFile, logger } = engine.options;
-    const { workers, runs } = engine;
+    const { workers, runs, loads } = engine;
     const limited = limitConcurrency(THREADS);
     this.tools = {
       config,
       runs,
+      loads,
       logger,
       processors: new Processors({ config: config.processors, limits: config.limits, workerFile, workers }),
       inbox: new Inbox(config.flows.directory ?? join(stateDirectory, 'inbox')),

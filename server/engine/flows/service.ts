@@ -6,7 +6,7 @@ import { ANYONE, identify } from '../opensearch/identity';
 import type { Caller } from '../runs/context';
 
 /** A host's clients for a caller who sends these headers. */
-export type Connect = (headers: Record<string, string>) => { client: Client; ledgerClient: Client };
+export type Connect = (headers: Record<string, string>) => { client: Client; hostClient?: Client };
 
 export class Service {
   constructor(
@@ -18,8 +18,8 @@ export class Service {
   reader(): Caller {
     const { account } = this;
     const basic = account && Buffer.from(`${account.username}:${account.password}`).toString('base64');
-    const { client, ledgerClient } = this.connect(basic ? { authorization: `Basic ${basic}` } : {});
-    return { user: ANYONE, cluster: new Cluster(client), ledgerCluster: new Cluster(ledgerClient) };
+    const { client, hostClient } = this.connect(basic ? { authorization: `Basic ${basic}` } : {});
+    return { user: ANYONE, cluster: new Cluster(client), hostCluster: hostClient && new Cluster(hostClient) };
   }
 
   /** Fails where the cluster has the security plugin and the account is missing or not accepted. */

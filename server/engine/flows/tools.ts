@@ -2,6 +2,7 @@ import type { Config } from '../../../common/config';
 import type { Processors } from '../transforms/processors';
 import type { Inbox } from '../sources/inbox';
 import type { Logger } from '../runs/context';
+import type { Loads } from '../load/loads';
 import type { Runs } from '../runs/runs';
 import type { Thread } from '../worker/pool';
 import type { Folders } from './folders';
@@ -10,6 +11,7 @@ import type { Folders } from './folders';
 export interface FlowTools {
   config: Config;
   runs: Runs;
+  loads: Loads;
   processors: Processors;
   inbox: Inbox;
   folders: Folders;

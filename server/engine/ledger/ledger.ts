@@ -7,8 +7,7 @@ import { sendActions } from '../opensearch/bulk';
 import { apiPath, type Cluster } from '../opensearch/cluster';
 import { ClusterError, type ErrorBody } from '../opensearch/errors';
 import type { RetryPolicy } from '../opensearch/retry';
-import { LEDGER_DEFINITION, LEDGER_VERSION } from './records';
-import { Seal } from './seal';
+import { fromStored, toStored, type Stored } from './stored_form';
 
 /** A record in hand. Change `record`, then write it. */
 export interface Versioned<T> {
@@ -20,13 +19,13 @@ export interface Versioned<T> {
   writer?: string;
 }
 
-interface Found {
+export interface Found<Source = Stored> {
   _id: string;
   found?: boolean;
   error?: ErrorBody;
   _seq_no: number;
   _primary_term: number;
-  _source: { writer?: string; sealed: string };
+  _source: Source;
 }
 
 interface Bucket {
@@ -43,12 +42,18 @@ export class LeaseLost extends Problem {
 
 const AT_ONCE = 500;
 
-/** These are stored a second time, outside the seal, to find records by. */
-const SEARCHED = Object.keys(LEDGER_DEFINITION.mappings.properties);
+/** A pipeline that the index has by default must not hide or change records. */
+const SEARCH = { allow_partial_search_results: false, ignore_unavailable: true, search_pipeline: '_none' };
 
-const versionOf = ({ _seq_no, _primary_term }: Found) => ({
+export const versionOf = ({ _seq_no, _primary_term }: Found<unknown>) => ({
   if_seq_no: _seq_no,
   if_primary_term: _primary_term,
+});
+
+const versioned = <T>(found: Found): Versioned<T> => ({
+  id: found._id,
+  record: fromStored<T>(found._source),
+  version: versionOf(found),
 });
 
 export class Ledger {
@@ -58,57 +63,24 @@ export class Ledger {
     this.writeMany(records),
   );
 
-  private readonly once: Cluster;
-
-  /** The ledger is reached through `ledgerCluster`, and its key with the caller's own rights. */
+  /** `prepare` checks the index's format, and creates the index if asked to. `openLedger` supplies it. */
   constructor(
-    private readonly rights: { cluster: Cluster; ledgerCluster: Cluster },
+    private readonly once: Cluster,
     private readonly index: string,
     private readonly retries: RetryPolicy,
+    private readonly prepare: (create: boolean) => Promise<void>,
   ) {
-    this.once = rights.ledgerCluster;
-    this.cluster = this.once.withRetries(retries);
+    this.cluster = once.withRetries(retries);
   }
 
-  /** Creates the index where there is none, and refuses one that this version cannot read. */
-  async ensure(): Promise<void> {
-    const path = apiPath`/${this.index}`;
-    type Mappings = Record<string, { mappings: { _meta?: { ledgerVersion?: number } } }>;
-    const [found] = await Promise.all([
-      this.cluster.find<Mappings>({ method: 'GET', path: `${path}/_mapping` }),
-      this.seal(),
-    ]);
-    if (!found) {
-      await this.cluster.send({ method: 'PUT', path, body: LEDGER_DEFINITION }).catch((error) => {
-        if (!(error instanceof ClusterError) || error.body.type !== 'resource_already_exists_exception')
-          throw error;
-      });
-      return;
-    }
-    const version = Object.values(found)[0]?.mappings._meta?.ledgerVersion;
-    if (version === LEDGER_VERSION) return;
-    const fault = version ? `was written by a newer Parquet Ingest (format ${version})` : 'is not a ledger';
-    throw new Problem('conflict', `The index ${this.index} ${fault}. Upgrade, or set another ledgerIndex.`);
-  }
-
-  /** A ledger may be older than some of the fields that records are found by. */
-  async completeMapping(): Promise<void> {
-    const path = apiPath`/${this.index}/_mapping`;
-    const found = await this.cluster.send<Record<string, { mappings: { properties: Json } }>>({
-      method: 'GET',
-      path,
-    });
-    if (SEARCHED.every((field) => field in Object.values(found)[0].mappings.properties)) return;
-    await this.cluster.send({
-      method: 'PUT',
-      path,
-      body: { properties: LEDGER_DEFINITION.mappings.properties },
-    });
+  /** Call it before the first write. */
+  ensure(): Promise<void> {
+    return this.prepare(true);
   }
 
   async read<T>(id: string): Promise<Versioned<T> | undefined> {
     const found = await this.readOne(id);
-    return found && this.held<T>(found);
+    return found && versioned<T>(found);
   }
 
   /** False when someone else has written the record since it was read. It is serialised as it goes out. */
@@ -128,18 +100,14 @@ export class Ledger {
 
   /** Lets searches see every write so far. */
   async refresh(): Promise<void> {
+    await this.prepare(false);
     await this.cluster.find({ method: 'POST', path: apiPath`/${this.index}/_refresh` });
   }
 
   /** One page of the records that match all filters. */
   async search<T>(filter: Json[], page: Json): Promise<{ records: Array<Versioned<T>>; total: number }> {
-    const { hits } = await this.cluster.send<{ hits: { hits: Found[]; total: { value: number } } }>({
-      method: 'POST',
-      path: apiPath`/${this.index}/_search`,
-      query: { allow_partial_search_results: false, ignore_unavailable: true, preference: '_primary' },
-      body: { query: { bool: { filter } }, seq_no_primary_term: true, track_total_hits: true, ...page },
-    });
-    return { records: await Promise.all(hits.hits.map((hit) => this.held<T>(hit))), total: hits.total.value };
+    const { hits, total } = await this.hits(filter, page);
+    return { records: hits.map(versioned<T>), total: total.value };
   }
 
   /** The runs that the matching records belong to. It opens none of them. */
@@ -150,7 +118,7 @@ export class Ledger {
 
   /** How many of the matching records have each value of a field that has only a few. */
   async countBy(field: string, filter: Json[]): Promise<Map<string, number>> {
-    const buckets = await this.buckets(filter, { field });
+    const buckets = await this.buckets(filter, { field, size: AT_ONCE });
     return new Map(buckets.map(({ key, doc_count }) => [key, doc_count]));
   }
 
@@ -172,35 +140,48 @@ export class Ledger {
     return found;
   }
 
+  /** Removes the records that match, as of the latest refresh. One that is written meanwhile stays. */
   async remove(filter: Json[]): Promise<void> {
-    await this.cluster.send({
+    for (let after: string[] | undefined; ;) {
+      const page = { size: AT_ONCE, sort: ['id'], search_after: after, _source: false };
+      const { hits } = await this.hits(filter, page);
+      const actions = hits.map((hit) => ({
+        delete: { _index: this.index, _id: hit._id, ...versionOf(hit) },
+      }));
+      await sendActions(
+        this.once,
+        this.retries,
+        actions.map((action) => `${JSON.stringify(action)}\n`),
+      );
+      if (hits.length < AT_ONCE) return;
+      after = [hits[AT_ONCE - 1]._id];
+    }
+  }
+
+  private async hits(filter: Json[], page: Json): Promise<{ hits: Found[]; total: { value: number } }> {
+    await this.prepare(false);
+    const { hits } = await this.cluster.send<{ hits: { hits: Found[]; total: { value: number } } }>({
       method: 'POST',
-      path: apiPath`/${this.index}/_delete_by_query`,
-      query: { conflicts: 'proceed' },
-      body: { query: { bool: { filter } } },
+      path: apiPath`/${this.index}/_search`,
+      query: { ...SEARCH, preference: '_primary' },
+      body: { query: { bool: { filter } }, seq_no_primary_term: true, track_total_hits: true, ...page },
     });
+    return hits;
   }
 
   private async buckets(filter: Json[], terms: Json): Promise<Bucket[]> {
+    await this.prepare(false);
     const { aggregations } = await this.cluster.send<{ aggregations?: { found: { buckets: Bucket[] } } }>({
       method: 'POST',
       path: apiPath`/${this.index}/_search`,
-      query: { allow_partial_search_results: false, ignore_unavailable: true },
+      query: { ...SEARCH, preference: '_primary' },
       body: { size: 0, query: { bool: { filter } }, aggs: { found: { terms } } },
     });
     return aggregations?.found.buckets ?? [];
   }
 
-  private seal(): Promise<Seal> {
-    return Seal.of(this.rights.cluster, this.index, this.retries);
-  }
-
-  private async held<T>(found: Found): Promise<Versioned<T>> {
-    const record = (await this.seal()).open<T>(found._id, found._source.sealed);
-    return { id: found._id, record, version: versionOf(found) };
-  }
-
-  private readMany(ids: string[]): Promise<Array<Found | undefined>> {
+  private async readMany(ids: string[]): Promise<Array<Found | undefined>> {
+    await this.prepare(false);
     return this.retries.retry(async () => {
       const { docs } = await this.once.send<{ docs: Found[] }>({
         method: 'POST',
@@ -216,13 +197,13 @@ export class Ledger {
   }
 
   private async writeMany(records: Array<Versioned<object>>): Promise<boolean[]> {
-    const seal = await this.seal();
+    await this.prepare(false);
     const written = new Set<Versioned<object>>();
     for (let open = [...new Set(records)]; open.length > 0;) {
       const items = await sendActions(
         this.once,
         this.retries,
-        open.map((record) => this.action(record, seal)),
+        open.map((record) => this.action(record)),
       );
       items.forEach(({ error, _seq_no = 0, _primary_term = 0 }, n) => {
         if (error) return;
@@ -241,12 +222,10 @@ export class Ledger {
     return records.map((record) => written.has(record));
   }
 
-  private action(entry: Versioned<object>, seal: Seal): string {
+  private action(entry: Versioned<object>): string {
     const { id, record, version } = entry;
     const writer = (entry.writer ??= randomUUID());
     const action = { [version ? 'index' : 'create']: { _index: this.index, _id: id, ...version } };
-    const searched = Object.fromEntries(SEARCHED.map((field) => [field, (record as Json)[field]]));
-    const stored = { ...searched, id, writer, sealed: seal.close(id, record) };
-    return `${JSON.stringify(action)}\n${JSON.stringify(stored)}\n`;
+    return `${JSON.stringify(action)}\n${JSON.stringify(toStored(id, writer, record))}\n`;
   }
 }

@@ -7,6 +7,9 @@ import type { Versioned, Ledger } from './ledger';
 import { isAlive } from './liveness';
 import { recordId, type BlockRecord, type LoadRecord, type RunRecord } from './records';
 
+/** The states of this many rows are in memory at once. */
+export const ROWS_AT_ONCE = 500_000;
+
 /** Blocks with ids are large, so few of them are fetched at once. */
 const READ_AHEAD = { derivedIds: 100, columnIds: 8 };
 

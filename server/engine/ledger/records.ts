@@ -4,12 +4,8 @@ import type { Field } from '../../../common/plan';
 import type { FileReport, Note, RunSummary } from '../../../common/report';
 import { digest } from '../basics/digest';
 import type { SeqNos } from '../opensearch/probe';
+import type { SourceRef } from '../sources/resolver';
 import type { Part } from '../sources/entry';
-
-export const LEDGER_VERSION = 1;
-
-/** A file or folder by its absolute path, which each host checks against its own roots; or an upload. */
-export type SourceRef = { location: string; root?: string } | { upload: string };
 
 /* History. Retention removes these, by `run`. */
 
@@ -151,36 +147,4 @@ export const recordId = {
   source: (index: string, location: string) => `source:${digest(index, location)}`,
   load: (index: string, identity: string, idField?: string) => `load:${digest(index, identity, idField)}`,
   block: (load: string, block: number) => `${load}:${block}`,
-};
-
-const keyword = { type: 'keyword' };
-const filterOnly = { type: 'keyword', doc_values: false, ignore_above: 8000 };
-
-export const LEDGER_DEFINITION = {
-  settings: { number_of_shards: 1, auto_expand_replicas: '0-1', hidden: true },
-  mappings: {
-    dynamic: false,
-    _meta: { ledgerVersion: LEDGER_VERSION },
-    properties: {
-      id: keyword,
-      kind: filterOnly,
-      run: keyword,
-      runs: filterOnly,
-      user: filterOnly,
-      status: filterOnly,
-      index: filterOnly,
-      indices: filterOnly,
-      paths: filterOnly,
-      identity: filterOnly,
-      flow: filterOnly,
-      state: keyword,
-      inbox: filterOnly,
-      holder: filterOnly,
-      spent: { type: 'boolean' },
-      dueAt: { type: 'long' },
-      changedAt: { type: 'date' },
-      startedAt: { type: 'date' },
-      heartbeatAt: { type: 'date', format: 'epoch_millis' },
-    },
-  },
 };

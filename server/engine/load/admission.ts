@@ -8,7 +8,7 @@ import type { Versioned } from '../ledger/ledger';
 import { recordId, type SourceRecord, type Version } from '../ledger/records';
 import type { IndexState } from '../opensearch/probe';
 import type { Entry, Part } from '../sources/entry';
-import type { LoadContext } from '../runs/context';
+import type { LoadContext } from './context';
 import { Tally } from '../runs/tally';
 import type { Content, FileState } from './file_state';
 import { readFiles } from '../worker/read_files';

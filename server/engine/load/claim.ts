@@ -4,7 +4,7 @@ import { LoadState } from '../ledger/load_state';
 import { LeaseLost } from '../ledger/ledger';
 import type { LoadRecord } from '../ledger/records';
 import { sameSeqNos, type IdLookup, type IndexState } from '../opensearch/probe';
-import type { LoadContext } from '../runs/context';
+import type { LoadContext } from './context';
 import { Tally } from '../runs/tally';
 import { partPath, type Content } from './file_state';
 import { disownOverwritten } from '../runs/removal';

@@ -6,7 +6,7 @@ import { State, type Block } from '../ledger/block';
 import type { Outcome, EncodedRows } from '../opensearch/batch';
 import type { IndexState } from '../opensearch/probe';
 import type { Sender } from '../opensearch/sender';
-import type { LoadContext } from '../runs/context';
+import type { LoadContext } from './context';
 import { mergeNotes, rowsDone } from '../runs/tally';
 import type { Checkpoints } from './checkpoints';
 import { REACH_ROWS, type Claim } from './claim';

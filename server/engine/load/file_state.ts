@@ -2,13 +2,13 @@
 import type { FileEvent, FileReport, FileStatus } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
 import { sum } from '../basics/collections';
-import type { FileResult, SourceRef, Version } from '../ledger/records';
+import type { FileResult, Version } from '../ledger/records';
 import { locationOf } from '../stores/address';
 import type { Entry, Part } from '../sources/entry';
-import { sourceRefAt } from '../sources/resolver';
+import { sourceRefAt, type SourceRef } from '../sources/resolver';
+import { withEvent } from '../runs/history';
 import { rowsDone, Tally } from '../runs/tally';
 
-const MOST_EVENTS = 30;
 const NOT_REWRITTEN =
   'Rows that were there already were loaded with other columns, names, time zones or another pipeline, and stay ' +
   'as they are. To change them, undo the run that loaded them, and load again.';
@@ -42,10 +42,6 @@ export interface Content {
 export const resultKey = (entry: Entry, index: string) =>
   JSON.stringify([entry.location ?? locationOf(entry.store, entry.parts[0]?.path ?? entry.path), index]);
 
-export function withEvent(events: FileEvent[], event: FileEvent['event'], detail?: string): FileEvent[] {
-  return [...events, { event, at: new Date().toISOString(), detail }].slice(-MOST_EVENTS);
-}
-
 export class FileState {
   /** One for each part, once the file is let in. */
   contents: Array<{ content: Content; part: Part }> = [];
@@ -73,7 +69,7 @@ export class FileState {
 
   /** Every row is in the index, and that was checked. */
   get complete(): boolean {
-    return this.line(false).report.status === 'loaded';
+    return this.result(false).report.status === 'loaded';
   }
 
   refuse(status: 'held' | 'failed', reason: string): void {
@@ -93,7 +89,7 @@ export class FileState {
     return this.entry.dataSet ? `${part.relativePath}: ${problem}` : problem;
   }
 
-  line(stopped: boolean): FileResult {
+  result(stopped: boolean): FileResult {
     const { entry, contents, about } = this;
     const tally = new Tally();
     for (const { content, part } of contents) tally.add(content.tally, content.part !== part);

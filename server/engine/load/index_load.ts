@@ -8,7 +8,7 @@ import { LEASE_MS } from '../ledger/liveness';
 import { LARGE_LOAD_BYTES, LOAD_SETTINGS } from '../opensearch/load_settings';
 import type { IndexState } from '../opensearch/probe';
 import { prepareTarget, type Target } from '../opensearch/target';
-import type { LoadContext } from '../runs/context';
+import type { LoadContext } from './context';
 import { rowsIn } from '../runs/tally';
 import { Admission } from './admission';
 import type { Content, FileState } from './file_state';

@@ -4,25 +4,28 @@ import type { LoadRequest } from '../../../common/options';
 import { Problem } from '../../../common/problem';
 import type { RunStatus } from '../../../common/report';
 import { sum } from '../basics/collections';
-import { recordId, type FileResult, type PlanRecord, type RequestRecord } from '../ledger/records';
+import { recordId, type FileResult, type PlanRecord } from '../ledger/records';
 import { IndexProbe } from '../opensearch/probe';
 import type { Entry } from '../sources/entry';
-import type { LoadContext } from '../runs/context';
-import type { SourceResolver } from '../sources/resolver';
+import type { LoadContext } from './context';
+import type { SourceRef, SourceResolver } from '../sources/resolver';
+import { findEntries } from '../planner/entries';
 import { planEntries, type PlannedGroup } from '../planner/planner';
 import type { Run } from '../runs/run';
 import type { Thread, ThreadPool } from '../worker/pool';
 import { FileState, resultKey } from './file_state';
 import { loadIndex } from './index_load';
 
-export interface LoadJob {
-  run: Run;
-  asked: RequestRecord;
-  /** Only the run's own files are looked at, and their rejected rows are sent again. */
-  retry: boolean;
+export interface LoadTools {
   config: Config;
   places: SourceResolver;
   workers: ThreadPool;
+}
+
+interface LoadJob extends LoadTools {
+  run: Run;
+  /** Only the run's own files are looked at, and their rejected rows are sent again. */
+  retry: boolean;
 }
 
 /** Entries that share their options. */
@@ -32,16 +35,16 @@ export interface LoadGroup extends Pick<LoadRequest, 'options' | 'onChange'> {
 
 type Group = PlannedGroup & Pick<LoadContext, 'onChange'>;
 
-export function load(job: LoadJob): Promise<RunStatus> {
-  const { asked, places, workers } = job;
+export function load(sources: SourceRef[], request: LoadRequest, job: LoadJob): Promise<RunStatus> {
+  const { places, workers, config } = job;
   return workers.use(async (thread) => {
-    const entries = await places.scan(asked.places, asked.request, thread).catch((error) => {
+    const entries = await findEntries(sources, request, places, config.limits, thread).catch((error) => {
       // A link out of its root fails the run. Only a refusal by the cluster is a reason to pause.
       throw error instanceof Problem && error.kind === 'forbidden'
         ? new Problem('invalid', error.message)
         : error;
     });
-    const groups = await plan([...entries.keys()], asked.request, thread, job);
+    const groups = await plan([...entries.keys()], request, thread, job);
     const status = await loadPlans(groups, entries, thread, job);
     // Until then, an upload is needed for a retry, and to show its rejected rows.
     if (status === 'succeeded')
@@ -51,10 +54,10 @@ export function load(job: LoadJob): Promise<RunStatus> {
 }
 
 /** For a flow, which has found its files itself, and has chosen the index of each. */
-export function loadGroups(lots: LoadGroup[], job: LoadJob): Promise<RunStatus> {
+export function loadGroups(requests: LoadGroup[], job: LoadJob): Promise<RunStatus> {
   return job.workers.use(async (thread) => {
     const groups: Group[] = [];
-    for (const [n, { entries, ...request }] of lots.entries()) {
+    for (const [n, { entries, ...request }] of requests.entries()) {
       const planned = await plan(entries, { ...request, sources: [] }, thread, job);
       groups.push(...planned.map((group) => ({ ...group, key: `${n} ${group.key}` })));
     }
@@ -150,7 +153,7 @@ async function loadPlan(group: Group, files: FileState[], thread: Thread, job: L
     if (error.kind !== 'bad_source' && error.kind !== 'invalid') throw error;
     for (const file of files) if (!file.refused) file.refuse('failed', error.message);
   } finally {
-    if (files.some((file) => file.line(false).rejects.length > 0)) {
+    if (files.some((file) => file.result(false).rejects.length > 0)) {
       const record: PlanRecord = { kind: 'plan', run: run.id, fields: plan.fields };
       await run.ledger.put(recordId.plan(run.id, group.key), record);
     }

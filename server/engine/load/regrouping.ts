@@ -8,7 +8,7 @@ import { LoadState } from '../ledger/load_state';
 import { recordId, type SourceRecord, type Version } from '../ledger/records';
 import { locationUnder } from '../stores/address';
 import type { Entry } from '../sources/entry';
-import type { LoadContext } from '../runs/context';
+import type { LoadContext } from './context';
 
 export class Regrouping {
   /** By folder, the versions of the files below it, by their location. */

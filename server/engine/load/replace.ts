@@ -6,7 +6,7 @@ import { LoadState } from '../ledger/load_state';
 import { LeaseLost, type Versioned } from '../ledger/ledger';
 import type { SourceRecord } from '../ledger/records';
 import type { IndexState } from '../opensearch/probe';
-import type { LoadContext } from '../runs/context';
+import type { LoadContext } from './context';
 import type { FileState } from './file_state';
 import { overwritten, removeRows } from '../runs/removal';
 

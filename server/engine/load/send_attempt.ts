@@ -2,20 +2,18 @@
 import { Problem } from '../../../common/problem';
 import { plural } from '../../../common/wording';
 import { slices } from '../basics/batching';
+import { ROWS_AT_ONCE } from '../ledger/load_state';
 import { restoreSettings } from '../opensearch/load_settings';
 import { continues, writesBetween, type IndexState } from '../opensearch/probe';
 import { Sender } from '../opensearch/sender';
 import type { Target } from '../plan/target';
 import { pipelineNames } from '../plan/validator';
-import type { LoadContext } from '../runs/context';
+import type { LoadContext } from './context';
 import { Checkpoints } from './checkpoints';
 import { Claim } from './claim';
 import { Feeder, type SendContext } from './feeder';
 import type { Content } from './file_state';
 import { readFiles } from '../worker/read_files';
-
-/** The states of this many rows are in memory at once. */
-export const ROWS_AT_ONCE = 500_000;
 
 export const WATCH_EVERY_MS = 2000;
 

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'timers/promises';
 import type { Api } from '../../../common/api';
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
-import type { FileStatus, RunSummary } from '../../../common/report';
+import type { FileEvent, FileStatus, RunSummary } from '../../../common/report';
 import { DAY_MS } from '../basics/calendar';
 import { digest } from '../basics/digest';
 import type { Versioned, Ledger } from '../ledger/ledger';
@@ -13,6 +13,7 @@ import { recordId, type FileResult, type FilesRecord, type RunRecord } from '../
 import { noCounts } from './tally';
 
 const PAGE_FILES = 200;
+const MOST_EVENTS = 30;
 const MOST_MATCHES = 10_000;
 const HISTORY_KINDS = ['run', 'request', 'cancel', 'command', 'files', 'plan'];
 
@@ -37,7 +38,7 @@ export function newRun(user: string): RunRecord {
 }
 
 export function summaryOf(record: RunRecord): RunSummary {
-  const { run, user, status, reason, progress, startedAt, endedAt, totals } = record;
+  const { run, user, status, reason, diagnostic, progress, startedAt, endedAt, totals } = record;
   const { flow, fileCount, statuses, paths, indices, proofs, undo, undoFailed } = record;
   return {
     run,
@@ -45,6 +46,7 @@ export function summaryOf(record: RunRecord): RunSummary {
     flow,
     status,
     reason,
+    diagnostic,
     undoFailed,
     progress,
     startedAt,
@@ -68,7 +70,7 @@ export function withLiveness(record: RunRecord): RunRecord {
   return { ...record, ...ending, progress: undefined };
 }
 
-export type RunOutcome = Pick<RunRecord, 'status' | 'reason' | 'undoFailed'>;
+export type RunOutcome = Pick<RunRecord, 'status' | 'reason' | 'diagnostic' | 'undoFailed'>;
 
 export function failedUndo(cause: string): RunOutcome {
   return { status: 'failed', reason: `The undo did not finish; undo again. ${cause}`, undoFailed: true };
@@ -89,6 +91,10 @@ export async function readResults(ledger: Ledger, record: RunRecord): Promise<Fi
   for (const { report } of lines)
     if (report.status === 'waiting' || report.status === 'loading') report.status = 'stopped';
   return lines;
+}
+
+export function withEvent(events: FileEvent[], event: FileEvent['event'], detail?: string): FileEvent[] {
+  return [...events, { event, at: new Date().toISOString(), detail }].slice(-MOST_EVENTS);
 }
 
 const ATTENTION: FileStatus[] = [

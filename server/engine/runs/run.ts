@@ -2,13 +2,13 @@
 import type { Config } from '../../../common/config';
 import { messageOf, Problem } from '../../../common/problem';
 import type { FileStatus, RunStatus, RunSummary } from '../../../common/report';
-import { Ledger, LeaseLost, type Versioned } from '../ledger/ledger';
+import { LeaseLost, type Ledger, type Versioned } from '../ledger/ledger';
 import { LEASE_MS, startHeartbeat, THIS_PROCESS } from '../ledger/liveness';
+import { openLedger } from '../ledger/open';
 import { recordId, type CancelRecord, type FileResult, type RunRecord } from '../ledger/records';
 import { RetryPolicy } from '../opensearch/retry';
 import type { Caller } from './context';
 import { failedUndo, FilePages, summaryOf, type RunOutcome } from './history';
-import { FileState } from '../load/file_state';
 import { addCounts, noCounts, rowsDone } from './tally';
 
 /** Beyond these, OpenSearch's own response is kept only for the first row of each reason. */
@@ -25,7 +25,7 @@ class Stop extends Error {
   }
 }
 
-function endingOf(error: unknown): RunStatus {
+function statusAfter(error: unknown): RunStatus {
   if (error instanceof Stop) return error.status;
   if (error instanceof LeaseLost) return 'interrupted';
   const curable =
@@ -33,13 +33,18 @@ function endingOf(error: unknown): RunStatus {
   return curable ? 'paused' : 'failed';
 }
 
+/** A file that a job is working on. */
+export interface ActiveFile {
+  result(stopped: boolean): FileResult;
+}
+
 export class Run {
   readonly stop = new AbortController();
   readonly retries: RetryPolicy;
   readonly ledger: Ledger;
   readonly caller: Caller;
-  /** Files being worked on, and the lines of files that are not. */
-  files: Array<FileState | FileResult>;
+  /** Files being worked on, and the results of files that are not. */
+  files: Array<ActiveFile | FileResult>;
   stage: NonNullable<RunSummary['progress']>['stage'] = 'scanning';
   remark?: string;
   /** Set when the run has ended but the ledger could not be told. */
@@ -60,8 +65,7 @@ export class Run {
     const timeoutMs = config.bulk.timeoutSeconds * 1000;
     this.caller = { ...caller, cluster: caller.cluster.within(timeoutMs) };
     // One lost heartbeat must not outlast the lease.
-    const ledgerCluster = caller.ledgerCluster.within(Math.min(timeoutMs, LEASE_MS / 2));
-    this.ledger = new Ledger({ ...caller, ledgerCluster }, config.ledgerIndex, this.retries);
+    this.ledger = openLedger(caller, config.ledgerIndex, this.retries, Math.min(timeoutMs, LEASE_MS / 2));
     this.pages = new FilePages(this.ledger, this.id);
     this.files = earlier;
   }
@@ -78,6 +82,7 @@ export class Run {
   take(status: RunStatus): void {
     Object.assign(this.record, { status, owner: THIS_PROCESS, heartbeatAt: Date.now() });
     delete this.record.reason;
+    delete this.record.diagnostic;
     delete this.record.undoFailed;
     delete this.record.endedAt;
   }
@@ -98,7 +103,7 @@ export class Run {
   }
 
   lines(): FileResult[] {
-    return this.files.map((file) => (file instanceof FileState ? file.line(this.ended) : file));
+    return this.files.map((file) => ('result' in file ? file.result(this.ended) : file));
   }
 
   summary(lines = this.lines()): RunSummary {
@@ -118,30 +123,32 @@ export class Run {
   /** Does the work under a heartbeat and records how it ended. Returns any error that nobody foresaw. */
   async perform(work: () => Promise<RunStatus>): Promise<unknown> {
     const stopHeartbeat = startHeartbeat(() => this.beat().catch((error) => this.stop.abort(error)));
-    let ending: RunOutcome;
+    let outcome: RunOutcome;
     let failure: unknown;
     try {
-      ending = { status: await work() };
+      outcome = { status: await work() };
     } catch (error) {
       this.stop.abort(error);
       failure = this.stop.signal.reason;
       const reason = messageOf(failure);
-      ending = this.record.status === 'undoing' ? failedUndo(reason) : { status: endingOf(failure), reason };
+      outcome =
+        this.record.status === 'undoing' ? failedUndo(reason) : { status: statusAfter(failure), reason };
+      if (failure instanceof Problem) outcome.diagnostic = failure.diagnostic;
     }
     await stopHeartbeat();
-    await this.end(ending);
+    await this.end(outcome);
     return failure instanceof Problem || failure instanceof Stop ? undefined : failure;
   }
 
-  private async end(ending: RunOutcome): Promise<void> {
+  private async end(outcome: RunOutcome): Promise<void> {
     this.ended = true;
     const lines = this.lines();
     this.summary(lines);
-    const record = { ...this.record, ...ending, endedAt: new Date().toISOString(), heartbeatAt: Date.now() };
+    const record = { ...this.record, ...outcome, endedAt: new Date().toISOString(), heartbeatAt: Date.now() };
     try {
       // A run that was stopped may belong to another process by now, whose report must stay.
-      if (ending.reason) await this.ledger.write(this.held);
-      // The files go first, and the ending is shown last: whoever sees it can read all of the report.
+      if (outcome.reason) await this.ledger.write(this.held);
+      // The files go first, and the outcome is shown last: whoever sees it can read all of the report.
       await this.pages.save(lines);
       await this.ledger.write({ ...this.held, record });
     } catch {

@@ -1,13 +1,14 @@
-/** Starts, resumes, cancels and undoes runs, and tells how they stand. */
+/** Queues the runs of every job, cancels and undoes them, and reports on them. */
 import type { Api } from '../../../common/api';
 import type { Config } from '../../../common/config';
 import type { LoadRequest } from '../../../common/options';
 import { messageOf, Problem } from '../../../common/problem';
 import type { RunReport, RunStatus, RunSummary } from '../../../common/report';
 import { limitConcurrency } from '../basics/batching';
-import { Ledger, type Versioned } from '../ledger/ledger';
+import type { Ledger, Versioned } from '../ledger/ledger';
 import { isAlive } from '../ledger/liveness';
-import { recordId, type CancelRecord, type CommandRecord, type FileResult } from '../ledger/records';
+import { openLedger } from '../ledger/open';
+import { recordId, type CancelRecord, type FileResult } from '../ledger/records';
 import type { RequestRecord, RunRecord } from '../ledger/records';
 import { RetryPolicy } from '../opensearch/retry';
 import type { Caller, Logger } from './context';
@@ -22,21 +23,17 @@ import {
   trimHistory,
 } from './history';
 import { undo } from './undo';
-import { load, loadGroups, type LoadJob, type LoadGroup } from '../load/load';
 import { OwnRuns, type OwnRun } from './local_runs';
-import type { SourceResolver } from '../sources/resolver';
-import { checkIndexExpressions } from '../planner/index_names';
+import type { SourceRef } from '../sources/resolver';
 import { Run } from './run';
-import type { ThreadPool } from '../worker/pool';
 
 const PROGRESS_MS = 500;
 const TRIM_EVERY_MS = 3_600_000;
-const STOPPED: RunStatus[] = ['paused', 'cancelled', 'interrupted'];
 
 /** For a request that someone is waiting on. */
 export const briefRetries = () => new RetryPolicy(3000, new AbortController().signal);
 
-interface Launch {
+export interface Launch {
   held: Versioned<RunRecord>;
   lines: FileResult[];
   request: LoadRequest;
@@ -46,10 +43,21 @@ interface Launch {
   again?: () => Promise<RunSummary>;
 }
 
-interface RunDetails {
+export interface RunDetails {
   summary: RunSummary;
   lines: FileResult[];
   request: LoadRequest;
+}
+
+export type Work = (run: Run) => Promise<RunStatus>;
+
+/** The records of a run that is about to start. */
+export function newLaunch(user: string, request: LoadRequest, places: SourceRef[], flow?: string): Launch {
+  const record = { ...newRun(user), flow };
+  const { run } = record;
+  const asked: RequestRecord = { kind: 'request', run, request, places };
+  const also = [{ id: recordId.request(run), record: asked }];
+  return { held: { id: recordId.run(run), record }, lines: [], request, also };
 }
 
 async function reportUntil(
@@ -69,103 +77,39 @@ export class Runs {
   private readonly trimmedAt = new Map<string | undefined, number>();
 
   constructor(
-    private readonly tools: { config: Config; places: SourceResolver; workers: ThreadPool; logger: Logger },
+    private readonly config: Config,
+    private readonly logger: Logger,
   ) {
-    this.inTurn = limitConcurrency(tools.config.runs);
-    this.own = new OwnRuns(tools.config.runs, tools.logger);
+    this.inTurn = limitConcurrency(config.runs);
+    this.own = new OwnRuns(config.runs, logger);
   }
 
   ledger(caller: Caller): Ledger {
-    return new Ledger(caller, this.tools.config.ledgerIndex, briefRetries());
+    return openLedger(caller, this.config.ledgerIndex, briefRetries());
   }
 
-  async start(
-    caller: Caller,
-    request: LoadRequest,
-    command?: Omit<Versioned<object>, 'record'>,
-  ): Promise<RunSummary> {
-    const { filter } = request;
-    const [places] = await Promise.all([
-      this.tools.places.placesOf(request.sources, caller.user),
-      this.ledger(caller).ensure(),
-      checkIndexExpressions(request),
-      // A filter that is no regular expression is the request's fault, so no run is made for it.
-      filter && this.tools.workers.use((thread) => thread.call('matchFilter', filter, [])),
-    ]);
-    const record = newRun(caller.user);
-    const { run: id } = record;
-    const asked: RequestRecord = { kind: 'request', run: id, request, places };
-    const also: Array<Versioned<object>> = [{ id: recordId.request(id), record: asked }];
-    if (command) also.push({ ...command, record: { kind: 'command', run: id } });
-    const held = { id: recordId.run(id), record };
-    return this.launch(caller, { held, lines: [], request, also }, 'queued', this.loading(asked, false));
+  /** Returns once the run is recorded. Its work goes on in the background. */
+  start(caller: Caller, launch: Launch, work: Work): Promise<RunSummary> {
+    return this.launch(caller, launch, 'queued', this.queued(work));
   }
 
-  /** A flow's run, from its start to its end. `signal` interrupts it. */
-  async loadLots(
+  /** Returns when the run has ended. `signal` interrupts it. */
+  async runToEnd(
     caller: Caller,
-    flow: string,
-    lots: LoadGroup[],
+    launch: Launch,
+    work: Work,
     signal: AbortSignal,
     onProgress: (summary: RunSummary) => void,
   ): Promise<RunDetails> {
-    const record = { ...newRun(caller.user), flow };
-    const { run: id } = record;
-    const request = { sources: [] };
-    const asked: RequestRecord = { kind: 'request', run: id, request, places: [] };
-    const held = { id: recordId.run(id), record };
-    const also = [{ id: recordId.request(id), record: asked }];
-    const work = this.loading(asked, false, (job) => loadGroups(lots, job));
-    const { run } = await this.take(caller, { held, lines: [], request, also }, 'queued');
-    const { ended } = this.own.perform(run, request, () => work(run));
+    const { request } = launch;
+    const { run } = await this.take(caller, launch, 'queued');
+    const { ended } = this.own.perform(run, request, () => this.queued(work)(run));
     const interrupt = () => run.interrupt();
     if (signal.aborted) interrupt();
     signal.addEventListener('abort', interrupt);
     await reportUntil(ended, run, onProgress);
     signal.removeEventListener('abort', interrupt);
     return { summary: run.summary(), lines: run.lines(), request };
-  }
-
-  /** As `start`, but the same request goes on with its earlier run if that one was stopped. */
-  async startOrResume(caller: Caller, request: LoadRequest): Promise<RunSummary> {
-    const ledger = this.ledger(caller);
-    const id = recordId.command(caller.user, request);
-    const last = await ledger.read<CommandRecord>(id);
-    const held = last && (await ledger.read<RunRecord>(recordId.run(last.record.run)));
-    if (held && STOPPED.includes(withLiveness(held.record).status)) {
-      try {
-        return await this.resume(caller, held.record.run);
-      } catch (error) {
-        // Another process was quicker to resume it.
-        if (!(error instanceof Problem && error.kind === 'conflict')) throw error;
-      }
-    }
-    return this.start(caller, request, last ?? { id });
-  }
-
-  async resume(
-    caller: Caller,
-    id: string,
-    how: { retry?: boolean; onChange?: 'replace' | 'append' } = {},
-  ): Promise<RunSummary> {
-    const ledger = this.ledger(caller);
-    const { held, lines } = await this.readStopped(caller, id);
-    if (held.record.status === 'undone')
-      throw new Problem('conflict', 'This run was undone. Start a new one.');
-    // Only the flow knows what its rules and processors make of a file.
-    if (held.record.flow)
-      throw new Problem('conflict', `This run is of the flow "${held.record.flow}". Retry its files there.`);
-    const asked = await this.readRequest(ledger, id);
-    for (const place of asked.record.places)
-      if ('location' in place) this.tools.places.reach(place.location, place.root);
-    const { request } = asked.record;
-    request.onChange = how.onChange ?? request.onChange;
-    return this.launch(
-      caller,
-      { held, lines, request, also: how.onChange && [asked], again: () => this.resume(caller, id, how) },
-      'queued',
-      this.loading(asked.record, how.retry ?? false),
-    );
   }
 
   async undo(caller: Caller, id: string): Promise<RunSummary> {
@@ -183,8 +127,8 @@ export class Runs {
     }
     const ledger = this.ledger(caller);
     const { record } = await readRun(ledger, id);
-    const wish: CancelRecord = { kind: 'cancel', run: id, at: Date.now() };
-    if (isAlive(record)) await ledger.put(recordId.cancel(id), wish);
+    const cancel: CancelRecord = { kind: 'cancel', run: id, at: Date.now() };
+    if (isAlive(record)) await ledger.put(recordId.cancel(id), cancel);
     return this.standing(caller, record);
   }
 
@@ -250,27 +194,23 @@ export class Runs {
     return this.own.get(caller, record.run, record)?.run.summary() ?? summaryOf(withLiveness(record));
   }
 
-  private async readRequest(ledger: Ledger, id: string): Promise<Versioned<RequestRecord>> {
+  async readRequest(ledger: Ledger, id: string): Promise<Versioned<RequestRecord>> {
     const asked = await ledger.read<RequestRecord>(recordId.request(id));
     if (!asked) throw new Problem('not_found', `The request of run ${id} is no longer kept.`);
     return asked;
   }
 
-  private loading(
-    asked: RequestRecord,
-    retry: boolean,
-    work: (job: LoadJob) => Promise<RunStatus> = load,
-  ): (run: Run) => Promise<RunStatus> {
+  private queued(work: Work): Work {
     return (run) =>
       this.inTurn(async () => {
         run.record.status = 'running';
-        const [status] = await Promise.all([work({ ...this.tools, run, asked, retry }), this.trim(run)]);
+        const [status] = await Promise.all([work(run), this.trim(run)]);
         return status;
       }, run.stop.signal);
   }
 
   private async trim({ ledger, caller }: Run): Promise<void> {
-    const { config, logger } = this.tools;
+    const { config, logger } = this;
     if (Date.now() - (this.trimmedAt.get(caller.dataSource) ?? 0) < TRIM_EVERY_MS) return;
     this.trimmedAt.set(caller.dataSource, Date.now());
     await trimHistory(ledger, config.retentionDays).catch((error) =>
@@ -282,7 +222,7 @@ export class Runs {
     caller: Caller,
     { again, ...what }: Launch,
     status: RunStatus,
-    work: (run: Run) => Promise<RunStatus>,
+    work: Work,
   ): Promise<RunSummary> {
     const { run, taken } = await this.take(caller, what, status);
     if (!taken && again) return again();
@@ -292,7 +232,7 @@ export class Runs {
 
   private async take(caller: Caller, { held, lines, also = [] }: Launch, status: RunStatus) {
     this.own.expectRoom();
-    const run = new Run(held, lines, caller, this.tools.config);
+    const run = new Run(held, lines, caller, this.config);
     run.take(status);
     const ledger = this.ledger(caller);
     const [taken] = await Promise.all([held, ...also].map((record) => ledger.tryWrite(record)));

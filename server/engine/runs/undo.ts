@@ -3,16 +3,15 @@ import type { RunStatus, UndoReport } from '../../../common/report';
 import { slices } from '../basics/batching';
 import { sum } from '../basics/collections';
 import { isIn, State, type Block } from '../ledger/block';
-import { LoadState } from '../ledger/load_state';
+import { LoadState, ROWS_AT_ONCE } from '../ledger/load_state';
 import type { Ledger } from '../ledger/ledger';
 import type { FileResult, LoadRecord } from '../ledger/records';
 import type { Cluster } from '../opensearch/cluster';
 import { restoreSettings } from '../opensearch/load_settings';
 import type { RetryPolicy } from '../opensearch/retry';
 import { IndexProbe, type IdLookup, type IndexState } from '../opensearch/probe';
-import { withEvent } from '../load/file_state';
+import { withEvent } from './history';
 import { overwritten, removeRows, type Choice } from './removal';
-import { ROWS_AT_ONCE } from '../load/send_attempt';
 import type { Run } from './run';
 
 interface Scope {

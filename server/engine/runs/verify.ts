@@ -3,11 +3,10 @@ import { Problem } from '../../../common/problem';
 import type { VerifyReport } from '../../../common/report';
 import { slices } from '../basics/batching';
 import { isIn } from '../ledger/block';
-import { LoadState } from '../ledger/load_state';
+import { LoadState, ROWS_AT_ONCE } from '../ledger/load_state';
 import type { Ledger } from '../ledger/ledger';
 import type { LoadRecord } from '../ledger/records';
 import type { IndexProbe, IndexState } from '../opensearch/probe';
-import { ROWS_AT_ONCE } from '../load/send_attempt';
 
 const ROWS_NAMED = { perFile: 1000, inAll: 100_000 };
 

@@ -1,17 +1,16 @@
 /** Where a host lets files come from: its roots and its uploads. */
 import { parse, resolve, sep } from 'path';
 import type { Config } from '../../../common/config';
-import { defaultFileFilter } from '../../../common/flow_defaults';
-import type { LoadRequest, Source } from '../../../common/options';
+import type { Source } from '../../../common/options';
 import { Problem } from '../../../common/problem';
 import type { Root } from '../../../common/roots';
-import type { SourceRef } from '../ledger/records';
 import { addressOf, locationOf, originOf, pathTo } from '../stores/address';
-import type { Entry } from './entry';
 import type { Uploads } from './uploads';
-import { FOR_OTHER_FORMATS, leavesRoot, pathWithin, tidyPath } from '../stores/names';
+import { leavesRoot, pathWithin, tidyPath } from '../stores/names';
 import type { Folder, StoreAddress } from '../stores/store';
-import type { Thread } from '../worker/pool';
+
+/** A file or folder by its absolute path, which each host checks against its own roots; or an upload. */
+export type SourceRef = { location: string; root?: string } | { upload: string };
 
 /** Roots by name; or those of the config, and every file of the user who started the process. */
 export type Roots = Record<string, Root> | 'anywhere';
@@ -128,58 +127,9 @@ export class SourceResolver {
       : 'outside the roots of this server';
     throw new Problem('conflict', `The files of this run are ${cause}.`);
   }
-
-  /** The entries at these places, each once, with the upload that each came from. */
-  async scan(
-    places: SourceRef[],
-    request: LoadRequest,
-    thread: Thread,
-  ): Promise<Map<Entry, string | undefined>> {
-    const { read, recursive = true } = request;
-    const isOther = read?.format !== undefined && read.format !== 'parquet';
-    const filter = request.filter || (isOther ? defaultFileFilter(read) : undefined);
-    const entries = new Map<Entry, string | undefined>();
-    const byStore = new Map<string, { store: StoreAddress; label: string; path: string[] }>();
-    for (const place of places) {
-      if (!('location' in place)) continue;
-      const { store, label, path } = this.reach(place.location, place.root);
-      const key = JSON.stringify(store);
-      if (!byStore.has(key)) byStore.set(key, { store, label, path: [] });
-      byStore.get(key)?.path.push(path);
-    }
-    for (const picks of byStore.values()) {
-      for (const entry of await thread.call('scan', {
-        ...picks,
-        filter,
-        recursive,
-        limits: this.config.limits,
-      })) {
-        entries.set(this.anywhere ? fromHere(entry) : entry, undefined);
-      }
-    }
-    for (const upload of new Set(places.flatMap((place) => ('upload' in place ? [place.upload] : [])))) {
-      entries.set(await this.uploads.entry(upload), upload);
-    }
-    if (entries.size === 0) {
-      throw new Problem(
-        'not_found',
-        filter
-          ? `No file matches the filter ${filter}.`
-          : `No file there ends in .parquet. ${FOR_OTHER_FORMATS}`,
-      );
-    }
-    return entries;
-  }
 }
 
 /** What the ledger keeps of a path. */
 export function sourceRefAt(store: StoreAddress, path: string): SourceRef {
   return { location: locationOf(store, path), ...(store.kind === 'remote' && { root: store.name }) };
-}
-
-/** The command line shows paths as its user would type them. */
-function fromHere(entry: Entry): Entry {
-  if (entry.store.kind === 'remote') return { ...entry, path: `${entry.store.name}:${entry.path}` };
-  const whole = locationOf(entry.store, entry.path);
-  return { ...entry, path: pathWithin(process.cwd(), whole, sep) || whole };
 }

@@ -35,7 +35,7 @@ function runToEnd(
 
 export async function load(paths: string[], options: Options): Promise<boolean> {
   const request = await requestOf(paths, options);
-  return runToEnd(options, (engine, caller) => engine.runs.startOrResume(caller, request));
+  return runToEnd(options, (engine, caller) => engine.loads.startOrResume(caller, request));
 }
 
 export function resume(
@@ -43,12 +43,12 @@ export function resume(
   options: CommonOptions & { onChange?: 'replace' | 'append' },
 ): Promise<boolean> {
   return runToEnd(options, (engine, caller) =>
-    engine.runs.resume(caller, run, { onChange: options.onChange }),
+    engine.loads.resume(caller, run, { onChange: options.onChange }),
   );
 }
 
 export function retry(run: string, options: CommonOptions): Promise<boolean> {
-  return runToEnd(options, (engine, caller) => engine.runs.resume(caller, run, { retry: true }));
+  return runToEnd(options, (engine, caller) => engine.loads.resume(caller, run, { retry: true }));
 }
 
 export async function preview(paths: string[], options: Options): Promise<boolean> {

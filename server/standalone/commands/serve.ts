@@ -15,10 +15,7 @@ export async function serve(options: CommonOptions & ListenOptions): Promise<boo
   const routes = createRoutes(engine, flows, logger);
   const { server, origin } = await listen(options, { routes, panelDirectory: join(__dirname, 'panel') });
   engine.start();
-  flows.serve((headers) => {
-    const own = client.child({ headers });
-    return { client: own, ledgerClient: own };
-  });
+  flows.serve((headers) => ({ client: client.child({ headers }) }));
   console.info(`${origin}/`);
 
   await interruption();

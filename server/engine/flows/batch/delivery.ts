@@ -120,8 +120,8 @@ async function load(deliveries: Delivery[], context: BatchContext): Promise<void
     summary,
     lines: results,
     request,
-  } = await tools.runs
-    .loadLots(caller, flow.name, [...groups.values()], signal, ({ totals }) => (activity.rows = totals))
+  } = await tools.loads
+    .runForFlow(caller, flow.name, [...groups.values()], signal, ({ totals }) => (activity.rows = totals))
     .finally(() => (activity.rows = undefined));
   addCounts(activity.counts.rows, summary.totals);
   context.onRun?.({ ...summary, request, files: results.map((result) => result.report) });

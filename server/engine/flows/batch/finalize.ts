@@ -7,8 +7,7 @@ import type { SourcePart } from '../../ledger/flow_records';
 import type { Ledger } from '../../ledger/ledger';
 import type { SourceRecord, Version } from '../../ledger/records';
 import type { Entry } from '../../sources/entry';
-import { FilePages, readResults, readRun } from '../../runs/history';
-import { withEvent } from '../../load/file_state';
+import { FilePages, readResults, readRun, withEvent } from '../../runs/history';
 import { pending, retryOrFail, type BatchContext, type Task } from './task';
 
 export const FINALIZED = { move: 'moved', delete: 'deleted' } as const;
