@@ -4,6 +4,7 @@ import path from 'path';
 import { promisify } from 'util';
 import { scratchFolder } from '../../scripts/lib/cache';
 import { hosts } from '../support/hosts';
+import { needs } from '../support/needs';
 import { FlowsPanel } from './support/flows';
 import { documentsIn, fixture, IRIS, parquet } from './support/panel';
 
@@ -154,40 +155,43 @@ describe.each(hosts)('operating flows in $name', (host) => {
     await panel.button('Append x.parquet').waitFor();
   });
 
-  test('the curl command posts a file, which is shown as unmatched until a destination takes it', async () => {
-    const index = panel.index('posted');
-    const destinations = [{ type: 'index', index, when: "${http.header.feed:equals('words')}" }];
-    await panel.saveFlow('posted', { source: { type: 'http' }, destinations });
-    await panel.open('#/flow?name=posted');
-    await panel.button('Dry run').click();
-    await panel.sees('It matches no destination');
-    await panel.button('Add header').click();
-    await panel.field('Name of header 2').fill('feed');
-    await panel.field('Value of header 2').fill('words');
-    await panel.button('Dry run').click();
-    await panel.sees(`Goes to ${index}`);
+  needs('curl').test(
+    'the curl command posts a file, which is shown as unmatched until a destination takes it',
+    async () => {
+      const index = panel.index('posted');
+      const destinations = [{ type: 'index', index, when: "${http.header.feed:equals('words')}" }];
+      await panel.saveFlow('posted', { source: { type: 'http' }, destinations });
+      await panel.open('#/flow?name=posted');
+      await panel.button('Dry run').click();
+      await panel.sees('It matches no destination');
+      await panel.button('Add header').click();
+      await panel.field('Name of header 2').fill('feed');
+      await panel.field('Value of header 2').fill('words');
+      await panel.button('Dry run').click();
+      await panel.sees(`Goes to ${index}`);
 
-    const text = (label) => panel.group(label).locator('code').innerText();
-    expect(await panel.barriers()).toEqual([]);
-    const address = `${panel.host.apiUrl}/intake/posted`;
-    expect(await text('Address')).toBe(address);
-    expect(await text('PowerShell')).toContain(`-Uri '${address}'`);
-    const cwd = scratchFolder('sender');
-    fs.writeFileSync(path.join(cwd, 'data.parquet'), parquet({ word: ['sent'] }));
-    const { stdout } = await promisify(exec)(await text('curl'), { cwd });
-    expect(JSON.parse(stdout)).toMatchObject({ repeated: false });
+      const text = (label) => panel.group(label).locator('code').innerText();
+      expect(await panel.barriers()).toEqual([]);
+      const address = `${panel.host.apiUrl}/intake/posted`;
+      expect(await text('Address')).toBe(address);
+      expect(await text('PowerShell')).toContain(`-Uri '${address}'`);
+      const cwd = scratchFolder('sender');
+      fs.writeFileSync(path.join(cwd, 'data.parquet'), parquet({ word: ['sent'] }));
+      const { stdout } = await promisify(exec)(await text('curl'), { cwd });
+      expect(JSON.parse(stdout)).toMatchObject({ repeated: false });
 
-    await panel.stageShows('Queue', '1 waiting');
-    await panel.button('Start').click();
-    await panel.link('1 file matched no destination').click();
-    await panel.section('Files').getByRole('button', { name: 'Attributes' }).click();
-    await panel.sees('http.header.filename: data.parquet');
-    await panel.link('Edit').click();
-    await panel.field('Condition').fill('');
-    await panel.save('posted');
-    await panel.link('1 file matched no destination').click();
-    await panel.button(/^Retry all/).click();
-    await panel.sees('1 row created');
-    expect(await wordsIn(index)).toEqual(['sent']);
-  });
+      await panel.stageShows('Queue', '1 waiting');
+      await panel.button('Start').click();
+      await panel.link('1 file matched no destination').click();
+      await panel.section('Files').getByRole('button', { name: 'Attributes' }).click();
+      await panel.sees('http.header.filename: data.parquet');
+      await panel.link('Edit').click();
+      await panel.field('Condition').fill('');
+      await panel.save('posted');
+      await panel.link('1 file matched no destination').click();
+      await panel.button(/^Retry all/).click();
+      await panel.sees('1 row created');
+      expect(await wordsIn(index)).toEqual(['sent']);
+    },
+  );
 });

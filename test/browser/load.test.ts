@@ -87,9 +87,8 @@ describe.each(hosts)('loading in $name', (host) => {
     await panel.hasFocus(screen('Run'));
   });
 
-  (inDashboards ? test : test.skip)(
-    'Discover shows every document, as the time field comes and goes',
-    async () => {
+  if (inDashboards)
+    test('Discover shows every document, as the time field comes and goes', async () => {
       const seen = ['1999-01-01T00:00:00Z', '2011-11-11T11:11:11.111Z'].map((time) => new Date(time));
       const index = panel.add('dated', parquet({ seen, note: ['a', 'b'] }));
       await panel.load('dated');
@@ -99,8 +98,7 @@ describe.each(hosts)('loading in $name', (host) => {
       await cluster('POST', `/${index}/_doc?refresh=true`, { note: 'undated' });
       await panel.load('dated');
       expect(await panel.hitsInDiscover()).toBe('3');
-    },
-  );
+    });
 
   test('overrides survive a reload, and the load obeys them', async () => {
     panel.add('overrides', fixture('times'));

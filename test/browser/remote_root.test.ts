@@ -1,3 +1,4 @@
+/** @needs sftp */
 import { hosts } from '../support/hosts';
 import { startSftp } from '../support/stores';
 import { IRIS, Panel } from './support/panel';

@@ -1,15 +1,13 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from 'fs';
 import { basename, join } from 'path';
 import { stringify } from 'lossless-json';
-import { inProject } from '../../scripts/lib/project';
+import { CASE_FOLDERS } from '../support/cases';
 import { expectedDocuments } from '../support/documents';
 import { ask, CASES, exists, hitsOf, IRIS, load, newFolder, newName, put } from '../support/loading';
 import { report, upTo, valuesById, valuesOf } from '../support/loading';
 
 const EXPECTED = '.expected.ndjson.gz';
-const sources = [CASES, inProject('../shared/parquet-testing')]
-  .filter((folder) => existsSync(folder))
-  .flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
+const sources = CASE_FOLDERS.flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
   .filter((path) => path.endsWith(EXPECTED))
   .map((path) => path.slice(0, -EXPECTED.length))
   .map((path) => (existsSync(path) ? path : `${path}.parquet`))

@@ -4,9 +4,10 @@ import { readFileSync } from 'fs';
 import { join } from 'path';
 import { cli } from '../support/cli';
 import { IRIS, newFolder, newName, parquet, put, valuesOf } from '../support/loading';
+import { needs } from '../support/needs';
 import { AUTHINFO, json, startGuard } from '../support/secured';
 
-describe('TLS', () => {
+needs('openssl').describe('TLS', () => {
   const folder = newFolder();
   const read = (name) => readFileSync(join(folder, name));
   const openssl = (line) => execFileSync('openssl', line.split(' '), { cwd: folder, stdio: 'pipe' });

@@ -6,13 +6,14 @@ import { gunzipSync } from 'zlib';
 import { cli } from '../support/cli';
 import { byValue, expectedDocuments } from '../support/documents';
 import { CASES, newFolder, parquet, put, upTo } from '../support/loading';
+import { needs } from '../support/needs';
 import { filesIn, readByPeers, textsIn } from '../support/outputs';
 
 const convert = (...args) => cli(['convert', ...args], { env: { OPENSEARCH_URL: undefined } });
 const documentsOf = async (...args) =>
   (await convert(...args, '--to', 'ndjson')).stdout.trimEnd().split('\n').sort();
 
-test.concurrent(
+needs('python').test.concurrent(
   'delimited text with an Avro schema becomes Parquet, ORC and Avro that other readers take',
   async () => {
     const [source, folder] = [join(CASES, 'visits.tsv'), newFolder()];

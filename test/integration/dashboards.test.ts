@@ -2,8 +2,9 @@
 import { readFileSync } from 'fs';
 import { loadThroughApi } from '../../scripts/lib/api';
 import { request } from '../support/api';
-import { dashboards, describeInDashboards } from '../support/hosts';
+import { dashboards } from '../support/hosts';
 import { IRIS, newFolder, newName, parquet } from '../support/loading';
+import { needs } from '../support/needs';
 import { AUTHINFO, basic, json, startGuard } from '../support/secured';
 import { startSftp } from '../support/stores';
 
@@ -11,7 +12,7 @@ const PASSWORD = '73019284650918273645';
 const SECRET = 'parquet_ingest.flows.serviceAccount.password';
 const settings = { flows: { serviceAccount: { username: 'flows' } } };
 
-describeInDashboards('Dashboards', () => {
+needs('dashboards', 'sftp').describe('Dashboards', () => {
   const root = newFolder();
   let guard, sftp, host;
   beforeAll(async () => {

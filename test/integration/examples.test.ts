@@ -1,4 +1,7 @@
-/** The shipped flows run as they are. Only their roots are others: servers that the test starts. */
+/**
+ * The shipped flows run as they are. Only their roots are others: servers that the test starts.
+ * @needs s3 sftp python
+ */
 import { readdirSync, readFileSync } from 'fs';
 import { join } from 'path';
 import { parse, stringify } from 'yaml';

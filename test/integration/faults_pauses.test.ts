@@ -1,5 +1,6 @@
 import { holdAfter, jsonError } from '../support/fault_proxy';
 import { ID_KINDS, scene, until } from '../support/fault_scene';
+import { needs } from '../support/needs';
 import { startOpenSearch } from '../support/opensearch';
 
 /** Each starts a load, and returns its ending and how to resume and undo it. */
@@ -96,7 +97,7 @@ test('a cluster that stays away past the retries pauses the run', async () => {
   await expectResumed(load);
 });
 
-describe('on a node of its own', () => {
+needs('opensearch').describe('on a node of its own', () => {
   let node;
   beforeAll(async () => (node = await startOpenSearch({ heap: '512m' })));
   afterAll(() => node?.kill());

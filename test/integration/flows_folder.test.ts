@@ -27,6 +27,7 @@ import {
   upTo,
   valuesOf,
 } from '../support/loading';
+import { needs } from '../support/needs';
 import { startGuard } from '../support/secured';
 
 const named = (path) => parquet({ v: [basename(path, '.parquet')] }, path);
@@ -308,27 +309,24 @@ describe('on the command line', () => {
     expect(await result).toMatchObject({ code: 0, stdout: expect.stringContaining('150 created') });
   });
 
-  (process.platform === 'linux' ? test : test.skip)(
-    'an idle poll reads no content, also after a restart',
-    async () => {
-      const destinations = [{ type: 'folder', directory: newFolder() }];
-      const { at, file, once } = folderFlow({ destinations });
-      const bytes = 32 * 1024 * 1024;
-      put(at('large.parquet'), Buffer.alloc(bytes));
-      await once();
-      const { child, result } = spawnCli(['run', file]);
-      // That it delivers a second file shows that it has polled.
-      put(at('small.parquet'), 'x');
-      await eventually(
-        () => readdirSync(destinations[0].directory),
-        (names) => expect(names).toContain('small.parquet'),
-      );
-      const [, read] = /rchar: (\d+)/.exec(readFileSync(`/proc/${child.pid}/io`, 'utf8'));
-      child.kill('SIGINT');
-      await result;
-      expect(Number(read)).toBeLessThan(bytes);
-    },
-  );
+  needs('linux').test('an idle poll reads no content, also after a restart', async () => {
+    const destinations = [{ type: 'folder', directory: newFolder() }];
+    const { at, file, once } = folderFlow({ destinations });
+    const bytes = 32 * 1024 * 1024;
+    put(at('large.parquet'), Buffer.alloc(bytes));
+    await once();
+    const { child, result } = spawnCli(['run', file]);
+    // That it delivers a second file shows that it has polled.
+    put(at('small.parquet'), 'x');
+    await eventually(
+      () => readdirSync(destinations[0].directory),
+      (names) => expect(names).toContain('small.parquet'),
+    );
+    const [, read] = /rchar: (\d+)/.exec(readFileSync(`/proc/${child.pid}/io`, 'utf8'));
+    child.kill('SIGINT');
+    await result;
+    expect(Number(read)).toBeLessThan(bytes);
+  });
 
   test('a poll takes only so many files, in order, and newer ones cannot starve the rest', async () => {
     const { at, file } = folderFlow({ source: { filesPerPoll: 2, order: 'newest' } });

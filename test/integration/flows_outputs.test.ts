@@ -4,8 +4,9 @@ import { request } from '../support/api';
 import { cli, spawnCli } from '../support/cli';
 import { startFaultProxy } from '../support/fault_proxy';
 import { eventually, folderFlow, QUICK, saveFlow } from '../support/flows';
-import { standalone } from '../support/hosts';
+import { standalone } from '../support/host';
 import { ask, newFolder, newName, parquet, put, upTo, valuesOf } from '../support/loading';
+import { needs } from '../support/needs';
 import { OPENSEARCH_URL } from '../support/opensearch';
 import { filesIn, readByPeers, textsIn } from '../support/outputs';
 
@@ -47,32 +48,35 @@ describe('on a server', () => {
     return { ...flow, recipe, from, to, once };
   }
 
-  test('rows pass through processors into partitions, and the sizes are reported', async () => {
-    const text = 'zip;n\n01234;1\n90210;2\n01234;3\n';
-    const processors = [
-      { type: 'filter_rows', properties: { column: 'n', operator: '!=', value: '2' } },
-      { type: 'add_field', properties: { name: 'from', value: '${filename}' } },
-    ];
-    const flow = await scene(
-      { 'a.csv': text, 'b.txt': 'other' },
-      { format: 'parquet', partitionBy: ['zip'] },
-      { source: { fileFilter: undefined }, read: { format: 'csv' }, processors },
-    );
-    const { body: tried } = await request(host, 'dryRunFlow', { flow: flow.recipe });
-    const { counts } = await flow.once();
-    const path = join(flow.to, 'zip=01234/a.parquet');
-    const sizes = { bytesBefore: text.length, bytesAfter: statSync(path).size };
-    const written = { path: 'a.parquet', files: 1, rows: 2, ...sizes };
-    expect([
-      counts.sizes,
-      tried.files[0].copies[0].targets[0].written,
-      (await flow.files())[0].outputs,
-    ]).toEqual([[sizes], written, [{ destination: 0, ...written }]]);
-    expect([filesIn(flow.from), ...(await readByPeers(path))]).toEqual([
-      ['b.txt'],
-      ['1', '3'].map((n) => ({ n, from: "'a.csv'" })),
-    ]);
-  });
+  needs('python').test(
+    'rows pass through processors into partitions, and the sizes are reported',
+    async () => {
+      const text = 'zip;n\n01234;1\n90210;2\n01234;3\n';
+      const processors = [
+        { type: 'filter_rows', properties: { column: 'n', operator: '!=', value: '2' } },
+        { type: 'add_field', properties: { name: 'from', value: '${filename}' } },
+      ];
+      const flow = await scene(
+        { 'a.csv': text, 'b.txt': 'other' },
+        { format: 'parquet', partitionBy: ['zip'] },
+        { source: { fileFilter: undefined }, read: { format: 'csv' }, processors },
+      );
+      const { body: tried } = await request(host, 'dryRunFlow', { flow: flow.recipe });
+      const { counts } = await flow.once();
+      const path = join(flow.to, 'zip=01234/a.parquet');
+      const sizes = { bytesBefore: text.length, bytesAfter: statSync(path).size };
+      const written = { path: 'a.parquet', files: 1, rows: 2, ...sizes };
+      expect([
+        counts.sizes,
+        tried.files[0].copies[0].targets[0].written,
+        (await flow.files())[0].outputs,
+      ]).toEqual([[sizes], written, [{ destination: 0, ...written }]]);
+      expect([filesIn(flow.from), ...(await readByPeers(path))]).toEqual([
+        ['b.txt'],
+        ['1', '3'].map((n) => ({ n, from: "'a.csv'" })),
+      ]);
+    },
+  );
 
   test.each([[{}], [{ merge: {} }]])(
     'a file with a rejected row stays, and none of it is written: %j',
@@ -193,7 +197,7 @@ describe('on a server', () => {
     ]);
   });
 
-  test('schemas merge without loss, and files that cannot go together go apart', async () => {
+  needs('python').test('schemas merge without loss, and files that cannot go together go apart', async () => {
     const bytes = (columns) => readFileSync(parquet(columns));
     const flow = await scene(
       {

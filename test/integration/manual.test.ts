@@ -15,9 +15,10 @@ import { flowOf } from '../../server/engine/flows/forms';
 import { request } from '../support/api';
 import { LEDGER } from '../support/cli';
 import { countOf, eventually, saveFlow } from '../support/flows';
-import { standalone } from '../support/hosts';
+import { standalone } from '../support/host';
 import { CASES, IRIS, newFolder, newName, parquet, put, valuesOf } from '../support/loading';
 import { blocks } from '../support/manual';
+import { needs } from '../support/needs';
 import { OPENSEARCH_URL } from '../support/opensearch';
 import { filesUnder, startHdfs, startS3, startSftp } from '../support/stores';
 
@@ -40,7 +41,8 @@ const NOT_RUN_HERE = {
   'processors#types-and-tests sh': RUN_BY_PROCESSORS_TEST,
 };
 
-const starting = { s3: startS3(), webhdfs: startHdfs(), sftp: startSftp() };
+const STORES = { s3: startS3, webhdfs: startHdfs, sftp: startSftp };
+const stores = [];
 const [bin, data] = [newFolder(), newFolder()];
 const serving = standalone.start({
   roots: { data, lake: newFolder() },
@@ -48,9 +50,7 @@ const serving = standalone.start({
 });
 symlinkSync(inProject('dist/cli.js'), join(bin, 'parquet-ingest'));
 
-afterAll(() =>
-  Promise.all([serving, ...Object.values(starting)].map(async (server) => (await server).stop())),
-);
+afterAll(() => Promise.all([serving, ...stores].map(async (server) => (await server).stop())));
 
 /** A working folder, in which each of these words stands for a name that no other test has. */
 function scene(...words) {
@@ -210,7 +210,10 @@ const EXAMPLES = {
     const settings = parse(blocks.get('stores#stores yaml'));
     const roots: any = {};
     for (const [name, { type }] of Object.entries<any>(settings.roots)) {
-      if (type) roots[name] = await (await starting[type]).newRoot();
+      if (type) {
+        stores.push(await STORES[type]());
+        roots[name] = await stores.at(-1).newRoot();
+      }
       settings.roots[name] = roots[name]?.config ?? newFolder();
     }
     here.write('stores.yml', stringify(settings));
@@ -227,7 +230,9 @@ test('each block of the manual is tried here, or has a reason not to be', () => 
   expect([...blocks.keys()].sort()).toEqual(Object.keys({ ...EXAMPLES, ...NOT_RUN_HERE }).sort());
 });
 
-test.concurrent.each(Object.keys(EXAMPLES))(
-  '%s',
-  async (name) => void (await EXAMPLES[name](blocks.get(name))),
-);
+for (const [name, example] of Object.entries(EXAMPLES)) {
+  const block = blocks.get(name);
+  const programs = /^curl /m.test(block) ? ['curl'] : [];
+  const servers = name === 'stores#stores sh' ? ['s3', 'sftp'] : [];
+  needs(...programs, ...servers).test.concurrent(name, async () => void (await example(block)));
+}

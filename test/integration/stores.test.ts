@@ -1,3 +1,4 @@
+/** @needs s3 sftp python */
 import { randomBytes } from 'crypto';
 import { readdirSync, readFileSync } from 'fs';
 import { dirname, join } from 'path';

@@ -7,7 +7,7 @@ import { call, settled } from '../../scripts/lib/api';
 import { scratchFolder } from '../../scripts/lib/cache';
 import { spawnCli } from './cli';
 import { startFaultProxy } from './fault_proxy';
-import { standalone } from './hosts';
+import { standalone } from './host';
 import { audit, documentsIn, rowOf, writeRows } from './numbered_rows';
 import { OPENSEARCH_URL, systemIndexName } from './opensearch';
 

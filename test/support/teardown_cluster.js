@@ -3,6 +3,7 @@ const { stopAll } = require('../../scripts/lib/processes');
 
 module.exports = async () => {
   const { TEST_OPENSEARCH_URL, TEST_INDEX_PREFIX } = process.env;
+  if (!TEST_OPENSEARCH_URL) return;
   try {
     await fetch(`${TEST_OPENSEARCH_URL}/${TEST_INDEX_PREFIX}_*?expand_wildcards=all`, { method: 'DELETE' });
   } finally {

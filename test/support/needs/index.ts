@@ -6,5 +6,10 @@ import type { prerequisites } from './prerequisites';
  */
 export function needs(...names: (keyof typeof prerequisites)[]) {
   const met: boolean = globalThis.hasPrerequisites(names);
-  return { met, describe: met ? describe : describe.skip, test: met ? test : test.skip };
+  if (met) return { met, describe, test };
+  return {
+    met,
+    describe: describe.skip,
+    test: Object.assign(test.skip, { concurrent: test.concurrent.skip }),
+  };
 }

@@ -10,6 +10,7 @@ const { installOpenSearch } = require('../../../scripts/servers/opensearch_insta
 const { installOpenSsh } = require('../../../scripts/servers/openssh');
 const { installSeaweedFs } = require('../../../scripts/servers/seaweedfs');
 
+const SHARED = '../shared/parquet-testing';
 const PYTHON_PACKAGES = ['python=3.12', 'pyarrow', 'fastavro', 'cramjam', 'zstandard', 'tzdata'];
 
 function insist(condition, reason) {
@@ -28,10 +29,9 @@ const prerequisites = {
   python: () => condaEnvironment('test/python', PYTHON_PACKAGES),
   browser: () => process.env.CHROMIUM_PATH ?? requireProgram('chromium', 'chromium-browser', 'google-chrome'),
   dashboards: () => insist(process.env.OSD_HOME, 'OSD_HOME does not name an unpacked Dashboards.'),
-  shared: () =>
-    insist(fs.existsSync(inProject('../shared')), 'There is no folder ../shared with more test files.'),
+  shared: () => insist(fs.existsSync(inProject(SHARED)), `There is no folder ${SHARED}.`),
   linux: () => insist(process.platform === 'linux', 'This machine does not run Linux.'),
-  git: () => requireProgram('git'),
+  curl: () => requireProgram('curl'),
   openssl: () => requireProgram('openssl'),
 };
 

@@ -6,6 +6,7 @@ import { plainFor } from '../../../server/engine/formats/plain';
 import { createWriter } from '../../../server/engine/formats/writers';
 import { byValue, expectedDocuments } from '../../support/documents';
 import { batchOf } from '../../support/encoding';
+import { needs } from '../../support/needs';
 import { python } from '../../support/python';
 import { arrowOf, DAY_NANOS, PER_SECOND, randomTable, valuesOf } from '../../support/random_tables';
 import { open, rowsOf } from '../../support/reading';
@@ -56,7 +57,7 @@ async function readBack(bytes) {
   return printedRows(table.columns, values);
 }
 
-describe('with fastavro', () => {
+needs('python').describe('with fastavro', () => {
   const folder = scratchFolder('avro');
   const tables = ['none', 'deflate', 'snappy'].map((codec, seed) => {
     const table = randomTable(seed + 1, { rows: 120, nested: 14 });

@@ -1,11 +1,9 @@
-import { existsSync, readdirSync, statSync } from 'fs';
+import { readdirSync, statSync } from 'fs';
 import { join } from 'path';
+import { CASE_FOLDERS } from '../../support/cases';
 import { byValue, documentsOf, expectedDocuments } from '../../support/documents';
 
-const ROOT = join(__dirname, '../../..');
-const FOLDERS = ['test/fixtures/cases', '../shared/parquet-testing'].map((folder) => join(ROOT, folder));
-
-const cases = FOLDERS.filter((folder) => existsSync(folder)).flatMap((folder) =>
+const cases = CASE_FOLDERS.flatMap((folder) =>
   readdirSync(folder)
     .filter((name) => name.endsWith('.expected.ndjson.gz'))
     .map((name) => name.replace('.expected.ndjson.gz', '.parquet'))

@@ -4,6 +4,7 @@ import { limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import { list } from '../../../server/engine/worker/thread/scan';
 import { LocalStore } from '../../../server/engine/stores/local/store';
+import { needs } from '../../support/needs';
 import { folderWith, link, outline, problem, scanned } from './folders';
 
 afterEach(() => jest.restoreAllMocks());
@@ -104,7 +105,7 @@ describe('scan', () => {
     expect(await outline(folder, 'x/locked/b.parquet')).toEqual({ 'x/locked/b.parquet': [''] });
   });
 
-  (process.platform === 'linux' ? test : test.skip)('reports a name that is not UTF-8', async () => {
+  needs('linux').test('reports a name that is not UTF-8', async () => {
     const folder = folderWith();
     fs.writeFileSync(Buffer.from(`${folder}/caf\xe9.parquet`, 'latin1'), 'PAR1');
     expect(Object.values(await outline(folder))).toEqual([expect.stringContaining('not UTF-8')]);

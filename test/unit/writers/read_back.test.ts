@@ -1,4 +1,7 @@
-/** Parquet and ORC files, as pyarrow reads them. */
+/**
+ * Parquet and ORC files, as pyarrow reads them.
+ * @needs python
+ */
 import { COMPRESSIONS } from '../../../common/formats';
 import { typeName } from '../../../common/values';
 import { LEAF_TYPES, PER_SECOND, randomTable } from '../../support/random_tables';

@@ -1,14 +1,15 @@
+/** @needs sftp */
 import { execFileSync } from 'child_process';
 import { once } from 'events';
 import fs from 'fs';
 import net from 'net';
 import { join } from 'path';
 import { Server, utils } from 'ssh2';
-import { openStore } from '../../../server/engine/stores';
-import { deleteFile, deliverFile, moveFile } from '../../../server/engine/stores/transfers';
-import { startSftp } from '../../support/stores';
-import { addressFor, conformsToStore, known, LARGE, localFile } from './conformance';
-import { problem } from './folders';
+import { openStore } from '../../server/engine/stores';
+import { deleteFile, deliverFile, moveFile } from '../../server/engine/stores/transfers';
+import { startSftp } from '../support/stores';
+import { addressFor, conformsToStore, known, LARGE, localFile } from '../unit/stores/conformance';
+import { problem } from '../unit/stores/folders';
 
 let host;
 beforeAll(async () => (host = await startSftp()));

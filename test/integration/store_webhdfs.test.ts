@@ -2,16 +2,17 @@ import { execFileSync } from 'child_process';
 import fs from 'fs';
 import { join } from 'path';
 import { setImmediate as nextTurn } from 'timers/promises';
-import { limits } from '../../../common/limits';
-import { scan } from '../../../server/engine/worker/thread/scan';
-import { openStore } from '../../../server/engine/stores';
-import { openingAhead } from '../../../server/engine/stores/ahead';
-import { deleteFile, deliverFile, moveFile, writeProblem } from '../../../server/engine/stores/transfers';
-import { startRelay } from '../../support/relay';
-import { startHdfs } from '../../support/stores';
-import { startWebHdfs } from '../../support/webhdfs_server';
-import { addressFor, conformsToStore, known, localFile } from './conformance';
-import { folderWith, problem } from './folders';
+import { limits } from '../../common/limits';
+import { scan } from '../../server/engine/worker/thread/scan';
+import { openStore } from '../../server/engine/stores';
+import { openingAhead } from '../../server/engine/stores/ahead';
+import { deleteFile, deliverFile, moveFile, writeProblem } from '../../server/engine/stores/transfers';
+import { needs } from '../support/needs';
+import { startRelay } from '../support/relay';
+import { startHdfs } from '../support/stores';
+import { startWebHdfs } from '../support/webhdfs_server';
+import { addressFor, conformsToStore, known, localFile } from '../unit/stores/conformance';
+import { folderWith, problem } from '../unit/stores/folders';
 
 const { WEBHDFS_URL } = process.env;
 
@@ -135,46 +136,49 @@ describe('WebHDFS', () => {
     );
   });
 
-  test('uses a delegation token, only with a server whose certificate it trusts', async () => {
-    const [key, caFile] = ['key', 'cert'].map((name) => join(folderWith(), name));
-    const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext';
-    execFileSync(
-      'openssl',
-      [...request.split(' '), 'subjectAltName=IP:127.0.0.1', '-keyout', key, '-out', caFile],
-      { stdio: 'ignore' },
-    );
-    const server = await startWebHdfs({
-      token: 't0k+n=',
-      tls: { key: fs.readFileSync(key), cert: fs.readFileSync(caFile) },
-    });
-    const deliver = async (settings, name = 'a') => {
-      const config = {
-        type: 'webhdfs',
-        endpoint: server.nameNodes,
-        path: '/',
-        delegationToken: 't0k+n=',
-        caFile,
+  needs('openssl').test(
+    'uses a delegation token, only with a server whose certificate it trusts',
+    async () => {
+      const [key, caFile] = ['key', 'cert'].map((name) => join(folderWith(), name));
+      const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext';
+      execFileSync(
+        'openssl',
+        [...request.split(' '), 'subjectAltName=IP:127.0.0.1', '-keyout', key, '-out', caFile],
+        { stdio: 'ignore' },
+      );
+      const server = await startWebHdfs({
+        token: 't0k+n=',
+        tls: { key: fs.readFileSync(key), cert: fs.readFileSync(caFile) },
+      });
+      const deliver = async (settings, name = 'a') => {
+        const config = {
+          type: 'webhdfs',
+          endpoint: server.nameNodes,
+          path: '/',
+          delegationToken: 't0k+n=',
+          caFile,
+        };
+        return deliverFile(
+          await localFile('x'),
+          { store: addressFor({ ...config, ...settings }), path: '' },
+          name,
+          't',
+        );
       };
-      return deliverFile(
-        await localFile('x'),
-        { store: addressFor({ ...config, ...settings }), path: '' },
-        name,
-        't',
-      );
-    };
-    try {
-      await expect(deliver({ caFile: undefined })).rejects.toMatchObject(
-        problem('bad_source', 'not trusted'),
-      );
-      await expect(deliver({ delegationToken: 'old' })).rejects.toThrow(
-        /^The store "tested" refused the request: SecurityException. Check its user or delegationToken.$/,
-      );
-      expect(await deliver({})).toBe('written');
-      server.state.dataNode = relay.url;
-      await expect(deliver({}, 'b')).rejects.toThrow('redirects from HTTPS');
-      expect(relay.requests).toEqual([]);
-    } finally {
-      await server.stop();
-    }
-  });
+      try {
+        await expect(deliver({ caFile: undefined })).rejects.toMatchObject(
+          problem('bad_source', 'not trusted'),
+        );
+        await expect(deliver({ delegationToken: 'old' })).rejects.toThrow(
+          /^The store "tested" refused the request: SecurityException. Check its user or delegationToken.$/,
+        );
+        expect(await deliver({})).toBe('written');
+        server.state.dataNode = relay.url;
+        await expect(deliver({}, 'b')).rejects.toThrow('redirects from HTTPS');
+        expect(relay.requests).toEqual([]);
+      } finally {
+        await server.stop();
+      }
+    },
+  );
 });

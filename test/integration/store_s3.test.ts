@@ -1,13 +1,14 @@
+/** @needs s3 */
 import dns from 'dns';
 import { join } from 'path';
-import { limits } from '../../../common/limits';
-import { scan } from '../../../server/engine/worker/thread/scan';
-import { openStore } from '../../../server/engine/stores';
-import { deleteFile, deliverFile, moveFile } from '../../../server/engine/stores/transfers';
-import { startRelay } from '../../support/relay';
-import { startS3 } from '../../support/stores';
-import { addressFor, conformsToStore, known, LARGE, localFile } from './conformance';
-import { folderWith, problem } from './folders';
+import { limits } from '../../common/limits';
+import { scan } from '../../server/engine/worker/thread/scan';
+import { openStore } from '../../server/engine/stores';
+import { deleteFile, deliverFile, moveFile } from '../../server/engine/stores/transfers';
+import { startRelay } from '../support/relay';
+import { startS3 } from '../support/stores';
+import { addressFor, conformsToStore, known, LARGE, localFile } from '../unit/stores/conformance';
+import { folderWith, problem } from '../unit/stores/folders';
 
 let host;
 beforeAll(async () => (host = await startS3()));
@@ -145,7 +146,7 @@ describe('S3', () => {
   test('keeps a file that changes between the last look and its deletion', async () => {
     await root.put('a', 'read');
     const file = await known(top.store, 'a');
-    const client = jest.requireActual('../../../server/engine/stores/s3/client').S3Client.prototype;
+    const client = jest.requireActual('../../server/engine/stores/s3/client').S3Client.prototype;
     const { send } = client;
     jest.spyOn(client, 'send').mockImplementation(async function (call: any) {
       if (call.method === 'DELETE') await root.put('a', 'anew');
