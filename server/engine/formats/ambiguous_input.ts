@@ -1,14 +1,13 @@
 import type { ReadOptions } from '../../../common/formats';
-import { Problem } from '../../../common/problem';
-import { flagOf } from '../../../common/wording';
+import { Problem, type Remedy } from '../../../common/problem';
 
-/** A file that can be read in more than one way. `cause` is a sentence; `choices` ends one, as "to dmy or mdy". */
+/** A file that can be read in more than one way. Each remedy is one of those ways. */
 export class AmbiguousInput extends Problem {
-  constructor(
-    readonly option: keyof ReadOptions,
-    cause: string,
-    choices: string,
-  ) {
-    super('bad_source', `${cause} Set the option ${option} (${flagOf(option)}) ${choices}.`);
+  constructor(message: string, remedies: Remedy[]) {
+    super('bad_source', { code: 'ambiguous_input', message, remedies });
+  }
+
+  get option() {
+    return this.diagnostic.remedies?.[0].option as keyof ReadOptions;
   }
 }

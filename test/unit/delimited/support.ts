@@ -54,4 +54,7 @@ export async function readColumn(values, options = {}, delimiter = '\t') {
   return { ...rest, type: types.at(-1), texts: lines.map((line) => /"v":(.*)}$/.exec(line)?.[1]) };
 }
 
-export const ambiguous = (option, message) => ({ option, message: expect.stringMatching(message) });
+export const ambiguous = (option, message) => ({
+  diagnostic: { remedies: expect.arrayContaining([expect.objectContaining({ option })]) },
+  message: expect.stringMatching(message),
+});

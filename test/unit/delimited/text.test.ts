@@ -23,7 +23,9 @@ describe('bytes to text', () => {
   test('bytes that are not UTF-8 name their line and the option', async () => {
     const late = Buffer.concat([Buffer.from(`id,name\r\n${'1,é\r\n'.repeat(30_000)}`), windows.subarray(8)]);
     await expect(read(late)).rejects.toMatchObject(ambiguous('encoding', /^Line 30002 is not UTF-8/));
-    await expect(read(Buffer.from('a,b\n', 'utf16le'))).rejects.toMatchObject({ option: 'encoding' });
+    await expect(read(Buffer.from('a,b\n', 'utf16le'))).rejects.toMatchObject(
+      ambiguous('encoding', 'Line 1'),
+    );
     await expect(read(SMALL, { encoding: 'klingon' })).rejects.toThrow('"klingon" is not known');
   });
 

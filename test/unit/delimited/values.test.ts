@@ -116,7 +116,7 @@ describe('what can be read in two ways', () => {
 
   test('a pair of numbers between commas is not taken for a fraction', async () => {
     expect((await read('a,b,c\n"1,2",0.5,1.234\n')).documents).toEqual([{ a: '1,2', b: 0.5, c: 1.234 }]);
-    await expect(read('a,b\n"1,2",5\n')).rejects.toMatchObject({ option: 'decimalMark' });
+    await expect(read('a,b\n"1,2",5\n')).rejects.toMatchObject(ambiguous('decimalMark', '1,2'));
   });
 
   test('an option never bends a value that contradicts it', async () => {

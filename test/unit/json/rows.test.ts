@@ -107,7 +107,7 @@ describe('one object around the rows', () => {
 
   test('otherwise asks, and takes either answer', async () => {
     await expect(open(answer, 'rows.json')).rejects.toMatchObject({
-      option: 'records',
+      diagnostic: { remedies: expect.arrayContaining([expect.objectContaining({ option: 'records' })]) },
       message: expect.stringContaining('to hits.hits'),
     });
     const table = await open(answer, 'rows.json', { options: { records: 'hits.hits' } });
@@ -119,7 +119,7 @@ describe('one object around the rows', () => {
   test('asks too when the other members come after a long list', async () => {
     const content = JSON.stringify({ data: Array(9000).fill(ROWS[0]), next: 2 });
     await expect(open(content, 'rows.json', { limits: { rowBytes: 60_000 } })).rejects.toMatchObject({
-      option: 'records',
+      diagnostic: { remedies: expect.arrayContaining([expect.objectContaining({ option: 'records' })]) },
     });
   });
 

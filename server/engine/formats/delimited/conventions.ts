@@ -20,13 +20,13 @@ const QUESTIONS = {
     option: 'decimalMark',
     choices: ['.', ','],
     ambiguity: 'does not show whether the point or the comma marks decimals',
-    answer: 'to "." or ","',
+    labels: ['Decimal point', 'Decimal comma'],
   },
   dateTime: {
     option: 'dateOrder',
     choices: ['dmy', 'mdy'],
     ambiguity: 'does not show whether the day or the month comes first',
-    answer: 'to dmy or mdy',
+    labels: ['Day first', 'Month first'],
   },
 } as const;
 
@@ -42,10 +42,11 @@ export function conventionResolver(typed: ColumnStats[], options: ReadOptions, d
   return (column: ColumnStats, name: string): Resolution => {
     const { kind, votes } = column;
     if (kind !== 'number' && kind !== 'dateTime') return {};
-    const { option, choices, ambiguity, answer } = QUESTIONS[kind];
+    const { option, choices, ambiguity, labels } = QUESTIONS[kind];
     const ask = ({ line, text }: Example): Resolution => {
       const cause = `Line ${line} has ${quote(text)} in the column ${quote(name)}, and the file ${ambiguity}.`;
-      return { ambiguity: new AmbiguousInput(option, cause, answer) };
+      const remedies = choices.map((value, at) => ({ label: labels[at], option, value }));
+      return { ambiguity: new AmbiguousInput(cause, remedies) };
     };
     const rule = (convention: Convention): Resolution => ({
       convention,

@@ -40,9 +40,11 @@ const isValue = (cell = '') => cell !== '' && !NULL_WORD.test(cell);
 
 export function ambiguousHeader({ line, text }: HeadRow): AmbiguousInput {
   return new AmbiguousInput(
-    'header',
     `Line ${line} (${quote(text)}) could be the names of the columns, or the first row of data.`,
-    'to true for names or to false (--no-header) for data',
+    [
+      { label: 'The first row has the names', option: 'header', value: true },
+      { label: 'The first row is data', option: 'header', value: false },
+    ],
   );
 }
 
@@ -117,9 +119,15 @@ function titleRows(rows: HeadRow[]): number {
     return first;
   if (!areLone || (rows[0].count === count && !candidate.isAllText && !isSetOff)) return 0;
   throw new AmbiguousInput(
-    'skipLines',
     `Line ${rows[0].line} (${quote(rows[0].text)}) could be a title, or belong to the table.`,
-    `to ${rows[first].line - 1} to start the table at line ${rows[first].line}, or to 0`,
+    [
+      {
+        label: `Start the table at line ${rows[first].line}`,
+        option: 'skipLines',
+        value: rows[first].line - 1,
+      },
+      { label: 'Skip no line', option: 'skipLines', value: 0 },
+    ],
   );
 }
 

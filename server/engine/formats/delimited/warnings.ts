@@ -47,9 +47,11 @@ export class RowWarnings {
     const { joined, strayLine, emptyRows, latest, latestStart, latestEnd, latestLine } = this;
     if (joined && !this.quotesBreaks && !partial)
       throw new AmbiguousInput(
-        'quotes',
         `A quote in the row at line ${joined.line} is closed on line ${joined.lastLine}, but each of those lines could be a row of its own.`,
-        'to true if they are one row, or to false (--no-quotes) if quotes are part of the text',
+        [
+          { label: 'Quotes enclose values', option: 'quotes', value: true },
+          { label: 'Quotes are plain text', option: 'quotes', value: false },
+        ],
       );
     const label = latest?.bytes.toString('utf8', latestStart, Math.min(latestEnd, latestStart + 30)) ?? '';
     return [

@@ -30,9 +30,11 @@ const nameOf = ({ path }: RowArray) => path.join('.');
 
 export function rowsOrOneRow(array: RowArray): AmbiguousInput {
   return new AmbiguousInput(
-    'records',
     `The file is one object, with a list of objects at "${nameOf(array)}" and other members beside it.`,
-    `to ${nameOf(array)} to load that list as rows and leave out the rest, or the format to ndjson to load the object as one row`,
+    [
+      { label: 'Load that list as rows, and leave out the rest', option: 'records', value: nameOf(array) },
+      { label: 'Load the object as one row', option: 'format', value: 'ndjson' },
+    ],
   );
 }
 
@@ -60,11 +62,9 @@ export async function findRowArray(text: Text, { options, limits }: Opening): Pr
       const named = arrays.find((array) => nameOf(array) === records);
       if (named) return named;
       if (end === INCOMPLETE && !isFinal) continue;
-      throw new AmbiguousInput(
-        'records',
-        `The file has no list at "${records}".`,
-        'to the key of the list that holds the rows',
-      );
+      throw new AmbiguousInput(`The file has no list at "${records}".`, [
+        { label: 'Name the list that holds the rows', option: 'records' },
+      ]);
     }
     if (end === BROKEN || (end >= 0 && afterSpace(head, end) < head.length)) return undefined;
     if (!isFinal && (end >= 0 || end === INCOMPLETE)) continue;

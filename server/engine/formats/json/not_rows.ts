@@ -47,8 +47,7 @@ export function refuseDataFrame(tape: Tape): void {
     (isNumbered(members) || isNumbered(membersAt(tape, members[0].token)));
   if (!isKeyed && !(hasList('columns') && hasList('data'))) return;
   throw new AmbiguousInput(
-    'format',
-    'The file is a whole table in one object, as pandas writes it unless it is given orient="records".',
-    'to ndjson to load it as one row, or write it again with an object for each row',
+    'The file is a whole table in one object, as pandas writes it unless it is given orient="records". Write it again with an object for each row.',
+    [{ label: 'Load it as one row', option: 'format', value: 'ndjson' }],
   );
 }

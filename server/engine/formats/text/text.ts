@@ -24,11 +24,9 @@ const BYTE_ORDER_MARKS = {
 };
 
 export function wrongEncoding(place: string, encoding: string): AmbiguousInput {
-  return new AmbiguousInput(
-    'encoding',
-    `${place} is not ${encoding.toUpperCase()} text.`,
-    'to the one it was saved in, such as windows-1252',
-  );
+  return new AmbiguousInput(`${place} is not ${encoding.toUpperCase()} text.`, [
+    { label: 'Name the encoding that it was saved in, such as windows-1252', option: 'encoding' },
+  ]);
 }
 
 /** Reads forward. Close it when done. */
