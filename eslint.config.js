@@ -78,6 +78,11 @@ module.exports = defineConfig(
     },
   },
   {
+    files: SOURCE,
+    ignores: ['server/engine/formats/parquet/hyparquet.ts'],
+    rules: { 'no-restricted-imports': ['error', { patterns: ['hyparquet*/src/*'] }] },
+  },
+  {
     // One unhandled rejection ends the Dashboards process.
     files: ['server/**/*.ts'],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: __dirname } },

@@ -26,6 +26,7 @@ beforeAll(async () => {
   await build({ entryPoints, bundle: true, platform: 'node', outdir: folder });
   const wasm = 'parquet_wasm_bg.wasm';
   copyFileSync(require.resolve(`parquet-wasm/node/${wasm}`), join(folder, wasm));
+  copyFileSync(join(require.resolve('@bokuweb/zstd-wasm'), '../zstd.wasm'), join(folder, 'zstd.wasm'));
 });
 
 afterAll(async () => {

@@ -28,7 +28,7 @@ const BUDGETS = {
   'the usual budget': {},
   'tiny windows': { windowBytes: 90, batchBytes: 400 },
   'no page kept': { windowBytes: 40, keptBytes: 0 },
-  'every page taken for large': { windowBytes: 200, largePageBytes: 0 },
+  'windows of 200 bytes': { windowBytes: 200 },
 };
 
 describe.each(LAYOUTS)('rows written as %s', (layout) => {

@@ -5,7 +5,7 @@ import type { Batch } from '../../columns/batch';
 import type { Format, Opening, Table } from '../format';
 import { remembered, type Weighed } from '../memory';
 import { spread } from '../sampling';
-import { codecNamed } from './codecs';
+import { blockDecompressor } from './codecs';
 import { Blocks, placeOf, readHeader, type Header } from './container';
 import { RowDecoder } from './decoder';
 import { Input } from './input';
@@ -36,7 +36,7 @@ const inBlock = (error: unknown, offset: number) =>
 async function outline(source: ByteSource, { limits, glance }: Opening): Promise<Outline> {
   const header = await readHeader(source, limits);
   // Both refuse a file, which should not take a pass over it.
-  codecNamed(header.codec, limits.pageBytes);
+  await blockDecompressor(header.codec, limits.pageBytes);
   readAvroSchema(header.schema, limits);
 
   const blocks = new Blocks(source, header.sync, limits);
@@ -65,7 +65,7 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
     outline(source, opening),
   );
   const fields = readAvroSchema(header.schema, limits);
-  const decompress = codecNamed(header.codec, limits.pageBytes);
+  const decompress = await blockDecompressor(header.codec, limits.pageBytes);
 
   /** `ranges` rise. */
   async function* read(ranges: number[][], chosen = fields.map((_, at) => at)): AsyncGenerator<Batch> {

@@ -7,8 +7,6 @@ export interface Budget {
   allWindowsBytes: number;
   /** Decompressed pages and dictionaries that are kept between windows. */
   keptBytes: number;
-  /** A page above this stays out of WASM memory. */
-  largePageBytes: number;
   batchBytes: number;
   /** What a sample may decompress. Counting bytes, not time, keeps it repeatable. */
   sampleBytes: number;
@@ -18,7 +16,6 @@ export const BUDGET: Budget = {
   windowBytes: 2 * MB,
   allWindowsBytes: 12 * MB,
   keptBytes: 64 * MB,
-  largePageBytes: 12 * MB,
   batchBytes: 4 * MB,
   sampleBytes: 64 * MB,
 };

@@ -1,11 +1,11 @@
 /** One data page, read from its start to its end in windows. */
 import type { CompressionCodec } from 'hyparquet';
-import { Encodings } from 'hyparquet/src/constants.js';
 import { release } from '../../basics/release';
 import { Cursor } from '../cursor';
 import { check } from '../damage';
+import { Encodings } from './hyparquet';
 import { Kept } from './budget';
-import { inflate } from './codecs';
+import { pageDecompressor } from './codecs';
 import { usesDictionary, valueReader, type ValueReader } from './encodings';
 import type { Page, Pages, ReadContext } from './pages';
 import { bitsFor, PackedLevels, Runs, type Integers } from './runs';
@@ -151,19 +151,18 @@ export class DataPage {
 
   private async load(): Promise<Content> {
     const { page } = this;
-    const { pages, codec, reading } = this.chunk;
+    const { pages, codec } = this.chunk;
+    const decompress = await pageDecompressor(codec);
     const stored = await pages.stored(page);
     if (page.levels.version === 1 || !page.compressed) {
-      const inflated = page.compressed
-        ? inflate(stored, codec, page.inflatedBytes, reading.budget)
-        : undefined;
+      const inflated = page.compressed ? decompress(stored, page.inflatedBytes) : undefined;
       return this.inOnePiece(inflated ?? stored, inflated);
     }
     this.levels ??= this.findLevels(new Cursor(stored));
     const [rest, size] = [stored.subarray(this.valuesStart), page.inflatedBytes - this.valuesStart];
     const content: Content = {
       levels: stored,
-      values: () => (content.inflated ??= inflate(rest, codec, size, reading.budget)),
+      values: () => (content.inflated ??= decompress(rest, size)),
     };
     return content;
   }

@@ -1,9 +1,9 @@
 /** DELTA_BINARY_PACKED: a first value, then blocks of differences. It also stores the lengths of byte arrays. */
-import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
-import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
+import { ByteWriter } from 'hyparquet-writer';
 import { viewOf } from '../../basics/bytes';
 import { Cursor } from '../cursor';
 import { check, Damage, SHORT_PAGE } from '../damage';
+import { deltaBinaryUnpack } from './hyparquet';
 import type { Storage } from './leaf_type';
 import { slice, type Values } from './values';
 import { decode } from './wasm';

@@ -1,6 +1,6 @@
 import { release } from '../../basics/release';
 import { check } from '../damage';
-import { inflate } from './codecs';
+import { pageDecompressor } from './codecs';
 import type { ChunkContext } from './data_page';
 import { Plain } from './encodings';
 import type { Page } from './pages';
@@ -24,7 +24,9 @@ export async function readDictionary(
   }
 
   // Values take less room decoded than stored, so each window can overwrite what it was made from.
-  const content = page.compressed ? inflate(bytes, codec, inflatedBytes, budget) : new Uint8Array(bytes);
+  const content = page.compressed
+    ? (await pageDecompressor(codec))(bytes, inflatedBytes)
+    : new Uint8Array(bytes);
   const plain = new Plain(leaf);
   const offsets = width ? undefined : new Int32Array(count + 1);
   let [done, end] = [0, 0];

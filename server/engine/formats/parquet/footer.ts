@@ -1,11 +1,11 @@
 /** Finds the footer, and reads what it says of row groups and column chunks. */
 import type { CompressionCodec } from 'hyparquet';
-import { CompressionCodecs } from 'hyparquet/src/constants.js';
 import type { Limits } from '../../../../common/limits';
 import { bufferOf } from '../../basics/bytes';
 import type { ByteSource } from '../../stores/store';
 import { Cursor, remembering } from '../cursor';
 import { check, refusal } from '../damage';
+import { CompressionCodecs } from './hyparquet';
 import { Struct } from './thrift';
 
 /** Holds most footers, and the whole of a small file. */

@@ -1,8 +1,8 @@
 /** What a leaf's annotations make of its stored values. */
 import type { ParquetType } from 'hyparquet';
-import { ConvertedTypes } from 'hyparquet/src/constants.js';
 import type { TimeUnit, ValueType } from '../../../../common/values';
 import { check } from '../damage';
+import { ConvertedTypes } from './hyparquet';
 import type { Struct } from './thrift';
 
 /** How values are stored. `width` is in bytes, and 0 where each value has its own length. */

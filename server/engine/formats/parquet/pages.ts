@@ -1,11 +1,11 @@
 /** Walks the pages of one column chunk, and reads their bytes. */
+import { buf as crc32 } from 'crc-32';
 import type { Encoding } from 'hyparquet';
-import { Encodings, PageTypes } from 'hyparquet/src/constants.js';
-import zlib from 'zlib';
 import type { Limits } from '../../../../common/limits';
 import type { ByteSource } from '../../stores/store';
 import { Cursor, remembering, Truncated } from '../cursor';
 import { check, refusal } from '../damage';
+import { Encodings, PageTypes } from './hyparquet';
 import type { Allowance, Budget } from './budget';
 import type { Chunk } from './footer';
 import { Struct } from './thrift';
@@ -97,7 +97,7 @@ export class Pages {
     const bytes = await this.read(start, storedBytes);
     this.reading.effort.bytes += inflatedBytes;
     if (checksum !== undefined) {
-      check(crc32(bytes) === checksum >>> 0, `the page at byte ${start} does not match its checksum`);
+      check(crc32(bytes) === (checksum | 0), `the page at byte ${start} does not match its checksum`);
     }
     return bytes;
   }
@@ -155,11 +155,4 @@ export class Pages {
         : { version: 1, repetition: detail.int(4) ?? -1, definition: detail.int(3) ?? -1 },
     };
   }
-}
-
-function crc32(bytes: Uint8Array): number {
-  if ('crc32' in zlib && typeof zlib.crc32 === 'function') return zlib.crc32(bytes);
-  // Before Node 20.15, zlib gives this sum only in the trailer of a gzip stream.
-  const stream = zlib.gzipSync(bytes, { level: 0, chunkSize: bytes.length + 1024 });
-  return stream.readUInt32LE(stream.length - 8);
 }

@@ -1,9 +1,9 @@
 /** Turns the footer's flat list of schema elements into columns, each with the levels that spell it. */
 import type { ParquetType } from 'hyparquet';
-import { ConvertedTypes, FieldRepetitionTypes, ParquetTypes } from 'hyparquet/src/constants.js';
 import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
 import { check, refusal } from '../damage';
+import { ConvertedTypes, FieldRepetitionTypes, ParquetTypes } from './hyparquet';
 import { leafType, LOGICAL, type Storage } from './leaf_type';
 import type { Struct } from './thrift';
 

@@ -1,17 +1,16 @@
 /**
- * parquet-wasm, which decodes packed values and decompresses the pages of most codecs.
+ * parquet-wasm, which decodes packed values and decompresses LZ4.
  *
  * It never sees the user's file. Each call hands it a file of one page, under a footer of one required column
  * with no annotation. So it cannot hold a row group, wrap an INT96, or fail on a string's bytes or on a footer
  * that it dislikes. Every call is synchronous, so a trap is thrown and leaves no promise waiting.
  */
 import type { CompressionCodec } from 'hyparquet';
-import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
-import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
-import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
+import { ByteWriter } from 'hyparquet-writer';
 import type * as ParquetWasm from 'parquet-wasm/node';
 import { messageOf } from '../../../../common/problem';
 import { check, Damage, SHORT_PAGE } from '../damage';
+import { writePageHeader, writeMetadata } from './hyparquet';
 import type { Storage } from './leaf_type';
 import type { Values } from './values';
 
@@ -45,7 +44,11 @@ let scratch: ByteWriter | undefined;
 const wasm = (): typeof ParquetWasm => require('parquet-wasm/node');
 
 /** To parquet-wasm, the whole content is one value of fixed length. */
-export function inflateInWasm(bytes: Uint8Array, codec: CompressionCodec, inflatedBytes: number): Uint8Array {
+export function decompressInWasm(
+  bytes: Uint8Array,
+  codec: CompressionCodec,
+  inflatedBytes: number,
+): Uint8Array {
   const page: Encoded = { bytes, count: 1, encoding: 'PLAIN', compression: { codec, inflatedBytes } };
   return decode({ physical: 'FIXED_LEN_BYTE_ARRAY', width: inflatedBytes }, page).data;
 }

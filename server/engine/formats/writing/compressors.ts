@@ -1,6 +1,7 @@
 /** Compression for all writers. The same bytes always give the same result. */
 import { deflateRawSync, gzipSync } from 'zlib';
 import type { Compression } from '../../../../common/formats';
+import { loadZstd } from '../codecs/zstd';
 import { compressSnappy } from './snappy';
 
 /** The result is the caller's to keep, but for `none`, which gives back the bytes that it got. */
@@ -19,14 +20,9 @@ const LOADERS: Record<Compression, () => Promise<Compress>> = {
   zlib: async () => (bytes) => deflateRawSync(bytes, { level: ORC_LEVEL }),
   snappy: async () => compressSnappy,
   async zstd() {
-    const zstd = await import('@bokuweb/zstd-wasm');
-    await zstd.init();
+    const zstd = await loadZstd();
     return (bytes) => zstd.compress(bytes, ZSTD_LEVEL);
   },
 };
 
-const loaded: Partial<Record<Compression, Promise<Compress>>> = {};
-
-export function loadCompressor(compression: Compression): Promise<Compress> {
-  return (loaded[compression] ??= LOADERS[compression]());
-}
+export const loadCompressor = (compression: Compression) => LOADERS[compression]();

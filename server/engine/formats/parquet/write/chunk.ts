@@ -1,8 +1,6 @@
 /** One leaf in one row group. Pages are compressed as they fill, so only the open one is held at full size. */
 import type { CompressionCodec, Encoding } from 'hyparquet';
-import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
-import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
-import { CompressionCodecs, Encodings } from 'hyparquet/src/constants.js';
+import { ByteWriter } from 'hyparquet-writer';
 import type { ValueType } from '../../../../../common/values';
 import { viewAs } from '../../../basics/bytes';
 import { wordsPerValue, type Plain } from '../../plain/layout';
@@ -11,6 +9,7 @@ import type { Compress } from '../../writing/compressors';
 import { NumberDictionary, TextDictionary, type Dictionary } from '../../writing/dictionaries';
 import { Sink } from '../../writing/sink';
 import { bitsFor } from '../runs';
+import { writePageHeader, CompressionCodecs, Encodings } from '../hyparquet';
 import type { Levels } from './levels';
 import { noteShapes, shapesOf } from './notes';
 import { writeBits, writeRuns } from './runs';

@@ -1,9 +1,9 @@
 /** How each type is stored and annotated. Structs are Thrift's, with the field numbers of parquet.thrift. */
 import type { ConvertedType, ParquetType } from 'hyparquet';
-import { ConvertedTypes, FieldRepetitionTypes, ParquetTypes } from 'hyparquet/src/constants.js';
 import type { Column, TimeUnit, ValueType } from '../../../../../common/values';
 import { childrenOf, wordsPerValue } from '../../plain/layout';
 import { LOGICAL } from '../leaf_type';
+import { ConvertedTypes, FieldRepetitionTypes, ParquetTypes } from '../hyparquet';
 
 export type Thrift = Record<`field_${number}`, unknown>;
 

@@ -3,13 +3,12 @@
  * value, and parquet-wasm builds a whole file in memory that never shrinks, so pages are encoded here.
  */
 import type { CompressionCodec } from 'hyparquet';
-import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
-import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js';
-import { ParquetTypes } from 'hyparquet/src/constants.js';
+import { ByteWriter } from 'hyparquet-writer';
 import type { Column } from '../../../../../common/values';
 import { sum } from '../../../basics/collections';
 import type { WriterSettings } from '../../writing/table_writer';
 import { GroupedWriter, lengthOf, type RowGroup } from '../../writing/grouped_writer';
+import { serializeTCompactProtocol, ParquetTypes } from '../hyparquet';
 import { Chunk, type Codec } from './chunk';
 import { shred } from './levels';
 import { notesOf } from './notes';
