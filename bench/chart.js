@@ -2,7 +2,11 @@ const { whole } = require('./tables');
 
 const [WIDTH, LEFT, RIGHT, TOP, BAR, GAP] = [760, 230, 80, 48, 18, 16];
 
-/** Horizontal bars in groups, each group to its own scale. A group is `{ name, bars: [{ label, value, colour }] }`. */
+/**
+ * Horizontal bars in groups, each group to its own scale.
+ * @param {string} title
+ * @param {{ name: string, bars: { label: string, value: number, colour: string }[] }[]} groups
+ */
 function barChart(title, groups) {
   const marks = [`<text x="16" y="28" font-size="15" font-weight="bold">${title}</text>`];
   let y = TOP;

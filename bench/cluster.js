@@ -8,23 +8,38 @@ const { DATA, touch } = require('./data');
 const { timed } = require('./measure');
 const { cpuSecondsOf } = require('./proc');
 
+/** @import { Load } from './types' */
+
 const PREFIX = `bench-${Date.now().toString(36)}`;
 
 class Cluster {
   ledger = `.${PREFIX}-ledger`;
   #indices = 0;
 
-  /** With the `pid` of a node on this machine, a load also tells the `clusterCpu` that it took. */
+  /**
+   * With the `pid` of a node on this machine, a load also tells the `clusterCpu` that it took.
+   * @param {string} url
+   * @param {number} [pid]
+   */
   constructor(url, pid) {
     this.url = url;
     this.cpu = () => (pid ? cpuSecondsOf(pid) : NaN);
   }
 
+  /**
+   * @param {string} method
+   * @param {string} route
+   * @param {object} [body]
+   */
   call(method, route, body) {
     return call(method, `${this.url}/${route}`, body);
   }
 
-  /** Lends the name of an index that does not exist, and deletes the index afterwards. */
+  /**
+   * Lends the name of an index that does not exist, and deletes the index afterwards.
+   * @template T
+   * @param {Load<T>} work
+   */
   async withIndex(work) {
     const index = `${PREFIX}-${this.#indices++}`;
     try {
@@ -34,7 +49,12 @@ class Cluster {
     }
   }
 
-  /** Times `load(index)`, which tells its own `seconds`, up to the moment when every row can be searched. */
+  /**
+   * Times `load(index)`, which tells its own `seconds`, up to the moment when every row can be searched.
+   * @template {{ seconds: number }} T
+   * @param {{ file: string, rows: number }} data
+   * @param {Load<T>} load
+   */
   timeLoad({ file, rows }, load) {
     touch(file);
     return this.withIndex(async (index) => {
@@ -49,6 +69,7 @@ class Cluster {
     });
   }
 
+  /** @param {'serve' | 'Dashboards'} [kind] */
   async startHost(kind = 'serve') {
     const settings = {
       roots: { data: DATA },
@@ -57,6 +78,10 @@ class Cluster {
     };
     const start = kind === 'Dashboards' ? startDashboards : startStandalone;
     const host = await start({ opensearchUrl: this.url, settings, index: `.${PREFIX}-dashboards` });
+    /**
+     * @param {string} file
+     * @param {string} index
+     */
     const load = (file, index) => {
       const sources = [{ root: 'data', path: path.relative(DATA, file) }];
       return timed(() => loadThroughApi(host.apiUrl, { sources, options: { index } }));

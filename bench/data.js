@@ -4,9 +4,14 @@ const path = require('path');
 const { cached, CACHE } = require('../scripts/lib/cache');
 const { execute, python } = require('./programs');
 
+/** @import { DataSet } from './types' */
+
 const DATA = path.join(CACHE, 'bench/data');
 
-/** At scale 1, each takes some seconds to load on two cores. */
+/**
+ * At scale 1, each takes some seconds to load on two cores.
+ * @type {Record<string, number>}
+ */
 const ROWS = { flights: 900_000, wide: 100_000, logs: 300_000, text: 100_000, nested: 300_000 };
 const WHOLE_FLIGHTS = 'flights-3m';
 
@@ -31,7 +36,13 @@ const flightsFile = () =>
     fs.rmSync(tarball);
   });
 
-/** `format` is the file's ending. The other options are those of generate.py. */
+/**
+ * `format` is the file's ending. The other options are those of generate.py.
+ * @param {string} shape
+ * @param {number} count
+ * @param {{ format?: string, files?: number, repeat?: number, compression?: string }} [options]
+ * @returns {Promise<DataSet>}
+ */
 async function generated(shape, count, { format = 'parquet', ...options } = {}) {
   const rows = Math.ceil(count);
   const name =
@@ -50,22 +61,31 @@ async function generated(shape, count, { format = 'parquet', ...options } = {}) 
   return { shape, rows, file };
 }
 
+/** @type {(shape: string, scale: number, format?: string) => Promise<DataSet>} */
 const dataSet = async (shape, scale, format) =>
   shape === WHOLE_FLIGHTS
     ? { shape, rows: 3_000_000, file: await flightsFile() }
     : generated(shape, ROWS[shape] * scale, { format });
 
-/** CSV has no nesting, and the whole of flights comes only as Parquet. */
+/**
+ * CSV has no nesting, and the whole of flights comes only as Parquet.
+ * @param {string} shape
+ * @param {string} format
+ */
 const comesAs = (shape, format) =>
   shape === WHOLE_FLIGHTS ? format === 'parquet' : !(shape === 'nested' && format.startsWith('csv'));
 
+/** @param {number} count */
 const emptyFiles = (count) =>
   cached(`bench/data/empty-${count}`, async (folder) => {
     fs.mkdirSync(folder);
     for (let n = 0; n < count; n++) await fs.promises.writeFile(path.join(folder, `file-${n}.parquet`), '');
   });
 
-/** Makes a file look new, so that no load gains from what the ledger remembers of it. */
+/**
+ * Makes a file look new, so that no load gains from what the ledger remembers of it.
+ * @param {string} file
+ */
 function touch(file) {
   const files = fs.statSync(file).isDirectory()
     ? fs.readdirSync(file).map((name) => path.join(file, name))

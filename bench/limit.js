@@ -12,8 +12,12 @@ const { ROOT } = require('../scripts/lib/project');
 const { interleaved, timed } = require('./measure');
 const { cli } = require('./programs');
 
+/** @import { Cluster } from './cluster' */
+/** @import { Changes, DataSet, Framing, Load } from './types' */
+
 const MAX_ROWS = 10_000;
 
+/** @param {string} folder */
 async function importProduct(folder) {
   const modules = ['common/config', 'server/engine/documents/ids', 'server/engine/opensearch/load_settings'];
   const contents = modules.map((name) => `export * from './${name}';`).join('');
@@ -22,24 +26,34 @@ async function importProduct(folder) {
   return require(outfile);
 }
 
-/** `idOf(row)` may give nothing, which leaves the id to OpenSearch. */
+/**
+ * @param {string[]} documents
+ * @param {Framing} framing
+ */
 function bulkBodies(documents, { idOf, bytes: maxBytes, rows: maxRows }) {
   const bodies = [];
-  let [lines, bytes] = [[], 0];
-  documents.forEach((document, row) => {
+  let lines = [];
+  let bytes = 0;
+  for (const [row, document] of documents.entries()) {
     const line = Buffer.from(`${JSON.stringify({ create: { _id: idOf(row) } })}\n${document}\n`);
     if (lines.length === maxRows || bytes + line.length > maxBytes) {
       bodies.push(Buffer.concat(lines));
-      [lines, bytes] = [[], 0];
+      lines = [];
+      bytes = 0;
     }
     lines.push(line);
     bytes += line.length;
-  });
+  }
   return [...bodies, Buffer.concat(lines)];
 }
 
-/** Like the product, it starts a refresh beside the last two requests. */
-async function sendAll(index, bodies, { concurrency, reply, routed }) {
+/**
+ * Like the product, it starts a refresh beside the last two requests.
+ * @param {string} index
+ * @param {Buffer[]} bodies
+ * @param {Changes} changes
+ */
+async function sendAll(index, bodies, { concurrency = 1, reply, routed }) {
   let left = bodies.length;
   const agent = new http.Agent({ keepAlive: true });
   const options = { method: 'POST', agent, headers: { 'content-type': 'application/x-ndjson' } };
@@ -57,18 +71,25 @@ async function sendAll(index, bodies, { concurrency, reply, routed }) {
   agent.destroy();
 }
 
-/** Gives `replay(changes)`, a function that loads the data set into an index as the product would but for these. */
+/**
+ * Gives `replay(changes)`, a function that loads the data set into an index as the product would but for these.
+ * @param {Cluster} cluster
+ * @param {DataSet} data
+ * @returns {Promise<(changes: Changes) => Load>}
+ */
 async function prepareReplays(cluster, data) {
   const folder = scratchFolder('limit');
   const ndjson = path.join(folder, 'documents.ndjson');
   const { config, fileIdentity, LOAD_SETTINGS, rowId } = await importProduct(folder);
   await cli(['convert', data.file, '--to', 'ndjson', '--out', ndjson]);
+  /** @type {string[]} */
   const documents = [];
   for await (const line of readline.createInterface({ input: fs.createReadStream(ndjson) }))
     documents.push(line);
   remove(folder);
   const [{ plan }] = JSON.parse((await cli(['preview', data.file, '--json'], cluster)).stdout).plans;
   const identity = fileIdentity('', { relativePath: '', constants: [] });
+  /** @type {Framing} */
   const usual = { idOf: (row) => rowId(identity, row), bytes: config.parse({}).bulk.bytes, rows: MAX_ROWS };
   const usualBodies = bulkBodies(documents, usual);
 
@@ -86,7 +107,11 @@ async function prepareReplays(cluster, data) {
   };
 }
 
-/** Returns a function that replays the data set into an index, at the best of several concurrencies. */
+/**
+ * Returns a function that replays the data set into an index, at the best of several concurrencies.
+ * @param {Cluster} cluster
+ * @param {DataSet} data
+ */
 async function prepareLimit(cluster, data) {
   const replay = await prepareReplays(cluster, data);
   const candidates = [1, 2, 4].map((perCore) => perCore * os.cpus().length);

@@ -3,14 +3,23 @@ const fs = require('fs');
 
 const TICKS_A_SECOND = 100;
 
-/** `field` is VmRSS for now, or VmHWM for the peak. */
+/**
+ * Resident memory.
+ * @param {number | 'self'} pid
+ * @param {'VmRSS' | 'VmHWM'} field Now, or at its peak.
+ */
 function megabytesOf(pid, field) {
   const status = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
-  return Number(status.match(new RegExp(`${field}:\\s+(\\d+)`))[1]) / 1024;
+  return Number(status.match(new RegExp(`${field}:\\s+(\\d+)`))?.[1]) / 1024;
 }
 
+/** @param {number} pid */
 function cpuSecondsOf(pid) {
-  const [user, system] = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').pop().split(' ').slice(11);
+  const [user, system] = fs
+    .readFileSync(`/proc/${pid}/stat`, 'utf8')
+    .replace(/.*\) /, '')
+    .split(' ')
+    .slice(11);
   return (Number(user) + Number(system)) / TICKS_A_SECOND;
 }
 

@@ -6,26 +6,43 @@ const { condaEnvironment } = require('../scripts/lib/conda');
 const { inProject } = require('../scripts/lib/project');
 const { timed } = require('./measure');
 
+/** @typedef {{ seconds: number, cpu: number }} Usage */
+
 const PEERS = ['python=3.12', 'numpy', 'pyarrow', 'opensearch-py', 'python-duckdb', 'fastavro'];
 
+/**
+ * @param {string} program
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
+ */
 const execute = (program, args, env) =>
   promisify(execFile)(program, args, { env: { ...process.env, ...env }, maxBuffer: 1 << 30 });
 
+/**
+ * @param {string} script
+ * @param {(string | number)[]} args
+ */
 async function python(script, ...args) {
   const prefix = await condaEnvironment('bench/peers', PEERS);
   const file = path.join(__dirname, 'python', script);
   return (await execute(path.join(prefix, 'bin/python'), ['-B', file, ...args.map(String)])).stdout;
 }
 
+/** @type {(...args: string[]) => Promise<Usage & { rows?: number }>} */
 const peer = async (...args) => JSON.parse(await python('peers.py', ...args));
 
-/** Timed from outside, so the start of the process counts. */
+/**
+ * Timed from outside, so the start of the process counts.
+ * @param {string[]} args
+ * @param {{ url: string, ledger: string }} [cluster]
+ * @returns {Promise<Usage & { stdout: string, peak: number }>}
+ */
 function cli(args, cluster) {
   const env = cluster && { OPENSEARCH_URL: cluster.url, PARQUET_INGEST_LEDGER: cluster.ledger };
   const node = ['--require', require.resolve('./usage'), inProject('dist/cli.js')];
   return timed(async () => {
     const { stdout, stderr } = await execute(process.execPath, [...node, ...args], env);
-    return { stdout, ...JSON.parse(stderr.split('\n').pop()) };
+    return { stdout, ...JSON.parse(stderr.slice(stderr.lastIndexOf('\n'))) };
   });
 }
 

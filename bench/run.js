@@ -15,20 +15,27 @@ const { memory } = require('./suites/memory');
 const { small } = require('./suites/small');
 const { stores } = require('./suites/stores');
 
+/** @import { SuiteOptions } from './types' */
+
+/** @type {Record<string, (options: SuiteOptions) => Promise<string[]>>} */
 const SUITES = { load, convert, formats, small, stores, health, memory, levers };
 
+/** @param {string} text */
 function positive(text) {
   if (Number(text) > 0) return Number(text);
   throw new InvalidArgumentError('Give a number above 0.');
 }
 
+/** @type {(known: string[]) => (text: string) => string[]} */
 const someOf = (known) => (text) => {
   if (text.split(',').every((name) => known.includes(name))) return text.split(',');
   throw new InvalidArgumentError(`Choose from ${known.join(', ')}.`);
 };
 
+/** @returns {Omit<SuiteOptions, 'cluster'> & { suites: string[], url?: string }} */
 function readOptions() {
   const [suites, contenders] = [SUITES, CONTENDERS].map(Object.keys);
+  /** @type {Omit<SuiteOptions, 'cluster'> & { only: string[], url?: string }} */
   const { only, ...options } = program
     .name('npm run bench --')
     .option('--scale <factor>', 'multiplies the rows of every data set', positive, 1)
@@ -78,7 +85,7 @@ async function bench() {
   const options = readOptions();
   await buildDist();
   await withCleanUp(async () => {
-    const node = options.url ? options : await startOpenSearch({ heap: '2g' });
+    const node = options.url ? { url: options.url, pid: undefined } : await startOpenSearch({ heap: '2g' });
     const cluster = new Cluster(node.url, node.pid?.());
     const { version } = await cluster.call('GET', '');
     const machine = `${os.cpus().length} cores (${os.cpus()[0].model}), ${Math.round(os.totalmem() / 2 ** 30)} GB`;

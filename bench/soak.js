@@ -5,7 +5,12 @@ const { setTimeout: sleep } = require('timers/promises');
 const { parseArgs } = require('util');
 const { script } = require('../scripts/lib/project');
 
-const OPTIONS = { rows: '5000000', kills: '50', seed: '1', id: undefined };
+const OPTIONS = /** @type {const} */ ({
+  rows: { type: 'string', default: '5000000' },
+  kills: { type: 'string', default: '50' },
+  seed: { type: 'string', default: '1' },
+  id: { type: 'string' },
+});
 
 /** This share of the kills comes while a process starts up and works out what the last one left. */
 const EARLY_KILLS = 0.2;
@@ -18,8 +23,7 @@ script(async () => {
   const { startOpenSearch } = require('../scripts/servers/opensearch');
   const { Cluster } = require('./cluster');
 
-  const options = Object.fromEntries(Object.keys(OPTIONS).map((name) => [name, { type: 'string' }]));
-  const given = { ...OPTIONS, ...parseArgs({ options }).values };
+  const given = parseArgs({ options: OPTIONS }).values;
   await buildDist();
   const cluster = new Cluster(process.env.OPENSEARCH_URL || (await startOpenSearch({ heap: '2g' })).url);
   try {
@@ -32,13 +36,20 @@ script(async () => {
   }
 });
 
-async function soak(cluster, index, file, { seed, id, ...given }) {
+/**
+ * @param {import('./cluster').Cluster} cluster
+ * @param {string} index
+ * @param {string} file
+ * @param {{ rows?: string, kills?: string, seed?: string, id?: string }} given
+ */
+async function soak(cluster, index, file, given) {
   const { Child } = require('../scripts/lib/processes');
   const { CLI } = require('../scripts/servers/standalone');
   const { audit, documentsIn, seeded, writeRows } = require('../test/support/numbered_rows');
   const { cli } = require('./programs');
 
-  const [rows, kills] = [Number(given.rows), Number(given.kills)];
+  const { seed, id } = given;
+  const [rows, kills] = [given.rows, given.kills].map(Number);
   const random = seeded(seed);
   const load = ['load', await writeRows(file, rows), '--index', index, '--json', ...(id ? ['--id', id] : [])];
   const env = { OPENSEARCH_URL: cluster.url, PARQUET_INGEST_LEDGER: cluster.ledger };

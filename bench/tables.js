@@ -1,15 +1,30 @@
 const { geometricMean } = require('./measure');
 
+/** @import { Column, Race } from './types' */
+
+/** @param {number} value */
 const whole = (value) => Math.round(value).toLocaleString('en');
+/** @param {number} value */
 const decimal = (value) => value.toFixed(2);
+/** @param {number} value */
 const times = (value) => `${decimal(value)}x`;
 
+/**
+ * @param {string} title
+ * @param {string[]} head
+ * @param {string[][]} rows
+ */
 function table(title, head, rows) {
   const rule = head.map((_, column) => (column === 0 ? '---' : '---:'));
   return `### ${title}\n\n${[head, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')}\n`;
 }
 
-/** A row for each result and one for their geometric means. A column is `[heading, valueOf(result), format]`. */
+/**
+ * A row for each result and one for their geometric means.
+ * @param {string} title
+ * @param {Race[]} results
+ * @param {Column[]} columns
+ */
 function shapeTable(title, results, columns) {
   const rows = results.map((result) => [
     `${result.shape} (${whole(result.rows)} rows)`,
@@ -23,12 +38,14 @@ function shapeTable(title, results, columns) {
   );
 }
 
-/** Columns of results that hold each contender's figures under its name. */
-const speedColumn = (heading, name) => [heading, (result) => result.rows / result[name].seconds, whole];
-const cpuColumn = (heading, name) => [heading, (result) => result[name].cpu, decimal];
+/** @type {(heading: string, name: string) => Column} */
+const speedColumn = (heading, name) => [heading, ({ rows, figures }) => rows / figures[name].seconds, whole];
+/** @type {(heading: string, name: string) => Column} */
+const cpuColumn = (heading, name) => [heading, ({ figures }) => figures[name].cpu, decimal];
+/** @type {(heading: string, ours: string, theirs: string) => Column} */
 const leadColumn = (heading, ours, theirs) => [
   heading,
-  (result) => result[theirs].seconds / result[ours].seconds,
+  ({ figures }) => figures[theirs].seconds / figures[ours].seconds,
   times,
 ];
 

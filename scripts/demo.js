@@ -18,22 +18,24 @@ async function startCluster() {
   return url;
 }
 
+/** @param {string} opensearchUrl */
 async function standaloneDemo(opensearchUrl) {
-  const options = {
-    cwd: ROOT,
-    env: { OPENSEARCH_URL: opensearchUrl },
-    stdio: ['pipe', 'inherit', 'inherit'],
-  };
-  await run([...CLI, 'load', `data/${IRIS}`], options);
+  const env = { OPENSEARCH_URL: opensearchUrl };
+  await run([...CLI, 'load', `data/${IRIS}`], { cwd: ROOT, env, stdio: ['pipe', 'inherit', 'inherit'] });
   return startStandalone({ ...HOST, opensearchUrl });
 }
 
+/**
+ * @param {string} url
+ * @returns {Record<string, string>}
+ */
 function authorization(url) {
   const { username, password } = new URL(url);
   const credentials = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
   return username ? { authorization: `Basic ${credentials}` } : {};
 }
 
+/** @param {string} opensearchUrl */
 async function dashboardsDemo(opensearchUrl) {
   console.log('Installing the plugin and starting Dashboards');
   const host = await startDashboards({ ...HOST, opensearchUrl, index: '.opensearch_dashboards_demo' });
@@ -45,6 +47,7 @@ async function dashboardsDemo(opensearchUrl) {
   return host;
 }
 
+/** @param {{ inDashboards: boolean }} options */
 const demo = ({ inDashboards }) =>
   withCleanUp(async () => {
     const [opensearchUrl] = await Promise.all([

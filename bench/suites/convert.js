@@ -6,11 +6,18 @@ const { interleaved } = require('../measure');
 const { cli, peer } = require('../programs');
 const { cpuColumn, leadColumn, shapeTable, speedColumn } = require('../tables');
 
+/** @import { DataSet, Race, SuiteOptions } from '../types' */
+
 /** Conversion is several times quicker than a load, so it takes more rows to measure. */
 const MORE_ROWS = 3;
 const LABELS = { pyarrow: 'pyarrow + json.dumps', duckdb: 'DuckDB', ours: 'Ours' };
 
-/** Runs `write(out)`, and checks that it wrote every row. */
+/**
+ * Runs `write(out)`, and checks that it wrote every row.
+ * @template T
+ * @param {DataSet} data
+ * @param {(out: string) => Promise<T>} write
+ */
 async function checked({ file, rows }, write, format = 'ndjson') {
   const out = path.join(scratchFolder('convert'), `out.${format}`);
   const result = await write(out);
@@ -20,10 +27,13 @@ async function checked({ file, rows }, write, format = 'ndjson') {
   return result;
 }
 
+/** @param {DataSet} data */
 const convertOurs = (data, format = 'ndjson') =>
   checked(data, (out) => cli(['convert', data.file, '--to', format, '--out', out]), format);
 
+/** @param {SuiteOptions} options */
 async function convert({ shapes, scale, rounds }) {
+  /** @type {Race[]} */
   const results = [];
   for (const shape of shapes) {
     const data = await dataSet(shape, scale * MORE_ROWS);
@@ -32,8 +42,9 @@ async function convert({ shapes, scale, rounds }) {
       duckdb: () => checked(data, (out) => peer('duckdb_json', data.file, out)),
       ours: () => convertOurs(data),
     };
-    results.push({ ...data, ...(await interleaved(`convert ${shape}`, tasks, rounds)) });
+    results.push({ ...data, figures: await interleaved(`convert ${shape}`, tasks, rounds) });
   }
+  /** @param {typeof speedColumn} column */
   const columns = (column) => Object.entries(LABELS).map(([name, label]) => column(label, name));
   const leads = [
     leadColumn('Ours / pyarrow', 'ours', 'pyarrow'),

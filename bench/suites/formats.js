@@ -5,6 +5,8 @@ const { peer } = require('../programs');
 const { decimal, table, times, whole } = require('../tables');
 const { checked, convertOurs, MORE_ROWS } = require('./convert');
 
+/** @import { SuiteOptions } from '../types' */
+
 /** From, to, and who does the part that is not Parquet for the peer. */
 const JOBS = [
   ['csv', 'parquet', 'pyarrow'],
@@ -29,13 +31,15 @@ const HEAD = [
   'Our peak MB',
 ];
 
+/** @param {SuiteOptions} options */
 async function formats({ shapes, scale, rounds }) {
   const tables = [];
   for (const shape of shapes) {
     const rows = [];
-    let data;
+    let count = 0;
     for (const [from, to, who] of JOBS.filter(([format]) => comesAs(shape, format))) {
-      data = await dataSet(shape, scale * MORE_ROWS, from);
+      const data = await dataSet(shape, scale * MORE_ROWS, from);
+      count = data.rows;
       const tasks = {
         theirs: () => checked(data, (out) => peer('convert', data.file, from, out, to), to),
         ours: () => convertOurs(data, to),
@@ -50,7 +54,7 @@ async function formats({ shapes, scale, rounds }) {
         whole(ours.peak),
       ]);
     }
-    tables.push(table(`Readers and writers, ${whole(data.rows)} rows of ${shape}`, HEAD, rows));
+    tables.push(table(`Readers and writers, ${whole(count)} rows of ${shape}`, HEAD, rows));
   }
   return tables;
 }

@@ -5,12 +5,17 @@ const { prepareReplays } = require('../limit');
 const { interleaved } = require('../measure');
 const { table } = require('../tables');
 
+/** @import { Changes, Figures, SuiteOptions, Task } from '../types' */
+
 const MB = 1024 * 1024;
 const CONCURRENCY = 4;
 
+/** @type {(name: string, value: unknown) => Changes} */
 const setting = (name, value) => ({ settings: { [`index.${name}`]: value } });
+/** @param {number} row */
 const hashOf = (row) => createHash('sha1').update(String(row)).digest('base64url').slice(0, 20);
 
+/** @type {Record<string, [label: string, changes: Changes]>} */
 const LEVERS = {
   again: ['Nothing, to show the noise', {}],
   dynamic: ['Dynamic mapping', { mappings: {} }],
@@ -34,14 +39,18 @@ const LEVERS = {
   loose_files: ['No compound files', setting('use_compound_file', false)],
 };
 
+/** @type {(value: number, usual: number) => string} */
 const change = (value, usual) =>
   (value / usual - 1).toLocaleString('en', { style: 'percent', signDisplay: 'exceptZero' });
 
+/** @param {SuiteOptions} options */
 async function levers({ cluster, shapes, scale, rounds, levers: chosen }) {
+  /** @type {Record<string, Figures>[]} */
   const results = [];
   for (const shape of shapes) {
     const data = await dataSet(shape, scale);
     const replay = await prepareReplays(cluster, data);
+    /** @type {(changes: Changes) => Task} */
     const task = (changes) => () => cluster.timeLoad(data, replay({ concurrency: CONCURRENCY, ...changes }));
     const tasks = {
       usual: task({}),
@@ -50,6 +59,7 @@ async function levers({ cluster, shapes, scale, rounds, levers: chosen }) {
     await interleaved(`warm-up on ${shape}`, { usual: tasks.usual }, 2);
     results.push(await interleaved(shape, tasks, rounds));
   }
+  /** @type {(title: string, figure: string) => string} */
   const tableOf = (title, figure) =>
     table(
       title,

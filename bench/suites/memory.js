@@ -6,7 +6,12 @@ const { cli } = require('../programs');
 const { decimal, table, whole } = require('../tables');
 const { convertOurs } = require('./convert');
 
-/** A note is about 2 kB, and pyarrow puts up to a million rows into one row group. */
+/** @import { SuiteOptions, Task } from '../types' */
+
+/**
+ * A note is about 2 kB, and pyarrow puts up to a million rows into one row group.
+ * @param {number} scale
+ */
 async function largeFiles(scale) {
   return {
     twin: await generated('text', 100_000 * scale),
@@ -15,8 +20,10 @@ async function largeFiles(scale) {
   };
 }
 
+/** @param {SuiteOptions} options */
 async function memory({ cluster, scale, rounds }) {
   const { twin, group, huge } = await largeFiles(scale);
+  /** @type {Record<string, Task>} */
   const loadsOfCsv = {};
   for (const rows of [100_000, 1_000_000]) {
     const data = await generated('logs', rows * scale, { format: 'csv' });

@@ -8,10 +8,16 @@ const { interleaved, timed } = require('../measure');
 const { cli } = require('../programs');
 const { decimal, table, whole } = require('../tables');
 
+/** @import { SuiteOptions, Task } from '../types' */
+
 const IRIS = { file: inProject('data/demo/iris.parquet'), rows: 150 };
 const ROWS_IN_A_SMALL_FILE = 100;
 const PART_BYTES = 960 * 1024;
 
+/**
+ * @param {string} apiUrl
+ * @param {string} file
+ */
 async function upload(apiUrl, file) {
   const content = fs.readFileSync(file);
   const description = { name: path.basename(file), bytes: content.length, modifiedAt: Date.now() };
@@ -26,6 +32,7 @@ async function upload(apiUrl, file) {
   return result;
 }
 
+/** @param {SuiteOptions} options */
 async function small({ cluster, scale, rounds }) {
   const [files, listed] = [2000, 100_000].map((count) => Math.ceil(count * scale));
   const many = await generated('logs', files * ROWS_IN_A_SMALL_FILE, { files });
@@ -34,13 +41,20 @@ async function small({ cluster, scale, rounds }) {
   const folder = path.basename(await emptyFiles(listed));
   const { apiUrl, stop } = await cluster.startHost();
 
+  /**
+   * @param {string} index
+   * @param {{ file: string }} data
+   */
   const loadInto = (index, { file }) => cli(['load', file, '--index', index, '--json'], cluster);
+  /** @type {(data: { file: string, rows: number }) => Task} */
   const load = (data) => () => cluster.timeLoad(data, (index) => loadInto(index, data));
+  /** @type {(command: (loaded: { index: string, run: string }) => string[]) => Task} */
   const afterLoad = (command) => () =>
     cluster.withIndex(async (index) => {
       const { run } = JSON.parse((await loadInto(index, logs)).stdout);
       return cli(command({ index, run }), cluster);
     });
+  /** @type {(query: string) => Task} */
   const list = (query) => () => timed(() => call('GET', `${apiUrl}/files?root=data&path=${folder}&${query}`));
   const size = `${whole(logs.rows)} rows, ${whole(fs.statSync(logs.file).size / 1e6)} MB`;
 

@@ -11,10 +11,23 @@ const { generated } = require('../data');
 const { cli } = require('../programs');
 const { decimal, table, whole } = require('../tables');
 
+/** @import { DataSet, SuiteOptions } from '../types' */
+
+/**
+ * @typedef {{ config: object, put(path: string, content: Buffer): Promise<void> }} Root
+ * @typedef {{ server: any, newRoot(): Promise<Root>, stop(): Promise<void> }} Host
+ * @typedef {Record<'startHdfs' | 'startSftp' | 'startS3', () => Promise<Host>>} Servers
+ * @typedef {(config: string[]) => Promise<{ seconds: number, cpu: number }>} Run
+ * @typedef {[name: string, prepare: (root: Root) => Promise<Run>]} StoreTask
+ */
+
 const ROUND_TRIP_MS = 20;
 const SIZES = { rows: 5000, files: 50, delivered: 10, deliveredBytes: 20_000_000 };
 
-/** The tests' servers. Their bundle lies as deep as their source, so that it finds the scripts. */
+/**
+ * The tests' servers. Their bundle lies as deep as their source, so that it finds the scripts.
+ * @returns {Servers}
+ */
 function testServers() {
   const outfile = inProject('build/bench/stores.js');
   const entryPoints = [inProject('test/support/stores.ts')];
@@ -28,6 +41,7 @@ class Line {
   delayMs = 0;
   exchanges = 0;
 
+  /** @param {number} port */
   async toPort(port) {
     const server = net.createServer({ noDelay: true }, (near) => {
       const far = net.connect({ host: '127.0.0.1', port, noDelay: true });
@@ -41,21 +55,30 @@ class Line {
       this.#carry(far, near);
     });
     await once(server.unref().listen(0, '127.0.0.1'), 'listening');
-    return server.address().port;
+    return /** @type {net.AddressInfo} */ (server.address()).port;
   }
 
+  /** @param {string} url */
   async toUrl(url) {
-    return `http://127.0.0.1:${await this.toPort(new URL(url).port)}`;
+    return `http://127.0.0.1:${await this.toPort(Number(new URL(url).port))}`;
   }
 
+  /**
+   * @param {net.Socket} from
+   * @param {net.Socket} to
+   */
   #carry(from, to) {
+    /** @param {() => void} act */
     const later = (act) => (this.delayMs ? setTimeout(act, this.delayMs / 2) : act());
     from.on('data', (bytes) => later(() => to.write(bytes)));
     from.on('close', () => later(() => to.end())).on('error', () => to.destroy());
   }
 }
 
-/** Each starts a server, and gives the settings that reach it over the line. S3 is last, as it wakes slowly. */
+/**
+ * Each starts a server, and gives the settings that reach it over the line. S3 is last, as it wakes slowly.
+ * @type {Record<string, (servers: Servers, line: Line) => Promise<{ host: Host, way: object }>>}
+ */
 const KINDS = {
   async 'WebHDFS stand-in'({ startHdfs }, line) {
     const host = await startHdfs();
@@ -73,32 +96,45 @@ const KINDS = {
   },
 };
 
+/** @param {object} content */
 function writeJson(content) {
   const file = path.join(scratchFolder('settings'), 'settings.yml');
   fs.writeFileSync(file, JSON.stringify(content));
   return file;
 }
 
+/** @param {string} file */
 function filesAt(file) {
   const inside = fs.statSync(file).isDirectory() && fs.readdirSync(file);
   return inside ? inside.map((name) => path.join(file, name)) : [file];
 }
 
+/** @param {string} file */
 function described(file) {
   const files = filesAt(file);
   const megabytes = files.reduce((sum, each) => sum + fs.statSync(each).size, 0) / 1e6;
   return files.length > 1 ? `${whole(files.length)} small files` : `${whole(megabytes)} MB`;
 }
 
+/**
+ * @param {number} files
+ * @param {number} bytes
+ */
 function noise(files, bytes) {
   const folder = scratchFolder('noise');
   for (let n = 0; n < files; n++) fs.writeFileSync(path.join(folder, `${n}.bin`), randomBytes(bytes));
   return folder;
 }
 
-/** A task prepares an empty root, and gives what runs the command line with that root's config. */
+/**
+ * A task prepares an empty root, and gives what runs the command line with that root's config.
+ * @param {number} scale
+ * @param {SuiteOptions['cluster']} cluster
+ */
 async function tasksAt(scale, cluster) {
+  /** @param {keyof typeof SIZES} name */
   const size = (name) => Math.ceil(SIZES[name] * scale);
+  /** @type {(data: DataSet, format: string) => StoreTask} */
   const load = (data, format) => [
     `Load of ${format}, ${described(data.file)}`,
     async (root) => {
@@ -109,6 +145,7 @@ async function tasksAt(scale, cluster) {
         cluster.timeLoad(data, (index) => cli([...args, '--index', index, ...config], cluster));
     },
   ];
+  /** @type {(directory: string) => StoreTask} */
   const delivery = (directory) => [
     `Delivery of ${described(directory)}`,
     async () => (config) => {
@@ -129,15 +166,20 @@ async function tasksAt(scale, cluster) {
   ];
 }
 
-/** Each is run once: the count of exchanges, which sets the pace, hardly varies. */
+/**
+ * Each is run once: the count of exchanges, which sets the pace, hardly varies.
+ * @param {SuiteOptions} options
+ */
 async function stores({ cluster, scale }) {
-  const [servers, line, rows] = [testServers(), new Line(), []];
+  const [servers, line] = [testServers(), new Line()];
+  const rows = [];
   const started = await Promise.all(
     Object.entries(KINDS).map(async ([kind, start]) => ({ kind, ...(await start(servers, line)) })),
   );
   const tasks = await tasksAt(scale, cluster);
   for (const { kind, host, way } of started) {
     for (const [name, prepare] of tasks) {
+      /** @param {number} delayMs */
       const measure = async (delayMs) => {
         line.delayMs = 0;
         const root = await host.newRoot();

@@ -9,8 +9,10 @@ const { ROOT } = require('../lib/project');
 const { bundle, FOR_BROWSER, merge } = require('./bundle');
 
 const OUTDIR = 'target/public';
+/** @type {Record<string, string>} */
 const SHARED = { react: 'React', 'react-dom': 'ReactDom', '@elastic/eui': 'ElasticEui', moment: 'Moment' };
 
+/** @type {import('esbuild').Plugin} */
 const sharedByHost = {
   name: 'shared-by-host',
   setup(build) {
@@ -22,6 +24,7 @@ const sharedByHost = {
   },
 };
 
+/** @param {string} name */
 const loaderOf = (name) => `
   export function then(resolve, reject) {
     const folder = __osdPublicPath__.${id};
@@ -31,7 +34,11 @@ const loaderOf = (name) => `
       .then(resolve, reject);
   }`;
 
-/** Notes each lazy module in `sources`, and puts a thenable in its place, which `import()` waits for. */
+/**
+ * Notes each lazy module in `sources`, and puts a thenable in its place, which `import()` waits for.
+ * @param {Set<string>} sources
+ * @returns {import('esbuild').Plugin}
+ */
 const lazyChunks = (sources) => ({
   name: 'lazy-chunks',
   setup(build) {
@@ -46,6 +53,7 @@ const lazyChunks = (sources) => ({
 });
 
 async function bundleBrowserPlugin() {
+  /** @type {Set<string>} */
   const sources = new Set();
   const entry = await bundle({
     ...FOR_BROWSER,
@@ -57,6 +65,7 @@ async function bundleBrowserPlugin() {
     plugins: [sharedByHost, lazyChunks(sources)],
   });
 
+  /** @type {Record<string, string>} */
   const names = {};
   const chunks = [];
   for (const source of sources) {

@@ -55,14 +55,15 @@ export declare const decimal: Context['decimal'];
   return { ...kit, files: { 'dist/processor.d.ts': types, ...kit.files } };
 }
 
+/** @type {(() => Promise<import('./bundle').Bundle>)[]} */
 const PARTS = [bundleWorker, bundleCli, bundlePanel, bundleProcessorKit];
 
 /** Writes the parts that compile, and then throws if any does not. */
 async function buildDist(parts = PARTS) {
   const outcomes = await Promise.allSettled(parts.map((part) => part()));
-  const { files, inputs } = merge(outcomes.flatMap(({ value }) => value ?? []));
+  const { files, inputs } = merge(outcomes.flatMap((outcome) => ('value' in outcome ? outcome.value : [])));
   writeFiles(files);
-  const failures = outcomes.flatMap(({ reason }) => reason?.message ?? []);
+  const failures = outcomes.flatMap((outcome) => ('reason' in outcome ? outcome.reason.message : []));
   if (failures.length > 0) throw new Error(failures.join('\n'));
   if (parts === PARTS) writeFiles({ 'dist/THIRD_PARTY_NOTICES.txt': notices(inputs) });
 }

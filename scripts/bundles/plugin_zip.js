@@ -24,6 +24,7 @@ async function buildPluginZip(
     throw new Error(`"${dashboardsVersion}" is not a Dashboards version; give all of it, such as 2.19.2`);
   }
   const { files, inputs } = merge(await Promise.all([bundleServer(), bundleWorker(), bundleBrowserPlugin()]));
+  /** @param {object} value */
   const json = (value) => JSON.stringify(value, null, 2);
   const contents = {
     'opensearch_dashboards.json': json({

@@ -1,9 +1,18 @@
 /** The least of a client for the product's HTTP API. */
 const { setTimeout: sleep } = require('timers/promises');
 
+/** @typedef {Record<string, string>} Headers */
+
 const UNSETTLED = ['queued', 'running', 'undoing'];
 
-/** `body` is bytes, or a value to send as JSON. */
+/**
+ * `body` is bytes, or a value to send as JSON.
+ * @param {string} method
+ * @param {string} url
+ * @param {unknown} [body]
+ * @param {Headers} [headers]
+ * @returns {Promise<any>}
+ */
 async function call(method, url, body, headers) {
   const isBytes = Buffer.isBuffer(body);
   const type = isBytes ? 'application/octet-stream' : 'application/json';
@@ -16,7 +25,12 @@ async function call(method, url, body, headers) {
   return response.json();
 }
 
-/** Waits for a run to end, and returns its report with the first of its files. */
+/**
+ * Waits for a run to end, and returns its report with the first of its files.
+ * @param {string} apiUrl
+ * @param {string} run
+ * @param {Headers} [headers]
+ */
 async function settled(apiUrl, run, headers) {
   for (; ; await sleep(100)) {
     const report = await call('GET', `${apiUrl}/runs/${run}?limit=1`, undefined, headers);
@@ -24,6 +38,11 @@ async function settled(apiUrl, run, headers) {
   }
 }
 
+/**
+ * @param {string} apiUrl
+ * @param {object} request
+ * @param {Headers} [headers]
+ */
 async function loadThroughApi(apiUrl, request, headers) {
   const { run } = await call('POST', `${apiUrl}/runs`, request, headers);
   const report = await settled(apiUrl, run, headers);

@@ -13,9 +13,14 @@ const SCRATCH = path.join(CACHE, 'scratch');
 
 if (IS_ROOT) process.umask(0o022); // The user that OpenSearch runs as has to pass through these folders.
 
+/** @param {string} file */
 const remove = (file) => fs.rmSync(file, { recursive: true, force: true });
 
-/** The path of `name`, which `make(path)` fills once. Other processes wait, and a broken attempt starts over. */
+/**
+ * The path of `name`, which `make(path)` fills once. Other processes wait, and a broken attempt starts over.
+ * @param {string} name
+ * @param {(path: string) => Promise<void>} make
+ */
 async function cached(name, make) {
   const target = path.join(CACHE, name);
   const marker = `${target}.complete`;
@@ -37,17 +42,21 @@ async function cached(name, make) {
   }
 }
 
-/** A new private folder. `sweepScratch` removes it. */
+/**
+ * A new private folder. `sweepScratch` removes it.
+ * @param {string} name
+ */
 function scratchFolder(name) {
   fs.mkdirSync(SCRATCH, { recursive: true });
   return fs.mkdtempSync(path.join(SCRATCH, `${process.pid}-${name}-`));
 }
 
+/** @param {number} pid */
 function isAlive(pid) {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return error.code === 'EPERM';
+    return /** @type {NodeJS.ErrnoException} */ (error).code === 'EPERM';
   }
 }
 

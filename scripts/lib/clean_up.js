@@ -1,11 +1,14 @@
 const { sweepScratch } = require('./cache');
 const { stopAll } = require('./processes');
 
-/** Runs `work`, and leaves no process or scratch folder behind, also after a failure or Ctrl-C. */
+/**
+ * Runs `work`, and leaves no process or scratch folder behind, also after a failure or Ctrl-C.
+ * @param {() => Promise<unknown>} work
+ */
 async function withCleanUp(work) {
-  let onSignal;
-  const interrupted = new Promise((resolve) => (onSignal = resolve));
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal);
+  const interrupted = new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+  });
   try {
     await Promise.race([work(), interrupted]);
   } finally {

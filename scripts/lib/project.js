@@ -4,14 +4,18 @@ const fs = require('fs');
 const path = require('path');
 
 const ROOT = path.join(__dirname, '../..');
+/** @param {string[]} names */
 const inProject = (...names) => path.join(ROOT, ...names);
 
 /** Installs the locked packages unless all of them are there. */
 function installPackages() {
   const { packages } = require('../../package-lock.json');
+  /** @param {[string, { version: string, optional?: boolean }]} entry */
   const isInstalled = ([folder, { version, optional }]) => {
     const manifest = inProject(folder, 'package.json');
-    return fs.existsSync(manifest) ? JSON.parse(fs.readFileSync(manifest)).version === version : optional;
+    return fs.existsSync(manifest)
+      ? JSON.parse(fs.readFileSync(manifest, 'utf8')).version === version
+      : optional;
   };
   if (Object.entries(packages).slice(1).every(isInstalled)) return;
 
@@ -31,13 +35,16 @@ function installPackages() {
   });
 }
 
-/** The frame of every script: packages first, and a failure as one plain message. */
+/**
+ * The frame of every script: packages first, and a failure as one plain message.
+ * @param {() => Promise<unknown>} main
+ */
 async function script(main) {
   try {
     installPackages();
     await main();
   } catch (error) {
-    console.error(error.message);
+    console.error(/** @type {Error} */ (error).message);
     process.exit(1);
   }
 }

@@ -4,13 +4,25 @@ const path = require('path');
 const ts = require('typescript');
 const { ROOT } = require('../lib/project');
 
+/** @typedef {{ target: string, typesOnly: boolean, position: number }} Import */
+
+/** @type {Map<string, { modified: number, imports: Import[] }>} */
 const cache = new Map();
 
+/** @param {string} file */
 const nameOf = (file) => path.relative(ROOT, file).split(path.sep).join('/');
 
-/** Whether `name` is the file, package or folder `place`, or lies in it. */
+/**
+ * Whether `name` is the file, package or folder `place`, or lies in it.
+ * @param {string} name
+ * @param {string} place
+ */
 const isIn = (name, place) => `${name}/`.startsWith(`${place}/`);
 
+/**
+ * @param {string} importer
+ * @param {string} specifier
+ */
 function resolve(importer, specifier) {
   if (!specifier.startsWith('.')) return specifier;
   const base = path.posix.join(importer, '..', specifier);
@@ -18,15 +30,22 @@ function resolve(importer, specifier) {
   return candidates.find((name) => fs.existsSync(path.join(ROOT, name))) ?? base;
 }
 
-/** Each import of a source text, with its position. */
+/**
+ * Each import of a source text, with its position.
+ * @param {string} name
+ * @param {string} text
+ */
 function parseImports(name, text) {
   const source = ts.createSourceFile(name, text, ts.ScriptTarget.Latest);
+  /** @type {Import[]} */
   const found = [];
+  /** @type {(specifier: ts.StringLiteral, typesOnly: boolean) => unknown} */
   const add = (specifier, typesOnly) =>
     found.push({ target: resolve(name, specifier.text), typesOnly, position: specifier.getStart(source) });
+  /** @param {any} node Any kind of node: its fields tell which. */
   const visit = (node) => {
     if (node.moduleSpecifier) add(node.moduleSpecifier, (node.importClause ?? node).isTypeOnly);
-    else if (ts.isImportTypeNode(node)) add(node.argument.literal, true);
+    else if (node.kind === ts.SyntaxKind.ImportType) add(node.argument.literal, true);
     else if (node.expression?.kind === ts.SyntaxKind.ImportKeyword && node.arguments?.[0].text)
       add(node.arguments[0], false);
     ts.forEachChild(node, visit);
@@ -35,6 +54,7 @@ function parseImports(name, text) {
   return found;
 }
 
+/** @param {string} name */
 function importsOf(name) {
   const file = path.join(ROOT, name);
   const modified = /\.tsx?$/.test(name) && fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs;
@@ -42,10 +62,15 @@ function importsOf(name) {
   if (cache.get(name)?.modified !== modified) {
     cache.set(name, { modified, imports: parseImports(name, fs.readFileSync(file, 'utf8')) });
   }
-  return cache.get(name).imports;
+  return cache.get(name)?.imports ?? [];
 }
 
-/** The shortest chain of imports from `start` to a name that `isGoal` accepts, over those that `follow` accepts. */
+/**
+ * The shortest chain of imports from `start` to a name that `isGoal` accepts, over those that `follow` accepts.
+ * @param {string} start
+ * @param {(name: string) => boolean} isGoal
+ * @param {(imported: Import) => boolean} [follow]
+ */
 function findChain(start, isGoal, follow = () => true) {
   const chains = new Map([[start, [start]]]);
   for (const [name, chain] of chains) {

@@ -10,6 +10,14 @@ const { officialRelease } = require('../lib/download');
 const { mirror } = require('../lib/mirror');
 const { Child, freePort, run, service } = require('../lib/processes');
 
+/**
+ * @typedef {object} DashboardsOptions
+ * @property {object} [hostSettings] Further settings of Dashboards itself.
+ * @property {Record<string, string>} [secrets] These go into its keystore.
+ * @property {string} [index] Holds the saved objects, apart from those of any other Dashboards.
+ * @property {string} [basePath]
+ */
+
 const ALLOW_ROOT = IS_ROOT ? ['--allow-root'] : [];
 const LEFT_EMPTY = ['config', 'data', 'plugins'];
 
@@ -23,7 +31,10 @@ function findDashboards() {
   );
 }
 
-/** Installs into a private twin, so the original stays as it is and any number of runs can share it. */
+/**
+ * Installs into a private twin, so the original stays as it is and any number of runs can share it.
+ * @param {string} original
+ */
 async function installPlugin(original) {
   if (!fs.existsSync(path.join(original, 'bin/opensearch-dashboards'))) {
     throw new Error(`${original} is not a Dashboards distribution: it has no bin/opensearch-dashboards.`);
@@ -31,7 +42,7 @@ async function installPlugin(original) {
   const home = scratchFolder('dashboards');
   mirror(original, home, LEFT_EMPTY);
   fs.writeFileSync(path.join(home, 'config/opensearch_dashboards.yml'), '{}');
-  const { version } = JSON.parse(fs.readFileSync(path.join(home, 'package.json')));
+  const { version } = JSON.parse(fs.readFileSync(path.join(home, 'package.json'), 'utf8'));
   const zip = process.env.PLUGIN_ZIP || (await buildPluginZip(version, home));
   await run([
     path.join(home, 'bin/opensearch-dashboards-plugin'),
@@ -42,17 +53,19 @@ async function installPlugin(original) {
   return home;
 }
 
+/**
+ * @param {string} home
+ * @param {Record<string, string>} secrets
+ */
 function fillKeystore(home, secrets) {
+  /** @type {(args: string[], input?: string) => unknown} */
   const keystore = (args, input) =>
     execFileSync(path.join(home, 'bin/opensearch-dashboards-keystore'), [...args, ...ALLOW_ROOT], { input });
   keystore(['create']);
   for (const [name, value] of Object.entries(secrets)) keystore(['add', name, '--stdin'], value);
 }
 
-/**
- * `settings` are the plugin's, `hostSettings` are further ones of Dashboards, and `secrets` go into its keystore.
- * `index` holds the saved objects, apart from those of any other Dashboards.
- */
+/** @param {import('./standalone').HostOptions & DashboardsOptions} options */
 async function startDashboards(options) {
   const {
     opensearchUrl,

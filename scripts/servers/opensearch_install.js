@@ -62,6 +62,7 @@ async function installRelease(version) {
  */
 async function installOpenSearch(plugins = []) {
   const version = versionFor(plugins);
+  /** @type {string[]} */
   const zips = [];
   for (const name of plugins)
     zips.push(await mavenZip('org.opensearch.plugin', `opensearch-${name}`, `${version}.0`));

@@ -17,7 +17,9 @@ const installOpenSsh = () => condaEnvironment(`openssh-${VERSION}`, [`openssh=${
 async function startOpenSsh() {
   const prefix = await installOpenSsh();
   const folder = fs.realpathSync(scratchFolder('openssh'));
+  /** @param {string} name */
   const at = (name) => path.join(folder, name);
+  /** @param {string[]} args */
   const keygen = (...args) => run([path.join(prefix, 'bin/ssh-keygen'), ...args]);
   const passphrase = 'open sesame';
   await keygen('-t', 'ed25519', '-N', '', '-f', at('host'));
@@ -44,6 +46,7 @@ async function startOpenSsh() {
 
   const command = [path.join(prefix, 'bin/sshd'), '-D', '-E', at('log'), '-f', at('sshd_config')];
   // Its sessions last as long as their clients, and would hold pipes open after it has ended.
+  /** @type {import('child_process').StdioOptions} */
   const stdio = ['pipe', 'ignore', 'ignore'];
   const server = await service(
     () => new Child('OpenSSH', command, { cwd: folder, stdio, ...account }),

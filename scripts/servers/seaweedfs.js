@@ -14,12 +14,18 @@ const PORTS = PARTS.flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
 
 const installSeaweedFs = () => condaEnvironment(`seaweedfs-${VERSION}`, [`seaweedfs=${VERSION}`]);
 
-/** For `target` in the bucket, which is escaped already. */
+/**
+ * For `target` in the bucket, which is escaped already.
+ * @param {{ endpoint: string, bucket: string, credentials: import('aws4').Credentials }} address
+ * @param {string} method
+ * @param {string} target
+ * @param {string | Buffer} [body]
+ */
 function requestTo({ endpoint, bucket, credentials }, method, target, body) {
   const [{ host }, url] = [new URL(endpoint), `/${bucket}${target}`];
   const given = { 'content-type': 'application/octet-stream' };
   const { headers } = sign({ service: 's3', host, method, path: url, headers: given, body }, credentials);
-  return fetch(endpoint + url, { method, headers, body });
+  return fetch(endpoint + url, { method, headers: /** @type {Record<string, string>} */ (headers), body });
 }
 
 /**
@@ -36,6 +42,7 @@ async function startSeaweedFs() {
 
   // Asked for together, they differ.
   const numbers = await Promise.all(PORTS.map(() => freePort()));
+  /** @type {Record<string, string | number | boolean>} */
   const flags = {
     ...Object.fromEntries(PORTS.map((name, at) => [name, numbers[at]])),
     dir: folder,

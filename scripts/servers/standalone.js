@@ -5,8 +5,17 @@ const { scratchFolder } = require('../lib/cache');
 const { Child, freePort, service } = require('../lib/processes');
 const { inProject } = require('../lib/project');
 
+/**
+ * @typedef {object} HostOptions
+ * @property {string} opensearchUrl
+ * @property {string} [ca] The file of the authority that signed the cluster's certificate.
+ * @property {object} settings The product's.
+ * @property {number} [port] A free one is taken if it is busy.
+ */
+
 const CLI = [process.execPath, inProject('dist/cli.js')];
 
+/** @param {HostOptions} options */
 async function startStandalone({ opensearchUrl, ca, settings, port: wantedPort }) {
   const config = path.join(scratchFolder('serve'), 'config.json');
   fs.writeFileSync(config, JSON.stringify(settings));
