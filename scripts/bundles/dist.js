@@ -14,6 +14,7 @@ async function bundleWorker() {
   // Each package looks for its module beside its own code.
   const modules = [
     require.resolve('parquet-wasm/node/parquet_wasm_bg.wasm'),
+    require.resolve('roaring-wasm/index.wasm'),
     path.join(require.resolve('@bokuweb/zstd-wasm'), '../zstd.wasm'),
   ].map((file) => [`dist/${path.basename(file)}`, fs.readFileSync(file)]);
   return { ...worker, files: { ...Object.fromEntries(modules), ...worker.files } };

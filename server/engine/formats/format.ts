@@ -62,6 +62,12 @@ export interface Table {
   sample(rows: number, columns?: Selection['columns']): AsyncIterable<Batch>;
 }
 
+/** A column of a table whose schema is kept apart from its files. Its struct members are of this kind too. */
+export interface DeclaredColumn extends Column {
+  /** The name or the field id that files have for it. Default: its name. */
+  storedAs?: string | number;
+}
+
 export interface Opening {
   /** The file's own name. Its ending is a hint at the format. */
   name: string;
@@ -71,6 +77,8 @@ export interface Opening {
   limits: Limits;
   /** For a preview: a format that must read a file to know it reads only the start of a large one. */
   glance?: boolean;
+  /** For Parquet: the schema of the table that the file belongs to. */
+  declared?: DeclaredColumn[];
 }
 
 /** Bytes to batches. A format knows nothing of stores, and runs only in workers. */

@@ -1,7 +1,17 @@
 import type { InputFormat, ReadOptions } from '../../../common/formats';
 import type { Constant } from '../columns/schema';
+import type { DeclaredColumn } from '../formats/format';
+import type { DeletionVector } from './delta/deletion_vectors';
 import type { Processing } from './processing';
 import type { FileFacts, StoreAddress } from '../stores/store';
+
+/** What a Delta table says of one of its parts. */
+export interface DeltaPart {
+  columns: DeclaredColumn[];
+  vector?: DeletionVector;
+  /** The table has no data file. This part is a file of its log, and stands for its columns with no rows. */
+  empty?: boolean;
+}
 
 /** How a part is read. The caller sets `options`, and planning fills in the rest. */
 export interface ReadSettings {
@@ -15,8 +25,11 @@ export interface ReadSettings {
   identityOptions?: ReadOptions;
   /** The addresses of inferred columns that are read as they were written. */
   asText?: string[];
+  /** Set by the scan. */
+  delta?: DeltaPart;
 }
 
+/** Its stamp may say more than its file's: see stamps.ts. */
 export interface Part extends FileFacts {
   /** In the entry's store. */
   path: string;

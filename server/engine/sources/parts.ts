@@ -1,32 +1,56 @@
 /** Turns files into parts, each with its path in its data set and its partition values. */
 import { Problem } from '../../../common/problem';
-import type { Constant } from '../columns/schema';
 import type { Part } from './entry';
 import { childPath, contains, hasParquetExtension, isGeneratedPart } from '../stores/names';
-import { because } from '../stores/problems';
+import { because, unlessRefused } from '../stores/problems';
 import type { FileFacts, FileStat, Store } from '../stores/store';
-import { type LiveFiles, liveFiles } from './delta/table';
-import type { Membership, TableFolder } from './data_sets';
+import { type DeletionVector, readVector, type VectorPointer } from './delta/deletion_vectors';
+import { type DeltaTable, readTable } from './delta/table';
+import { DataSetFinder, type Membership, type TableFolder } from './data_sets';
 import { partitionValues } from './partitions';
+import { withRevision } from './stamps';
+
+/** A scan holds its parts' deletion vectors in memory. */
+const MOST_VECTOR_BYTES = 256 * 1024 * 1024;
 
 export class PartFactory {
-  private readonly tables = new Map<string, Promise<LiveFiles>>();
+  private readonly tables = new Map<string, Promise<DeltaTable>>();
+  private vectorBytes = 0;
 
   constructor(private readonly store: Store) {}
 
   async of(path: string, facts: FileFacts, membership?: Membership): Promise<Part> {
     const { segments = [], table } = membership ?? {};
-    const constants = table
-      ? await this.tableValues(table, segments)
-      : partitionValues(segments.slice(0, -1));
     const { bytes, modifiedAt, stamp } = facts;
-    return { path, bytes, modifiedAt, stamp, relativePath: segments.join('/'), constants };
+    const part = { path, bytes, modifiedAt, stamp, relativePath: segments.join('/') };
+    if (!table) return { ...part, constants: partitionValues(segments.slice(0, -1)) };
+
+    const { columns, files } = await this.read(table);
+    const file = files.get(pathInTable(table, segments));
+    if (!file) {
+      const cause = 'It lies in a Delta table that has removed it, or never added it.';
+      throw new Problem('bad_source', `${cause} To load it anyway, copy it out of the table's folder.`);
+    }
+    return {
+      ...part,
+      stamp: withRevision(stamp, file.revision),
+      constants: [...partitionValues(table.segments), ...file.constants],
+      read: { delta: { columns, vector: file.vector && (await this.readVector(table, file.vector)) } },
+    };
+  }
+
+  /** The stamp that `of` would give, with no deletion vector read. */
+  async stampOf({ stamp }: FileFacts, { segments, table }: Membership): Promise<string> {
+    const file = table && (await this.read(table)).files.get(pathInTable(table, segments));
+    return withRevision(stamp, file?.revision);
   }
 
   /** The table's live files under the folder that `membership` describes. */
   async *ofTable(table: TableFolder, membership: Membership): AsyncIterable<[Part, FileStat]> {
     const folder = pathInTable(table, membership.segments);
-    for (const file of (await this.liveFiles(table)).keys()) {
+    const delta = await this.read(table);
+    if (delta.files.size === 0 && !folder) yield await this.emptyPart(table, delta);
+    for (const file of delta.files.keys()) {
       if (!contains(folder, file)) continue;
       const path = childPath(table.path, file);
       const stat = await this.store.stat(path).catch((error) => {
@@ -50,14 +74,29 @@ export class PartFactory {
     return /^PAR[1E]$/.test(Buffer.from(start).toString());
   }
 
-  private async tableValues(table: TableFolder, segments: string[]): Promise<Constant[]> {
-    const values = (await this.liveFiles(table)).get(pathInTable(table, segments));
-    if (values) return [...partitionValues(table.segments), ...values];
-    const cause = 'It lies in a Delta table that has removed it, or never added it.';
-    throw new Problem('bad_source', `${cause} To load it anyway, copy it out of the table's folder.`);
+  private async emptyPart({ path, segments }: TableFolder, table: DeltaTable): Promise<[Part, FileStat]> {
+    const stat = await this.store.stat(childPath(path, table.lastLogFile));
+    const { bytes, modifiedAt, stamp } = stat;
+    const part = {
+      ...{ bytes, modifiedAt, stamp, path: childPath(path, table.lastLogFile) },
+      relativePath: [...segments, table.lastLogFile].join('/'),
+      constants: [
+        ...partitionValues(segments),
+        ...table.partitions.map(({ name, type }) => ({ name, type })),
+      ],
+      read: { delta: { columns: table.columns, empty: true } },
+    };
+    return [part, stat];
   }
 
-  private liveFiles({ format, path, stat, aboveRoot }: TableFolder): Promise<LiveFiles> {
+  private readVector(table: TableFolder, pointer: VectorPointer): Promise<DeletionVector> {
+    if ((this.vectorBytes += pointer.bytes) <= MOST_VECTOR_BYTES)
+      return readVector(this.store, table.path, pointer);
+    const cause = `The deletion vectors take over ${MOST_VECTOR_BYTES} bytes, which is the limit for one run.`;
+    throw new Problem('bad_source', `${cause} Pick fewer partitions, or purge the vectors (REORG TABLE).`);
+  }
+
+  private read({ format, path, stat, aboveRoot }: TableFolder): Promise<DeltaTable> {
     if (format !== 'Delta') {
       const cause = `${format} tables are not supported, and their files may hold deleted rows.`;
       throw new Problem('bad_source', `${cause} Export the table as Parquet.`);
@@ -67,10 +106,19 @@ export class PartFactory {
         'The root lies inside a Delta table, so it cannot see the log that says which files are live.';
       throw new Problem('bad_source', `${cause} Set the root to the table's folder, or above it.`);
     }
-    const files = this.tables.get(path) ?? liveFiles(this.store, path, stat.location);
-    this.tables.set(path, files);
-    return files;
+    const table = this.tables.get(path) ?? readTable(this.store, path, stat.location);
+    this.tables.set(path, table);
+    return table;
   }
+}
+
+/** The result gives the stamp that a scan would. A file whose table cannot be read has its own. */
+export function partStamps(store: Store): (path: string, stat: FileStat) => Promise<string> {
+  const [finder, parts] = [new DataSetFinder(store), new PartFactory(store)];
+  return async (path, stat) => {
+    const membership = await finder.membership(path, stat).catch(unlessRefused);
+    return (membership && (await parts.stampOf(stat, membership).catch(unlessRefused))) ?? stat.stamp;
+  };
 }
 
 function pathInTable(table: TableFolder, segments: string[]): string {

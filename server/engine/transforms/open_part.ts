@@ -14,6 +14,7 @@ import type { Table } from '../formats/format';
 import { asFolderText, withNotedTypes } from '../formats/partition_types';
 import { place, type Constant } from '../columns/schema';
 import { openStore } from '../stores';
+import { deltaOf, openDeltaPart } from '../sources/delta/part';
 import type { Part } from '../sources/entry';
 import type { OpenFile, StoreAddress } from '../stores/store';
 
@@ -33,6 +34,8 @@ async function openUnedited(
   limits: Limits,
 ): Promise<Omit<OpenPart, 'constants'>> {
   if (part.processing?.records) return { table: await openRecords(file) };
+  const delta = deltaOf(part);
+  if (delta) return openDeltaPart(file, delta, limits);
   const { name = posix.basename(part.path), options = {}, glance } = part.read ?? {};
   const key = digest(part.store, part.path, file.size, file.stamp);
   return openFormat(file, { name, key, options, limits, glance });

@@ -2,13 +2,10 @@ import fs from 'fs';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { join } from 'path';
 import { pathToFileURL } from 'url';
+import { add, commit, inlineVector, lines, logFile, protocol, remove } from '../../support/delta';
 import { FIXTURES, folderWith, link, outline, scanned, valuesOf } from './folders';
 
 const UUID = '80a083e8-7026-4e79-81be-64bd76c43a11';
-
-const protocol = (...readerFeatures) => ({ protocol: { minReaderVersion: 3, readerFeatures } });
-const add = (path, more = {}) => ({ add: { path, partitionValues: {}, ...more } });
-const remove = (path, more = {}) => ({ remove: { path, ...more } });
 
 function metaData(columns = {}, more = {}) {
   const fields = Object.entries(columns).map(([name, type]) => ({ name, type }));
@@ -18,9 +15,6 @@ function metaData(columns = {}, more = {}) {
 }
 
 const START = [protocol(), metaData()];
-const logFile = (version, ending) => `t/_delta_log/${String(version).padStart(20, '0')}.${ending}`;
-const lines = (actions) => actions.map((action) => JSON.stringify(action)).join('\n');
-const commit = (version, ...actions) => ({ [logFile(version, 'json')]: lines(actions) });
 
 function parquet(...actions) {
   const members = { add: ['path', 'stats'], remove: ['path'], metaData: ['schemaString'], sidecar: ['path'] };
@@ -164,10 +158,11 @@ test.each([
     "outside the table's folder",
     ['x', commit(0, ...START, add(path))],
   ]),
-  ['deletion vectors', [commit(0, ...START, add('a')), commit(1, add('a', vector), remove('a'))]],
+  ['not Z85', [commit(0, ...START, add('a')), commit(1, add('a', vector), remove('a'))]],
+  ['lists a twice', [commit(0, ...START, add('a')), commit(1, add('a', inlineVector([0])))]],
   [
-    'column mapping',
-    [commit(0, protocol(), metaData({}, { configuration: { 'delta.columnMapping.mode': 'id' } }))],
+    'column mapping by position',
+    [commit(0, protocol(), metaData({}, { configuration: { 'delta.columnMapping.mode': 'position' } }))],
   ],
   ['variant columns', [commit(0, protocol('variantType'), metaData({ v: 'variant' }))]],
   ['catalogManaged', [commit(0, protocol('catalogManaged'), metaData())]],

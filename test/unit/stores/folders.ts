@@ -3,7 +3,12 @@ import fs from 'fs';
 import { tmpdir } from 'os';
 import { dirname, join } from 'path';
 import { limits } from '../../../common/limits';
+import { fileIdentity } from '../../../server/engine/documents/ids';
+import { openStore } from '../../../server/engine/stores';
+import { openPart } from '../../../server/engine/transforms/open_part';
+import { read } from '../../../server/engine/worker/thread/read';
 import { scan } from '../../../server/engine/worker/thread/scan';
+import { rowsOf } from '../../support/reading';
 
 export const FIXTURES = join(__dirname, '../../fixtures');
 
@@ -48,3 +53,23 @@ export async function outline(...input: Parameters<typeof scanned>) {
 export const valuesOf = (part) => Object.fromEntries(part.constants.map(({ name, json }) => [name, json]));
 
 export const problem = (kind, text = '') => ({ kind, message: expect.stringContaining(text) });
+
+/** A scanned part as a load opens it. `use` gets its table. */
+export async function withTable({ store }, part, use) {
+  const file = await openStore(store).open(part.path);
+  try {
+    return await use((await openPart(file, { ...part, store }, limits.parse({}))).table);
+  } finally {
+    await file.close();
+  }
+}
+
+export const documentsOf = (entry, part = entry.parts[0]) =>
+  withTable(entry, part, async (table) => (await rowsOf(table)).lines.map((line) => JSON.parse(line)));
+
+/** The identity that a load gives a scanned part. */
+export async function identityOf({ store, parts: [part] }) {
+  let { events } = await read({ files: [{ store, part }], fields: [], limits: limits.parse({}) });
+  while (!events.at(-1)?.end) events = [...events, ...(await read()).events];
+  return events.at(-1).end.problem ?? fileIdentity(events.find(({ hash }) => hash).hash, part);
+}

@@ -28,7 +28,7 @@ export interface Leaf extends Storage, SchemaPosition {
 }
 
 /** A value at any depth. It is there, and not null, where the definition level reaches `definition`. */
-export type Shape = { name: string; definition: number } & (
+export type Shape = { name: string; id?: number; definition: number } & (
   | { kind: 'leaf'; leaf: Leaf }
   /** A list has one child. So has a map: the struct of key and value. */
   | { kind: 'struct' | 'list' | 'map'; children: Shape[] }
@@ -121,7 +121,10 @@ function storageOf(element: Struct): Storage {
 function fieldShape(node: Node): Shape {
   const { name, repeated, definition } = node;
   const shape = valueShape(node);
-  return repeated ? { kind: 'list', name, definition: definition - 1, children: [shape] } : shape;
+  const id = node.element.int(9);
+  return repeated
+    ? { kind: 'list', name, id, definition: definition - 1, children: [shape] }
+    : { ...shape, id };
 }
 
 /** One occurrence of a field. */

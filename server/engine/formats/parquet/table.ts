@@ -2,13 +2,13 @@
  * Parquet. The footer becomes columns; each column is then read page by page, in windows of bounded size,
  * with the levels giving the values their nesting.
  */
-import type { Limits } from '../../../../common/limits';
 import type { ByteSource } from '../../stores/store';
 import { check, located } from '../damage';
-import type { Format, Selection, Table } from '../format';
+import type { Format, Opening, Selection, Table } from '../format';
 import { PARTITION_NOTE } from '../partition_types';
 import { applyArrowTypes } from './arrow_types';
 import { BUDGET, type Budget } from './budget';
+import { applyDeclaredSchema } from './declared_schema';
 import { readFooter } from './footer';
 import { applyGeometryTypes } from './geometry';
 import { RowReader, type Scan } from './row_reader';
@@ -18,19 +18,20 @@ import { Statistics } from './statistics';
 
 export function parquet(budget = BUDGET): Format {
   return {
-    open: (source, { limits }) =>
-      open(source, limits, budget).catch((error) => Promise.reject(located(error, 'its footer'))),
+    open: (source, opening) =>
+      open(source, opening, budget).catch((error) => Promise.reject(located(error, 'its footer'))),
   };
 }
 
-async function open(file: ByteSource, limits: Limits, budget: Budget): Promise<Table> {
+async function open(file: ByteSource, { limits, declared }: Opening, budget: Budget): Promise<Table> {
   const footer = await readFooter(file, limits);
   const { source, groups, rows } = footer;
-  const { shapes, leaves } = readSchema(footer.schema, limits);
+  const { shapes: stored, leaves } = readSchema(footer.schema, limits);
   check(leaves.length > 0 || rows === 0, 'it counts rows but has no columns');
   const statistics = new Statistics(leaves, groups);
   applyArrowTypes(leaves, footer.note('ARROW:schema'));
   applyGeometryTypes(leaves, footer, statistics);
+  const shapes = declared ? applyDeclaredSchema(stored, declared) : stored;
 
   function scanOf(columns?: number[]): Scan {
     const chosen = columns?.map((index) => shapes[index]) ?? shapes;

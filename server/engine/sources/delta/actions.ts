@@ -20,6 +20,8 @@ const file = z.object({
       storageType: z.string().nullish(),
       pathOrInlineDv: z.string().nullish(),
       offset: z.number().nullish(),
+      sizeInBytes: z.number().min(0).nullish(),
+      cardinality: z.coerce.number().nullish(),
     })
     .nullish(),
 });
@@ -27,7 +29,8 @@ const file = z.object({
 const protocol = z.object({ minReaderVersion: z.number(), readerFeatures: z.array(z.string()).nullish() });
 
 const metaData = z.object({
-  schemaString: z.string(),
+  /** Delta Live Tables leaves it out of a table's first version. */
+  schemaString: z.string().nullish(),
   partitionColumns: z.array(z.string()).nullish(),
   configuration: textMap,
 });

@@ -13,8 +13,12 @@ export interface Snapshot {
   metadata: Metadata;
   /** The live files. Their paths are unescaped, and relative to the table where they lie inside it. */
   files: FileAction[];
+  /** Does the same to another path of the log. */
+  resolve(path: string): string;
+  lastLogFile: string;
 }
 
+const OUTSIDE = /^(\/|\.\.(\/|$)|[a-z][a-z\d+.-]*:\/)/i;
 const COMMIT = /^(\d{20})\.json$/;
 /** Classic, one of several parts (with their number), or named with a UUID. */
 const CHECKPOINT = /^(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10})|\.[\da-f-]{36})?\.(?:parquet|json)$/i;
@@ -34,7 +38,7 @@ export async function replay(store: Store, table: string, location: string): Pro
       const { add, remove, sidecar } = action;
       protocol = action.protocol ?? protocol;
       metadata = action.metaData ?? metadata;
-      if (add) files.set(keyOf(add, base), { ...add, path: pathOf(add, base) });
+      if (add) files.set(keyOf(add, base), { ...add, path: pathOf(add.path, base) });
       if (remove) files.delete(keyOf(remove, base));
       if (sidecar && !name.startsWith('_sidecars/')) {
         await apply(`_sidecars/${posix.basename(unescaped(sidecar.path))}`);
@@ -42,9 +46,24 @@ export async function replay(store: Store, table: string, location: string): Pro
     }
   }
 
-  for (const name of filesToReplay(children.map((child) => child.name))) await apply(name);
-  if (protocol && metadata) return { protocol, metadata, files: [...files.values()] };
-  throw new Problem('bad_source', `The Delta log has no ${protocol ? 'schema' : 'protocol version'}.`);
+  const names = filesToReplay(children.map((child) => child.name));
+  for (const name of names) await apply(name);
+  if (!protocol || !metadata?.schemaString)
+    throw new Problem('bad_source', `The Delta log has no ${protocol ? 'schema' : 'protocol version'}.`);
+  const resolve = (path: string) => pathOf(path, base);
+  return {
+    protocol,
+    metadata,
+    files: [...files.values()],
+    resolve,
+    lastLogFile: `_delta_log/${names.at(-1)}`,
+  };
+}
+
+export function expectInside(path: string): string {
+  if (!OUTSIDE.test(path)) return path;
+  const name = path.split('/').at(-1);
+  throw new Problem('bad_source', `The Delta log lists a file outside the table's folder: ${name}.`);
 }
 
 function filesToReplay(names: string[]): string[] {
@@ -93,8 +112,8 @@ function baseOf(location: string): Base {
   return { scheme, path: `${location.slice(origin.length)}/` };
 }
 
-function pathOf(file: FileAction, base: Base): string {
-  const path = unescaped(file.path.replace(base.scheme, ''));
+function pathOf(given: string, base: Base): string {
+  const path = unescaped(given.replace(base.scheme, ''));
   if (/^[a-z][a-z\d+.-]*:\//i.test(path)) return path;
   const normal = posix.normalize(path);
   return pathWithin(base.path, normal) ?? normal;
@@ -103,5 +122,5 @@ function pathOf(file: FileAction, base: Base): string {
 /** One commit can add a path with a new deletion vector and remove it with the old one, in either order. */
 function keyOf(file: FileAction, base: Base): string {
   const { storageType, pathOrInlineDv, offset } = file.deletionVector ?? {};
-  return [pathOf(file, base), storageType, pathOrInlineDv, offset].join('\0');
+  return [pathOf(file.path, base), storageType, pathOrInlineDv, offset].join('\0');
 }

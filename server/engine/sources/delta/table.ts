@@ -1,16 +1,28 @@
-/** Which files of a Delta table are live, provided that reading them plainly gives the table's rows. */
-import * as z from 'zod';
+/** A Delta table at its newest version: its schema, and its live files. */
 import { Problem } from '../../../../common/problem';
+import { digest } from '../../basics/digest';
 import type { Constant } from '../../columns/schema';
 import type { Store } from '../../stores/store';
-import type { Metadata } from './actions';
-import { replay, type Snapshot } from './log';
+import { locateVector, type VectorPointer } from './deletion_vectors';
+import { expectInside, replay } from './log';
 import { partitionReader } from './partition_values';
+import { schemaOf, type TableSchema, unsupported } from './schema';
 
-/** Partition values by path inside the table. */
-export type LiveFiles = Map<string, Constant[]>;
+export interface LiveFile {
+  constants: Constant[];
+  vector?: VectorPointer;
+  /** Changes when the log changes the file's rows or columns. Unset where it can change neither. */
+  revision?: string;
+}
 
-/** Reader features that need nothing from us, or whose actual use `featuresInUse` detects. */
+export interface DeltaTable extends TableSchema {
+  /** By path inside the table. */
+  files: Map<string, LiveFile>;
+  /** The newest file of the log, by its path inside the table. */
+  lastLogFile: string;
+}
+
+/** Variant columns themselves are refused by the schema. */
 const KNOWN_FEATURES = new Set([
   'columnMapping',
   'deletionVectors',
@@ -22,52 +34,26 @@ const KNOWN_FEATURES = new Set([
   'variantType',
 ]);
 const NEWEST_READER_VERSION = 3;
-const OUTSIDE = /^(\/|\.\.(\/|$)|[a-z][a-z\d+.-]*:\/)/i;
 
-const schema = z.object({ fields: z.array(z.object({ name: z.string(), type: z.unknown() })) });
-
-export async function liveFiles(store: Store, path: string, location: string): Promise<LiveFiles> {
+export async function readTable(store: Store, path: string, location: string): Promise<DeltaTable> {
   const snapshot = await replay(store, path, location);
-  const unsupported = featuresInUse(snapshot);
-  if (unsupported.length > 0) {
-    const cause = `The Delta table uses what is not supported: ${unsupported.join(', ')}.`;
-    throw new Problem('bad_source', `${cause} Export the table as Parquet.`);
-  }
-  const types = columnTypes(snapshot.metadata);
-  const readers = (snapshot.metadata.partitionColumns ?? []).map((name) =>
-    partitionReader(name, types.get(name)),
-  );
-  const files: LiveFiles = new Map();
-  for (const file of snapshot.files) {
-    if (OUTSIDE.test(file.path)) {
-      const name = file.path.split('/').at(-1);
-      throw new Problem('bad_source', `The Delta log lists a file outside the table's folder: ${name}.`);
-    }
-    files.set(
-      file.path,
-      readers.map((read) => read(file.partitionValues ?? {})),
-    );
-  }
-  return files;
-}
+  const { minReaderVersion, readerFeatures } = snapshot.protocol;
+  const unknown = (readerFeatures ?? []).filter((name) => !KNOWN_FEATURES.has(name.replace(/-preview$/, '')));
+  if (minReaderVersion > NEWEST_READER_VERSION) unknown.unshift(`reader version ${minReaderVersion}`);
+  if (unknown.length > 0) throw unsupported(unknown);
 
-function featuresInUse({ protocol, metadata, files }: Snapshot): string[] {
-  const { minReaderVersion, readerFeatures } = protocol;
-  const mapping = metadata.configuration?.['delta.columnMapping.mode'] ?? 'none';
-  return [
-    minReaderVersion > NEWEST_READER_VERSION && `reader version ${minReaderVersion}`,
-    String(mapping).toLowerCase() !== 'none' && 'column mapping (columnMapping)',
-    files.some((file) => file.deletionVector?.pathOrInlineDv) && 'deletion vectors (deletionVectors)',
-    /"(type|elementType|keyType|valueType)"\s*:\s*"variant"/.test(metadata.schemaString) &&
-      'variant columns (variantType)',
-    ...(readerFeatures ?? []).filter((name) => !KNOWN_FEATURES.has(name.replace(/-preview$/, ''))),
-  ].filter((name) => name !== false);
-}
-
-function columnTypes({ schemaString }: Metadata): Map<string, unknown> {
-  try {
-    return new Map(schema.parse(JSON.parse(schemaString)).fields.map(({ name, type }) => [name, type]));
-  } catch {
-    throw new Problem('bad_source', "The Delta table's schema is damaged.");
+  const schema = schemaOf(snapshot);
+  const readers = schema.partitions.map(partitionReader);
+  const mapping = schema.columns.some(({ storedAs }) => storedAs !== undefined) && digest(schema);
+  const files = new Map<string, LiveFile>();
+  for (const { path, partitionValues, deletionVector } of snapshot.files) {
+    if (files.has(path)) throw new Problem('bad_source', `The Delta log lists ${path} twice.`);
+    const vector = locateVector(deletionVector, snapshot.resolve);
+    files.set(expectInside(path), {
+      constants: readers.map((read) => read(partitionValues ?? {})),
+      vector,
+      revision: vector || mapping ? digest(vector, mapping) : undefined,
+    });
   }
+  return { ...schema, files, lastLogFile: snapshot.lastLogFile };
 }

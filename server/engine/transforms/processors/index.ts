@@ -7,6 +7,7 @@ import type { ProcessorSpec, ProcessorsConfig, ProcessorStep } from '../../../..
 import { slices } from '../../basics/batching';
 import type { tryLastEdit } from '../open_part';
 import type { Entry } from '../../sources/entry';
+import { hasRevision } from '../../sources/stamps';
 import { Scratch } from '../../stores/local/scratch';
 import { isOutage } from '../../stores/problems';
 import { compile } from '../expressions';
@@ -42,6 +43,10 @@ const PARTS_IN_JOB = 250;
 const NO_BYTES =
   'it works on rows, but a folder is to get the original bytes; give that destination a format';
 
+const NOT_ITS_BYTES =
+  'Its Delta table deletes rows or maps columns in it, so its bytes are not its rows. ' +
+  'Give folder destinations a format, and use only processors that work on rows.';
+
 const stepName = ({ type }: ProcessorStep, at: number) => `Processor ${at + 1} (${type})`;
 
 export class Processors {
@@ -65,6 +70,12 @@ export class Processors {
     const modules = custom.length > 0 ? await this.modules.list() : [];
     const used = modules.filter(({ spec }) => custom.some(({ type }) => type === spec.name));
     return Promise.all(used.map(({ file }) => readFile(file, 'utf8')));
+  }
+
+  /** Whether one of these steps works on a file's bytes, and not on its rows. */
+  async takeBytes(steps: ProcessorStep[]): Promise<boolean> {
+    const specs = steps.length > 0 ? await this.describe() : [];
+    return specs.some(({ name, takes }) => takes === 'content' && steps.some(({ type }) => type === name));
   }
 
   /** What is wrong with these steps. `needsBytes`: a folder gets the result as it is. */
@@ -101,6 +112,8 @@ export class Processors {
   ): Promise<Processed> {
     const faults = entry.problem ? [entry.problem] : await this.check(steps, { needsBytes });
     if (faults.length > 0) throw new Problem('bad_source', faults.join(' '));
+    if (entry.parts.some(hasRevision) && (needsBytes || (await this.takeBytes(steps))))
+      throw new Problem('bad_source', NOT_ITS_BYTES);
     const scratch = new Scratch();
     const recipe = createHash('sha256');
     let done = { entry, attributes: new Map(scope.attributes) };

@@ -9,7 +9,9 @@ import { createEncoder } from '../../documents/encoder';
 import { openPart } from '../../transforms/open_part';
 import { openStore } from '../../stores';
 import { openingAhead } from '../../stores/ahead';
+import { changesTo, deltaOf } from '../../sources/delta/part';
 import type { Part } from '../../sources/entry';
+import { fileStampOf } from '../../sources/stamps';
 import { piecesOf } from '../../stores/pieces';
 import { changedWhileRead, isOutage } from '../../stores/problems';
 import type { OpenFile, StoreAddress } from '../../stores/store';
@@ -40,13 +42,15 @@ const STEP_MS = 200;
 
 type Output = Pick<ReadEvent, 'chunk' | 'hash'>;
 
-async function* hash(file: OpenFile): AsyncIterable<Output> {
+async function* hash(file: OpenFile, part: FileTask['part'], limits: Limits): AsyncIterable<Output> {
   const sha256 = createHash('sha256');
   for await (const [offset, bytes] of piecesOf(file)) {
     sha256.update(bytes);
     release(bytes);
     if (offset > 0) yield {};
   }
+  const delta = deltaOf(part);
+  if (delta) sha256.update(await changesTo(file, delta, limits));
   yield { hash: sha256.digest('hex') };
 }
 
@@ -77,7 +81,7 @@ export function whileUnchanged(files: Array<{ store: StoreAddress; part: Pick<Pa
   return async function* <T>(at: number, use: (file: OpenFile) => AsyncIterable<T>): AsyncIterable<T> {
     const { store, part } = files[at];
     const unchanged = (stamp: string) => {
-      if (stamp !== part.stamp) throw changedWhileRead();
+      if (stamp !== fileStampOf(part)) throw changedWhileRead();
     };
     const file = await open(at);
     try {
@@ -96,7 +100,7 @@ async function* readAll(job: ReadJob): AsyncGenerator<ReadEvent> {
   for (const [file, { store, part, rows }] of job.files.entries()) {
     try {
       const outputs = withFile(file, (open) =>
-        rows ? encode(open, { store, part, rows }, job) : hash(open),
+        rows ? encode(open, { store, part, rows }, job) : hash(open, part, job.limits),
       );
       for await (const output of outputs) yield { file, ...output };
       yield { file, end: {} };

@@ -8,6 +8,7 @@ import { hasRealFolders, locationOf, originOf } from '../../stores/address';
 import type { Entry } from '../../sources/entry';
 import { childPath, compileFilter, isDraft, isHidden } from '../../stores/names';
 import { notAFolder, unlessMissing, unlessRefused } from '../../stores/problems';
+import { partStamps } from '../../sources/parts';
 import { Scanner, type ScanOptions } from '../../sources/scanner';
 import type { FileFacts, Folder, FileStat } from '../../stores/store';
 
@@ -74,12 +75,15 @@ export async function look(
   /** Links wait for the end, so that a file is found under its own path where the walk meets that too. */
   const links: Array<[string, FileStat]> = [];
 
+  const stampOf = partStamps(store);
+
   async function visit(path: string, place: FileStat): Promise<void> {
     if (met.has(place.location)) return;
     met.add(place.location);
     if (place.folder) return walk(path, place).catch((error) => note(path, error));
     if (!withinLimits(source, place)) return;
-    const { bytes, modifiedAt, stamp, location } = place;
+    const { bytes, modifiedAt, location } = place;
+    const stamp = await stampOf(posix.join(top.path, path), place);
     if (result.files.push({ path, bytes, modifiedAt, stamp, location }) <= limit) return;
     throw new Problem(
       'too_large',

@@ -5,6 +5,7 @@ import { join } from 'path';
 import { messageOf } from '../../../../../common/problem';
 import { bufferOf } from '../../../basics/bytes';
 import { openPart } from '../../open_part';
+import { fileStampOf } from '../../../sources/stamps';
 import { openStore } from '../../../stores';
 import type { Part } from '../../../sources/entry';
 import { piecesOf } from '../../../stores/pieces';
@@ -50,7 +51,7 @@ class Job {
     for (const [n, part] of parts.entries()) {
       const file = await openStore(store).open(part.path);
       try {
-        if (file.stamp !== part.stamp) throw new Error('the file changed while it was read');
+        if (file.stamp !== fileStampOf(part)) throw new Error('the file changed while it was read');
         results.push(await this.writing(`${n}`, (write) => use(file, write, part, n)));
       } catch (error) {
         throw part.relativePath ? at(part.relativePath, error) : error;
