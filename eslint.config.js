@@ -105,4 +105,18 @@ module.exports = defineConfig(
     files: ['test/**'],
     rules: { '@typescript-eslint/no-explicit-any': 'off' },
   },
+  {
+    files: ['test/**'],
+    ignores: ['test/support/needs/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            'MemberExpression[property.name=/^(skip|only|todo)$/] > .object[name=/^(describe|test|it)$/]',
+          message: 'Skip with needs(), so that the run says why.',
+        },
+      ],
+    },
+  },
 );

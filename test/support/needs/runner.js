@@ -3,7 +3,6 @@
  * What was missing, for the file or for a call of `needs()`, goes to the reporter with the result.
  */
 const fs = require('fs');
-const { createEmptyTestResult } = require('@jest/test-result');
 const runFile = require('jest-circus/runner').default;
 const { whyMissing } = require('./set_up');
 
@@ -17,8 +16,7 @@ module.exports = async (globalConfig, config, environment, runtime, file, ...res
   environment.global.hasPrerequisites = hasPrerequisites;
 
   const named = /@needs ([\w ]+)/.exec(fs.readFileSync(file, 'utf8'))?.[1].match(/\w+/g) ?? [];
-  const result = hasPrerequisites([...config.globals.folderNeeds, ...named])
-    ? await runFile(globalConfig, config, environment, runtime, file, ...rest)
-    : createEmptyTestResult();
-  return { ...result, missing };
+  const canRun = hasPrerequisites([...config.globals.folderNeeds, ...named]);
+  const chosen = canRun ? file : require.resolve('./skipped');
+  return { ...(await runFile(globalConfig, config, environment, runtime, chosen, ...rest)), missing };
 };
