@@ -62,6 +62,8 @@ export const planOptions = z.strictObject({
   timeZone: timeZone.optional(),
   /** By field key. */
   fields: fieldOverrides.optional(),
+  /** Adds `geo_point` fields, by name, each made of the columns with these keys. */
+  points: z.record(z.string().min(1), z.strictObject({ lat: z.string(), lon: z.string() })).optional(),
   /** As OpenSearch takes them. They win over what is inferred. */
   mappings: jsonObject.optional(),
   settings: jsonObject.optional(),

@@ -28,6 +28,8 @@ export interface Field {
   bytes?: 'text' | 'base64';
   /** The zone whose offset is added to timestamps that have none. Unset, they get no suffix. */
   timeZone?: string;
+  /** Set on a point that is no column itself: the columns that it is made of. */
+  point?: { latitude: Field; longitude: Field };
   /** The members of a struct, also where it sits in lists or is a map's value. */
   fields?: Field[];
 }
@@ -92,7 +94,7 @@ export interface PlanPreview {
   warnings: string[];
   /** Things worth knowing, such as files that share the index. */
   notices: string[];
-  /** Notices that an option answers. */
+  /** Notices as data: offers with their remedies, and sampled values that do not suit their field. */
   suggestions: Diagnostic[];
   /** What stops every file. */
   problems: Diagnostic[];

@@ -77,6 +77,7 @@ const PLAN = [
   option('--upsert', 'overwrite documents of the same id'),
   option('--pipeline <name>', 'an ingest pipeline'),
   repeatable('--type <column=type>', 'map a field as this type'),
+  repeatable('--point <name=lat,lon>', 'add a geo_point that is made of two columns'),
   option('--mappings <json|file>', 'mappings that win over the inferred ones'),
   option('--settings <json|file>', 'settings of a new index'),
   ...DOCUMENTS,

@@ -1,4 +1,5 @@
 /** Remedies as the flags of the command line. */
+import type { PlanOptions } from '../../common/options';
 import { type Notice, type Remedy, textOf } from '../../common/problem';
 import { flagOf } from '../../common/wording';
 
@@ -13,6 +14,10 @@ const shellWord = (text: string) =>
   /^[\w.,:=/@%+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
 function asFlag({ option, field, value = '…' }: Remedy): string {
+  if (option === 'points') {
+    const points = Object.entries(value as Required<PlanOptions>['points']);
+    return points.map(([name, { lat, lon }]) => `--point ${shellWord(`${name}=${lat},${lon}`)}`).join(' ');
+  }
   const flag = FLAGS[option] ?? flagOf(option);
   if (option === 'include') return `${flag} ${shellWord(field ?? '')}`;
   if (value === true || option === 'operation') return flag;

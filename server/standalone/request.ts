@@ -20,6 +20,7 @@ export interface RequestOptions extends ReadOptions {
   pipeline?: string;
   timeZone?: string[];
   type?: string[];
+  point?: string[];
   rename?: string[];
   exclude?: string[];
   mappings?: string;
@@ -31,6 +32,12 @@ function pair(option: string, text: string): [string, string] {
   const at = text.lastIndexOf('=');
   if (at < 0) throw new Problem('invalid', `${option} takes COLUMN=VALUE, not "${text}".`);
   return [text.slice(0, at), text.slice(at + 1)];
+}
+
+function pointOption(text: string) {
+  const [, name, lat, lon] = /^([^=]+)=([^,]+),(.+)$/.exec(text) ?? [];
+  if (!name) throw new Problem('invalid', `--point takes NAME=LATITUDE,LONGITUDE, not "${text}".`);
+  return [name, { lat, lon }];
 }
 
 async function jsonOption(option: string, value?: string): Promise<unknown> {
@@ -83,6 +90,7 @@ export async function requestOf(paths: string[], given: RequestOptions): Promise
     pipeline,
     timeZone: timeZone.find((text) => !text.includes('=')),
     fields: fields.size > 0 ? Object.fromEntries(fields) : undefined,
+    points: given.point && Object.fromEntries(given.point.map(pointOption)),
     mappings: await jsonOption('--mappings', given.mappings),
     settings: await jsonOption('--settings', given.settings),
   };

@@ -58,7 +58,7 @@ test('long entries for an existing flat_object are announced', async () => {
 });
 
 test.each([
-  ['words', 'prose', 'keyword', 'text', 'k'],
+  ['words', 'prose', 'text', 'text', 'k'],
   ['prose', 'words', 'text', 'base64', 'aw=='],
 ])('after %s, %s fits and is written the same way', async (first, second, type, bytes, mapKey) => {
   const index = newName();

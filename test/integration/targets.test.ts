@@ -65,7 +65,7 @@ describe('an existing index', () => {
   test.each([
     [{ mappings: { _source: { enabled: false } } }, /_source disabled/],
     [{ mappings: { _routing: { required: true } } }, /requires a routing value/],
-    [{ settings: { 'index.mapping.total_fields.limit': 4 } }, /need 5 fields.*total_fields.limit is 4/],
+    [{ settings: { 'index.mapping.total_fields.limit': 4 } }, /need 6 fields.*total_fields.limit is 4/],
     [{ settings: { 'index.mapping.depth.limit': 1 } }, /need 2 levels.*depth.limit is 1/],
   ])('%j stops the plan', async (body, problem) => {
     expect((await planFor(await create(body), [EVENTS])).messages).toEqual([expect.stringMatching(problem)]);
@@ -74,22 +74,23 @@ describe('an existing index', () => {
   test('takes what fits to the last field, and keeps its settings and objects', async () => {
     const user = { type: 'nested', include_in_parent: true };
     const index = await create({
-      settings: { 'index.mapping.total_fields.limit': 5 },
+      settings: { 'index.mapping.total_fields.limit': 6 },
       mappings: { properties: { user } },
     });
     const before = (await stateOf(index)).settings;
     const group = await planFor(index, [EVENTS], { settings: { refresh_interval: '5s' } });
-    expect(group.notices.join()).toMatch(/4 new fields.*not applied/);
+    expect(group.notices.join()).toMatch(/4 new fields/);
+    expect(group.entries[0].notices).toEqual([expect.stringMatching(/^Not applied.*index.refresh_interval/)]);
     expect((await prepare(group)).created).toBe(false);
     const { mappings, settings } = await stateOf(index);
     expect(settings).toEqual(before);
     expect(mappings.properties).toMatchObject({
       size: { type: 'double' },
-      user: { ...user, properties: { name: { type: 'keyword' } } },
+      user: { ...user, properties: { name: { type: 'text' } } },
     });
   });
 
-  test('a file that it would bend does not keep out the next', async () => {
+  test('a file that it would alter does not keep out the next', async () => {
     const { fileProblems } = await planFor(await create({ mappings: n('long') }), [TEXT, FRACTIONS, WHOLE]);
     expect(fileProblems).toEqual([
       expect.stringMatching(/string.*long/),
@@ -102,16 +103,19 @@ describe('an existing index', () => {
     expect((await load(await create({ mappings: n('double') }), [WHOLE])).rejected).toEqual([]);
   });
 
-  test('strings that OpenSearch cannot read as dates are rejected one by one', async () => {
+  test('strings that are mostly no dates stay out of a date field', async () => {
     const index = await create({ mappings: { properties: { label: { type: 'date' } } } });
-    await load(index, ['cases/strings.parquet']);
-    expect(await count(index, { term: { label: '2017-01-01' } })).toBe(1);
+    expect((await planFor(index, ['cases/strings.parquet'])).fileProblems[0]).toMatch(/does not take 5 of 6/);
   });
 
   test('a mapped type cannot be overridden, but the column can be renamed', async () => {
     const index = await create({ mappings: n('long') });
     expect((await planFor(index, [FRACTIONS], { fields: { n: { type: 'double' } } })).problems).toEqual([
-      { field: 'n', message: expect.stringMatching(/cannot become double: it is long/) },
+      {
+        code: 'invalid_choice',
+        field: 'n',
+        message: expect.stringMatching(/cannot become double: it is long/),
+      },
     ]);
     await load(index, [FRACTIONS], { fields: { n: { name: 'm' } } });
     expect(await count(index, { term: { m: 1.9 } })).toBe(1);
@@ -213,7 +217,7 @@ describe('templates', () => {
     const index = await withTemplate({ mappings: { dynamic_templates } });
     expect((await planFor(index, [EVENTS])).fileProblems[0]).toMatch(/"size" \(float64\).*float field/);
     await load(index, [EVENTS], { fields: { size: { type: 'double' } } });
-    expect((await stateOf(index)).mappings.properties.user.properties.name).toEqual({
+    expect((await stateOf(index)).mappings.properties.user.properties.name).toMatchObject({
       type: 'text',
       meta: { from: 'name' },
     });

@@ -87,6 +87,8 @@ const LABELS: Record<Option, string> = {
   schema: 'Avro schema',
 };
 
+export const isReadOption = (option: string): option is Option => option in LABELS;
+
 /** With no option set, there is no `read` at all. */
 const optionsOf = ({ value = {}, onChange }: ReadOptionsPart) =>
   membersOf<ReadOptions>({

@@ -100,7 +100,7 @@ export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedP
 /** An id is a single value: no container, and inside no list or map. */
 function possibleIds(fields: Plan['fields']): string[] {
   return flatten(fields)
-    .filter(({ field }) => !['list', 'map', 'struct'].includes(field.type.kind))
+    .filter(({ field }) => !field.point && !['list', 'map', 'struct'].includes(field.type.kind))
     .filter(({ parents }) => parents.every(({ type }) => type.kind === 'struct'))
     .map(({ field }) => field.key);
 }

@@ -80,7 +80,11 @@ export function FieldsSection({
                 aria-label={`Load ${row.field.key}`}
                 checked={!cell(row).disabled}
                 disabled={!row.parents.every(included)}
-                onChange={({ target }) => overrides.setField(row.field.key, { include: target.checked })}
+                onChange={({ target }) =>
+                  row.field.point
+                    ? overrides.removePoint(row.field.key)
+                    : overrides.setField(row.field.key, { include: target.checked })
+                }
               />
             ),
           },
@@ -134,7 +138,7 @@ function Name({ field, overrides, disabled }: CellProps) {
         fullWidth
         spellCheck={false}
         aria-label={`Name of ${field.key}`}
-        disabled={disabled}
+        disabled={disabled || field.point !== undefined}
         value={emptied ? '' : (overrides.ofField(field.key).name ?? field.name)}
         onBlur={() => setEmptied(false)}
         onChange={({ target }) => {

@@ -13,6 +13,7 @@ export interface Overrides {
   set(change: PlanOptions): void;
   ofField(key: string): FieldOverride;
   setField(key: string, change: FieldOverride): void;
+  removePoint(name: string): void;
 }
 
 export function overridesOf(planKey: string, draft: Draft, changeDraft: ChangeDraft): Overrides {
@@ -27,6 +28,10 @@ export function overridesOf(planKey: string, draft: Draft, changeDraft: ChangeDr
     options,
     set,
     ofField,
+    removePoint(name) {
+      const { [name]: _, ...points } = options.points ?? {};
+      set({ points: Object.keys(points).length > 0 ? points : undefined });
+    },
     setField: (key, change) => set({ fields: { ...options.fields, [key]: { ...ofField(key), ...change } } }),
   };
 }

@@ -54,7 +54,11 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
           <Message key={warning} tone="warning" title={warning} />
         ))}
         {suggestions.map((diagnostic) => (
-          <DiagnosticMessage key={diagnostic.message} tone="primary" {...{ diagnostic, run, overrides }} />
+          <DiagnosticMessage
+            key={diagnostic.message}
+            tone={diagnostic.remedies ? 'primary' : 'warning'}
+            {...{ diagnostic, run, overrides }}
+          />
         ))}
         {notices.length === 1 && <Message tone="primary" title={notices[0]} />}
         {notices.length > 1 && <Message tone="primary" title="Worth knowing" points={notices} />}

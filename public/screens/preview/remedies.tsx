@@ -1,10 +1,9 @@
 /** A diagnostic as a message: a button for each remedy with a value, and a form field for each without. */
 import React from 'react';
-import { loadRequest, readOptions } from '../../../common/options';
 import type { Diagnostic, Remedy } from '../../../common/problem';
 import { Grid, membersOf } from '../../components/form/fields';
 import type { Part } from '../../components/form/fields';
-import { ReadField } from '../../components/form/read_fields';
+import { isReadOption, ReadField } from '../../components/form/read_fields';
 import { Stack } from '../../components/layout';
 import { Message } from '../../components/message';
 import type { Action, Tone } from '../../components/message';
@@ -16,14 +15,14 @@ export interface Editable {
   overrides: Overrides;
 }
 
-const isReadOption = (option: string): option is keyof typeof readOptions.shape =>
-  option in readOptions.shape;
+/** The options that hold for every plan of a load. */
+const OF_RUN: string[] = ['filter', 'recursive', 'onChange', 'allowShrink'];
 
 function apply({ option, field, value }: Remedy, { run, overrides }: Editable): void {
   const change = { [option]: value };
   if (field !== undefined) overrides.setField(field, change);
   else if (isReadOption(option)) run.onChange({ ...run.value, read: { ...run.value.read, ...change } });
-  else if (option in loadRequest.shape) run.onChange({ ...run.value, ...change });
+  else if (OF_RUN.includes(option)) run.onChange({ ...run.value, ...change });
   else overrides.set(change);
 }
 

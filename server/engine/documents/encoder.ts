@@ -13,6 +13,7 @@ import { columnFinder, writerFor } from './values';
 import { constantSource } from './values/constants';
 import { childSource, structWriter, type Source } from './values/containers';
 import { asText } from './values/maps';
+import { pointSource } from './values/points';
 import type { Context, Write, Writer } from './writer';
 
 export interface EncoderOptions {
@@ -48,11 +49,19 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
   const positionOf = columnFinder(columns);
   const needed = fields
     .filter((field) => field.include || field === idPath[0])
+    .flatMap((field) => (field.point ? Object.values(field.point) : field))
     .flatMap((field) => positionOf(field) ?? [])
+    .filter((position, at, all) => all.indexOf(position) === at)
     .sort((a, b) => a - b);
   const batchColumns = new Map(needed.map((position, inBatch) => [position, inBatch]));
 
   const sourceOf = (field: Field, context: Context, choose: typeof writerFor): Source | undefined => {
+    if (field.point) {
+      const [lat, lon] = [field.point.latitude, field.point.longitude].map((axis) =>
+        sourceOf(axis, { field: axis, limits }, choose),
+      );
+      return lat && lon && pointSource(lat, lon);
+    }
     const position = positionOf(field);
     if (position !== undefined) {
       return childSource(batchColumns.get(position)!, choose(columns[position].type, context));

@@ -1,4 +1,5 @@
 /** What a plan asks the cluster besides the target itself. A loader's role may lack the right to any of it. */
+import type { Knn } from '../plan/vectors';
 import { apiPath, type Cluster, type Request } from './cluster';
 import { ClusterError } from './errors';
 
@@ -38,14 +39,17 @@ export async function readPipeline(
     : undefined;
 }
 
-/** Where the user may not list plugins, vectors are assumed: the cluster will say if it has none. */
-export async function hasVectors(cluster: Cluster): Promise<boolean> {
+/** Where the user may not list plugins, a recent k-NN plugin is assumed: the cluster will say if it has none. */
+export async function readKnn(cluster: Cluster): Promise<Knn> {
   const plugins = await unlessForbidden(
-    cluster.send<Array<{ component: string }>>({
+    cluster.send<Array<{ component: string; version: string }>>({
       method: 'GET',
       path: '/_cat/plugins',
-      query: { format: 'json', h: 'component' },
+      query: { format: 'json', h: 'component,version' },
     }),
   );
-  return plugins === 'forbidden' || plugins.some(({ component }) => component === 'opensearch-knn');
+  if (plugins === 'forbidden') return 'derives';
+  const plugin = plugins.find(({ component }) => component === 'opensearch-knn');
+  if (!plugin) return 'absent';
+  return parseInt(plugin.version) < 3 ? 'present' : 'derives';
 }

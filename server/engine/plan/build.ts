@@ -1,24 +1,30 @@
 /** Builds a plan, with its problems and notices. */
 import type { Field, Json, Plan } from '../../../common/plan';
-import type { Diagnostic } from '../../../common/problem';
+import type { Diagnostic, Notice } from '../../../common/problem';
 import { typeName } from '../../../common/values';
 import { allFields, missingPaths } from './field_tree';
 import { type PlanInput, planFields } from './fields';
 import { bytesRecord } from './mapper';
 import { asJson, flatSettings, pathsOf, propertiesOf } from './mappings';
-import { targetNotices, zoneNotices } from './notices';
-import { isOursToCreate, originOf, type Target } from './target';
+import { ignoredOptions, rewriteWarnings, targetNotices, zoneNotices } from './notices';
+import { planPoints, pointOffers } from './points';
+import { isOursToCreate, type Target } from './target';
 import { exceededLimits, targetProblems } from './target_rules';
+import { vectorSettings } from './vectors';
 
 export interface Draft {
   plan: Plan;
   problems: Diagnostic[];
-  notices: string[];
+  notices: Notice[];
+  /** What the report of a load repeats for each file, since not every load has a preview. */
+  warnings: string[];
 }
 
 export function buildPlan(input: PlanInput): Draft {
-  const { options, target } = input;
-  const { fields, problems, notices } = planFields(input);
+  const { options, target, knn } = input;
+  const { fields: columns, problems, notices } = planFields(input);
+  const points = planPoints(columns, options, target);
+  const fields = [...columns, ...points.added];
   const { id, operation = 'create', pipeline, mappings: given = {}, settings = {} } = options;
   const { properties: _, ...rootOptions } = given;
   const ours = isOursToCreate(target);
@@ -31,12 +37,8 @@ export function buildPlan(input: PlanInput): Draft {
     settings: ours ? flatSettings(settings) : {},
   };
   if (ours) {
-    if ([...added.values()].some(({ type }) => type === 'knn_vector')) plan.settings['index.knn'] ??= true;
+    Object.assign(plan.settings, vectorSettings(added, { ...target.settings, ...plan.settings }, knn));
     notices.push(...raiseLimits(plan, target));
-  } else if (Object.keys({ ...settings, ...rootOptions }).length > 0) {
-    notices.push(
-      `Your settings and index-wide mapping options are not applied: ${originOf(target)} keeps its own.`,
-    );
   }
 
   const stops = [...idProblems(plan), ...targetProblems(plan, target)].map((message) => ({
@@ -45,8 +47,14 @@ export function buildPlan(input: PlanInput): Draft {
   }));
   return {
     plan,
-    problems: [...problems, ...stops],
-    notices: [...targetNotices(plan, target), ...notices, ...zoneNotices(fields)],
+    problems: [...problems, ...points.problems, ...stops],
+    notices: [
+      ...targetNotices(plan, target),
+      ...notices,
+      ...zoneNotices(fields),
+      ...pointOffers(columns, options),
+    ],
+    warnings: [...(ours ? [] : ignoredOptions(options, target)), ...rewriteWarnings(plan, target)],
   };
 }
 

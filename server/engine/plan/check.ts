@@ -17,6 +17,7 @@ import {
 import { ancestorsOf } from './names';
 import { addressOf, innermostType, joinPath, membersOf, place } from '../columns/schema';
 import { originOf, type Target } from './target';
+import { DERIVED_SOURCE, isAlteredByRewrite, rewritesSource } from './vectors';
 
 export interface Finding extends Omit<Mismatch, 'why'> {
   field: Field;
@@ -35,8 +36,11 @@ export function checker(plan: Plan, target: Target): (schema: Column[]) => Findi
   const root = { ...target.mappings, ...plan.mappings };
   const settings = { ...target.settings, ...plan.settings };
   const origin = originOf(target);
+  const rewrites = rewritesSource(paths, settings);
 
-  function blocker(field: Field, path: string): string | undefined {
+  function blocker(field: Field, path: string, type: ValueType): string | undefined {
+    if (rewrites && !hasMappedMembers(field) && isAlteredByRewrite(type, field.mapping))
+      return `would lose digits: ${origin} rebuilds _source from its vectors. Use an index with ${DERIVED_SOURCE} set to false, as a load creates one`;
     const dots = ancestorsOf(path).slice(ancestorsOf(path).length - ancestorsOf(field.name).length);
     for (const ancestor of dots) {
       const { type: found = 'object' } = paths.get(ancestor) ?? {};
@@ -90,7 +94,7 @@ export function checker(plan: Plan, target: Target): (schema: Column[]) => Findi
         const repeated = parent?.repeated || type.kind === 'list';
         const column = `Column "${field.key}" (${typeName(type)})`;
 
-        const blocked = blocker(field, path) ?? shapeClash(type, field);
+        const blocked = blocker(field, path, type) ?? shapeClash(type, field);
         if (blocked) {
           findings.push({ kind: 'lossy', field, address, message: `${column} ${blocked}.` });
           continue;

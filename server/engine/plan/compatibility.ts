@@ -21,13 +21,14 @@ export interface Values extends Omit<Column, 'name'>, Pick<Field, 'bytes'> {
 
 /** Lucene's longest term is 32,766 bytes, and a character takes up to four. */
 export const KEYWORD_CHARACTERS = 8191;
+export const KEYWORD = { type: 'keyword', ignore_above: KEYWORD_CHARACTERS };
 
 const partial = (why: string): Mismatch => ({ kind: 'partial', why });
 const lossy = (why: string): Mismatch => ({ kind: 'lossy', why });
 const WRONG_TYPE = lossy('it is not made for such values');
 
 const STRING_TYPES = new Set(['keyword', 'text', 'match_only_text', 'wildcard', 'search_as_you_type']);
-const INTEGER_RANGES = new Map<string, [bigint, bigint]>([
+export const INTEGER_RANGES = new Map<string, [bigint, bigint]>([
   ['byte', rangeOf(8, true)],
   ['short', rangeOf(16, true)],
   ['integer', rangeOf(32, true)],
@@ -152,6 +153,7 @@ function checkString(mapping: Mapping): Mismatch | undefined {
   }
   if (isIntegerType(mapping) || FLOAT_TYPES.has(mapping.type))
     return lossy('it holds numbers, and these are text. Codes need an index that maps them as keyword');
+  if (mapping.type === 'ip' && isOn(mapping.ignore_malformed)) return undefined;
   const parsed = /^(ip|geo_point|geo_shape|xy_point|xy_shape|constant_keyword|completion|version|join)$/;
   if (parsed.test(mapping.type)) return partial(`values that are no valid ${mapping.type}`);
   return mapping.type === 'token_count' || mapping.type === 'icu_collation_keyword' ? undefined : WRONG_TYPE;
@@ -219,8 +221,10 @@ function checkNumber(type: NumberType, values: Values, mapping: Mapping): Mismat
     return 10 ** (digits - scale) * factor <= 2 ** 53 ? undefined : rounded;
   }
   if (mapping.type === 'knn_vector' && values.type.kind === 'list' && type.kind === 'float') {
-    const wholeFloats = (mapping.data_type ?? 'float') === 'float' && type.bits <= 32;
-    return wholeFloats ? partial(`lists of other than ${mapping.dimension} finite numbers`) : rounded;
+    // Doubles are searched as floats, and the document keeps every digit.
+    return (mapping.data_type ?? 'float') === 'float'
+      ? partial(`lists of other than ${mapping.dimension} finite numbers`)
+      : rounded;
   }
   if (mapping.type.startsWith('date') && type.kind === 'integer') {
     const counts = /^epoch_\w+$|^(basic_date|yyyyMMdd)$/.test(String(mapping.format));

@@ -1,6 +1,7 @@
 /** Turns a schema into a plan's fields: their names, mappings and ways of writing. */
 import type { FieldOverride, PlanOptions } from '../../../common/options';
-import type { Field, PlanPreview } from '../../../common/plan';
+import type { Field } from '../../../common/plan';
+import type { Diagnostic, Notice } from '../../../common/problem';
 import { type Column, typeName } from '../../../common/values';
 import { hasMappedMembers } from './field_tree';
 import { mismatch } from './compatibility';
@@ -18,7 +19,9 @@ import {
   scalarsOf,
   typesWithin,
 } from '../columns/schema';
-import type { Target } from './target';
+import { isOn } from './mappings';
+import { isOursToCreate, originOf, type Target } from './target';
+import { isVector, type Knn, VECTOR_LENGTH } from './vectors';
 
 export interface PlanInput {
   /** Merged over the plan's files. */
@@ -26,8 +29,7 @@ export interface PlanInput {
   profiles: Profiles;
   options: PlanOptions;
   target: Target;
-  /** Whether the cluster has `knn_vector`. */
-  hasVectors: boolean;
+  knn: Knn;
 }
 
 interface Parent {
@@ -43,9 +45,11 @@ interface Parent {
 
 type Member = PlacedColumn & { key: string; override: FieldOverride; include: boolean };
 
-export function planFields({ schema, profiles, options, target, hasVectors }: PlanInput) {
-  const problems: PlanPreview['problems'] = [];
-  const notices: string[] = [];
+export function planFields({ schema, profiles, options, target, knn }: PlanInput) {
+  const problems: Diagnostic[] = [];
+  const notices: Notice[] = [];
+  const hasVectors = knn !== 'absent';
+  const takesVectors = isOursToCreate(target) || isOn(target.settings['index.knn']);
   const keys = keysOf(schema);
   const overrides = new Map(Object.entries(options.fields ?? {}));
   const mapper = new Mapper(target, options);
@@ -64,6 +68,7 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Pl
     const path = joinPath(parent.path, name);
     const zone = override.timeZone ?? parent.timeZone;
     const column: ColumnInfo = {
+      name: member.name,
       type,
       fitsLong,
       profile: profiles.get(address) ?? emptyProfile(),
@@ -75,7 +80,10 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Pl
     const field: Field = {
       ...{ key, column: member.name, occurrence, name, renamed, type, mapping, reason, bytes },
       include: parent.include && member.include,
-      choices: decided.by === 'index' || parent.cover ? [] : choicesFor({ ...column, bytes }, hasVectors),
+      choices:
+        decided.by === 'index' || parent.cover
+          ? []
+          : choicesFor({ ...column, bytes }, hasVectors && takesVectors),
       timeZone: column.timeZone,
     };
 
@@ -83,6 +91,15 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Pl
       const messages = [problem, overrideProblem(decided, member, column)];
       for (const message of messages)
         if (message) problems.push({ code: 'invalid_choice', message, field: key });
+      const isEmbedding = field.choices.includes('knn_vector') && column.profile.longestList >= VECTOR_LENGTH;
+      if (isEmbedding && decided.by === 'default' && mapping.type !== 'knn_vector') {
+        notices.push({
+          code: 'vector_offer',
+          message: `"${key}" holds lists of ${column.profile.longestList} numbers, as embeddings do.`,
+          field: key,
+          remedies: [{ label: 'Search it by k-NN', option: 'type', field: key, value: 'knn_vector' }],
+        });
+      }
       if (mapping.type === 'flat_object' && column.profile.longestEntry > FLAT_ENTRY_BYTES) {
         notices.push(
           `"${key}" has very long entries. A flat_object rejects the row of one over 32,766 bytes.`,
@@ -118,6 +135,10 @@ export function planFields({ schema, profiles, options, target, hasVectors }: Pl
     if (mapping.type === 'knn_vector' && !hasVectors) {
       return `"${key}" cannot become knn_vector: the cluster has no k-NN plugin.`;
     }
+    if (mapping.type === 'knn_vector' && !takesVectors)
+      return `"${key}" cannot become knn_vector: ${originOf(target)} lacks index.knn, which only a new index can get.`;
+    if (override.type === 'knn_vector' && !isVector(column))
+      return `"${key}" cannot become knn_vector: that needs lists of floats, all of one length up to 16,000.`;
     // A pipeline may convert the values, which is checked for each file.
     const loss = options.pipeline ? undefined : mismatch({ ...column, bytes }, mapping, target.settings);
     const certain = loss?.kind === 'lossy' && !loss.clearedBy;

@@ -1,10 +1,12 @@
 /** A column's default mapping, and the mapping for a type that the user chose. */
 import { FIELD_TYPES, type FieldType } from '../../../common/options';
 import { elementType, typeName, type ValueType } from '../../../common/values';
-import { isIntegerType, isStringType, KEYWORD_CHARACTERS, mismatch, type Values } from './compatibility';
+import { isIntegerType, isStringType, KEYWORD, mismatch, type Values } from './compatibility';
 import { type Mapping, UNMAPPED } from './mappings';
 import type { Profile } from './profile';
-import { holdsOnlyLongs, isFloatList } from '../columns/schema';
+import { holdsAddresses, inferString } from './strings';
+import { isVector, VECTOR_LENGTH, vectorParameters } from './vectors';
+import { holdsOnlyLongs } from '../columns/schema';
 
 export interface Decision {
   mapping: Mapping;
@@ -12,17 +14,14 @@ export interface Decision {
 }
 
 export interface ColumnInfo extends Values {
+  name: string;
   profile: Profile;
   timeZone?: string;
 }
 
-/** Phrases that are longer on average are prose, which nobody sorts or groups by. */
-const PHRASE_CHARACTERS = 64;
-const VECTOR_LENGTH = 32;
 /** A flat_object makes one Lucene term of path and value, and has no `ignore_above`. The rest is for the path. */
 export const FLAT_ENTRY_BYTES = 31_000;
 
-const KEYWORD = { type: 'keyword', ignore_above: KEYWORD_CHARACTERS };
 const decide = (mapping: Mapping, reason: string): Decision => ({ mapping, reason });
 
 export function infer(column: ColumnInfo): Decision {
@@ -67,18 +66,23 @@ export function infer(column: ColumnInfo): Decision {
     case 'uuid':
       return as('keyword', 'UUIDs, matched whole.');
     case 'string':
-      if (!type.dates) return inferString(column.profile);
-      // That is known of these files only. Other text in a later one must not cost its row.
+      // Other text in a later file must not cost its row.
+      if (holdsAddresses(column.profile, column.name))
+        return decide(
+          { type: 'ip', ignore_malformed: true, fields: { keyword: KEYWORD } },
+          'IP addresses: searched by range, and as text by .keyword.',
+        );
+      if (!type.dates) return inferString(column.profile, column.name);
       return decide(
         { ...mappingAs('date', column), ignore_malformed: true },
         'ISO 8601 dates, kept as written.',
       );
     case 'json':
-      return inferJson(type.holds, column.profile);
+      return inferJson(type.holds, column);
     case 'bytes': {
       if (column.bytes === 'base64')
         return as('binary', 'Bytes not known to be text: kept as base64, not searched.');
-      const { mapping, reason } = inferString(column.profile);
+      const { mapping, reason } = inferString(column.profile, column.name);
       return decide(mapping, `Bytes whose sample is all printable UTF-8. ${reason}`);
     }
     case 'geometry':
@@ -113,14 +117,17 @@ function inferFloat(type: 'float' | 'double', column: ColumnInfo): Decision {
   );
 }
 
-function inferJson(holds: Extract<ValueType, { kind: 'json' }>['holds'], profile: Profile): Decision {
+function inferJson(
+  holds: Extract<ValueType, { kind: 'json' }>['holds'],
+  { profile, name }: ColumnInfo,
+): Decision {
   if (holds === 'numbers')
     return decide(
       { type: 'double', ignore_malformed: true },
       'Searched as a double. The document keeps every digit.',
     );
   if (holds === 'scalars') {
-    const { mapping, reason } = inferString(profile);
+    const { mapping, reason } = inferString(profile, name);
     return decide(mapping, `Values of several types, kept as written and searched as strings. ${reason}`);
   }
   if (holds === 'objects' && profile.longestEntry <= FLAT_ENTRY_BYTES)
@@ -129,15 +136,6 @@ function inferJson(holds: Extract<ValueType, { kind: 'json' }>['holds'], profile
     { type: 'object', enabled: false },
     'No mapping takes all of these values: kept, not searched.',
   );
-}
-
-function inferString({ texts, phrases, phraseLength }: Profile): Decision {
-  const both = { type: 'text', fields: { keyword: KEYWORD } };
-  if (texts === 0) return decide(both, 'The sample shows no values: searched by word, grouped by .keyword.');
-  if (phrases === 0) return decide(KEYWORD, 'Tokens with no spaces: matched, sorted and grouped whole.');
-  if (phraseLength / phrases > PHRASE_CHARACTERS && phrases * 2 >= texts)
-    return decide({ type: 'text' }, 'Prose: searched by word.');
-  return decide(both, 'Short phrases: searched by word, sorted and grouped by .keyword.');
 }
 
 /** Where the type holds only some of the values, OpenSearch is told to reject the others and alter none. */
@@ -163,7 +161,7 @@ function parametersOf(chosen: FieldType, type: ValueType, column: ColumnInfo): o
     case 'date':
     case 'date_nanos':
       // The default format would read the number 2024 as a year, and the string "20240229" as milliseconds.
-      if (type.kind === 'integer') return { format: 'epoch_millis' };
+      if (type.kind === 'integer') return { format: epochFormat(column.profile) };
       if (type.kind === 'string') return { format: 'strict_date_optional_time' };
       return chosen === 'date' && canPassLastDate(type, column.timeZone) && { ignore_malformed: true };
     case 'geo_point':
@@ -174,10 +172,21 @@ function parametersOf(chosen: FieldType, type: ValueType, column: ColumnInfo): o
         ...(column.repeated && { doc_values: false }),
       };
     case 'knn_vector':
-      return { dimension: column.profile.longestList };
+      return vectorParameters(column.profile);
     default:
       return false;
   }
+}
+
+/** As seconds this is the year 5138, and as milliseconds 1973. */
+const FIRST_EPOCH_MILLIS = 1e11;
+
+function epochFormat({ values }: Profile): string {
+  const sizes = values.map((value) => Math.abs(Number(value))).filter((size) => size > 0);
+  if (sizes.length > 0 && sizes.every((size) => /^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$/.test(String(size))))
+    return 'basic_date';
+  const small = sizes.filter((size) => size < FIRST_EPOCH_MILLIS).length;
+  return small * 2 > sizes.length ? 'epoch_second' : 'epoch_millis';
 }
 
 /** A date holds 64 bits of milliseconds. Only seconds, or milliseconds moved by a zone, reach further. */
@@ -196,8 +205,4 @@ export function choicesFor(column: ColumnInfo, hasVectors: boolean): FieldType[]
     const loss = mismatch({ ...column, bytes: undefined }, mappingAs(type, column));
     return loss?.kind !== 'lossy' || (loss.clearedBy !== undefined && type === 'double');
   });
-}
-
-function isVector({ type, profile }: Pick<ColumnInfo, 'type' | 'profile'>): boolean {
-  return isFloatList(type) && profile.shortestList === profile.longestList;
 }

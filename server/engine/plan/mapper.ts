@@ -1,7 +1,6 @@
 /** Decides a field's mapping. In order of precedence: an existing index, the user, a template, the data. */
 import type { FieldOverride, PlanOptions } from '../../../common/options';
 import type { Field, Json } from '../../../common/plan';
-import { elementType } from '../../../common/values';
 import { dynamicMapping } from './dynamic_templates';
 import { bytesFormOf } from './compatibility';
 import { type Decision, infer, mappingAs, type ColumnInfo, withoutCoercion } from './infer';
@@ -15,6 +14,12 @@ export interface FieldMapping extends Decision, Pick<Field, 'bytes'> {
   /** The type that the user asked for. */
   requested?: string;
 }
+
+const NUMBERS_AS = new Map<unknown, string>([
+  ['epoch_second', ' By their size, the numbers are seconds since 1970.'],
+  ['epoch_millis', ' By their size, the numbers are milliseconds since 1970.'],
+  ['basic_date', ' The numbers are read as year, month and day.'],
+]);
 
 /** In `_meta`: how bytes are written where their mapping cannot say, as in a flat_object. Later files follow it. */
 const BYTES_RECORD = 'parquet_ingest_bytes';
@@ -75,9 +80,8 @@ export class Mapper {
     if (given)
       return { mapping: withoutCoercion(given, column), reason: 'Given in the mappings.', by: 'user' };
     if (type) {
-      const counted = type.startsWith('date') && elementType(column.type).kind === 'integer';
-      const reason = `Your choice.${counted ? ' Numbers are read as milliseconds since 1970.' : ''}`;
-      return { mapping: mappingAs(type, column), reason, by: 'user' };
+      const mapping = mappingAs(type, column);
+      return { mapping, reason: `Your choice.${NUMBERS_AS.get(mapping.format) ?? ''}`, by: 'user' };
     }
     return { ...(theirs ?? this.forNewField(path, column)), by: 'default' };
   }

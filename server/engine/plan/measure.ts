@@ -2,7 +2,7 @@
 import { isUtf8 } from 'buffer';
 import { type Data, DataType, makeVector, type RecordBatch } from 'apache-arrow';
 import type { ValueType } from '../../../common/values';
-import { addText, isNumeral, type Profile, profileAt, type Profiles } from './profile';
+import { addText, addValue, isNumeral, type Profile, profileAt, type Profiles } from './profile';
 import { isFloatList, place, type PlacedColumn } from '../columns/schema';
 
 /** `texts` are measured on a sample. `extremes` are cheap enough for a scan of every row. */
@@ -42,6 +42,8 @@ export function measure(
       if (measurement === 'texts') addTexts(profile, span, type);
     } else if (measurement === 'texts') {
       if (type.kind === 'string' || type.kind === 'bytes') addTexts(profileAt(profiles, address), span, type);
+      else if (['integer', 'float', 'decimal'].includes(type.kind))
+        addNumbers(profileAt(profiles, address), span, type);
     } else if (type.kind === 'integer') {
       addMagnitudes(profileAt(profiles, address), span);
     } else if (type.kind === 'float') {
@@ -97,6 +99,13 @@ function addTexts(profile: Profile, span: Span, type: ValueType): void {
     addText(profile, text);
     const decoded = typeof value === 'string' || isUtf8(value);
     if (type.kind === 'bytes' && (!decoded || /[^\P{Cc}\t\n\r]/u.test(text))) profile.unprintable++;
+  }
+}
+
+function addNumbers(profile: Profile, span: Span, type: ValueType): void {
+  for (const value of valuesOf<number | bigint>(span)) {
+    const number = type.kind === 'decimal' && type.scale !== 0 ? Number(`${value}e${-type.scale}`) : value;
+    if (!addValue(profile, String(number))) return;
   }
 }
 

@@ -3,6 +3,10 @@ import type { Constant } from '../columns/schema';
 import { addressOf } from '../columns/schema';
 
 export interface Profile {
+  /** Sampled strings and numbers as text, cut short. None is empty. */
+  values: string[];
+  /** Set where the values come from the names of partition folders. */
+  partition?: boolean;
   /** Strings and byte strings that are not empty. */
   texts: number;
   /** Those of more than one word, and their total length. */
@@ -30,6 +34,7 @@ export type Profiles = Map<string, Profile>;
 
 export function emptyProfile(): Profile {
   return {
+    values: [],
     texts: 0,
     phrases: 0,
     phraseLength: 0,
@@ -66,6 +71,8 @@ export function addProfiles(total: Profiles, more: Profiles): void {
   for (const [address, profile] of more) {
     const sum = profileAt(total, address);
     for (const count of COUNTS) sum[count] += profile[count];
+    profile.values.forEach((value) => addValue(sum, value));
+    sum.partition ||= profile.partition;
     sum.shortestList = Math.min(sum.shortestList, profile.shortestList);
     sum.longestList = Math.max(sum.longestList, profile.longestList);
     sum.longestEntry = Math.max(sum.longestEntry, profile.longestEntry);
@@ -79,10 +86,21 @@ export const isNumeral = (text: string) => /^(?!\d{4}$)-?\d+(\.\d*)?$/.test(text
 /** White space, or a run of a script that puts none between its words. */
 const WORD_BREAK = /\S\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}|[、。，]/u;
 
+export const isPhrase = (text: string) => WORD_BREAK.test(text.slice(0, 1000));
+
+const MOST_VALUES = 2000;
+const VALUE_CHARACTERS = 100;
+
+/** Returns whether there was room for it. */
+export function addValue({ values }: Profile, text: string): boolean {
+  return values.length < MOST_VALUES && values.push(text.slice(0, VALUE_CHARACTERS)) > 0;
+}
+
 export function addText(profile: Profile, text: string): void {
   if (text === '') return;
   profile.texts++;
-  if (!WORD_BREAK.test(text.slice(0, 1000))) return;
+  addValue(profile, text);
+  if (!isPhrase(text)) return;
   profile.phrases++;
   profile.phraseLength += text.length;
 }
@@ -94,6 +112,7 @@ export function constantProfiles(constants: Constant[]): Profiles {
     const value: unknown = JSON.parse(json);
     if (type.kind === 'integer' && value !== null) profile.magnitude = BigInt(json.replace('-', ''));
     if (typeof value !== 'string') continue;
+    profile.partition = true;
     addText(profile, value);
     if (isNumeral(value)) profile.numerals++;
   }

@@ -77,7 +77,7 @@ export class PlanValidator {
   }
 
   /** Whether a pipeline's processors mention the field, and so may give it another type. */
-  private isProcessed(name: string): boolean {
+  isProcessed(name: string): boolean {
     const word = new RegExp(`(?<!\\w)${JSON.stringify(name).slice(1, -1).replace(/\W/g, '\\$&')}(?!\\w|":)`);
     return this.pipelines.some(({ definition = '' }) => word.test(definition));
   }

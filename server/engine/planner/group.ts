@@ -2,25 +2,36 @@
 import { setImmediate } from 'timers/promises';
 import type { PlanOptions } from '../../../common/options';
 import type { Plan } from '../../../common/plan';
-import type { Diagnostic } from '../../../common/problem';
+import type { Diagnostic, Notice } from '../../../common/problem';
 import type { Column, ValueType } from '../../../common/values';
 import { groupBy } from '../basics/collections';
 import { digest } from '../basics/digest';
 import type { Cluster } from '../opensearch/cluster';
 import { describeTarget } from '../opensearch/target';
-import { hasVectors, readPipeline } from '../opensearch/target_reads';
+import { readKnn, readPipeline } from '../opensearch/target_reads';
 import type { Draft } from '../plan/build';
 import type { Finding } from '../plan/check';
 import { mappedFields } from '../plan/field_tree';
 import { indexNameProblem } from '../plan/index_name';
+import { isOn, pathsOf } from '../plan/mappings';
 import { mergeSchemas } from '../columns/merge';
 import { addProfiles, profileAt, type Profiles } from '../plan/profile';
 import { addressOf, isFloatList, keysOf, place, typesWithin } from '../columns/schema';
 import { type Target, unknownTarget } from '../plan/target';
 import { PlanValidator, type Pipeline, pipelineNames } from '../plan/validator';
+import { DERIVED_SOURCE, type Knn } from '../plan/vectors';
 import type { Thread } from '../worker/pool';
 import { wantedAsText } from './as_text';
-import { blame, type Inspector, type PartFile, type PlannedEntry, spreadOf } from './inspector';
+import { checkSamples } from './sampled_values';
+import {
+  addNotice,
+  blame,
+  type Inspector,
+  MOST_SAMPLED_FILES,
+  type PartFile,
+  type PlannedEntry,
+  spreadOf,
+} from './inspector';
 
 export interface PlannedGroup {
   /** The index name before this plan's own override. */
@@ -34,7 +45,7 @@ export interface PlannedGroup {
   entries: PlannedEntry[];
   /** What stops every entry. */
   problems: Diagnostic[];
-  notices: string[];
+  notices: Notice[];
 }
 
 interface Job {
@@ -72,15 +83,16 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
     if (found) pipelines.push({ name, ...found });
     else problems.push({ code: 'unknown_pipeline', message: `There is no ingest pipeline "${name}".` });
   }
-  const draft = await planner.plan(target, pipelines);
+  const { warnings, ...draft } = await planner.plan(target, pipelines);
+  for (const planned of entries) warnings.forEach((warning) => addNotice(planned, warning));
   return { ...group, ...draft, target, problems: [...problems, ...draft.problems] };
 }
 
-function shapingOf({ timeZone, pipeline, fields = {} }: PlanOptions): string {
+function shapingOf({ timeZone, pipeline, fields = {}, points }: PlanOptions): string {
   const choices = Object.entries(fields)
     .filter(([, field]) => field.name ?? field.timeZone ?? field.include === false)
     .map(([key, field]) => digest(key, field.name, field.timeZone, field.include === false));
-  return digest(timeZone, pipeline, choices.sort());
+  return digest(timeZone, pipeline, choices.sort(), ...(points ? [points] : []));
 }
 
 /** Text or bytes, a map, or a list of floats: what its type alone cannot map. */
@@ -100,7 +112,7 @@ function holdsLongEntries(type: ValueType): boolean {
 class GroupPlanner {
   private readonly profiles: Profiles = new Map();
   private readonly scannedMaps = new Set<string>();
-  private vectors?: boolean;
+  private knn?: Knn;
 
   constructor(private readonly job: Job) {}
 
@@ -114,19 +126,26 @@ class GroupPlanner {
     const chosen = spreadOf(files);
     const addresses = new Set<string>();
     const seen = new Set<Column[]>();
+    const given = pathsOf(this.job.options.mappings ?? {});
     for (const file of [...chosen, ...files.filter(({ rows }) => rows > 0)]) {
       if (seen.has(file.schema)) continue;
       seen.add(file.schema);
       await setImmediate();
       const before = addresses.size;
       const keys = keysOf(file.schema);
+      const typed = [...keys].flatMap(([address, key]) =>
+        this.overrideOf(key)?.type || given.has(key) ? address : [],
+      );
       for (const { type, address } of place(file.schema)) {
-        if (needsSample(type) && this.overrideOf(keys.get(address))?.include !== false)
-          addresses.add(address);
+        const isWanted = needsSample(type) || typed.some((inner) => inner.startsWith(address));
+        if (isWanted && this.overrideOf(keys.get(address))?.include !== false) addresses.add(address);
       }
-      if (addresses.size > before && chosen.length < 24 && !chosen.includes(file)) chosen.push(file);
+      if (addresses.size > before && chosen.length < MOST_SAMPLED_FILES && !chosen.includes(file))
+        chosen.push(file);
     }
-    if (addresses.size > 0) await this.job.inspector.sample(chosen, [...addresses], this.profiles);
+    if (addresses.size === 0) return;
+    for (const profiles of (await this.job.inspector.sample(chosen, [...addresses])).values())
+      addProfiles(this.profiles, profiles);
   }
 
   async settleGuesses(target: Target): Promise<void> {
@@ -149,14 +168,19 @@ class GroupPlanner {
         profiles: this.profiles,
         options,
         target,
-        hasVectors: await this.hasVectors(schema),
+        knn: await this.knnFor(schema, target),
       };
+      // A data stream takes no setting from a plan, so it gets the cluster's default.
+      if (target.kind === 'new_data_stream' && input.knn === 'derives')
+        target.settings[DERIVED_SOURCE] ??= target.settings['index.knn'];
       const build = () => thread.call('buildPlan', input);
       let draft = await build();
       if (cluster && (await this.scanMaps(draft.plan, files))) draft = await build();
 
       const validator = new PlanValidator(draft.plan, target, pipelines);
       if (draft.problems.length === 0) await this.excludeLossy(merged, validator);
+      if (draft.problems.length === 0 && this.live().length === files.length)
+        await checkSamples(merged, this.job.inspector, { ...input, plan: draft.plan, validator });
       const left = this.live().length;
       if (left === files.length) for (const [file, conflict] of conflicts) blame(file, conflict);
       // With no file left, the plan stays, so that the user can leave out or rename what is in the way.
@@ -222,13 +246,15 @@ class GroupPlanner {
     return { code: 'column_conflict', message, field };
   }
 
-  private async hasVectors(schema: Column[]): Promise<boolean> {
+  /** The cluster is asked only where the answer matters. */
+  private async knnFor(schema: Column[], { settings }: Target): Promise<Knn> {
     const { cluster, options } = this.job;
-    if (!cluster) return true;
+    if (!cluster) return 'derives';
     const matters =
-      JSON.stringify(options).includes('knn_vector') ||
+      JSON.stringify(options).includes('knn') ||
+      isOn(settings['index.knn']) ||
       schema.some(({ type }) => typesWithin(type).some(isFloatList));
-    return matters && (this.vectors ??= await hasVectors(cluster));
+    return matters ? (this.knn ??= await readKnn(cluster)) : 'absent';
   }
 
   /** One long entry would cost its row, so a sample is not enough to choose `flat_object`. */

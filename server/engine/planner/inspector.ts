@@ -35,6 +35,8 @@ export interface PartFile {
 const FILES_IN_JOB = 250;
 const MOST_NOTICES = 20;
 const SAMPLED_FILES = 8;
+/** With those that are added for a column that the others lack. */
+export const MOST_SAMPLED_FILES = 24;
 /** A scan is cut into jobs of about this much of its files. A glance takes one short one. */
 const SCAN_BYTES = 128 * 1024 * 1024;
 const GLANCE = { bytes: 8 * 1024 * 1024, rows: 200_000 };
@@ -137,14 +139,19 @@ export class Inspector {
   }
 
   /** Samples the top-level columns at `addresses`. */
-  async sample(files: PartFile[], addresses: string[], profiles: Profiles): Promise<void> {
-    const requests = files.map((file) => ({ ...addressOfFile(file), addresses, share: 1 / files.length }));
-    const outcomes = await this.isolated(requests, (some) =>
-      this.thread.callUntil(this.signal, 'sampleProfiles', some, this.limits),
-    );
-    outcomes.forEach((outcome, at) =>
-      'value' in outcome ? addProfiles(profiles, outcome.value) : blame(files[at], outcome.problem),
-    );
+  async sample(files: PartFile[], addresses: string[]): Promise<Map<PartFile, Profiles>> {
+    const found = new Map<PartFile, Profiles>();
+    const share = 1 / Math.min(files.length, MOST_SAMPLED_FILES);
+    for (const some of slices(files, MOST_SAMPLED_FILES, () => 1)) {
+      const requests = some.map((file) => ({ ...addressOfFile(file), addresses, share }));
+      const outcomes = await this.isolated(requests, (each) =>
+        this.thread.callUntil(this.signal, 'sampleProfiles', each, this.limits),
+      );
+      outcomes.forEach((outcome, at) =>
+        'value' in outcome ? found.set(some[at], outcome.value) : blame(some[at], outcome.problem),
+      );
+    }
+    return found;
   }
 
   /** Reads all of the top-level columns at `addresses`, or at a `glance` only their start. */
@@ -176,7 +183,7 @@ export class Inspector {
       return await job(items);
     } catch (error) {
       if (this.signal?.aborted || !(error instanceof Problem) || isOutage(error)) throw error;
-      if (items.length === 1) return [{ problem: error.message }];
+      if (items.length === 1) return [{ problem: error.diagnostic }];
       const half = Math.ceil(items.length / 2);
       return [
         ...(await this.isolated(items.slice(0, half), job)),

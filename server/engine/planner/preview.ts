@@ -54,7 +54,7 @@ function readingNotices(entries: PlannedEntry[]): Notice[] {
     for (const text of [...(owner.notices ?? []), ...(owner.estimated ? [GLANCED] : [])])
       addToGroup(owners, text, owner);
   return [...owners].slice(0, MOST_NOTICES).map(([text, some]) => {
-    const where = entries.length === 1 ? '' : `${listed(some.map(({ entry }) => entry.path))}: `;
+    const where = entries.length === some.length ? '' : `${listed(some.map(({ entry }) => entry.path))}: `;
     const suggestion = some[0].suggestions?.get(text);
     return suggestion ? { ...suggestion, message: where + suggestion.message } : where + text;
   });

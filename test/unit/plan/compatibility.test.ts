@@ -32,7 +32,8 @@ test.each([
   [STRING, { type: 'alias', path: 'other' }, 'lossy'],
   [plain('boolean'), { type: 'long' }, 'lossy'],
   [list(float(32)), { type: 'knn_vector', dimension: 3 }, 'partial'],
-  [list(float(64)), { type: 'knn_vector', dimension: 3 }, 'lossy'],
+  [list(float(64)), { type: 'knn_vector', dimension: 3 }, 'partial'],
+  [list(float(32)), { type: 'knn_vector', dimension: 3, data_type: 'byte' }, 'lossy'],
   [SHAPE, { type: 'geo_point' }, 'partial'],
   [list(plain('null')), { type: 'long' }, undefined],
 ])('%j into %j: %s', (type, mapping, kind) => expect(mismatch({ type }, mapping)?.kind).toBe(kind));

@@ -29,7 +29,7 @@ test.each([
   ['cases/times', 'date date date date keyword long'],
   ['cases/strings', 'text binary'],
   ['cases/nested', 'object object long flat_object'],
-  ['cases/duckdb', 'keyword keyword keyword'],
+  ['cases/duckdb', 'keyword keyword text'],
   ['cases/geoparquet', 'geo_point'],
   ['plans/shapes', 'geo_shape'],
 ])('%s is mapped as %s', async (name, types) => {
@@ -42,8 +42,8 @@ test.each([
 test('the sample chooses how strings, bytes and float lists are searched', async () => {
   const keyword = { type: 'keyword', ignore_above: 8191 };
   const { field } = await planOne(['plans/extremes.parquet', 'plans/words.parquet']);
-  expect([field('s').mapping, field('b').mapping, field('m').bytes]).toEqual([keyword, keyword, 'text']);
-  for (const key of ['phrase', 'no_text'])
+  expect(field('m').bytes).toBe('text');
+  for (const key of ['s', 'b', 'phrase', 'no_text'])
     expect(field(key).mapping).toEqual({ type: 'text', fields: { keyword } });
   expect(field('vector').mapping).toMatchObject({ type: 'float', index: false, doc_values: false });
   expect((await planOne(['plans/prose.parquet'])).field('s').mapping).toEqual({ type: 'text' });

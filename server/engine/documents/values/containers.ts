@@ -8,7 +8,7 @@ import { rowTooLarge, type Context, type Write, type Writer } from '../writer';
 const NULL = new Literal('null');
 
 /** Where a value comes from: given the data of the struct that holds it, whether it is there, and its writer. */
-export type Source = (struct: Data) => { presence: Validity; write: Write };
+export type Source = (struct: Data) => { presence: Pick<Validity, 'has'>; write: Write };
 
 export function childSource(position: number, writer: Writer): Source {
   return ({ children }) => ({

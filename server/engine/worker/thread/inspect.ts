@@ -1,15 +1,13 @@
 /** The jobs that look into files for a plan. Each takes many files, and answers for each one alone. */
 import { parse } from 'lossless-json';
-import type { ReadOptions } from '../../../../common/formats';
 import type { Limits } from '../../../../common/limits';
 import type { Field, FieldSummary } from '../../../../common/plan';
-import { Problem } from '../../../../common/problem';
+import { type Diagnostic, Problem } from '../../../../common/problem';
 import type { Column } from '../../../../common/values';
 import type { Chunk } from '../../documents/chunk';
 import { createEncoder } from '../../documents/encoder';
 import type { Batch } from '../../columns/batch';
 import type { Table } from '../../formats/format';
-import { AmbiguousInput } from '../../formats/ambiguous_input';
 import { openPart, type OpenPart } from '../../transforms/open_part';
 import { measure } from '../../plan/measure';
 import { constantProfiles } from '../../plan/profile';
@@ -24,7 +22,7 @@ export interface FileAddress extends Pick<Part, 'path' | 'constants' | 'processi
   store: StoreAddress;
 }
 
-export type Outcome<Value> = { value: Value } | { problem: string; settledBy?: keyof ReadOptions };
+export type Outcome<Value> = { value: Value } | { problem: Diagnostic };
 
 /** A plan of thousands of columns takes too long for the host's thread. */
 export { buildPlan } from '../../plan/build';
@@ -54,10 +52,7 @@ async function eachTable<File extends FileAddress, Value>(
       }
     } catch (error) {
       if (!(error instanceof Problem) || isOutage(error)) throw error;
-      outcomes.push({
-        problem: error.message,
-        ...(error instanceof AmbiguousInput && { settledBy: error.option }),
-      });
+      outcomes.push({ problem: error.diagnostic });
     }
   }
   return outcomes;
