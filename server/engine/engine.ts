@@ -171,7 +171,7 @@ export class Engine {
     return this.inTurn(() => this.workers.use(work));
   }
 
-  private async find(user: string, request: LoadRequest, thread: Thread) {
+  async find(user: string, request: LoadRequest, thread: Thread) {
     const places = await this.places.placesOf(request.sources, user);
     const found = await findEntries(places, request, this.places, this.config.limits, thread);
     return [...found.keys()];

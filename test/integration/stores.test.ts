@@ -54,7 +54,7 @@ test('convert reads from one root and writes to another', async () => {
   const partitioned = () => convert('from:rows.parquet', '--out', 'to:days', '--partition-by', 'day');
   expect((await partitioned()).code).toBe(0);
   expect((await partitioned()).stderr).toContain('new or empty folder');
-  expect((await convert('to:x', '--out', 'to:x/more.ndjson')).stderr).toContain('lies in it');
+  expect((await convert('to:x', '--out', 'to:x/more.ndjson')).stderr).toContain('lies in the folder');
   expect((await convert('to:x/all.ndjson', '--out', 'from:a.ndjson')).stderr).toContain('writableRoots');
   expect(await to.files()).toEqual(['days/day=a/rows.ndjson', 'days/day=b/rows.ndjson', 'x/all.ndjson']);
 });

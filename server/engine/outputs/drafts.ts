@@ -7,6 +7,12 @@ import { factsOf } from '../stores/local/facts';
 import type { KnownFile } from '../stores/store';
 import type { OutputChunk } from './chunk';
 
+export interface DraftFile {
+  /** Its partition's folder, or empty. */
+  folder: string;
+  file: KnownFile;
+}
+
 export class Drafts {
   bytes = 0;
   readonly folders = new Set<string>();
@@ -31,9 +37,14 @@ export class Drafts {
     }
   };
 
-  async fileIn(folder: string): Promise<KnownFile> {
-    const path = posix.join(folder, this.name);
-    const { stamp } = factsOf(await stat(join(this.directory, path), { bigint: true }));
-    return { store: { kind: 'local', directory: this.directory }, path, stamp };
+  files(): Promise<DraftFile[]> {
+    const store = { kind: 'local', directory: this.directory } as const;
+    return Promise.all(
+      [...this.folders].map(async (folder) => {
+        const path = posix.join(folder, this.name);
+        const { stamp } = factsOf(await stat(join(this.directory, path), { bigint: true }));
+        return { folder, file: { store, path, stamp } };
+      }),
+    );
   }
 }

@@ -3,17 +3,15 @@ import { posix } from 'path';
 import { messageOf, Problem } from '../../../common/problem';
 import { causeOf } from '../basics/system_errors';
 import { openStore } from '.';
-import { draftName } from './names';
+import { isSameFile } from './overlap';
 import { piecesOf } from './pieces';
-import { changedWhileRead, unlessMissing } from './problems';
-import type { ByteSource, Folder, KnownFile, OpenFile, FileStat, Store, StoredFile } from './store';
+import { changedWhileRead } from './problems';
+import type { Folder, KnownFile, OpenFile, Store, StoredFile } from './store';
 
 /** What to do when other content has the name. */
 export type IfTaken = 'fail' | 'replace' | 'skip';
 /** `already_there`: the name held this very content. `skipped`: it holds other content, which stays. */
 export type Delivered = 'written' | 'already_there' | 'skipped';
-
-const NOTHING: ByteSource = { size: 0, read: async () => new Uint8Array() };
 
 async function opened<T>(store: Store, path: string, use: (file: OpenFile) => Promise<T>): Promise<T> {
   const file = await store.open(path);
@@ -36,26 +34,6 @@ async function explained<T>(action: string, work: () => Promise<T>): Promise<T> 
   }
 }
 
-/**
- * Two roots can reach one folder under names that show nothing of it: through another host name, user, mount or
- * protocol. So a mark is put beside one file, and looked for beside the other.
- */
-async function isOneFile(origin: StoredFile, to: Store, path: string, token: string): Promise<boolean> {
-  const from = openStore(origin.store);
-  const [here, there] = [await from.stat(origin.path).catch(unlessMissing), await to.stat(path)];
-  if (here?.location === there.location) return true;
-  // Some disks ignore case, and how accents are composed.
-  const nameOf = ({ realPath }: FileStat) => posix.basename(realPath).normalize().toLowerCase();
-  if (here?.bytes !== there.bytes || nameOf(here) !== nameOf(there)) return false;
-  const markBy = ({ realPath }: FileStat) => posix.join(posix.dirname(realPath), draftName(`${token}-mark`));
-  await to.put(markBy(there), NOTHING, { token, replace: false });
-  try {
-    return (await from.stat(markBy(here)).catch(unlessMissing)) !== undefined;
-  } finally {
-    await to.remove(markBy(there), (await to.stat(markBy(there))).stamp, token);
-  }
-}
-
 function copy(
   file: KnownFile,
   to: Store,
@@ -68,7 +46,7 @@ function copy(
     if (source.stamp !== file.stamp) throw changedWhileRead();
     if (await to.put(path, source, { token, replace: false })) return 'written';
     // It would pass for its own copy, and could then be deleted as delivered.
-    if (await isOneFile(origin, to, path, token))
+    if (await isSameFile(origin, to, path, token))
       throw new Problem('conflict', 'The file would be written onto itself.');
     if (await opened(to, path, (other) => isCopy(source, other))) return 'already_there';
     if (ifTaken === 'skip') return 'skipped';

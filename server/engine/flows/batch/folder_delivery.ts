@@ -14,7 +14,8 @@ import { publicId } from '../flow_state';
 import { spoolOf } from '../intake';
 import { tryConverting, tryTogether } from './trial_conversion';
 import { failedAt, retryOrFail, type BatchContext, type Task } from './task';
-import { prepare, pathIn, send, writtenOf, type Address, type Prepared } from './writing';
+import { pathIn } from '../../convert/publish';
+import { prepare, send, writtenOf, type Address, type Prepared } from './writing';
 
 const MERGED_BEFORE =
   'It has changed since it was merged, and its old rows cannot be replaced. Choose append to merge it again.';

@@ -1,16 +1,16 @@
 /** Prepares a folder destination's output in a scratch folder, and delivers it. */
-import { posix } from 'path';
 import type { FlowOutput, FolderDestination } from '../../../../common/flows';
 import type { Converted, Written } from '../../../../common/outputs';
 import { Problem } from '../../../../common/problem';
 import { plural } from '../../../../common/wording';
 import { sum } from '../../basics/collections';
-import { Drafts } from '../../outputs/drafts';
+import { Drafts, type DraftFile } from '../../outputs/drafts';
 import { NoColumns } from '../../outputs/schema';
 import type { Entry } from '../../sources/entry';
 import type { Scratch } from '../../stores/local/scratch';
-import type { KnownFile, StoredFile } from '../../stores/store';
+import type { StoredFile } from '../../stores/store';
 import { convert, type Conversion } from '../../convert/convert';
+import { publish } from '../../convert/publish';
 import type { Thread } from '../../worker/pool';
 import type { FlowTools } from '../tools';
 
@@ -22,7 +22,7 @@ export interface WriteContext {
 
 /** One file, or one for each partition, ready to be delivered. */
 export interface Prepared extends Pick<Written, 'bytesAfter' | 'rows'> {
-  files: Array<{ folder: string; file: KnownFile }>;
+  files: DraftFile[];
 }
 
 export const discardOutput = async () => undefined;
@@ -82,11 +82,8 @@ export async function prepare(
   }
   const drafts = new Drafts(await context.scratch.folder(), 'rows');
   const converted = await convertWhole(entries, destination, context, drafts.write);
-  const files = await Promise.all(
-    [...drafts.folders].map(async (folder) => ({ folder, file: await drafts.fileIn(folder) })),
-  );
   const rows = destination.format === 'original' ? undefined : sum(converted, ({ written }) => written);
-  return { files, bytesAfter: drafts.bytes, rows };
+  return { files: await drafts.files(), bytesAfter: drafts.bytes, rows };
 }
 
 export const writtenOf = (
@@ -98,26 +95,13 @@ export const writtenOf = (
 /** `token` is the same at each attempt. */
 export type Address = { destination: FolderDestination; path: string; token: string; origin?: StoredFile };
 
-/** The path of the file in a partition's folder. */
-export const pathIn = (folder: string, path: string) =>
-  posix.join(posix.dirname(path), folder, posix.basename(path));
-
 /** `onFile` is called after each file is delivered or skipped. */
-export async function send(
+export function send(
   { files }: Prepared,
   { destination, path, token, origin }: Address,
   { tools: { folders, withThread }, signal }: WriteContext,
   onFile?: () => void,
 ): Promise<Pick<FlowOutput, 'skipped'>> {
-  const top = folders.toChange(destination);
-  let skipped;
-  for (const { folder, file } of files) {
-    signal?.throwIfAborted();
-    const delivered = await withThread((thread) =>
-      thread.call('deliverFile', file, top, pathIn(folder, path), token, destination.ifTaken, origin),
-    );
-    if (delivered === 'skipped') skipped = true;
-    onFile?.();
-  }
-  return { skipped };
+  const [to, { ifTaken }] = [folders.toChange(destination), destination];
+  return publish(files, { to, path, token, ifTaken, origin, withThread, signal, onFile });
 }

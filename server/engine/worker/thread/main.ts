@@ -4,6 +4,7 @@ import { messageOf, Problem, type Diagnostic, type ProblemKind } from '../../../
 import { localCopy } from '../../transforms/processors/custom/local_copy';
 import { runTask } from '../../transforms/processors/custom/process';
 import { tryLastEdit } from '../../transforms/open_part';
+import { isOneOf, liesIn } from '../../stores/overlap';
 import { deleteFile, deliverFile, moveFile, writeProblem } from '../../stores/transfers';
 import { convert, firstTaken, shapeOfText, stopConverting } from './convert';
 import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
@@ -35,6 +36,8 @@ const jobs = {
   convert,
   stopConverting,
   firstTaken,
+  isOneOf,
+  liesIn,
   shapeOfText,
   openIdSet,
   addIds,

@@ -1,0 +1,41 @@
+/** Puts finished files in their place in a store. `convert` and flows both do it here. */
+import { posix } from 'path';
+import type { DraftFile } from '../outputs/drafts';
+import type { Folder, StoredFile } from '../stores/store';
+import type { IfTaken } from '../stores/transfers';
+import type { Thread } from '../worker/pool';
+
+export interface Publication {
+  /** No link may lead a write out of it. */
+  to: Folder;
+  /** In `to`. Each partition's folder goes before the file's name. */
+  path: string;
+  /** The same at each attempt, so that one clears away what another left. */
+  token: string;
+  ifTaken?: IfTaken;
+  /** The source, which must not be written onto itself. */
+  origin?: StoredFile;
+  withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T>;
+  signal?: AbortSignal;
+  /** Called after each file is delivered or skipped. */
+  onFile?(): void;
+}
+
+/** The path of the file in a partition's folder. */
+export const pathIn = (folder: string, path: string) =>
+  posix.join(posix.dirname(path), folder, posix.basename(path));
+
+/** Each file appears whole or not at all. `skipped` is set if other content kept a name. */
+export async function publish(files: DraftFile[], publication: Publication): Promise<{ skipped?: boolean }> {
+  const { to, path, token, ifTaken, origin, withThread, signal, onFile } = publication;
+  let skipped;
+  for (const { folder, file } of files) {
+    signal?.throwIfAborted();
+    const delivered = await withThread((thread) =>
+      thread.call('deliverFile', file, to, pathIn(folder, path), token, ifTaken, origin),
+    );
+    if (delivered === 'skipped') skipped = true;
+    onFile?.();
+  }
+  return { skipped };
+}
