@@ -18,6 +18,8 @@ export interface Chunk {
   bytes: Uint8Array;
   /** Where each row ends in `bytes`. A refused row takes no bytes. */
   ends: Uint32Array;
+  /** In a bulk request: the checksum of each row's document. */
+  checksums?: Uint32Array;
   /** With `bulk_by_field`: each row's id, or the empty string for a refused row. */
   ids?: string[];
   /** Rows that cannot be sent. A reason names the field and never the value, so that reasons group. */

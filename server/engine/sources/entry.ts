@@ -23,6 +23,8 @@ export interface ReadSettings {
   format?: InputFormat;
   /** The options that affect its rows, and so their ids. */
   identityOptions?: ReadOptions;
+  /** Of delimited text: where its rows start, and how they are written. */
+  layout?: string;
   /** The addresses of inferred columns that are read as they were written. */
   asText?: string[];
   /** Set by the scan. */
@@ -50,7 +52,7 @@ export interface Entry {
   path: string;
   /** The file's or folder's own name, which gives the default index. */
   name: string;
-  /** Its canonical location, whichever root or link led to it. An upload has none: it is always a new file. */
+  /** Its canonical location, whichever root or link led to it. An upload has none. */
   location?: string;
   dataSet: boolean;
   /** Set on one file that was picked out of a table whose log names its files. */

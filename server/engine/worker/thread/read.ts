@@ -3,6 +3,8 @@ import { createHash } from 'crypto';
 import type { Limits } from '../../../../common/limits';
 import type { Field } from '../../../../common/plan';
 import { Problem } from '../../../../common/problem';
+import { viewOf } from '../../basics/bytes';
+import { checksum } from '../../basics/checksum';
 import { release } from '../../basics/release';
 import type { Chunk, Framing } from '../../documents/chunk';
 import { createEncoder } from '../../documents/encoder';
@@ -15,12 +17,15 @@ import { fileStampOf } from '../../sources/stamps';
 import { piecesOf } from '../../stores/pieces';
 import { changedWhileRead, isOutage } from '../../stores/problems';
 import type { OpenFile, StoreAddress } from '../../stores/store';
+import { hashText, type TextHashes } from './text_hashes';
 
 export interface FileTask {
   store: StoreAddress;
   part: Pick<Part, 'path' | 'stamp' | 'constants' | 'processing' | 'read'>;
   /** Set to encode these rows. Unset, the file is hashed. */
   rows?: { framing: Framing; from?: number; to?: number };
+  /** Set to hash it as text too, and its prefixes of these lengths. Given its `hash`, that is not computed again. */
+  text?: { hash?: string; prefixes: number[] };
 }
 
 export interface ReadJob {
@@ -34,13 +39,15 @@ export interface ReadEvent {
   file: number;
   chunk?: Chunk;
   hash?: string;
+  text?: TextHashes;
   end?: { problem?: string };
 }
 
 const STEP_BYTES = 1024 * 1024;
 const STEP_MS = 200;
+const NEWLINE = 0x0a;
 
-type Output = Pick<ReadEvent, 'chunk' | 'hash'>;
+type Output = Pick<ReadEvent, 'chunk' | 'hash' | 'text'>;
 
 async function* hash(file: OpenFile, part: FileTask['part'], limits: Limits): AsyncIterable<Output> {
   const sha256 = createHash('sha256');
@@ -54,9 +61,29 @@ async function* hash(file: OpenFile, part: FileTask['part'], limits: Limits): As
   yield { hash: sha256.digest('hex') };
 }
 
+async function* fingerprint(file: OpenFile, { part, text }: FileTask, limits: Limits): AsyncIterable<Output> {
+  let fileHash = text?.hash;
+  for await (const output of fileHash ? [] : hash(file, part, limits)) {
+    fileHash = output.hash;
+    yield output;
+  }
+  if (!text) return;
+  const opening = { options: part.read?.options ?? {}, limits };
+  for await (const hashes of hashText(file, opening, fileHash, text.prefixes)) yield { text: hashes };
+}
+
+/** Each row of a bulk request is an action line and then its document. */
+function checksumsOf({ bytes, ends }: Chunk): Uint32Array {
+  const view = viewOf(bytes);
+  return ends.map((end, row) => {
+    const start = row === 0 ? 0 : ends[row - 1];
+    return end === start ? 0 : checksum(view, bytes.indexOf(NEWLINE, start) + 1, end - 1);
+  });
+}
+
 async function* encode(
   file: OpenFile,
-  task: Required<FileTask>,
+  task: FileTask & Required<Pick<FileTask, 'rows'>>,
   { fields, limits }: ReadJob,
 ): AsyncIterable<Output> {
   const { framing, from = 0, to } = task.rows;
@@ -70,7 +97,8 @@ async function* encode(
   });
   let row = from;
   for await (const batch of table.batches({ columns: encoder.columns, from, to })) {
-    for (const chunk of encoder.encode(batch, row)) yield { chunk };
+    for (const chunk of encoder.encode(batch, row))
+      yield { chunk: framing.kind === 'ndjson' ? chunk : { ...chunk, checksums: checksumsOf(chunk) } };
     row += batch.numRows;
   }
 }
@@ -97,10 +125,11 @@ export function whileUnchanged(files: Array<{ store: StoreAddress; part: Pick<Pa
 
 async function* readAll(job: ReadJob): AsyncGenerator<ReadEvent> {
   const withFile = whileUnchanged(job.files);
-  for (const [file, { store, part, rows }] of job.files.entries()) {
+  for (const [file, task] of job.files.entries()) {
+    const { rows } = task;
     try {
       const outputs = withFile(file, (open) =>
-        rows ? encode(open, { store, part, rows }, job) : hash(open, part, job.limits),
+        rows ? encode(open, { ...task, rows }, job) : fingerprint(open, task, job.limits),
       );
       for await (const output of outputs) yield { file, ...output };
       yield { file, end: {} };
