@@ -1,5 +1,6 @@
 /** What a user may ask of a load. The panel, the API and the command line all speak these schemas. */
 import * as z from 'zod';
+import { dateFormatFault } from './date_format';
 import { INPUT_FORMATS } from './formats';
 
 export const FIELD_TYPES = [
@@ -69,6 +70,14 @@ export const planOptions = z.strictObject({
   settings: jsonObject.optional(),
 });
 
+const dateFormat = z
+  .string()
+  .max(1000)
+  .superRefine((text, context) => {
+    const message = dateFormatFault(text);
+    if (message) context.addIssue({ code: 'custom', message });
+  });
+
 /** Each is found from the file unless it is given. Parquet and Avro files describe themselves and need none. */
 export const readOptions = z.strictObject({
   /** `json` is an array of objects. */
@@ -78,11 +87,17 @@ export const readOptions = z.strictObject({
   delimiter: z.string().length(1).optional(),
   /** False: a `"` is a character like any other. */
   quotes: z.boolean().optional(),
+  /** What encloses a field, in place of `"`. */
+  quoteChar: z.string().length(1).optional(),
   header: z.boolean().optional(),
+  /** A row may leave out its last fields, which are then empty. */
+  shortRows: z.boolean().optional(),
   /** Lines above the header, or above the first row. */
   skipLines: z.number().int().min(0).optional(),
   decimalMark: z.enum(['.', ',']).optional(),
   dateOrder: z.enum(['dmy', 'mdy']).optional(),
+  /** Each is `PATTERN` for any column, or `COLUMN=PATTERN`. */
+  dateFormat: z.array(dateFormat).max(100).optional(),
   /** Texts that stand for no value, beside an empty field. */
   nulls: z.array(z.string().max(100)).max(20).optional(),
   /** The text of an Avro schema (`.avsc`), which names and types the columns. */

@@ -1,5 +1,6 @@
 /** What a flow's processors say about themselves. The same spec makes the form and checks the values. */
 import * as z from 'zod';
+import { secret } from './roots';
 
 const name = z.string().regex(/^[a-z][\w-]{0,63}$/i, 'must be a letter and then letters, digits, - or _');
 const propertyValue = z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]);
@@ -41,6 +42,8 @@ export interface ProcessorStep {
 /** `processors` in a host's config. The limits are for one custom processor on one file. */
 export const processorsConfig = z.strictObject({
   directory: z.string().min(1).optional(),
+  /** The key of `mask` steps that hash. */
+  maskKey: secret.optional(),
   timeoutSeconds: z.number().positive().max(86400).default(600),
   memoryMegabytes: z.number().int().min(256).default(1024),
   outputBytes: z

@@ -5,7 +5,7 @@ import { NUMBER_FOR_TEXT } from './parse';
 const text = z.string().min(1);
 const oneOrMore = (item: z.ZodType<string>) => z.preprocess((given) => [given].flat(), z.array(item).min(1));
 
-const secret = z.union([text, z.strictObject({ env: text }), z.strictObject({ file: text })], {
+export const secret = z.union([text, z.strictObject({ env: text }), z.strictObject({ file: text })], {
   error: ({ input }) =>
     typeof input === 'number' ? NUMBER_FOR_TEXT : 'must be text, { env: NAME } or { file: PATH }',
 });

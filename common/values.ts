@@ -35,6 +35,8 @@ export interface Column {
   fitsLong?: boolean;
   /** Its type was worked out from text, so it can also be read as a wider number, or as that text. */
   inferred?: boolean;
+  /** Inferred dates whose text an id or a mapping's own format may count on. */
+  reformatted?: boolean;
 }
 
 /** The type under any number of lists: the one that an index maps. */

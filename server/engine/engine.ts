@@ -58,7 +58,7 @@ export class Engine {
     this.config = config;
     this.logger = logger;
     this.uploads = new Uploads({ directory, quotaBytes, keepMs: keepHours * HOUR_MS });
-    this.workers = new ThreadPool(workerFile);
+    this.workers = new ThreadPool(workerFile, { maskKey: config.processors.maskKey });
     this.places = new SourceResolver(roots, this.uploads, config);
     this.runs = new Runs(config, logger);
     this.loads = new Loads(this.runs, { config, places: this.places, workers: this.workers });

@@ -89,7 +89,9 @@ function parseJson(bytes: Buffer): object {
   try {
     return bytes.length > 0 ? JSON.parse(bytes.toString()) : {};
   } catch (error) {
-    throw new Problem('invalid', `The body is not JSON: ${(error as Error).message}`);
+    // The parser's message quotes the body, which may hold secrets.
+    const [place = ''] = / at position \d+/.exec((error as Error).message) ?? [];
+    throw new Problem('invalid', `The body is not JSON${place}.`);
   }
 }
 

@@ -13,6 +13,9 @@ const FLAGS: Partial<Record<Remedy['option'], string>> = {
 const shellWord = (text: string) =>
   /^[\w.,:=/@%+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
+/** A delimiter may be a control character. */
+const visible = (text: string) => (/^\p{Cc}$/u.test(text) ? `\\x${Buffer.from(text).toString('hex')}` : text);
+
 function asFlag({ option, field, value = '…' }: Remedy): string {
   if (option === 'points') {
     const points = Object.entries(value as Required<PlanOptions>['points']);
@@ -23,7 +26,7 @@ function asFlag({ option, field, value = '…' }: Remedy): string {
   if (value === true || option === 'operation') return flag;
   if (value === false) return flag.replace('--', '--no-');
   const words = [value].flat().map((each) => {
-    const text = typeof each === 'object' ? JSON.stringify(each) : String(each);
+    const text = typeof each === 'object' ? JSON.stringify(each) : visible(String(each));
     return field === undefined ? text : `${field}=${text}`;
   });
   return words.map((word) => `${flag} ${word === '…' ? word : shellWord(word)}`).join(' ');

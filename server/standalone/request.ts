@@ -55,6 +55,9 @@ async function readOptionsOf(given: RequestOptions): Promise<object | undefined>
     Object.entries(given).filter(([name]) => Object.hasOwn(readOptions.shape, name)),
   );
   if (read.delimiter === 'tab' || read.delimiter === '\\t') read.delimiter = '\t';
+  read.delimiter &&= read.delimiter.replace(/^\\(?:x|u00)([\da-f]{2})$/i, (_, code) =>
+    String.fromCharCode(parseInt(code, 16)),
+  );
   if (read.schema !== undefined) {
     read.schema = await readFile(read.schema).then(
       (bytes) => new TextDecoder().decode(bytes),

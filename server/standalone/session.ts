@@ -1,6 +1,7 @@
 /** What every command starts with: settings, an engine, and the user's own connection. */
 import { userInfo } from 'os';
 import { join } from 'path';
+import type { z } from 'zod';
 import { config as configSchema, type Config } from '../../common/config';
 import { parse } from '../../common/parse';
 import { messageOf, Problem } from '../../common/problem';
@@ -19,19 +20,18 @@ export interface CommonOptions extends ConnectionOptions {
 export const WORKER_FILE = join(__dirname, 'worker.js');
 
 /** A file of JSON or YAML. */
-export async function readSettings(path: string): Promise<Record<string, unknown>> {
+export async function readSettings(path: string, schema?: z.ZodType): Promise<Record<string, unknown>> {
   const text = readOptionFile(path).toString();
   try {
-    return (await import('yaml')).parse(text) ?? {};
+    return ((await import('../engine/basics/yaml')).fromYaml(text, schema) ?? {}) as Record<string, unknown>;
   } catch (error) {
-    // The lines after the first quote the file, which may hold secrets.
-    throw new Problem('invalid', `${path}: ${messageOf(error).split(/:?\n/)[0]}`);
+    throw new Problem('invalid', `${path}: ${messageOf(error)}`);
   }
 }
 
 export async function readConfig({ config, ledger }: CommonOptions): Promise<Config> {
   return parse(configSchema, {
-    ...(config && (await readSettings(config))),
+    ...(config && (await readSettings(config, configSchema))),
     ...(ledger && { ledgerIndex: ledger }),
   });
 }

@@ -55,6 +55,12 @@ const CHOICES: { [Name in Option]-?: Choices<Name> } = {
     [true, 'Quotes enclose values'],
     [false, 'Quotes are plain text'],
   ],
+  quoteChar: [
+    ['"', 'Double quote'],
+    ["'", 'Single quote'],
+  ],
+  shortRows: [[true, 'Their last fields are empty']],
+  dateFormat: [],
   header: [
     [true, 'The first row has the names'],
     [false, 'The first row is data'],
@@ -78,10 +84,13 @@ const LABELS: Record<Option, string> = {
   encoding: 'Encoding',
   delimiter: 'Delimiter',
   quotes: 'Quotes',
+  quoteChar: 'Quote character',
   header: 'Header',
+  shortRows: 'Short rows',
   skipLines: 'Lines to skip',
   decimalMark: 'Decimal mark',
   dateOrder: 'Order of dates',
+  dateFormat: 'Date formats',
   records: 'List of rows',
   nulls: 'Texts for no value',
   schema: 'Avro schema',
@@ -151,6 +160,26 @@ export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Op
           help="An empty field needs no entry."
           noun="text"
           placeholder="N/A"
+          {...member(option)}
+        />
+      );
+    case 'dateFormat':
+      return (
+        <Texts
+          label={label}
+          help="A pattern, or COLUMN=PATTERN. Unix times are epoch_second and epoch_millis."
+          noun="format"
+          placeholder="dd.MM.yy"
+          {...member(option)}
+        />
+      );
+    case 'quoteChar':
+      return <TextField label={label} help="One character." placeholder={DETECT} {...member(option)} />;
+    case 'shortRows':
+      return (
+        <ChoiceField
+          label={label}
+          choices={[[undefined, 'Reject them'], ...CHOICES[option]]}
           {...member(option)}
         />
       );

@@ -51,12 +51,15 @@ export const copyOf = (entry: Entry, options?: Conversion['read']): Entry => ({
 const unplanned = (entry: Entry): PlannedEntry => ({ entry, partRows: [], problem: entry.problem });
 
 /** The entries' files with their columns. One that text files disagree on is read as text in all of them. */
-export async function openAll(entries: Entry[], { read, thread, limits, signal }: Conversion) {
+export async function openAll(entries: Entry[], { read, options, thread, limits, signal }: Conversion) {
   const inspector = new Inspector(thread, limits, signal);
-  const opened = await inspector.open(entries.map((entry) => unplanned(copyOf(entry, read))));
+  const opened = await inspector.open(
+    entries.map((entry) => unplanned(copyOf(entry, read))),
+    options,
+  );
   const files = [...opened.values()].flat();
   const asText = wantedAsText([...new Set(files.map(({ schema }) => schema))], {}, unknownTarget(''));
-  if (asText.length > 0) await inspector.readAsText(files, asText);
+  if (asText.length > 0) await inspector.readAs(files, { asText });
   return opened;
 }
 

@@ -1,13 +1,8 @@
-import type { ReadOptions } from '../../../common/formats';
 import { Problem, type Remedy } from '../../../common/problem';
 
 /** A file that can be read in more than one way. Each remedy is one of those ways. */
 export class AmbiguousInput extends Problem {
   constructor(message: string, remedies: Remedy[]) {
     super('bad_source', { code: 'ambiguous_input', message, remedies });
-  }
-
-  get option() {
-    return this.diagnostic.remedies?.[0].option as keyof ReadOptions;
   }
 }

@@ -3,6 +3,8 @@ import type { Limits } from '../../../common/limits';
 import type { Notice } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import type { Batch } from '../columns/batch';
+import type { Omissions } from './omissions';
+import type { TextValues } from './text/text_values';
 import type { ByteSource } from '../stores/store';
 
 export interface Selection {
@@ -47,6 +49,8 @@ export interface Table {
   readonly notices?: Notice[];
   /** Of delimited text: how many lines stand above its first row, and how its fields are written. */
   readonly head?: { lines: number; dialect: string };
+  /** By address: the text columns whose values are all dates in a usual spelling. */
+  readonly textDates?: Map<string, TextValues>;
   /** See `PARTITION_NOTE`. */
   readonly partitionNote?: string;
   /** Those of the given options that bear on this file's rows. They are part of its identity. */
@@ -75,6 +79,8 @@ export interface Opening {
   key?: string;
   options: ReadOptions;
   limits: Limits;
+  /** Unset where nothing is left out. What is cached under `key` must not depend on it. */
+  omissions?: Omissions;
   /** For a preview: a format that must read a file to know it reads only the start of a large one. */
   glance?: boolean;
   /** For Parquet: the schema of the table that the file belongs to. */

@@ -21,7 +21,7 @@ import { type Target, unknownTarget } from '../plan/target';
 import { PlanValidator, type Pipeline, pipelineNames } from '../plan/validator';
 import { DERIVED_SOURCE, type Knn } from '../plan/vectors';
 import type { Thread } from '../worker/pool';
-import { wantedAsText } from './as_text';
+import { wantedAsText, wantedAsTypes } from './as_text';
 import { checkSamples } from './sampled_values';
 import {
   addNotice,
@@ -150,9 +150,11 @@ class GroupPlanner {
 
   async settleGuesses(target: Target): Promise<void> {
     const files = this.live();
-    const addresses = wantedAsText([...new Set(files.map(({ schema }) => schema))], this.job.options, target);
-    if (addresses.length === 0) return;
-    await this.job.inspector.readAsText(files, addresses);
+    const schemas = [...new Set(files.map(({ schema }) => schema))];
+    const asText = wantedAsText(schemas, this.job.options, target);
+    const asTypes = wantedAsTypes(schemas, this.job.options, target);
+    if (asText.length === 0 && !asTypes) return;
+    await this.job.inspector.readAs(files, { asText, asTypes });
     this.profiles.clear();
     await this.sample();
   }

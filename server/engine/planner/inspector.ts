@@ -1,14 +1,16 @@
 /** Reads schemas and samples in a thread, many files to a job. A bad file fails only its own entry. */
 import { posix } from 'path';
 import type { Limits } from '../../../common/limits';
+import type { PlanOptions } from '../../../common/options';
 import { type Diagnostic, type Notice, Problem, textOf } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import { slices } from '../basics/batching';
 import { addProfiles, type Profiles } from '../plan/profile';
-import type { Entry, Part } from '../sources/entry';
+import type { Entry, Part, ReadSettings } from '../sources/entry';
 import { isOutage } from '../stores/problems';
 import type { FileAddress, Outcome, readSchemas } from '../worker/thread/inspect';
 import type { Thread } from '../worker/pool';
+import { differingHeaders } from './headers';
 
 export interface PlannedEntry {
   entry: Entry;
@@ -30,6 +32,8 @@ export interface PartFile {
   rows: number;
   /** With the part's constants. Files of one schema share one array. */
   schema: Column[];
+  /** What its reader said of it. */
+  notices?: Notice[];
 }
 
 const FILES_IN_JOB = 250;
@@ -62,6 +66,12 @@ export function addNotice(owner: PlannedEntry, notice: Notice): void {
   if (typeof notice !== 'string') (owner.suggestions ??= new Map()).set(text, notice);
 }
 
+/** The keys of the fields that are left out. Unset where there are none. */
+export function excludedBy({ fields = {} }: PlanOptions = {}): string[] | undefined {
+  const keys = Object.keys(fields).filter((key) => fields[key].include === false);
+  return keys.length > 0 ? keys : undefined;
+}
+
 /** A few files that have rows, evenly spaced from the first to the last. */
 export function spreadOf<File extends { rows: number }>(files: File[]): File[] {
   const filled = files.filter(({ rows }) => rows > 0);
@@ -81,14 +91,15 @@ export class Inspector {
   ) {}
 
   /** The readable files of `entries`. It fills in their `partRows`, and how each part is `read`. */
-  async open(entries: PlannedEntry[]): Promise<Map<PlannedEntry, PartFile[]>> {
+  async open(entries: PlannedEntry[], options?: PlanOptions): Promise<Map<PlannedEntry, PartFile[]>> {
+    const excluded = excludedBy(options);
     const opened = new Map(entries.map((owner): [PlannedEntry, PartFile[]] => [owner, []]));
     const parts = entries.flatMap((owner) =>
       owner.problem ? [] : owner.entry.parts.map((part) => ({ owner, part })),
     );
     for (const { owner, part } of parts) {
       const { dataSet, name } = owner.entry;
-      part.read = { name: dataSet ? posix.basename(part.relativePath) : name, ...part.read };
+      part.read = { name: dataSet ? posix.basename(part.relativePath) : name, ...part.read, excluded };
     }
     await this.readSchemas(parts, ({ owner, part }, outcome) => {
       owner.partRows.push('value' in outcome ? outcome.value.rows : 0);
@@ -97,18 +108,24 @@ export class Inspector {
       part.read = { ...part.read, format, identityOptions };
       owner.estimated ||= partial;
       notices.forEach((notice) => addNotice(owner, notice));
-      opened.get(owner)?.push({ owner, part, rows, schema });
+      opened.get(owner)?.push({ owner, part, rows, schema, notices });
     });
+    for (const [file, problem] of differingHeaders([...opened.values()].flat())) blame(file, problem);
     return opened;
   }
 
-  /** From now on the inferred columns at `addresses` are read as they were written. */
-  async readAsText(files: PartFile[], addresses: string[]): Promise<void> {
-    const inferring = files.filter(({ schema }) => schema.some(({ inferred }) => inferred));
-    for (const { part } of inferring) part.read = { ...part.read, asText: addresses };
-    await this.readSchemas(inferring, (file, outcome) => {
-      if ('problem' in outcome) blame(file, outcome.problem);
-      else file.schema = outcome.value.schema;
+  /** From now on these columns are read as they were written, or as the type that is chosen for them. */
+  async readAs(files: PartFile[], how: Pick<ReadSettings, 'asText' | 'asTypes'>): Promise<void> {
+    const changing = files.filter(({ schema }) => how.asTypes ?? schema.some(({ inferred }) => inferred));
+    for (const { owner, part, notices = [] } of changing) {
+      part.read = { ...part.read, ...how };
+      owner.notices &&= owner.notices.filter((text) => !notices.some((notice) => textOf(notice) === text));
+    }
+    await this.readSchemas(changing, (file, outcome) => {
+      if ('problem' in outcome) return blame(file, outcome.problem);
+      file.schema = outcome.value.schema;
+      file.notices = outcome.value.notices;
+      file.notices?.forEach((notice) => addNotice(file.owner, notice));
     });
   }
 

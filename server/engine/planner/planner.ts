@@ -1,5 +1,6 @@
 /** Sorts entries into groups by index, and makes one plan for each group. */
 import { setImmediate } from 'timers/promises';
+import { isDeepStrictEqual } from 'util';
 import type { Limits } from '../../../common/limits';
 import type { LoadRequest, PlanOptions } from '../../../common/options';
 import { groupBy } from '../basics/collections';
@@ -9,7 +10,7 @@ import type { Entry } from '../sources/entry';
 import type { Thread } from '../worker/pool';
 import { type PlannedGroup, planGroup } from './group';
 import { namer, type RunScope } from './index_names';
-import { Inspector, type PartFile, type PlannedEntry } from './inspector';
+import { excludedBy, Inspector, type PartFile, type PlannedEntry } from './inspector';
 
 export type { PlannedGroup };
 
@@ -30,23 +31,29 @@ const LANES = 6;
 const MANY_NAMES =
   "This plan's expression gives its files different indices. Give it for the whole load instead.";
 
+const unopened = (entry: Entry): PlannedEntry => ({ entry, partRows: [], problem: entry.problem });
+
 /** A bad file gets a `problem` and never throws. A failure of the cluster does. */
 export async function planEntries(planRequest: PlanRequest): Promise<PlannedGroup[]> {
   const { request, thread, limits, signal, cluster, occasion, glance = false } = planRequest;
-  const entries = planRequest.entries.map((entry): PlannedEntry => ({
-    entry,
-    partRows: [],
-    problem: entry.problem,
-  }));
+  const entries = planRequest.entries.map(unopened);
   for (const part of planRequest.entries.flatMap(({ parts }) => parts))
     part.read = { options: request.read, ...part.read, glance };
   const inspector = new Inspector(thread, limits, signal);
-  const opened = await inspector.open(entries);
+  const opened = await inspector.open(entries, request.options);
 
   const byKey = await groupBy(entries, await namer(request.options?.index, occasion));
   const own = new Map(Object.entries(request.plans ?? {}));
+  for (const [key, members] of byKey) {
+    const options = overlay(request.options, own.get(key));
+    if (isDeepStrictEqual(excludedBy(options), excludedBy(request.options))) continue;
+    // What was said of these files may show a column that their own plan leaves out.
+    const fresh = members.map(({ entry }) => unopened(entry));
+    for (const [owner, files] of await inspector.open(fresh, options)) opened.set(owner, files);
+    byKey.set(key, fresh);
+  }
   const filesOf = (members: PlannedEntry[]) => members.flatMap((member) => opened.get(member) ?? []);
-  const unknownToAll = unknownKeys(request.options, filesOf(entries));
+  const unknownToAll = unknownKeys(request.options, filesOf([...byKey.values()].flat()));
   const groups: PlannedGroup[] = [];
   const queue = [...byKey].entries();
   const lane = async () => {

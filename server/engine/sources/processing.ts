@@ -26,12 +26,20 @@ export interface Filter {
   keep: boolean;
 }
 
+export type Mask = { kind: 'mask'; columns: string[] } & (
+  | { method: 'text'; text: string }
+  | { method: 'last'; keep: number }
+  /** `key` is the key's fingerprint. */
+  | { method: 'hash'; key: string }
+);
+
 export type Edit =
   | { kind: 'select' | 'drop'; columns: string[] }
   | { kind: 'rename'; column: string; name: string }
   | { kind: 'add'; constant: Constant; replace: boolean }
   /** No columns stands for all. */
   | { kind: 'drop_empty'; columns: string[] }
+  | Mask
   | Filter;
 
 /** What processors have made of a file. */
@@ -46,5 +54,11 @@ export interface Processing {
   recipe?: string;
 }
 
-export const columnsNamedBy = (edit: Edit): string[] =>
-  'columns' in edit ? edit.columns : 'column' in edit ? [edit.column] : [];
+export function columnsNamedBy(edit: Edit): string[] {
+  if (edit.kind === 'add') return edit.replace ? [edit.constant.name] : [];
+  return 'columns' in edit ? edit.columns : [edit.column];
+}
+
+/** Whether it keeps some of a file's values from every output. */
+export const leavesOut = (edit: Edit) =>
+  edit.kind === 'add' ? edit.replace : edit.kind !== 'rename' && edit.kind !== 'drop_empty';

@@ -6,13 +6,17 @@ import { Problem } from '../../../common/problem';
 import { digest } from '../basics/digest';
 import { openRecords } from './processors/custom/record_file';
 import { columnsNamedBy } from '../sources/processing';
+import { omissionsOf, testedBy, withoutRowText } from './edits/omissions';
+import { expectReachable } from './edits/reachable';
 import { rowFilterOf } from './edits/row_filter';
 import { editedTable } from './edits/table';
-import { addressesBefore, applyEdits, columnOf, pathTo } from './edits/views';
+import { applyEdits, columnOf, originsOf, pathTo } from './edits/views';
+import { withChosenTypes, withDates } from './parsing/readings';
 import { openFormat } from '../formats';
-import type { Table } from '../formats/format';
+import type { Omissions } from '../formats/omissions';
+import type { Opening, Table } from '../formats/format';
 import { asFolderText, withNotedTypes } from '../formats/partition_types';
-import { place, type Constant } from '../columns/schema';
+import { keysOf, place, type Constant } from '../columns/schema';
 import { openStore } from '../stores';
 import { deltaOf, openDeltaPart } from '../sources/delta/part';
 import type { Part } from '../sources/entry';
@@ -28,21 +32,53 @@ export interface OpenPart {
   identityOptions?: ReadOptions;
 }
 
-async function openUnedited(
+function openingOf(file: OpenFile, part: Processed, limits: Limits, omissions?: Omissions): Opening {
+  const { name = posix.basename(part.path), options = {}, glance } = part.read ?? {};
+  const key = digest(part.store, part.path, file.size, file.stamp);
+  return { name, key, options, limits, glance, omissions };
+}
+
+async function openFile(
   file: OpenFile,
   part: Processed,
-  limits: Limits,
+  opening: Opening,
 ): Promise<Omit<OpenPart, 'constants'>> {
   if (part.processing?.records) return { table: await openRecords(file) };
   const delta = deltaOf(part);
-  if (delta) return openDeltaPart(file, delta, limits);
-  const { name = posix.basename(part.path), options = {}, glance } = part.read ?? {};
-  const key = digest(part.store, part.path, file.size, file.stamp);
-  return openFormat(file, { name, key, options, limits, glance });
+  return delta ? openDeltaPart(file, delta, opening.limits) : openFormat(file, opening);
 }
 
-const withText = (table: Table, addresses: string[] = []) =>
-  (addresses.length > 0 && table.asWritten?.(addresses)) || table;
+/** The table that the edits work on. `recognizesDates`: see `withDates`. */
+async function openUnedited(file: OpenFile, part: Processed, opening: Opening, recognizesDates = true) {
+  const { table, ...found } = await openFile(file, part, opening);
+  const { edits = [], records } = part.processing ?? {};
+  const { asText = [] } = part.read ?? {};
+  const { columns } = table;
+  const constants = withNotedTypes(part.constants, table.partitionNote);
+  const omitted = opening.omissions?.columns(columns) ?? new Set<string>();
+  let written = asText;
+  let testedAsText: string[] = [];
+  if (edits.length > 0) {
+    const { views, filters } = applyEdits(columns, constants, edits);
+    // A mask works on what the file says, so that 007 and 1.50 give the same hash in every file.
+    written = originsOf(views, columns)
+      .filter(({ view: { derived, members }, address, source }) =>
+        derived
+          ? omitted.has(source) && !/list|struct|map/.test(derived.from.type.kind)
+          : !members && asText.includes(address),
+      )
+      .map(({ source }) => source);
+    testedAsText = filters
+      .filter(({ filter }) => !/^[<>]/.test(filter.operator))
+      .flatMap((filter) => testedBy(filter, columns));
+  }
+  const text = (written.length > 0 && table.asWritten?.(written)) || table;
+  const exceptions = {
+    untouched: new Set([...written, ...omitted]),
+    unrecognized: (address: string) => !recognizesDates || testedAsText.includes(address),
+  };
+  return { ...found, constants, table: records ? text : await withDates(text, exceptions, opening) };
+}
 
 function constantsWithText(constants: Constant[], addresses: string[] = []): Constant[] {
   return place(constants).map(({ address, inferred }, at) =>
@@ -50,24 +86,43 @@ function constantsWithText(constants: Constant[], addresses: string[] = []): Con
   );
 }
 
-export async function openPart(file: OpenFile, part: Processed, limits: Limits): Promise<OpenPart> {
-  const { table, ...found } = await openUnedited(file, part, limits);
+/** What a custom processor is given may be left out later, and must stay the same for its rows to keep their ids. */
+export async function openPart(
+  file: OpenFile,
+  part: Processed,
+  limits: Limits,
+  { forProcessor = false } = {},
+): Promise<OpenPart> {
   const { edits = [] } = part.processing ?? {};
-  const asText = part.read?.asText;
-  const given = withNotedTypes(part.constants, table.partitionNote);
-  if (edits.length === 0)
-    return { table: withText(table, asText), constants: constantsWithText(given, asText), ...found };
-  const edit = ({ columns }: Table) => applyEdits(columns, given, edits);
-  const unedited = withText(table, addressesBefore(edit(table).views, table.columns, asText));
-  const edited = edit(unedited);
-  const constants = edited.views.filter(({ position }) => position === undefined);
+  const { asText, asTypes, excluded } = part.read ?? {};
+  const known = omissionsOf(edits, excluded);
+  const omissions = forProcessor ? { columns: () => new Set<string>(), ...known, hidesValues: true } : known;
+  const opening = openingOf(file, part, limits, omissions);
+  const {
+    table: unedited,
+    constants: given,
+    ...found
+  } = await openUnedited(file, part, opening, !forProcessor);
+  const edited = edits.length > 0 ? applyEdits(unedited.columns, given, edits) : undefined;
+  const constants = edited?.views.flatMap((view) =>
+    view.position === undefined ? { ...columnOf(view), json: view.json } : [],
+  );
+  const table = await withChosenTypes(edited ? editedTable(unedited, edited, limits) : unedited, asTypes, {
+    ...opening,
+    key: digest(opening.key, edits, asText),
+  });
+  if (excluded) {
+    const keys = new Set(keysOf(table.columns).values());
+    expectReachable(
+      table.columns,
+      excluded.filter((key) => !keys.has(key)),
+      excluded,
+    );
+  }
   return {
-    table: editedTable(unedited, edited, limits),
-    constants: constantsWithText(
-      constants.map((view) => ({ ...columnOf(view), json: view.json })),
-      asText,
-    ),
     ...found,
+    table: omissions ? withoutRowText(table) : table,
+    constants: constantsWithText(constants ?? given, asText),
   };
 }
 
@@ -78,8 +133,15 @@ export async function tryLastEdit(store: StoreAddress, parts: Part[], limits: Li
     const edits = part.processing?.edits ?? [];
     const file = await openStore(store).open(part.path);
     try {
-      const { columns, partitionNote } = (await openUnedited(file, { ...part, store }, limits)).table;
-      const constants = withNotedTypes(part.constants, partitionNote);
+      // A later step may leave out any column.
+      const omissions = omissionsOf([...edits, { kind: 'select', columns: [] }]);
+      const stored = { ...part, store };
+      const { table, constants } = await openUnedited(
+        file,
+        stored,
+        openingOf(file, stored, limits, omissions),
+      );
+      const { columns } = table;
       const { views } = applyEdits(columns, constants, edits.slice(0, -1));
       for (const path of edits.slice(-1).flatMap(columnsNamedBy)) {
         if (pathTo(views, path).length > 0) found.add(path);

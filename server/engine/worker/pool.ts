@@ -1,8 +1,12 @@
 /** Long-lived worker threads. Whatever touches a file's content runs in one, so no file can harm the host. */
 import { Worker } from 'worker_threads';
 import { messageOf, Problem } from '../../../common/problem';
+import type { ProcessorsConfig } from '../../../common/processors';
 import { KEEP_ALIVE } from '../basics/keep_alive';
 import type { JobReply, Jobs } from './thread/main';
+
+/** Secrets that jobs need. A job's input must not hold them, since it may be stored. */
+type WorkerData = Pick<ProcessorsConfig, 'maskKey'>;
 
 /** Jobs are short steps or give a pulse, so one that is silent for this long is stuck. */
 const JOB_TIMEOUT_MS = 300_000;
@@ -15,7 +19,10 @@ export class Thread {
   private worker?: Worker;
   private queue: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly file: string) {
+  constructor(
+    private readonly file: string,
+    private readonly workerData?: WorkerData,
+  ) {
     this.start();
   }
 
@@ -54,6 +61,7 @@ export class Thread {
   private start(): Worker {
     const worker = new Worker(this.file, {
       execArgv: [],
+      workerData: this.workerData,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
     });
     const forget = () => {
@@ -90,11 +98,14 @@ export class ThreadPool {
   private readonly idle = new Map<Thread, NodeJS.Timeout>();
   private readonly busy = new Set<Thread>();
 
-  constructor(private readonly file: string) {}
+  constructor(
+    private readonly file: string,
+    private readonly workerData?: WorkerData,
+  ) {}
 
   /** Lends a thread for the length of `work`. Callers limit how many they use at once. */
   async use<T>(work: (thread: Thread) => Promise<T>): Promise<T> {
-    const thread = [...this.idle.keys()].pop() ?? new Thread(this.file);
+    const thread = [...this.idle.keys()].pop() ?? new Thread(this.file, this.workerData);
     clearTimeout(this.idle.get(thread));
     this.idle.delete(thread);
     this.busy.add(thread);

@@ -88,7 +88,7 @@ describe('the top of a file', () => {
 
   test('a lone first line over text may be a title or a header', async () => {
     const content = 'name\nSmith, John\nDoe, Jane\n';
-    await expect(read(content)).rejects.toMatchObject(ambiguous('skipLines', /Line 1 \("name"\).* to 1 /));
+    await expect(read(content)).rejects.toMatchObject(ambiguous('skipLines', /Line 1 \("name"\).* to 1\./));
     expect((await read(content, { skipLines: 1 })).documents).toEqual([{ Smith: 'Doe', John: 'Jane' }]);
     expect((await read(content, { skipLines: 0 })).refused).toHaveLength(2);
     expect((await read(content, { delimiter: ';' })).documents).toEqual([
@@ -121,7 +121,7 @@ describe('rows that are not whole', () => {
     expect(documents.map(({ a }) => a)).toEqual([1, 3, 4]);
     expect(table.rows).toBe(6);
     expect(refused).toEqual([
-      { offset: 1, line: 5, text: 'z', reason: "The row has fewer fields than the table's 3 columns." },
+      { offset: 1, line: 5, text: 'z', reason: "The row has fewer fields than the table's 3 columns. If its last fields are empty, set the option shortRows (--short-rows)." },
       {
         offset: 2,
         line: 6,

@@ -81,7 +81,7 @@ test.each([
 
 test('a schema does not settle day and month', () => {
   const options = { schema: schemaOf({ name: 'day', type: logical('int', 'date') }) };
-  return expect(read('01/02/2024\n', options)).rejects.toMatchObject({ option: 'dateOrder' });
+  return expect(read('01/02/2024\n', options)).rejects.toThrow('set the option dateOrder');
 });
 
 test('a string of the schema raises no question', async () => {

@@ -1,4 +1,5 @@
 import { limits } from '../../../common/limits';
+import { textOf } from '../../../common/problem';
 import { typeName } from '../../../common/values';
 import { createEncoder } from '../../../server/engine/documents/encoder';
 import { delimited } from '../../../server/engine/formats/delimited';
@@ -43,7 +44,7 @@ export async function documentsOf({ columns }, batches) {
 export async function read(content, options = {}) {
   const table = await open(content, options);
   const types = table.columns.map(({ type }) => typeName(type));
-  const notices = table.notices.join('\n');
+  const notices = table.notices.map((notice) => textOf(notice)).join('\n');
   return { ...(await documentsOf(table, table.batches())), table, types, notices };
 }
 

@@ -84,7 +84,7 @@ test('a late value widens its column, and the notice names it', async () => {
 test('NA is a text until the option nulls names it', async () => {
   const kept = await readColumn(['NA', '1', '\\N', '2']);
   expect(kept.texts).toEqual(['"NA"', '"1"', '"\\\\N"', '"2"']);
-  expect(kept.notices).toMatch(/If "NA" or "\\N" stands for no value, name it in the option nulls/);
+  expect(kept.notices).toMatch(/If "NA" or "\\N" stands for no value: set the option nulls/);
   expect(kept.notices).toMatch(/Escapes such as \\t .* export as CSV/);
   const named = await readColumn(['NA', '1'], { nulls: ['NULL', 'NA'] });
   expect(named).toMatchObject({ type: 'int64', texts: [undefined, '1'] });

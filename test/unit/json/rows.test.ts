@@ -75,7 +75,7 @@ test.each([
   ['[{"a":1},{"a":2}', 'incomplete'],
   ['[{"a":1},{"a', 'incomplete'],
   ['{"data":[{"a":1}]', 'incomplete'],
-  ['[{"a":1},\n{"a":2,}]', 'not valid JSON, on line 2, at: {"a":2,}'],
+  ['[{"a":1},\n{"a":2,}]', 'not valid JSON, on line 2, at "{"a":2,}'],
   ['[{"a":1},"b":2},{"a":3}]', 'not valid JSON, on line 1'],
   ['[{"a":1}]\n{"a":2}', "More follows the end of the file's JSON, on line 2"],
   ['[[1,2],[3,4]]', 'No row of the file can be read. The first: It is not a JSON object, on line 1'],
@@ -108,7 +108,7 @@ describe('one object around the rows', () => {
   test('otherwise asks, and takes either answer', async () => {
     await expect(open(answer, 'rows.json')).rejects.toMatchObject({
       diagnostic: { remedies: expect.arrayContaining([expect.objectContaining({ option: 'records' })]) },
-      message: expect.stringContaining('to hits.hits'),
+      message: expect.stringContaining('to "hits.hits"'),
     });
     const table = await open(answer, 'rows.json', { options: { records: 'hits.hits' } });
     expect([table.readWith, (await rowsOf(table)).lines]).toEqual([{ records: 'hits.hits' }, LINES]);

@@ -1,36 +1,38 @@
 /** The first pass: counts the rows and gathers each column's statistics. */
 import type { ReadOptions } from '../../../../common/formats';
 import type { Limits } from '../../../../common/limits';
-import type { Column, ValueType } from '../../../../common/values';
-import { plural } from '../../../../common/wording';
+import type { Notice } from '../../../../common/problem';
+import type { ValueType } from '../../../../common/values';
 import type { AvroField } from '../avro/schema';
 import { refusal } from '../damage';
 import type { Opening } from '../format';
 import type { Analyzer } from '../text/analysis';
 import type { Text } from '../text/text';
 import { identityOptions } from './identity_options';
-import { typeColumns, type SourceColumn, type Typed } from './columns';
-import { ColumnStats } from './column_stats';
+import { typeColumns, type SourceColumn } from './columns';
+import { ColumnStats, type Example } from './column_stats';
 import { FieldValue } from './field';
-import { rejectionOf, findLayout, peekHead, type FileLayout } from './layout';
+import { rejectionOf, findLayout, guessLayout, peekHead, type FileLayout } from './layout';
 import { RowWarnings } from './warnings';
 import { BARE, Scanner } from './scanner';
 import { positionsOf, readFields } from './schema';
-import { quote, type ValueKind } from './values';
+import { USUAL_DATES } from '../text/spellings';
+import { TextValues } from '../text/text_values';
+import type { ValueKind } from './values';
 
 /** After a very long row, the rest of its window is left for further steps, so that blocks stay small. */
 const MOST_STEP_BYTES = 1024 * 1024;
-const MOST_NOTICES = 20;
 
-export type Source = Pick<SourceColumn, 'position' | 'field'> & Pick<Typed, 'convention'>;
-
+/** It is cached, and so holds nothing that depends on what is left out. */
 export interface Structure {
   layout: FileLayout;
-  columns: Column[];
-  sources: Source[];
+  columns: SourceColumn[];
   /** Not one field is written without quotes. */
   quotesAll: boolean;
-  notices: string[];
+  /** The lines that were skipped. */
+  titles: Example[];
+  /** They quote nothing of the file. */
+  notices: Notice[];
   readWith: ReadOptions;
 }
 
@@ -64,40 +66,47 @@ function sourceColumnsOf(
       name: header?.names[position] || `column_${position + 1}`,
       position,
       stats: new ColumnStats(),
+      dates: new TextValues(USUAL_DATES),
     })),
   ];
 }
 
-export async function createAnalyzer(text: Text, { options, limits }: Opening): Promise<Analyzer<Structure>> {
+export async function createAnalyzer(
+  text: Text,
+  { options, limits, omissions }: Opening,
+): Promise<Analyzer<Structure>> {
   const fields = options.schema === undefined ? undefined : readFields(options.schema, limits);
   const head = await peekHead(text, options, limits);
-  const { layout, notices } = findLayout(head, options, fields);
+  const { layout: found, titles, notices } = findLayout(head, options, fields, omissions);
+  const layout = options.shortRows ? { ...found, least: 1 } : found;
   const { dialect, header } = layout;
-  const layoutOptions = identityOptions(
-    options,
-    ['delimiter', 'header', 'skipLines'],
-    (some) => findLayout(head, some, fields).layout,
-  );
+  const layoutOptions = {
+    // Ids have always been made from the options that matter under double quotes.
+    ...identityOptions(options, ['delimiter', 'header', 'skipLines'], (some) =>
+      guessLayout(head, { ...some, quoteChar: '"' }, fields),
+    ),
+    ...identityOptions(options, ['quoteChar'], (some) => guessLayout(head, some, fields)),
+  };
   await text.skip(layout.start);
 
   const sourceColumns = sourceColumnsOf(layout, fields, limits);
-  const watched = sourceColumns.flatMap(({ position, stats }) =>
-    position === undefined ? [] : [{ position, stats }],
-  );
+  const watched = sourceColumns.filter(({ position }) => position !== undefined);
   const value = new FieldValue(options.nulls);
-  const warnings = new RowWarnings(layout, options);
+  const warnings = new RowWarnings(found, options);
   let quotesAll = dialect.quotesAll;
   let hasQuotes = head.bytes.includes('"');
 
   function observe(row: Scanner): void {
     quotesAll &&= row.quoted === row.count;
     for (let at = 0; at < watched.length; at++) {
-      const { position, stats } = watched[at];
+      const { position = 0, stats, dates } = watched[at];
       if (position >= row.count || !value.find(row, position)) continue;
       const { start, end } = value;
       if (end - start < row.ends[position] - row.starts[position] && row.styles[position] === BARE)
         stats.spacedLine ||= row.line;
       if (!stats.isText) stats.add(row.bytes, start, end, row.line);
+      if (dates && (stats.values > 0 || !dates.add(row.bytes, start, end, row.line)))
+        watched[at].dates = undefined;
     }
   }
 
@@ -126,28 +135,21 @@ export async function createAnalyzer(text: Text, { options, limits }: Opening): 
       return { length: row.next, rows, lines: row.nextLine - line };
     },
     finish(partial) {
-      const kept = withoutTrailing();
-      const typeWith = (some: ReadOptions) => typeColumns(kept, some, dialect.delimiter, partial);
-      const all = [...notices, ...warnings.notices(partial)];
-      const { typed, notices: onColumns } = typeWith(options);
-      const unnamed = fields ? kept.slice(fields.length).map(({ name }) => quote(name)) : [];
-      if (unnamed.length > 0) all.push(`Kept, though the schema does not name them: ${unnamed.join(', ')}.`);
-      all.push(...onColumns);
-      const more = all.splice(MOST_NOTICES).length;
-      if (more > 0) all.push(`And ${plural(more, 'more notice')} like these.`);
+      const columns = withoutTrailing();
+      // Ids must stay as they are, so this counts every column, also one that is left out or kept as text later.
+      const typesWith = (some: ReadOptions) =>
+        typeColumns(columns, { options: some, delimiter: dialect.delimiter }).map(
+          ({ column, convention, ambiguity }) => [column, convention, !ambiguity],
+        );
       return {
         layout,
-        columns: typed.map(({ column }) => column),
-        sources: kept.map(({ position, field }, at) => ({
-          position,
-          field,
-          convention: typed[at].convention,
-        })),
+        columns,
         quotesAll,
-        notices: all,
+        titles,
+        notices: [...notices, ...warnings.notices(partial)],
         readWith: {
           ...layoutOptions,
-          ...identityOptions(options, ['decimalMark', 'dateOrder'], (some) => typeWith(some).typed),
+          ...identityOptions(options, ['decimalMark', 'dateOrder'], typesWith),
           ...(options.quotes === false && hasQuotes && { quotes: false }),
           ...(value.met.size > 0 && { nulls: [...value.met].sort() }),
           ...(fields && { schema: options.schema }),

@@ -6,6 +6,7 @@ import { kindOf, isOf, dateTime, number, type ValueKind } from './values';
 /** A column with more distinct mismatches than this, or a longer one, is plain text and is looked at no further. */
 const MOST_MISMATCHES = 4;
 const MISMATCH_BYTES = 100;
+const IPV4 = /^\d+(\.(1\d\d|2[0-4]\d|25[0-5])){3}$/;
 
 export interface Example {
   line: number;
@@ -42,6 +43,11 @@ export class ColumnStats {
   ambiguousMarks = { [POINT]: false, [COMMA]: false };
   grouped = 0;
   groupedBySpace = false;
+  /** The first value with a thousands separator, and whether one of over three whole digits has none. */
+  firstGrouped?: Example = undefined;
+  hasUngrouped = false;
+  /** How many have the form of an IPv4 address. */
+  addresses = 0;
   /** An exponent, NaN, an infinity or -0. */
   floating = false;
   /** How many are NaN or an infinity. */
@@ -78,8 +84,15 @@ export class ColumnStats {
       return this.addMismatch(bytes, start, end, line);
     this.kind = kind;
     this.values++;
+    if (kind === 'number' && number.separator !== 0) this.addGrouped(bytes, start, end, line);
     const vote = kind === 'number' ? this.addNumber() : kind === 'dateTime' ? this.addDateTime() : undefined;
     if (vote && !this.hasVoted(vote)) this.votes[vote] = { line, text: bytes.toString('utf8', start, end) };
+  }
+
+  private addGrouped(bytes: Buffer, start: number, end: number, line: number): void {
+    if (!number.ambiguous) this.firstGrouped ??= { line, text: bytes.toString('utf8', start, end) };
+    const mayBeAddress = this.addresses === this.values - 1 && number.separator === POINT;
+    if (mayBeAddress && IPV4.test(bytes.toString('latin1', start, end))) this.addresses++;
   }
 
   /** Spares a look-up by key for nearly every value. */
@@ -112,7 +125,7 @@ export class ColumnStats {
     if (separator !== 0) {
       this.grouped++;
       this.groupedBySpace ||= separator === SPACE;
-    }
+    } else if (whole > 3) this.hasUngrouped = true;
     if (!number.finite) this.nonFinite++;
     this.floating ||=
       number.hasExponent || !number.finite || (number.negative && number.isZero && scale === 0);

@@ -7,16 +7,17 @@ import { LONG_DIGITS } from '../../basics/exact';
 import type { AvroField } from '../avro/schema';
 import { conventionResolver, type Convention } from './conventions';
 import type { ColumnStats, Example } from './column_stats';
-import { NULL_WORD, quote } from './values';
+import type { AmbiguousInput } from '../ambiguous_input';
+import type { TextValues } from '../text/text_values';
+import type { Omissions } from '../omissions';
 
 const MOST_DECIMAL_DIGITS = 38;
 const IDENTIFIER_DIGITS = 9;
 /** The whole years that 64 bits of nanoseconds reach. */
 const NANOSECOND_YEARS = { first: 1678, last: 2261 };
 const TEXT: ValueType = { kind: 'string' };
-const AMOUNT = /^[-(]?\p{Sc} ?-?\d[\d.,]*\)?$|^-?\d[\d.,]*\s?[%\p{Sc}]$/u;
-const CODE_NAME = /(code|version|diagnosis|diag|icd)[\d_ -]*$/i;
-const PLURALS = { number: 'numbers', dateTime: 'dates', boolean: 'booleans' };
+export const CODE_NAME = /(code|version|diagnosis|diag|icd)[\d_ -]*$/i;
+const LIST_NAME = /(?<![a-z])(ports?|ids|codes|tags|list)$/i;
 
 /** Where a column comes from. */
 export interface SourceColumn {
@@ -25,11 +26,16 @@ export interface SourceColumn {
   position?: number;
   field?: AvroField;
   stats: ColumnStats;
+  /** Set while its values are dates in a spelling that `stats` takes for text. */
+  dates?: TextValues;
 }
 
 export interface Typed {
   column: Column;
   convention?: Convention;
+  /** Why it is text: a value that breaks the convention, or none that shows one. */
+  counterexample?: Example;
+  ambiguity?: AmbiguousInput;
 }
 
 /** Grouped digits such as 555 123 456 and 192.168.100.200 are identifiers, not quantities. */
@@ -40,9 +46,12 @@ function looksLikeCodes(stats: ColumnStats): boolean {
   return groupedBySpace || (isUniform && !votes['.']);
 }
 
-/** A spreadsheet counts days from 1900, which gives five digits since 1927. */
-function looksLikeSerialDates(name: string, { whole, leastWhole }: ColumnStats): boolean {
-  return whole === 5 && leastWhole === 5 && /(?<![a-z])(date|day)(?![a-z])/i.test(name);
+/** IPv4 addresses, and lists such as `80,443`, whose separators would be taken for those of thousands. */
+export function looksLikeAddressesOrLists({ name, stats }: SourceColumn): boolean {
+  const { isDeclared, addresses, values, ambiguousMarks, firstGrouped, votes, scale, hasUngrouped } = stats;
+  if (isDeclared || values === 0 || scale > 0) return false;
+  const hasCommas = !votes[','] && (ambiguousMarks[COMMA] || !!firstGrouped?.text.includes(','));
+  return addresses === values || (hasCommas && (hasUngrouped || LIST_NAME.test(name)));
 }
 
 /** Fractions whose spelling counts, such as diagnoses and versions. */
@@ -83,80 +92,37 @@ function dateTimeType({ values, timed, zoned, digits, firstYear, lastYear }: Col
   return fits && (zoned === 0 || zoned === values) ? { kind: 'timestamp', unit, utc: zoned > 0 } : TEXT;
 }
 
-function typeOf(stats: ColumnStats, convention?: Convention): ValueType {
+export function typeOf(stats: ColumnStats, convention?: Convention): ValueType {
   if (stats.kind === 'number') return numberType(stats, convention);
   if (stats.kind === 'dateTime') return dateTimeType(stats);
   return { kind: stats.kind ?? 'null' };
 }
 
-function mismatchNotice(
-  name: string,
-  { kind, values, nonFinite, mismatches }: ColumnStats,
-  counterexample?: Example,
-): string | undefined {
-  const first = counterexample ?? mismatches[0];
-  if (first && values === 0 && mismatches.every(({ text }) => AMOUNT.test(text)))
-    return `The column ${quote(name)} is kept as text because its numbers carry a unit, as ${quote(first.text)} does.`;
-  if (!kind || !first || (values - nonFinite < mismatches.length && !counterexample)) return undefined;
-  const words = mismatches.filter(({ text }) => NULL_WORD.test(text)).map(({ text }) => quote(text));
-  const advice =
-    words.length > 0
-      ? ` If ${words.join(' or ')} stands for no value, name it in the option nulls (--nulls).`
-      : '';
-  return `The column ${quote(name)} holds ${PLURALS[kind]}, but is kept as text because line ${first.line} has ${quote(first.text)}.${advice}`;
+interface Context {
+  options: ReadOptions;
+  delimiter: number;
+  omissions?: Omissions;
+  /** Columns that are text whatever their values show. */
+  isText?: (column: SourceColumn) => boolean;
 }
 
-const CONVENTION_NOTICES: Partial<Record<Convention, string>> = {
-  ',': 'Read with a decimal comma',
-  dmy: 'Read with the day before the month',
-  mdy: 'Read with the month before the day',
-};
-
-/** With `partial` statistics, an ambiguity is only a notice, since later rows may resolve it. */
-export function typeColumns(
-  sourceColumns: SourceColumn[],
-  options: ReadOptions,
-  delimiter: number,
-  partial: boolean,
-) {
-  const rule = conventionResolver(
-    sourceColumns.map(({ stats }) => stats).filter(isTyped),
+export function typeColumns(sourceColumns: SourceColumn[], context: Context): Typed[] {
+  const { options, delimiter, omissions, isText } = context;
+  const typed = new Set(sourceColumns.filter((column) => isTyped(column.stats) && !isText?.(column)));
+  const resolve = conventionResolver(
+    [...typed].map(({ stats }) => stats),
     options,
     delimiter,
+    omissions,
   );
-  const notices: Array<string | undefined> = [];
-  const typed = sourceColumns.map(({ name, field, stats }): Typed => {
-    const { convention, counterexample, ambiguity } = isTyped(stats) ? rule(stats, name) : {};
-    if (ambiguity && !partial) throw ambiguity;
-    if (ambiguity) notices.push(`Unless later rows settle it, the load will stop: ${ambiguity.message}`);
-    if (field) return { column: { name, type: field.type }, convention };
-    const type = isTyped(stats) && !counterexample && !ambiguity ? typeOf(stats, convention) : TEXT;
-    if (convention === '.' && looksLikeDottedCodes(name, type, stats)) {
-      notices.push(
-        `The column ${quote(name)} is kept as text, since trailing zeros may tell its values apart, as in codes. If they are quantities, map it as double.`,
-      );
+  return sourceColumns.map((source): Typed => {
+    const { name, field, stats } = source;
+    const { convention, counterexample, ambiguity } = typed.has(source) ? resolve(stats, name) : {};
+    if (field) return { column: { name, type: field.type }, convention, ambiguity };
+    const type = typed.has(source) && !counterexample && !ambiguity ? typeOf(stats, convention) : TEXT;
+    if (convention === '.' && looksLikeDottedCodes(name, type, stats))
       return { column: { name, type: { kind: 'string', numbers: true }, inferred: true } };
-    }
-    if (type !== TEXT && looksLikeSerialDates(name, stats))
-      notices.push(
-        `The column ${quote(name)} may hold a spreadsheet's day numbers. They are read as numbers, not dates.`,
-      );
-    if (type !== TEXT) return { column: { name, type, inferred: true }, convention };
-    notices.push(mismatchNotice(name, stats, counterexample));
-    if (stats.spacedLine > 0)
-      notices.push(
-        `The column ${quote(name)} keeps the spaces around its values, as on line ${stats.spacedLine}.`,
-      );
-    return { column: { name, type, inferred: true } };
+    const column = { name, type, inferred: true };
+    return type === TEXT ? { column, counterexample, ambiguity } : { column, convention };
   });
-  for (const [convention, sentence] of Object.entries(CONVENTION_NOTICES)) {
-    const names = typed
-      .filter((each) => each.convention === convention)
-      .map(({ column }) => quote(column.name));
-    if (names.length > 0)
-      notices.unshift(
-        `${sentence}: ${names.slice(0, 5).join(', ')}${names.length > 5 ? ' and others' : ''}.`,
-      );
-  }
-  return { typed, notices: notices.filter((notice) => notice !== undefined) };
 }

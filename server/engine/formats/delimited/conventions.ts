@@ -4,7 +4,7 @@ import { COMMA } from '../../basics/ascii';
 import { AmbiguousInput } from '../ambiguous_input';
 import { SEMICOLON } from './dialect';
 import type { ColumnStats, Example, Vote } from './column_stats';
-import { quote } from './values';
+import { quote, quoteValue, type Omissions } from '../omissions';
 
 export type Convention = Exclude<Vote, 'either'>;
 
@@ -31,7 +31,12 @@ const QUESTIONS = {
 } as const;
 
 /** Only `typed` columns, whose values are all of one kind, count as votes for the file. */
-export function conventionResolver(typed: ColumnStats[], options: ReadOptions, delimiter: number) {
+export function conventionResolver(
+  typed: ColumnStats[],
+  options: ReadOptions,
+  delimiter?: number,
+  omissions?: Omissions,
+) {
   const shown = new Set(
     typed.flatMap((column) => {
       const own = ownVotes(column);
@@ -44,7 +49,7 @@ export function conventionResolver(typed: ColumnStats[], options: ReadOptions, d
     if (kind !== 'number' && kind !== 'dateTime') return {};
     const { option, choices, ambiguity, labels } = QUESTIONS[kind];
     const ask = ({ line, text }: Example): Resolution => {
-      const cause = `Line ${line} has ${quote(text)} in the column ${quote(name)}, and the file ${ambiguity}.`;
+      const cause = `${line ? `Line ${line}` : 'A row'} has ${quoteValue(text, omissions)} in the column ${quote(name)}, and the file ${ambiguity}.`;
       const remedies = choices.map((value, at) => ({ label: labels[at], option, value }));
       return { ambiguity: new AmbiguousInput(cause, remedies) };
     };

@@ -9,12 +9,15 @@ import { cellWriter, type CellWriter } from './cells';
 import { FieldValue } from './field';
 import { rejectionOf } from './layout';
 import { BARE, DOUBLED, Scanner } from './scanner';
-import type { Structure, Source } from './analyzer';
-import { quote } from './values';
+import type { Structure } from './analyzer';
+import type { SourceColumn, Typed } from './columns';
+import { quote } from '../omissions';
 
 /** Short rows of many columns take far more room as a batch than as text. */
 const BATCH = { rows: 65_536, slotBytes: 8 * 1024 * 1024, textBytes: 2 * 1024 * 1024 };
 const ABSENT = -1;
+
+type Source = Pick<SourceColumn, 'position' | 'field'> & Pick<Typed, 'convention'>;
 
 /** Fills one column. */
 class ColumnDecoder {
@@ -116,7 +119,11 @@ function defaultWriter(
   };
 }
 
-export function decoding({ layout, sources, quotesAll, readWith }: Structure, columns: Column[]): Decoding {
+export function decoding(
+  { layout, quotesAll, readWith }: Structure,
+  sources: Source[],
+  columns: Column[],
+): Decoding {
   return (chosen) => {
     const rows = structOf(chosen.map((at) => columns[at].type));
     const value = new FieldValue(readWith.nulls);

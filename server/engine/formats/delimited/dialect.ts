@@ -1,6 +1,6 @@
 /** Finds a file's separator and quoting style from its first rows. */
 import type { ReadOptions } from '../../../../common/formats';
-import { COMMA, SPACE, TAB } from '../../basics/ascii';
+import { APOSTROPHE, COMMA, SPACE, TAB } from '../../basics/ascii';
 import { sum } from '../../basics/collections';
 import { refusal } from '../damage';
 import { BACKSLASHED, BARE, DOUBLED, Scanner, type Dialect } from './scanner';
@@ -60,6 +60,7 @@ function tryDelimiter(
   const trial = {
     delimiter,
     quotes: options.quotes !== false,
+    ...(options.quoteChar && options.quoteChar !== '"' && { quote: options.quoteChar.charCodeAt(0) }),
     padded: delimiter !== SPACE,
     quotesAll: false,
   };
@@ -76,6 +77,28 @@ function tryDelimiter(
 }
 
 export function findDialect(head: Head, options: ReadOptions): Dialect {
+  const { quoteChar, delimiter } = options;
+  if (quoteChar !== undefined && (/[^!-~]|\\/.test(quoteChar) || quoteChar === delimiter))
+    throw refusal('The quote must be a visible ASCII character other than a backslash or the delimiter.');
+  const usual = findDelimiter(head, options);
+  if (quoteChar !== undefined || !usual.quotes || !head.bytes.includes(APOSTROPHE)) return usual;
+  if (firstRows(head, usual, (row) => row.quoted).some(Boolean)) return usual;
+  const single = findDelimiter(head, { ...options, quoteChar: "'" });
+  return isQuoted(head, single) ? single : usual;
+}
+
+/** An apostrophe at the start of a value, as Excel puts before digits, is never closed as a quote is. */
+function isQuoted(head: Head, dialect: Dialect): boolean {
+  const rows = firstRows(head, dialect, (row) => ({ ...traitsOf(row), quoted: row.quoted }));
+  const count = usualCount(rows);
+  const quoted = rows.filter((row) => row.quoted > 0 && row.sound && row.count === count).length;
+  const isNeeded = () =>
+    firstRows(head, { ...dialect, quotes: false }, traitsOf).some((row) => row.count > count);
+  const isClean = rows.every((row) => row.sound && row.count === count);
+  return 2 * quoted >= rows.length || (isClean && quoted > 0 && (rows[0].quotesAll || isNeeded()));
+}
+
+function findDelimiter(head: Head, options: ReadOptions): Dialect {
   const { delimiter, format } = options;
   if (delimiter !== undefined) {
     if (/["\r\n\u0080-\uffff]/.test(delimiter))

@@ -3,7 +3,8 @@ import type { ReadOptions } from '../../../../common/formats';
 import { AmbiguousInput } from '../ambiguous_input';
 import { usualCount } from './dialect';
 import type { Scanner } from './scanner';
-import { kindOf, NULL_WORD, quote, type ValueKind } from './values';
+import { quoteLine, type Omissions } from '../omissions';
+import { kindOf, NULL_WORD, type ValueKind } from './values';
 
 /** How many rows below a header are sampled for the kinds of its columns. */
 const SAMPLE_ROWS = 20;
@@ -11,16 +12,19 @@ const SAMPLE_ROWS = 20;
 /** One of a file's first rows. Its cells have no spaces around them. */
 export interface HeadRow extends Pick<Scanner, 'count' | 'line' | 'nextLine' | 'start' | 'next'> {
   text: string;
+  /** The text as a message may show it. */
+  shown: string;
   cells: string[];
 }
 
-export function headRowOf(row: Scanner): HeadRow {
+export function headRowOf(row: Scanner, omissions?: Omissions): HeadRow {
   const { bytes, count, line, nextLine, start, end, next } = row;
   const scratch = Buffer.allocUnsafe(end - start);
   const cells = Array.from({ length: count }, (_, field) =>
     scratch.toString('utf8', 0, row.unescape(field, scratch, 0)).trim(),
   );
-  return { count, line, nextLine, start, next, text: bytes.toString('utf8', start, end), cells };
+  const text = bytes.toString('utf8', start, end);
+  return { count, line, nextLine, start, next, text, shown: quoteLine(text, omissions), cells };
 }
 
 /** `first` is the position of the table's first row. Those before it are a title. */
@@ -36,11 +40,11 @@ export const filled = ({ cells }: HeadRow) => cells.filter(Boolean).length;
 export const usedWidth = ({ cells }: HeadRow) => cells.map(Boolean).lastIndexOf(true) + 1;
 
 const kindOfCell = (cell: string) => kindOf(Buffer.from(cell));
-const isValue = (cell = '') => cell !== '' && !NULL_WORD.test(cell);
+export const isValue = (cell = '') => cell !== '' && !NULL_WORD.test(cell);
 
-export function ambiguousHeader({ line, text }: HeadRow): AmbiguousInput {
+export function ambiguousHeader({ line, shown }: HeadRow): AmbiguousInput {
   return new AmbiguousInput(
-    `Line ${line} (${quote(text)}) could be the names of the columns, or the first row of data.`,
+    `Line ${line} (${shown}) could be the names of the columns, or the first row of data.`,
     [
       { label: 'The first row has the names', option: 'header', value: true },
       { label: 'The first row is data', option: 'header', value: false },
@@ -49,7 +53,7 @@ export function ambiguousHeader({ line, text }: HeadRow): AmbiguousInput {
 }
 
 /** A possible header, compared with the rows below it. */
-class Candidate {
+export class Candidate {
   readonly below: HeadRow[];
   /** What each of its own cells is. */
   readonly kinds: Array<ValueKind | undefined>;
@@ -86,7 +90,7 @@ class Candidate {
   }
 
   /** What most of the column holds. */
-  private columnKind(at: number): ValueKind | undefined {
+  columnKind(at: number): ValueKind | undefined {
     const kinds = this.below
       .slice(0, SAMPLE_ROWS)
       .map(({ cells }) => cells[at])
@@ -118,16 +122,15 @@ function titleRows(rows: HeadRow[]): number {
   )
     return first;
   if (!areLone || (rows[0].count === count && !candidate.isAllText && !isSetOff)) return 0;
-  throw new AmbiguousInput(
-    `Line ${rows[0].line} (${quote(rows[0].text)}) could be a title, or belong to the table.`,
-    [
-      {
-        label: `Start the table at line ${rows[first].line}`,
-        option: 'skipLines',
-        value: rows[first].line - 1,
-      },
-      { label: 'Skip no line', option: 'skipLines', value: 0 },
-    ],
+  const cause = `Line ${rows[0].line} (${rows[0].shown}) could be a title, or belong to the table.`;
+  throw ambiguousStart(cause, rows[first].line, 1);
+}
+
+/** Offers to start the table at each of these lines. */
+export function ambiguousStart(cause: string, ...lines: number[]): AmbiguousInput {
+  return new AmbiguousInput(
+    cause,
+    lines.map((line) => ({ label: `Start the table at line ${line}`, option: 'skipLines', value: line - 1 })),
   );
 }
 

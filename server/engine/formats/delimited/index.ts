@@ -1,17 +1,61 @@
 /** CSV and TSV. One pass over the whole file finds the types, and a second makes the batches. */
+import type { Notice } from '../../../../common/problem';
 import type { Column } from '../../../../common/values';
+import { plural } from '../../../../common/wording';
+import { place } from '../../columns/schema';
 import { columnsAsWritten } from '../as_text';
-import type { Format, Table } from '../format';
+import type { Format, Opening, Table } from '../format';
+import { quote, quoteLine } from '../omissions';
 import { analyze } from '../text/analysis';
+import { formatOf } from '../text/spellings';
 import { textTable } from '../text/table';
+import { createAnalyzer, type Structure } from './analyzer';
+import { looksLikeAddressesOrLists, typeColumns, type SourceColumn } from './columns';
 import { decoding } from './decoder';
-import { createAnalyzer } from './analyzer';
+import { columnNotices, withoutNoticesOn } from './notices';
+
+const MOST_NOTICES = 20;
+
+/** With `partial` statistics an ambiguity is only a notice, since later rows may resolve it. */
+function describe(structure: Structure, { options, omissions }: Opening, partial = false) {
+  const { layout, columns, titles } = structure;
+  const general = formatOf(options);
+  const hasFormat = ({ name, field, stats: { votes } }: SourceColumn) =>
+    !field && !!(formatOf(options, name) ?? (votes.either && general?.respell(votes.either.text)));
+  const isText = (column: SourceColumn) => looksLikeAddressesOrLists(column) || hasFormat(column);
+  const typed = typeColumns(columns, { options, delimiter: layout.dialect.delimiter, omissions, isText });
+  const placed = place(typed.map(({ column }) => column));
+  const omitted = omissions?.columns(placed);
+  const sources = columns.map((column, at) => ({ ...column, ...typed[at], address: placed[at].address }));
+  const kept = sources.filter(({ address }) => !omitted?.has(address));
+  const stop = !partial && kept.find(({ ambiguity }) => ambiguity);
+  if (stop) throw stop.ambiguity;
+
+  const lines = titles.map(({ line, text }) => `line ${line}, ${quoteLine(text, omissions)}`);
+  const unnamed = options.schema === undefined ? [] : kept.filter(({ field }) => !field);
+  const notices: Notice[] = [
+    ...(lines.length > 0
+      ? [
+          `${plural(lines.length, 'line')} above the table ${lines.length === 1 ? 'was' : 'were'} skipped as a title: ${lines.join('; ')}.`,
+        ]
+      : []),
+    ...structure.notices,
+    ...(unnamed.length > 0
+      ? [`Kept, though the schema does not name them: ${unnamed.map(({ name }) => quote(name)).join(', ')}.`]
+      : []),
+    ...columnNotices(kept, omissions),
+  ];
+  const more = notices.splice(MOST_NOTICES).length;
+  if (more > 0) notices.push(`And ${plural(more, 'more notice')} like these.`);
+  return { sources, notices };
+}
 
 export const delimited: Format = {
   async open(source, opening) {
     const analysis = await analyze(source, opening, (text) => createAnalyzer(text, opening));
     const { structure } = analysis;
-    const { layout, sources } = structure;
+    const { layout } = structure;
+    const { sources, notices } = describe(structure, opening, analysis.partial);
     const conventions = new Set(
       sources.flatMap(({ convention = '.' }) => (convention === '.' ? [] : convention)),
     );
@@ -19,13 +63,20 @@ export const delimited: Format = {
       lines: layout.line - 1,
       dialect: JSON.stringify([layout.dialect, [...conventions].sort()]),
     };
+    const textDates = new Map(
+      sources.flatMap(({ address, dates }) => (dates?.first ? [[address, dates] as const] : [])),
+    );
     const tableOf = (columns: Column[]): Table => ({
-      ...textTable(source, opening, analysis, columns, decoding(structure, columns)),
+      ...textTable(source, opening, analysis, columns, decoding(structure, sources, columns)),
       head,
-      notices: structure.notices,
+      textDates,
+      notices: withoutNoticesOn(
+        columns.filter(({ type }, at) => type.kind !== sources[at].column.type.kind).map(({ name }) => name),
+        notices,
+      ),
       readWith: { ...analysis.readWith, ...structure.readWith },
       asWritten: (addresses) => tableOf(columnsAsWritten(columns, addresses, () => ({ kind: 'string' }))),
     });
-    return tableOf(structure.columns);
+    return tableOf(sources.map(({ column }) => column));
   },
 };

@@ -1,6 +1,7 @@
 /** What the start of a file determines: its dialect, where its rows begin, and how many fields they have. */
 import type { ReadOptions } from '../../../../common/formats';
 import type { Limits } from '../../../../common/limits';
+import type { Notice } from '../../../../common/problem';
 import { plural } from '../../../../common/wording';
 import { COMMA, equals, TAB } from '../../basics/ascii';
 import type { AvroField } from '../avro/schema';
@@ -11,7 +12,8 @@ import { DELIMITERS, findDialect, firstRows, usualCount, type Head } from './dia
 import { findTableStart, headRowOf, usedWidth, underlines, withRowNames, type HeadRow } from './header';
 import { Scanner, type Dialect } from './scanner';
 import { findTableStartBy } from './schema';
-import { quote } from './values';
+import { checkDelimiter, checkStart, possibleDelimiter } from './layout_checks';
+import { quote, type Omissions } from '../omissions';
 
 const HEAD = { bytes: 1024 * 1024, lines: 30, mostBytes: 4 * 1024 * 1024 };
 
@@ -56,55 +58,89 @@ export async function peekHead(text: Text, { skipLines = 0 }: ReadOptions, limit
   }
 }
 
-export function findLayout(
-  whole: Head,
-  options: ReadOptions,
-  fields?: AvroField[],
-): { layout: FileLayout; notices: string[] } {
+/** The dialect and the first rows, from where the options say that the file starts. */
+function readHead(whole: Head, options: ReadOptions, omissions?: Omissions) {
   // Excel's way to name the separator.
   const hint = /^("?)sep=([^"\r\n\x80-\xff])\1[,;\t]*[\r\n]/i.exec(
     whole.bytes.toString('latin1', 0, 1000),
   )?.[2];
   const head = below(whole, Math.max(options.skipLines ?? 0, hint ? 1 : 0));
   const dialect = findDialect(head, { ...options, delimiter: options.delimiter ?? hint });
-  const written = firstRows(head, dialect, headRowOf);
+  const written = firstRows(head, dialect, (row) => headRowOf(row, omissions));
   const rows = options.header === false ? written : withRowNames(written);
+  return { head, dialect, rows, skippedBytes: whole.bytes.length - head.bytes.length };
+}
+
+function layOut(
+  { head, dialect, rows, skippedBytes }: ReturnType<typeof readHead>,
+  options: ReadOptions,
+  fields?: AvroField[],
+) {
   if (rows.length === 0 && !head.last)
     throw refusal(`No row ends near line ${head.line}. Is a quote left open?`);
   if (rows.length === 0 && !fields) throw refusal('The file is empty: it has neither a header nor rows.');
 
-  const { first, hasHeader, isAssumed } = fields
-    ? findTableStartBy(fields, rows, options)
-    : findTableStart(rows, options);
+  const start = fields ? findTableStartBy(fields, rows, options) : findTableStart(rows, options);
+  const { first, hasHeader } = start;
   const header = hasHeader ? rows[first] : undefined;
   const under = rows[first + 1];
-  const above = header && underlines(under, header) ? under : header;
+  const underline = header && underlines(under, header) ? under : undefined;
+  const above = underline ?? header;
   const layout: FileLayout = {
     dialect,
     header: header && { bytes: Buffer.from(header.text), names: header.cells },
-    start: whole.bytes.length - head.bytes.length + (above?.next ?? rows[first]?.start ?? 0),
+    start: skippedBytes + (above?.next ?? rows[first]?.start ?? 0),
     line: above?.nextLine ?? rows[first]?.line ?? head.line,
     ...widthOf(rows.slice(first + +hasHeader), header, fields),
   };
-  const notices = [
+  return { layout, start, header, underline };
+}
+
+/** The guess alone, without the checks that may stop the file. */
+export const guessLayout = (whole: Head, options: ReadOptions, fields?: AvroField[]) =>
+  layOut(readHead(whole, options), options, fields).layout;
+
+export function findLayout(whole: Head, options: ReadOptions, fields?: AvroField[], omissions?: Omissions) {
+  const read = readHead(whole, options, omissions);
+  const { dialect, rows } = read;
+  const isUnsplit = usualCount(rows) === 1 || rows[0]?.count === 1;
+  if (isUnsplit) checkDelimiter(rows, options);
+  const { layout, start, header, underline } = layOut(read, options, fields);
+  checkStart(
+    rows.filter((row) => row !== underline),
+    start,
+    options,
+  );
+  const delimiter = layout.width === 1 && options.delimiter === undefined && possibleDelimiter(rows);
+  const notices: Array<Notice | false | undefined> = [
     delimiterNotice(layout, options),
-    first > 0 &&
-      `${plural(first, 'line')} above the table ${first === 1 ? 'was' : 'were'} skipped as a title: ${rows
-        .slice(0, first)
-        .map(({ line, text }) => `line ${line}, ${quote(text)}`)
-        .join('; ')}.`,
+    !!delimiter && {
+      code: 'one_column',
+      message: `The file is read as one column, though each line has ${JSON.stringify(delimiter)}.`,
+      remedies: [{ label: 'Split the rows there', option: 'delimiter', value: delimiter }],
+    },
+    dialect.quote !== undefined &&
+      options.quoteChar === undefined && {
+        code: 'single_quotes',
+        message: 'Single quotes enclose its fields, and are taken off.',
+        remedies: [{ label: 'Keep them as text', option: 'quoteChar', value: '"' }],
+      },
     !header &&
       !fields &&
       options.header === undefined &&
       `Line ${layout.line} holds values and not names, so the columns are numbered. The option header overrules this.`,
-    above !== header && `Line ${above?.line} underlines the names, and was skipped.`,
+    underline && `Line ${underline.line} underlines the names, and was skipped.`,
     dialect.delimiter === TAB &&
       rows.some(({ cells }) => cells.includes('\\N')) &&
       'Escapes such as \\t and \\n are kept as they are written. To read them as what they stand for, export as CSV.',
-    isAssumed &&
-      `Line ${header?.line} is taken as the names of the columns. If it is data, set the option header to false (--no-header).`,
+    start.isAssumed && {
+      code: 'header_assumed',
+      message: `Line ${header?.line} is taken as the names of the columns.`,
+      remedies: [{ label: 'If it is data', option: 'header', value: false }],
+    },
   ];
-  return { layout, notices: notices.filter((notice) => typeof notice === 'string') };
+  const titles = rows.slice(0, start.first).map(({ line, text }) => ({ line, text }));
+  return { layout, titles, notices: notices.filter((notice): notice is Notice => !!notice) };
 }
 
 function delimiterNotice(
@@ -135,7 +171,11 @@ export function rejectionOf(row: Scanner, { header, width, least, most }: FileLa
     return 'A quote is never closed. If quotes mean nothing in this file, set the option quotes to false.';
   if (count < least || count > most || (count > width && !row.isEmptyFrom(width))) {
     const joined = row.innerBreaks > 0 ? ' Quotes join several lines into this row.' : '';
-    return `The row has ${count < least ? 'fewer' : 'more'} fields than the table's ${plural(width, 'column')}.${joined}`;
+    const advice =
+      count < least && !joined
+        ? ' If its last fields are empty, set the option shortRows (--short-rows).'
+        : '';
+    return `The row has ${count < least ? 'fewer' : 'more'} fields than the table's ${plural(width, 'column')}.${joined}${advice}`;
   }
   if (header && width > 1 && equals(row.bytes, row.start, row.end, header.bytes))
     return 'The row repeats the header.';

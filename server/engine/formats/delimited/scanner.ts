@@ -7,6 +7,8 @@ export interface Dialect {
   delimiter: number;
   /** False: a quote is a character like any other. */
   quotes: boolean;
+  /** Unset for `"`. */
+  quote?: number;
   /** Spaces follow every separator, so those around a field are no part of it. */
   padded: boolean;
   /** Every field is in quotes, so `""` is this file's empty field. */
@@ -57,6 +59,7 @@ export class Scanner {
   unclosed = false;
   private style = BARE;
   private readonly view: DataView;
+  private readonly quote: number;
 
   /** Unless the bytes are the `last`, a row that reaches their end may go on. */
   constructor(
@@ -67,11 +70,12 @@ export class Scanner {
   ) {
     this.nextLine = line;
     this.view = viewOf(bytes);
+    this.quote = dialect.quote ?? QUOTE;
   }
 
   /** Moves to the next whole row, if there is one. */
   advance(): boolean {
-    const { bytes } = this;
+    const { bytes, quote } = this;
     const { length } = bytes;
     const { delimiter, quotes, padded } = this.dialect;
     let at = this.next;
@@ -81,7 +85,7 @@ export class Scanner {
     for (; ; at++) {
       if (padded) while (at < length && bytes[at] === SPACE) at++;
       const start = at;
-      const close = quotes && at < length && bytes[at] === QUOTE ? this.closeOf(at) : 0;
+      const close = quotes && at < length && bytes[at] === quote ? this.closeOf(at) : 0;
       if (close === MORE) return false;
       if (close > 0) {
         this.add(start + 1, close, this.style);
@@ -121,12 +125,12 @@ export class Scanner {
 
   /** Writes the field without its escapes, and gives the position after it. */
   unescape(field: number, to: Uint8Array, position: number): number {
-    const { bytes } = this;
+    const { bytes, quote } = this;
     const style = this.styles[field];
-    const escape = style === DOUBLED ? QUOTE : style === BACKSLASHED ? BACKSLASH : -1;
+    const escape = style === DOUBLED ? quote : style === BACKSLASHED ? BACKSLASH : -1;
     for (let at = this.starts[field], end = this.ends[field]; at < end; at++) {
       const next = bytes[at + 1];
-      if (bytes[at] === escape && (next === QUOTE || next === escape || next === LF)) at++;
+      if (bytes[at] === escape && (next === quote || next === escape || next === LF)) at++;
       to[position++] = bytes[at];
     }
     return position;
@@ -185,17 +189,17 @@ export class Scanner {
   }
 
   private search(open: number, escape: number): number {
-    const { bytes } = this;
+    const { bytes, quote } = this;
     const { length } = bytes;
     let breaks = 0;
     this.style = escape === BACKSLASH ? BACKSLASHED : QUOTED;
     for (let at = open + 1; at < length; at++) {
-      if (escape !== BACKSLASH && (at = this.seek(at, QUOTE)) === length) break;
+      if (escape !== BACKSLASH && (at = this.seek(at, quote)) === length) break;
       const byte = bytes[at];
-      if (byte === escape && (bytes[at + 1] === QUOTE || bytes[at + 1] === escape)) at++;
+      if (byte === escape && (bytes[at + 1] === quote || bytes[at + 1] === escape)) at++;
       else if (byte <= CR) breaks += +(byte === CR || (byte === LF && bytes[at - 1] !== CR));
-      else if (byte !== QUOTE) continue;
-      else if (escape !== BACKSLASH && at + 1 < length && bytes[at + 1] === QUOTE) {
+      else if (byte !== quote) continue;
+      else if (escape !== BACKSLASH && at + 1 < length && bytes[at + 1] === quote) {
         this.style = DOUBLED;
         at++;
       } else {

@@ -5,7 +5,7 @@ import { typeName } from '../../../../common/values';
 import { readAvroSchema, type AvroField } from '../avro/schema';
 import { refusal } from '../damage';
 import { filled, ambiguousHeader, type HeadRow, type TableStart } from './header';
-import { quote } from './values';
+import { quote } from '../omissions';
 
 const NOT_IN_A_FIELD = ['list', 'map', 'struct', 'interval', 'geometry'];
 

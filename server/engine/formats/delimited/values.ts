@@ -1,5 +1,4 @@
 /** The parsers of single values that this reader shares. */
-import { shorten } from '../../../../common/wording';
 import { readBoolean } from '../../basics/ascii';
 import { DateTimeParser } from '../../basics/date_time';
 import { NumberParser } from '../text/numbers';
@@ -25,10 +24,3 @@ export function kindOf(bytes: Buffer, start = 0, end = bytes.length): ValueKind 
 
 /** Texts that often stand for no value. They are only ever taken so when the option `nulls` names them. */
 export const NULL_WORD = /^(#?n\/?a|null|nil|none|missing|unknown|\\n|[-–—.?]+|#[a-z/0]+[!?])$/i;
-
-const SHOWN_CHARACTERS = 60;
-
-/** For a message. */
-export function quote(text: string): string {
-  return `"${shorten(text, SHOWN_CHARACTERS)}"`;
-}

@@ -5,7 +5,6 @@ import { isDigit } from '../../basics/ascii';
 import { AmbiguousInput } from '../ambiguous_input';
 import type { FileLayout } from './layout';
 import { Scanner } from './scanner';
-import { quote } from './values';
 
 const TOTAL = /^\W*((grand )?totals?|sum)\W*$/i;
 
@@ -59,7 +58,7 @@ export class RowWarnings {
       emptyRows > 0 && `Skipped: ${plural(emptyRows, 'row')} of only separators.`,
       !partial &&
         TOTAL.test(label) &&
-        `The last row (line ${latestLine}) starts with ${quote(label)}. It is read like any other.`,
+        `The last row (line ${latestLine}) looks like a total. It is read like any other.`,
     ].filter((notice) => typeof notice === 'string');
   }
 

@@ -2,6 +2,8 @@
 import type { Column } from '../../../../common/values';
 import { COMMA } from '../../basics/ascii';
 import { refusal } from '../damage';
+import { quoteLine } from '../omissions';
+import type { TextValues } from '../text/text_values';
 import type { Opening } from '../format';
 import type { Analyzer } from '../text/analysis';
 import type { Text } from '../text/text';
@@ -11,11 +13,12 @@ import { countLines, Elements, Sequence, Skipper } from './scanners';
 import { SchemaFinder } from './schema';
 import { afterSpace } from './tape';
 
-const SHOWN_CHARACTERS = 60;
+const SHOWN_BYTES = 240;
 
 interface Structure {
   columns: Column[];
   array?: RowArray;
+  textDates: Map<string, TextValues>;
 }
 
 export async function createAnalyzer(text: Text, opening: Opening): Promise<Analyzer<Structure>> {
@@ -23,7 +26,7 @@ export async function createAnalyzer(text: Text, opening: Opening): Promise<Anal
   const head = await text.peek(array?.start ?? 0);
   await text.skip(head.length);
   const scanner = array ? new Elements(opening.limits) : new Sequence(opening.limits);
-  const tail = array && new Tail(array, opening.options.records !== undefined);
+  const tail = array && new Tail(array, opening.options.records !== undefined || !!array.geoJson);
   const schema = new SchemaFinder(opening.limits);
   const state = () => (scanner instanceof Elements ? scanner.state : 'open');
   let hasObjects = false;
@@ -33,8 +36,8 @@ export async function createAnalyzer(text: Text, opening: Opening): Promise<Anal
     firstLine: 1 + countLines(head, 0, head.length),
     take(bytes, line, last) {
       const placeOf = (at: number) => {
-        const shown = bytes.toString('utf8', at, at + SHOWN_CHARACTERS).replace(/\s+/g, ' ');
-        return `line ${line + countLines(bytes, 0, at)}, at: ${shown.trimEnd()}`;
+        const shown = bytes.toString('utf8', at, at + SHOWN_BYTES).replace(/\s+/g, ' ');
+        return `line ${line + countLines(bytes, 0, at)}, at ${quoteLine(shown.trimEnd(), opening.omissions)}`;
       };
       let rows = 0;
       scanner.use(bytes, last);
@@ -54,7 +57,7 @@ export async function createAnalyzer(text: Text, opening: Opening): Promise<Anal
         throw refusal('The file is incomplete: it ends before its JSON does.');
       if (firstFault && !hasObjects)
         throw refusal(`No row of the file can be read. The first: ${firstFault}`);
-      return { columns: schema.columns(), array };
+      return { columns: schema.columns(), array, textDates: schema.textDates() };
     },
   };
 }

@@ -10,6 +10,7 @@ import { BadRow, Rows } from '../../columns/builders/rows';
 import { SpelledBuilder } from '../../columns/builders/spelled';
 import type { NumberParser } from '../text/numbers';
 import { unescape } from './escapes';
+import { wkbAt } from './geojson';
 import { Keys } from './keys';
 import { numberAt, UINT64_DIGITS } from './scalars';
 import { ARRAY, ESCAPED, NOT_FINITE, NULL, OBJECT, STRING, TRUE, type Tape } from './tape';
@@ -143,6 +144,15 @@ function leafInto(builder: Builder, type: ValueType, tape: Tape, name: string): 
         return (token) => number(token).addUnscaledTo(fixed, scale, precision) || outOfRange();
       return (token) => text.addBigInt(number(token).toUnscaled(scale, precision) ?? outOfRange());
     }
+    case 'geometry':
+      return (token) => {
+        const wkb = wkbAt(tape, token);
+        if (!wkb)
+          throw new BadRow(
+            `"${name}" is not a GeoJSON geometry whose positions all have two numbers, or all three`,
+          );
+        text.addBytes(wkb);
+      };
     case 'string':
       return (token) => {
         const start = tape.starts[token];

@@ -3,6 +3,7 @@ import { CLOSE_ARRAY, OPEN_ARRAY, OPEN_OBJECT } from '../../basics/ascii';
 import type { Opening } from '../format';
 import type { Text } from '../text/text';
 import { AmbiguousInput } from '../ambiguous_input';
+import { featureCollection } from './geojson';
 import { membersAt, refuseDataFrame } from './not_rows';
 import { afterSpace, ARRAY, BROKEN, INCOMPLETE, OBJECT, Tape } from './tape';
 
@@ -15,6 +16,8 @@ export interface RowArray {
   start: number;
   /** The keys that lead to it. */
   path: string[];
+  /** Set on the features of a GeoJSON collection. `crs` is a system other than longitude and latitude. */
+  geoJson?: { crs?: string };
 }
 
 interface Candidate extends RowArray {
@@ -39,7 +42,10 @@ export function rowsOrOneRow(array: RowArray): AmbiguousInput {
 }
 
 /** Unset where the rows follow each other with nothing around them. */
-export async function findRowArray(text: Text, { options, limits }: Opening): Promise<RowArray | undefined> {
+export async function findRowArray(
+  text: Text,
+  { name, options, limits }: Opening,
+): Promise<RowArray | undefined> {
   const { format, records } = options;
   const tape = new Tape(limits);
   const most = records === undefined ? Math.min(LOOK_BYTES, limits.rowBytes) : limits.rowBytes;
@@ -53,7 +59,8 @@ export async function findRowArray(text: Text, { options, limits }: Opening): Pr
       const holdsRows = format === 'json' || first === OPEN_OBJECT || first === CLOSE_ARRAY;
       return holdsRows ? { start: start + 1, path: [] } : undefined;
     }
-    if (head[start] !== OPEN_OBJECT || (format !== 'json' && records === undefined)) return undefined;
+    const mayHoldRows = format === 'json' || records !== undefined || /\.geojson(\.\w+)?$/i.test(name);
+    if (head[start] !== OPEN_OBJECT || !mayHoldRows) return undefined;
 
     tape.use(head);
     const end = tape.parse(start);
@@ -68,6 +75,10 @@ export async function findRowArray(text: Text, { options, limits }: Opening): Pr
     }
     if (end === BROKEN || (end >= 0 && afterSpace(head, end) < head.length)) return undefined;
     if (!isFinal && (end >= 0 || end === INCOMPLETE)) continue;
+    const features = arrays.find((array) => nameOf(array) === 'features');
+    const geoJson = features && featureCollection(tape);
+    if (features && geoJson) return { ...features, geoJson };
+    if (format !== 'json') return undefined;
     const main = arrays.find(({ share, hasObjects, isAll }) => hasObjects && (isAll || share > 0.5));
     if (main && !main.isAll) throw rowsOrOneRow(main);
     if (!main) refuseDataFrame(tape);

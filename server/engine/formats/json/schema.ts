@@ -4,6 +4,9 @@ import type { Column, ValueType } from '../../../../common/values';
 import { sum } from '../../basics/collections';
 import { refusal } from '../damage';
 import { IsoDates } from '../../basics/iso_dates';
+import { addressOf } from '../../columns/schema';
+import { USUAL_DATES } from '../text/spellings';
+import { TextValues } from '../text/text_values';
 import { Keys, type Key } from './keys';
 import { numberAt, Numbers } from './scalars';
 import { ARRAY, FALSE, HALF_PAIR, NOT_FINITE, NULL, NUMBER, OBJECT, STRING, TRUE, type Tape } from './tape';
@@ -26,6 +29,9 @@ class Field {
   readonly numbers = new Numbers();
   /** Unset once a string was no date. */
   dates: IsoDates | undefined = new IsoDates();
+  /** Set while the strings are dates, and the first was not in ISO 8601. */
+  otherDates?: TextValues = undefined;
+  hasIsoDates = false;
   items?: Field = undefined;
   keys?: Keys<Field> = undefined;
   members: Field[] = [];
@@ -56,6 +62,7 @@ class Field {
 
   private absorb(other: Field): void {
     this.held |= other.held;
+    this.otherDates = undefined;
     this.numbers.absorb(other.numbers);
     if (!other.dates || (this.dates && other.dates.sawDay)) this.dates = other.dates;
     this.widest = Math.max(this.widest, other.widest);
@@ -77,6 +84,13 @@ class Field {
 
   columns(): Column[] {
     return this.members.map((member) => ({ name: member.name, type: member.type(), inferred: true }));
+  }
+
+  *textDates(address: string): Iterable<[string, TextValues]> {
+    if (this.held === STRINGS && this.otherDates) yield [address, this.otherDates];
+    if (this.held === LISTS && this.items) yield* this.items.textDates(address);
+    for (const member of this.held === OBJECTS ? this.members : [])
+      yield* member.textDates(addressOf(address, member.name, member.occurrence));
   }
 
   private type(): ValueType {
@@ -112,6 +126,24 @@ class Field {
   }
 }
 
+function addDate(field: Field, { bytes, kinds, starts, ends }: Tape, token: number): void {
+  const start = starts[token];
+  const end = ends[token];
+  if (field.dates && !(kinds[token] === STRING && field.dates.holds(bytes, start, end))) {
+    if (!field.hasIsoDates) field.otherDates = new TextValues(USUAL_DATES);
+    field.dates = undefined;
+  }
+  if (field.dates && end > start) field.hasIsoDates = true;
+  if (!field.otherDates || start === end) return;
+  // PHP writes each slash with an escape.
+  const text =
+    kinds[token] === STRING
+      ? undefined
+      : Buffer.from(bytes.toString('utf8', start, end).replaceAll('\\/', '/'));
+  if (!(text ? field.otherDates.add(text, 0, text.length) : field.otherDates.add(bytes, start, end)))
+    field.otherDates = undefined;
+}
+
 class TooManyColumns {}
 
 export class SchemaFinder {
@@ -135,6 +167,11 @@ export class SchemaFinder {
 
   columns(): Column[] {
     return this.root.columns();
+  }
+
+  /** The text columns that hold only dates, by address. */
+  textDates(): Map<string, TextValues> {
+    return new Map(this.root.textDates(''));
   }
 
   private add(field: Field, tape: Tape, token: number): void {
@@ -161,11 +198,7 @@ export class SchemaFinder {
       }
       default:
         field.held |= kind === HALF_PAIR ? HALF_PAIRS : STRINGS;
-        if (
-          field.dates &&
-          !(kind === STRING && field.dates.holds(tape.bytes, tape.starts[token], tape.ends[token]))
-        )
-          field.dates = undefined;
+        if (field.dates || field.otherDates) addDate(field, tape, token);
     }
   }
 

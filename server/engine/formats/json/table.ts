@@ -1,8 +1,8 @@
 /** NDJSON and JSON arrays of objects. One pass finds the columns, and a second reads the values. */
 import type { Limits } from '../../../../common/limits';
-import { elementType, type Column } from '../../../../common/values';
+import { elementType, type Column, type ValueType } from '../../../../common/values';
 import { asJson } from '../../columns/merge';
-import { joinPath } from '../../columns/schema';
+import { joinPath, place } from '../../columns/schema';
 import type { ByteSource } from '../../stores/store';
 import { columnsAsWritten } from '../as_text';
 import { BadRow } from '../../columns/builders/rows';
@@ -57,28 +57,48 @@ function decodingOf(columns: Column[], inArray: boolean, limits: Limits): Decodi
 }
 
 /** One odd value is enough to change how a whole field is searched, which the user should hear of. */
-function mixedIn(columns: Column[], parent?: string): string[] {
-  return columns.flatMap(({ name, type }) => {
-    const [path, inner] = [joinPath(parent, name), elementType(type)];
-    if (inner.kind === 'struct') return mixedIn(inner.fields, path);
+function mixedIn(
+  columns: Column[],
+  omitted?: Set<string>,
+  parent?: { path: string; address: string },
+): string[] {
+  return place(columns, parent?.address).flatMap(({ name, type, address }) => {
+    const [path, inner] = [joinPath(parent?.path, name), elementType(type)];
+    if (omitted?.has(address)) return [];
+    if (inner.kind === 'struct') return mixedIn(inner.fields, omitted, { path, address });
     return inner.kind === 'json' && inner.holds !== 'numbers' ? `"${path}" ${MIXED[inner.holds]}.` : [];
   });
 }
 
+function withGeometry(columns: Column[], { crs }: { crs?: string }): Column[] {
+  const type = { kind: 'geometry', lonLat: !crs, pointsOnly: false, ...(crs && { crs }) } as const;
+  return columns.map((column) => (column.name === 'geometry' ? { name: column.name, type } : column));
+}
+
 async function open(source: ByteSource, opening: Opening): Promise<Table> {
   const analysis = await analyze(source, opening, (text) => createAnalyzer(text, opening));
-  const { columns, array } = analysis.structure;
+  const { columns: found, array, textDates } = analysis.structure;
+  const columns = array?.geoJson ? withGeometry(found, array.geoJson) : found;
   const key = array?.path.length ? array.path.join('.') : undefined;
+  const rest = array?.geoJson ? " The GeoJSON collection's other members are left out." : '';
   const notices = [
-    ...(key === undefined ? [] : [`The rows are the objects in the list "${key}".`]),
-    ...mixedIn(columns).slice(0, MOST_NOTICES),
+    ...(key === undefined ? [] : [`The rows are the objects in the list "${key}".${rest}`]),
+    ...mixedIn(columns, opening.omissions?.columns(columns)).slice(0, MOST_NOTICES),
   ];
+  const written = (type: ValueType) => (type.kind === 'null' ? type : asJson(type));
   const tableOf = (typed: Column[]): Table => ({
     ...textTable(source, opening, analysis, typed, decodingOf(typed, array !== undefined, opening.limits)),
     notices,
+    textDates,
     readWith: { ...analysis.readWith, records: key && opening.options.records },
     asWritten: (addresses) =>
-      tableOf(columnsAsWritten(typed, addresses, (type) => (type.kind === 'null' ? type : asJson(type)))),
+      tableOf(
+        columnsAsWritten(
+          typed,
+          addresses.filter((address) => !textDates.has(address)),
+          written,
+        ),
+      ),
   });
   return tableOf(columns);
 }

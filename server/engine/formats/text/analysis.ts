@@ -1,7 +1,6 @@
 /** The first pass over a text file. It finds its columns and rows and cuts it into blocks of whole rows. */
 import { isUtf8 } from 'buffer';
 import type { ReadOptions } from '../../../../common/formats';
-import type { Column } from '../../../../common/values';
 import type { ByteSource } from '../../stores/store';
 import { refusal } from '../damage';
 import type { Opening } from '../format';
@@ -14,7 +13,7 @@ const GLANCE_BYTES = 32 * 1024 * 1024;
 const MOST_SAMPLE_BLOCKS = 32;
 /** Rough weights in memory. */
 const BLOCK_WEIGHT = 80;
-const COLUMN_WEIGHT = 300;
+const COLUMN_WEIGHT = 1000;
 
 /** A range of the text that holds only whole rows. */
 export interface Block {
@@ -53,7 +52,7 @@ export interface Analysis<Structure> extends Weighed {
 }
 
 /** `begin` may peek at the text, and skip what lies before the rows. */
-export function analyze<Structure extends { columns: Column[] }>(
+export function analyze<Structure extends { columns: unknown[] }>(
   source: ByteSource,
   opening: Opening,
   begin: (text: Text) => Analyzer<Structure> | Promise<Analyzer<Structure>>,
@@ -68,7 +67,7 @@ export function analyze<Structure extends { columns: Column[] }>(
   });
 }
 
-async function pass<Structure extends { columns: Column[] }>(
+async function pass<Structure extends { columns: unknown[] }>(
   text: Text,
   analyzer: Analyzer<Structure>,
   { glance, limits }: Opening,

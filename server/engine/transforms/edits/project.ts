@@ -1,26 +1,36 @@
-/** Gives Arrow columns the form of their views. Values are shared, never copied: only null bitmaps are new. */
+/** Gives Arrow columns the form of their views. Only null bitmaps and derived columns are new: other values are shared. */
 import { Data, List, Struct, type DataType, type Vector } from 'apache-arrow';
 import type { ValueType } from '../../../../common/values';
 import { ArrowType, Validity, wordsOf } from '../../columns/arrow_data';
 import { fieldsOf } from '../../columns/batch';
-import type { View } from './views';
+import type { Projection, View } from './view';
 
 /** `data` is the view's column as the file has it. */
-export function project(view: View, data: Data): Data {
-  const shaped = view.members ? withMembers(view.members, view.type, data) : data;
+export function project(view: View, data: Data, projection: Projection): Data {
+  const { derived, members, type } = view;
+  const own = derived ? derived.map(project(derived.from, data, projection), projection) : data;
+  const shaped = members ? mapElements(type, own, (struct) => withMembers(members, struct, projection)) : own;
   const isEmpty = view.dropsEmpty && emptiness(view.type, shaped);
   return isEmpty ? withNulls(shaped, isEmpty) : shaped;
 }
 
-function withMembers(members: View[], type: ValueType, data: Data): Data {
+function withChildren(type: DataType, data: Data, children: Data[]): Data {
+  return new Data(type, data.offset, data.length, data.nullCount, data.buffers, children);
+}
+
+/** Replaces what lies under all of a column's lists. */
+export function mapElements(type: ValueType, data: Data, map: (elements: Data) => Data): Data {
   if (data.typeId === ArrowType.Null) return data;
-  const children =
-    type.kind === 'list'
-      ? [withMembers(members, type.element, data.children[0])]
-      : members.map((member) => project(member, data.children[member.position as number]));
-  const fields = fieldsOf(children);
-  const arrowType = type.kind === 'list' ? new List(fields[0]) : new Struct(fields);
-  return new Data<DataType>(arrowType, data.offset, data.length, data.nullCount, data.buffers, children);
+  if (type.kind !== 'list') return map(data);
+  const children = [mapElements(type.element, data.children[0], map)];
+  return withChildren(new List(fieldsOf(children)[0]), data, children);
+}
+
+function withMembers(members: View[], data: Data, projection: Projection): Data {
+  const children = members.map((member) =>
+    project(member, data.children[member.position as number], projection),
+  );
+  return withChildren(new Struct(fieldsOf(children)), data, children);
 }
 
 export function withNulls(data: Data, isNull: (index: number) => boolean): Data {

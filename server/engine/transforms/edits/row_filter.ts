@@ -3,29 +3,13 @@ import type { Data } from 'apache-arrow';
 import type { Limits } from '../../../../common/limits';
 import { Problem } from '../../../../common/problem';
 import { ArrowType, Validity, wordsOf } from '../../columns/arrow_data';
-import { QUOTE } from '../../basics/ascii';
-import { out, Refusal } from '../../documents/output';
-import { writerFor } from '../../documents/values';
-import type { Write } from '../../documents/writer';
 import { conditionOf } from './condition';
 import { project } from './project';
+import { textReader, unquoted } from './value_text';
 import type { Edited } from './views';
 
 /** Sets a 1 for each row to leave out. `columnAt` gives the batch's data for a position in the file. */
 export type RowFilter = (filtered: Uint8Array, columnAt: (position: number) => Data) => void;
-
-const unquoted = (json: string) => (json.charCodeAt(0) === QUOTE ? JSON.parse(json) : json);
-
-function textAt(write: Write, index: number): string {
-  out.rewind(0, 0);
-  try {
-    write(index);
-  } catch (thrown) {
-    if (!(thrown instanceof Refusal)) throw thrown;
-    throw new Problem('bad_source', `A row cannot be filtered: ${thrown.reason}.`);
-  }
-  return unquoted(out.textFrom(0));
-}
 
 /** Tests each entry of a dictionary once. */
 function memoizedByEntry(data: Data, test: (index: number) => boolean): (index: number) => boolean {
@@ -48,19 +32,17 @@ export function rowFilterOf({ filter, lineage }: Edited['filters'][number], limi
     const matches = condition && root.json !== undefined ? condition(unquoted(root.json)) : nullMatches;
     return (filtered) => void (matches !== keep && filtered.fill(1));
   }
-  // Bytes are tested as text, which is how some writers store strings.
-  const field = { key: column, mapping: { type: 'keyword' }, bytes: 'text' as const };
-  const writer = operator === 'is empty' ? undefined : writerFor(leaf.type, { field, limits });
+  const reader = operator === 'is empty' ? undefined : textReader({ name: column, type: leaf.type }, limits);
 
   return (filtered, columnAt) => {
-    let data = project(root, columnAt(root.position as number));
+    let data = project(root, columnAt(root.position as number), { limits });
     const validities = [new Validity(data)];
     for (let depth = 1; depth < lineage.length && data.typeId !== ArrowType.Null; depth++) {
       data = data.children[lineage[depth - 1].members?.indexOf(lineage[depth]) as number];
       validities.push(new Validity(data));
     }
-    const write = data.typeId !== ArrowType.Null && writer?.(data);
-    const test = memoizedByEntry(data, (index) => !!write && condition(textAt(write, index)));
+    const textAt = data.typeId !== ArrowType.Null && reader?.(data);
+    const test = memoizedByEntry(data, (index) => !!textAt && condition(textAt(index)));
     for (let index = 0; index < filtered.length; index++) {
       if (filtered[index]) continue;
       const matches = validities.every((validity) => validity.has(index)) ? test(index) : nullMatches;

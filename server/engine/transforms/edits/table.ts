@@ -23,14 +23,21 @@ export function editedTable(table: Table, { views: all, filters }: Edited, limit
     for await (const batch of batches(positions)) {
       const columnAt = (position: number) => batch.data.children[inBatch.get(position) as number];
       const filtered = batch.filtered ?? (rowFilters.length > 0 ? new Uint8Array(batch.numRows) : undefined);
-      let columns = chosen.map((view) => project(view, columnAt(view.position as number)));
+      const refusals = new Map(batch.refused?.map((refusal) => [refusal.offset, refusal]));
+      const refuse = (offset: number, reason: string) =>
+        void (refusals.has(offset) || filtered?.[offset] || refusals.set(offset, { offset, reason }));
+      let columns = chosen.map((view) =>
+        project(view, columnAt(view.position as number), { limits, refuse }),
+      );
+      const refused =
+        refusals.size > 0 ? [...refusals.values()].sort((a, b) => a.offset - b.offset) : undefined;
       if (filtered) for (const rowFilter of rowFilters) rowFilter(filtered, columnAt);
       // A rejected row holds only nulls, so a filter cannot judge it.
       if (filtered) for (const { offset } of batch.refused ?? []) filtered[offset] = 0;
       if (hidesFiltered && filtered?.includes(1)) {
         columns = columns.map((data) => withNulls(data, (index) => filtered[index] === 1));
       }
-      yield Object.assign(batchOf(columns, batch.numRows), { filtered, refused: batch.refused });
+      yield Object.assign(batchOf(columns, batch.numRows), { filtered, refused });
     }
   }
 
@@ -39,6 +46,7 @@ export function editedTable(table: Table, { views: all, filters }: Edited, limit
     rows: table.rows,
     partial: table.partial,
     notices: table.notices,
+    head: table.head,
     // A value that is filtered out must not stop the file, but a sample says more with all its rows.
     batches: (options) => read(options?.columns, (columns) => table.batches({ ...options, columns }), true),
     sample: (rows, wanted) => read(wanted, (columns) => table.sample(rows, columns), false),

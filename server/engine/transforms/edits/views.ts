@@ -1,16 +1,12 @@
 /** A file's columns as edits leave them. No value is touched here. */
 import { Problem } from '../../../../common/problem';
-import { elementType, type Column, type ValueType } from '../../../../common/values';
+import { elementType, type Column } from '../../../../common/values';
 import { membersOf, place, type Constant } from '../../columns/schema';
-import type { Edit, Filter } from '../../sources/processing';
-
-export interface View extends Constant {
-  /** Its place among its siblings in the file. Unset for a constant. */
-  position?: number;
-  /** Of a struct, also where it sits in lists. They take the place of those in `type`. */
-  members?: View[];
-  dropsEmpty?: boolean;
-}
+import { columnsNamedBy, leavesOut, type Edit, type Filter } from '../../sources/processing';
+import { deriveConstant, withElementType } from './derive';
+import { masked, maskerOf } from './mask';
+import { expectReachable } from './reachable';
+import type { View } from './view';
 
 export interface Edited {
   views: View[];
@@ -18,34 +14,40 @@ export interface Edited {
   filters: Array<{ filter: Filter; lineage: View[] }>;
 }
 
-function viewsOf(columns: Column[]): View[] {
+export function viewsOf(columns: Column[]): View[] {
   return columns.map((column, position) => {
     const inner = elementType(column.type);
     return { ...column, position, members: inner.kind === 'struct' ? viewsOf(inner.fields) : undefined };
   });
 }
 
-export function columnOf({ name, type, fitsLong, inferred, members }: View): Column {
-  const rebuilt = (outer: ValueType, fields: Column[]): ValueType =>
-    outer.kind === 'list'
-      ? { kind: 'list', element: rebuilt(outer.element, fields) }
-      : { kind: 'struct', fields };
-  const marks = { ...(fitsLong && { fitsLong }), ...(inferred && { inferred }) };
-  return { name, type: members ? rebuilt(type, members.map(columnOf)) : type, ...marks };
+export function columnOf({ name, type, fitsLong, inferred, reformatted, members }: View): Column {
+  const marks = {
+    ...(fitsLong && { fitsLong }),
+    ...(inferred && { inferred }),
+    ...(reformatted && { reformatted }),
+  };
+  const struct = members && ({ kind: 'struct', fields: members.map(columnOf) } as const);
+  return { name, type: struct ? withElementType(type, struct) : type, ...marks };
 }
 
-/** Where the edited columns at these addresses are among the file's own `columns`. */
-export function addressesBefore(views: View[], columns: Column[], addresses: string[] = []): string[] {
-  const visit = (edited: View[], own: Column[], editedParent?: string, ownParent?: string): string[] => {
-    const placed = place(own, ownParent);
-    return place(edited, editedParent).flatMap(({ address }, at) => {
-      const { position, members } = edited[at];
-      const source = position === undefined ? undefined : placed[position];
-      if (source && members) return visit(members, membersOf(source.type) ?? [], address, source.address);
-      return source && addresses.includes(address) ? source.address : [];
-    });
-  };
-  return addresses.length > 0 ? visit(views, columns) : [];
+export interface Origin {
+  view: View;
+  /** Its address after the edits, and among the file's own columns. */
+  address: string;
+  source: string;
+}
+
+/** Each view that comes from one of the file's `columns`, at any depth. */
+export function originsOf(views: View[], columns: Column[], parent?: Origin): Origin[] {
+  const sources = place(columns, parent?.source);
+  return place(views, parent?.address).flatMap(({ address }, at) => {
+    const view = views[at];
+    if (view.position === undefined) return [];
+    const { type, address: source } = sources[view.position];
+    const origin = { view, address, source };
+    return [origin, ...(view.members ? originsOf(view.members, membersOf(type) ?? [], origin) : [])];
+  });
 }
 
 /** What these paths name inside a column. */
@@ -86,11 +88,8 @@ const droppingEmpty = (view: View): View => ({
   dropsEmpty: true,
 });
 
-function expectFree(name: string, siblings: View[], remedy: string): void {
-  if (siblings.some((sibling) => sibling.name === name)) {
-    throw new Problem('bad_source', `there is a column "${name}" already: ${remedy}`);
-  }
-}
+const taken = (name: string, remedy: string) =>
+  new Problem('bad_source', `there is a column "${name}" already: ${remedy}`);
 
 function after(edit: Exclude<Edit, Filter>, views: View[]): View[] {
   switch (edit.kind) {
@@ -102,13 +101,26 @@ function after(edit: Exclude<Edit, Filter>, views: View[]): View[] {
       return edit.columns.length > 0 ? change(views, edit.columns, droppingEmpty) : views.map(droppingEmpty);
     case 'rename':
       return change(views, [edit.column], (view, siblings) => {
-        if (view.name !== edit.name) expectFree(edit.name, siblings, 'drop or rename that one first');
+        if (siblings.some((other) => other.name === edit.name && other.name !== view.name))
+          throw taken(edit.name, 'drop or rename that one first');
         return { ...view, name: edit.name };
       });
+    case 'mask': {
+      const mask = maskerOf(edit);
+      return change(views, edit.columns, (view) => masked(view, mask));
+    }
     case 'add':
-      if (!edit.replace) expectFree(edit.constant.name, views, 'choose another name, or set "replace"');
-      return [...views.filter(({ name }) => name !== edit.constant.name), edit.constant];
+      return add(views, edit.constant, edit.replace);
   }
+}
+
+/** A dotted name and a struct's member of that path are one field to an index. */
+function add(views: View[], constant: Constant, replace: boolean): View[] {
+  const { name } = constant;
+  if (!replace && pathTo(views, name).length > 0) throw taken(name, 'choose another name, or set "replace"');
+  const others = views.filter((view) => view.name !== name);
+  if (pathTo(others, name).length === 0) return [...others, constant];
+  return change(others, [name], (member) => deriveConstant(member, constant));
 }
 
 /** A column that is not there is passed over, since other files of a data set may have it. */
@@ -116,6 +128,11 @@ export function applyEdits(columns: Column[], constants: Constant[], edits: Edit
   const unshadowed = constants.filter(({ name }) => !columns.some((column) => column.name === name));
   const edited: Edited = { views: [...viewsOf(columns), ...unshadowed], filters: [] };
   for (const edit of edits) {
+    if (leavesOut(edit) && edit.kind !== 'select') {
+      const paths = columnsNamedBy(edit);
+      const missing = paths.filter((path) => pathTo(edited.views, path).length === 0);
+      if (missing.length > 0) expectReachable(edited.views.map(columnOf), missing, paths);
+    }
     if (edit.kind !== 'filter') edited.views = after(edit, edited.views);
     else {
       const { views } = edited;

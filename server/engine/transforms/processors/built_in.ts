@@ -1,18 +1,19 @@
 /** The processors that every host has. Each one becomes an edit, which is made while rows are read. */
 import { Problem } from '../../../../common/problem';
-import type { ProcessorSpec, PropertySpec } from '../../../../common/processors';
+import type { ProcessorSpec, ProcessorsConfig, PropertySpec } from '../../../../common/processors';
 import { fitsLong } from '../../basics/exact';
 import { parseIsoDate } from '../../basics/iso_dates';
 import type { Constant } from '../../columns/schema';
 import { isDay } from '../../basics/calendar';
 import { OPERATORS, type Edit, type Filter } from '../../sources/processing';
 import { patternOf } from '../edits/pattern';
+import { readMaskKey } from '../mask_key';
 import type { Properties } from './properties';
 
 export interface BuiltIn {
   spec: ProcessorSpec;
   /** Throws a `Problem` for values that do not go together. */
-  edit(properties: Properties): Edit;
+  edit(properties: Properties, config: ProcessorsConfig): Edit;
 }
 
 function builtIn(name: string, description: string, properties: PropertySpec[], edit: BuiltIn['edit']) {
@@ -76,6 +77,16 @@ const ofColumns = (kind: 'select' | 'drop' | 'drop_empty') => (properties: Prope
   columns: [...new Set(properties.columns as string[] | undefined)].sort(),
 });
 
+function mask(properties: Properties, { maskKey }: ProcessorsConfig): Edit {
+  const { method, text, keep } = properties as { method: string; text: string; keep: number };
+  const edit = { ...ofColumns('drop')(properties), kind: 'mask' as const };
+  if (method === 'text') return { ...edit, method, text };
+  if (method === 'hash') return { ...edit, method, key: readMaskKey(maskKey).fingerprint };
+  if (!Number.isInteger(keep) || keep < 0)
+    throw new Problem('invalid', '"keep" must be a whole number from 0');
+  return { ...edit, method: 'last', keep };
+}
+
 export const BUILT_INS: BuiltIn[] = [
   builtIn(
     'select_columns',
@@ -96,13 +107,38 @@ export const BUILT_INS: BuiltIn[] = [
     ofColumns('drop'),
   ),
   builtIn(
+    'mask',
+    'Hides the values of these columns: behind a fixed text, but for their last characters, or as a keyed hash.',
+    [
+      { ...columns, required: true },
+      choice('method', 'Method', ['text', 'last', 'hash']),
+      {
+        name: 'text',
+        label: 'Fixed text',
+        type: 'text',
+        default: '***',
+        description: 'For the method "text".',
+      },
+      {
+        name: 'keep',
+        label: 'Characters to keep',
+        type: 'number',
+        default: 4,
+        description: 'For the method "last".',
+      },
+      optional,
+    ],
+    mask,
+  ),
+  builtIn(
     'add_field',
     "Adds a field to every row. Its value is an expression over the file's attributes.",
     [
       { name: 'name', label: 'Name', type: 'text', required: true },
       { name: 'value', label: 'Value', type: 'expression', required: true },
       choice('type', 'Type', Object.keys(ADDED)),
-      flag('replace', 'Replace a column of that name'),
+      { ...flag('replace', 'Replace a column of that name'), description: NESTED },
+      flag('optional', 'Accept files that lack the column to replace'),
     ],
     addField,
   ),

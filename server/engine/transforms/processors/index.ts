@@ -47,6 +47,8 @@ const NOT_ITS_BYTES =
   'Its Delta table deletes rows or maps columns in it, so its bytes are not its rows. ' +
   'Give folder destinations a format, and use only processors that work on rows.';
 
+const NO_KEY = 'a custom processor gets no secrets, so it must come before a mask that hashes';
+
 const stepName = ({ type }: ProcessorStep, at: number) => `Processor ${at + 1} (${type})`;
 
 export class Processors {
@@ -82,6 +84,7 @@ export class Processors {
   async check(steps: ProcessorStep[], { needsBytes = false } = {}): Promise<string[]> {
     const faults: string[] = [];
     let tookRecords = false;
+    let hashes = false;
     for (const [at, step] of steps.entries()) {
       try {
         const processor = await this.find(step);
@@ -91,7 +94,9 @@ export class Processors {
           throw new Error('it works on bytes, so it must come before the processors that work on rows');
         }
         tookRecords ||= takes === 'records';
-        if ('edit' in processor) validateEdit(processor, step.properties);
+        if ('edit' in processor) validateEdit(processor, step.properties, this.options.config);
+        else if (hashes) throw new Error(NO_KEY);
+        hashes ||= step.type === 'mask' && step.properties.method === 'hash';
       } catch (error) {
         faults.push(`${stepName(step, at)}: ${sentence(error)}`);
       }
@@ -125,7 +130,11 @@ export class Processors {
         const current = { attributes: done.attributes, now: scope.now };
         const properties = resolveProperties(processor.spec.properties, step.properties, current);
         if ('edit' in processor) {
-          done.entry = await this.withEdit(done.entry, processor.edit(properties), !properties.optional);
+          done.entry = await this.withEdit(
+            done.entry,
+            processor.edit(properties, this.options.config),
+            !properties.optional,
+          );
         } else {
           const input = await this.onThisMachine(done.entry, scratch);
           const job = { ...current, module: processor.file, properties, entry: done.entry, input };
@@ -184,11 +193,12 @@ export class Processors {
 }
 
 /** Builds the edit to find its errors early, unless it needs a file's attributes. */
-function validateEdit({ spec, edit }: BuiltIn, given: Properties): void {
+function validateEdit({ spec, edit }: BuiltIn, given: Properties, config: ProcessorsConfig): void {
   const needsAttributes = spec.properties.some(
     ({ name, type }) => type === 'expression' && !compile(String(given[name] ?? '')).constant,
   );
-  if (!needsAttributes) edit(resolveProperties(spec.properties, given, { attributes: new Map(), now: 0 }));
+  if (!needsAttributes)
+    edit(resolveProperties(spec.properties, given, { attributes: new Map(), now: 0 }), config);
 }
 
 const sentence = (error: unknown) => messageOf(error).replace(/\.?$/, '.');

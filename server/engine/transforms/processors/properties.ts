@@ -15,6 +15,10 @@ function valueOf(spec: PropertySpec, given: Properties): PropertyValue | undefin
   const value = Object.hasOwn(given, spec.name) ? given[spec.name] : undefined;
   const isText = spec.type === 'text' || spec.type === 'expression';
   if (isText && (typeof value === 'number' || typeof value === 'boolean')) return String(value);
+  // YAML keeps the spelling of 1.10 and True, which matters only to text.
+  if (spec.type === 'number' && typeof value === 'string' && value.trim() && isFinite(Number(value)))
+    return Number(value);
+  if (spec.type === 'boolean' && /^(true|false)$/i.test(String(value))) return /^t/i.test(String(value));
   return (value === '' && !isText ? undefined : value) ?? spec.default;
 }
 
@@ -30,7 +34,7 @@ function faultOf(spec: PropertySpec, given: Properties): string | undefined {
   if (type === 'boolean') return typeof value === 'boolean' ? undefined : 'must be true or false';
   if (typeof value !== 'string') return 'must be text';
   if (type === 'choice') return choices.includes(value) ? undefined : `must be one of: ${choices.join(', ')}`;
-  // YAML and JSON have rounded such a number before it gets here.
+  // JSON has rounded such a number before it gets here.
   if (typeof given[spec.name] === 'number' && value.replace(/^[-0.]+|\./g, '').length > 15) {
     return 'has too many digits for a number: put it in quotes';
   }

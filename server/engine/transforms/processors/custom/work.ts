@@ -65,7 +65,8 @@ class Job {
   async records(processor: RecordProcessor, context: Context): Promise<void> {
     const { limits } = this.work;
     await this.eachPart(async (file, write, part) => {
-      const { table, constants } = await openPart(file, { ...part, store: this.work.entry.store }, limits);
+      const { store } = this.work.entry;
+      const { table, constants } = await openPart(file, { ...part, store }, limits, { forProcessor: true });
       const { columns, rows } = recordsOf(table, constants, limits);
       const writer = new RecordWriter(columns, limits, write);
       let number = 1;
