@@ -6,7 +6,7 @@
  */
 import * as arrow from 'apache-arrow';
 import { viewAs } from '../../server/engine/basics/bytes';
-import { bigIntAt, childrenOf, offsetsOf, wordsPerValue } from '../../server/engine/formats/plain/layout';
+import { bigIntAt, childrenOf, offsetsOf, wordsPerValue } from '../../server/engine/columns/dense/column';
 import { batchOf } from './encoding';
 
 export const DAY_NANOS = 86_400_000_000_000n;
@@ -173,7 +173,7 @@ function leafData(random: Random, type, values, int96: boolean) {
       return integers(type.bits, type.signed);
     case 'float': {
       const as = new arrow[`Float${type.bits}`]();
-      return { type: as, data: as.ArrayType.from(values, type.bits === 16 ? halfOf : Number) };
+      return { type: as, data: as.ArrayType.from(values, type.bits === 16 ? float16Bits : Number) };
     }
     case 'decimal': {
       const size = Math.ceil(type.precision / 2) + random.below(20);
@@ -206,7 +206,7 @@ function leafData(random: Random, type, values, int96: boolean) {
 }
 
 const HALVES = new Map(Array.from({ length: 65536 }, (_, bits) => [arrow.util.uint16ToFloat64(bits), bits]));
-const halfOf = (value) => (value === 0 ? (1 / value < 0 ? 0x8000 : 0) : (HALVES.get(value) ?? 0));
+const float16Bits = (value) => (value === 0 ? (1 / value < 0 ? 0x8000 : 0) : (HALVES.get(value) ?? 0));
 
 /** In one of the layouts that `Table` allows for the type. */
 export function arrowOf(type, values, { random = new Random(1), int96 = false } = {}): arrow.Data {
@@ -269,9 +269,9 @@ export function randomTable(
 }
 
 /** The values of a `Plain`, in the form of `randomTable`'s. */
-export function valuesOf(plain, type): unknown[] {
-  const { words, days, bytes, offsets, keys } = plain;
-  const children = childrenOf(type).map((child, at) => valuesOf(plain.children[at], child.type));
+export function valuesOf(dense, type): unknown[] {
+  const { words, days, bytes, offsets, keys } = dense;
+  const children = childrenOf(type).map((child, at) => valuesOf(dense.children[at], child.type));
   const width = wordsPerValue(type);
   const valueAt = (n) => {
     const span = (values) => values.slice(offsets[keys?.[n] ?? n], offsets[(keys?.[n] ?? n) + 1]);
@@ -287,7 +287,7 @@ export function valuesOf(plain, type): unknown[] {
     return type.signed === false ? BigInt.asUintN(type.bits, whole) : whole;
   };
   let next = 0;
-  return Array.from({ length: plain.length }, (_, slot) =>
-    plain.present?.[slot] === 0 ? null : valueAt(next++),
+  return Array.from({ length: dense.length }, (_, slot) =>
+    dense.present?.[slot] === 0 ? null : valueAt(next++),
   );
 }

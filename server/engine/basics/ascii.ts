@@ -1,4 +1,4 @@
-/** The characters that readers look for and writers put, as bytes. */
+/** ASCII codes, and tests on bytes. */
 
 export const TAB = 0x09;
 export const LF = 0x0a;
@@ -18,7 +18,7 @@ export const BACKSLASH = 0x5c;
 export const CLOSE_ARRAY = 0x5d;
 export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
-/** Set in a letter, it gives the lower case. */
+/** The bit that makes a letter lower case. */
 export const LOWER = 0x20;
 
 export const HEX_DIGITS = Buffer.from('0123456789abcdef');

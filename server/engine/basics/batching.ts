@@ -5,8 +5,8 @@ import { setImmediate as nextTurn } from 'timers/promises';
  * is under way, share the next call, and calls never overlap. So code for one file serves thousands at once.
  */
 export function batchCalls<Item, Result>(
-  most: number,
-  many: (items: Item[]) => Promise<Result[]>,
+  max: number,
+  callBatch: (items: Item[]) => Promise<Result[]>,
 ): (item: Item) => Promise<Result> {
   const waiting: Array<{ item: Item; resolve(result: Result): void; reject(error: unknown): void }> = [];
   let working = false;
@@ -15,12 +15,12 @@ export function batchCalls<Item, Result>(
     working = true;
     await nextTurn();
     while (waiting.length > 0) {
-      const some = waiting.splice(0, most);
+      const batch = waiting.splice(0, max);
       try {
-        const results = await many(some.map(({ item }) => item));
-        some.forEach(({ resolve }, n) => resolve(results[n]));
+        const results = await callBatch(batch.map(({ item }) => item));
+        batch.forEach(({ resolve }, n) => resolve(results[n]));
       } catch (error) {
-        for (const { reject } of [...some, ...waiting.splice(0)]) reject(error);
+        for (const { reject } of [...batch, ...waiting.splice(0)]) reject(error);
       }
     }
     working = false;
@@ -33,22 +33,22 @@ export function batchCalls<Item, Result>(
     });
 }
 
-/** Cuts items into runs of at most 500 that weigh about `most`, to work on each run at once. */
-export function* slices<Item>(items: Item[], most: number, weigh: (item: Item) => number): Iterable<Item[]> {
+/** Splits items into groups of at most 500, each with a total weight of about `max`. */
+export function* slices<Item>(items: Item[], max: number, weigh: (item: Item) => number): Iterable<Item[]> {
   for (let from = 0, to = 0; from < items.length; from = to) {
-    for (let weight = 0; to < items.length && to - from < 500 && weight < most;) weight += weigh(items[to++]);
+    for (let weight = 0; to < items.length && to - from < 500 && weight < max;) weight += weigh(items[to++]);
     yield items.slice(from, to);
   }
 }
 
-/** Lets only so many pieces of work go on at once. The others wait their turn. */
+/** Runs at most `max` tasks at once. The others wait. */
 export function limitConcurrency(
-  most: number,
+  max: number,
 ): <T>(work: () => Promise<T>, signal?: AbortSignal) => Promise<T> {
   const waiting = new Set<() => void>();
   let working = 0;
   return async (work, signal) => {
-    while (working >= most && !signal?.aborted) {
+    while (working >= max && !signal?.aborted) {
       await new Promise<void>((wake) => {
         waiting.add(wake);
         signal?.addEventListener('abort', () => wake(), { once: true });

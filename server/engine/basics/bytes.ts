@@ -1,4 +1,4 @@
-/** One stretch of memory, seen in several ways. Nothing is copied. */
+/** Views of the same memory. Nothing is copied. */
 
 export function viewOf({ buffer, byteOffset, byteLength }: ArrayBufferView): DataView {
   return new DataView(buffer, byteOffset, byteLength);

@@ -10,7 +10,7 @@ export function addToGroup<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: 
   else groups.set(key, [item]);
 }
 
-/** It lets the host's other work run, since a run may have 200,000 files. */
+/** Yields to the event loop now and then, since a run may have 200,000 files. */
 export async function groupBy<Item, Key>(
   items: Item[],
   keyOf: (item: Item) => Key,

@@ -102,10 +102,10 @@ export class DateTimeParser {
     return true;
   }
 
-  /** A number of `least` to `most` digits, or -1. */
-  private number(least: number, most: number): number {
+  /** A number of `min` to `max` digits, or -1. */
+  private number(min: number, max: number): number {
     const { bytes, at: start } = this;
-    const end = Math.min(this.end, start + most);
+    const end = Math.min(this.end, start + max);
     let value = 0;
     let at = start;
     for (; at < end; at++) {
@@ -114,7 +114,7 @@ export class DateTimeParser {
       value = value * 10 + digit;
     }
     this.at = at;
-    return at - start < least ? -1 : value;
+    return at - start < min ? -1 : value;
   }
 
   /** Moves past letters, and gives where they start. */
@@ -153,11 +153,11 @@ export class DateTimeParser {
 
     this.at++;
     // 2024.1.5 is more likely a version.
-    const least = length === 4 && separator === POINT ? 2 : 1;
-    this.month = this.number(least, 2);
+    const min = length === 4 && separator === POINT ? 2 : 1;
+    this.month = this.number(min, 2);
     if (!this.take(separator)) return false;
     this.year = length === 4 ? first : this.number(4, 4);
-    this.day = length === 4 ? this.number(least, 2) : first;
+    this.day = length === 4 ? this.number(min, 2) : first;
     if (length <= 2 && this.day !== this.month) {
       this.order = this.month > 12 ? 'mdy' : this.day > 12 ? 'dmy' : 'either';
       if (this.order === 'mdy') this.swap();

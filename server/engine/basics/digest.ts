@@ -1,5 +1,5 @@
 import { createHash } from 'crypto';
 
-/** A short name for these values. The ledger's ids are made of it, so it must never change. */
+/** A short hash of these values. The ledger's ids are made of it, so it must never change. */
 export const digest = (...values: unknown[]) =>
   createHash('sha256').update(JSON.stringify(values)).digest('base64url').slice(0, 22);

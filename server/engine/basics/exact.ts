@@ -20,12 +20,12 @@ export function parseNumeral(text: string): Numeral | undefined {
 }
 
 /** No real decimal is longer, and a scale is spelled out in zeros. */
-const MOST_DIGITS = 400;
+const MAX_DIGITS = 400;
 
 export function numeralOf(text: string): Numeral {
   const numeral = parseNumeral(text);
-  if (!numeral || Math.max(numeral.digits.length, Math.abs(numeral.exponent)) > MOST_DIGITS) {
-    throw new Error(`"${text.slice(0, 100)}" is not a decimal of up to ${MOST_DIGITS} digits`);
+  if (!numeral || Math.max(numeral.digits.length, Math.abs(numeral.exponent)) > MAX_DIGITS) {
+    throw new Error(`"${text.slice(0, 100)}" is not a decimal of up to ${MAX_DIGITS} digits`);
   }
   return numeral;
 }

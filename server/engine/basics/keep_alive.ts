@@ -4,7 +4,7 @@ export const KEEP_ALIVE = 'pulse';
 const EVERY_MS = 5000;
 let last = Date.now();
 
-/** Tells the host that a long job is getting on, so that its thread is not taken for stuck. */
+/** Tells the main thread that a long job is making progress, so that it is not timed out. */
 export function keepAlive(): void {
   if (Date.now() - last < EVERY_MS) return;
   last = Date.now();

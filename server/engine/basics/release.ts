@@ -1,7 +1,7 @@
 import { MessageChannel } from 'worker_threads';
 
-const { port1: nowhere } = new MessageChannel();
-nowhere.close();
+const { port1: closedPort } = new MessageChannel();
+closedPort.close();
 const WORTH_RELEASING = 64 * 1024;
 
 /**
@@ -10,7 +10,7 @@ const WORTH_RELEASING = 64 * 1024;
  */
 export function release(bytes: ArrayBufferView): void {
   const { byteLength, buffer } = bytes;
-  // A part of a buffer shares it with something else.
+  // A view of only part of a buffer may share that buffer with other views.
   if (byteLength >= WORTH_RELEASING && byteLength === buffer.byteLength)
-    nowhere.postMessage(undefined, [buffer as ArrayBuffer]);
+    closedPort.postMessage(undefined, [buffer as ArrayBuffer]);
 }

@@ -1,7 +1,7 @@
 /** Reads Arrow's columns from their buffers, without its vectors. */
 import type { Data } from 'apache-arrow';
 
-/** Arrow's `Type` values. Naming them here spares loading the library. */
+/** Arrow's `Type` values. They are repeated here to avoid loading the library. */
 export const ArrowType = { Dictionary: -1, Null: 1, Decimal: 7, FixedSizeBinary: 15 } as const;
 
 /** Which values of a column are not null. */
@@ -25,7 +25,7 @@ export function bitAt(bitmap: Uint8Array, position: number): boolean {
   return (bitmap[position >> 3] & (1 << (position & 7))) !== 0;
 }
 
-/** The values as 32-bit words, the lowest of each value first, which spares a BigInt for each. */
+/** The values as 32-bit words, the lowest of each value first, which avoids a BigInt for each. */
 export function wordsOf({ values }: Data): Int32Array {
   return new Int32Array(values.buffer, values.byteOffset, values.byteLength >> 2);
 }

@@ -11,7 +11,7 @@ export interface Conflict {
   later: string;
 }
 
-/** Merges by name. A merged type's documents can say all that either type's can. */
+/** Merges by name. A merged type holds every value of both types. */
 export function mergeSchemas(
   earlier: Column[],
   later: Column[],
@@ -57,7 +57,7 @@ export function mergeSchemas(
 
 const isNumber = ({ kind }: ValueType) => kind === 'integer' || kind === 'float' || kind === 'decimal';
 
-/** JSON can say whatever another type can. */
+/** JSON text can hold a value of any type. */
 export function asJson(...types: ValueType[]): ValueType {
   const [a, b] = types.map(elementType).map((type): Kind<'json'>['holds'] | undefined => {
     if (type.kind === 'json') return type.holds;

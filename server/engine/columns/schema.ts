@@ -1,4 +1,4 @@
-/** Finds a column again in another file's schema, and looks into types. */
+/** Addresses that match columns across files' schemas, and queries on types. */
 import { type Column, elementType, type ValueType } from '../../../common/values';
 
 /** A value that every row of a file gains, such as a partition's. */

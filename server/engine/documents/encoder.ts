@@ -115,10 +115,10 @@ function writeChunk(
   ids: string[] | undefined,
 ): Omit<Chunk, 'firstRow'> {
   const refused: Chunk['refused'] = [];
-  const most = Math.min(count - from, CHUNK_ROWS);
+  const max = Math.min(count - from, CHUNK_ROWS);
   out.clear();
   let offset = 0;
-  for (; offset < most && out.at < CHUNK_BYTES; offset++) {
+  for (; offset < max && out.at < CHUNK_BYTES; offset++) {
     const { at, noteCount } = out;
     out.row = offset;
     let outcome: ReturnType<Frame>;

@@ -8,7 +8,7 @@ const USUAL_CAPACITY = 2 * CHUNK_BYTES;
 /** Writers store whole words, and so may touch this many bytes past the last one they mean. */
 export const SLACK = 16;
 
-/** Abandons the row being written. It is no Error, because a stack trace for each bad row costs too much. */
+/** Thrown to reject the row being written. It is not an Error, because a stack trace for each bad row costs too much. */
 export class Refusal {
   constructor(readonly reason: string) {}
 }
@@ -25,7 +25,7 @@ export class Literal {
   }
 }
 
-/** Moves words as doubles. That keeps every bit, because no eight bytes of UTF-8 spell a NaN. */
+/** Moves words as doubles. That keeps every bit, because no eight bytes of UTF-8 form a NaN. */
 export function copyWords(from: DataView, start: number, to: DataView, at: number, length: number): void {
   for (let done = 0; done < length; done += 8) {
     to.setFloat64(at + done, from.getFloat64(start + done, true), true);

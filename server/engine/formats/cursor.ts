@@ -51,7 +51,7 @@ export class Cursor {
 }
 
 /** `source`, answering from memory what lies within `bytes`, which were read from it at `start`. */
-export function remembering(source: ByteSource, start: number, bytes: Uint8Array): ByteSource {
+export function withCachedRange(source: ByteSource, start: number, bytes: Uint8Array): ByteSource {
   return {
     size: source.size,
     read: async (offset, length) =>

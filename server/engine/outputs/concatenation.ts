@@ -16,15 +16,15 @@ export type TextFile = Part & { store: StoreAddress };
 const HEAD_BYTES = 1024 * 1024;
 const LINE_END = /\r\n?|\n/g;
 
-const unsound = (what: string, advice = 'Give the destination a format.') =>
+const unmergeable = (what: string, advice = 'Give the destination a format.') =>
   new Problem('bad_source', `The file is ${what}, whose bytes cannot be merged with another's. ${advice}`);
 
 /** The start of the text, a character for each byte, and how long the byte order mark before it is. */
 async function startOf(file: OpenFile, limits: Limits) {
   const text = await Text.open(file, { options: {}, limits });
   try {
-    if (!text.seekable) throw unsound('gzip or UTF-16');
-    return { markBytes: text.offset, start: (await text.peek(HEAD_BYTES)).toString('latin1') };
+    if (!text.seekable) throw unmergeable('gzip or UTF-16');
+    return { bomBytes: text.offset, start: (await text.peek(HEAD_BYTES)).toString('latin1') };
   } finally {
     await text.close();
   }
@@ -33,17 +33,17 @@ async function startOf(file: OpenFile, limits: Limits) {
 /** Files of one `shape` can be joined, the later ones without their first `headBytes`. */
 export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   const { name = '', options = {} } = part.read ?? {};
-  const { markBytes, start } = await startOf(file, limits);
-  const lines = { shape: 'lines', headBytes: markBytes, lineEnd: start.match(LINE_END)?.[0] ?? '\n' };
+  const { bomBytes, start } = await startOf(file, limits);
+  const lines = { shape: 'lines', headBytes: bomBytes, lineEnd: start.match(LINE_END)?.[0] ?? '\n' };
   if (start === '') return lines;
   const format = await detectFormat(file, { name, options, limits });
-  if (format === 'parquet' || format === 'avro') throw unsound(format === 'avro' ? 'Avro' : 'Parquet');
+  if (format === 'parquet' || format === 'avro') throw unmergeable(format === 'avro' ? 'Avro' : 'Parquet');
   if (format === 'json' || format === 'ndjson') {
-    if (/^\s*\[/.test(start)) throw unsound('a JSON array');
-    if (/^\s*\{\s*[\r\n]/.test(start)) throw unsound('JSON that is spread over lines');
+    if (/^\s*\[/.test(start)) throw unmergeable('a JSON array');
+    if (/^\s*\{\s*[\r\n]/.test(start)) throw unmergeable('JSON that is spread over lines');
     return { ...lines, shape: 'json' };
   }
-  if (/^\s*<(\?xml|!doctype|html)/i.test(start)) throw unsound('XML or HTML', 'Leave out merge.');
+  if (/^\s*<(\?xml|!doctype|html)/i.test(start)) throw unmergeable('XML or HTML', 'Leave out merge.');
   // Any text passes for CSV, and the first line of a log must not be dropped as a header.
   const isTable =
     formatByName(name) ?? options.format ?? options.schema ?? options.delimiter ?? options.header;
@@ -56,13 +56,13 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   const { lines: headLines = 0, dialect } = table.head ?? {};
   const ends = Array.from(start.matchAll(LINE_END), (end) => (end.index as number) + end[0].length);
   if (headLines > ends.length && file.size > HEAD_BYTES)
-    throw unsound('a table with over 1 MB above its first row');
+    throw unmergeable('a table with over 1 MB above its first row');
   const head = start.slice(0, [0, ...ends][headLines]);
   const shape = JSON.stringify([dialect, table.columns.length, head.replace(LINE_END, '\n').trimEnd()]);
   return {
     ...lines,
     shape: createHash('sha256').update(shape).digest('base64url'),
-    headBytes: markBytes + head.length,
+    headBytes: bomBytes + head.length,
   };
 }
 
@@ -71,8 +71,8 @@ export function concatenation(
   limits: Limits,
 ): (file: OpenFile, part: TextFile) => AsyncIterable<OutputChunk> {
   let shape: string | undefined;
-  /** What ends the last line so far, where its file did not. */
-  let owed = '';
+  /** The line end to add before the next file, if the last file lacked one. */
+  let pendingLineEnd = '';
   return async function* (file, part) {
     const found = await examine(file, part, limits);
     const from = shape === undefined ? 0 : found.headBytes;
@@ -82,9 +82,9 @@ export function concatenation(
     for await (const [at, piece] of piecesOf(file)) {
       const bytes = piece.subarray(Math.max(0, from - at));
       if (bytes.length === 0) continue;
-      if (at <= from) yield { folder: '', bytes: Buffer.from(owed) };
+      if (at <= from) yield { folder: '', bytes: Buffer.from(pendingLineEnd) };
       yield { folder: '', bytes };
-      owed = '\r\n'.includes(String.fromCharCode(bytes[bytes.length - 1])) ? '' : found.lineEnd;
+      pendingLineEnd = '\r\n'.includes(String.fromCharCode(bytes[bytes.length - 1])) ? '' : found.lineEnd;
     }
   };
 }

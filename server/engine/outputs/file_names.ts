@@ -3,7 +3,7 @@ import type { Output } from '../../../common/outputs';
 
 const ANY_ENDING = /(?<=.)\.\w+(\.gz)?$/;
 
-/** What a file is called once it is written so. `mark` goes before its ending. */
+/** A file's name in the output format. `mark` goes before its ending. */
 export function nameAs({ format, compression }: Output, name: string, mark = ''): string {
   const ending = (format === 'original' ? ANY_ENDING : TABLE_ENDING).exec(name)?.[0] ?? '';
   const stem = name.slice(0, name.length - ending.length);

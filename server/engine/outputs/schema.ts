@@ -1,4 +1,4 @@
-/** Which columns a file gets that is made from several. */
+/** The schema of an output file, merged from those of its inputs. */
 import type { FieldOverride } from '../../../common/options';
 import { Problem } from '../../../common/problem';
 import { typeName, type Column, type ValueType } from '../../../common/values';

@@ -1,30 +1,30 @@
 /**
- * Gathers each partition's rows, in memory and past that on disk. So only one writer is at work at a time, and its
+ * Groups rows by partition, spilling to disk past a bound. So only one writer is open at a time, and its
  * row groups are full, however many partitions there are and however their rows are mixed.
  */
 import { open, type FileHandle } from 'fs/promises';
-import { join as joinPath } from 'path';
+import { join } from 'path';
 import { Deserializer, Serializer } from 'v8';
 import { Problem } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import { addToGroup, sum } from '../basics/collections';
 import { causeOf } from '../basics/system_errors';
 import type { Batch } from '../columns/batch';
-import type { ToPlain } from '../formats/plain';
-import type { PlainBatch } from '../formats/plain/layout';
+import type { ToDense } from '../columns/dense';
+import type { DenseBatch } from '../columns/dense/column';
 import { Scratch } from '../stores/local/scratch';
-import { bytesOnceJoined, cursorOn, join, type Cursor } from './row_ranges';
+import { concat, concatenatedBytes, cursorOn, type ColumnCursor } from '../columns/dense/concat';
 
-const MOST_HELD_BYTES = 32 * 1024 * 1024;
+const MAX_HELD_BYTES = 32 * 1024 * 1024;
 /** About what the objects around a few rows take. */
-const STRETCH_BYTES = 100;
+const RANGE_OVERHEAD_BYTES = 100;
 
 type Rows = Array<[folder: string, offsets: number[]]>;
 
-/** It has no name, so nothing is left of it however the thread ends. */
-async function namelessFile(): Promise<FileHandle> {
+/** Unlinked once it is open, so nothing is left behind however the thread ends. */
+async function unlinkedFile(): Promise<FileHandle> {
   const scratch = new Scratch();
-  return open(joinPath(await scratch.folder(), 'rows'), 'w+').finally(() => scratch.remove());
+  return open(join(await scratch.folder(), 'rows'), 'w+').finally(() => scratch.remove());
 }
 
 function onDisk<T>(work: Promise<T>): Promise<T> {
@@ -38,29 +38,29 @@ function onDisk<T>(work: Promise<T>): Promise<T> {
 
 export class Shuffle {
   /** Every batch is sorted by folder, so these take each of its columns from start to end. */
-  private held = new Map<string, Array<{ cursors: Cursor[]; rows: number }>>();
+  private held = new Map<string, Array<{ cursors: ColumnCursor[]; rows: number }>>();
   private heldBytes = 0;
-  private readonly stored = new Map<string, Array<{ position: number; length: number }>>();
+  private readonly spilled = new Map<string, Array<{ position: number; length: number }>>();
   private file?: FileHandle;
   private fileBytes = 0;
 
   constructor(private readonly columns: Column[]) {}
 
   get folders(): string[] {
-    return [...new Set([...this.stored.keys(), ...this.held.keys()])].sort();
+    return [...new Set([...this.spilled.keys(), ...this.held.keys()])].sort();
   }
 
-  async add(batch: Batch, toPlain: ToPlain, byFolder: Map<string, number[]>): Promise<void> {
+  async add(batch: Batch, toDense: ToDense, byFolder: Map<string, number[]>): Promise<void> {
     await this.hold(
       batch,
-      toPlain,
+      toDense,
       [...byFolder.keys()].sort().map((folder) => [folder, byFolder.get(folder) ?? []]),
     );
   }
 
   /** Ask for each of `folders` in turn. */
-  async *rowsOf(folder: string): AsyncIterable<PlainBatch> {
-    for (const { position, length } of this.stored.get(folder) ?? []) {
+  async *rowsOf(folder: string): AsyncIterable<DenseBatch> {
+    for (const { position, length } of this.spilled.get(folder) ?? []) {
       const bytes = Buffer.allocUnsafeSlow(length);
       await onDisk((this.file as FileHandle).read(bytes, 0, length, position));
       const reader = new Deserializer(bytes);
@@ -74,24 +74,24 @@ export class Shuffle {
     await this.file?.close();
   }
 
-  private async hold(batch: Batch, toPlain: ToPlain, rows: Rows): Promise<void> {
-    const plain = toPlain(batch, Int32Array.from(rows.flatMap(([, offsets]) => offsets)));
-    const bytes = sum(plain.columns, bytesOnceJoined);
+  private async hold(batch: Batch, toDense: ToDense, rows: Rows): Promise<void> {
+    const dense = toDense(batch, Int32Array.from(rows.flatMap(([, offsets]) => offsets)));
+    const bytes = sum(dense.columns, concatenatedBytes);
     // A dictionary's long values can make a small batch huge.
-    if (bytes > MOST_HELD_BYTES && plain.rows > 1) {
-      for (const half of halves(rows)) await this.hold(batch, toPlain, half);
+    if (bytes > MAX_HELD_BYTES && dense.rows > 1) {
+      for (const half of halves(rows)) await this.hold(batch, toDense, half);
       return;
     }
-    const cursors = plain.columns.map(cursorOn);
+    const cursors = dense.columns.map(cursorOn);
     for (const [folder, offsets] of rows) addToGroup(this.held, folder, { cursors, rows: offsets.length });
-    this.heldBytes += bytes + STRETCH_BYTES * (rows.length + 4 * cursors.length);
-    if (this.heldBytes >= MOST_HELD_BYTES) await onDisk(this.store());
+    this.heldBytes += bytes + RANGE_OVERHEAD_BYTES * (rows.length + 4 * cursors.length);
+    if (this.heldBytes >= MAX_HELD_BYTES) await onDisk(this.spill());
   }
 
-  private joined(folder: string): PlainBatch {
+  private joined(folder: string): DenseBatch {
     const pieces = this.held.get(folder) ?? [];
     const columns = this.columns.map(({ type }, at) =>
-      join(
+      concat(
         type,
         pieces.map(({ cursors, rows }) => ({ cursor: cursors[at], slots: rows })),
       ),
@@ -99,15 +99,15 @@ export class Shuffle {
     return { rows: sum(pieces, ({ rows }) => rows), columns };
   }
 
-  private async store(): Promise<void> {
-    this.file ??= await namelessFile();
+  private async spill(): Promise<void> {
+    this.file ??= await unlinkedFile();
     for (const folder of [...this.held.keys()].sort()) {
       const writer = new Serializer();
       writer.writeHeader();
       writer.writeValue(this.joined(folder));
       const bytes = writer.releaseBuffer();
       await this.file.appendFile(bytes);
-      addToGroup(this.stored, folder, { position: this.fileBytes, length: bytes.length });
+      addToGroup(this.spilled, folder, { position: this.fileBytes, length: bytes.length });
       this.fileBytes += bytes.length;
     }
     [this.held, this.heldBytes] = [new Map(), 0];

@@ -13,8 +13,8 @@ import { createEncoder } from '../documents/encoder';
 import type { Batch, Refusal } from '../columns/batch';
 import type { TableWriter } from '../formats/writing/table_writer';
 import { PARTITION_NOTE, partitionNote } from '../formats/partition_types';
-import { plainFor } from '../formats/plain';
-import { matchByName } from '../formats/plain/widen';
+import { denseConverter } from '../columns/dense';
+import { matchByName } from '../columns/dense/widen';
 import { createWriter } from '../formats/writers';
 import type { Constant } from '../columns/schema';
 import type { OutputSchema } from './schema';
@@ -22,20 +22,20 @@ import type { OutputChunk } from './chunk';
 import type { Sorted } from './partitions';
 import { Shuffle } from './shuffle';
 
-/** Hears what a sink finds out about rows. */
+/** Receives the rejected rows and the notes that a sink finds. */
 export interface Account {
   refuse(rows: Refusal[]): void;
   note(notes: Note[]): void;
 }
 
-export interface Source {
+export interface SinkSource {
   columns: Column[];
   constants: Constant[];
   /** For NDJSON: the plan's fields. */
   fields: Field[];
 }
 
-export interface Feed {
+export interface SinkInput {
   /** The rising positions of the columns that a batch must hold. */
   columns: number[];
   /** Without `folders`, all rows go to the one file. */
@@ -43,13 +43,13 @@ export interface Feed {
 }
 
 export interface Sink {
-  feed(source: Source, account: Account): Feed;
+  feed(source: SinkSource, account: Account): SinkInput;
   end(): AsyncIterable<OutputChunk> | Iterable<OutputChunk>;
   close?(): Promise<void>;
 }
 
-/** Lines wait until they are worth compressing, and with partitions until each has a fair share. */
-const HELD_LINES_BYTES = { whole: 512 * 1024, partitioned: 16 * 1024 * 1024 };
+/** Lines are buffered to compress well. Partitions share a larger buffer. */
+const BUFFER_BYTES = { whole: 512 * 1024, partitioned: 16 * 1024 * 1024 };
 
 export async function createSink(
   output: WriteOptions & { format: OutputFormat },
@@ -71,13 +71,13 @@ function* into(folder: string, pieces: Iterable<Uint8Array>): Iterable<OutputChu
 }
 
 /** Only the columns that are written are decoded. */
-function readerOf({ columns: all, constants }: Source, target: Column[]) {
+function readerOf({ columns: all, constants }: SinkSource, target: Column[]) {
   const columns = matchByName(all, target)
     .filter((at) => at >= 0)
     .sort((a, b) => a - b);
   return {
     columns,
-    toPlain: plainFor(
+    toDense: denseConverter(
       columns.map((at) => all[at]),
       constants,
       target,
@@ -88,12 +88,12 @@ function readerOf({ columns: all, constants }: Source, target: Column[]) {
 function fileSink(writer: TableWriter, target: Column[]): Sink {
   return {
     feed(source, account) {
-      const { columns, toPlain } = readerOf(source, target);
+      const { columns, toDense } = readerOf(source, target);
       return {
         columns,
         write(batch) {
           account.refuse(batch.refused ?? []);
-          return into('', writer.write(toPlain(batch)));
+          return into('', writer.write(toDense(batch)));
         },
       };
     },
@@ -105,12 +105,12 @@ function partitionSink(newWriter: () => Promise<TableWriter>, target: Column[]):
   const shuffle = new Shuffle(target);
   return {
     feed(source, account) {
-      const { columns, toPlain } = readerOf(source, target);
+      const { columns, toDense } = readerOf(source, target);
       return {
         columns,
         async write(batch, folders = new Map()) {
           account.refuse(batch.refused ?? []);
-          await shuffle.add(batch, toPlain, folders);
+          await shuffle.add(batch, toDense, folders);
           return [];
         },
       };
@@ -131,7 +131,7 @@ function documentSink(gzip: boolean, partitioned: boolean, limits: Limits): Sink
   // A table with no rows still makes a file.
   const held = new Map<string, Uint8Array[]>(partitioned ? [] : [['', [new Uint8Array(0)]]]);
   let heldBytes = 0;
-  function* release(): Iterable<OutputChunk> {
+  function* flush(): Iterable<OutputChunk> {
     for (const [folder, lines] of held) yield* into(folder, gzip ? [gzipSync(Buffer.concat(lines))] : lines);
     held.clear();
     heldBytes = 0;
@@ -153,12 +153,12 @@ function documentSink(gzip: boolean, partitioned: boolean, limits: Limits): Sink
             for (const { folder, bytes } of folders ? split(chunk, folderOf) : into('', [chunk.bytes]))
               addToGroup(held, folder, bytes);
             heldBytes += chunk.bytes.length;
-            if (heldBytes >= HELD_LINES_BYTES[partitioned ? 'partitioned' : 'whole']) yield* release();
+            if (heldBytes >= BUFFER_BYTES[partitioned ? 'partitioned' : 'whole']) yield* flush();
           }
         },
       };
     },
-    end: release,
+    end: flush,
   };
 }
 

@@ -5,8 +5,8 @@ import type { OpenFile, StoredFile } from './store';
 
 const FILES_AHEAD = 24;
 
-/** It holds nothing open on the server, so one whose turn never comes needs no closing. */
-async function fetched({ store, path }: StoredFile): Promise<OpenFile> {
+/** The result holds nothing open on the server, so it needs no closing if it is never used. */
+async function prefetch({ store, path }: StoredFile): Promise<OpenFile> {
   const file = await openStore(store).open(path);
   if (file.size > SMALL_FILE) return file;
   const { size, stamp } = file;
@@ -23,11 +23,11 @@ export function openingAhead(files: StoredFile[]): (at: number) => Promise<OpenF
     const mine = ahead.get(at);
     ahead.delete(at);
     for (let next = at + 1; next <= at + FILES_AHEAD && files[next]?.store.kind === 'remote'; next++)
-      // A failure may be over by the file's turn.
+      // A file that fails here is opened again when it is needed.
       if (!ahead.has(next))
         ahead.set(
           next,
-          fetched(files[next]).catch(() => undefined),
+          prefetch(files[next]).catch(() => undefined),
         );
     return (await mine) ?? openStore(store).open(path);
   };

@@ -12,20 +12,20 @@ export async function* piecesOf(file: ByteSource, bytes = PIECE_BYTES): AsyncIte
 }
 
 /** Works on several pieces of `size` bytes at once. After a failure it starts no more, and waits for the rest. */
-export async function inLanes(
+export async function inParallel(
   size: number,
-  { pieceBytes, lanes }: { pieceBytes: number; lanes: number },
+  { pieceBytes, concurrency }: { pieceBytes: number; concurrency: number },
   work: (offset: number, length: number) => Promise<unknown>,
 ): Promise<void> {
   const failures: unknown[] = [];
   let next = 0;
-  const lane = async () => {
+  const worker = async () => {
     while (next < size && failures.length === 0) {
       const offset = next;
       next += pieceBytes;
       await work(offset, Math.min(pieceBytes, size - offset)).catch((error) => failures.push(error));
     }
   };
-  await Promise.all(Array.from({ length: lanes }, lane));
+  await Promise.all(Array.from({ length: concurrency }, worker));
   if (failures.length > 0) throw failures[0];
 }

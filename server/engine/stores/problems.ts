@@ -1,4 +1,4 @@
-/** The failures that every store words alike. */
+/** Errors that all stores share. */
 import { messageOf, Problem } from '../../../common/problem';
 
 export const outsideRoot = () => new Problem('forbidden', 'The path leads outside the root.');
@@ -14,11 +14,11 @@ export const notAFile = (folder: boolean) =>
 export const outage = (store: string, cause: string) =>
   new Problem('unavailable', `The store "${store}" is out of reach for now: ${cause}.`);
 
-/** It is never blamed on the file that met it: the work stops, and can go on later. */
+/** An outage is not the file's fault: the work stops, and can be resumed. */
 export const isOutage = (error: unknown): error is Problem & { kind: 'unavailable' } =>
   error instanceof Problem && error.kind === 'unavailable';
 
-/** Puts `context` before the cause. An outage stays one. */
+/** Puts `context` before the cause. An outage is returned unchanged. */
 export const because = (context: string, cause: unknown) =>
   isOutage(cause) ? cause : new Problem('bad_source', `${context} ${messageOf(cause)}`);
 
@@ -26,7 +26,7 @@ export function unlessMissing(error: unknown): undefined {
   if (!(error instanceof Problem && error.kind === 'not_found')) throw error;
 }
 
-/** For what a caller can do without. A server that is down says nothing about what it holds. */
+/** Ignores a store's refusal, for optional lookups. An outage is thrown, since it does not mean that a file is absent. */
 export function unlessRefused(error: unknown): undefined {
   if (!(error instanceof Problem) || isOutage(error)) throw error;
 }

@@ -28,7 +28,7 @@ export interface StoredFile {
   path: string;
 }
 
-/** A file, as it was when it was read. */
+/** A file, with the stamp that it had when it was read. */
 export interface KnownFile extends StoredFile {
   stamp: string;
 }

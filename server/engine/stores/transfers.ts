@@ -25,7 +25,7 @@ async function isCopy(file: OpenFile, other: OpenFile): Promise<boolean> {
   return true;
 }
 
-async function explained<T>(action: string, work: () => Promise<T>): Promise<T> {
+async function withContext<T>(action: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -45,7 +45,7 @@ function copy(
   return opened(openStore(file.store), file.path, async (source) => {
     if (source.stamp !== file.stamp) throw changedWhileRead();
     if (await to.put(path, source, { token, replace: false })) return 'written';
-    // It would pass for its own copy, and could then be deleted as delivered.
+    // Otherwise the source would count as its own copy, and could be deleted as delivered.
     if (await isSameFile(origin, to, path, token))
       throw new Problem('conflict', 'The file would be written onto itself.');
     if (await opened(to, path, (other) => isCopy(source, other))) return 'already_there';
@@ -69,19 +69,19 @@ export function deliverFile(
   ifTaken: IfTaken = 'fail',
   origin?: StoredFile,
 ): Promise<Delivered> {
-  return explained(`written as ${JSON.stringify(path)}`, async () =>
+  return withContext(`written as ${JSON.stringify(path)}`, async () =>
     copy(file, await enter(to), path, token, ifTaken, origin),
   );
 }
 
 /** False, with nothing removed, when the file has changed since it was read. */
 export function deleteFile({ store, path, stamp }: KnownFile, token: string): Promise<boolean> {
-  return explained('deleted', () => openStore(store).remove(path, stamp, token));
+  return withContext('deleted', () => openStore(store).remove(path, stamp, token));
 }
 
 /** As `deleteFile`. Where other content has the name already, this file's name gains the token. */
 export function moveFile(file: KnownFile, to: Folder, path: string, token: string): Promise<boolean> {
-  return explained('moved', async () => {
+  return withContext('moved', async () => {
     const target = await enter(to);
     const adopted = await target.adopt(file, path, token);
     if (adopted !== undefined) return adopted;

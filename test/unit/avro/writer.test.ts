@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'fs';
 import { join } from 'path';
 import { scratchFolder } from '../../../scripts/lib/cache';
 import { inProject } from '../../../scripts/lib/project';
-import { plainFor } from '../../../server/engine/formats/plain';
+import { denseConverter } from '../../../server/engine/columns/dense';
 import { createWriter } from '../../../server/engine/formats/writers';
 import { byValue, expectedDocuments } from '../../support/documents';
 import { batchOf } from '../../support/encoding';
@@ -12,9 +12,9 @@ import { arrowOf, DAY_NANOS, PER_SECOND, randomTable, valuesOf } from '../../sup
 import { open, rowsOf } from '../../support/reading';
 
 async function written({ columns, batches }, compression?) {
-  const [writer, toPlain] = [await createWriter('avro', columns, { compression }), plainFor(columns)];
+  const [writer, toDense] = [await createWriter('avro', columns, { compression }), denseConverter(columns)];
   const parts = [];
-  for await (const batch of batches) parts.push(...writer.write(toPlain(batch)));
+  for await (const batch of batches) parts.push(...writer.write(toDense(batch)));
   return Buffer.concat([...parts, ...writer.end()]);
 }
 
@@ -51,8 +51,8 @@ async function readBack(bytes) {
   const table = await open(bytes, 'rows.avro');
   const values = table.columns.map(() => []);
   for await (const batch of table.batches()) {
-    const { columns } = plainFor(table.columns)(batch);
-    columns.forEach((plain, at) => values[at].push(...valuesOf(plain, table.columns[at].type)));
+    const { columns } = denseConverter(table.columns)(batch);
+    columns.forEach((dense, at) => values[at].push(...valuesOf(dense, table.columns[at].type)));
   }
   return printedRows(table.columns, values);
 }

@@ -27,7 +27,7 @@ const LAYOUTS = [
 const BUDGETS = {
   'the usual budget': {},
   'tiny windows': { windowBytes: 90, batchBytes: 400 },
-  'no page kept': { windowBytes: 40, keptBytes: 0 },
+  'no page kept': { windowBytes: 40, cacheBytes: 0 },
   'windows of 200 bytes': { windowBytes: 200 },
 };
 
@@ -85,7 +85,7 @@ test('pages may begin and end in the middle of a row, or lie wholly within one',
   ];
   const file = craft({ fields: [leaf('v', 'REPEATED')], chunks: [pages], rows: 4 });
   const expected = [[1, 2], [3, 4, 5, 6], [], [7, 8]].map((v) => ({ v }));
-  for (const budget of [{}, { windowBytes: 1, keptBytes: 0 }]) {
+  for (const budget of [{}, { windowBytes: 1, cacheBytes: 0 }]) {
     const table = await open(file, { budget });
     for (const from of [0, 1, 2, 3]) {
       expect(await rowsOf(table, table.batches({ from }))).toEqual(expected.slice(from));

@@ -1,6 +1,6 @@
 /** What the writers refuse, and how much they hold. */
-import { plainFor } from '../../../server/engine/formats/plain';
-import { NO_VALUES } from '../../../server/engine/formats/plain/layout';
+import { denseConverter } from '../../../server/engine/columns/dense';
+import { NO_VALUES } from '../../../server/engine/columns/dense/column';
 import { createWriter } from '../../../server/engine/formats/writers';
 import { instant, int, map, STRING, struct, tableOf, text, write } from './support';
 
@@ -34,7 +34,7 @@ test.each(['parquet', 'orc'] as const)('%s holds no more than about one group', 
   const writer = await createWriter(format, columns, { compression: 'none', stripeBytes });
   let given = 0;
   const held = batches.map((batch, at) => {
-    for (const bytes of writer.write(plainFor(columns)(batch))) given += bytes.length;
+    for (const bytes of writer.write(denseConverter(columns)(batch))) given += bytes.length;
     return (at + 1) * 500 * 100 - given;
   });
   expect(Math.max(...held)).toBeGreaterThan(stripeBytes / 2);

@@ -1,7 +1,7 @@
 /** Parquet files, as our own reader reads them. */
 import { readdirSync } from 'fs';
 import { join } from 'path';
-import { plainFor } from '../../../server/engine/formats/plain';
+import { denseConverter } from '../../../server/engine/columns/dense';
 import { documentsOf } from '../../support/documents';
 import { DAY_NANOS, LEAF_TYPES, randomTable, valuesOf } from '../../support/random_tables';
 import { fixture, FIXTURES, open } from '../parquet/tables';
@@ -26,8 +26,8 @@ test('a random table keeps its values, with INT96 from year 1 to 9999', async ()
   const copy = await open(await write('parquet', table, { stripeBytes: 10_000 }));
   const found = table.columns.map(() => []);
   for await (const batch of copy.batches()) {
-    plainFor(copy.columns)(batch).columns.forEach((plain, at) =>
-      found[at].push(...valuesOf(plain, copy.columns[at].type)),
+    denseConverter(copy.columns)(batch).columns.forEach((dense, at) =>
+      found[at].push(...valuesOf(dense, copy.columns[at].type)),
     );
   }
   expect(copy.columns).toMatchObject(

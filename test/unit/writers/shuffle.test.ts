@@ -1,4 +1,4 @@
-import { plainFor } from '../../../server/engine/formats/plain';
+import { denseConverter } from '../../../server/engine/columns/dense';
 import { Shuffle } from '../../../server/engine/outputs/shuffle';
 import { randomTable, valuesOf } from '../../support/random_tables';
 
@@ -11,13 +11,13 @@ test.each([1, 2, 3])('random table %i is sorted into folders with every value, i
     const folders = new Map();
     for (let offset = 0; offset < batch.numRows; offset++, row++)
       folders.set(folderOf(row), [...(folders.get(folderOf(row)) ?? []), offset]);
-    await shuffle.add(batch, plainFor(columns), folders);
+    await shuffle.add(batch, denseConverter(columns), folders);
   }
   expect(shuffle.folders).toEqual(['f0', 'f1', 'f2', 'f4']);
   for (const folder of shuffle.folders) {
     const found = columns.map(() => []);
     for await (const rows of shuffle.rowsOf(folder))
-      rows.columns.forEach((plain, at) => found[at].push(...valuesOf(plain, columns[at].type)));
+      rows.columns.forEach((dense, at) => found[at].push(...valuesOf(dense, columns[at].type)));
     expect(found).toEqual(values.map((column) => column.filter((_, n) => folderOf(n) === folder)));
   }
 });

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'fs';
 import { tmpdir } from 'os';
 import { join } from 'path';
-import { plainFor } from '../../../server/engine/formats/plain';
-import { childrenOf } from '../../../server/engine/formats/plain/layout';
+import { denseConverter } from '../../../server/engine/columns/dense';
+import { childrenOf } from '../../../server/engine/columns/dense/column';
 import { createWriter } from '../../../server/engine/formats/writers';
 import { batchOf } from '../../support/encoding';
 import { python } from '../../support/python';
@@ -36,9 +36,9 @@ export function tableOf(pairs, { batchRows = Infinity, int96 = false } = {}) {
 
 export async function write(format, { columns, batches }, options = {}) {
   const writer = await createWriter(format, columns, options);
-  const toPlain = plainFor(columns);
+  const toDense = denseConverter(columns);
   const parts = [];
-  for await (const batch of batches) parts.push(...writer.write(toPlain(batch)));
+  for await (const batch of batches) parts.push(...writer.write(toDense(batch)));
   return Buffer.concat([...parts, ...writer.end()]);
 }
 

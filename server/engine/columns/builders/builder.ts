@@ -23,13 +23,13 @@ export abstract class Builder {
     this.blankTo(length);
   }
 
-  /** Takes back all after the first `length` values, including a value that was only begun. */
+  /** Removes all values after the first `length` values, including a value that was only begun. */
   truncate(length: number): void {
     this.missing.fill(0, length, this.length);
     this.length = length;
   }
 
-  /** Hands over the values, and starts again in new memory. */
+  /** Returns the column, and resets the builder with new buffers. */
   finish(): arrow.Data {
     const { length, missing } = this;
     const { type, offsets, values, children } = this.take();
@@ -47,7 +47,7 @@ export abstract class Builder {
     return new arrow.Data(type, 0, length, nulls, [offsets, values, nulls ? validity : undefined], children);
   }
 
-  /** Adds the slots that lie under nulls, up to this length. */
+  /** Adds placeholder values for nulls, up to this length. */
   protected abstract blankTo(length: number): void;
   protected abstract take(): BuiltColumn;
 }

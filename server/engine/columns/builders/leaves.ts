@@ -44,7 +44,7 @@ export class BooleanBuilder extends Builder {
   }
 }
 
-/** Values of one width. The caller sees to it that each fits. */
+/** Values of one width. The caller checks that each fits. */
 export class FixedBuilder extends Builder {
   readonly slotBytes: number;
   private bytes: Uint8Array = new Uint8Array(0);
@@ -116,7 +116,7 @@ export class FixedBuilder extends Builder {
   }
 }
 
-/** Values that each reach from the end of the one before to an end of their own. */
+/** Values of variable length, stored as offsets. */
 export abstract class SpanBuilder extends Builder {
   readonly slotBytes = 4;
   private offsets = new Int32Array(FIRST_CAPACITY);

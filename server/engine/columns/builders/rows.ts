@@ -5,7 +5,7 @@ import type { StructBuilder } from './containers';
 
 const BATCH_BYTES = 4 * 1024 * 1024;
 
-/** Abandons the row being built. It is no Error, because a stack trace for each bad row costs too much. */
+/** Thrown to reject the row being built. It is not an Error, because a stack trace for each bad row costs too much. */
 export class BadRow {
   constructor(readonly reason: string) {}
 }
@@ -28,7 +28,7 @@ export class Rows {
     return this.batchBytes >= BATCH_BYTES;
   }
 
-  /** Call before adding to a list. A byte of a file can stand for a null struct of thousands of members. */
+  /** Counts towards `rowBytes`. Call it before adding to a list: one byte of a file can mean a null struct of thousands of members. */
   weigh(bytes: number): void {
     const { rowBytes } = this.limits;
     if ((this.rowBytes += bytes) > rowBytes) throw new BadRow(`It takes over ${rowBytes} bytes (rowBytes)`);

@@ -2,7 +2,7 @@ import * as arrow from 'apache-arrow';
 import { Builder, type BuiltColumn } from './builder';
 import { BytesBuilder } from './leaves';
 
-/** Numbers that carry their text along, because in a measurement 1.50 says more than 1.5. */
+/** Numbers that also keep their original text, because in a measurement 1.50 says more than 1.5. */
 export class SpelledBuilder extends Builder {
   readonly slotBytes: number;
   private readonly texts = new BytesBuilder(new arrow.Utf8());

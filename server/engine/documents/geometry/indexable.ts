@@ -1,5 +1,5 @@
 /**
- * Foretells which geometries OpenSearch will not index. Coordinates out of range are no such fault: it wraps
+ * Predicts which geometries OpenSearch will not index. Coordinates out of range are accepted: it wraps
  * them around the globe. A ring that crosses itself always counts, though OpenSearch lets a few through.
  */
 import type { Geometry, Position } from './wkb';
@@ -64,8 +64,8 @@ function turn(a: Position, b: Position, c: Position): number {
 /** A clockwise shell that is wider than half the globe is taken to go the short way, across the date line. */
 function acrossDateLine(rings: Ring[]): Ring[] {
   const [shell] = rings;
-  const east = shell.reduce((most, [x]) => Math.max(most, x), -Infinity);
-  const width = east - shell.reduce((least, [x]) => Math.min(least, x), Infinity);
+  const east = shell.reduce((max, [x]) => Math.max(max, x), -Infinity);
+  const width = east - shell.reduce((min, [x]) => Math.min(min, x), Infinity);
   if (width <= 180 || width === 360 || direction(shell) > 0) return rings;
   return rings.map((ring) => ring.map(([x, y]) => [x < 0 ? x + 360 : x, y]));
 }

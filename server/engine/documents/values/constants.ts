@@ -28,7 +28,7 @@ function verbatim(type: ValueType, json: string, context: Context): Write {
   };
 }
 
-/** Taken apart, so that it gets its zone's offset as a column's values do. */
+/** Parsed and written again, so that it gets its zone's offset as a column's values do. */
 function timestamp(text: string, utc: boolean, context: Context): Write {
   const [clock, fraction = ''] = text.replace('Z', '').split('.');
   const seconds = Date.parse(`${clock}Z`) / 1000;

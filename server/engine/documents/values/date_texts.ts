@@ -3,7 +3,7 @@ import { isOn } from '../../plan/mappings';
 import { out } from '../output';
 import type { Context, Writer } from '../writer';
 
-/** Counts the strings that an earlier file's date field will keep without indexing them. */
+/** Counts the strings that an existing date field will store but not index. */
 export function countingNonDates(writer: Writer, { field: { key, mapping } }: Context): Writer {
   if (mapping.format !== 'strict_date_optional_time' || !isOn(mapping.ignore_malformed)) return writer;
   const dates = new IsoDates();

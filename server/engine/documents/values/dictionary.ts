@@ -1,11 +1,11 @@
-/** Dictionary columns. An entry that proves to repeat keeps its JSON, and is copied from then on. */
+/** Dictionary columns. An entry's JSON is cached at its second use, and copied from then on. */
 import type { Data, Vector } from 'apache-arrow';
 import { ArrowType, wordsOf } from '../../columns/arrow_data';
 import { viewOf } from '../../basics/bytes';
 import { copyWords, out, SLACK } from '../output';
 import type { Write, Writer } from '../writer';
 
-/** Entries past this much JSON are written anew each time, so a column's memory stays bounded. */
+/** Entries past this much JSON are encoded again each time, so a column's memory stays bounded. */
 const MAX_CACHE_BYTES = 16 * 1024 * 1024;
 /** Among more numbers than this, finding the JSON in memory takes longer than making it. */
 const MAX_CACHED_NUMBERS = 1024;
@@ -29,12 +29,12 @@ class Entries {
 
   write(key: number): void {
     const length = this.spans[2 * key + 1];
-    if (length <= 0) return this.writeAnew(key);
+    if (length <= 0) return this.writeUncached(key);
     copyWords(this.view, this.spans[2 * key], out.reserve(length), out.at, length);
     out.at += length;
   }
 
-  private writeAnew(key: number): void {
+  private writeUncached(key: number): void {
     const { at, noteCount } = out;
     let chunk = 0;
     let index = key;
@@ -53,7 +53,7 @@ class Entries {
       larger.set(this.cache);
       this.view = viewOf((this.cache = larger));
     }
-    // What follows the entry in its last word is left over from anything, and must not spell a NaN.
+    // What follows the entry in its last word is left over from anything, and must not form a NaN.
     out.view.setFloat64(out.at, 0);
     copyWords(out.view, at, this.view, this.used, length);
     this.spans[2 * key] = this.used;
@@ -67,7 +67,7 @@ function isManyNumbers({ length, data }: Vector): boolean {
 }
 
 /** Gives a column as it would be with no dictionary. Each result overwrites the one before. */
-function speller(): (data: Data, entries: Data) => Data {
+function dictionaryDecoder(): (data: Data, entries: Data) => Data {
   let words = new Int32Array(0);
   return (data, entries) => {
     const width = (entries.stride * entries.values.BYTES_PER_ELEMENT) >> 2;
@@ -86,11 +86,11 @@ function gather(source: Int32Array, keys: Int32Array, count: number, width: numb
 
 /** Lets a leaf's writer take dictionaries too. Batches that share a dictionary share its JSON. */
 export function withDictionaries(writer: Writer): Writer {
-  const spelledOut = speller();
+  const decode = dictionaryDecoder();
   let latest: Entries | undefined;
   return (data: Data) => {
     if (data.typeId !== ArrowType.Dictionary || !data.dictionary) return writer(data);
-    if (isManyNumbers(data.dictionary)) return writer(spelledOut(data, data.dictionary.data[0]));
+    if (isManyNumbers(data.dictionary)) return writer(decode(data, data.dictionary.data[0]));
     if (latest?.dictionary !== data.dictionary) latest = new Entries(data.dictionary, writer);
     const entries = latest;
     const keys = wordsOf(data);

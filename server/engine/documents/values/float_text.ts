@@ -10,7 +10,7 @@ export const MAX_FLOAT_LENGTH = 32;
 
 const LOG10_2 = Math.log10(2);
 /** Far above the rounding error of a scaled value. A closer call is settled exactly. */
-const DOUBT = 1e-6;
+const TOLERANCE = 1e-6;
 
 const bits = new DataView(new ArrayBuffer(8));
 const TWO_BIAS = 160;
@@ -85,16 +85,16 @@ function putLongDouble(view: DataView, at: number, value: number): number {
 
   let step = 100;
   let lower = nearest(exact * 0.01) * 100;
-  if (Math.abs(lower - exact) > reach + DOUBT) {
+  if (Math.abs(lower - exact) > reach + TOLERANCE) {
     step = 10;
     lower = nearest(exact * 0.1) * 10;
-    if (Math.abs(lower - exact) > reach + DOUBT) {
+    if (Math.abs(lower - exact) > reach + TOLERANCE) {
       step = 1;
       lower = nearest(exact);
     }
   }
   // A power of two has less reach below than above, but in this range it is a short decimal, met exactly.
-  const sure = Math.abs(lower - exact) < Math.min(reach, step / 2) - DOUBT;
+  const sure = Math.abs(lower - exact) < Math.min(reach, step / 2) - TOLERANCE;
   const carry = Math.floor(lower / 1e8);
   upper += carry;
   if (!sure || upper < 1e8 || upper >= 1e9) return putAscii(view, at, String(value));
@@ -127,7 +127,7 @@ export function putDouble(view: DataView, at: number, signed: number): number {
 
 /** Has the sign of `value * 10^power - whole`, where `scaled` is that product in doubles. */
 function compare(value: number, power: number, scaled: number, whole: number): number {
-  return Math.abs(scaled - whole) > DOUBT ? scaled - whole : compareExactly(value, power, whole);
+  return Math.abs(scaled - whole) > TOLERANCE ? scaled - whole : compareExactly(value, power, whole);
 }
 
 function compareExactly(value: number, power: number, whole: number): number {

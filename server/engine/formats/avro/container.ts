@@ -7,7 +7,7 @@ import { Truncated } from '../cursor';
 import { check, located, refusal } from '../damage';
 import { PARTITION_NOTE } from '../partition_types';
 import { blockTooLarge } from './codecs';
-import { Input } from './input';
+import { AvroCursor } from './cursor';
 
 export const MAGIC = Buffer.from('Obj\x01', 'latin1');
 export const SYNC_BYTES = 16;
@@ -41,7 +41,7 @@ export async function readHeader(source: ByteSource, { footerBytes }: Limits): P
 }
 
 function parseHeader(bytes: Buffer): Header {
-  const input = new Input(bytes, MAGIC.length);
+  const input = new AvroCursor(bytes, MAGIC.length);
   const text = () => bytes.toString('utf8', input.span(), input.at);
   let [schema, codec] = ['', 'null'];
   let partitionNote;
@@ -71,8 +71,8 @@ export const placeOf = (offset: number) => `the block at byte ${offset}`;
 
 /** Reads blocks in file order, many at a time where they are small. */
 export class Blocks {
-  private held: Buffer = Buffer.alloc(0);
-  private heldFrom = 0;
+  private buffered: Buffer = Buffer.alloc(0);
+  private bufferedFrom = 0;
   private readBytes = FIRST_READ_BYTES;
 
   constructor(
@@ -83,7 +83,7 @@ export class Blocks {
 
   async at(offset: number): Promise<Block> {
     const { source, limits } = this;
-    const input = new Input(await this.read(offset, Math.min(BLOCK_HEAD_BYTES, source.size - offset)));
+    const input = new AvroCursor(await this.read(offset, Math.min(BLOCK_HEAD_BYTES, source.size - offset)));
     const [rows, size] = [input.count(), input.count()];
     check(rows >= 0 && rows <= limits.pageBytes && size >= 0, 'its size or its count of rows is impossible');
     const start = offset + input.at;
@@ -103,15 +103,15 @@ export class Blocks {
   }
 
   private async read(offset: number, length: number): Promise<Buffer> {
-    const gap = offset - this.heldFrom - this.held.length;
-    if (offset < this.heldFrom || gap + length > 0) {
-      // Reads grow while they follow each other. After a leap, the next is likely to be one too.
+    const gap = offset - this.bufferedFrom - this.buffered.length;
+    if (offset < this.bufferedFrom || gap + length > 0) {
+      // Reads grow while they follow each other. After a seek, the next read is likely to be a seek too.
       this.readBytes = gap > READ_BYTES / 4 ? FIRST_READ_BYTES : Math.min(4 * this.readBytes, READ_BYTES);
       const wanted = Math.min(Math.max(length, this.readBytes), this.source.size - offset);
-      this.held = bufferOf(await this.source.read(offset, wanted));
-      this.heldFrom = offset;
+      this.buffered = bufferOf(await this.source.read(offset, wanted));
+      this.bufferedFrom = offset;
       keepAlive();
     }
-    return this.held.subarray(offset - this.heldFrom, offset - this.heldFrom + length);
+    return this.buffered.subarray(offset - this.bufferedFrom, offset - this.bufferedFrom + length);
   }
 }

@@ -9,8 +9,8 @@ import { builderFor, BytesBuilder, ListBuilder, StructBuilder } from '../../colu
 import type { BooleanBuilder, Builder, FixedBuilder } from '../../columns/builders';
 import { BadRow, Rows } from '../../columns/builders/rows';
 import { check } from '../damage';
-import { inTurn } from './in_turn';
-import type { Input } from './input';
+import { sequence } from './sequence';
+import type { AvroCursor } from './cursor';
 import type { AvroField, Shape } from './schema';
 import { skipperOf, type Step } from './skip';
 
@@ -28,11 +28,11 @@ export class RowDecoder {
     const skippers = fields.map(({ shape }) => skipperOf(shape));
     const readers = new Map(chosen.map((at) => [at, this.readerOf(fields[at].shape, fields[at].name)]));
     this.rows = new Rows(new StructBuilder([...readers.values()].map(({ builder }) => builder)), limits);
-    this.skipRow = inTurn(skippers);
-    this.readRow = inTurn(skippers.map((skip, at) => readers.get(at)?.read ?? skip));
+    this.skipRow = sequence(skippers);
+    this.readRow = sequence(skippers.map((skip, at) => readers.get(at)?.read ?? skip));
   }
 
-  addRow(input: Input): void {
+  addRow(input: AvroCursor): void {
     const start = input.at;
     try {
       this.readRow(input);
@@ -90,8 +90,8 @@ export class RowDecoder {
 
   /** One type and maybe null, or numbers of which the widest holds them all. */
   private plainUnion({ branches, type }: Shape & { avro: 'union' }, path: string): Reader {
-    const valued = branches.filter(({ avro }) => avro !== 'null');
-    const only = valued.length === 1 ? this.readerOf(valued[0], path) : undefined;
+    const nonNull = branches.filter(({ avro }) => avro !== 'null');
+    const only = nonNull.length === 1 ? this.readerOf(nonNull[0], path) : undefined;
     const builder = only?.builder ?? builderFor(type);
     const steps = branches.map((branch) =>
       branch.avro === 'null' ? undefined : (only?.read ?? leafInto(builder, branch, path)),
@@ -121,7 +121,7 @@ export class RowDecoder {
 
 function structOf(members: Reader[]): Reader {
   const builder = new StructBuilder(members.map((member) => member.builder));
-  return { builder, read: inTurn([...members.map((member) => member.read), () => builder.close()]) };
+  return { builder, read: sequence([...members.map((member) => member.read), () => builder.close()]) };
 }
 
 function spanInto(builder: BytesBuilder): Step {

@@ -5,11 +5,11 @@ import type { ValueType } from '../../../../common/values';
 import { HEX_DIGITS, MINUS } from '../../basics/ascii';
 import { bufferOf, viewAs } from '../../basics/bytes';
 import { joinPath } from '../../columns/schema';
-import { childrenOf, inexact, wordsPerValue, type Plain } from '../plain/layout';
-import { countsIn } from '../plain/moments';
-import { widen } from '../plain/widen';
-import type { Sink } from '../writing/sink';
-import { inTurn } from './in_turn';
+import { childrenOf, inexact, wordsPerValue, type DenseColumn } from '../../columns/dense/column';
+import { countsIn } from '../../columns/dense/times';
+import { widen } from '../../columns/dense/widen';
+import type { ByteBuffer } from '../writing/byte_buffer';
+import { sequence } from './sequence';
 import { storedType } from './write_schema';
 
 /** The branches of a union with null, as they are encoded. */
@@ -21,21 +21,21 @@ type Next = () => void;
 /** Writes its value `n`. Values are asked for in order. */
 type Put = (n: number) => void;
 
-export function putLong(out: Sink, low: number, high = low >> 31): void {
+export function putLong(out: ByteBuffer, low: number, high = low >> 31): void {
   const sign = high >> 31;
   out.varint((low << 1) ^ sign, ((high << 1) | (low >>> 31)) ^ sign);
 }
 
-export function putSpan(out: Sink, bytes: Uint8Array, start = 0, end = bytes.length): void {
+export function putSpan(out: ByteBuffer, bytes: Uint8Array, start = 0, end = bytes.length): void {
   putLong(out, end - start);
   out.copy(bytes, start, end);
 }
 
-export function encoderOf(out: Sink, plain: Plain, type: ValueType, path: string): Next {
+export function encoderOf(out: ByteBuffer, dense: DenseColumn, type: ValueType, path: string): Next {
   if (type.kind === 'null') return () => {};
   const stored = storedType(type);
-  const put = valuesOf(out, stored === type ? plain : widen(plain, type, stored, path), stored, path);
-  const { present } = plain;
+  const put = valuesOf(out, stored === type ? dense : widen(dense, type, stored, path), stored, path);
+  const { present } = dense;
   let [slot, n] = [0, 0];
   return () => {
     if (present && present[slot++] === 0) return out.byte(ABSENT);
@@ -44,13 +44,13 @@ export function encoderOf(out: Sink, plain: Plain, type: ValueType, path: string
   };
 }
 
-function valuesOf(out: Sink, plain: Plain, type: ValueType, path: string): Put {
-  const { words, offsets, keys, bytes } = plain;
+function valuesOf(out: ByteBuffer, dense: DenseColumn, type: ValueType, path: string): Put {
+  const { words, offsets, keys, bytes } = dense;
   const width = wordsPerValue(type);
   const memory = viewAs(Uint8Array, words);
   const child = (at: number) => {
     const { name, type: inner } = childrenOf(type)[at];
-    return encoderOf(out, plain.children[at], inner, type.kind === 'struct' ? joinPath(path, name) : path);
+    return encoderOf(out, dense.children[at], inner, type.kind === 'struct' ? joinPath(path, name) : path);
   };
   switch (type.kind) {
     case 'boolean':
@@ -64,7 +64,7 @@ function valuesOf(out: Sink, plain: Plain, type: ValueType, path: string): Put {
       return (n) => putUuid(out, memory, 16 * n);
     case 'string':
     case 'json':
-      return textsOf(out, plain, path);
+      return textsOf(out, dense, path);
     case 'bytes':
     case 'geometry': {
       const size = type.kind === 'bytes' ? type.length : undefined;
@@ -76,19 +76,19 @@ function valuesOf(out: Sink, plain: Plain, type: ValueType, path: string): Put {
       };
     }
     case 'struct':
-      return inTurn<number>(type.fields.map((_, at) => child(at)));
+      return sequence<number>(type.fields.map((_, at) => child(at)));
     case 'list':
       return itemsOf(out, offsets, child(0));
     case 'map': {
-      if (type.key.kind !== 'string') return itemsOf(out, offsets, inTurn<void>([child(0), child(1)]));
-      checkKeys(plain, path);
-      const putKey = textsOf(out, plain.children[0], path);
+      if (type.key.kind !== 'string') return itemsOf(out, offsets, sequence<void>([child(0), child(1)]));
+      checkKeys(dense, path);
+      const putKey = textsOf(out, dense.children[0], path);
       let key = 0;
-      return itemsOf(out, offsets, inTurn<void>([() => putKey(key++), child(1)]));
+      return itemsOf(out, offsets, sequence<void>([() => putKey(key++), child(1)]));
     }
     default: {
       if (width === 1) return (n) => putLong(out, words[n]);
-      const counts = plain.days ? countsIn(plain, 'ns', 'ns') : words;
+      const counts = dense.days ? countsIn(dense, 'ns', 'ns') : words;
       const asInt = type.kind === 'time' && type.unit === 'ms';
       if (!counts) throw inexact(path, 'Avro');
       return (n) => {
@@ -99,7 +99,7 @@ function valuesOf(out: Sink, plain: Plain, type: ValueType, path: string): Put {
   }
 }
 
-function itemsOf(out: Sink, offsets: Int32Array, next: Next): Put {
+function itemsOf(out: ByteBuffer, offsets: Int32Array, next: Next): Put {
   return (n) => {
     let left = offsets[n + 1] - offsets[n];
     if (left > 0) putLong(out, left);
@@ -108,7 +108,7 @@ function itemsOf(out: Sink, offsets: Int32Array, next: Next): Put {
   };
 }
 
-function textsOf(out: Sink, { bytes, offsets, keys }: Plain, path: string): Put {
+function textsOf(out: ByteBuffer, { bytes, offsets, keys }: DenseColumn, path: string): Put {
   const ascii = isAscii(bytes.subarray(offsets[0], offsets[offsets.length - 1]));
   return (n) => {
     const entry = keys ? keys[n] : n;
@@ -126,7 +126,7 @@ function textsOf(out: Sink, { bytes, offsets, keys }: Plain, path: string): Put 
 }
 
 /** Other readers would keep one value of a repeated key, and say nothing. */
-function checkKeys({ offsets, count, children: [names] }: Plain, path: string): void {
+function checkKeys({ offsets, count, children: [names] }: DenseColumn, path: string): void {
   const refusal = (what: string) =>
     new Problem('bad_source', `"${path}" has ${what}, which an Avro map cannot hold.`);
   if (names.count < names.length) throw refusal('a key that is null');
@@ -144,13 +144,13 @@ function checkKeys({ offsets, count, children: [names] }: Plain, path: string): 
 }
 
 /** A little-endian number in the fewest bytes that keep its sign. */
-function putBigEndian(out: Sink, memory: Uint8Array, start: number, end: number): void {
+function putBigEndian(out: ByteBuffer, memory: Uint8Array, start: number, end: number): void {
   while (end - start > 1 && memory[end - 1] === (memory[end - 2] >= 0x80 ? 0xff : 0)) end--;
   putLong(out, end - start);
   while (end > start) out.byte(memory[--end]);
 }
 
-function putUuid(out: Sink, memory: Uint8Array, start: number): void {
+function putUuid(out: ByteBuffer, memory: Uint8Array, start: number): void {
   putLong(out, UUID_LENGTH);
   for (let at = 0; at < 16; at++) {
     if (at >= 4 && at <= 10 && at % 2 === 0) out.byte(MINUS);

@@ -22,7 +22,7 @@ export const isPrimitive = (name: string): name is Primitive => Object.keys(PLAI
 export const UNIT_NAMES: Record<TimeUnit, string> = { s: 'seconds', ms: 'millis', us: 'micros', ns: 'nanos' };
 
 /** Far beyond any database's. It keeps a damaged scale from becoming gigabytes of zeros. */
-const MOST_PRECISION = 20_000;
+const MAX_PRECISION = 20_000;
 
 /** Debezium says what a number counts in `connect.name`, and gives it no logical type. */
 const DEBEZIUM = new Map<unknown, string>([
@@ -58,7 +58,7 @@ function logicalType(stored: Primitive | 'fixed', definition: Definition): Value
     case 'wkb':
       return stored === 'bytes' ? geometry(definition) : undefined;
     default:
-      return stored === 'long' && typeof name === 'string' ? counted(name) : undefined;
+      return stored === 'long' && typeof name === 'string' ? temporalType(name) : undefined;
   }
 }
 
@@ -72,7 +72,7 @@ function geometry({ lonLat, pointsOnly, crs, spherical }: Definition): ValueType
   return { kind: 'geometry', lonLat: lonLat === true, pointsOnly: pointsOnly === true, ...system };
 }
 
-function counted(name: string): ValueType | undefined {
+function temporalType(name: string): ValueType | undefined {
   const [, what, unitName] = /^(time|timestamp|local-timestamp|elapsed)-(\w+)$/.exec(name) ?? [];
   const unit = (Object.keys(UNIT_NAMES) as TimeUnit[]).find((key) => UNIT_NAMES[key] === unitName);
   if (!unit) return undefined;
@@ -83,6 +83,6 @@ function counted(name: string): ValueType | undefined {
 function decimal({ precision, scale = 0 }: Definition): ValueType | undefined {
   if (typeof precision !== 'number' || typeof scale !== 'number') return undefined;
   const whole = Number.isInteger(precision) && Number.isInteger(scale);
-  const possible = precision > 0 && precision <= MOST_PRECISION && scale >= 0 && scale <= precision;
+  const possible = precision > 0 && precision <= MAX_PRECISION && scale >= 0 && scale <= precision;
   return whole && possible ? { kind: 'decimal', precision, scale } : undefined;
 }

@@ -1,4 +1,9 @@
-/** An Avro schema's text to the shapes that its data has, and the columns that they make. */
+/**
+ * Parses an Avro schema into the types of its data, and the columns that they make.
+ *
+ * avsc 5.7 refuses schemas that other writers put into real files: names with a hyphen or an accent, a null default
+ * on `["string", "null"]`, and a default past 2^53. It also drops the logical types that it was not given classes for.
+ */
 import type { Limits } from '../../../../common/limits';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { Column, ValueType } from '../../../../common/values';
@@ -59,13 +64,13 @@ function invalid(found: string): Problem {
   return new Problem('bad_source', `The Avro schema cannot be used: ${found}.`);
 }
 
-function expect(sound: unknown, found: string): asserts sound {
-  if (!sound) throw invalid(found);
+function expect(condition: unknown, found: string): asserts condition {
+  if (!condition) throw invalid(found);
 }
 
 const isDefinition = (json: unknown): json is Definition => typeof json === 'object' && json !== null;
 const isText = (json: unknown): json is string => typeof json === 'string';
-const isValued = ({ avro }: Shape) => avro !== 'null';
+const isNotNull = ({ avro }: Shape) => avro !== 'null';
 const leaf = (encoding: Encoding, type: ValueType): Shape => ({ ...encoding, type, leaves: 1, depth: 0 });
 
 function fieldOf(definition: Definition, shape: Shape): AvroField {
@@ -74,7 +79,7 @@ function fieldOf(definition: Definition, shape: Shape): AvroField {
     name: isText(original) ? original : String(name),
     type: shape.type,
     shape,
-    nullable: !(shape.avro === 'union' ? shape.branches : [shape]).every(isValued),
+    nullable: !(shape.avro === 'union' ? shape.branches : [shape]).every(isNotNull),
     aliases: Array.isArray(aliases) ? aliases.filter(isText) : [],
     default: definition.default,
   };
@@ -147,7 +152,7 @@ class SchemaReader {
       avro: 'record',
       fields: members,
       type: { kind: 'struct', fields: columnsOf(members) },
-      ...around(members.map(({ shape }) => shape)),
+      ...sizeAround(members.map(({ shape }) => shape)),
     };
   }
 }
@@ -156,37 +161,37 @@ function fullName(name: string, namespace: string): string {
   return name.includes('.') || namespace === '' ? name : `${namespace}.${name}`;
 }
 
-function around(children: Shape[], levels = 1): Pick<Shape, 'leaves' | 'depth'> {
+function sizeAround(children: Shape[], levels = 1): Pick<Shape, 'leaves' | 'depth'> {
   const leaves = sum(children, (child) => child.leaves) || 1;
-  return { leaves, depth: levels + children.reduce((most, { depth }) => Math.max(most, depth), 0) };
+  return { leaves, depth: levels + children.reduce((max, { depth }) => Math.max(max, depth), 0) };
 }
 
 function collectionOf(avro: 'array' | 'map', items: Shape, { logicalType }: Definition): Shape {
   if (avro === 'map') {
     const type: ValueType = { kind: 'map', key: { kind: 'string' }, value: items.type };
-    return { avro, items, type, ...around([items]) };
+    return { avro, items, type, ...sizeAround([items]) };
   }
   // Iceberg's way to write a map whose keys are not strings.
   if (logicalType === 'map' && items.avro === 'record' && items.fields.length === 2) {
     const [key, value] = items.fields.map(({ type }) => type);
-    return { avro, items, type: { kind: 'map', key, value }, ...around([items], 0) };
+    return { avro, items, type: { kind: 'map', key, value }, ...sizeAround([items], 0) };
   }
-  return { avro, items, type: { kind: 'list', element: items.type }, ...around([items]) };
+  return { avro, items, type: { kind: 'list', element: items.type }, ...sizeAround([items]) };
 }
 
 function unionOf(branches: Shape[]): Shape {
   expect(!branches.some(({ avro }) => avro === 'union'), 'a union holds another union');
-  const valued = branches.filter(isValued);
-  if (valued.length <= 1) {
-    const type = valued[0]?.type ?? { kind: 'null' };
-    return { avro: 'union', branches, tagged: false, type, ...around(valued, 0) };
+  const nonNull = branches.filter(isNotNull);
+  if (nonNull.length <= 1) {
+    const type = nonNull[0]?.type ?? { kind: 'null' };
+    return { avro: 'union', branches, tagged: false, type, ...sizeAround(nonNull, 0) };
   }
   for (const kind of ['integer', 'float']) {
-    if (!valued.every(({ type }) => type.kind === kind)) continue;
-    const { type } = valued.find(({ avro }) => avro === 'long' || avro === 'double') ?? valued[0];
+    if (!nonNull.every(({ type }) => type.kind === kind)) continue;
+    const { type } = nonNull.find(({ avro }) => avro === 'long' || avro === 'double') ?? nonNull[0];
     return leaf({ avro: 'union', branches, tagged: false }, type);
   }
   // Members are named as in Avro's own JSON encoding, but a dot would make a namespace into objects.
-  const fields = valued.map(({ name, avro, type }) => ({ name: name?.replace(/^.*\./, '') ?? avro, type }));
-  return { avro: 'union', branches, tagged: true, type: { kind: 'struct', fields }, ...around(valued) };
+  const fields = nonNull.map(({ name, avro, type }) => ({ name: name?.replace(/^.*\./, '') ?? avro, type }));
+  return { avro: 'union', branches, tagged: true, type: { kind: 'struct', fields }, ...sizeAround(nonNull) };
 }

@@ -1,9 +1,9 @@
 /** Passes over values that are not wanted. */
-import { inTurn } from './in_turn';
-import type { Input } from './input';
+import { sequence } from './sequence';
+import type { AvroCursor } from './cursor';
 import type { Shape } from './schema';
 
-export type Step = (input: Input) => void;
+export type Step = (input: AvroCursor) => void;
 
 const WIDTHS = { null: 0, boolean: 1, float: 4, double: 8 };
 
@@ -28,7 +28,7 @@ export function skipperOf(shape: Shape): Step {
     case 'bytes':
       return (input) => input.span();
     case 'record':
-      return inTurn(shape.fields.map((field) => skipperOf(field.shape)));
+      return sequence(shape.fields.map((field) => skipperOf(field.shape)));
     case 'union': {
       const branches = shape.branches.map(skipperOf);
       return (input) => input.choice(branches)(input);

@@ -1,6 +1,6 @@
 /** Columns to an Avro schema. Any value may be null, so each type is a union with null. */
 import type { Column, ValueType } from '../../../../common/values';
-import { childrenOf } from '../plain/layout';
+import { childrenOf } from '../../columns/dense/column';
 import { UNIT_NAMES } from './logical_types';
 import { ORIGINAL_NAME } from './schema';
 

@@ -2,12 +2,12 @@
 import { buf as crc32 } from 'crc-32';
 import { createHash } from 'crypto';
 import type { Column } from '../../../../common/values';
-import type { PlainBatch } from '../plain/layout';
+import type { DenseBatch } from '../../columns/dense/column';
 import type { WriterSettings, TableWriter } from '../writing/table_writer';
-import { Sink } from '../writing/sink';
+import { ByteBuffer } from '../writing/byte_buffer';
 import { MAGIC, SYNC_BYTES } from './container';
 import { encoderOf, putLong, putSpan } from './encoders';
-import { inTurn } from './in_turn';
+import { sequence } from './sequence';
 import { schemaText } from './write_schema';
 
 const BLOCK_BYTES = 256 * 1024;
@@ -16,10 +16,10 @@ const BLOCK_ROWS = 1024 * 1024;
 
 export class AvroWriter implements TableWriter {
   /** The rows of the open block. */
-  private readonly block = new Sink();
+  private readonly block = new ByteBuffer();
   private rows = 0;
   /** What goes out before it: the file's header, and the block's own. */
-  private readonly head = new Sink();
+  private readonly head = new ByteBuffer();
   private readonly sync: Buffer;
 
   constructor(
@@ -39,9 +39,9 @@ export class AvroWriter implements TableWriter {
     head.append(this.sync);
   }
 
-  *write({ rows, columns }: PlainBatch): Iterable<Uint8Array> {
+  *write({ rows, columns }: DenseBatch): Iterable<Uint8Array> {
     const { block } = this;
-    const putRow = inTurn<void>(
+    const putRow = sequence<void>(
       this.columns.map(({ name, type }, at) => encoderOf(block, columns[at], type, name)),
     );
     for (let row = 0; row < rows; row++) {

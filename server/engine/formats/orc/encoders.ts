@@ -2,19 +2,19 @@
 import { viewAs } from '../../basics/bytes';
 import { DAY_SECONDS, FRACTION_DIGITS } from '../../basics/calendar';
 import { TimeParts } from '../../basics/int64';
-import { inexact, wordsPerValue, type Plain } from '../plain/layout';
+import { inexact, wordsPerValue, type DenseColumn } from '../../columns/dense/column';
 import type { Compress } from '../writing/compressors';
 import { TextDictionary } from '../writing/dictionaries';
-import { Sink } from '../writing/sink';
+import { ByteBuffer } from '../writing/byte_buffer';
 import type { Message } from './protobuf';
-import { writeWideVarints } from './runs';
+import { writeWideVarints } from './rle';
 import { BitStream, ByteStream, IntegerStream, Stream, STREAM } from './streams';
 import type { Field } from './types';
 
 export interface Encoder {
   /** Those that the row index points into, in the order of its positions. */
   readonly streams: Stream[];
-  add(values: Plain): void;
+  add(values: DenseColumn): void;
   /** What it holds outside `streams`. */
   readonly heldBytes?: number;
   /** Puts all that it has been given into `streams`. */
@@ -54,7 +54,7 @@ export function encoderFor(field: Field, compress: Compress | undefined): Encode
         new Stream(STREAM.data, compress),
         new IntegerStream(STREAM.secondary, compress, true),
       ];
-      const add = ({ words, count }: Plain) => {
+      const add = ({ words, count }: DenseColumn) => {
         writeWideVarints(data.sink, words, wordsPerValue(type));
         scales.add(new Int32Array(count).fill(type.scale));
       };
@@ -76,7 +76,7 @@ export function encoderFor(field: Field, compress: Compress | undefined): Encode
   }
 }
 
-function lengthsOf({ offsets, keys, count }: Plain): Int32Array {
+function lengthsOf({ offsets, keys, count }: DenseColumn): Int32Array {
   const lengths = new Int32Array(count);
   for (let n = 0; n < count; n++) {
     const entry = keys ? keys[n] : n;
@@ -87,7 +87,7 @@ function lengthsOf({ offsets, keys, count }: Plain): Int32Array {
 
 function texts(kind: number, compress: Compress | undefined): Encoder {
   const [data, lengths] = [new Stream(kind, compress), new IntegerStream(STREAM.length, compress)];
-  const add = (values: Plain) => {
+  const add = (values: DenseColumn) => {
     const { bytes, offsets, keys, count } = values;
     if (!keys) data.sink.copy(bytes, offsets[0], offsets[count]);
     else for (let n = 0; n < count; n++) data.sink.copy(bytes, offsets[keys[n]], offsets[keys[n] + 1]);
@@ -102,7 +102,7 @@ const TRIAL_BYTES = 1024 * 1024;
 class Strings implements Encoder {
   streams: Stream[] = [];
   private dictionary? = new TextDictionary();
-  private readonly keys = new Sink();
+  private readonly keys = new ByteBuffer();
   private chosen?: Pick<Encoder, 'add'>;
 
   constructor(private readonly compress: Compress | undefined) {}
@@ -111,7 +111,7 @@ class Strings implements Encoder {
     return this.keys.length + (this.dictionary?.heldBytes ?? 0);
   }
 
-  add(values: Plain): void {
+  add(values: DenseColumn): void {
     if (this.chosen) return this.chosen.add(values);
     this.dictionary?.fillKeys(values, this.keys.words(values.count));
     if (this.heldBytes >= TRIAL_BYTES) this.drain();
@@ -121,9 +121,9 @@ class Strings implements Encoder {
     const { dictionary } = this;
     if (this.chosen || !dictionary) return;
     const tried = viewAs(Int32Array, this.keys.take());
-    if (dictionary.pays) {
+    if (dictionary.isWorthwhile) {
       const data = new IntegerStream(STREAM.data, this.compress);
-      const add = (values: Plain) => {
+      const add = (values: DenseColumn) => {
         dictionary.fillKeys(values, this.keys.words(values.count));
         data.add(viewAs(Int32Array, this.keys.take()));
       };
@@ -153,7 +153,7 @@ class Strings implements Encoder {
 /** ORC counts from 2015. */
 const EPOCH_SECONDS = Date.UTC(2015, 0) / 1000;
 /** Statistics and the Java reader count milliseconds in 64 bits. */
-const MOST_SECONDS = 9e15;
+const MAX_SECONDS = 9e15;
 const moment = new TimeParts();
 
 function timestamps(label: string, perSecond: number, compress: Compress | undefined): Encoder {
@@ -161,13 +161,13 @@ function timestamps(label: string, perSecond: number, compress: Compress | undef
     new IntegerStream(STREAM.data, compress, true),
     new IntegerStream(STREAM.secondary, compress),
   ];
-  const add = ({ words, days, count }: Plain) => {
+  const add = ({ words, days, count }: DenseColumn) => {
     const [wholes, parts] = [data.extend(count), fractions.extend(count)];
     for (let n = 0; n < count; n++) {
       const { day, second, fraction } = moment.set(words[2 * n + 1], words[2 * n], perSecond);
       let seconds = (days ? days[n] + day : day) * DAY_SECONDS + second;
       let nanos = fraction * (1e9 / perSecond);
-      if (Math.abs(seconds) > MOST_SECONDS) throw inexact(label, "ORC's timestamp");
+      if (Math.abs(seconds) > MAX_SECONDS) throw inexact(label, "ORC's timestamp");
       // Before 1970, readers take a second off where the fraction reaches a millisecond. They cannot do so for
       // the last second, so there the fraction counts backwards, as pyarrow writes it.
       if (seconds < 0 && nanos >= 1e6 && ++seconds === 0) nanos -= 1e9;

@@ -1,5 +1,5 @@
 /** As much of Protocol Buffers as ORC's footers need. */
-import { Sink } from '../writing/sink';
+import { ByteBuffer } from '../writing/byte_buffer';
 
 /**
  * By field number, as in orc_proto.proto. A number is unsigned, a bigint is a `sint`, a Float64Array holds one
@@ -14,7 +14,7 @@ type Value = number | boolean | bigint | string | Float64Array | Uint8Array | Me
 const [VARINT, FIXED_64, DELIMITED] = [0, 1, 2];
 
 export function encode(message: Message): Uint8Array {
-  const sink = new Sink();
+  const sink = new ByteBuffer();
   for (const [field, values] of Object.entries(message)) {
     for (const value of [values ?? []].flat()) writeField(sink, Number(field), value);
   }
@@ -23,16 +23,16 @@ export function encode(message: Message): Uint8Array {
 
 /** A repeated field of unsigned numbers. */
 export function packed(numbers: number[]): Uint8Array | undefined {
-  const sink = new Sink();
+  const sink = new ByteBuffer();
   for (const number of numbers) writeNumber(sink, number);
   return numbers.length > 0 ? sink.written : undefined;
 }
 
-function writeNumber(sink: Sink, number: number): void {
+function writeNumber(sink: ByteBuffer, number: number): void {
   sink.varint(number | 0, Math.floor(number / 2 ** 32));
 }
 
-function writeField(sink: Sink, field: number, value: Value): void {
+function writeField(sink: ByteBuffer, field: number, value: Value): void {
   const tag = (wireType: number) => sink.varint((field << 3) | wireType);
   if (typeof value === 'number' || typeof value === 'boolean') {
     tag(VARINT);

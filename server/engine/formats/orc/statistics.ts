@@ -1,9 +1,9 @@
 /** What a column holds in a stride of rows, in a stripe or in the file. */
 import type { ValueType } from '../../../../common/values';
 import { FRACTION_DIGITS } from '../../basics/calendar';
-import { floatsOf, textBytesOf, type Plain } from '../plain/layout';
-import { decimalText } from '../plain/texts';
-import { Bounds, type Bound } from '../writing/bounds';
+import { floatsOf, textBytesOf, type DenseColumn } from '../../columns/dense/column';
+import { decimalText } from '../../columns/dense/to_text';
+import { MinMax, type Bound } from '../writing/min_max';
 import { packed, type Message } from './protobuf';
 
 const MILLI = 1_000_000n;
@@ -13,18 +13,18 @@ export class Statistics {
   hasNull = false;
   /** Of floats, of the lengths of strings and bytes, or of the booleans that are true. */
   private sum = 0;
-  private readonly bounds: Bounds;
+  private readonly bounds: MinMax;
 
   constructor(private readonly type: ValueType) {
-    this.bounds = new Bounds(type);
+    this.bounds = new MinMax(type);
   }
 
-  add(plain: Plain): void {
+  add(dense: DenseColumn): void {
     const { kind } = this.type;
-    this.values += plain.count;
-    this.hasNull ||= plain.count < plain.length;
-    this.sum += sumOf(plain, this.type);
-    if (kind !== 'bytes' && kind !== 'boolean') this.bounds.add(plain);
+    this.values += dense.count;
+    this.hasNull ||= dense.count < dense.length;
+    this.sum += sumOf(dense, this.type);
+    if (kind !== 'bytes' && kind !== 'boolean') this.bounds.add(dense);
   }
 
   merge(other: Statistics): void {
@@ -61,8 +61,8 @@ export class Statistics {
         return { 7: ends() };
       case 'timestamp': {
         const factor = 10n ** BigInt(9 - FRACTION_DIGITS[type.unit]);
-        const [least, greatest] = range?.map((bound) => momentOf((bound as bigint) * factor)) ?? [];
-        return { 9: { 3: least?.millis, 4: greatest?.millis, 5: least?.nanos, 6: greatest?.nanos } };
+        const [min, max] = range?.map((bound) => splitMillis((bound as bigint) * factor)) ?? [];
+        return { 9: { 3: min?.millis, 4: max?.millis, 5: min?.nanos, 6: max?.nanos } };
       }
       default:
         return {};
@@ -71,15 +71,15 @@ export class Statistics {
 }
 
 /** The nanoseconds within the millisecond are stored with 1 added. */
-function momentOf(count: bigint): { millis: bigint; nanos: number } {
+function splitMillis(count: bigint): { millis: bigint; nanos: number } {
   const nanos = ((count % MILLI) + MILLI) % MILLI;
   return { millis: (count - nanos) / MILLI, nanos: Number(nanos) + 1 };
 }
 
-function sumOf(plain: Plain, type: ValueType): number {
-  if (type.kind !== 'boolean' && type.kind !== 'float') return textBytesOf(plain);
-  const numbers = type.kind === 'float' ? floatsOf(plain, type) : plain.words;
+function sumOf(dense: DenseColumn, type: ValueType): number {
+  if (type.kind !== 'boolean' && type.kind !== 'float') return textBytesOf(dense);
+  const numbers = type.kind === 'float' ? floatsOf(dense, type) : dense.words;
   let sum = 0;
-  for (let n = 0; n < plain.count; n++) sum += numbers[n];
+  for (let n = 0; n < dense.count; n++) sum += numbers[n];
   return sum;
 }

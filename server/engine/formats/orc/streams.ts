@@ -2,8 +2,8 @@
 import { viewAs } from '../../basics/bytes';
 import type { Compress } from '../writing/compressors';
 import { lengthOf } from '../writing/grouped_writer';
-import { Sink } from '../writing/sink';
-import { writeByteRuns, writeIntegerRuns } from './runs';
+import { ByteBuffer } from '../writing/byte_buffer';
+import { writeByteRuns, writeIntegerRuns } from './rle';
 
 export const STREAM = { present: 0, data: 1, length: 2, dictionary: 3, secondary: 5, rowIndex: 6 };
 
@@ -29,7 +29,7 @@ export function blocksOf(bytes: Uint8Array, compress: Compress | undefined): Uin
 
 export class Stream {
   /** Bytes that are encoded, and not yet compressed. */
-  readonly sink = new Sink();
+  readonly sink = new ByteBuffer();
   /** For the row index: the position at which each stride starts. */
   readonly marks: number[][] = [];
   private readonly blocks: Uint8Array[] = [];
@@ -75,7 +75,7 @@ export class Stream {
 }
 
 abstract class RunStream extends Stream {
-  protected readonly waiting = new Sink();
+  protected readonly waiting = new ByteBuffer();
 
   protected abstract encode(): void;
 

@@ -1,6 +1,6 @@
 /** One stripe: a row index for each column, then their streams, then a footer. */
 import { sum } from '../../basics/collections';
-import { NO_VALUES, type Plain, type PlainBatch } from '../plain/layout';
+import { NO_VALUES, type DenseColumn, type DenseBatch } from '../../columns/dense/column';
 import type { Compress } from '../writing/compressors';
 import { lengthOf, STRIDE } from '../writing/grouped_writer';
 import { directEncoding, encoderFor, type Encoder } from './encoders';
@@ -44,8 +44,8 @@ class StripeColumn {
     this.strides.push(new Statistics(this.field.type));
   }
 
-  add(plain: Plain): void {
-    const values = toStored(this.field, plain);
+  add(dense: DenseColumn): void {
+    const values = toStored(this.field, dense);
     this.present.add(values.present ?? new Uint8Array(values.length).fill(1));
     this.encoder.add(values);
     this.strides[this.strides.length - 1].add(values);
@@ -93,15 +93,15 @@ export class Stripe {
     return sum(this.columns, ({ heldBytes }) => heldBytes);
   }
 
-  add({ rows, columns }: PlainBatch): void {
+  add({ rows, columns }: DenseBatch): void {
     if (this.rows % STRIDE === 0) for (const column of this.columns) column.startStride();
     this.rows += rows;
     this.addTo(this.columns[0], { ...NO_VALUES, length: rows, count: rows, children: columns });
   }
 
-  private addTo(column: StripeColumn, plain: Plain): void {
-    column.add(plain);
-    column.field.children.forEach(({ id }, at) => this.addTo(this.columns[id], plain.children[at]));
+  private addTo(column: StripeColumn, dense: DenseColumn): void {
+    column.add(dense);
+    column.field.children.forEach(({ id }, at) => this.addTo(this.columns[id], dense.children[at]));
   }
 
   close() {

@@ -1,9 +1,9 @@
 /** The ORC type of each column. One that ORC lacks becomes another that holds every value. */
 import { typeName, type Column, type ValueType } from '../../../../common/values';
 import { viewAs } from '../../basics/bytes';
-import { allNull, childrenOf, NO_VALUES, type Plain } from '../plain/layout';
-import { textsOf } from '../plain/texts';
-import { widen } from '../plain/widen';
+import { allNull, childrenOf, NO_VALUES, type DenseColumn } from '../../columns/dense/column';
+import { textsOf } from '../../columns/dense/to_text';
+import { widen } from '../../columns/dense/widen';
 import { packed, type Message } from './protobuf';
 
 export interface Field {
@@ -16,7 +16,7 @@ export interface Field {
   children: Field[];
 }
 
-const MOST_DIGITS = 38;
+const MAX_DIGITS = 38;
 const TEXT: ValueType = { kind: 'string' };
 const LONG: ValueType = { kind: 'integer', bits: 64, signed: true };
 const WIDER = { 8: 16, 16: 32, 32: 64 } as const;
@@ -48,7 +48,7 @@ function storedType(type: ValueType): ValueType {
     case 'float':
       return type.bits === 16 ? { kind: 'float', bits: 32 } : type;
     case 'decimal':
-      return type.precision > MOST_DIGITS || type.scale > type.precision ? TEXT : type;
+      return type.precision > MAX_DIGITS || type.scale > type.precision ? TEXT : type;
     case 'time':
     case 'duration':
       return LONG;
@@ -64,31 +64,31 @@ function storedType(type: ValueType): ValueType {
   }
 }
 
-export function toStored({ source, type, label }: Field, plain: Plain): Plain {
-  if (source === type) return plain;
+export function toStored({ source, type, label }: Field, dense: DenseColumn): DenseColumn {
+  if (source === type) return dense;
   switch (source.kind) {
     case 'null':
-      return allNull(type, plain.length);
+      return allNull(type, dense.length);
     case 'integer':
-      return source.bits < 32 ? plain : { ...plain, words: withHighWord(plain, source.bits / 32) };
+      return source.bits < 32 ? dense : { ...dense, words: withHighWord(dense, source.bits / 32) };
     case 'interval':
-      return { ...plain, ...NO_VALUES, ...textsOf(intervalTexts(plain)) };
+      return { ...dense, ...NO_VALUES, ...textsOf(intervalTexts(dense)) };
     case 'decimal':
     case 'uuid':
-      return widen(plain, source, type, label);
+      return widen(dense, source, type, label);
     default:
-      return plain;
+      return dense;
   }
 }
 
 /** A word of zeros above each unsigned value makes it a signed one. */
-function withHighWord({ words, count }: Plain, width: number): Int32Array {
+function withHighWord({ words, count }: DenseColumn, width: number): Int32Array {
   const wider = new Int32Array(count * (width + 1));
   for (let at = 0; at < words.length; at++) wider[at + Math.floor(at / width)] = words[at];
   return wider;
 }
 
-function intervalTexts({ words, count }: Plain): string[] {
+function intervalTexts({ words, count }: DenseColumn): string[] {
   const parts = viewAs(Uint32Array, words);
   return Array.from(
     { length: count },

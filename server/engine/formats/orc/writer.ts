@@ -11,7 +11,7 @@ import { fieldsOf, typeMessage, type Field } from './types';
 
 const MAGIC = Buffer.from('ORC');
 const COMPRESSION_KINDS = ['none', 'zlib', 'snappy'];
-/** No registered writer has this number. Readers then assume none of the faults of the writers that they know. */
+/** No registered writer has this number. So readers apply no workaround for another writer's bugs. */
 const WRITER = { id: 0x5049, version: 6 };
 const PROLEPTIC_GREGORIAN = 2;
 

@@ -13,36 +13,34 @@ const dictionaries = new WeakMap<Values, arrow.Vector>();
 export function assemble(
   shape: Shape,
   length: number,
-  stretches: Map<Leaf, ColumnSlice>,
+  slices: Map<Leaf, ColumnSlice>,
   within: Levels = { definition: 0, repetition: 0 },
 ): arrow.Data {
   const [first] = leavesOf(shape);
-  const stretch = stretches.get(first);
-  if (!stretch) return new arrow.Data(new arrow.Null(), 0, length, length);
+  const columnSlice = slices.get(first);
+  if (!columnSlice) return new arrow.Data(new arrow.Null(), 0, length, length);
   const list = shape.kind === 'list' || shape.kind === 'map';
   const { validity, nulls, offsets } =
-    !list && stretch.values.count === stretch.count && stretch.count === length
+    !list && columnSlice.values.count === columnSlice.count && columnSlice.count === length
       ? { validity: undefined, nulls: 0, offsets: undefined }
-      : slotsOf(stretch, length, shape.definition, within, list);
+      : slotsOf(columnSlice, length, shape.definition, within, list);
 
   if (shape.kind === 'leaf') {
-    const { values } = stretch;
+    const { values } = columnSlice;
     check(values.count === length - nulls, 'its levels contradict each other');
     return leafData(first, validity ? spread(values, length, validity) : values, nulls, validity);
   }
   const elements = { definition: shape.definition + 1, repetition: within.repetition + 1 };
   const children = shape.children.map((child) =>
-    offsets
-      ? assemble(child, offsets[length], stretches, elements)
-      : assemble(child, length, stretches, within),
+    offsets ? assemble(child, offsets[length], slices, elements) : assemble(child, length, slices, within),
   );
   const fields = fieldsOf(children);
   const type = offsets ? new arrow.List(fields[0]) : new arrow.Struct(fields);
   return new arrow.Data<arrow.DataType>(type, 0, length, nulls, [offsets, undefined, validity], children);
 }
 
-function slotsOf(stretch: ColumnSlice, length: number, defined: number, within: Levels, list: boolean) {
-  const { count, repetition, definition } = stretch;
+function slotsOf(columnSlice: ColumnSlice, length: number, defined: number, within: Levels, list: boolean) {
+  const { count, repetition, definition } = columnSlice;
   const validity = new Uint8Array(Math.ceil(length / 8));
   const offsets = list ? new Int32Array(length + 1) : undefined;
   let slots = 0;

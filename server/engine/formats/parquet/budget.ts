@@ -6,7 +6,7 @@ export interface Budget {
   windowBytes: number;
   allWindowsBytes: number;
   /** Decompressed pages and dictionaries that are kept between windows. */
-  keptBytes: number;
+  cacheBytes: number;
   batchBytes: number;
   /** What a sample may decompress. Counting bytes, not time, keeps it repeatable. */
   sampleBytes: number;
@@ -15,32 +15,32 @@ export interface Budget {
 export const BUDGET: Budget = {
   windowBytes: 2 * MB,
   allWindowsBytes: 12 * MB,
-  keptBytes: 64 * MB,
+  cacheBytes: 64 * MB,
   batchBytes: 4 * MB,
   sampleBytes: 64 * MB,
 };
 
-/** What the columns of one row group keep between them. */
-export interface Allowance {
+/** The page cache that the columns of one row group share. */
+export interface CacheBudget {
   used: number;
-  readonly most: number;
+  readonly max: number;
 }
 
 /** Loading large pages again and again takes about as much memory as keeping this many. */
-const LARGE_PAGES_KEPT = 2.5;
+const LARGE_PAGES_CACHED = 2.5;
 /** What is not kept is read in windows this much larger, and never loaded more often than this. */
 const WINDOW_GROWTH = 4;
-const MOST_LOADS = 32;
+const MAX_LOADS = 32;
 
 /**
- * A page or a dictionary, kept while the allowance lasts and otherwise loaded at each use. Thousands of
+ * A page or a dictionary, cached while the budget lasts and otherwise loaded at each use. Thousands of
  * columns with a megabyte each then cost time instead of memory.
  */
-export class Kept<T> {
+export class Cached<T> {
   private value?: T;
 
   constructor(
-    private readonly allowance: Allowance,
+    private readonly cache: CacheBudget,
     private readonly bytes: number,
     private readonly load: () => Promise<T>,
   ) {}
@@ -51,15 +51,15 @@ export class Kept<T> {
 
   /** How much to decode at once, for a column whose own window is `window`. */
   windowFor(window: number): number {
-    return this.held ? window : Math.max(window * WINDOW_GROWTH, this.bytes / MOST_LOADS);
+    return this.held ? window : Math.max(window * WINDOW_GROWTH, this.bytes / MAX_LOADS);
   }
 
   async get(window: number): Promise<T> {
     if (this.value !== undefined) return this.value;
-    const { allowance, bytes } = this;
+    const { cache, bytes } = this;
     const value = await this.load();
-    if (bytes <= window || allowance.used + bytes <= Math.max(allowance.most, bytes * LARGE_PAGES_KEPT)) {
-      allowance.used += bytes;
+    if (bytes <= window || cache.used + bytes <= Math.max(cache.max, bytes * LARGE_PAGES_CACHED)) {
+      cache.used += bytes;
       this.value = value;
     }
     return value;
@@ -68,7 +68,7 @@ export class Kept<T> {
   /** Returns what was kept. */
   drop(): T | undefined {
     const { value } = this;
-    if (this.held) this.allowance.used -= this.bytes;
+    if (this.held) this.cache.used -= this.bytes;
     this.value = undefined;
     return value;
   }

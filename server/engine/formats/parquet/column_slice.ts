@@ -57,13 +57,13 @@ export function valuePosition({ definition }: Entries, leaf: Levels, values: num
   return definition ? position(definition, leaf.definition, values) : values;
 }
 
-export function split(stretch: ColumnSlice, at: number, leaf: Levels): [ColumnSlice, ColumnSlice] {
-  const { count, values } = stretch;
-  const head = sliceEntries(stretch, 0, at);
+export function split(columnSlice: ColumnSlice, at: number, leaf: Levels): [ColumnSlice, ColumnSlice] {
+  const { count, values } = columnSlice;
+  const head = sliceEntries(columnSlice, 0, at);
   const taken = values.count === count ? at : at === count ? values.count : valueCount(head, leaf);
   return [
     { ...head, values: slice(values, 0, taken) },
-    { ...sliceEntries(stretch, at, count), values: slice(values, taken, values.count) },
+    { ...sliceEntries(columnSlice, at, count), values: slice(values, taken, values.count) },
   ];
 }
 

@@ -4,11 +4,11 @@ import { release } from '../../basics/release';
 import { Cursor } from '../cursor';
 import { check } from '../damage';
 import { Encodings } from './hyparquet';
-import { Kept } from './budget';
+import { Cached } from './budget';
 import { pageDecompressor } from './codecs';
 import { usesDictionary, valueReader, type ValueReader } from './encodings';
 import type { Page, Pages, ReadContext } from './pages';
-import { bitsFor, PackedLevels, Runs, type Integers } from './runs';
+import { bitsFor, BitPackedDecoder, RleDecoder, type IntegerDecoder } from './rle';
 import type { Leaf, Levels } from './schema';
 import {
   rowPosition,
@@ -29,7 +29,7 @@ export interface ChunkContext {
   reading: ReadContext;
   /** The decoded bytes that this column may hold. */
   window: number;
-  dictionary?: Kept<Values>;
+  dictionary?: Cached<Values>;
 }
 
 interface Content {
@@ -37,7 +37,7 @@ interface Content {
   /** Version 2 compresses the values apart, so rows can be skipped without them. */
   values(): Uint8Array;
   /** What was decompressed. Nothing that is read from the page refers to it. */
-  inflated?: Uint8Array;
+  decompressed?: Uint8Array;
 }
 
 const SKIP_STEP = 65_536;
@@ -45,9 +45,9 @@ const SKIP_STEP = 65_536;
 export class DataPage {
   /** Entries that were neither returned nor skipped. */
   left: number;
-  private readonly content: Kept<Content>;
+  private readonly content: Cached<Content>;
   private readonly values: ValueReader;
-  private levels?: Partial<Record<keyof Levels, Integers>>;
+  private levels?: Partial<Record<keyof Levels, IntegerDecoder>>;
   private valuesStart = 0;
   /** Levels that were decoded, but lay beyond the window or the skipped rows. */
   private ahead?: Entries;
@@ -59,7 +59,7 @@ export class DataPage {
   ) {
     const { leaf, reading, dictionary } = chunk;
     this.left = page.count;
-    this.content = new Kept(reading.allowance, page.inflatedBytes, () => this.load());
+    this.content = new Cached(reading.cache, page.uncompressedBytes, () => this.load());
     this.values = valueReader(page, leaf, reading, dictionary);
     // A writer that gives up on its dictionary seldom comes back to it.
     if (!usesDictionary(page)) dictionary?.drop();
@@ -113,14 +113,14 @@ export class DataPage {
   }
 
   close(): void {
-    const inflated = this.content.drop()?.inflated;
-    if (inflated) release(inflated);
+    const decompressed = this.content.drop()?.decompressed;
+    if (decompressed) release(decompressed);
   }
 
   private async using<T>(work: (content: Content) => T | Promise<T>): Promise<T> {
     const content = await this.content.get(this.chunk.window);
     const result = await work(content);
-    if (!this.content.held && content.inflated) release(content.inflated);
+    if (!this.content.held && content.decompressed) release(content.decompressed);
     return result;
   }
 
@@ -155,35 +155,35 @@ export class DataPage {
     const decompress = await pageDecompressor(codec);
     const stored = await pages.stored(page);
     if (page.levels.version === 1 || !page.compressed) {
-      const inflated = page.compressed ? decompress(stored, page.inflatedBytes) : undefined;
-      return this.inOnePiece(inflated ?? stored, inflated);
+      const decompressed = page.compressed ? decompress(stored, page.uncompressedBytes) : undefined;
+      return this.contentOf(decompressed ?? stored, decompressed);
     }
     this.levels ??= this.findLevels(new Cursor(stored));
-    const [rest, size] = [stored.subarray(this.valuesStart), page.inflatedBytes - this.valuesStart];
+    const [rest, size] = [stored.subarray(this.valuesStart), page.uncompressedBytes - this.valuesStart];
     const content: Content = {
       levels: stored,
-      values: () => (content.inflated ??= decompress(rest, size)),
+      values: () => (content.decompressed ??= decompress(rest, size)),
     };
     return content;
   }
 
   /** Apart from `load`, so that the compressed bytes are not kept with it. */
-  private inOnePiece(levels: Uint8Array, inflated?: Uint8Array): Content {
+  private contentOf(levels: Uint8Array, decompressed?: Uint8Array): Content {
     this.levels ??= this.findLevels(new Cursor(levels));
     const values = levels.subarray(this.valuesStart);
-    return { levels, values: () => values, inflated };
+    return { levels, values: () => values, decompressed };
   }
 
-  private findLevels(cursor: Cursor): Partial<Record<keyof Levels, Integers>> {
+  private findLevels(cursor: Cursor): Partial<Record<keyof Levels, IntegerDecoder>> {
     const { count, levels } = this.page;
     const find = (kind: keyof Levels) => {
       const width = bitsFor(this.chunk.leaf[kind]);
-      const runs = (length: number) => new Runs(width, cursor.skip(length), cursor.at);
+      const runs = (length: number) => new RleDecoder(width, cursor.skip(length), cursor.at);
       if (width === 0) return void cursor.skip(levels.version === 2 ? levels[kind] : 0);
       if (levels.version === 2) return runs(levels[kind]);
       if (Encodings[levels[kind]] === 'RLE') return runs(cursor.littleEndian(4));
       check(Encodings[levels[kind]] === 'BIT_PACKED', 'levels have an unknown encoding');
-      return new PackedLevels(width, cursor.skip(Math.ceil((count * width) / 8)));
+      return new BitPackedDecoder(width, cursor.skip(Math.ceil((count * width) / 8)));
     };
     const found = { repetition: find('repetition'), definition: find('definition') };
     this.valuesStart = cursor.at;

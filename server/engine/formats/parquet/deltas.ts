@@ -9,12 +9,12 @@ import { slice, type Values } from './values';
 import { decode } from './wasm';
 
 /** Writers use 128 to 2,048. */
-const MOST_BLOCK_VALUES = 2 ** 20;
+const MAX_BLOCK_VALUES = 2 ** 20;
 const SKIP_STEP = 2 ** 18;
 
 function readHeader(cursor: Cursor) {
   const [block, miniblocks, count] = [cursor.varint(), cursor.varint(), cursor.varint()];
-  check(block > 0 && block <= MOST_BLOCK_VALUES && block % miniblocks === 0, 'a page has impossible blocks');
+  check(block > 0 && block <= MAX_BLOCK_VALUES && block % miniblocks === 0, 'a page has impossible blocks');
   return { block, miniblocks, count };
 }
 
@@ -83,13 +83,13 @@ const knownEnds = new WeakMap<Uint8Array, Float64Array>();
  * Where a page's byte arrays begin, then where each ends, were they spelled out. With `prefixes`, a value may
  * repeat all of the one before it, so a small page can reach terabytes.
  */
-export function deltaEnds(bytes: Uint8Array, prefixes: boolean, most: number): Float64Array {
+export function deltaEnds(bytes: Uint8Array, prefixes: boolean, max: number): Float64Array {
   const known = knownEnds.get(bytes);
   if (known) return known;
   const reader = { view: viewOf(bytes), offset: 0 };
   function next(): Int32Array {
     const { count } = readHeader(new Cursor(bytes, reader.offset));
-    check(count <= most, 'a page has too many values');
+    check(count <= max, 'a page has too many values');
     const lengths = new Int32Array(count);
     try {
       deltaBinaryUnpack(reader, count, lengths);

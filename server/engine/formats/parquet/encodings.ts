@@ -2,11 +2,11 @@
 import { viewOf } from '../../basics/bytes';
 import { Cursor } from '../cursor';
 import { check, refusal, SHORT_PAGE } from '../damage';
-import type { Kept } from './budget';
+import type { Cached } from './budget';
 import { deltaEnds, DeltaIntegers } from './deltas';
 import type { Storage } from './leaf_type';
 import type { Page, ReadContext } from './pages';
-import { Runs } from './runs';
+import { RleDecoder } from './rle';
 import { detach, keyed, sizeOf, type Values } from './values';
 import { decode, ENCODINGS, type Encoded } from './wasm';
 
@@ -25,34 +25,34 @@ export function valueReader(
   page: Page,
   storage: Storage,
   reading: ReadContext,
-  dictionary?: Kept<Values>,
+  dictionary?: Cached<Values>,
 ): ValueReader {
   if (usesDictionary(page)) {
     check(dictionary, 'a page refers to a dictionary that is not there');
-    return new Keys(dictionary);
+    return new DictionaryReader(dictionary);
   }
   const encoding = ENCODINGS.find((known) => known === page.encoding);
   if (!encoding) throw refusal(`The encoding ${page.encoding} is not supported.`);
   if (encoding === 'DELTA_BINARY_PACKED') return new DeltaIntegers(storage);
   return encoding === 'PLAIN' && storage.physical !== 'BOOLEAN'
-    ? new Plain(storage)
-    : new Packed({ encoding, count: page.count }, storage, reading);
+    ? new PlainReader(storage)
+    : new PackedReader({ encoding, count: page.count }, storage, reading);
 }
 
-function fitting(count: number, window: number, bytesEach: number): number {
+function countThatFits(count: number, window: number, bytesEach: number): number {
   return Math.max(1, Math.min(count, Math.floor(window / bytesEach)));
 }
 
 /** Keys stay keys, so a value that is repeated a million times is held once. */
-class Keys implements ValueReader {
-  private runs?: Runs;
+class DictionaryReader implements ValueReader {
+  private runs?: RleDecoder;
 
-  constructor(private readonly dictionary: Kept<Values>) {}
+  constructor(private readonly dictionary: Cached<Values>) {}
 
   async read(bytes: Uint8Array, count: number, window: number): Promise<Values> {
     const entries = await this.dictionary.get(window);
     const { held } = this.dictionary;
-    const fit = held ? count : fitting(count, window, 4 + sizeOf(entries) / (entries.count || 1));
+    const fit = held ? count : countThatFits(count, window, 4 + sizeOf(entries) / (entries.count || 1));
     const values = keyed(this.start(bytes).read(bytes, fit, entries.count - 1), entries);
     return held ? values : detach(values);
   }
@@ -61,13 +61,13 @@ class Keys implements ValueReader {
     this.start(bytes).skip(bytes, count);
   }
 
-  private start(bytes: Uint8Array): Runs {
-    return (this.runs ??= new Runs(new Cursor(bytes).byte(), 1, bytes.length));
+  private start(bytes: Uint8Array): RleDecoder {
+    return (this.runs ??= new RleDecoder(new Cursor(bytes).byte(), 1, bytes.length));
   }
 }
 
 /** Values follow each other, nearly as Arrow has them. One copy is all the decoding that they need. */
-export class Plain implements ValueReader {
+export class PlainReader implements ValueReader {
   private at = 0;
 
   constructor(private readonly storage: Storage) {}
@@ -85,7 +85,7 @@ export class Plain implements ValueReader {
     let { at } = this;
     let count = 0;
     if (width) {
-      count = fitting(wanted, window, width);
+      count = countThatFits(wanted, window, width);
       at += count * width;
     } else {
       const view = viewOf(bytes);
@@ -100,7 +100,7 @@ export class Plain implements ValueReader {
   }
 }
 
-/** Closes up byte arrays that each follow their length. */
+/** Removes the length prefix of each byte array, in place. */
 function withoutLengths(data: Uint8Array, count: number): Values {
   const view = viewOf(data);
   const offsets = new Int32Array(count + 1);
@@ -114,7 +114,7 @@ function withoutLengths(data: Uint8Array, count: number): Values {
 }
 
 /** Values depend on those before them, or lie scattered, so the decoder gets the whole page and a range. */
-class Packed implements ValueReader {
+class PackedReader implements ValueReader {
   private done = 0;
 
   constructor(
@@ -133,8 +133,8 @@ class Packed implements ValueReader {
       check(Number.isInteger(stored) && from + count <= stored, SHORT_PAGE);
     }
     if (encoding.endsWith('BYTE_ARRAY')) {
-      const most = Math.min(this.page.count, this.reading.limits.pageBytes / 8);
-      const ends = deltaEnds(bytes, encoding === 'DELTA_BYTE_ARRAY', most);
+      const max = Math.min(this.page.count, this.reading.limits.pageBytes / 8);
+      const ends = deltaEnds(bytes, encoding === 'DELTA_BYTE_ARRAY', max);
       check(from + wanted < ends.length, SHORT_PAGE);
       for (count = 1; count < wanted && ends[from + count] - ends[from] < window;) count++;
       if (encoding === 'DELTA_LENGTH_BYTE_ARRAY' && !this.storage.width) {

@@ -3,7 +3,7 @@ import type { CompressionCodec } from 'hyparquet';
 import type { Limits } from '../../../../common/limits';
 import { bufferOf } from '../../basics/bytes';
 import type { ByteSource } from '../../stores/store';
-import { Cursor, remembering } from '../cursor';
+import { Cursor, withCachedRange } from '../cursor';
 import { check, refusal } from '../damage';
 import { CompressionCodecs } from './hyparquet';
 import { Struct } from './thrift';
@@ -20,7 +20,7 @@ export interface Footer {
   schema: Iterable<Struct>;
   groups: RowGroup[];
   rows: number;
-  /** The writer's own notes, by key. */
+  /** The file's key-value metadata. */
   note(key: string): string | undefined;
 }
 
@@ -30,17 +30,17 @@ export interface RowGroup {
   firstRow: number;
   rows: number;
   /** Parsed anew at each call, so that only the group being read takes memory. */
-  chunks(): Chunk[];
+  chunks(): ColumnChunk[];
 }
 
 /** One leaf column within one row group. */
-export interface Chunk {
+export interface ColumnChunk {
   codec: CompressionCodec;
   start: number;
   end: number;
   /** Values, nulls and empty lists. */
   levels: number;
-  inflatedBytes: number;
+  uncompressedBytes: number;
   offsetIndex?: { start: number; length: number };
   /** For statistics, which few columns need. */
   metadata: Struct;
@@ -49,7 +49,7 @@ export interface Chunk {
 export async function readFooter(file: ByteSource, limits: Limits): Promise<Footer> {
   const tailStart = Math.max(0, file.size - TAIL_BYTES);
   const tail = await file.read(tailStart, file.size - tailStart);
-  const source = remembering(file, tailStart, tail);
+  const source = withCachedRange(file, tailStart, tail);
   await expectMagic(source);
 
   const length = new Cursor(tail, tail.length - TRAILER_BYTES).littleEndian(4);
@@ -97,7 +97,7 @@ function encrypted(): Error {
   return refusal('The file is encrypted, which is not supported. Write a decrypted copy and load that.');
 }
 
-function readChunk(chunk: Struct, dataEnd: number): Chunk {
+function readChunk(chunk: Struct, dataEnd: number): ColumnChunk {
   if (chunk.text(1)) throw refusal('The file is only a summary: its columns are stored in other files.');
   const metadata = chunk.struct(3);
   check(metadata, 'a column has no metadata');
@@ -115,7 +115,7 @@ function readChunk(chunk: Struct, dataEnd: number): Chunk {
     start,
     end,
     levels: metadata.count(5, "a column's value count"),
-    inflatedBytes: Math.max(end - start, metadata.int(6) ?? 0),
+    uncompressedBytes: Math.max(end - start, metadata.int(6) ?? 0),
     offsetIndex: indexStart && indexLength ? { start: indexStart, length: indexLength } : undefined,
     metadata,
   };

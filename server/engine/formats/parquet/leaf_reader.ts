@@ -1,9 +1,9 @@
 /** One column chunk, read in whole rows wherever its pages begin and end. */
 import { check, refusal } from '../damage';
-import { Kept } from './budget';
+import { Cached } from './budget';
 import { DataPage, type ChunkContext } from './data_page';
 import { readDictionary } from './dictionary';
-import type { Chunk } from './footer';
+import type { ColumnChunk } from './footer';
 import { Pages, type ReadContext } from './pages';
 import type { Leaf } from './schema';
 import {
@@ -17,7 +17,7 @@ import {
 } from './column_slice';
 import { noValues, sizeOf } from './values';
 
-const SURPLUS = 'it has more rows than the footer gives';
+const TOO_MANY_ROWS = 'it has more rows than the footer gives';
 
 export class LeafReader {
   /** The size of what is decoded and not yet taken. */
@@ -29,15 +29,15 @@ export class LeafReader {
   private row = 0;
   /** Entries in the pages that were opened. */
   private opened = 0;
-  /** After a leap, `row` means nothing. */
-  private adrift = false;
+  /** After an approximate seek, `row` is unknown. */
+  private approximate = false;
   private page?: DataPage;
   private ended = false;
   private readonly context: ChunkContext;
 
   constructor(
     readonly leaf: Leaf,
-    readonly chunk: Chunk,
+    readonly chunk: ColumnChunk,
     private readonly groupRows: number,
     window: number,
     reading: ReadContext,
@@ -113,8 +113,8 @@ export class LeafReader {
    * Goes forward to the first row that starts `share` of the way through the entries or later. Unlike counting
    * rows of lists, this needs only headers.
    */
-  async leap(share: number): Promise<void> {
-    this.adrift = true;
+  async seekApproximately(share: number): Promise<void> {
+    this.approximate = true;
     const decoded = this.opened - (this.page?.left ?? 0);
     let ahead = Math.floor(this.chunk.levels * share) - decoded;
     this.take(rowStarts(sliceEntries(this.waiting, 0, Math.max(0, this.waiting.count + Math.min(0, ahead)))));
@@ -128,12 +128,12 @@ export class LeafReader {
 
   /** After the last row: the chunk must end where its row group does. */
   async finish(): Promise<void> {
-    check(this.adrift || !(await this.currentPage()), SURPLUS);
+    check(this.approximate || !(await this.currentPage()), TOO_MANY_ROWS);
   }
 
   private advance(rows: number): void {
     this.row += rows;
-    check(this.row <= this.groupRows, SURPLUS);
+    check(this.row <= this.groupRows, TOO_MANY_ROWS);
   }
 
   private async currentPage(): Promise<DataPage | undefined> {
@@ -142,7 +142,7 @@ export class LeafReader {
       const page = await context.pages.next();
       if (!page) {
         check(
-          this.adrift || this.row === this.groupRows,
+          this.approximate || this.row === this.groupRows,
           `it has ${this.row} rows, but the footer gives ${this.groupRows}`,
         );
         this.ended = true;
@@ -153,7 +153,7 @@ export class LeafReader {
         this.opened += page.count;
       } else {
         check(!context.dictionary && !this.page, 'a dictionary comes after the first page');
-        context.dictionary = new Kept(context.reading.allowance, page.inflatedBytes, () =>
+        context.dictionary = new Cached(context.reading.cache, page.uncompressedBytes, () =>
           readDictionary(page, context),
         );
       }

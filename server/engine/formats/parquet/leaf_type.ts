@@ -31,7 +31,7 @@ export const LOGICAL = {
 } as const;
 
 /** Far beyond any database's. It keeps a damaged scale from becoming gigabytes of zeros. */
-const MOST_SCALE = 20_000;
+const MAX_SCALE = 20_000;
 
 export function leafType(element: Struct, storage: Storage): ValueType {
   const logical = element.struct(10);
@@ -80,7 +80,7 @@ function convertedType(element: Struct): ValueType | undefined {
 }
 
 function decimal(precision = 0, scale = 0): ValueType {
-  check(precision > 0 && scale >= 0 && scale <= MOST_SCALE, `decimal(${precision},${scale}) is impossible`);
+  check(precision > 0 && scale >= 0 && scale <= MAX_SCALE, `decimal(${precision},${scale}) is impossible`);
   return { kind: 'decimal', precision, scale };
 }
 

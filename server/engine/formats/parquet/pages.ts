@@ -3,11 +3,11 @@ import { buf as crc32 } from 'crc-32';
 import type { Encoding } from 'hyparquet';
 import type { Limits } from '../../../../common/limits';
 import type { ByteSource } from '../../stores/store';
-import { Cursor, remembering, Truncated } from '../cursor';
+import { Cursor, withCachedRange, Truncated } from '../cursor';
 import { check, refusal } from '../damage';
 import { Encodings, PageTypes } from './hyparquet';
-import type { Allowance, Budget } from './budget';
-import type { Chunk } from './footer';
+import type { CacheBudget, Budget } from './budget';
+import type { ColumnChunk } from './footer';
 import { Struct } from './thrift';
 
 /** What the columns of a row group share while it is read. */
@@ -15,7 +15,7 @@ export interface ReadContext {
   source: ByteSource;
   limits: Limits;
   budget: Budget;
-  allowance: Allowance;
+  cache: CacheBudget;
   /** Bytes decompressed so far, or their equal in other work. */
   effort: { bytes: number };
 }
@@ -24,8 +24,8 @@ export interface Page {
   dictionary: boolean;
   /** Where its content starts, after the header. */
   start: number;
-  storedBytes: number;
-  inflatedBytes: number;
+  compressedBytes: number;
+  uncompressedBytes: number;
   checksum?: number;
   /** Levels, or a dictionary's entries. */
   count: number;
@@ -37,7 +37,7 @@ export interface Page {
 
 /** Most headers are a few dozen bytes. One with statistics of long values can take megabytes. */
 const HEADER_GUESS = 2048;
-const MOST_HEADER_BYTES = 64 * 1024 * 1024;
+const MAX_HEADER_BYTES = 64 * 1024 * 1024;
 const HEADER_EFFORT = 4096;
 
 export class Pages {
@@ -48,7 +48,7 @@ export class Pages {
   private levelsLeft: number;
 
   constructor(
-    private readonly chunk: Chunk,
+    private readonly chunk: ColumnChunk,
     private readonly reading: ReadContext,
   ) {
     this.at = chunk.start;
@@ -93,9 +93,9 @@ export class Pages {
   }
 
   /** As stored, with its checksum checked. */
-  async stored({ start, storedBytes, inflatedBytes, checksum }: Page): Promise<Uint8Array> {
-    const bytes = await this.read(start, storedBytes);
-    this.reading.effort.bytes += inflatedBytes;
+  async stored({ start, compressedBytes, uncompressedBytes, checksum }: Page): Promise<Uint8Array> {
+    const bytes = await this.read(start, compressedBytes);
+    this.reading.effort.bytes += uncompressedBytes;
     if (checksum !== undefined) {
       check(crc32(bytes) === (checksum | 0), `the page at byte ${start} does not match its checksum`);
     }
@@ -108,18 +108,18 @@ export class Pages {
   }
 
   private async header(): Promise<Struct> {
-    const most = Math.min(this.source.size - this.at, MOST_HEADER_BYTES);
+    const max = Math.min(this.source.size - this.at, MAX_HEADER_BYTES);
     this.reading.effort.bytes += HEADER_EFFORT;
     for (let guess = HEADER_GUESS; ; guess *= 16) {
-      const cursor = new Cursor(await this.read(this.at, Math.min(guess, most)));
+      const cursor = new Cursor(await this.read(this.at, Math.min(guess, max)));
       try {
         const header = new Struct(cursor);
         // A small page came along with its header.
-        if (guess === HEADER_GUESS) this.source = remembering(this.reading.source, this.at, cursor.bytes);
+        if (guess === HEADER_GUESS) this.source = withCachedRange(this.reading.source, this.at, cursor.bytes);
         this.at += cursor.at;
         return header;
       } catch (error) {
-        if (!(error instanceof Truncated) || guess >= most) throw error;
+        if (!(error instanceof Truncated) || guess >= max) throw error;
       }
     }
   }
@@ -132,10 +132,10 @@ export class Pages {
     const detail = type && header.struct(second ? 8 : dictionary ? 7 : 5);
     check(detail, 'a page has no proper header');
 
-    const storedBytes = this.at - start;
+    const compressedBytes = this.at - start;
     const compressed = this.chunk.codec !== 'UNCOMPRESSED' && !(second && detail.flag(7) === false);
-    const inflatedBytes = compressed ? header.count(2, "a page's size") : storedBytes;
-    const [largest, { pageBytes }] = [Math.max(storedBytes, inflatedBytes), this.reading.limits];
+    const uncompressedBytes = compressed ? header.count(2, "a page's size") : compressedBytes;
+    const [largest, { pageBytes }] = [Math.max(compressedBytes, uncompressedBytes), this.reading.limits];
     if (largest > pageBytes) {
       throw refusal(`A page takes ${largest} bytes, over the limit of ${pageBytes} (pageBytes).`);
     }
@@ -144,8 +144,8 @@ export class Pages {
     return {
       dictionary,
       start,
-      storedBytes,
-      inflatedBytes,
+      compressedBytes,
+      uncompressedBytes,
       checksum: header.int(4),
       count: detail.count(1, "a page's value count"),
       encoding,

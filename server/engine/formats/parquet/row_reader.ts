@@ -2,7 +2,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import { sum } from '../../basics/collections';
 import { batchOf } from '../../columns/batch';
-import { remembering } from '../cursor';
+import { withCachedRange } from '../cursor';
 import { check, located } from '../damage';
 import { assemble } from './assemble';
 import type { RowGroup } from './footer';
@@ -11,15 +11,15 @@ import type { ReadContext } from './pages';
 import { leavesOf, type Leaf, type Shape } from './schema';
 
 /** What a table's row groups share while they are read. */
-export interface Scan extends Omit<ReadContext, 'allowance'> {
+export interface Scan extends Omit<ReadContext, 'cache'> {
   shapes: Shape[];
   /** All of the file's, whether chosen or not. */
   leaves: Leaf[];
-  /** For a sample: lists may come from a row near the one asked for, where the exact one is dear to find. */
-  rough?: boolean;
+  /** For a sample: lists may come from a row near the one asked for, where the exact one is costly to find. */
+  approximate?: boolean;
 }
 
-const MOST_BATCH_ROWS = 65_536;
+const MAX_BATCH_ROWS = 65_536;
 
 export class RowReader {
   private current?: GroupReader;
@@ -42,7 +42,7 @@ export class RowReader {
 
 class GroupReader {
   private row = 0;
-  private leaps?: Map<LeafReader, boolean>;
+  private approximateSeeks?: Map<LeafReader, boolean>;
 
   private constructor(
     readonly group: RowGroup,
@@ -63,16 +63,16 @@ class GroupReader {
     }
 
     let { source } = scan;
-    const start = chunks.reduce((least, chunk) => Math.min(least, chunk.start), source.size);
-    const end = chunks.reduce((most, chunk) => Math.max(most, chunk.end), start);
+    const start = chunks.reduce((min, chunk) => Math.min(min, chunk.start), source.size);
+    const end = chunks.reduce((max, chunk) => Math.max(max, chunk.end), start);
     if (end - start <= budget.windowBytes)
-      source = remembering(source, start, await source.read(start, end - start));
+      source = withCachedRange(source, start, await source.read(start, end - start));
 
-    const reading = { ...scan, source, allowance: { used: 0, most: budget.keptBytes } };
-    const total = 1 + sum(chunks, ({ inflatedBytes }) => inflatedBytes);
+    const reading = { ...scan, source, cache: { used: 0, max: budget.cacheBytes } };
+    const total = 1 + sum(chunks, ({ uncompressedBytes }) => uncompressedBytes);
     const readers = chunks.map((chunk, at) => {
       // Half by size, so that windows cover about the same rows, and half evenly, since keys and nulls grow.
-      const share = (chunk.inflatedBytes / total + 1 / chunks.length) / 2;
+      const share = (chunk.uncompressedBytes / total + 1 / chunks.length) / 2;
       const window = Math.min(budget.windowBytes, budget.allWindowsBytes * share);
       return new LeafReader(leaves[at], chunk, group.rows, window, reading);
     });
@@ -83,8 +83,8 @@ class GroupReader {
   async *batches(from: number, to: number): AsyncGenerator<RecordBatch> {
     if (from > this.row) await this.seek(from);
     for (this.row = from; this.row < to;) {
-      const rows = await this.fill(Math.min(to - this.row, MOST_BATCH_ROWS));
-      // Only a leap can land so near the end.
+      const rows = await this.fill(Math.min(to - this.row, MAX_BATCH_ROWS));
+      // Only an approximate seek can land so near the end.
       if (rows === 0) return;
       const batch = this.take(rows);
       this.row += rows;
@@ -94,9 +94,11 @@ class GroupReader {
   }
 
   private async seek(row: number): Promise<void> {
-    const leaps = (this.leaps ??= this.chooseLeaps());
+    const approximateSeeks = (this.approximateSeeks ??= this.chooseApproximateSeeks());
     await this.each((reader) =>
-      leaps.has(reader) ? reader.leap(leaps.get(reader) ? row / this.group.rows : 0) : reader.seek(row),
+      approximateSeeks.has(reader)
+        ? reader.seekApproximately(approximateSeeks.get(reader) ? row / this.group.rows : 0)
+        : reader.seek(row),
     );
   }
 
@@ -105,11 +107,11 @@ class GroupReader {
    * afford this goes by entries instead (true). Where a list's leaves would then land on different rows, because
    * some have further lists, they just read on (false).
    */
-  private chooseLeaps(): Map<LeafReader, boolean> {
-    const { rough, effort, budget } = this.scan;
+  private chooseApproximateSeeks(): Map<LeafReader, boolean> {
+    const { approximate, effort, budget } = this.scan;
     const lists = this.readers.filter(({ leaf }) => leaf.repetition > 0);
-    const cost = sum(lists, ({ chunk }) => (chunk.offsetIndex ? 0 : chunk.inflatedBytes));
-    if (!rough || cost === 0 || effort.bytes + cost <= budget.sampleBytes / 2) return new Map();
+    const cost = sum(lists, ({ chunk }) => (chunk.offsetIndex ? 0 : chunk.uncompressedBytes));
+    if (!approximate || cost === 0 || effort.bytes + cost <= budget.sampleBytes / 2) return new Map();
     const innermost = new Map(lists.map(({ leaf }) => [leaf.lists[0], leaf.lists.at(-1)]));
     const uneven = lists.filter(({ leaf }) => innermost.get(leaf.lists[0]) !== leaf.lists.at(-1));
     const staying = new Set(uneven.map(({ leaf }) => leaf.lists[0]));
@@ -125,15 +127,15 @@ class GroupReader {
       rows = Math.min(rows, reader.rows);
       rowBytes += reader.bytes / (reader.rows || 1);
     });
-    // Equal parts, so that no sliver is left over.
+    // Equal parts, so that the last batch is not tiny.
     return Math.ceil(rows / Math.max(1, Math.round((rows * rowBytes) / budget.batchBytes)));
   }
 
   private take(rows: number): RecordBatch {
-    const stretches = new Map(this.readers.map((reader) => [reader.leaf, reader.take(rows)]));
+    const slices = new Map(this.readers.map((reader) => [reader.leaf, reader.take(rows)]));
     const columns = this.scan.shapes.map((shape) => {
       try {
-        return assemble(shape, rows, stretches);
+        return assemble(shape, rows, slices);
       } catch (error) {
         throw located(error, this.place([shape.name]));
       }

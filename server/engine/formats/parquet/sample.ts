@@ -7,8 +7,8 @@ import { RowReader, type Scan } from './row_reader';
 import { leavesOf } from './schema';
 
 /** Spots times columns. Each makes an array, which costs a wide file far more than its few rows do. */
-const MOST_ARRAYS = 4000;
-const LEAST_SPOTS = 3;
+const MAX_ARRAYS = 4000;
+const MIN_SPOTS = 3;
 const TENTHS = 10;
 
 export async function* sampleOf(
@@ -17,27 +17,27 @@ export async function* sampleOf(
   wanted: number,
   scan: Scan,
 ): AsyncGenerator<RecordBatch> {
-  const reader = new RowReader(groups, { ...scan, rough: true });
+  const reader = new RowReader(groups, { ...scan, approximate: true });
   if (rows <= wanted) return yield* reader.between(0, rows);
   const width = scan.shapes.flatMap(leavesOf).length;
-  const mostSpots = Math.min(MOST_SPOTS, Math.max(LEAST_SPOTS, Math.floor(MOST_ARRAYS / width)));
+  const maxSpots = Math.min(MOST_SPOTS, Math.max(MIN_SPOTS, Math.floor(MAX_ARRAYS / width)));
   // Each spot costs a page of every column. The first shows how much that is.
   const probe = Math.ceil(wanted / MOST_SPOTS);
   yield* reader.between(0, probe);
   const { sampleBytes } = scan.budget;
   // Spots share pages, so together they cost no more than the whole.
   const affordable =
-    inflatedBytes(groups, rows, scan) <= sampleBytes
+    uncompressedBytes(groups, rows, scan) <= sampleBytes
       ? Infinity
       : Math.ceil(sampleBytes / scan.effort.bytes) + 1;
-  const most = Math.min(wanted, mostSpots, affordable);
+  const max = Math.min(wanted, maxSpots, affordable);
   // The same number in each tenth of the file, or a histogram of a sorted column would show the spots.
-  const spots = most < TENTHS ? most : most - (most % TENTHS);
+  const spots = max < TENTHS ? max : max - (max % TENTHS);
   for (const [from, to] of spread(rows, wanted, spots)) yield* reader.between(Math.max(from, probe), to);
 }
 
 /** Of the chosen columns, judged by the first row group. */
-function inflatedBytes([first]: RowGroup[], rows: number, { shapes }: Scan): number {
+function uncompressedBytes([first]: RowGroup[], rows: number, { shapes }: Scan): number {
   const chunks = first.chunks();
-  return (sum(shapes.flatMap(leavesOf), ({ index }) => chunks[index].inflatedBytes) * rows) / first.rows;
+  return (sum(shapes.flatMap(leavesOf), ({ index }) => chunks[index].uncompressedBytes) * rows) / first.rows;
 }

@@ -1,4 +1,4 @@
-/** Turns the footer's flat list of schema elements into columns, each with the levels that spell it. */
+/** Turns the footer's flat list of schema elements into columns, each with its definition and repetition levels. */
 import type { ParquetType } from 'hyparquet';
 import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
@@ -161,7 +161,7 @@ function collectionOf(element: Struct): 'list' | 'map' | undefined {
 
 function depthOf(shape: Shape): number {
   if (shape.kind === 'leaf') return 0;
-  const deepest = shape.children.reduce((most, child) => Math.max(most, depthOf(child)), 0);
+  const deepest = shape.children.reduce((max, child) => Math.max(max, depthOf(child)), 0);
   return shape.kind === 'map' ? deepest : deepest + 1;
 }
 

@@ -1,7 +1,7 @@
 /** What the footer's statistics prove about a column in every row group. */
 import { bufferOf } from '../../basics/bytes';
 import { LONG_DIGITS } from '../../basics/exact';
-import type { Chunk, RowGroup } from './footer';
+import type { ColumnChunk, RowGroup } from './footer';
 import type { Leaf } from './schema';
 
 export class Statistics {
@@ -38,12 +38,12 @@ export class Statistics {
   }
 }
 
-function holdsNothing({ metadata, levels }: Chunk): boolean {
+function holdsNothing({ metadata, levels }: ColumnChunk): boolean {
   return metadata.struct(12)?.int(3) === levels;
 }
 
 /** Only `min_value` and `max_value` count: the older pair was sorted byte by byte, whatever the type. */
-function holdsLongs({ metadata }: Chunk): boolean {
+function holdsLongs({ metadata }: ColumnChunk): boolean {
   const statistics = metadata.struct(12);
   // A bound that is marked as inexact may have been cut short.
   if (!statistics || statistics.flag(7) === false || statistics.flag(8) === false) return false;
@@ -55,7 +55,7 @@ function holdsLongs({ metadata }: Chunk): boolean {
 }
 
 /** WKB numbers a point 1, and adds thousands for more dimensions. */
-function holdsPoints({ metadata }: Chunk): boolean {
+function holdsPoints({ metadata }: ColumnChunk): boolean {
   const kinds = [...(metadata.struct(17)?.ints(2) ?? [])];
   return kinds.length > 0 && kinds.every((kind) => kind % 1000 === 1);
 }

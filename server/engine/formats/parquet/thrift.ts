@@ -10,8 +10,8 @@ const [STOP, TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, S
   Array(14).keys();
 
 /** Parquet's own structs nest less than half as deep, and number their fields far lower. */
-const MOST_DEPTH = 20;
-const MOST_FIELD_ID = 63;
+const MAX_DEPTH = 20;
+const MAX_FIELD_ID = 63;
 
 /** Fields go by their numbers in parquet.thrift. One that is absent, or of another type, is `undefined`. */
 export class Struct {
@@ -89,7 +89,7 @@ function skipStruct(cursor: Cursor, depth: number, fields?: number[]): void {
   for (let id = 0, header = cursor.byte(); header !== STOP; header = cursor.byte()) {
     const type = header & 15;
     id = header >> 4 ? id + (header >> 4) : cursor.zigzag();
-    if (fields && id >= 0 && id <= MOST_FIELD_ID) fields[id] = cursor.at * 16 + type;
+    if (fields && id >= 0 && id <= MAX_FIELD_ID) fields[id] = cursor.at * 16 + type;
     // A field's truth is in its header. Only in a list does it take a byte.
     if (type !== TRUE && type !== FALSE) skipValue(cursor, type, depth);
   }
@@ -97,7 +97,7 @@ function skipStruct(cursor: Cursor, depth: number, fields?: number[]): void {
 
 /** Every value takes at least a byte, so a false size soon runs into the end. */
 function skipValue(cursor: Cursor, type: number, depth: number): unknown {
-  check(depth < MOST_DEPTH, 'the metadata nests too deeply');
+  check(depth < MAX_DEPTH, 'the metadata nests too deeply');
   switch (type) {
     case TRUE:
     case FALSE:

@@ -2,8 +2,8 @@
  * parquet-wasm, which decodes packed values and decompresses LZ4.
  *
  * It never sees the user's file. Each call hands it a file of one page, under a footer of one required column
- * with no annotation. So it cannot hold a row group, wrap an INT96, or fail on a string's bytes or on a footer
- * that it dislikes. Every call is synchronous, so a trap is thrown and leaves no promise waiting.
+ * with no annotation. So it cannot hold a row group, wrap an INT96, or fail on a string's bytes or on an
+ * unusual footer. Every call is synchronous, so a trap is thrown and leaves no promise waiting.
  */
 import type { CompressionCodec } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer';
@@ -27,7 +27,7 @@ export interface Encoded {
   bytes: Uint8Array;
   count: number;
   encoding: (typeof ENCODINGS)[number];
-  compression?: { codec: CompressionCodec; inflatedBytes: number };
+  compression?: { codec: CompressionCodec; uncompressedBytes: number };
 }
 
 const MAGIC = Buffer.from('PAR1');
@@ -47,10 +47,10 @@ const wasm = (): typeof ParquetWasm => require('parquet-wasm/node');
 export function decompressInWasm(
   bytes: Uint8Array,
   codec: CompressionCodec,
-  inflatedBytes: number,
+  uncompressedBytes: number,
 ): Uint8Array {
-  const page: Encoded = { bytes, count: 1, encoding: 'PLAIN', compression: { codec, inflatedBytes } };
-  return decode({ physical: 'FIXED_LEN_BYTE_ARRAY', width: inflatedBytes }, page).data;
+  const page: Encoded = { bytes, count: 1, encoding: 'PLAIN', compression: { codec, uncompressedBytes } };
+  return decode({ physical: 'FIXED_LEN_BYTE_ARRAY', width: uncompressedBytes }, page).data;
 }
 
 /** `limit` values, after the first `offset`. */
@@ -82,7 +82,7 @@ function fileOf({ physical, width }: Storage, { bytes, count, encoding, compress
   writePageHeader(file, {
     type: 'DATA_PAGE',
     compressed_page_size: bytes.length,
-    uncompressed_page_size: compression?.inflatedBytes ?? bytes.length,
+    uncompressed_page_size: compression?.uncompressedBytes ?? bytes.length,
     data_page_header: {
       num_values: count,
       encoding,

@@ -1,28 +1,28 @@
-/** Numbers the distinct values of a column, in the order in which they first come. */
+/** Dictionary encoding: gives each distinct value of a column a key, in order of first appearance. */
 import { randomInt } from 'crypto';
 import { viewAs, viewOf } from '../../basics/bytes';
-import { gather, NO_VALUES, type Plain } from '../plain/layout';
-import { Sink } from './sink';
+import { gather, NO_VALUES, type DenseColumn } from '../../columns/dense/column';
+import { ByteBuffer } from './byte_buffer';
 
 const MIX = 0x9e3779b1;
 /** So that no file can be made to collide. Keys do not depend on it. */
 const SEED = randomInt(2 ** 32) | 0;
 /** With more distinct values than this share, keys cost more than they save. */
-const MOST_DISTINCT = 0.8;
+const MAX_DISTINCT = 0.8;
 
 export abstract class Dictionary {
   size = 0;
   /** How many values it has given keys to. */
   uses = 0;
-  protected readonly entries = new Sink();
+  protected readonly entries = new ByteBuffer();
   /** Open addressing. Each slot is a hash, then its entry's key plus one. */
   protected slots = new Int32Array(2 * 16);
 
-  abstract fillKeys(values: Plain, keys: Int32Array): void;
-  protected abstract valuesAt(keys?: Int32Array): Partial<Plain>;
+  abstract fillKeys(values: DenseColumn, keys: Int32Array): void;
+  protected abstract valuesAt(keys?: Int32Array): Partial<DenseColumn>;
 
-  get pays(): boolean {
-    return this.size < MOST_DISTINCT * this.uses;
+  get isWorthwhile(): boolean {
+    return this.size < MAX_DISTINCT * this.uses;
   }
 
   get entryBytes(): number {
@@ -34,7 +34,7 @@ export abstract class Dictionary {
   }
 
   /** The values that these keys stand for, or else each entry once. */
-  values(keys?: Int32Array): Plain {
+  values(keys?: Int32Array): DenseColumn {
     const count = keys?.length ?? this.size;
     return { ...NO_VALUES, ...this.valuesAt(keys), length: count, count };
   }
@@ -74,7 +74,7 @@ export class NumberDictionary extends Dictionary {
     super();
   }
 
-  fillKeys({ words, count }: Plain, keys: Int32Array): void {
+  fillKeys({ words, count }: DenseColumn, keys: Int32Array): void {
     const { width } = this;
     for (let n = 0, at = 0; n < count; n++, at += width) {
       const high = width === 2 ? words[at + 1] : 0;
@@ -101,7 +101,7 @@ export class NumberDictionary extends Dictionary {
     return this.occupy(slot, hash);
   }
 
-  protected valuesAt(keys?: Int32Array): Partial<Plain> {
+  protected valuesAt(keys?: Int32Array): Partial<DenseColumn> {
     return {
       words: gather(viewAs(Int32Array, this.entries.written), this.width, keys?.length ?? this.size, keys),
     };
@@ -116,7 +116,7 @@ export class TextDictionary extends Dictionary {
   /** For the entries of a source, by its `offsets`: our key plus one, once it is known. */
   private readonly translations = new WeakMap<Int32Array, Int32Array>();
 
-  fillKeys({ bytes, offsets, keys: entries, count }: Plain, keys: Int32Array): void {
+  fillKeys({ bytes, offsets, keys: entries, count }: DenseColumn, keys: Int32Array): void {
     const view = viewOf(bytes);
     if (entries && !this.translations.has(offsets) && offsets.length < ENTRIES_PER_VALUE * count) {
       this.translations.set(offsets, new Int32Array(offsets.length));
@@ -164,7 +164,7 @@ export class TextDictionary extends Dictionary {
     return at === end;
   }
 
-  protected valuesAt(keys?: Int32Array): Partial<Plain> {
+  protected valuesAt(keys?: Int32Array): Partial<DenseColumn> {
     return { bytes: this.entries.written, offsets: this.offsets, keys };
   }
 }

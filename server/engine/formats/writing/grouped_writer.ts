@@ -1,12 +1,12 @@
 /** What Parquet and ORC share: magic, then groups of rows that are stored column by column, then a footer. */
 import { sum } from '../../basics/collections';
 import type { TableWriter } from './table_writer';
-import { textBytesOf, type Plain, type PlainBatch } from '../plain/layout';
+import { textBytesOf, type DenseColumn, type DenseBatch } from '../../columns/dense/column';
 
 /** A row group or a stripe, while it is being filled. */
 export interface RowGroup {
   /** A piece never runs across a multiple of `STRIDE` rows. */
-  add(piece: PlainBatch): void;
+  add(piece: DenseBatch): void;
   readonly heldBytes: number;
   /** Its bytes, for this place in the file. */
   close(rows: number, offset: number): Uint8Array[];
@@ -15,7 +15,7 @@ export interface RowGroup {
 export const STRIDE = 10_000;
 /** A group's size is checked after each piece, so a small group needs small pieces. */
 const PIECE_ROWS = [STRIDE, STRIDE / 10, STRIDE / 100];
-const BYTES_A_ROW = 1024;
+const BYTES_PER_ROW = 1024;
 /** A dictionary lets a small batch stand for any amount of text. */
 const PIECE_BYTES = 4 * 1024 * 1024;
 /** Small buffers are joined, since the caller may pay a system call for each. */
@@ -29,21 +29,25 @@ export abstract class GroupedWriter implements TableWriter {
 
   constructor(
     private readonly magic: Uint8Array,
-    private readonly most: { bytes: number; rows: number },
+    private readonly limits: { bytes: number; rows: number },
   ) {
-    this.pieceRows = PIECE_ROWS.find((rows) => rows * BYTES_A_ROW <= most.bytes) ?? Math.min(...PIECE_ROWS);
+    this.pieceRows =
+      PIECE_ROWS.find((rows) => rows * BYTES_PER_ROW <= limits.bytes) ?? Math.min(...PIECE_ROWS);
   }
 
   protected abstract openGroup(): RowGroup;
   protected abstract footer(offset: number): Uint8Array[];
 
-  *write(batch: PlainBatch): Iterable<Uint8Array> {
+  *write(batch: DenseBatch): Iterable<Uint8Array> {
     let rest = batch.columns;
     for (let left = batch.rows; left > 0;) {
       let rows = Math.min(left, this.pieceRows - (this.rows % this.pieceRows));
-      const cut = () => rest.map((plain) => (rows < left ? split(plain, rows) : [plain]));
+      const cut = () => rest.map((dense) => (rows < left ? split(dense, rows) : [dense]));
       let halves = cut();
-      while (rows > 1 && sum(halves, ([head]) => textWithin(head)) > Math.min(PIECE_BYTES, this.most.bytes)) {
+      while (
+        rows > 1 &&
+        sum(halves, ([head]) => textWithin(head)) > Math.min(PIECE_BYTES, this.limits.bytes)
+      ) {
         rows >>= 1;
         halves = cut();
       }
@@ -51,7 +55,7 @@ export abstract class GroupedWriter implements TableWriter {
       rest = halves.map(([, tail]) => tail);
       left -= rows;
       this.rows += rows;
-      if (this.group.heldBytes >= this.most.bytes || this.rows >= this.most.rows) yield* this.flush();
+      if (this.group.heldBytes >= this.limits.bytes || this.rows >= this.limits.rows) yield* this.flush();
     }
   }
 
@@ -84,26 +88,26 @@ export abstract class GroupedWriter implements TableWriter {
 
 export const lengthOf = (parts: Uint8Array[]) => sum(parts, ({ length }) => length);
 
-const textWithin = (plain: Plain): number => textBytesOf(plain) + sum(plain.children, textWithin);
+const textWithin = (dense: DenseColumn): number => textBytesOf(dense) + sum(dense.children, textWithin);
 
 /** The first `slots` slots, and the others. Nothing is copied, so a list's `offsets` no longer start from 0. */
-function split(plain: Plain, slots: number): [Plain, Plain] {
-  const { present, words, days, offsets, keys } = plain;
+function split(dense: DenseColumn, slots: number): [DenseColumn, DenseColumn] {
+  const { present, words, days, offsets, keys } = dense;
   let count = present ? 0 : slots;
   for (let slot = 0; present && slot < slots; slot++) count += present[slot];
-  const width = words.length / plain.count || 0;
+  const width = words.length / dense.count || 0;
   const spans = offsets.length > 1 && !keys;
-  const children = plain.children.map((child) => split(child, spans ? offsets[count] - offsets[0] : count));
-  const half = (side: number, firstSlot: number, length: number, from: number, to: number): Plain => ({
+  const children = dense.children.map((child) => split(child, spans ? offsets[count] - offsets[0] : count));
+  const half = (side: number, firstSlot: number, length: number, from: number, to: number): DenseColumn => ({
     length,
     count: to - from,
     present: present?.subarray(firstSlot, firstSlot + length),
     words: words.subarray(from * width, to * width),
     days: days?.subarray(from, to),
-    bytes: plain.bytes,
+    bytes: dense.bytes,
     offsets: spans ? offsets.subarray(from, to + 1) : offsets,
     keys: keys?.subarray(from, to),
     children: children.map((halves) => halves[side]),
   });
-  return [half(0, 0, slots, 0, count), half(1, slots, plain.length - slots, count, plain.count)];
+  return [half(0, 0, slots, 0, count), half(1, slots, dense.length - slots, count, dense.count)];
 }

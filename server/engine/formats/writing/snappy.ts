@@ -3,7 +3,7 @@
  * own file. snappyjs takes nearly twice as long as this, and hyparquet-writer's three times or more.
  */
 import { viewOf } from '../../basics/bytes';
-import { Sink } from './sink';
+import { ByteBuffer } from './byte_buffer';
 
 /** Matches are sought within a block, so that a position and a distance fit 16 bits. */
 const BLOCK_BYTES = 65536;
@@ -15,7 +15,7 @@ const MARGIN = 16;
 
 /** By the hash of four bytes, where in the block they were last seen. */
 const lastSeen = new Uint16Array(1 << TABLE_BITS);
-const out = new Sink();
+const out = new ByteBuffer();
 
 export function compressSnappy(bytes: Uint8Array): Uint8Array {
   out.varint(bytes.length);

@@ -1,6 +1,6 @@
 import type { Compression } from '../../../../common/formats';
 import type { Column } from '../../../../common/values';
-import type { PlainBatch } from '../plain/layout';
+import type { DenseBatch } from '../../columns/dense/column';
 import type { Compress } from './compressors';
 
 /**
@@ -9,7 +9,7 @@ import type { Compress } from './compressors';
  * A value that the format cannot hold exactly is a `Problem` that names its column.
  */
 export interface TableWriter {
-  write(batch: PlainBatch): Iterable<Uint8Array>;
+  write(batch: DenseBatch): Iterable<Uint8Array>;
   end(): Iterable<Uint8Array>;
 }
 

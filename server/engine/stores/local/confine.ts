@@ -35,7 +35,7 @@ function absolute(root: string, path: string): string {
   return join(root, path);
 }
 
-/** Takes hold of the target first and then asks the kernel where it is, which leaves no moment for a swap. */
+/** Opens the target first and then asks the kernel for its path, so no link can be swapped in between. */
 const byDescriptor: Confine = (root, path, use) => {
   const descriptor = fs.openSync(absolute(root, path), O_PATH);
   try {

@@ -1,4 +1,4 @@
-/** The facts of a file on this machine. */
+/** The size, time and stamp of a local file. */
 import type { BigIntStats } from 'fs';
 import type { FileFacts } from '../store';
 

@@ -22,7 +22,7 @@ import * as writes from './writes';
 /** Without blocking, in case a FIFO has taken the file's place. */
 const READ = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK;
 /** One system call reads less than 2 GB. */
-const MOST_PER_READ = 2 ** 30;
+const MAX_PER_READ = 2 ** 30;
 
 export class LocalStore implements Store {
   private realRoot?: string;
@@ -116,11 +116,11 @@ export class LocalStore implements Store {
     } catch (error) {
       if (error instanceof Problem) throw error;
       // What is missing behind a link that leaves the root must get the same answer as what is there.
-      throw this.exitAbove(path) ?? unreadable(error, path);
+      throw this.escapeAbove(path) ?? unreadable(error, path);
     }
   }
 
-  private exitAbove(path: string): Problem | undefined {
+  private escapeAbove(path: string): Problem | undefined {
     const names = path.split('/');
     for (let depth = 1; depth < names.length; depth++) {
       try {
@@ -151,7 +151,7 @@ class LocalFile implements OpenFile {
     try {
       const bytes = new Uint8Array(Buffer.allocUnsafeSlow(length).buffer, 0, length);
       for (let done = 0; done < length;) {
-        const wanted = Math.min(length - done, MOST_PER_READ);
+        const wanted = Math.min(length - done, MAX_PER_READ);
         const count = fs.readSync(descriptor, bytes, done, wanted, offset + done);
         if (count === 0) throw changedWhileRead();
         done += count;

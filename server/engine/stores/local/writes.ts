@@ -11,7 +11,7 @@ import { isSameFile, safestConfine } from './confine';
 import { factsOf } from './facts';
 
 /** A path under a root folder. */
-export interface Spot {
+export interface LocalPath {
   directory: string;
   path: string;
 }
@@ -23,18 +23,18 @@ const exists = (path: string) => fs.lstatSync(path, { throwIfNoEntry: false }) !
 const isUntouched = (a: BigIntStats, b: BigIntStats) =>
   isSameFile(a, b) && a.size === b.size && a.mtimeNs === b.mtimeNs;
 
-function parentOf({ directory, path }: Spot): Spot {
+function parentOf({ directory, path }: LocalPath): LocalPath {
   if (leavesRoot(path)) throw outsideRoot();
   return { directory, path: posix.dirname(path) };
 }
 
 /** `use` gets a path that leads to that very folder, whatever links are swapped meanwhile. */
-function inFolder<T>({ directory, path }: Spot, use: (handle: string) => T): T {
+function inFolder<T>({ directory, path }: LocalPath, use: (handle: string) => T): T {
   return safestConfine(fs.realpathSync.native(directory), path, ({ handle }) => use(handle));
 }
 
-/** Returns where it really is. */
-export function makeFolder(folder: Spot): string {
+/** Returns its real path. */
+export function makeFolder(folder: LocalPath): string {
   if (leavesRoot(folder.path)) throw outsideRoot();
   let path = '';
   for (const name of folder.path.split('/').filter((each) => each !== '' && each !== '.')) {
@@ -73,7 +73,11 @@ function rename(from: string, to: string): boolean {
 }
 
 /** The file is on disk before this returns. */
-export async function put(file: Spot, content: ByteSource, { token, replace }: PutOptions): Promise<boolean> {
+export async function put(
+  file: LocalPath,
+  content: ByteSource,
+  { token, replace }: PutOptions,
+): Promise<boolean> {
   const [folder, name, draft] = [parentOf(file), posix.basename(file.path), draftName(token)];
   const at = <T>(entry: string, use: (path: string) => T) => inFolder(folder, (to) => use(join(to, entry)));
   const discardDraft = () => at(draft, (path) => fs.rmSync(path, { force: true }));
@@ -98,8 +102,8 @@ export async function put(file: Spot, content: ByteSource, { token, replace }: P
   }
 }
 
-/** It is set aside and looked at again there, so a file that takes its name meanwhile is never the one to go. */
-function takeOut(folder: string, name: string, known: BigIntStats, token: string): boolean {
+/** Renames the file aside and checks it there, so a new file that takes its name meanwhile is never deleted. */
+function removeIfUntouched(folder: string, name: string, known: BigIntStats, token: string): boolean {
   const [path, aside] = [join(folder, name), join(folder, draftName(token))];
   if (fs.lstatSync(path).isSymbolicLink()) {
     fs.unlinkSync(path);
@@ -114,7 +118,7 @@ function takeOut(folder: string, name: string, known: BigIntStats, token: string
 
 /** False when the file has changed since it was read. */
 function ifUnchanged<T>(
-  file: Spot,
+  file: LocalPath,
   stamp: string,
   use: (folder: string, name: string, known: BigIntStats) => T,
 ) {
@@ -125,11 +129,16 @@ function ifUnchanged<T>(
   });
 }
 
-export function remove(file: Spot, stamp: string, token: string): boolean {
-  return ifUnchanged(file, stamp, (...found) => takeOut(...found, token));
+export function remove(file: LocalPath, stamp: string, token: string): boolean {
+  return ifUnchanged(file, stamp, (...found) => removeIfUntouched(...found, token));
 }
 
-export function moveByLink(file: Spot, stamp: string, to: Spot, token: string): boolean | undefined {
+export function moveByLink(
+  file: LocalPath,
+  stamp: string,
+  to: LocalPath,
+  token: string,
+): boolean | undefined {
   makeFolder(parentOf(to));
   return ifUnchanged(file, stamp, (folder, name, known) =>
     inFolder(parentOf(to), (there) => {
@@ -141,14 +150,14 @@ export function moveByLink(file: Spot, stamp: string, to: Spot, token: string): 
         return undefined; // Another disk, no hard links, or a name that is taken.
       }
       flush(there);
-      const moved = isUntouched(known, statOf(target)) && takeOut(folder, name, known, token);
+      const moved = isUntouched(known, statOf(target)) && removeIfUntouched(folder, name, known, token);
       if (!moved) fs.unlinkSync(target);
       return moved;
     }),
   );
 }
 
-export function checkWritable(folder: Spot): void {
+export function checkWritable(folder: LocalPath): void {
   try {
     inFolder(folder, (handle) => fs.accessSync(handle, fs.constants.W_OK));
   } catch (error) {

@@ -15,9 +15,9 @@ import type { RemoteAddress } from '../store';
 const RETRIES = 3;
 const BACKOFF = { firstMs: 250, factor: 4 };
 /** For this long after an outage nothing is tried, so that a thousand files do not each wait for it in turn. */
-const REST_MS = 1000;
+const COOLDOWN_MS = 1000;
 
-/** A failure that may pass. Its message is the cause, as part of a sentence. */
+/** A failure that is worth retrying. Its message is the cause, as part of a sentence. */
 export class TransientError extends Error {}
 
 export class Access {
@@ -29,7 +29,7 @@ export class Access {
     return this.address.root.timeoutSeconds * 1000;
   }
 
-  silence(): TransientError {
+  timeoutError(): TransientError {
     return new TransientError(`it gave no answer in ${this.address.root.timeoutSeconds} s (timeoutSeconds)`);
   }
 
@@ -64,7 +64,7 @@ export class Access {
         if (failures === RETRIES) {
           this.down = {
             problem: outage(this.address.name, error.message),
-            until: performance.now() + REST_MS,
+            until: performance.now() + COOLDOWN_MS,
           };
           throw this.down.problem;
         }

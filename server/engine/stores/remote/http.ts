@@ -8,7 +8,7 @@ import { causeOf, codeOf } from '../../basics/system_errors';
 import { TransientError, type Access } from './access';
 
 /** No listing or error comes near it. */
-const MOST_REPLY_BYTES = 64 * 1024 * 1024;
+const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 const UNTRUSTED = /CERT|^UNABLE_TO_|^INVALID_CA$/;
 const NO_TLS = /^EPROTO$|^ERR_SSL_/;
 
@@ -57,7 +57,7 @@ export class Http {
     private readonly caFile?: string,
   ) {}
 
-  /** A broken connection is a `Hiccup`. */
+  /** A broken connection is a `TransientError`. */
   async exchange({ origin, method, path, headers, body = [], expectedBytes = 0 }: Request): Promise<Reply> {
     const { access } = this;
     const [protocol, agent] = origin.startsWith('https:') ? [https, this.secureAgent] : [http, this.plain];
@@ -72,15 +72,15 @@ export class Http {
         timeout: access.timeoutMs,
       }));
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        sent.on('timeout', () => sent.destroy((cause = access.silence())));
+        sent.on('timeout', () => sent.destroy((cause = access.timeoutError())));
         sent.on('response', resolve).on('error', reject);
         pipeline(body, sent).catch((error) => {
-          // The fault of the file that is being sent must not pass for this server's.
+          // An error in reading the source file must not be reported as this server's.
           if (error instanceof Problem) cause = error;
           reject(error);
         });
       });
-      const content = await this.contentOf(response, Math.max(expectedBytes, MOST_REPLY_BYTES));
+      const content = await this.contentOf(response, Math.max(expectedBytes, MAX_REPLY_BYTES));
       // A server may refuse before it has read all.
       if (!sent.writableFinished) sent.destroy();
       return { status: response.statusCode as number, headers: response.headers, body: content };
@@ -98,11 +98,11 @@ export class Http {
     }));
   }
 
-  private async contentOf(response: IncomingMessage, mostBytes: number): Promise<Buffer> {
+  private async contentOf(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
     const pieces: Buffer[] = [];
     let bytes = 0;
     for await (const piece of response) {
-      if ((bytes += piece.length) > mostBytes) throw this.access.problem('sent far more than was asked for');
+      if ((bytes += piece.length) > maxBytes) throw this.access.problem('sent far more than was asked for');
       pieces.push(piece);
       keepAlive();
     }

@@ -16,7 +16,7 @@ export interface Reader {
   close?(): Promise<void>;
 }
 
-/** What a protocol supplies. Paths are absolute, and `RemoteStore` has seen to it that they are in the root. */
+/** What a protocol supplies. Paths are absolute, and `RemoteStore` has checked that they are in the root. */
 export interface Server {
   /** Follows links, where the protocol has any. */
   resolve?(path: string): Promise<string>;

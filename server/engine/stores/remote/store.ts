@@ -33,8 +33,10 @@ interface Options {
 
 /** S3 allows keys that no path can name. A listing has these facts for them, so that they are reported. */
 const unreadable = (problem: string) => ({ folder: true, bytes: 0, modifiedAt: 0, stamp: '', problem });
-const TWO_FACED = unreadable('A file and a folder have this one name, so neither can be read.');
-const NAMELESS = unreadable('Keys with //, /./ or /../ in them cannot be read. Copy them to other keys.');
+const FILE_AND_FOLDER = unreadable('A file and a folder have this one name, so neither can be read.');
+const UNADDRESSABLE = unreadable(
+  'Keys with //, /./ or /../ in them cannot be read. Copy them to other keys.',
+);
 
 export class RemoteStore implements Store {
   private client?: Promise<Server>;
@@ -59,13 +61,13 @@ export class RemoteStore implements Store {
   }
 
   async stat(path: string): Promise<FileStat> {
-    const { real, facts } = (await this.listed(tidyPath(path))) ?? (await this.asked(path));
+    const { real, facts } = (await this.listed(tidyPath(path))) ?? (await this.statOnServer(path));
     const location = locationOf({ ...this.address, root: { ...this.address.root, path: real } });
     return { ...facts, location, realPath: pathWithin(await this.root(), real) as string };
   }
 
   async open(path: string): Promise<OpenFile> {
-    const { real, facts } = await this.asked(path);
+    const { real, facts } = await this.statOnServer(path);
     if (facts.folder) throw notAFile(true);
     return new RemoteFile(await (await this.server).reader(real, facts), facts);
   }
@@ -80,12 +82,12 @@ export class RemoteStore implements Store {
   }
 
   async put(path: string, content: ByteSource, options: PutOptions): Promise<boolean> {
-    return (await this.server).put(await this.makeRoomFor(path), content, options);
+    return (await this.server).put(await this.makeParents(path), content, options);
   }
 
   async remove(path: string, stamp: string, token: string): Promise<boolean> {
     await this.reach(path);
-    // Of a link, it is the link that goes.
+    // A link is removed itself, not its target.
     const own = posix.join(await this.reach(posix.dirname(path)), posix.basename(path));
     return (await this.server).remove(own, stamp, token);
   }
@@ -95,11 +97,13 @@ export class RemoteStore implements Store {
     const source = new RemoteStore(store);
     const from = await source.reach(file.path);
     if (from !== posix.join(await source.root(), file.path)) return undefined;
-    return (await this.server).move(from, file.stamp, await this.makeRoomFor(path), token);
+    return (await this.server).move(from, file.stamp, await this.makeParents(path), token);
   }
 
   async checkWritable(folder: string): Promise<void> {
-    const found = await this.asked(folder).catch(folder === '' || folder === '.' ? undefined : unlessMissing);
+    const found = await this.statOnServer(folder).catch(
+      folder === '' || folder === '.' ? undefined : unlessMissing,
+    );
     if (!found) return this.checkWritable(posix.dirname(folder));
     if (!found.facts.folder) throw notAFolder();
     await (await this.server).checkWritable?.(found.real);
@@ -131,7 +135,7 @@ export class RemoteStore implements Store {
     return real;
   }
 
-  private async asked(path: string): Promise<{ real: string; facts: Facts }> {
+  private async statOnServer(path: string): Promise<{ real: string; facts: Facts }> {
     const real = await this.reach(path);
     const facts = await (await this.server).stat(real).catch(unlessMissing);
     if (facts) return { real, facts };
@@ -158,26 +162,26 @@ export class RemoteStore implements Store {
   private async readFolder(folder: string): Promise<Listing> {
     const real = await this.reach(folder);
     const listed = (await (await this.server).list(real).catch(unlessMissing)) ?? [];
-    if (listed.length === 0 && !(await this.asked(folder)).facts.folder) throw notAFolder();
+    if (listed.length === 0 && !(await this.statOnServer(folder)).facts.folder) throw notAFolder();
     const children: Listing['children'] = new Map();
     for (const { name, facts } of listed) {
-      if (!/^\.{0,2}$|\//.test(name)) children.set(name, children.has(name) ? TWO_FACED : facts);
-      else if (facts?.folder && !hasRealFolders(this.address)) children.set(`"${name}"`, NAMELESS);
+      if (!/^\.{0,2}$|\//.test(name)) children.set(name, children.has(name) ? FILE_AND_FOLDER : facts);
+      else if (facts?.folder && !hasRealFolders(this.address)) children.set(`"${name}"`, UNADDRESSABLE);
     }
     return { real, children };
   }
 
-  /** Returns where it really is. */
+  /** Returns its real path. */
   private async makeFolder(path: string): Promise<string> {
     const server = await this.server;
     if (!server.makeFolder || tidyPath(path) === '') return this.reach(path);
-    const found = await this.asked(path).catch(unlessMissing);
+    const found = await this.statOnServer(path).catch(unlessMissing);
     if (found) return found.real;
-    await server.makeFolder(await this.makeRoomFor(path));
+    await server.makeFolder(await this.makeParents(path));
     return this.reach(path);
   }
 
-  private async makeRoomFor(path: string): Promise<string> {
+  private async makeParents(path: string): Promise<string> {
     if (leavesRoot(path)) throw outsideRoot();
     return posix.join(await this.makeFolder(posix.dirname(path)), posix.basename(path));
   }

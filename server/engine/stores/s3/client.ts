@@ -20,12 +20,12 @@ export interface Call {
   tolerated?: number[];
 }
 
-export interface Answer extends Reply {
+export interface Response extends Reply {
   /** S3's name for what went wrong. */
   code?: string;
 }
 
-const PASSING = /^(InternalError|SlowDown|RequestTimeout|ConditionalRequestConflict|OperationAborted)$/;
+const TRANSIENT = /^(InternalError|SlowDown|RequestTimeout|ConditionalRequestConflict|OperationAborted)$/;
 const LISTS = new Set(['Contents', 'CommonPrefixes']);
 
 const parser = new XMLParser({
@@ -52,7 +52,7 @@ export class S3Client {
     this.http = new Http(access, root.caFile);
   }
 
-  async send(call: Call): Promise<Answer> {
+  async send(call: Call): Promise<Response> {
     const answer = await this.access.retrying(() => this.attempt(call));
     const { status, code } = answer;
     if (status === 501 && call.conditions) return this.send({ ...call, conditions: undefined });
@@ -61,7 +61,7 @@ export class S3Client {
     throw this.refusal(answer);
   }
 
-  refusal({ status, code, headers }: Answer): Error {
+  refusal({ status, code, headers }: Response): Error {
     const region = headers['x-amz-bucket-region'];
     const advice = region && region !== this.root.region ? `. Its bucket is in the region ${region}` : '';
     return this.access.problem(`refused the request: ${code ?? `HTTP ${status}`}${advice}`);
@@ -74,7 +74,7 @@ export class S3Client {
     return content;
   }
 
-  private async attempt({ method, key, query = {}, body, expectedBytes, ...call }: Call): Promise<Answer> {
+  private async attempt({ method, key, query = {}, body, expectedBytes, ...call }: Call): Promise<Response> {
     const { host, origin, pathname } = this.url;
     const path = withQuery(`${pathname.replace(/\/$/, '')}/${escapedPath(key)}`, query);
     const content = body && {
@@ -97,7 +97,7 @@ export class S3Client {
     const code = mayFail
       ? elementOf<{ Code?: string }>(reply.body, 'Error')?.Code?.match(/^[\w.]+/)?.[0]
       : undefined;
-    if (isBusy(reply.status) || PASSING.test(code ?? ''))
+    if (isBusy(reply.status) || TRANSIENT.test(code ?? ''))
       throw new TransientError(code ?? `HTTP ${reply.status}`);
     if (call.result && reply.status < 300 && !code && elementOf(reply.body, call.result) === undefined)
       throw new TransientError('its answer broke off');

@@ -10,7 +10,7 @@ import { S3Client } from './client';
 import { upload } from './upload';
 
 /** The most that one request may copy. */
-const MOST_COPIED_BYTES = 5 * 1024 ** 3;
+const MAX_COPIED_BYTES = 5 * 1024 ** 3;
 const FOLDER: Facts = { folder: true, bytes: 0, modifiedAt: 0, stamp: '' };
 
 interface Page {
@@ -48,7 +48,7 @@ export class S3 implements Server {
   }
 
   async stat(path: string): Promise<Facts> {
-    // The answer to HEAD has no body. Where it is a refusal, that to the listing names the cause.
+    // A reply to HEAD has no body. If it is a refusal, the listing's reply names the cause.
     const { facts, answer } = path === '/' ? { facts: undefined, answer: undefined } : await this.head(path);
     if (facts?.bytes) return facts;
     const { Contents, CommonPrefixes } = await this.page(prefixOf(path), { 'max-keys': 1 });
@@ -119,7 +119,7 @@ export class S3 implements Server {
   async move(from: string, stamp: string, to: string): Promise<boolean | undefined> {
     const facts = await this.stat(from);
     if (facts.stamp !== stamp) return false;
-    if (facts.bytes > MOST_COPIED_BYTES || (await this.isTaken(to))) return undefined;
+    if (facts.bytes > MAX_COPIED_BYTES || (await this.isTaken(to))) return undefined;
     const { status } = await this.client.send({
       method: 'PUT',
       key: keyOf(to),

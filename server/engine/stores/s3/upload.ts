@@ -1,18 +1,18 @@
 /** Puts a file into S3, where it appears only once it is whole. A large one goes in parts. */
 import { posix } from 'path';
 import { draftName } from '../names';
-import { inLanes } from '../pieces';
+import { inParallel } from '../pieces';
 import { unlessRefused } from '../problems';
 import type { ByteSource, PutOptions } from '../store';
 import type { Call, S3Client } from './client';
 
 const PART_BYTES = 8 * 1024 * 1024;
-const MOST_PARTS = 10_000;
+const MAX_PARTS = 10_000;
 const PARTS_AT_ONCE = 3;
 
 const bodyOf = ({ buffer, byteOffset, length }: Uint8Array) => Buffer.from(buffer, byteOffset, length);
 
-/** False when the name is taken. `isTaken` spares the upload, and is the only guard on a server without conditions. */
+/** False when the name is taken. `isTaken` avoids the upload, and is the only guard on a server without conditions. */
 export async function upload(
   client: S3Client,
   key: string,
@@ -40,11 +40,11 @@ export async function upload(
       result: 'CompleteMultipartUploadResult',
     }));
   } catch (error) {
-    // An upload is unknown to a second request to complete it, which follows a lost answer.
+    // If the reply to Complete was lost, the retry no longer finds the upload.
     if (!replace && (await isTaken())) return false;
     throw error;
   } finally {
-    // If this fails too, the next attempt sees to it.
+    // If this fails too, the next attempt cleans up.
     await parts.end(done ? undefined : uploadId).catch(() => undefined);
   }
 }
@@ -77,9 +77,9 @@ class Parts {
   async send(uploadId: string, content: ByteSource): Promise<Buffer> {
     const { client, key } = this;
     await client.send({ method: 'PUT', key: this.draft, body: Buffer.from(uploadId) });
-    const pieceBytes = Math.max(PART_BYTES, Math.ceil(content.size / MOST_PARTS));
+    const pieceBytes = Math.max(PART_BYTES, Math.ceil(content.size / MAX_PARTS));
     const parts: string[] = [];
-    await inLanes(content.size, { pieceBytes, lanes: PARTS_AT_ONCE }, async (offset, length) => {
+    await inParallel(content.size, { pieceBytes, concurrency: PARTS_AT_ONCE }, async (offset, length) => {
       const partNumber = offset / pieceBytes + 1;
       const body = bodyOf(await content.read(offset, length));
       const { headers } = await client.send({ method: 'PUT', key, query: { partNumber, uploadId }, body });

@@ -10,7 +10,7 @@ import { TransientError, type Access } from '../remote/access';
 export type Done<T> = (error: Error | null | undefined, value?: T) => void;
 
 /** The server's answer to a request that it did not carry out. */
-export class Refusal extends Error {
+export class SftpError extends Error {
   constructor(readonly status: number) {
     super(`SFTP status ${status}`);
   }
@@ -99,14 +99,14 @@ export class Session {
 
   private answer<T>(send: (done: Done<T>) => void): Promise<T> {
     if (this.failure) return Promise.reject(this.failure);
-    this.watchdog ??= setTimeout(() => this.end(this.access.silence()), this.access.timeoutMs);
+    this.watchdog ??= setTimeout(() => this.end(this.access.timeoutError()), this.access.timeoutMs);
     let abandon: (error: Error) => void;
     return new Promise<T>((resolve, reject) => {
       this.waiting.add((abandon = reject));
       send((error, value) => {
         const status = (error as { code?: unknown } | undefined)?.code;
         if (!error) resolve(value as T);
-        else if (typeof status === 'number') reject(new Refusal(status));
+        else if (typeof status === 'number') reject(new SftpError(status));
         else this.end(new TransientError('the connection broke'));
       });
     }).finally(() => {

@@ -2,24 +2,24 @@
 import { setTimeout as sleep } from 'timers/promises';
 import type { FileEntryWithStats, SFTPWrapper, Stats } from 'ssh2';
 import type { SftpRoot } from '../../../../common/roots';
-import { inLanes } from '../pieces';
+import { inParallel } from '../pieces';
 import { changedWhileRead, missing, notAFile, unlessMissing } from '../problems';
 import type { Access } from '../remote/access';
 import { RenamingServer } from '../remote/renaming';
 import type { Facts, Listed, Reader, Server } from '../remote/server';
 import type { ByteSource } from '../store';
-import { Refusal, Session, type Done } from './session';
+import { SftpError, Session, type Done } from './session';
 
 const [END_OF_FILE, NO_SUCH_FILE, PERMISSION_DENIED] = [1, 2, 3];
 /** Every server takes requests of this size. */
-const PIPELINE = { pieceBytes: 32_000, lanes: 64 };
+const PIPELINE = { pieceBytes: 32_000, concurrency: 64 };
 /** A file to write is read in larger pieces, which go out two at a time so that the pipeline never drains. */
-const WRITES = { pieceBytes: 32 * PIPELINE.pieceBytes, lanes: 2 };
+const WRITES = { pieceBytes: 32 * PIPELINE.pieceBytes, concurrency: 2 };
 const SECOND_MS = 1000;
 /** A file system's clock moves in ticks. */
 const CLOCK_LAG_MS = 50;
 
-/** SFTP tells nothing more that a change would alter. */
+/** Size and time are all that SFTP offers to detect a change. */
 function factsOf(stats: Stats): Facts | undefined {
   if (!stats.isFile() && !stats.isDirectory()) return undefined;
   const { size, mtime } = stats;
@@ -33,7 +33,7 @@ function factsOf(stats: Stats): Facts | undefined {
 
 function unless(status: number) {
   return (error: unknown): undefined => {
-    if (!(error instanceof Refusal && error.status === status)) throw error;
+    if (!(error instanceof SftpError && error.status === status)) throw error;
   };
 }
 
@@ -125,9 +125,9 @@ export class Sftp extends RenamingServer implements Server {
       await session.request((sftp, done) => sftp.unlink(path, done)).catch(unless(NO_SUCH_FILE));
       const handle = await session.request<Buffer>((sftp, done) => sftp.open(path, 'wx', done));
       try {
-        await inLanes(content.size, WRITES, async (offset, length) => {
+        await inParallel(content.size, WRITES, async (offset, length) => {
           const bytes = Buffer.from(await content.read(offset, length));
-          await inLanes(length, PIPELINE, (at, count) =>
+          await inParallel(length, PIPELINE, (at, count) =>
             session.request((sftp, done) => sftp.write(handle, bytes, at, count, offset + at, done)),
           );
         });
@@ -145,7 +145,7 @@ export class Sftp extends RenamingServer implements Server {
     return this.inSession((session) =>
       session.request(replace ? over : plainly).catch((error) => {
         // The protocol has no status of its own for a name that is taken, or on another disk.
-        if (error instanceof Refusal && error.status !== PERMISSION_DENIED) return false;
+        if (error instanceof SftpError && error.status !== PERMISSION_DENIED) return false;
         throw error;
       }),
     );
@@ -167,7 +167,7 @@ export class Sftp extends RenamingServer implements Server {
         return work(this.session);
       });
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof SftpError)) throw error;
       if (error.status === NO_SUCH_FILE) throw missing();
       const cause = error.status === PERMISSION_DENIED ? 'permission denied' : `a failure (${error.message})`;
       throw this.access.problem(`refused the request: ${cause}`);
@@ -176,7 +176,7 @@ export class Sftp extends RenamingServer implements Server {
 }
 
 function fill(session: Session, handle: Buffer, bytes: Buffer, offset: number): Promise<void> {
-  return inLanes(bytes.length, PIPELINE, async (start, length) => {
+  return inParallel(bytes.length, PIPELINE, async (start, length) => {
     for (let at = start, end = start + length; at < end;) {
       const count = await session.request<number>((sftp, done) =>
         sftp.read(handle, bytes, at, end - at, offset + at, done),

@@ -16,12 +16,12 @@ export interface Call {
   tolerated?: string[];
 }
 
-export interface Answer extends Reply {
+export interface Response extends Reply {
   exception?: string;
 }
 
 /** A name node that is starting, or a file whose last writer was cut off. */
-const PASSING =
+const TRANSIENT =
   /^(Standby|Retriable|ObserverRetryOnActive|SafeMode|RecoveryInProgress|AlreadyBeingCreated)Exception$/;
 const ABSENT = /^(FileNotFound|ParentNotDirectory)Exception$/;
 const UNKNOWN_CALLER = /^(SecurityException|InvalidToken)$/;
@@ -41,7 +41,7 @@ export class WebHdfsClient {
     this.nameNodes = root.endpoint.map((url) => new URL(url));
   }
 
-  async send(call: Call): Promise<Answer> {
+  async send(call: Call): Promise<Response> {
     if (`${call.path}${call.query.destination}`.includes(':'))
       throw new Problem('forbidden', 'HDFS allows no colon in the name of a file or folder.');
     const answer = await this.access.retrying(async () => {
@@ -70,7 +70,7 @@ export class WebHdfsClient {
   }
 
   /** The one that answered last is asked first. */
-  private async askNameNodes({ method, path, query }: Call): Promise<[URL, Answer]> {
+  private async askNameNodes({ method, path, query }: Call): Promise<[URL, Response]> {
     const delegation = this.access.secret('delegationToken');
     const login = delegation ? { delegation } : { 'user.name': this.root.user };
     const headers = { ...HEADERS, 'content-length': 0 };
@@ -87,7 +87,7 @@ export class WebHdfsClient {
           headers,
           expectedBytes: query.length,
         });
-        const answer = judged(reply);
+        const answer = withException(reply);
         this.active = at;
         return [this.nameNodes[at], answer];
       } catch (error) {
@@ -96,7 +96,11 @@ export class WebHdfsClient {
     }
   }
 
-  private async askDataNode({ method, query, content }: Call, nameNode: URL, location = ''): Promise<Answer> {
+  private async askDataNode(
+    { method, query, content }: Call,
+    nameNode: URL,
+    location = '',
+  ): Promise<Response> {
     // Parsing it as a URL would alter its escapes.
     const [, origin, file, search] = /^(https?:\/\/[^/@]+)(\/[^?]*)(.*)$/.exec(location) ?? [];
     if (!origin) throw this.stranger();
@@ -110,7 +114,7 @@ export class WebHdfsClient {
       'content-length': content?.size ?? 0,
     };
     const body = content && bytesOf(content);
-    return judged(
+    return withException(
       await this.http.exchange({ origin, method, path, headers, body, expectedBytes: query.length }),
     );
   }
@@ -120,7 +124,7 @@ async function* bytesOf(content: ByteSource): AsyncIterable<Uint8Array> {
   for await (const [, bytes] of piecesOf(content)) yield bytes;
 }
 
-function judged(reply: Reply): Answer {
+function withException(reply: Reply): Response {
   if (reply.status < 400) return reply;
   const remote = memberOf<{ exception?: string; message?: string }>(reply.body, 'RemoteException');
   // A standby cannot check a token, and a path below a file cannot be checked for rights. Both show only in the text.
@@ -130,7 +134,7 @@ function judged(reply: Reply): Answer {
       ? 'ParentNotDirectoryException'
       : remote?.exception;
   const exception = `${cause ?? ''}`.match(/^\w+/)?.[0];
-  if (isBusy(reply.status) || PASSING.test(exception ?? ''))
+  if (isBusy(reply.status) || TRANSIENT.test(exception ?? ''))
     throw new TransientError(exception ?? `HTTP ${reply.status}`);
   return { ...reply, exception };
 }

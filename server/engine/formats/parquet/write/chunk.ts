@@ -3,16 +3,16 @@ import type { CompressionCodec, Encoding } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer';
 import type { ValueType } from '../../../../../common/values';
 import { viewAs } from '../../../basics/bytes';
-import { wordsPerValue, type Plain } from '../../plain/layout';
-import { Bounds } from '../../writing/bounds';
+import { wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
+import { MinMax } from '../../writing/min_max';
 import type { Compress } from '../../writing/compressors';
 import { NumberDictionary, TextDictionary, type Dictionary } from '../../writing/dictionaries';
-import { Sink } from '../../writing/sink';
-import { bitsFor } from '../runs';
+import { ByteBuffer } from '../../writing/byte_buffer';
+import { bitsFor } from '../rle';
 import { writePageHeader, CompressionCodecs, Encodings } from '../hyparquet';
 import type { Levels } from './levels';
-import { noteShapes, shapesOf } from './notes';
-import { writeBits, writeRuns } from './runs';
+import { recordGeometryTypes, geometryTypesOf } from './key_value_metadata';
+import { writeBits, writeRuns } from './rle';
 import type { Field, Thrift } from './schema';
 import { boundBytes, storedType, toStored, writePlain } from './values';
 
@@ -26,46 +26,46 @@ type PageHeader = Parameters<typeof writePageHeader>[1];
 const PAGE_BYTES = 1024 * 1024;
 const PAGE_ENTRIES = 20_000;
 const DICTIONARY_BYTES = 1024 * 1024;
-/** After this many values, a dictionary that does not pay yet is given up. */
+/** After this many values, a dictionary that saves no space is given up. */
 const TRIAL_VALUES = 5000;
 
 /** All chunks put their pages together here, one at a time. */
-const page = new Sink();
+const page = new ByteBuffer();
 
-const wordsIn = (sink: Sink) => viewAs(Int32Array, sink.take());
+const takeWords = (sink: ByteBuffer) => viewAs(Int32Array, sink.take());
 
-export class Chunk {
+export class ChunkWriter {
   private readonly type: ValueType;
-  private readonly bounds: Bounds;
+  private readonly bounds: MinMax;
   private dictionary?: Dictionary;
   /** Of the open page. `values` are keys for as long as there is a `dictionary`. */
-  private readonly definition = new Sink();
-  private readonly repetition = new Sink();
-  private readonly values = new Sink();
+  private readonly definition = new ByteBuffer();
+  private readonly repetition = new ByteBuffer();
+  private readonly values = new ByteBuffer();
 
   private readonly pages: Uint8Array[] = [];
   private dictionaryPage?: Uint8Array;
-  private readonly totals = { entries: 0, nulls: 0, plainBytes: 0, storedBytes: 0 };
+  private readonly totals = { entries: 0, nulls: 0, uncompressedBytes: 0, compressedBytes: 0 };
 
   constructor(
     private readonly field: Field,
     private readonly codec: Codec,
   ) {
     this.type = storedType(field);
-    this.bounds = new Bounds(this.type);
+    this.bounds = new MinMax(this.type);
     this.dictionary = dictionaryFor(this.type);
   }
 
   get heldBytes(): number {
     const open = this.definition.length + this.repetition.length + this.values.length;
-    return this.totals.storedBytes + open + (this.dictionary?.heldBytes ?? 0);
+    return this.totals.compressedBytes + open + (this.dictionary?.heldBytes ?? 0);
   }
 
   /** Takes whole rows, so that no page starts in the middle of one. */
-  add(plain: Plain, { definition, repetition }: Levels): void {
-    const values = toStored(this.field, plain);
+  add(dense: DenseColumn, { definition, repetition }: Levels): void {
+    const values = toStored(this.field, dense);
     if (values.days) this.endDictionary();
-    if (this.type.kind === 'geometry') noteShapes(this.field, values);
+    if (this.type.kind === 'geometry') recordGeometryTypes(this.field, values);
     this.totals.entries += definition.length;
     this.totals.nulls += definition.length - values.count;
     this.definition.append(definition);
@@ -78,65 +78,65 @@ export class Chunk {
       if (!values.days) this.bounds.add(values);
     } else {
       dictionary.fillKeys(values, this.values.words(values.count));
-      const fails = dictionary.uses >= TRIAL_VALUES && !dictionary.pays;
-      if (fails || dictionary.entryBytes >= DICTIONARY_BYTES) this.endDictionary();
+      const wasteful = dictionary.uses >= TRIAL_VALUES && !dictionary.isWorthwhile;
+      if (wasteful || dictionary.entryBytes >= DICTIONARY_BYTES) this.endDictionary();
     }
     if (this.values.length >= PAGE_BYTES || this.definition.length >= 4 * PAGE_ENTRIES) this.closePage();
   }
 
   /** Its pages, and the footer's ColumnMetaData for them, but for the physical type. */
-  close(offset: number): { pages: Uint8Array[]; plainBytes: number; metadata: Thrift } {
+  close(offset: number): { pages: Uint8Array[]; uncompressedBytes: number; metadata: Thrift } {
     this.endDictionary();
     this.closePage();
     const { field, dictionaryPage, totals } = this;
     const encodings: Encoding[] = dictionaryPage ? ['PLAIN', 'RLE', 'RLE_DICTIONARY'] : ['PLAIN', 'RLE'];
-    const [least, greatest] = this.bounds.range?.map((bound) => boundBytes(bound, this.type)) ?? [];
-    const shapes = shapesOf(field);
+    const [min, max] = this.bounds.range?.map((bound) => boundBytes(bound, this.type)) ?? [];
+    const geometryTypes = geometryTypesOf(field);
     const metadata = {
       field_2: encodings.map((encoding) => Encodings.indexOf(encoding)),
       field_3: field.path,
       field_4: CompressionCodecs.indexOf(this.codec.name),
       field_5: BigInt(totals.entries),
-      field_6: BigInt(totals.plainBytes),
-      field_7: BigInt(totals.storedBytes),
+      field_6: BigInt(totals.uncompressedBytes),
+      field_7: BigInt(totals.compressedBytes),
       field_9: BigInt(offset + (dictionaryPage?.length ?? 0)),
       field_11: dictionaryPage && BigInt(offset),
-      field_12: { field_3: BigInt(totals.nulls), field_5: greatest, field_6: least },
-      field_17: field.path.length > 1 && shapes.length > 0 ? { field_2: shapes } : undefined,
+      field_12: { field_3: BigInt(totals.nulls), field_5: max, field_6: min },
+      field_17: field.path.length > 1 && geometryTypes.length > 0 ? { field_2: geometryTypes } : undefined,
     };
     return {
       pages: dictionaryPage ? [dictionaryPage, ...this.pages] : this.pages,
-      plainBytes: totals.plainBytes,
+      uncompressedBytes: totals.uncompressedBytes,
       metadata,
     };
   }
 
-  /** Later values are plain. So are the open page's, unless the dictionary pays or a closed page needs it. */
+  /** Later values are plain. So are the open page's, unless the dictionary saves space or a closed page needs it. */
   private endDictionary(): void {
     const { dictionary } = this;
     if (!dictionary) return;
     this.bounds.add(dictionary.values());
-    if (dictionary.pays || (this.pages.length > 0 && dictionary.size > 0)) {
+    if (dictionary.isWorthwhile || (this.pages.length > 0 && dictionary.size > 0)) {
       this.closePage();
       writePlain(page, dictionary.values(), this.type);
       const dictionary_page_header = { num_values: dictionary.size, encoding: 'PLAIN' as const };
       this.dictionaryPage = this.finishPage({ type: 'DICTIONARY_PAGE', dictionary_page_header });
-    } else writePlain(this.values, dictionary.values(wordsIn(this.values).slice()), this.type);
+    } else writePlain(this.values, dictionary.values(takeWords(this.values).slice()), this.type);
     this.dictionary = undefined;
   }
 
   private closePage(): void {
     const num_values = this.definition.length / 4;
     if (num_values === 0) return;
-    if (this.field.repetition > 0) writeLevels(wordsIn(this.repetition), this.field.repetition);
-    writeLevels(wordsIn(this.definition), this.field.definition);
+    if (this.field.repetition > 0) writeLevels(takeWords(this.repetition), this.field.repetition);
+    writeLevels(takeWords(this.definition), this.field.definition);
     const entries = this.dictionary?.size ?? 0;
     if (entries > 0) {
       const width = bitsFor(entries - 1) || 1;
       page.byte(width);
-      writeRuns(page, wordsIn(this.values), width);
+      writeRuns(page, takeWords(this.values), width);
     } else if (this.type.kind === 'boolean') {
-      const flags = wordsIn(this.values);
+      const flags = takeWords(this.values);
       writeBits(page, flags, 1, Math.ceil(flags.length / 8));
     } else page.append(this.values.take());
     const data_page_header = {
@@ -151,16 +151,16 @@ export class Chunk {
   private finishPage(
     header: Omit<PageHeader, 'compressed_page_size' | 'uncompressed_page_size'>,
   ): Uint8Array {
-    const plain = page.take();
-    const stored = this.codec.compress(plain);
+    const content = page.take();
+    const stored = this.codec.compress(content);
     const head = new ByteWriter(64);
     writePageHeader(head, {
       ...header,
       compressed_page_size: stored.length,
-      uncompressed_page_size: plain.length,
+      uncompressed_page_size: content.length,
     });
-    this.totals.plainBytes += head.offset + plain.length;
-    this.totals.storedBytes += head.offset + stored.length;
+    this.totals.uncompressedBytes += head.offset + content.length;
+    this.totals.compressedBytes += head.offset + stored.length;
     return Buffer.concat([head.getBytes(), stored]);
   }
 }
@@ -172,9 +172,9 @@ function dictionaryFor(type: ValueType): Dictionary | undefined {
 }
 
 /** With their length in bytes before them. */
-function writeLevels(levels: Int32Array, greatest: number): void {
+function writeLevels(levels: Int32Array, max: number): void {
   const start = page.reserve(4).length;
   page.length += 4;
-  writeRuns(page, levels, bitsFor(greatest));
+  writeRuns(page, levels, bitsFor(max));
   page.view.setInt32(start, page.length - start - 4, true);
 }

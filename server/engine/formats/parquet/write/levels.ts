@@ -1,6 +1,6 @@
-/** Takes nested columns apart into leaves, each with the levels that say where its values belong. */
+/** Shreds nested columns into leaves, each with its definition and repetition levels. */
 import { Problem } from '../../../../../common/problem';
-import { allNull, type Plain } from '../../plain/layout';
+import { allNull, type DenseColumn } from '../../../columns/dense/column';
 import type { Field } from './schema';
 
 export interface Levels {
@@ -9,20 +9,20 @@ export interface Levels {
   repetition?: Int32Array;
 }
 
-/** `above` has an entry for each slot of `plain`, and one for each null or empty list further out. */
-export function* shred(field: Field, plain: Plain, above?: Levels): Iterable<[Plain, Levels]> {
-  if (field.required && plain.count < plain.length) {
+/** `above` has an entry for each slot of `dense`, and one for each null or empty list further out. */
+export function* shred(field: Field, dense: DenseColumn, above?: Levels): Iterable<[DenseColumn, Levels]> {
+  if (field.required && dense.count < dense.length) {
     throw new Problem('bad_source', `"${field.label}" has a map with a null key, which Parquet cannot hold.`);
   }
-  let levels = above && field.required ? above : entered(field, plain, above);
-  if (field.children.length === 0) yield [plain, levels];
-  if (field.type.kind === 'list' || field.type.kind === 'map') levels = repeated(field, plain, levels);
+  let levels = above && field.required ? above : withPresence(field, dense, above);
+  if (field.children.length === 0) yield [dense, levels];
+  if (field.type.kind === 'list' || field.type.kind === 'map') levels = repeated(field, dense, levels);
   for (const [at, child] of field.children.entries()) {
-    yield* shred(child, plain.children[at] ?? allNull(child.type, plain.count), levels);
+    yield* shred(child, dense.children[at] ?? allNull(child.type, dense.count), levels);
   }
 }
 
-function entered(field: Field, { present, length }: Plain, above?: Levels): Levels {
+function withPresence(field: Field, { present, length }: DenseColumn, above?: Levels): Levels {
   if (!above) return { definition: present ? new Int32Array(present) : new Int32Array(length).fill(1) };
   const definition = above.definition.slice();
   const reached = field.definition - 1;
@@ -32,10 +32,10 @@ function entered(field: Field, { present, length }: Plain, above?: Levels): Leve
   return { definition, repetition: above.repetition };
 }
 
-function repeated(field: Field, { offsets, count }: Plain, lists: Levels): Levels {
-  const most = lists.definition.length + offsets[count] - offsets[0];
-  const definition = new Int32Array(most).fill(field.definition + 1);
-  const repetition = new Int32Array(most).fill(field.repetition + 1);
+function repeated(field: Field, { offsets, count }: DenseColumn, lists: Levels): Levels {
+  const max = lists.definition.length + offsets[count] - offsets[0];
+  const definition = new Int32Array(max).fill(field.definition + 1);
+  const repetition = new Int32Array(max).fill(field.repetition + 1);
   let to = 0;
   for (let at = 0, list = 0; at < lists.definition.length; at++) {
     const size = lists.definition[at] === field.definition ? -offsets[list] + offsets[++list] : 0;

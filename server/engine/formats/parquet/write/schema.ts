@@ -1,7 +1,7 @@
 /** How each type is stored and annotated. Structs are Thrift's, with the field numbers of parquet.thrift. */
 import type { ConvertedType, ParquetType } from 'hyparquet';
 import type { Column, TimeUnit, ValueType } from '../../../../../common/values';
-import { childrenOf, wordsPerValue } from '../../plain/layout';
+import { childrenOf, wordsPerValue } from '../../../columns/dense/column';
 import { LOGICAL } from '../leaf_type';
 import { ConvertedTypes, FieldRepetitionTypes, ParquetTypes } from '../hyparquet';
 
@@ -20,7 +20,7 @@ export interface Field {
   /** Whether its nanoseconds are stored as INT96. Its first values settle that. */
   int96?: boolean;
   /** WKB's numbers for the kinds of geometry that it has held. */
-  shapes: Set<number>;
+  geometryTypes: Set<number>;
 }
 
 interface Annotated {
@@ -47,7 +47,7 @@ export function fieldsOf(columns: Column[], parent?: Field): Field[] {
       definition: (parent?.definition ?? 0) + repeated.length + Number(!required),
       repetition: (parent?.repetition ?? 0) + repeated.length,
       children: [],
-      shapes: new Set(),
+      geometryTypes: new Set(),
     };
     const empty = type.kind === 'struct' && type.fields.length === 0;
     field.children = fieldsOf(empty ? [PLACEHOLDER] : childrenOf(type), field);

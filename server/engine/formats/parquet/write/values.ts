@@ -2,10 +2,10 @@
 import { typeName, type ValueType } from '../../../../../common/values';
 import { viewAs } from '../../../basics/bytes';
 import { JULIAN_DAY_OF_1970 } from '../../../basics/calendar';
-import { inexact, wordsPerValue, type Plain } from '../../plain/layout';
-import { countsIn, daysAndNanos } from '../../plain/moments';
-import type { Bound } from '../../writing/bounds';
-import type { Sink } from '../../writing/sink';
+import { inexact, wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
+import { countsIn, daysAndNanos } from '../../../columns/dense/times';
+import type { Bound } from '../../writing/min_max';
+import type { ByteBuffer } from '../../writing/byte_buffer';
 import { storageOf, storedUnit, type Field } from './schema';
 
 /** The type of what `toStored` gives. */
@@ -18,16 +18,16 @@ export function storedType(field: Field): ValueType {
 const INT32: ValueType = { kind: 'integer', bits: 32, signed: true };
 
 /** Brings times and timestamps into the unit and the form of their column. */
-export function toStored(field: Field, plain: Plain): Plain {
+export function toStored(field: Field, dense: DenseColumn): DenseColumn {
   const { type, label } = field;
-  if (plain.count === 0 || (type.kind !== 'time' && type.kind !== 'timestamp')) return plain;
+  if (dense.count === 0 || (type.kind !== 'time' && type.kind !== 'timestamp')) return dense;
   // INT96 always means UTC.
-  field.int96 ??= type.kind === 'timestamp' && type.utc && plain.days !== undefined;
-  if (field.int96) return { ...plain, ...daysAndNanos(plain, 'ns') };
-  let words = countsIn(plain, type.unit, storedUnit(type.unit));
+  field.int96 ??= type.kind === 'timestamp' && type.utc && dense.days !== undefined;
+  if (field.int96) return { ...dense, ...daysAndNanos(dense, 'ns') };
+  let words = countsIn(dense, type.unit, storedUnit(type.unit));
   if (words && storedType(field) === INT32) words = narrowed(words);
   if (!words) throw inexact(label, `Parquet's ${typeName(type)}`);
-  return { ...plain, words, days: undefined };
+  return { ...dense, words, days: undefined };
 }
 
 function narrowed(words: Int32Array): Int32Array | undefined {
@@ -36,7 +36,7 @@ function narrowed(words: Int32Array): Int32Array | undefined {
 }
 
 /** The PLAIN encoding, but that a boolean stays a word until its page is closed. */
-export function writePlain(sink: Sink, values: Plain, type: ValueType): void {
+export function writePlain(sink: ByteBuffer, values: DenseColumn, type: ValueType): void {
   const { words, days, count } = values;
   const width = wordsPerValue(type);
   if (width === 0) return writeTexts(sink, values, !(type.kind === 'bytes' && type.length));
@@ -54,11 +54,15 @@ export function writePlain(sink: Sink, values: Plain, type: ValueType): void {
         view.setInt32(sink.length, words[n * width - word]);
     }
   } else if (type.kind === 'float' && type.bits === 16) {
-    sink.append(Uint16Array.from(viewAs(Float32Array, words), halfOf));
+    sink.append(Uint16Array.from(viewAs(Float32Array, words), float16Bits));
   } else sink.append(words);
 }
 
-function writeTexts(sink: Sink, { bytes, offsets, keys, count }: Plain, withLengths: boolean): void {
+function writeTexts(
+  sink: ByteBuffer,
+  { bytes, offsets, keys, count }: DenseColumn,
+  withLengths: boolean,
+): void {
   for (let n = 0; n < count; n++) {
     const entry = keys ? keys[n] : n;
     if (withLengths) {
@@ -70,7 +74,7 @@ function writeTexts(sink: Sink, { bytes, offsets, keys, count }: Plain, withLeng
 }
 
 /** The bits of a number that a float16 holds exactly. */
-function halfOf(value: number): number {
+function float16Bits(value: number): number {
   const [sign, size] = [value < 0 || Object.is(value, -0) ? 0x8000 : 0, Math.abs(value)];
   if (!Number.isFinite(size)) return sign | (size === Infinity ? 0x7c00 : 0x7e00);
   const exponent = Math.max(0, 31 - Math.clz32(size * 2 ** 14));
@@ -82,7 +86,8 @@ export function boundBytes(bound: Bound, type: ValueType): Uint8Array {
   if (type.kind === 'boolean') return Uint8Array.of(Number(bound));
   const width = wordsPerValue(type);
   if (typeof bound === 'number') {
-    if (type.kind === 'float' && type.bits === 16) return viewAs(Uint8Array, Uint16Array.of(halfOf(bound)));
+    if (type.kind === 'float' && type.bits === 16)
+      return viewAs(Uint8Array, Uint16Array.of(float16Bits(bound)));
     return viewAs(Uint8Array, (width === 1 ? Float32Array : Float64Array).of(bound));
   }
   const bytes = new Uint8Array(4 * width).map((_, at) => Number((bound >> BigInt(8 * at)) & 0xffn));

@@ -1,6 +1,9 @@
 /**
- * Writes Parquet. hyparquet-writer spells the headers and the footer. Its columns go through an object for each
- * value, and parquet-wasm builds a whole file in memory that never shrinks, so pages are encoded here.
+ * Writes Parquet. hyparquet-writer encodes the page headers and the footer, and the pages are encoded here.
+ *
+ * parquet-wasm 0.8 can stream a file (`transformParquetStream`), but it writes no UUID or JSON annotation, and refuses
+ * strings that are not UTF-8 and structs without fields. On the benchmark's shapes it also took 1.2 to 2.7 times this
+ * writer's CPU time, and 64 to 184 MB of WASM memory. hyparquet-writer's own columns make an object of each value.
  */
 import type { CompressionCodec } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer';
@@ -9,9 +12,9 @@ import { sum } from '../../../basics/collections';
 import type { WriterSettings } from '../../writing/table_writer';
 import { GroupedWriter, lengthOf, type RowGroup } from '../../writing/grouped_writer';
 import { serializeTCompactProtocol, ParquetTypes } from '../hyparquet';
-import { Chunk, type Codec } from './chunk';
+import { ChunkWriter, type Codec } from './chunk';
 import { shred } from './levels';
-import { notesOf } from './notes';
+import { keyValueMetadata } from './key_value_metadata';
 import { fieldsOf, leavesOf, schemaElements, storageOf, type Field, type Thrift } from './schema';
 
 const MAGIC = Buffer.from('PAR1');
@@ -25,7 +28,7 @@ export class ParquetWriter extends GroupedWriter {
   private readonly leaves: Field[];
   private readonly notes: WriterSettings['notes'];
   private readonly codec: Codec;
-  private readonly groups: Array<{ rows: number; offset: number; chunks: ChunkFacts[] }> = [];
+  private readonly groups: Array<{ rows: number; offset: number; chunks: WrittenChunk[] }> = [];
 
   constructor(columns: Column[], { compression, compress, stripeBytes, notes }: WriterSettings) {
     super(MAGIC, { bytes: stripeBytes, rows: GROUP_ROWS });
@@ -37,7 +40,7 @@ export class ParquetWriter extends GroupedWriter {
   }
 
   protected openGroup(): RowGroup {
-    const chunks = this.leaves.map((leaf) => new Chunk(leaf, this.codec));
+    const chunks = this.leaves.map((leaf) => new ChunkWriter(leaf, this.codec));
     return {
       add: ({ columns }) => {
         let next = 0;
@@ -49,11 +52,11 @@ export class ParquetWriter extends GroupedWriter {
         return sum(chunks, ({ heldBytes }) => heldBytes);
       },
       close: (rows, offset) => {
-        const facts: ChunkFacts[] = [];
-        this.groups.push({ rows, offset, chunks: facts });
+        const written: WrittenChunk[] = [];
+        this.groups.push({ rows, offset, chunks: written });
         return chunks.flatMap((chunk) => {
           const { pages, ...rest } = chunk.close(offset);
-          facts.push({ ...rest, storedBytes: lengthOf(pages) });
+          written.push({ ...rest, compressedBytes: lengthOf(pages) });
           offset += lengthOf(pages);
           return pages;
         });
@@ -71,12 +74,12 @@ export class ParquetWriter extends GroupedWriter {
         field_2: 0n,
         field_3: { field_1: physical[at], ...metadata },
       })),
-      field_2: BigInt(sum(chunks, ({ plainBytes }) => plainBytes)),
+      field_2: BigInt(sum(chunks, ({ uncompressedBytes }) => uncompressedBytes)),
       field_3: BigInt(rows),
       field_5: BigInt(offset),
-      field_6: BigInt(sum(chunks, ({ storedBytes }) => storedBytes)),
+      field_6: BigInt(sum(chunks, ({ compressedBytes }) => compressedBytes)),
     }));
-    const notes = notesOf(this.fields, this.notes);
+    const notes = keyValueMetadata(this.fields, this.notes);
     const footer = new ByteWriter();
     serializeTCompactProtocol(footer, {
       field_1: 1,
@@ -93,8 +96,8 @@ export class ParquetWriter extends GroupedWriter {
   }
 }
 
-interface ChunkFacts {
+interface WrittenChunk {
   metadata: Thrift;
-  plainBytes: number;
-  storedBytes: number;
+  uncompressedBytes: number;
+  compressedBytes: number;
 }

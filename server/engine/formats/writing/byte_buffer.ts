@@ -3,8 +3,8 @@ import { viewAs } from '../../basics/bytes';
 /** From this length on, one call to copy is quicker than a loop. */
 const LONG_COPY = 48;
 
-/** Bytes that grow at their end. A hot loop calls `reserve`, writes to `bytes` or `view`, and moves `length`. */
-export class Sink {
+/** A growable buffer. A hot loop calls `reserve`, writes to `bytes` or `view`, and moves `length`. */
+export class ByteBuffer {
   bytes = new Uint8Array(0);
   view = new DataView(this.bytes.buffer);
   length = 0;
@@ -36,7 +36,7 @@ export class Sink {
     this.length -= count;
   }
 
-  /** Adds `count` words, for the caller to fill. Only for a sink that holds nothing but words. */
+  /** Adds `count` words, for the caller to fill. Only for a buffer that holds nothing but words. */
   words(count: number): Int32Array {
     const { bytes, length } = this.reserve(4 * count);
     this.length += 4 * count;

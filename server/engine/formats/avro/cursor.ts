@@ -5,7 +5,7 @@ import { check } from '../damage';
 const NO_END = 'a number does not end';
 
 /** Avro's numbers, which are zigzag varints. */
-export class Input extends Cursor {
+export class AvroCursor extends Cursor {
   /** Exact up to 2^52, which no true count or size reaches. */
   count(): number {
     const first = this.bytes[this.at];

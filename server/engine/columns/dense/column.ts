@@ -1,4 +1,10 @@
-/** The one layout in which writers get values, whatever layout a reader gave them. */
+/**
+ * Columns as the writers of Parquet, ORC and Avro take them. Everything else in the engine holds Arrow batches.
+ *
+ * This is a view made from a batch just before writing, and shares its buffers where it can. Arrow would not do
+ * there: it keeps a value for each null, which those formats leave out, and readers give one type in several Arrow
+ * layouts (a decimal in five). So each writer would repeat the same conversions, and the picking and widening of rows.
+ */
 import { Problem } from '../../../../common/problem';
 import { typeName, type Column, type ValueType } from '../../../../common/values';
 import { viewAs } from '../../basics/bytes';
@@ -24,7 +30,7 @@ import { viewAs } from '../../basics/bytes';
  *
  * Arrays may be shared with the reader's batch, so nobody changes them. Those that a type does not use are empty.
  */
-export interface Plain {
+export interface DenseColumn {
   /** Slots, and how many of them are present. */
   length: number;
   count: number;
@@ -42,23 +48,23 @@ export interface Plain {
   offsets: Int32Array;
   /** Each value's entry. Unset where value `n` is entry `n`. Batches that share entries share `offsets`. */
   keys?: Int32Array;
-  children: Plain[];
+  children: DenseColumn[];
 }
 
-export interface PlainBatch {
+export interface DenseBatch {
   rows: number;
-  columns: Plain[];
+  columns: DenseColumn[];
 }
 
 export const NO_VALUES = {
   words: new Int32Array(0),
   bytes: new Uint8Array(0),
   offsets: new Int32Array(1),
-  children: [] as Plain[],
+  children: [] as DenseColumn[],
 };
 
 /** Far beyond any database's. It keeps a damaged footer from making each value megabytes wide. */
-const MOST_DIGITS = 20_000;
+const MAX_DIGITS = 20_000;
 
 /** 0 for types whose values are not in `words`. */
 export function wordsPerValue(type: ValueType): number {
@@ -70,7 +76,7 @@ export function wordsPerValue(type: ValueType): number {
     case 'float':
       return type.bits === 64 ? 2 : 1;
     case 'decimal':
-      if (type.precision > MOST_DIGITS)
+      if (type.precision > MAX_DIGITS)
         throw new Problem('bad_source', `A ${typeName(type)} has too many digits to be written.`);
       return Math.ceil((type.precision * Math.log2(10) + 1) / 32);
     case 'time':
@@ -86,7 +92,7 @@ export function wordsPerValue(type: ValueType): number {
   }
 }
 
-/** What `Plain.children` holds for this type. */
+/** What `DenseColumn.children` holds for this type. */
 export function childrenOf(type: ValueType): Column[] {
   if (type.kind === 'struct') return type.fields;
   if (type.kind === 'list') return [{ name: 'element', type: type.element }];
@@ -97,12 +103,12 @@ export function childrenOf(type: ValueType): Column[] {
   ];
 }
 
-export function allNull(type: ValueType, length: number): Plain {
+export function allNull(type: ValueType, length: number): DenseColumn {
   const children = childrenOf(type).map((child) => allNull(child.type, 0));
   return { ...NO_VALUES, length, count: 0, present: new Uint8Array(length), children };
 }
 
-export function floatsOf({ words }: Plain, { bits }: { bits: number }): Float32Array | Float64Array {
+export function floatsOf({ words }: DenseColumn, { bits }: { bits: number }): Float32Array | Float64Array {
   return bits === 64 ? viewAs(Float64Array, words) : viewAs(Float32Array, words);
 }
 
@@ -114,18 +120,18 @@ export function bigIntAt(words: Int32Array, width: number, index: number): bigin
   return value;
 }
 
-/** The values at `picks`, or else the first `count`. */
-export function gather(words: Int32Array, width: number, count: number, picks?: Int32Array): Int32Array {
-  if (!picks) return words.subarray(0, count * width);
+/** The values at `indices`, or else the first `count`. */
+export function gather(words: Int32Array, width: number, count: number, indices?: Int32Array): Int32Array {
+  if (!indices) return words.subarray(0, count * width);
   const picked = new Int32Array(count * width);
   for (let word = 0; word < width; word++) {
-    for (let n = 0; n < count; n++) picked[n * width + word] = words[picks[n] * width + word];
+    for (let n = 0; n < count; n++) picked[n * width + word] = words[indices[n] * width + word];
   }
   return picked;
 }
 
 /** How long the values in `bytes` are together, each as often as it occurs. */
-export function textBytesOf({ bytes, offsets, keys, count }: Plain): number {
+export function textBytesOf({ bytes, offsets, keys, count }: DenseColumn): number {
   if (bytes.length === 0) return 0;
   if (!keys) return offsets[count] - offsets[0];
   let total = 0;

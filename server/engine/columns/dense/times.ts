@@ -1,11 +1,11 @@
-/** Counts of time, moved between units and forms without loss. */
+/** Lossless conversions of times between units, and to and from INT96. */
 import type { TimeUnit } from '../../../../common/values';
 import { viewAs } from '../../basics/bytes';
 import { DAY_NANOS, FRACTION_DIGITS } from '../../basics/calendar';
 import { fitsLong } from '../../basics/exact';
-import type { Plain } from './layout';
+import type { DenseColumn } from './column';
 
-type Counts = Pick<Plain, 'words' | 'days'>;
+type Counts = Pick<DenseColumn, 'words' | 'days'>;
 
 const floorDays = (nanos: bigint) => nanos / DAY_NANOS - (nanos % DAY_NANOS < 0n ? 1n : 0n);
 

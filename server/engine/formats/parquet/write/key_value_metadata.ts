@@ -1,11 +1,11 @@
-/** The footer's notes, which say what Parquet's own annotations cannot: GeoParquet's, and Arrow's for durations. */
+/** The footer's key-value metadata, for what Parquet's annotations cannot say: GeoParquet, and Arrow's durations. */
 import * as arrow from 'apache-arrow';
 import { bufferOf } from '../../../basics/bytes';
-import { wordsPerValue, type Plain } from '../../plain/layout';
+import { wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
 import { leavesOf, nameOf, storageOf, storedUnit, type Field, type Thrift } from './schema';
 
-export function notesOf(fields: Field[], given?: Record<string, string>): Thrift[] {
-  const notes = Object.entries({ geo: geoNote(fields), 'ARROW:schema': arrowNote(fields), ...given });
+export function keyValueMetadata(fields: Field[], given?: Record<string, string>): Thrift[] {
+  const notes = Object.entries({ geo: geoMetadata(fields), 'ARROW:schema': arrowMetadata(fields), ...given });
   return notes.flatMap(([key, value]) => (value ? { field_1: key, field_2: value } : []));
 }
 
@@ -15,29 +15,34 @@ const POINTS = new Map([
   [1001, 'Point Z'],
 ]);
 
-export function noteShapes({ shapes }: Field, { bytes, offsets, keys, count }: Plain): void {
+export function recordGeometryTypes(
+  { geometryTypes }: Field,
+  { bytes, offsets, keys, count }: DenseColumn,
+): void {
   const wkb = bufferOf(bytes);
   for (let n = 0; n < count; n++) {
     const entry = keys ? keys[n] : n;
     const start = offsets[entry];
-    if (offsets[entry + 1] - start < 5) shapes.add(0);
-    else shapes.add(wkb[start] ? wkb.readUInt32LE(start + 1) : wkb.readUInt32BE(start + 1));
+    if (offsets[entry + 1] - start < 5) geometryTypes.add(0);
+    else geometryTypes.add(wkb[start] ? wkb.readUInt32LE(start + 1) : wkb.readUInt32BE(start + 1));
   }
 }
 
 /** Empty stands for any kind. A column is declared to hold only points where its source did, and it is so. */
-export function shapesOf({ type, shapes }: Field): number[] {
+export function geometryTypesOf({ type, geometryTypes }: Field): number[] {
   const declared = type.kind === 'geometry' && type.pointsOnly;
-  return declared && [...shapes].every((shape) => POINTS.has(shape)) ? [...shapes] : [];
+  return declared && [...geometryTypes].every((geometryType) => POINTS.has(geometryType))
+    ? [...geometryTypes]
+    : [];
 }
 
-function geoNote(fields: Field[]): string | undefined {
+function geoMetadata(fields: Field[]): string | undefined {
   const columns = fields.flatMap((field) => {
     const { type } = field;
     if (type.kind !== 'geometry') return [];
     const column = {
       encoding: 'WKB',
-      geometry_types: shapesOf(field).map((shape) => POINTS.get(shape)),
+      geometry_types: geometryTypesOf(field).map((geometryType) => POINTS.get(geometryType)),
       // No system means WGS 84, and null means that it is not known.
       crs: type.crs ? projJson(type.crs) : type.lonLat ? undefined : null,
       edges: type.spherical && 'spherical',
@@ -61,7 +66,7 @@ function projJson(crs: string): unknown {
   }
 }
 
-function arrowNote(fields: Field[]): string | undefined {
+function arrowMetadata(fields: Field[]): string | undefined {
   if (!fields.flatMap(leavesOf).some(({ type }) => type.kind === 'duration')) return undefined;
   const stream = Buffer.from(arrow.tableToIPC(new arrow.Table(new arrow.Schema(fields.map(arrowField)))));
   // The first message: a marker, a length, and the schema.

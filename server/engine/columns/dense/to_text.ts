@@ -2,13 +2,13 @@
 import { isUtf8 } from 'buffer';
 import type { ValueType } from '../../../../common/values';
 import { bufferOf, viewAs } from '../../basics/bytes';
-import { bigIntAt, floatsOf, offsetsOf, wordsPerValue, type Plain } from './layout';
+import { bigIntAt, floatsOf, offsetsOf, wordsPerValue, type DenseColumn } from './column';
 
-export type Exact = Extract<ValueType, { kind: 'integer' | 'decimal' }>;
+export type ExactNumber = Extract<ValueType, { kind: 'integer' | 'decimal' }>;
 
-export const scaleOf = (type: Exact) => (type.kind === 'decimal' ? type.scale : 0);
+export const scaleOf = (type: ExactNumber) => (type.kind === 'decimal' ? type.scale : 0);
 
-export function unscaledOf({ words, count }: Plain, type: Exact): bigint[] {
+export function unscaledOf({ words, count }: DenseColumn, type: ExactNumber): bigint[] {
   const width = wordsPerValue(type);
   return Array.from({ length: count }, (_, at) => {
     const value = bigIntAt(words, width, at);
@@ -22,23 +22,23 @@ export function decimalText(unscaled: bigint, scale: number): string {
   return `${unscaled < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
 
-export function uuidTexts({ words, count }: Plain): string[] {
+export function uuidTexts({ words, count }: DenseColumn): string[] {
   const bytes = Buffer.from(viewAs(Uint8Array, words));
   return Array.from({ length: count }, (_, at) =>
     bytes.toString('hex', 16 * at, 16 * at + 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
   );
 }
 
-export function textsOf(texts: string[]): Partial<Plain> {
+export function textsOf(texts: string[]): Partial<DenseColumn> {
   const entries = texts.map((text) => Buffer.from(text));
   return { bytes: Buffer.concat(entries), offsets: offsetsOf(entries) };
 }
 
 /** For the types that JSON has itself. `refusal` is thrown for any other, and for a string that is not UTF-8. */
-export function jsonTexts(plain: Plain, type: ValueType, refusal: () => Error): string[] {
-  const { words, bytes, offsets, keys, count, children } = plain;
+export function jsonTexts(dense: DenseColumn, type: ValueType, refusal: () => Error): string[] {
+  const { words, bytes, offsets, keys, count, children } = dense;
   const each = (text: (n: number) => string) => Array.from({ length: count }, (_, n) => text(n));
-  const slotsOf = (child: Plain, childType: ValueType) => {
+  const slotsOf = (child: DenseColumn, childType: ValueType) => {
     const texts = jsonTexts(child, childType, refusal).values();
     return Array.from({ length: child.length }, (_, slot) =>
       child.present?.[slot] === 0 ? null : texts.next().value,
@@ -49,9 +49,9 @@ export function jsonTexts(plain: Plain, type: ValueType, refusal: () => Error): 
       return each((n) => String(words[n] === 1));
     case 'integer':
     case 'decimal':
-      return unscaledOf(plain, type).map((value) => decimalText(value, scaleOf(type)));
+      return unscaledOf(dense, type).map((value) => decimalText(value, scaleOf(type)));
     case 'float': {
-      const floats = floatsOf(plain, type);
+      const floats = floatsOf(dense, type);
       return each((n) =>
         Number.isFinite(floats[n]) ? (Object.is(floats[n], -0) ? '-0' : `${floats[n]}`) : `"${floats[n]}"`,
       );

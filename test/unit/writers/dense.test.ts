@@ -1,4 +1,4 @@
-import { plainFor } from '../../../server/engine/formats/plain';
+import { denseConverter } from '../../../server/engine/columns/dense';
 import { mergeSchemas } from '../../../server/engine/columns/merge';
 import { batchOf } from '../../support/encoding';
 import { arrowOf, DAY_NANOS, randomTable, valuesOf } from '../../support/random_tables';
@@ -6,12 +6,12 @@ import { decimal, float, instant, int, list, map, STRING, struct, text } from '.
 
 test.each([1, 2, 3, 4])('every layout keeps its values, in all rows or in chosen ones (seed %d)', (seed) => {
   const { columns, values, batches } = randomTable(seed, { rows: 100, int96: seed % 2 === 0 });
-  const toPlain = plainFor(columns);
+  const toDense = denseConverter(columns);
   let first = 0;
   for (const batch of batches) {
     const all = new Int32Array(batch.numRows).map((_, at) => at);
     for (const rows of [undefined, all.filter((at) => at % 3 > 0)]) {
-      const found = toPlain(batch, rows).columns.map((plain, at) => valuesOf(plain, columns[at].type));
+      const found = toDense(batch, rows).columns.map((dense, at) => valuesOf(dense, columns[at].type));
       expect(found).toEqual(values.map((column) => Array.from(rows ?? all, (row) => column[first + row])));
     }
     first += batch.numRows;
@@ -34,9 +34,9 @@ test('filtered and refused rows are left out, and constants and missing columns 
   ];
   const own: any = [{ name: 'n', type: int(32) }];
   const target = [...constants.slice(1), { name: 'absent', type: list(STRING) }, ...own];
-  const { rows, columns } = plainFor(own, constants, target)(batch);
+  const { rows, columns } = denseConverter(own, constants, target)(batch);
   expect(rows).toBe(2);
-  expect(columns.map((plain, at) => valuesOf(plain, target[at].type))).toEqual([
+  expect(columns.map((dense, at) => valuesOf(dense, target[at].type))).toEqual([
     ...[text('é'), 2n ** 63n - 1n, -150n, -1n, false, null, null].map((value) => [value, value]),
     [1n, 4n],
   ]);
@@ -45,8 +45,8 @@ test('filtered and refused rows are left out, and constants and missing columns 
 function merged(type, other, value) {
   const own = [{ name: 'v', type }];
   const target = mergeSchemas(own, [{ name: 'v', type: other }]).columns;
-  const [plain] = plainFor(own, [], target)(batchOf([arrowOf(type, [null, value])])).columns;
-  const [first, second] = valuesOf(plain, target[0].type);
+  const [dense] = denseConverter(own, [], target)(batchOf([arrowOf(type, [null, value])])).columns;
+  const [first, second] = valuesOf(dense, target[0].type);
   expect(first).toBeNull();
   return second;
 }

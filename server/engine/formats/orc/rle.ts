@@ -1,24 +1,24 @@
 /** ORC's run length encodings. Each call ends its last run, so a reader can start right after it. */
-import type { Sink } from '../writing/sink';
+import type { ByteBuffer } from '../writing/byte_buffer';
 
-const BYTE_RUN = { least: 3, most: 130 };
-const MOST_LITERAL_BYTES = 128;
+const BYTE_RUN = { min: 3, max: 130 };
+const MAX_LITERAL_BYTES = 128;
 
-export function writeByteRuns(sink: Sink, bytes: Uint8Array): void {
+export function writeByteRuns(sink: ByteBuffer, bytes: Uint8Array): void {
   let literalsFrom = 0;
   const writeLiterals = (end: number) => {
-    for (let from = literalsFrom; from < end; from += MOST_LITERAL_BYTES) {
-      const to = Math.min(end, from + MOST_LITERAL_BYTES);
+    for (let from = literalsFrom; from < end; from += MAX_LITERAL_BYTES) {
+      const to = Math.min(end, from + MAX_LITERAL_BYTES);
       sink.byte(from - to);
       sink.copy(bytes, from, to);
     }
   };
   for (let at = 0, end; at < bytes.length; at = end) {
     end = at + 1;
-    while (end < bytes.length && end - at < BYTE_RUN.most && bytes[end] === bytes[at]) end++;
-    if (end - at < BYTE_RUN.least) continue;
+    while (end < bytes.length && end - at < BYTE_RUN.max && bytes[end] === bytes[at]) end++;
+    if (end - at < BYTE_RUN.min) continue;
     writeLiterals(at);
-    sink.byte(end - at - BYTE_RUN.least);
+    sink.byte(end - at - BYTE_RUN.min);
     sink.byte(bytes[at]);
     literalsFrom = end;
   }
@@ -41,7 +41,7 @@ const steps = new Int32Array(LONGEST_RUN);
 const unsigned = new Int32Array(2 * LONGEST_RUN);
 
 /** Version 2, of 64-bit values in two words each. It never chooses a patched base. */
-export function writeIntegerRuns(sink: Sink, words: Int32Array, signed: boolean): void {
+export function writeIntegerRuns(sink: ByteBuffer, words: Int32Array, signed: boolean): void {
   for (let from = 0; from < words.length; from += 2 * LONGEST_RUN) {
     const block = words.subarray(from, from + 2 * LONGEST_RUN);
     const count = block.length / 2;
@@ -73,7 +73,7 @@ function prepare(words: Int32Array, signed: boolean): void {
   }
 }
 
-function writeLiterals(sink: Sink, from: number, to: number): void {
+function writeLiterals(sink: ByteBuffer, from: number, to: number): void {
   if (from === to) return;
   const width = widthOf(from, to);
   // The first step gives a delta run its direction, so it cannot be 0.
@@ -110,30 +110,30 @@ function widthOfSteps(from: number, to: number): number {
   return roundedUp(32 - Math.clz32(bits));
 }
 
-function writeHead(sink: Sink, kind: number, widthCode: number, count: number): void {
+function writeHead(sink: ByteBuffer, kind: number, widthCode: number, count: number): void {
   sink.byte(kind | (widthCode << 1) | ((count - 1) >> 8));
   sink.byte(count - 1);
 }
 
-function writeDirect(sink: Sink, from: number, to: number, width: number): void {
+function writeDirect(sink: ByteBuffer, from: number, to: number, width: number): void {
   writeHead(sink, DIRECT, WIDTH_CODES.get(width) as number, to - from);
   pack(sink, from, to, width);
 }
 
-function writeDeltaHead(sink: Sink, from: number, to: number, widthCode: number): void {
+function writeDeltaHead(sink: ByteBuffer, from: number, to: number, widthCode: number): void {
   writeHead(sink, DELTA, widthCode, to - from);
   sink.varint(unsigned[2 * from], unsigned[2 * from + 1]);
   sink.varint((steps[from + 1] << 1) ^ (steps[from + 1] >> 31));
 }
 
-function writeShortRepeat(sink: Sink, from: number, to: number): void {
+function writeShortRepeat(sink: ByteBuffer, from: number, to: number): void {
   const size = Math.ceil(widthOf(from, from + 1) / 8);
   sink.byte(((size - 1) << 3) | (to - from - 3));
   pack(sink, from, from + 1, 8 * size);
 }
 
 /** Highest bit first. */
-function pack(sink: Sink, from: number, to: number, width: number): void {
+function pack(sink: ByteBuffer, from: number, to: number, width: number): void {
   const size = Math.ceil(((to - from) * width) / 8);
   const { bytes, view } = sink.reserve(size + 4);
   let at = sink.length;
@@ -156,7 +156,7 @@ function pack(sink: Sink, from: number, to: number, width: number): void {
 }
 
 /** Zigzag varints of any size, from signed values of `width` words each. */
-export function writeWideVarints(sink: Sink, words: Int32Array, width: number): void {
+export function writeWideVarints(sink: ByteBuffer, words: Int32Array, width: number): void {
   const { bytes } = sink.reserve(5 * words.length);
   let at = sink.length;
   for (let first = 0; first < words.length; first += width) {

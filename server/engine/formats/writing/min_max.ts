@@ -1,27 +1,27 @@
-/** The least and the greatest value of a column. Readers skip data by them, so in doubt there are none. */
+/** Min and max statistics. Readers skip data by them, so none are written when in doubt. */
 import { isUtf8 } from 'buffer';
 import type { ValueType } from '../../../../common/values';
 import { viewAs } from '../../basics/bytes';
 import { DAY_NANOS } from '../../basics/calendar';
-import { bigIntAt, floatsOf, wordsPerValue, type Plain } from '../plain/layout';
+import { bigIntAt, floatsOf, wordsPerValue, type DenseColumn } from '../../columns/dense/column';
 
 /** A number for a float. A Buffer for strings, bytes and UUIDs. Otherwise a bigint: unscaled, or a count. */
 export type Bound = number | bigint | Buffer;
-export type Range = [least: Bound, greatest: Bound];
+export type Range = [min: Bound, max: Bound];
 
 /** Longer bounds would swell the footer, and nobody looks such values up by range. */
 const LONGEST = 1024;
 
-export class Bounds {
+export class MinMax {
   private found?: Range;
 
   constructor(private readonly type: ValueType) {}
 
-  add(values: Plain): void {
+  add(values: DenseColumn): void {
     if (values.count > 0) this.include(rangeOf(values, this.type));
   }
 
-  merge(other: Bounds): void {
+  merge(other: MinMax): void {
     this.include(other.found);
   }
 
@@ -46,7 +46,7 @@ function extreme(a: Bound, b: Bound, side: -1 | 1): Bound {
   return order === side ? a : b;
 }
 
-function rangeOf(values: Plain, type: ValueType): Range | undefined {
+function rangeOf(values: DenseColumn, type: ValueType): Range | undefined {
   const { words, count } = values;
   switch (type.kind) {
     case 'float':
@@ -65,26 +65,26 @@ function rangeOf(values: Plain, type: ValueType): Range | undefined {
     case 'struct':
       return undefined;
     default:
-      return wholeRange(values, wordsPerValue(type), type.kind !== 'integer' || type.signed);
+      return integerRange(values, wordsPerValue(type), type.kind !== 'integer' || type.signed);
   }
 }
 
 function floatRange(floats: Float32Array | Float64Array): Range {
-  let least = Infinity;
-  let greatest = -Infinity;
+  let min = Infinity;
+  let max = -Infinity;
   for (let n = 0; n < floats.length; n++) {
     const value = floats[n];
-    if (value < least) least = value;
-    if (value > greatest) greatest = value;
+    if (value < min) min = value;
+    if (value > max) max = value;
     if (value !== value) return [NaN, NaN];
   }
   // Either zero may be among the values.
-  return [least === 0 ? -0 : least, greatest === 0 ? 0 : greatest];
+  return [min === 0 ? -0 : min, max === 0 ? 0 : max];
 }
 
 const SIGN = 1 << 31;
 
-function wholeRange({ words, days, count }: Plain, width: number, signed: boolean): Range {
+function integerRange({ words, days, count }: DenseColumn, width: number, signed: boolean): Range {
   if (signed && !days && width <= 2) {
     const range = roundedRange(words, width);
     if (range.every(Number.isSafeInteger)) return [BigInt(range[0]), BigInt(range[1])];
@@ -98,51 +98,51 @@ function wholeRange({ words, days, count }: Plain, width: number, signed: boolea
     const mask = word === width - 1 ? flip : SIGN;
     return (words[a * width + word] ^ mask) < (words[b * width + word] ^ mask);
   };
-  const [least, greatest] = endsBy(isBelow, count);
+  const [min, max] = extremesBy(isBelow, count);
   const valueAt = (n: number) => {
     const value = bigIntAt(words, width, n) + (days ? BigInt(days[n]) * DAY_NANOS : 0n);
     return signed ? value : BigInt.asUintN(32 * width, value);
   };
-  return [valueAt(least), valueAt(greatest)];
+  return [valueAt(min), valueAt(max)];
 }
 
 /** By way of doubles, which is several times quicker, and exact for most columns. */
 function roundedRange(words: Int32Array, width: number): number[] {
-  let least = Infinity;
-  let greatest = -Infinity;
+  let min = Infinity;
+  let max = -Infinity;
   for (let at = 0; at < words.length; at += width) {
     const value = width === 1 ? words[at] : words[at + 1] * 2 ** 32 + (words[at] >>> 0);
-    if (value < least) least = value;
-    if (value > greatest) greatest = value;
+    if (value < min) min = value;
+    if (value > max) max = value;
   }
-  return [least, greatest];
+  return [min, max];
 }
 
-function endsBy(isBelow: (a: number, b: number) => boolean, count: number): [number, number] {
-  let least = 0;
-  let greatest = 0;
+function extremesBy(isBelow: (a: number, b: number) => boolean, count: number): [number, number] {
+  let min = 0;
+  let max = 0;
   for (let n = 1; n < count; n++) {
-    if (isBelow(greatest, n)) greatest = n;
-    else if (isBelow(n, least)) least = n;
+    if (isBelow(max, n)) max = n;
+    else if (isBelow(n, min)) min = n;
   }
-  return [least, greatest];
+  return [min, max];
 }
 
-function textRange({ bytes, offsets, keys, count }: Plain): Range {
+function textRange({ bytes, offsets, keys, count }: DenseColumn): Range {
   const seen = keys && offsets.length < count ? new Uint8Array(offsets.length) : undefined;
-  let least = keys ? keys[0] : 0;
-  let greatest = least;
+  let min = keys ? keys[0] : 0;
+  let max = min;
   for (let n = 1; n < count; n++) {
     const entry = keys ? keys[n] : n;
     if (seen?.[entry]) continue;
     if (seen) seen[entry] = 1;
-    if (sortsBefore(bytes, offsets, greatest, entry)) greatest = entry;
-    else if (sortsBefore(bytes, offsets, entry, least)) least = entry;
+    if (sortsBefore(bytes, offsets, max, entry)) max = entry;
+    else if (sortsBefore(bytes, offsets, entry, min)) min = entry;
   }
   // One byte more than a bound may have is enough to sort it, and to know that it is too long.
   const startOf = (entry: number) =>
     Buffer.from(bytes.subarray(offsets[entry], Math.min(offsets[entry + 1], offsets[entry] + LONGEST + 1)));
-  return [startOf(least), startOf(greatest)];
+  return [startOf(min), startOf(max)];
 }
 
 function sortsBefore(bytes: Uint8Array, offsets: Int32Array, a: number, b: number): boolean {

@@ -1,17 +1,17 @@
-/** Turns a reader's batches into what writers take. */
+/** Converts Arrow batches to dense columns, for writers. */
 import type { Data } from 'apache-arrow';
 import { typeName, type Column } from '../../../../common/values';
 import { FRACTION_DIGITS } from '../../basics/calendar';
 import { parseNumeral } from '../../basics/exact';
-import type { Constant } from '../../columns/schema';
-import { toArrow } from '../../columns/builders/to_arrow';
-import type { Batch } from '../../columns/batch';
+import type { Constant } from '../schema';
+import { toArrow } from '../builders/to_arrow';
+import type { Batch } from '../batch';
 import { fromArrow } from './from_arrow';
-import { allNull, inexact, type PlainBatch } from './layout';
+import { allNull, inexact, type DenseBatch } from './column';
 import { matchByName, widen } from './widen';
 
 /** `rows` are offsets in the batch. By default they are all that are neither filtered nor refused. */
-export type ToPlain = (batch: Batch, rows?: Int32Array) => PlainBatch;
+export type ToDense = (batch: Batch, rows?: Int32Array) => DenseBatch;
 
 /** A file's own columns, then those of its constants that no column shadows. */
 function withConstants(columns: Column[], constants: Constant[]): Constant[] {
@@ -22,24 +22,24 @@ function withConstants(columns: Column[], constants: Constant[]): Constant[] {
  * For batches that hold `columns`. The result holds `target`, matched by name: what the file lacks is null, what
  * `target` lacks is left out, and types are widened as `mergeSchemas` widens them.
  */
-export function plainFor(columns: Column[], constants: Constant[] = [], target?: Column[]): ToPlain {
+export function denseConverter(columns: Column[], constants: Constant[] = [], target?: Column[]): ToDense {
   const sources = withConstants(columns, constants);
   const wanted = target ?? sources;
   const positions = matchByName(sources, wanted);
   const constantValues = sources.slice(columns.length).map(valueOf);
-  return (batch, picks = keptRows(batch)) => {
-    const rows = picks?.length ?? batch.numRows;
-    const plains = wanted.map(({ name, type }, n) => {
+  return (batch, indices = keptRows(batch)) => {
+    const rows = indices?.length ?? batch.numRows;
+    const converted = wanted.map(({ name, type }, n) => {
       const at = positions[n];
       if (at < 0) return allNull(type, rows);
       const own = sources[at].type;
-      const plain =
+      const dense =
         at < columns.length
-          ? fromArrow(batch.data.children[at], own, name, rows, picks)
+          ? fromArrow(batch.data.children[at], own, name, rows, indices)
           : fromArrow(constantValues[at - columns.length], own, name, rows, new Int32Array(rows));
-      return widen(plain, own, type, name);
+      return widen(dense, own, type, name);
     });
-    return { rows, columns: plains };
+    return { rows, columns: converted };
   };
 }
 
@@ -54,7 +54,7 @@ function keptRows({ numRows, filtered, refused = [] }: Batch): Int32Array | unde
 function valueOf({ name, type, json }: Constant): Data {
   if (json === undefined) return toArrow(type, [null]);
   if (type.kind === 'boolean') return toArrow(type, [json === 'true']);
-  // A number stays text, which keeps its digits.
+  // A number is passed on as text, to keep all its digits.
   const text: string = json.startsWith('"') ? JSON.parse(json) : json;
   const tooFine =
     type.kind === 'timestamp'

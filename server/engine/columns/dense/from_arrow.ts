@@ -1,15 +1,15 @@
 /** Reads every Arrow layout that `Table` allows. */
 import * as arrow from 'apache-arrow';
 import { typeName, type ValueType } from '../../../../common/values';
-import { bitAt, isWide, spansOf } from '../../columns/arrow_data';
+import { bitAt, isWide, spansOf } from '../arrow_data';
 import { viewAs } from '../../basics/bytes';
 import { JULIAN_DAY_OF_1970 } from '../../basics/calendar';
-import { allNull, childrenOf, gather, inexact, NO_VALUES, wordsPerValue, type Plain } from './layout';
-import { withinDays } from './moments';
+import { allNull, childrenOf, gather, inexact, NO_VALUES, wordsPerValue, type DenseColumn } from './column';
+import { withinDays } from './times';
 
 /** Positions to take, in order. Unset for the first so many. */
-type Picks = Int32Array | undefined;
-type Values = Partial<Plain>;
+type Indices = Int32Array | undefined;
+type Values = Partial<DenseColumn>;
 
 /** Takes `length` slots of `data`. `path` names the column in a refusal. */
 export function fromArrow(
@@ -17,55 +17,56 @@ export function fromArrow(
   type: ValueType,
   path: string,
   length: number,
-  picks: Picks,
-): Plain {
+  indices: Indices,
+): DenseColumn {
   if (type.kind === 'null' || data.typeId === arrow.Type.Null) return allNull(type, length);
-  const { present, count, taken } = presenceOf(data, length, picks);
+  const { present, count, taken } = presenceOf(data, length, indices);
   if (count === 0) return allNull(type, length);
   return { ...NO_VALUES, ...valuesOf(data, type, path, count, taken), length, count, present };
 }
 
-function presenceOf(data: arrow.Data, length: number, picks: Picks) {
-  const all = { present: undefined, count: length, taken: picks };
+function presenceOf(data: arrow.Data, length: number, indices: Indices) {
+  const all = { present: undefined, count: length, taken: indices };
   if (data.nullCount === 0) return all;
   const { nullBitmap, offset } = data;
   const present = new Uint8Array(length);
   const taken = new Int32Array(length);
   let count = 0;
   for (let slot = 0; slot < length; slot++) {
-    taken[count] = picks ? picks[slot] : slot;
+    taken[count] = indices ? indices[slot] : slot;
     count += present[slot] = +bitAt(nullBitmap, offset + taken[count]);
   }
   return count === length ? all : { present, count, taken: taken.subarray(0, count) };
 }
 
-function valuesOf(data: arrow.Data, type: ValueType, path: string, count: number, picks: Picks): Values {
-  if (type.kind === 'list' || type.kind === 'map') return listsOf(data, type, path, count, picks);
+function valuesOf(data: arrow.Data, type: ValueType, path: string, count: number, indices: Indices): Values {
+  if (type.kind === 'list' || type.kind === 'map') return listsOf(data, type, path, count, indices);
   if (type.kind === 'struct') {
     const children = type.fields.map((field, at) =>
-      fromArrow(data.children[at], field.type, `${path}.${field.name}`, count, picks),
+      fromArrow(data.children[at], field.type, `${path}.${field.name}`, count, indices),
     );
     return { children };
   }
   if (data.dictionary) {
-    const keys = gather(data.values, 1, count, picks);
+    const keys = gather(data.values, 1, count, indices);
     return pick(entriesOf(data.dictionary, type, path), type, count, keys);
   }
-  return pick(leafOf(data, type, path, picks), type, count, picks);
+  return pick(leafOf(data, type, path, indices), type, count, indices);
 }
 
-function listsOf(data: arrow.Data, type: ValueType, path: string, count: number, picks: Picks): Values {
+function listsOf(data: arrow.Data, type: ValueType, path: string, count: number, indices: Indices): Values {
   const bounds: Int32Array = data.valueOffsets;
   const offsets = new Int32Array(count + 1);
   let inPlace = true;
   for (let n = 0; n < count; n++) {
-    const at = picks ? picks[n] : n;
+    const at = indices ? indices[n] : n;
     inPlace &&= bounds[at] === offsets[n];
     offsets[n + 1] = offsets[n] + bounds[at + 1] - bounds[at];
   }
   const inner = inPlace ? undefined : new Int32Array(offsets[count]);
   for (let n = 0; inner && n < count; n++) {
-    for (let to = offsets[n], from = bounds[picks ? picks[n] : n]; to < offsets[n + 1];) inner[to++] = from++;
+    for (let to = offsets[n], from = bounds[indices ? indices[n] : n]; to < offsets[n + 1];)
+      inner[to++] = from++;
   }
   const sources = type.kind === 'map' ? data.children[0].children : data.children;
   const children = childrenOf(type).map((child, at) =>
@@ -74,12 +75,12 @@ function listsOf(data: arrow.Data, type: ValueType, path: string, count: number,
   return { offsets, children };
 }
 
-function pick(all: Values, type: ValueType, count: number, picks: Picks): Values {
+function pick(all: Values, type: ValueType, count: number, indices: Indices): Values {
   const { words, days, bytes, offsets } = all;
-  if (!words) return { bytes, offsets: picks ? offsets : offsets?.subarray(0, count + 1), keys: picks };
+  if (!words) return { bytes, offsets: indices ? offsets : offsets?.subarray(0, count + 1), keys: indices };
   return {
-    words: gather(words, wordsPerValue(type), count, picks),
-    days: days && gather(days, 1, count, picks),
+    words: gather(words, wordsPerValue(type), count, indices),
+    days: days && gather(days, 1, count, indices),
   };
 }
 
@@ -101,9 +102,9 @@ function joined(vector: arrow.Vector): arrow.Data {
 /** Converted once, since a batch is read again for each partition that it has rows for. */
 const converted = new WeakMap<arrow.Data, Values>();
 
-function leafOf(data: arrow.Data, type: ValueType, path: string, picks: Picks): Values {
+function leafOf(data: arrow.Data, type: ValueType, path: string, indices: Indices): Values {
   const values = converted.get(data) ?? convert(data, type, path);
-  if (picks) converted.set(data, values);
+  if (indices) converted.set(data, values);
   return values;
 }
 

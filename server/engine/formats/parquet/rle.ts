@@ -1,19 +1,19 @@
-/** The small integers that give a page its shape: levels and dictionary keys. */
+/** Decodes levels and dictionary keys. */
 import { Cursor } from '../cursor';
 import { check } from '../damage';
 
 /** Keeps its place but not the page, which may be dropped and read again between calls. */
-export interface Integers {
-  /** The next `count`, none above `most`. */
-  read(page: Uint8Array, count: number, most: number): Int32Array;
+export interface IntegerDecoder {
+  /** The next `count`, none above `max`. */
+  read(page: Uint8Array, count: number, max: number): Int32Array;
 }
 
-export function bitsFor(most: number): number {
-  return 32 - Math.clz32(most);
+export function bitsFor(max: number): number {
+  return 32 - Math.clz32(max);
 }
 
 /** Parquet's hybrid of repeated and bit-packed runs. A few bytes can stand for billions, so it is read in parts. */
-export class Runs implements Integers {
+export class RleDecoder implements IntegerDecoder {
   private left = 0;
   /** The value of a repeated run. */
   private value?: number;
@@ -29,7 +29,7 @@ export class Runs implements Integers {
     check(width <= 32, `keys claim ${width} bits`);
   }
 
-  read(page: Uint8Array, count: number, most: number): Int32Array {
+  read(page: Uint8Array, count: number, max: number): Int32Array {
     const output = new Int32Array(count);
     let highest = 0;
     for (let done = 0; done < count;) {
@@ -42,7 +42,7 @@ export class Runs implements Integers {
       this.pass(length);
       done += length;
     }
-    check(count === 0 || highest <= most, 'a level or a dictionary key is out of range');
+    check(count === 0 || highest <= max, 'a level or a dictionary key is out of range');
     return output;
   }
 
@@ -98,7 +98,7 @@ export class Runs implements Integers {
 }
 
 /** The levels of the first Parquet writers: no runs, and the highest bit first. */
-export class PackedLevels implements Integers {
+export class BitPackedDecoder implements IntegerDecoder {
   private bit = 0;
 
   constructor(
@@ -106,13 +106,13 @@ export class PackedLevels implements Integers {
     private readonly start: number,
   ) {}
 
-  read(page: Uint8Array, count: number, most: number): Int32Array {
+  read(page: Uint8Array, count: number, max: number): Int32Array {
     return new Int32Array(count).map(() => {
       let level = 0;
       for (const end = this.bit + this.width; this.bit < end; this.bit++) {
         level = (level << 1) | ((page[this.start + Math.floor(this.bit / 8)] >> (7 - (this.bit % 8))) & 1);
       }
-      check(level <= most, 'a level is out of range');
+      check(level <= max, 'a level is out of range');
       return level;
     });
   }

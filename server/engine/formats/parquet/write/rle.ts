@@ -1,12 +1,12 @@
 /** Parquet's mix of runs and bit packing, for levels and dictionary keys. */
-import type { Sink } from '../../writing/sink';
+import type { ByteBuffer } from '../../writing/byte_buffer';
 
 /** Packed values go in eights. A shorter run saves less than the two headers that it costs. */
 const GROUP = 8;
 const SHORTEST_RUN = 16;
 
 /** `width` is at most 24 bits. */
-export function writeRuns(sink: Sink, values: Int32Array, width: number): void {
+export function writeRuns(sink: ByteBuffer, values: Int32Array, width: number): void {
   let packedFrom = 0;
   for (let at = 0; at < values.length;) {
     const value = values[at];
@@ -24,7 +24,7 @@ export function writeRuns(sink: Sink, values: Int32Array, width: number): void {
   writePacked(sink, values.subarray(packedFrom), width);
 }
 
-function writePacked(sink: Sink, values: Int32Array, width: number): void {
+function writePacked(sink: ByteBuffer, values: Int32Array, width: number): void {
   if (values.length === 0) return;
   const groups = Math.ceil(values.length / GROUP);
   sink.varint((groups << 1) | 1);
@@ -32,7 +32,7 @@ function writePacked(sink: Sink, values: Int32Array, width: number): void {
 }
 
 /** Lowest bit first, padded with zeros to `size` bytes. */
-export function writeBits(sink: Sink, values: Int32Array, width: number, size: number): void {
+export function writeBits(sink: ByteBuffer, values: Int32Array, width: number, size: number): void {
   const { view, bytes } = sink.reserve(size + 4);
   let at = sink.length;
   let waiting = 0;
