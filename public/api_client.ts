@@ -2,6 +2,7 @@ import { useMemo } from 'react';
 import { ENDPOINTS } from '../common/api';
 import type { Api } from '../common/api';
 import { useHost } from './host';
+import type { Send } from './host';
 
 export type Input<Name extends keyof Api> = Api[Name]['input'];
 export type Output<Name extends keyof Api> = Api[Name]['output'];
@@ -19,11 +20,16 @@ export class ApiError extends Error {
 export type ApiClient = ReturnType<typeof createClient>;
 
 export function useApi(): ApiClient {
-  const { apiUrl } = useHost();
-  return useMemo(() => createClient(apiUrl), [apiUrl]);
+  const { apiUrl, send = sendByFetch } = useHost();
+  return useMemo(() => createClient(apiUrl, send), [apiUrl, send]);
 }
 
-function createClient(apiUrl: string) {
+const sendByFetch: Send = async (url, init) => {
+  const response = await fetch(url, { ...init, headers: { ...init.headers, 'osd-xsrf': 'true' } });
+  return { response, body: await response.json().catch(() => undefined) };
+};
+
+function createClient(apiUrl: string, send: Send) {
   /** Puts each member of `input` into the path, the query or the JSON body. */
   function requestFor<Name extends keyof Api>(name: Name, input: Input<Name>) {
     const [method, template] = ENDPOINTS[name];
@@ -41,15 +47,13 @@ function createClient(apiUrl: string) {
     { signal, bytes }: { signal?: AbortSignal; bytes?: Blob } = {},
   ): Promise<Output<Name>> {
     const { method, url, json } = requestFor(name, input);
-    const headers = new Headers({ 'osd-xsrf': 'true' });
-    if (bytes || json) headers.set('content-type', bytes ? 'application/octet-stream' : 'application/json');
-
-    const response = await fetch(url, { method, headers, signal, body: bytes ?? json }).catch(() => {
+    const headers = { 'Content-Type': bytes ? 'application/octet-stream' : 'application/json' };
+    const { response, body } = await send(url, { method, headers, signal, body: bytes ?? json }).catch(() => {
       throw new ApiError('The server cannot be reached. Check the connection, and that it is running.');
     });
     // A proxy or a login page answers in HTML.
-    const answer = await response.json().catch(() => undefined);
-    if (response.ok && answer) return answer;
+    const answer = typeof body === 'object' ? (body as { message?: string } | null) : undefined;
+    if (response.ok && answer) return answer as Output<Name>;
     if (response.ok) throw new ApiError('The answer was cut short, or came from a login page.');
     throw new ApiError(
       answer?.message ?? `The server answered ${response.status} ${response.statusText}`,

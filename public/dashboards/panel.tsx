@@ -1,11 +1,12 @@
 import { EuiEmptyPrompt } from '@elastic/eui';
-import React from 'react';
+import React, { useMemo } from 'react';
 import { API_BASE, dataSourcePath } from '../../common/api';
 import { App } from '../app';
 import { HostContext } from '../host';
 import type { Host } from '../host';
 import { LOCAL, useClusterChoice } from './cluster_choice';
 import { openInDiscover } from './discover';
+import { sendThrough } from './http';
 import type { CoreStart, DataSourceMenu, MountParameters, StartPlugins } from './types';
 
 interface Services extends StartPlugins {
@@ -60,6 +61,7 @@ function OnCluster({ core, data, cluster }: Services & { cluster: string }) {
   const path = onDataSource ? API_BASE + dataSourcePath(encodeURIComponent(cluster)) : API_BASE;
   const host: Host = {
     apiUrl: core.http.basePath.prepend(path),
+    send: useMemo(() => sendThrough(core), [core]),
     showsTitle: core.chrome.navGroup.getNavGroupEnabled(),
     onDataSource,
     openInDiscover: (index, time) => openInDiscover(core, data.indexPatterns, { cluster, index, time }),

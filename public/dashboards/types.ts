@@ -66,7 +66,10 @@ export interface CoreStart {
     navGroup: { getNavGroupEnabled(): boolean; getNavGroupsMap$(): Observable<Record<string, NavGroup>> };
     setBreadcrumbs(breadcrumbs: Array<{ text: string }>): void;
   };
-  http: { basePath: { prepend(path: string): string } };
+  http: {
+    basePath: { prepend(path: string): string };
+    fetch(path: string, options: object): Promise<{ response: Response; body?: unknown }>;
+  };
   notifications: unknown;
   savedObjects: { client: SavedObjects };
   workspaces: { currentWorkspaceId$: Observable<string> };

@@ -132,6 +132,8 @@ export function createRoutes(engine: Engine, flows: Flows, logger: Logger): Rout
     const caller = await admit(request, engine.config.allowedRoles);
     // A flow runs with no request at hand, and Dashboards gives a data source's client only to a request.
     if (caller.dataSource && isOfFlows(name)) throw new Problem('invalid', FLOWS_ARE_LOCAL);
+    // Not before a command, which may be about the same run.
+    if (method === 'GET') await engine.runs.resumeSignedOut(caller);
     const bytes = await readBody(request.body());
     const { input, handle } = handlers[name] as Handler<unknown, object>;
     const given = { ...(method === 'POST' ? parseJson(bytes) : request.query), ...request.params };

@@ -130,6 +130,28 @@ describe('AWS SigV4', () => {
     expect(stalls).toBeGreaterThan(1);
   });
 
+  test("Amazon's throttling, which is a 403, is waited out", async () => {
+    let bulks = 0;
+    const busy = await startGuard(({ url }) => {
+      if (!url.includes('/_bulk') || ++bulks % 2 === 0) return undefined;
+      return {
+        status: 403,
+        type: 'text/plain',
+        body: `403 Request throttled due to too many requests ${url}`,
+      };
+    });
+    const { json: report } = await cli([
+      'load',
+      IRIS,
+      '--index',
+      newName(),
+      '--url',
+      busy.url,
+      '--json',
+    ]).finally(busy.stop);
+    expect([report.status, report.totals.created, bulks > 2]).toEqual(['succeeded', 150, true]);
+  });
+
   test("a wrong secret gets the service's own words", async () => {
     const { code, stderr } = await signed(['load', IRIS, '--index', newName()], {
       AWS_SECRET_ACCESS_KEY: 'other',

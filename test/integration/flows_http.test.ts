@@ -8,7 +8,6 @@ import { countOf, eventually, flowFile, saveFlow } from '../support/flows';
 import { hosts, standalone } from '../support/hosts';
 import { ask, exists, IRIS, newFolder, newName, parquet, valuesOf } from '../support/loading';
 import { filesIn } from '../support/outputs';
-import { AUTHINFO, basic, json, startGuard } from '../support/secured';
 
 const bytesOf = (v) => readFileSync(parquet({ v: [v] }));
 const toIndex = (index, source = {}) => ({
@@ -185,77 +184,6 @@ describe.each(hosts)('$name', ({ start }) => {
     expect((await request(host, 'listRejected', { run })).body.rows).toMatchObject([
       { document: '{"v":"no address"}' },
     ]);
-  });
-});
-
-describe('with the security plugin', () => {
-  const ROLES = {
-    admin: ['all_access'],
-    site: ['sites'],
-    reader: ['kibana_user'],
-    service: ['loader'],
-    server: [],
-  };
-  const PASSWORD = 'correct-horse';
-  const as = (user) => ({ authorization: basic(user, PASSWORD) });
-  const barred = newName();
-  const seen = [];
-  let guard;
-  beforeAll(async () => {
-    guard = await startGuard(({ url, headers: { authorization } }, body) => {
-      const user = Object.keys(ROLES).find((name) => authorization === basic(name, PASSWORD));
-      seen.push({ user, url });
-      if (!user) return { status: 401, type: 'text/plain', body: 'Unauthorized' };
-      if (url.startsWith(AUTHINFO)) return json(200, { user_name: user, roles: ROLES[user] });
-      if (url.startsWith('/_bulk') && String(body).includes(barred))
-        return json(403, { error: { type: 'security_exception', reason: 'no permissions' } });
-    });
-  });
-  afterAll(() => guard.stop());
-  const opensearchUrl = () => guard.url.replace('//', `//server:${PASSWORD}@`);
-
-  test.each(hosts)(
-    '$name: senders need a role, and the flow writes as the service account',
-    async ({ start }) => {
-      const flows = { serviceAccount: { username: 'service', password: PASSWORD } };
-      const host = await start({ opensearchUrl: opensearchUrl(), settings: { flows } });
-      try {
-        const index = newName();
-        const save = (recipe) => saveFlow(host, recipe, { headers: as('admin') });
-        const [flow, other] = [
-          await save(toIndex(index, { senderRoles: ['sites'] })),
-          await save(toIndex(barred)),
-        ];
-        await expect(other.call('startFlow')).rejects.toThrow('no permissions');
-        await flow.call('startFlow');
-        seen.length = 0;
-        const replies = await Promise.all([
-          flow.post(bytesOf('site'), as('site')),
-          flow.post(bytesOf('admin'), as('admin')),
-          flow.post(bytesOf('reader'), as('reader')),
-          flow.post(bytesOf('stranger')),
-          other.post(bytesOf('site'), as('site')),
-          request(host, 'getFlow', { name: flow.name }, { headers: as('site') }),
-        ]);
-        expect(replies.map(({ status }) => status)).toEqual([200, 200, 403, 401, 403, 403]);
-        await flow.reaches({ queue: { done: 2 } });
-        expect([...new Set(seen.filter(({ url }) => url.includes(index)).map(({ user }) => user))]).toEqual([
-          'service',
-        ]);
-        expect(await valuesOf(index, 'v')).toEqual(['admin', 'site']);
-        const shown = JSON.stringify([await flow.files(), host.log()]);
-        expect(shown).toContain('"http.remote.user":"site"');
-        for (const secret of [PASSWORD, as('site').authorization]) expect(shown).not.toContain(secret);
-      } finally {
-        await host.stop();
-      }
-    },
-  );
-
-  test.each(hosts)('$name: no flow starts without a service account', async ({ start }) => {
-    const host = await start({ opensearchUrl: opensearchUrl() });
-    const flow = await saveFlow(host, toIndex(newName()), { headers: as('admin') });
-    await expect(flow.call('startFlow').finally(host.stop)).rejects.toThrow('flows.serviceAccount');
   });
 });
 

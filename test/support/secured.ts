@@ -1,7 +1,8 @@
-/** Stand-ins for what guards a cluster, on loopback, in front of the real one. */
+/** A proxy in front of the real cluster, to inject faults or to stand for a service that cannot be had. */
 import { once } from 'events';
-import { createServer, request as forward } from 'http';
-import { createServer as createTlsServer } from 'https';
+import { readFileSync } from 'fs';
+import { createServer, request as plainRequest } from 'http';
+import { createServer as createTlsServer, request as tlsRequest } from 'https';
 import { buffer } from 'stream/consumers';
 import { OPENSEARCH_URL } from './opensearch';
 
@@ -11,14 +12,15 @@ export const basic = (user, password) => `Basic ${Buffer.from(`${user}:${passwor
 export const json = (status, value) => ({ status, type: 'application/json', body: JSON.stringify(value) });
 
 /** `guard(request, body)` answers with `{ status, type, body }`, or with nothing to let the request through. */
-export async function startGuard(guard, tls?, clusterUrl = OPENSEARCH_URL) {
+export async function startGuard(guard, tls?, clusterUrl = OPENSEARCH_URL, caFile?) {
+  const [forward, ca] = caFile ? [tlsRequest, readFileSync(caFile)] : [plainRequest];
   const server = tls ? createTlsServer(tls) : createServer();
   server.on('request', async (request, response) => {
     const body = await buffer(request);
     const answer = await guard(request, body);
     if (answer) return response.writeHead(answer.status, { 'content-type': answer.type }).end(answer.body);
     const { method, headers, url } = request;
-    forward(clusterUrl, { method, headers, path: url }, (reply) =>
+    forward(clusterUrl, { method, headers, path: url, ca }, (reply) =>
       reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
     )
       .on('error', () => response.destroy())

@@ -21,9 +21,12 @@ import { UndoDialog } from './undo_dialog';
 import { useCommands } from './use_commands';
 import type { Commands } from './use_commands';
 
+/** A run whose login has expired is resumed by its user's next request. */
+const willGoOn = (report: RunReport) => isActive(report) || report.diagnostic?.code === 'unauthenticated';
+
 export function RunScreen({ run, changeDraft }: { run: string; changeDraft: ChangeDraft }) {
   const page = usePage(10);
-  const query = useQuery('getRun', { run, ...page.range }, isActive);
+  const query = useQuery('getRun', { run, ...page.range }, willGoOn);
   const commands = useCommands(run, query.reload);
 
   function previewAgain({ request }: RunReport) {

@@ -191,7 +191,8 @@ export class Ledger {
       });
       // A shard that is not there yet must not read as "never loaded".
       const error = docs.find((doc) => doc.error && doc.error.type !== 'index_not_found_exception')?.error;
-      if (error) throw ClusterError.fromReply(error.type === 'security_exception' ? 403 : 503, { error });
+      if (error)
+        throw ClusterError.fromReply(error.type === 'security_exception' ? 403 : 503, { error }, this.index);
       return docs.map((doc) => (doc.found ? doc : undefined));
     });
   }

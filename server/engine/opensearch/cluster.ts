@@ -30,6 +30,12 @@ export function apiPath(pieces: TemplateStringsArray, ...names: string[]): strin
   return String.raw(pieces, ...names.map(encodeURIComponent));
 }
 
+/** The index or data stream that a path is about, for a refusal to name. */
+function indexIn({ path }: Request): string | undefined {
+  const name = /^\/(?:_data_stream\/)?([^_/][^/]*)/.exec(path)?.[1];
+  return name && decodeURIComponent(name);
+}
+
 /** A proxy's page, or half an answer, stays text. */
 export function parsedOrText(answer: string): unknown {
   try {
@@ -90,7 +96,7 @@ export class Cluster {
         });
       const body = Buffer.concat(pieces).toString();
       const status = reply.statusCode ?? 0;
-      if (status !== 200) throw ClusterError.fromReply(status, parsedOrText(body));
+      if (status !== 200) throw ClusterError.fromReply(status, parsedOrText(body), indexIn(request));
       if (!/^\s*\{/.test(body)) throw ClusterError.notOpenSearch(status);
       return body;
     };
@@ -121,7 +127,7 @@ export class Cluster {
         }, timeoutMs);
       });
     } catch (error) {
-      throw ClusterError.fromClient(error);
+      throw ClusterError.fromClient(error, indexIn(request));
     } finally {
       clearTimeout(timer);
     }

@@ -1,5 +1,5 @@
-/** Turns what clients, proxies and OpenSearch answer into plain words and a verdict. */
-import { messageOf, Problem, type ProblemKind } from '../../../common/problem';
+/** Turns what clients, proxies and OpenSearch answer into a problem in plain words. */
+import { type Diagnostic, messageOf, Problem, type ProblemKind } from '../../../common/problem';
 
 export interface ErrorBody {
   type?: string;
@@ -9,6 +9,24 @@ export interface ErrorBody {
 }
 
 const CERTIFICATE = /certificate|altnames|self.signed|\bssl\b|\btls\b|EPROTO/i;
+
+/** Amazon OpenSearch Service throttles with a 403 in plain text. */
+const THROTTLED = /^(403 )?Request throttled/i;
+const NO_PERMISSION = /^no permissions for \[(.*?)\] and User \[name=(.*?), backend_roles=/;
+/** Rights that a role has under `cluster_permissions`, even where the request names an index. */
+const OF_CLUSTER =
+  /^(cluster:|indices:(admin\/(index_)?template|data\/(write\/bulk|read\/mget)$|data\/read\/scroll))/;
+
+/** The security plugin names the right, but not the index. */
+function refusal(said: string, index?: string): Diagnostic {
+  const [, rights, user] = NO_PERMISSION.exec(said) ?? [];
+  const onIndex = index === undefined ? '' : ` on the index "${index}"`;
+  if (!user) return { code: 'forbidden', message: `OpenSearch refused permission${onIndex}: ${said}` };
+  const cause = rights
+    ? `lacks the right ${rights}${OF_CLUSTER.test(rights) ? ' on the cluster' : onIndex}`
+    : `can have no rights${onIndex}, which is closed to all users as a system index`;
+  return { code: 'missing_right', message: `OpenSearch refused permission: the user "${user}" ${cause}.` };
+}
 
 export function explain(error: ErrorBody): string {
   const own = error.reason ?? error.type ?? 'no reason given';
@@ -23,7 +41,7 @@ export function isTooLarge(error: unknown): error is ClusterError {
 export class ClusterError extends Problem {
   private constructor(
     kind: ProblemKind,
-    message: string,
+    message: string | Diagnostic,
     /** The same request may succeed in a moment. */
     readonly transient: boolean,
     /** 0 when no answer came. */
@@ -34,17 +52,23 @@ export class ClusterError extends Problem {
   }
 
   /** For a whole reply, or one item of a bulk reply. `reply` may be anything, such as a proxy's HTML. */
-  static fromReply(status: number, reply: unknown): ClusterError {
+  static fromReply(status: number, reply: unknown, index?: string): ClusterError {
     // What stands in front of a cluster on AWS answers with a message, in either spelling.
-    const { error, message, Message } = Object(reply) as {
+    const {
+      error,
+      message,
+      Message,
+      _index = index,
+    } = Object(reply) as {
       error?: ErrorBody | string;
       message?: string;
       Message?: string;
+      _index?: string;
     };
-    const found = error ?? message ?? Message;
+    const found = error ?? message ?? Message ?? (THROTTLED.test(String(reply)) ? String(reply) : undefined);
     const body = typeof found === 'string' ? { reason: found } : (found ?? {});
     const said = found ? explain(body) : `HTTP ${status}`;
-    const make = (kind: ProblemKind, text: string, transient = false) =>
+    const make = (kind: ProblemKind, text: string | Diagnostic, transient = false) =>
       new ClusterError(kind, text, transient, status, body);
 
     if (body.type === 'cluster_block_exception' && status !== 503) {
@@ -58,7 +82,10 @@ export class ClusterError extends Problem {
         'OpenSearch did not accept the credentials: they are wrong, missing or expired.',
       );
     }
-    if (status === 403) return make('forbidden', `OpenSearch refused permission: ${said}`);
+    if (status === 403)
+      return THROTTLED.test(said)
+        ? ClusterError.fromReply(429, reply)
+        : make('forbidden', refusal(said, _index));
     if (status === 404) return make('not_found', `OpenSearch answered: ${said}`);
     if (status === 409) return make('conflict', `OpenSearch answered: ${said}`);
     if (status === 413)
@@ -78,10 +105,10 @@ export class ClusterError extends Problem {
     return ClusterError.fromReply(503, { error: detail });
   }
 
-  static fromClient(error: unknown): ClusterError {
+  static fromClient(error: unknown, index?: string): ClusterError {
     const { name, meta } = error as { name?: string; meta?: { statusCode?: number; body?: unknown } };
     if (name === 'ResponseError' && meta?.statusCode)
-      return ClusterError.fromReply(meta.statusCode, meta.body);
+      return ClusterError.fromReply(meta.statusCode, meta.body, index);
     const message = messageOf(error) || 'the connection failed';
     const alert = /alert (certificate \w+|bad certificate|unknown ca)/.exec(message)?.[1];
     if (alert)

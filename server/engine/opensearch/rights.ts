@@ -4,7 +4,7 @@ import { apiPath, type Cluster } from './cluster';
 import { ClusterError } from './errors';
 
 /**
- * Rights are judged before a request reaches its shard. So this deletes a document that is not there, on a
+ * Rights are checked before a request reaches its shard. So this deletes a document that is not there, on a
  * condition that cannot hold: that changes nothing, creates no index, and is refused to whoever may not write.
  */
 export async function missingRights(cluster: Cluster, index: string): Promise<string | undefined> {
@@ -20,6 +20,6 @@ export async function missingRights(cluster: Cluster, index: string): Promise<st
     await cluster.find({ method: 'POST', path: apiPath`/${index}/_count` });
   } catch (error) {
     if (!(error instanceof ClusterError)) throw error;
-    return `${index}: ${error.message}`;
+    return error.diagnostic.code === 'missing_right' ? error.message : `${index}: ${error.message}`;
   }
 }

@@ -14,6 +14,8 @@ export interface OwnRun {
   request: LoadRequest;
   working: boolean;
   ended: Promise<void>;
+  /** Does the same work again under another login. Unset for a flow's run. */
+  restart?(caller: Caller): Promise<void>;
 }
 
 export class OwnRuns {
@@ -31,6 +33,15 @@ export class OwnRuns {
     const takenOver = stored && stored.owner.instance !== THIS_PROCESS.instance;
     if (takenOver && !this.byId.get(id)?.working) this.byId.delete(id);
     return this.byId.get(id);
+  }
+
+  /** The caller's runs whose login expired. The ledger refused that login too, so only this process knows. */
+  signedOut({ user, dataSource }: Caller): OwnRun[] {
+    return [...this.byId.values()]
+      .filter(
+        ({ run, working }) => !working && run.caller.user === user && run.caller.dataSource === dataSource,
+      )
+      .filter(({ run }) => run.record.diagnostic?.code === 'unauthenticated');
   }
 
   expectRoom(): void {

@@ -112,6 +112,17 @@ export class Runs {
     return { summary: run.summary(), lines: run.lines(), request };
   }
 
+  /** Goes on, under the caller's new login, with the runs and undos that stopped when the last one expired. */
+  async resumeSignedOut(caller: Caller): Promise<void> {
+    for (const { run, restart } of this.own.signedOut(caller)) {
+      await restart?.(caller).catch((error) => {
+        // Another request may have been quicker. Otherwise the next one tries again.
+        if (!(error instanceof Problem)) throw error;
+        this.logger.info(`Run ${run.id} was not resumed: ${error.message}`);
+      });
+    }
+  }
+
   async undo(caller: Caller, id: string): Promise<RunSummary> {
     const { held, lines } = await this.readStopped(caller, id);
     if (held.record.status === 'undone') return summaryOf(held.record);
@@ -226,7 +237,17 @@ export class Runs {
   ): Promise<RunSummary> {
     const { run, taken } = await this.take(caller, what, status);
     if (!taken && again) return again();
-    this.own.perform(run, what.request, () => work(run));
+    this.own.perform(run, what.request, () => work(run)).restart = async (returned) => {
+      const stopped = await this.readStopped(returned, run.id);
+      // Someone has resumed or undone it on another server.
+      if (!this.own.get(returned, run.id)) return;
+      await this.launch(
+        returned,
+        { ...stopped, request: what.request, again: async () => run.summary() },
+        status,
+        work,
+      );
+    };
     return run.summary();
   }
 
