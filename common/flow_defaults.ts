@@ -8,6 +8,7 @@ export const FOLDER_DEFAULTS = {
   interval: '30s',
   filesPerPoll: 10,
   settleTime: '2s',
+  quietTime: '15m',
   order: 'oldest',
   after: 'keep',
 } as const;

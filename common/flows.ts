@@ -48,6 +48,8 @@ const folderSource = z
     settleTime: duration
       .refine((value) => !(millisecondsOf(value) > millisecondsOf('1d')), 'must be a day at most')
       .default(FOLDER.settleTime),
+    /** The same, before a file that cannot show that it is whole is moved or deleted, or an empty one is read. */
+    quietTime: duration.optional(),
     order: z.enum(['oldest', 'newest']).default(FOLDER.order),
     after: z.enum(['keep', 'move', 'delete']).default(FOLDER.after),
     moveTo: z.strictObject(folder).optional(),

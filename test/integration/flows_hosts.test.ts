@@ -233,10 +233,8 @@ test.each(hosts)(
       });
       await flow.call('startFlow');
       parquet({ v: ['a', 'b'] }, join(root, 'a.parquet'));
-      await flow.reaches({
-        queue: { done: 1, working: 0 },
-        lastError: { message: expect.stringContaining('not now') },
-      });
+      await flow.reaches({ queue: { done: 1, working: 0 } });
+      expect(host.log()).toContain('not now');
       expect(await valuesOf(index, 'v')).toEqual(['a', 'b']);
     } finally {
       await host.stop().finally(guard.stop);

@@ -1,10 +1,9 @@
-import { readFileSync, rmSync, statSync, symlinkSync, unlinkSync, utimesSync } from 'fs';
+import { readFileSync, rmSync, statSync, symlinkSync, unlinkSync } from 'fs';
 import { basename, join } from 'path';
 import { request } from '../support/api';
 import { cli, spawnCli } from '../support/cli';
 import { startFaultProxy } from '../support/fault_proxy';
-import { eventually, folderFlow, QUICK, saveFlow } from '../support/flows';
-import { standalone } from '../support/host';
+import { eventually, flowScenes, folderFlow, saveFlow } from '../support/flows';
 import { ask, newFolder, newName, parquet, put, upTo, valuesOf } from '../support/loading';
 import { needs } from '../support/needs';
 import { OPENSEARCH_URL } from '../support/opensearch';
@@ -13,40 +12,7 @@ import { filesIn, readByPeers, textsIn } from '../support/outputs';
 const linesIn = (folder) => textsIn(folder).map((text) => text.trimEnd().split('\n'));
 
 describe('on a server', () => {
-  const [top, inbox] = [newFolder(), newFolder()];
-  let host;
-  beforeAll(async () => {
-    host = await standalone.start({
-      roots: { top },
-      settings: { writableRoots: ['top'], flows: { directory: inbox } },
-    });
-  });
-  afterAll(() => host?.stop());
-
-  /** A flow from a folder that holds `files`, oldest first, to another. `once` gives its status after one pass. */
-  async function scene(files, destination, { source = {}, others = [], ...rest } = {}) {
-    const name = newName();
-    const [from, to] = ['in', 'out'].map((end) => join(top, name, end));
-    Object.entries(files).forEach(([path, content], n) =>
-      utimesSync(put(join(from, path), content), n + 1, n + 1),
-    );
-    const recipe = {
-      name,
-      source: {
-        ...QUICK,
-        root: 'top',
-        directory: `${name}/in`,
-        fileFilter: '.*',
-        after: 'delete',
-        ...source,
-      },
-      destinations: [{ type: 'folder', root: 'top', directory: `${name}/out`, ...destination }, ...others],
-      ...rest,
-    };
-    const flow = await saveFlow(host, recipe);
-    const once = () => flow.call('runFlowOnce').then(() => flow.reaches({ once: false, instances: 0 }));
-    return { ...flow, recipe, from, to, once };
-  }
+  const { scene, top, inbox, host } = flowScenes();
 
   needs('python').test(
     'rows pass through processors into partitions, and the sizes are reported',
@@ -61,7 +27,7 @@ describe('on a server', () => {
         { format: 'parquet', partitionBy: ['zip'] },
         { source: { fileFilter: undefined }, read: { format: 'csv' }, processors },
       );
-      const { body: tried } = await request(host, 'dryRunFlow', { flow: flow.recipe });
+      const { body: tried } = await request(host(), 'dryRunFlow', { flow: flow.definition });
       const { counts } = await flow.once();
       const path = join(flow.to, 'zip=01234/a.parquet');
       const sizes = { bytesBefore: text.length, bytesAfter: statSync(path).size };
@@ -154,6 +120,7 @@ describe('on a server', () => {
     const [{ id, reason }] = await flow.files('merging');
     expect(reason).toMatch(/To give the merge up, discard/);
     await flow.call('discardFlowFiles', { ids: [id] });
+    expect((await flow.status()).lastError.message).toContain('was given up');
     rmSync(obstacle);
     await flow.call('retryFlowFiles');
     await flow.once();
@@ -321,7 +288,7 @@ describe('on a server', () => {
       folder('size', { size: 4 }),
       folder('age', { age: '100ms' }),
     ];
-    const flow = await saveFlow(host, { source: { type: 'http' }, destinations });
+    const flow = await saveFlow(host(), { source: { type: 'http' }, destinations });
     const post = (feed, body) => flow.post(body, { feed, filename: 'site.log', 'x-edge-nonce': newName() });
     await flow.call('startFlow');
     for (const [feed, body] of [
@@ -331,8 +298,8 @@ describe('on a server', () => {
     ])
       await post(feed, body);
     await flow.reaches({ queue: { merging: 3 } });
-    await host.kill();
-    await host.restart();
+    await host().kill();
+    await host().restart();
     expect(await post('count', 'a')).toMatchObject({ repeated: true });
     for (const [feed, body] of [
       ['count', 'c'],
@@ -350,7 +317,7 @@ describe('on a server', () => {
   });
 
   test('a post that ends after its flow is removed is refused, and leaves nothing', async () => {
-    const flow = await saveFlow(host, { source: { type: 'http' }, destinations: [{ type: 'index' }] });
+    const flow = await saveFlow(host(), { source: { type: 'http' }, destinations: [{ type: 'index' }] });
     const { readable, writable } = new TransformStream();
     const [reply, body] = [flow.post(readable), writable.getWriter()];
     await body.write(Buffer.from('a,b\n'));
@@ -361,10 +328,10 @@ describe('on a server', () => {
     await flow.call('removeFlow');
     await body.close();
     expect((await reply).status).not.toBe(200);
-    await ask('POST', `${host.ledger}/_refresh`);
-    expect((await ask('POST', `${host.ledger}/_count`, { query: { term: { flow: flow.name } } })).count).toBe(
-      0,
-    );
+    await ask('POST', `${host().ledger}/_refresh`);
+    expect(
+      (await ask('POST', `${host().ledger}/_count`, { query: { term: { flow: flow.name } } })).count,
+    ).toBe(0);
   });
 });
 

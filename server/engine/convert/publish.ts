@@ -13,6 +13,8 @@ export interface Publication {
   /** The same at each attempt, so that one clears away what another left. */
   token: string;
   ifTaken?: IfTaken;
+  /** By path: files of an earlier delivery, which are replaced whatever `ifTaken` says. */
+  own?: ReadonlyMap<string, unknown>;
   /** The source, which must not be written onto itself. */
   origin?: StoredFile;
   withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T>;
@@ -25,17 +27,23 @@ export interface Publication {
 export const pathIn = (folder: string, path: string) =>
   posix.join(posix.dirname(path), folder, posix.basename(path));
 
-/** Each file appears whole or not at all. `skipped` is set if other content kept a name. */
-export async function publish(files: DraftFile[], publication: Publication): Promise<{ skipped?: boolean }> {
-  const { to, path, token, ifTaken, origin, withThread, signal, onFile } = publication;
+/** Each file appears whole or not at all. `skipped`: other content kept a name. `written`: the paths that it wrote. */
+export async function publish(
+  files: DraftFile[],
+  publication: Publication,
+): Promise<{ skipped?: boolean; written: string[] }> {
+  const { to, path, token, ifTaken, origin, own, withThread, signal, onFile } = publication;
+  const written: string[] = [];
   let skipped;
   for (const { folder, file } of files) {
     signal?.throwIfAborted();
+    const name = pathIn(folder, path);
     const delivered = await withThread((thread) =>
-      thread.call('deliverFile', file, to, pathIn(folder, path), token, ifTaken, origin),
+      thread.call('deliverFile', file, to, name, token, own?.has(name) ? 'replace' : ifTaken, origin),
     );
     if (delivered === 'skipped') skipped = true;
+    if (delivered === 'written') written.push(name);
     onFile?.();
   }
-  return { skipped };
+  return { skipped, written };
 }

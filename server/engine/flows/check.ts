@@ -10,7 +10,8 @@ import { indexNameProblem } from '../plan/index_name';
 import { compileFilter } from '../stores/names';
 import type { Caller } from '../runs/context';
 import { needsBytes } from './batch/route';
-import { outputsOf, type NamedFolder } from './folders';
+import type { NamedFolder } from '../ledger/flow_records';
+import { outputsOf } from './folders';
 import { usesInbox } from './intake';
 import type { FlowTools } from './tools';
 

@@ -4,18 +4,43 @@ import { isDeepStrictEqual } from 'util';
 import type { Flow } from '../../../common/flows';
 import { Problem } from '../../../common/problem';
 import { plural } from '../../../common/wording';
-import { flowRecordId, isBeingRemoved, type FlowRecord } from '../ledger/flow_records';
+import {
+  flowRecordId,
+  isBeingRemoved,
+  type FlowRecord,
+  type NamedFolder,
+  type RemovedFlowRecord,
+} from '../ledger/flow_records';
 import type { Versioned } from '../ledger/ledger';
 import type { Inbox } from '../sources/inbox';
-import { allFlows, inState, livingInstances, MAX_FLOWS, type FlowState } from './flow_state';
+import {
+  allFlows,
+  inState,
+  livingInstances,
+  MAX_FLOWS,
+  type FlowState,
+  type VersionedFile,
+} from './flow_state';
+import { outputsOf } from './folders';
 import { spoolOf, usesInbox } from './intake';
+import { giveUpMerges, type ReleaseContext } from './merging/release';
+import type { FlowTools } from './tools';
+import { watchedArea } from './watched';
 
 /** The removal mark expires, so that a crash during a removal does not block posts for good. */
 const REMOVAL_MS = 600_000;
 
+function allOutputs({ definition, formerOutputs = [] }: FlowRecord): NamedFolder[] {
+  const all = [...formerOutputs, ...outputsOf(definition)];
+  return [
+    ...new Map(all.map((folder) => [JSON.stringify([folder.root, folder.directory]), folder])).values(),
+  ];
+}
+
 /** Unset when someone else has written the flow since `stored` was read. */
 export async function storeFlow(
   { ledger }: FlowState,
+  tools: FlowTools,
   definition: Flow,
   stored: Versioned<FlowRecord> | undefined,
   origin: Pick<FlowRecord, 'savedBy' | 'fromFile'>,
@@ -25,6 +50,9 @@ export async function storeFlow(
     throw new Problem('too_large', `There are ${MAX_FLOWS} flows, which is the limit. Remove one.`);
   if (stored && stored.record.definition.source.type !== definition.source.type)
     throw new Problem('conflict', "A flow's source cannot change its type. Give the new flow another name.");
+  const before =
+    stored?.record ?? (await ledger.read<RemovedFlowRecord>(flowRecordId.removed(definition.name)))?.record;
+  const formerOutputs = stored ? allOutputs(stored.record) : before?.formerOutputs;
   const record: FlowRecord = {
     kind: 'flow',
     flow: definition.name,
@@ -34,6 +62,8 @@ export async function storeFlow(
     ...stored?.record,
     ...origin,
     definition,
+    formerOutputs,
+    watched: await watchedArea({ definition, formerOutputs }, tools),
     revision: (stored?.record.revision ?? 0) + 1,
     savedAt: new Date().toISOString(),
   };
@@ -44,15 +74,31 @@ export async function storeFlow(
 }
 
 /** The stored flow follows its file, unless a server or a running process has another by that name. */
-export async function storeFromFile(flowState: FlowState, flow: Flow, savedBy: string): Promise<FlowRecord> {
+export async function storeFromFile(
+  flowState: FlowState,
+  tools: FlowTools,
+  flow: Flow,
+  savedBy: string,
+): Promise<FlowRecord> {
   for (;;) {
     const stored = await flowState.find();
     if (stored && isDeepStrictEqual(stored.record.definition, JSON.parse(JSON.stringify(flow))))
-      return stored.record;
+      return noteWatched(flowState, stored.record, tools);
     if (stored) await expectReplaceable(flowState, stored.record);
-    const record = await storeFlow(flowState, flow, stored, { savedBy, fromFile: true });
+    const record = await storeFlow(flowState, tools, flow, stored, { savedBy, fromFile: true });
     if (record) return record;
   }
+}
+
+/** Call it once the folder is known to exist, so that links to it are resolved. */
+export async function noteWatched(
+  flowState: FlowState,
+  record: FlowRecord,
+  tools: FlowTools,
+): Promise<FlowRecord> {
+  const watched = await watchedArea(record, tools);
+  if (isDeepStrictEqual(watched, record.watched)) return record;
+  return flowState.change((stored) => (stored.watched = watched));
 }
 
 async function expectReplaceable(flowState: FlowState, { flow, fromFile, state }: FlowRecord): Promise<void> {
@@ -71,12 +117,16 @@ export async function removeFlow(flowState: FlowState, inbox: Inbox): Promise<vo
   const { state, once, instances, queue } = await flowState.status((await flowState.read()).record);
   if (state === 'running' || once || instances > 0)
     throw new Problem('conflict', 'The flow is at work. Stop it first.');
-  const { inboxFolder, definition } = await flowState.change((record) => {
+  const marked = await flowState.change((record) => {
     if (isBeingRemoved(record)) throw new Problem('conflict', 'The flow is being removed already.');
     record.removingUntil = Date.now() + REMOVAL_MS;
   });
+  const { flow, inboxFolder, definition } = marked;
   try {
     await expectNoPosts(flowState);
+    await rememberMerged({ flowState, inbox, inboxFolder });
+    const removed: RemovedFlowRecord = { kind: 'flow_removed', flow, formerOutputs: allOutputs(marked) };
+    if (definition.source.type === 'folder') await flowState.ledger.put(flowRecordId.removed(flow), removed);
     await flowState.remove();
   } catch (error) {
     await flowState.change((record) => delete record.removingUntil);
@@ -84,6 +134,30 @@ export async function removeFlow(flowState: FlowState, inbox: Inbox): Promise<vo
   }
   if (usesInbox(definition) || queue.merging > 0)
     await Promise.all([inbox.remove(inboxFolder), inbox.remove(spoolOf(inboxFolder))]);
+}
+
+/**
+ * A merged file has a name of its own, so nothing at the destination shows that a source is in it already. The
+ * records of sources that are still there therefore stay, for a new flow of this name, with only their merges.
+ */
+async function rememberMerged(context: ReleaseContext): Promise<void> {
+  const { flowState } = context;
+  for await (const files of flowState.pages([inState('merging')])) await giveUpMerges(files, context);
+  await flowState.ledger.refresh();
+  const remember = (file: VersionedFile) => {
+    const { found, after, sent, outputs = [] } = file.record;
+    if (!found || after || !sent?.merged) return undefined;
+    // The keys and the outputs are in the same order.
+    const keys = sent.keys.filter((_, n) => outputs[n]?.merged);
+    return flowState.save(file, {
+      state: 'remembered',
+      found: { ...found, stamp: '' },
+      wasDone: undefined,
+      sent: { ...sent, keys, mergeInputs: [], resume: undefined },
+      outputs: outputs.filter(({ merged }) => merged),
+    });
+  };
+  for await (const files of flowState.pages([])) await Promise.all(files.map(remember));
 }
 
 async function expectNoPosts(flowState: FlowState): Promise<void> {

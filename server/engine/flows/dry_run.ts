@@ -42,9 +42,9 @@ export async function dryRun(
 }
 
 async function dryPoll(flow: Flow, source: FolderSource, caller: Caller, tools: FlowTools): Promise<DryRun> {
-  const waiting = await new Watcher(flow, source, tools).peek(
-    new FlowState(tools.runs.ledger(caller), flow.name),
-  );
+  const flowState = new FlowState(tools.runs.ledger(caller), flow.name);
+  const { formerOutputs } = (await flowState.find())?.record ?? {};
+  const waiting = await new Watcher({ definition: flow, formerOutputs }, source, tools).peek(flowState);
   const first = waiting.slice(0, FILES_SHOWN);
   const paths = first.map(({ path }) => path);
   const entries = await entriesAt(source, paths, tools);

@@ -11,6 +11,7 @@ import {
   type VersionedFile,
 } from './flow_state';
 import { giveUpMerges } from './merging/release';
+import { deleteCopies } from './merging/spool';
 
 const SET_ASIDE: FlowFileState[] = ['failed', 'unmatched'];
 
@@ -19,7 +20,8 @@ export async function listFiles(
   { state, offset = 0, limit = 50 }: Omit<Api['listFlowFiles']['input'], 'name'>,
 ): Promise<Api['listFlowFiles']['output']> {
   await Promise.all([flowState.read(), flowState.ledger.refresh()]);
-  const filter = state ? inState(state) : inState('queued', 'working', 'merging', 'done', ...SET_ASIDE);
+  const states = state ? [state] : (['queued', 'working', 'merging', 'done', ...SET_ASIDE] as const);
+  const filter = states.includes('done') ? inState(...states, 'delivered') : inState(...states);
   const { records, total } = await flowState.files([filter], {
     from: offset,
     size: limit,
@@ -65,7 +67,9 @@ export async function discard(flowState: FlowState, ids: string[], inbox: Inbox)
   const { inboxFolder } = (await flowState.read()).record;
   const giveUp = async (file: VersionedFile) => {
     if (isClaimed(file.record)) return false;
+    const copies = file.record.sent?.mergeInputs ?? [];
     const discarded = await flowState.save(file, { state: 'discarded', ...withoutMerges(file.record) });
+    if (discarded) await deleteCopies(copies, inbox, inboxFolder);
     if (discarded && file.record.posted) await inbox.remove(inboxFolder, file.record.posted);
     return discarded;
   };

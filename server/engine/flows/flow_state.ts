@@ -8,6 +8,7 @@ import {
   type ActivityRecord,
   type FlowFileRecord,
   type FlowRecord,
+  type MergeRecord,
 } from '../ledger/flow_records';
 import type { Versioned, Ledger } from '../ledger/ledger';
 import { isBeating } from '../ledger/liveness';
@@ -18,7 +19,7 @@ export type VersionedFile = Versioned<FlowFileRecord>;
 const PAGE = 500;
 
 export const MAX_FLOWS = 200;
-export const inState = (...states: FlowFileState[]): Json => ({ terms: { state: states } });
+export const inState = (...states: Array<FlowFileRecord['state']>): Json => ({ terms: { state: states } });
 
 export const noSizes = () => ({ bytesBefore: 0, bytesAfter: 0 });
 
@@ -55,7 +56,8 @@ export const withoutMerges = ({ sent }: FlowFileRecord) => ({
 
 export function fileView(file: VersionedFile): FlowFile {
   const { path, bytes, stage, reason, held, attempts, foundAt, changedAt, attributes } = file.record;
-  const { state, run, after, outputs } = file.record as FlowFileRecord & { state: FlowFileState };
+  const { run, after, outputs } = file.record;
+  const state = file.record.state === 'delivered' ? 'done' : (file.record.state as FlowFileState);
   const progress = { state, stage, reason, held, attempts, foundAt, changedAt };
   return { id: publicId(file), path, bytes, ...progress, attributes, run, after, outputs };
 }
@@ -149,10 +151,11 @@ export class FlowState {
       this.activity(),
       this.ledger.countBy('state', this.ownFiles),
     ]);
-    const { counts, backlog, lastPollAt, lastError } = activity;
+    const { counts, backlog, lastPollAt } = activity;
+    const lastError = activity.lastError ?? (await this.lastFileError(states));
     const instances = Object.values(livingInstances(activity));
     for (const { rows } of instances) if (rows) addCounts(counts.rows, rows);
-    const inQueue = (name: FlowFileState) => states.get(name) ?? 0;
+    const inQueue = (name: FlowFileRecord['state']) => states.get(name) ?? 0;
     return {
       state: instances.some(({ continuous }) => continuous) ? 'running' : state,
       once: once !== undefined,
@@ -167,7 +170,7 @@ export class FlowState {
         queued: inQueue('queued') + backlog.waiting,
         working: inQueue('working'),
         merging: inQueue('merging'),
-        done: inQueue('done'),
+        done: inQueue('done') + inQueue('delivered'),
         failed: inQueue('failed'),
         unmatched: inQueue('unmatched'),
       },
@@ -181,9 +184,32 @@ export class FlowState {
     const kinds = [['flow_file', 'flow_merge', 'flow_activity'], ['flow']];
     for (const kind of kinds) {
       await this.ledger.refresh();
-      await this.ledger.remove([{ terms: { kind } }, { term: { flow: this.name } }]);
+      await this.ledger.remove([
+        { terms: { kind } },
+        { term: { flow: this.name } },
+        { bool: { must_not: inState('remembered') } },
+      ]);
     }
     await this.ledger.refresh();
+  }
+
+  /** Read from the files and merges that have the error, so that it clears when its cause does. */
+  private async lastFileError(states: Map<string, number>): Promise<FlowStatus['lastError']> {
+    if (!['failed', 'queued', 'working', 'merging'].some((state) => states.has(state))) return undefined;
+    const isMerge = { term: { kind: 'flow_merge' } };
+    const retried = {
+      filter: { range: { dueAt: { gt: 0 } } },
+      should: [isMerge, inState('queued', 'working')],
+      minimum_should_match: 1,
+    };
+    const { records } = await this.ledger.search<FlowFileRecord | MergeRecord>(
+      [{ term: { flow: this.name } }, { bool: { should: [inState('failed'), { bool: retried }] } }],
+      { size: 20, sort: [{ changedAt: { order: 'desc', missing: '_first' } }] },
+    );
+    return records.flatMap(({ record }) => {
+      if (record.kind === 'flow_merge') return record.error ?? [];
+      return record.stage ? { at: record.changedAt, message: `${record.path}: ${record.reason}` } : [];
+    })[0];
   }
 
   private get ownFiles(): Json[] {

@@ -20,7 +20,7 @@ import { discard, listFiles, retry } from './failures';
 import { allFlows, FlowState } from './flow_state';
 import { Folders } from './folders';
 import { receive, type Post } from './intake';
-import { removeFlow, storeFlow, storeFromFile } from './definitions';
+import { noteWatched, removeFlow, storeFlow, storeFromFile } from './definitions';
 import { Runner, type RunnerOptions } from './running/runner';
 import { Supervisor } from './running/supervisor';
 import { Service, type Connect } from './service';
@@ -109,7 +109,10 @@ export class Flows {
     }
     if (stored?.record.state === 'running')
       await this.expectChecksPass(caller, flow, 'be changed to this while it runs');
-    const record = await storeFlow(flowState, flow, stored, { savedBy: caller.user, fromFile: false });
+    const record = await storeFlow(flowState, this.tools, flow, stored, {
+      savedBy: caller.user,
+      fromFile: false,
+    });
     return record ? this.changed(caller, record) : this.save(caller, flow, revision);
   }
 
@@ -119,7 +122,9 @@ export class Flows {
 
   async start(caller: Caller, name: string, how: 'continuous' | 'once'): Promise<FlowView> {
     const flowState = this.flowState(caller, name);
-    await this.expectChecksPass(caller, (await flowState.read()).record.definition, 'start');
+    const { record: saved } = await flowState.read();
+    await this.expectChecksPass(caller, saved.definition, 'start');
+    await noteWatched(flowState, saved, this.tools);
     const record = await flowState.change((stored) => {
       if (how === 'continuous') Object.assign(stored, { state: 'running', once: undefined });
       else if (stored.state === 'running') throw new Problem('conflict', 'The flow is running already.');
@@ -185,7 +190,7 @@ export class Flows {
     refuse('start', await definitionProblems(flow, this.tools), 'invalid');
     await this.expectChecksPass(caller, flow, 'start');
     const flowState = this.flowState(caller, flow.name);
-    const record = await storeFromFile(flowState, flow, caller.user);
+    const record = await storeFromFile(flowState, this.tools, flow, caller.user);
     // A command line has no other way to retry.
     await retry(flowState);
     return new Runner(record, caller, this.tools, { ...options, onCommandLine: true });

@@ -2,13 +2,10 @@
 import { posix } from 'path';
 import type { Flow, FolderDestination } from '../../../common/flows';
 import { Problem } from '../../../common/problem';
+import type { NamedFolder } from '../ledger/flow_records';
+import { unlessRefused } from '../stores/problems';
 import type { Folder } from '../stores/store';
 import { sourceAt, type SourceResolver } from '../sources/resolver';
-
-export interface NamedFolder {
-  root?: string;
-  directory: string;
-}
 
 /** The folders that a flow puts files into. */
 export function outputsOf({ source, destinations }: Flow): NamedFolder[] {
@@ -32,6 +29,15 @@ export class Folders {
 
   toRead(named: NamedFolder): Folder {
     return this.places.toRead(...this.rooted(named));
+  }
+
+  /** Unset if this host does not have the root. */
+  ifReadable(named: NamedFolder): Folder | undefined {
+    try {
+      return this.toRead(named);
+    } catch (error) {
+      return unlessRefused(error);
+    }
   }
 
   toChange(named: NamedFolder): Folder {

@@ -31,6 +31,26 @@ export interface FlowRecord {
   fromFile?: boolean;
   /** Set while it is being removed. */
   removingUntil?: number;
+  /** The folders that its earlier revisions wrote to. What is in them is finished, and must not be taken again. */
+  formerOutputs?: NamedFolder[];
+  /** As of its last save or start. Other flows do not remove a file from there until this one has it. */
+  watched?: WatchedArea;
+}
+
+export interface NamedFolder {
+  root?: string;
+  directory: string;
+}
+
+/** Locations: a flow's folder, and the folders that its poll passes over. */
+export interface WatchedArea {
+  folder: string;
+  skipped: string[];
+}
+
+/** What a new flow of the same name inherits. */
+export interface RemovedFlowRecord extends Pick<FlowRecord, 'flow' | 'formerOutputs'> {
+  kind: 'flow_removed';
 }
 
 export const isBeingRemoved = ({ removingUntil = 0 }: FlowRecord) => removingUntil > Date.now();
@@ -43,7 +63,7 @@ export interface Instance extends Heartbeat {
   rows?: Counts;
 }
 
-/** What all instances of a flow write to. */
+/** What all instances of a flow write to. Its `lastError` is the flow's own: files and merges record theirs. */
 export interface ActivityRecord extends Pick<FlowStatus, 'lastPollAt' | 'lastError'> {
   kind: 'flow_activity';
   flow: string;
@@ -57,7 +77,11 @@ export interface ActivityRecord extends Pick<FlowStatus, 'lastPollAt' | 'lastErr
 export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   kind: 'flow_file';
   flow: string;
-  state: FlowFileState | 'discarded';
+  /**
+   * `delivered`: every destination has it, and it waits to be moved or deleted. Users see it as `done`.
+   * `remembered`: a flow of this name merged it, and was removed.
+   */
+  state: FlowFileState | 'delivered' | 'discarded' | 'remembered';
   /** In a folder: where it is, and the stamp that this record is about. */
   found?: { path: string; location: string; stamp: string };
   /** Posted: its name in the inbox, and which inbox. Only instances that share that one can load it. */
@@ -65,6 +89,9 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   inbox?: string;
   /** The content that `foundAt` and the `uuid` attribute belong to. */
   hash?: string;
+  /** `whole`: its format shows that nothing is missing. `damaged`: it cannot be read as what its name says. */
+  content?: 'whole' | 'damaged';
+  copies?: OwnCopy[];
   /** The flow has finished with that content, whatever has happened to the file's stamp since. */
   wasDone?: boolean;
   /** The content that this place last had loaded, and where its rows went. */
@@ -79,6 +106,19 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   sent?: Deliveries;
   /** It prevents no duplicate, and is kept only as history. */
   spent?: boolean;
+}
+
+/** What a watched file was last written as at a folder destination that does not merge. */
+export interface OwnCopy {
+  slot: string;
+  path: string;
+  /** Of the source. */
+  hash: string;
+  bytes: number;
+  /** Of each file that was written, by its path. */
+  stamps: Array<[string, string]>;
+  /** The source was readable, and reached every destination. */
+  good?: boolean;
 }
 
 /** The `dueAt` of a file that merges have put back into the queue. Even a single pass takes it up again. */
@@ -97,8 +137,12 @@ export interface Deliveries {
   holdReason?: string;
   /** Which content of this place has gone into a merge. */
   merged?: 'this' | 'earlier';
-  /** What the file needs in order to be finalized after its merges. Unset once one has failed. */
+  /** While it waits: the indices that have its rows, each with its uuid. */
+  indices?: Array<[string, string]>;
+  /** What a file that waits needs in order to be finalized. Unset once a merge has failed. */
   resume?: {
+    /** While the file has this stamp, it need not be hashed again. */
+    stamp?: string;
     results: Array<{ run: string; key: string }>;
     sources: SourcePart[];
     outcome?: Pick<Partial<FlowFileRecord>, 'state' | 'stage' | 'reason'>;
@@ -111,6 +155,8 @@ export interface MergeInput {
   /** Which inbox has it, and under what name. */
   inbox: string;
   name: string;
+  /** The key that the copy is encrypted with. */
+  secret?: string;
   part: Pick<Part, 'constants' | 'processing' | 'read'>;
   destination: FolderDestination;
   position: number;
@@ -131,6 +177,8 @@ export interface MergeRecord {
   holder?: string;
   attempts: number;
   dueAt: number;
+  /** Why it waits to be tried again. */
+  error?: FlowStatus['lastError'];
   members: Array<{ file: string; key: string }>;
   /** The files to write, each with its inputs. They never change once they are set. */
   groups?: Array<{ path: string; keys: string[] }>;
@@ -149,6 +197,7 @@ export const flowRecordId = {
   activity: (flow: string) => `flow_activity:${flow}`,
   file: (id: string) => `flow_file:${id}`,
   merge: (key: string) => `flow_merge:${key}`,
+  removed: (flow: string) => `flow_removed:${flow}`,
 };
 
 export const fileIdOf = (flow: string, what: unknown) => digest(flow, what);

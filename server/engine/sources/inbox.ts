@@ -102,6 +102,20 @@ export class Inbox {
     });
   }
 
+  /** `write` creates the file at the path that it is given, in a folder that only this user can enter. */
+  add(flow: string, name: string, write: (path: string) => Promise<void>): Promise<void> {
+    return withStorageErrors(async () => {
+      const folder = join(this.store.directory, flow);
+      await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+      await fs.chmod(folder, 0o700);
+      await write(join(folder, name)).catch(async (error) => {
+        await this.remove(flow, name);
+        throw error;
+      });
+      await Promise.all([flush(folder), flush(this.store.directory)]);
+    });
+  }
+
   /** Unset when it is gone. */
   async part(flow: string, name: string): Promise<Part | undefined> {
     const path = `${flow}/${name}`;

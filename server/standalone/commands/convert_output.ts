@@ -40,7 +40,7 @@ export function expectApart(engine: Engine, request: LoadRequest, out: string): 
           `${out} lies in the folder that is read. Choose another place with --out.`,
         );
     }
-    if (!(await thread.call('firstTaken', { ...output, path: '' }, [output.path]))) return;
+    if ((await thread.call('stampsOf', { ...output, path: '' }, [output.path])).size === 0) return;
     const entries = await engine.find('', request, thread);
     const inputs = entries.flatMap(({ store, parts }) =>
       parts.map(({ path, bytes, stamp }) => ({ store, path, bytes, stamp })),

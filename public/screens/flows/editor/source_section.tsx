@@ -181,6 +181,12 @@ function FolderLimits(source: Part<SourceDraft<FolderSource>>) {
           placeholder={FOLDER.settleTime}
           {...member('settleTime')}
         />
+        <TextField
+          label="Quiet time"
+          help="The same, before a text file is moved or deleted."
+          placeholder={FOLDER.quietTime}
+          {...member('quietTime')}
+        />
         <NumberField label="Files per poll" unset={FOLDER.filesPerPoll} {...member('filesPerPoll')} />
         <ChoiceField
           label="Order"

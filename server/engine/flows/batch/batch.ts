@@ -1,12 +1,17 @@
 /** Takes some leased files through a flow together, and records what became of each. */
 import { setImmediate as nextTurn } from 'timers/promises';
+import { formatByName } from '../../../../common/formats';
 import { messageOf, Problem } from '../../../../common/problem';
+import type { FlowFileRecord } from '../../ledger/flow_records';
 import type { Entry } from '../../sources/entry';
 import type { VersionedFile } from '../flow_state';
+import { deleteCopies } from '../merging/spool';
 import { fetchFiles } from './fetch';
 import { deliver } from './delivery';
 import { finalize } from './finalize';
-import { backFromMerges, keepIfSkipped, waitForMerges } from './folder_delivery';
+import { resume, waitForMerges } from './folder_delivery';
+import { approveCopies } from './own_copies';
+import { gateRemoval } from './removal_gate';
 import { routeFile, rowsIn, scopeOf } from './route';
 import { failedAt, pending, type BatchContext, type Task } from './task';
 
@@ -15,12 +20,13 @@ export async function runBatch(files: VersionedFile[], context: BatchContext): P
   const tasks = files.map((file): Task => ({ file, results: [], sources: [] }));
   try {
     await fetchFiles(tasks, context);
-    const toRoute = pending(tasks).filter((task) => !backFromMerges(task));
+    const toRoute = pending(tasks).filter((task) => !resume(task));
     await route(toRoute, context);
     await deliver(toRoute, context);
+    for (const task of pending(toRoute)) approveCopies(task);
     for (const task of pending(toRoute)) markUnmatched(task);
     for (const task of toRoute) waitForMerges(task);
-    for (const task of pending(tasks)) keepIfSkipped(task, context);
+    await gateRemoval(tasks, context);
     await finalize(tasks, context);
     for (const task of pending(tasks)) task.outcome = { state: 'done' };
   } catch (error) {
@@ -46,6 +52,7 @@ async function route(tasks: Task[], { flow, tools, signal, activity }: BatchCont
   for (const [n, task] of tasks.entries()) {
     await nextTurn(undefined, { signal });
     const { attributes, foundAt, posted, attempts } = task.file.record;
+    task.file.record.content = contentOf(entries[n], rows[n]);
     const scope = scopeOf(entries[n], attributes, rows[n], Date.parse(foundAt));
     task.routed = await routeFile(flow, entries[n], scope, tools, signal);
     const { made, copies, failure } = task.routed;
@@ -54,6 +61,12 @@ async function route(tasks: Task[], { flow, tools, signal, activity }: BatchCont
     activity.counts.rules += made;
     activity.counts.processors += copies.length;
   }
+}
+
+/** A reader finds the end of a Parquet or gzip file marked. Text, Avro and unknown bytes can be cut off unnoticed. */
+function contentOf({ path, parts: [{ read }] }: Entry, rows?: number): FlowFileRecord['content'] {
+  if (rows === undefined) return formatByName(path) && 'damaged';
+  return read?.format === 'parquet' || /\.gz$/i.test(path) ? 'whole' : undefined;
 }
 
 /** Also when only one of its copies matched nothing: the source must stay until an operator has seen that. */
@@ -67,11 +80,10 @@ function markUnmatched(task: Task): void {
 
 async function saveOutcome(task: Task, context: BatchContext): Promise<void> {
   const { file, outcome } = task;
-  const { flowState, activity, tools, inboxFolder } = context;
-  if (outcome === 'lost') return;
+  const { flowState, tools, inboxFolder } = context;
   const released = { holder: undefined, stage: undefined, reason: undefined, held: undefined };
-  if (!(await flowState.save(file, { ...released, ...outcome }))) return;
-  const { state, path, reason, posted } = file.record;
-  if (reason && state !== 'unmatched' && state !== 'done') activity.failed(`${path}: ${reason}`);
-  if (posted && state === 'done') await tools.inbox.remove(inboxFolder, posted);
+  const saved = outcome !== 'lost' && (await flowState.save(file, { ...released, ...outcome }));
+  const { state, posted } = file.record;
+  if (!saved || state !== 'merging') await deleteCopies(task.mergeInputs ?? [], tools.inbox, inboxFolder);
+  if (saved && posted && state === 'done') await tools.inbox.remove(inboxFolder, posted);
 }

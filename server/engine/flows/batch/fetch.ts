@@ -1,14 +1,19 @@
 /** The first step of a batch: finds each leased file, and ties its time and uuid to its content. */
 import { randomUUID } from 'crypto';
 import type { FolderSource } from '../../../../common/flows';
+import { millisecondsOf } from '../../../../common/units';
+import type { FlowFileRecord } from '../../ledger/flow_records';
 import { fileAttributes } from '../../transforms/attributes';
 import type { Entry } from '../../sources/entry';
 import { readFiles } from '../../worker/read_files';
+import { quietBeforeReading, unchangedFor } from '../quiet';
 import { forgetSources, FINALIZED } from './finalize';
 import { entriesAt } from './route';
 import { failedAt, pending, type BatchContext, type Task } from './task';
 
 const IN_TABLE = 'It belongs to a Delta table, which moving or deleting it would break. Use "after: keep".';
+const CHANGED = 'It has changed, and is taken once it has settled.';
+const REMOVED_BY_ANOTHER = 'Another flow or program has removed it.';
 
 export function fetchFiles(tasks: Task[], context: BatchContext): Promise<unknown> {
   const { source } = context.flow;
@@ -45,8 +50,13 @@ async function fetchFromFolder(tasks: Task[], source: FolderSource, context: Bat
     else if (entry?.inTable && source.after !== 'keep') task.outcome = failedAt('source', IN_TABLE);
     else if (entry?.location === task.file.record.found?.location) task.entry = entry;
   }
-  const present = pending(tasks).filter(({ entry }) => entry);
-  await hash(present, context);
+  for (const {
+    entry,
+    file: { record },
+  } of tasks)
+    if (entry && entry.parts[0].stamp === record.sent?.resume?.stamp) entry.parts[0].hash = record.hash;
+  const unhashed = pending(tasks).filter(({ entry }) => entry && !entry.parts[0].hash);
+  await hash(unhashed, context);
   await Promise.all(pending(tasks).map((task) => identify(task, source, context)));
 }
 
@@ -72,6 +82,8 @@ async function identify(task: Task, source: FolderSource, context: BatchContext)
   const { record } = task.file;
   const found = record.found as NonNullable<typeof record.found>;
   const part = task.entry?.parts[0];
+  const { resume } = record.sent ?? {};
+  const departed = record.finalizing ?? (resume?.outcome ? undefined : resume?.sources);
   if (part && part.hash === record.hash) {
     found.stamp = part.stamp;
     if (record.wasDone) task.outcome = { state: 'done' };
@@ -79,14 +91,40 @@ async function identify(task: Task, source: FolderSource, context: BatchContext)
     const attributes = { ...fileAttributes(record.path, part.bytes, part.modifiedAt), uuid: randomUUID() };
     const anew = { hash: part.hash, attributes, foundAt: new Date().toISOString(), attempts: 1 };
     const unset = { run: undefined, onChange: undefined, finalizing: undefined, wasDone: undefined };
+    if (record.sent) record.sent.resume = undefined;
     if (!(await context.flowState.save(task.file, { ...anew, ...unset }))) task.outcome = 'lost';
     context.activity.counts.source++;
-  } else if (record.finalizing && source.after !== 'keep') {
-    // An instance died just after it had moved or deleted the file.
-    await forgetSources(record.finalizing, context.flowState.ledger);
-    task.outcome = { state: 'done', after: FINALIZED[source.after], finalizing: undefined };
+  } else if (part) {
+    task.outcome = await untilSettled(task, source, context);
+  } else if (departed && source.after !== 'keep') {
+    // An instance died just after it had removed the file, or another flow has removed it.
+    await forgetSources(departed, context.flowState.ledger);
+    const reason = record.finalizing ? undefined : REMOVED_BY_ANOTHER;
+    task.outcome = { state: 'done', after: FINALIZED[source.after], finalizing: undefined, reason };
   } else {
-    // It is gone, or changing again. A later poll finds it once it has settled.
-    task.outcome = { state: 'discarded', found: { ...found, stamp: '' } };
+    task.outcome = leftToPoll(record);
   }
+}
+
+const leftToPoll = ({ found }: FlowFileRecord) =>
+  ({ state: 'discarded', found: found && { ...found, stamp: '' } }) as const;
+
+/** The file has changed since it was queued, as one does that was mended. One that keeps changing is left to the poll. */
+async function untilSettled(
+  { entry, file }: Task,
+  source: FolderSource,
+  context: BatchContext,
+): Promise<Task['outcome']> {
+  const { found, reason } = file.record;
+  if (reason === CHANGED || !found) return leftToPoll(file.record);
+  const { store, parts } = entry as Entry;
+  const { path, stamp, bytes, modifiedAt } = parts[0];
+  const quietMs = await quietBeforeReading(
+    { store, path, stamp, bytes, modifiedAt },
+    source,
+    context.once,
+    context.tools,
+  );
+  const dueAt = Date.now() + Math.max(millisecondsOf(source.settleTime), quietMs - unchangedFor(parts[0], 0));
+  return { state: 'queued', found: { ...found, stamp }, bytes, dueAt, reason: CHANGED };
 }

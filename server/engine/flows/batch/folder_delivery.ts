@@ -5,21 +5,22 @@ import { Problem } from '../../../../common/problem';
 import { digest } from '../../basics/digest';
 import { derivedUuid } from '../../transforms/expressions';
 import type { Route } from '../routing';
-import type { MergeInput, Deliveries } from '../../ledger/flow_records';
+import type { Deliveries } from '../../ledger/flow_records';
 import { LeaseLost } from '../../ledger/ledger';
 import type { Entry } from '../../sources/entry';
 import { Scratch } from '../../stores/local/scratch';
 import { isPartition } from '../../stores/names';
-import { publicId } from '../flow_state';
-import { spoolOf } from '../intake';
+import { spool } from '../merging/spool';
+import { earlierCopy, replaceCopy, stampsAt } from './own_copies';
 import { tryConverting, tryTogether } from './trial_conversion';
 import { failedAt, retryOrFail, type BatchContext, type Task } from './task';
 import { pathIn } from '../../convert/publish';
-import { prepare, send, writtenOf, type Address, type Prepared } from './writing';
+import { prepare, send, writtenOf } from './writing';
 
 const MERGED_BEFORE =
   'It has changed since it was merged, and its old rows cannot be replaced. Choose append to merge it again.';
-const SKIPPED = 'Other content has its name at a destination, so it is neither moved nor deleted.';
+const WRITTEN_BEFORE =
+  'It has changed since it was written to a folder. Choose replace to overwrite that copy.';
 
 /** What the destinations have of the file's present content. */
 function sentOf({ file: { record } }: Task): Deliveries {
@@ -58,75 +59,90 @@ export function refuseLossOfFolders(task: Task, { flow: { source } }: BatchConte
     );
 }
 
-/** What the files of a batch share while they are spooled. */
-interface Merging {
-  tried: Set<Route>;
-  inbox?: string;
+/** One copy of a file on its way to one folder. `key` is the same at each attempt, and `slot` for each content. */
+interface Delivery extends Route {
+  destination: FolderDestination;
+  entry: Entry;
+  target: Route;
+  key: string;
+  slot: string;
 }
 
 export async function deliverToFolders(tasks: Task[], context: BatchContext): Promise<void> {
-  const merging = { tried: await tryTogether(tasks, context) };
-  for (const task of tasks) await deliverOne(task, merging, context);
+  const tried = await tryTogether(tasks, context);
+  for (const task of tasks) {
+    try {
+      for (const delivery of openDeliveries(task)) {
+        context.signal.throwIfAborted();
+        if (delivery.destination.merge)
+          await addMergeInput(task, delivery, tried.has(delivery.target), context);
+        else await write(task, delivery, context);
+        if (task.outcome) break;
+      }
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      task.outcome = error instanceof LeaseLost ? 'lost' : retryOrFail('destinations', error, task, context);
+    }
+  }
 }
 
-/** A retry passes over the destinations that have the file. */
-async function deliverOne(task: Task, merging: Merging, context: BatchContext): Promise<void> {
+/** A retry passes over the destinations that have the file. They are not told by position, which an edit may change. */
+function openDeliveries(task: Task): Delivery[] {
+  const { uuid, keys } = sentOf(task);
+  const occurrences = new Map<string, number>();
+  const numbered = (...parts: unknown[]) => {
+    const text = JSON.stringify(parts);
+    return text + occurrences.set(text, (occurrences.get(text) ?? 0) + 1).get(text);
+  };
+  const scope = { attributes: new Map([['uuid', uuid]]), now: 0 };
+  return (task.routed?.copies ?? []).flatMap(({ entry, targets }) =>
+    targets.flatMap((target) => {
+      const { destination } = target;
+      if (destination.type !== 'folder') return [];
+      const { root, directory, format, path } = destination;
+      const key = derivedUuid(scope, numbered(root, directory, format, target.bin ?? target.name));
+      const slot = digest(numbered({ root, directory, format, path }));
+      return keys.includes(key) ? [] : { ...target, destination, target, entry, key, slot };
+    }),
+  );
+}
+
+async function write(task: Task, delivery: Delivery, context: BatchContext): Promise<void> {
+  const { destination, position, name: path, entry, key, slot } = delivery;
   const { record } = task.file;
   const sent = sentOf(task);
   const { store, parts } = task.entry as Entry;
-  const origin = { store, path: parts[0].path };
-  const mergeInputs: MergeInput[] = [];
-  const occurrences = new Map<string, number>();
-  for (const { entry, targets } of task.routed?.copies ?? []) {
-    for (const target of targets) {
-      const { destination, position, name: path } = target;
-      if (destination.type !== 'folder') continue;
-      // Not by its position, which an edit of the flow may change before a retry.
-      const place = JSON.stringify([
-        destination.root,
-        destination.directory,
-        destination.format,
-        target.bin ?? path,
-      ]);
-      context.signal.throwIfAborted();
-      occurrences.set(place, (occurrences.get(place) ?? 0) + 1);
-      const key = derivedUuid(
-        { attributes: new Map([['uuid', sent.uuid]]), now: 0 },
-        place + occurrences.get(place),
-      );
-      if (sent.keys.includes(key)) continue;
-      const writeContext = { ...context, scratch: new Scratch() };
-      try {
-        if (destination.merge) {
-          if (!merging.tried.has(target)) await tryConverting([entry], destination, context);
-          const inbox = (merging.inbox ??= await context.tools.inbox.identity());
-          mergeInputs.push({
-            ...(await spool(task, entry, { ...target, destination }, key, context)),
-            inbox,
-          });
-          continue;
-        }
-        const prepared = await prepare([entry], destination, writeContext);
-        const to = { destination, path, token: sent.uuid, origin };
-        const result = (await reserveNames(task, key, prepared, to, context))
-          ? await send(prepared, to, writeContext)
-          : { skipped: true };
-        const output = { destination: position, ...writtenOf(prepared, path, record.bytes), ...result };
-        record.outputs = [...(record.outputs ?? []), output];
-        sent.keys.push(key);
-        context.activity.wrote(output);
-        context.onOutput?.(output);
-      } catch (error) {
-        if (!(error instanceof Problem)) throw error;
-        task.outcome =
-          error instanceof LeaseLost ? 'lost' : retryOrFail('destinations', error, task, context);
-        return;
-      } finally {
-        await writeContext.scratch.remove();
-      }
-    }
+  const place = { slot, destination, path };
+  const earlier = await earlierCopy(task, place, context);
+  const own = earlier.replaceable ? earlier.stamps : undefined;
+  const writeContext = { ...context, scratch: new Scratch() };
+  let paths: string[] = [];
+  try {
+    const prepared = await prepare([entry], destination, writeContext);
+    paths = prepared.files.map(({ folder }) => pathIn(folder, path));
+    const to = { destination, path, token: sent.uuid, origin: { store, path: parts[0].path }, own };
+    const isFree = await reserveNames(
+      task,
+      delivery,
+      paths.filter((name) => !own?.has(name)),
+      context,
+    );
+    const { skipped, written } = isFree
+      ? await send(prepared, to, writeContext)
+      : { skipped: true, written: [] };
+    if (!skipped) await replaceCopy(task, place, { earlier, paths, written }, context);
+    const output = { destination: position, ...writtenOf(prepared, path, record.bytes), skipped };
+    record.outputs = [...(record.outputs ?? []), output];
+    sent.keys.push(key);
+    context.activity.wrote(output);
+    context.onOutput?.(output);
+  } catch (error) {
+    const isTaken = error instanceof Problem && error.kind === 'conflict' && !(error instanceof LeaseLost);
+    if (!isTaken || own || !paths.some((name) => earlier.stamps.has(name))) throw error;
+    task.outcome = { ...failedAt('destinations', WRITTEN_BEFORE), held: true };
+  } finally {
+    await writeContext.scratch.remove();
   }
-  task.mergeInputs = mergeInputs;
 }
 
 /**
@@ -135,71 +151,58 @@ async function deliverOne(task: Task, merging: Merging, context: BatchContext): 
  */
 async function reserveNames(
   task: Task,
-  key: string,
-  prepared: Prepared,
-  { destination, path }: Address,
-  { tools, flowState }: BatchContext,
+  { destination, key }: Delivery,
+  paths: string[],
+  context: BatchContext,
 ): Promise<boolean> {
   const sent = sentOf(task);
   if (!destination.partitionBy?.length || destination.ifTaken === 'replace' || sent.reserved?.includes(key))
     return true;
-  const paths = prepared.files.map(({ folder }) => pathIn(folder, path));
-  const taken = await tools.withThread((thread) =>
-    thread.call('firstTaken', tools.folders.toChange(destination), paths),
-  );
+  const [taken] = (await stampsAt(destination, paths, context)).keys();
   if (taken !== undefined && destination.ifTaken === 'skip') return false;
   if (taken !== undefined)
     throw new Problem('conflict', `The name ${JSON.stringify(taken)} is taken, so no partition is written.`);
   sent.reserved = [...(sent.reserved ?? []), key];
-  if (!(await flowState.save(task.file, {}))) throw new LeaseLost();
+  if (!(await context.flowState.save(task.file, {}))) throw new LeaseLost();
   return true;
 }
 
-/** A merge reads copies, so it gives the same bytes at each attempt whatever becomes of the sources meanwhile. */
-async function spool(
-  { file }: Task,
-  { store, parts: [part] }: Entry,
-  { destination, position, name: path, bin }: Route & { destination: FolderDestination },
-  key: string,
-  { tools: { inbox, withThread }, inboxFolder }: BatchContext,
-): Promise<Omit<MergeInput, 'inbox'>> {
-  const name = `${publicId(file)}.${part.bytes}.${key}`;
-  const folder = { store: inbox.store, path: spoolOf(inboxFolder) };
-  await withThread((thread) =>
-    thread.call('deliverFile', { store, path: part.path, stamp: part.stamp }, folder, name, key, 'replace'),
-  );
-  const { constants, processing, read } = part;
-  return {
+async function addMergeInput(
+  task: Task,
+  { entry, destination, position, name: path, bin, key }: Delivery,
+  wasTried: boolean,
+  context: BatchContext,
+): Promise<void> {
+  if (!wasTried) await tryConverting([entry], destination, context);
+  const { constants, processing, read } = entry.parts[0];
+  (task.mergeInputs ??= []).push({
     key,
-    name,
+    inbox: await context.tools.inbox.identity(),
+    ...(await spool(task.file, entry, context)),
     part: { constants, processing, read },
     destination,
     position,
     path,
     bin: digest(destination, bin, read?.options),
     since: performance.timeOrigin + performance.now(),
-  };
+  });
 }
 
 /** Saves in the file's record what the finalize step needs after its merges are written. */
 export function waitForMerges(task: Task): void {
   const { mergeInputs, results, sources, outcome } = task;
   if (!mergeInputs?.length || outcome === 'lost' || (outcome && outcome.state !== 'unmatched')) return;
-  Object.assign(sentOf(task), { mergeInputs, resume: { results, sources, outcome } });
+  const stamp = task.entry?.parts[0].stamp;
+  Object.assign(sentOf(task), { mergeInputs, resume: { results, sources, outcome, stamp } });
   task.outcome = { state: 'merging' };
 }
 
-/** True for a file whose merges are written, and which only needs to be finalized. */
-export function backFromMerges(task: Task): boolean {
+/** True for a file that has waited for its merges or to be removed, and only needs to be finalized. */
+export function resume(task: Task): boolean {
   const sent = sentOf(task);
-  const { resume } = sent;
+  if (!sent.resume) return false;
+  const { results, sources, outcome } = sent.resume;
+  Object.assign(task, { results, sources, outcome, resumed: true });
   sent.resume = undefined;
-  Object.assign(task, resume);
-  return resume !== undefined;
-}
-
-export function keepIfSkipped(task: Task, { flow: { source } }: BatchContext): void {
-  const leaves = source.type === 'folder' && source.after !== 'keep';
-  if (leaves && task.file.record.outputs?.some(({ skipped }) => skipped))
-    task.outcome = { state: 'done', reason: SKIPPED };
+  return true;
 }

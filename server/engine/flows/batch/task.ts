@@ -23,6 +23,8 @@ export interface Task {
   sources: SourcePart[];
   /** Its copies that are spooled for merges. */
   mergeInputs?: MergeInput[];
+  /** It has been delivered earlier, and has waited for its merges or to be removed. */
+  resumed?: boolean;
   /** What its record becomes. Later steps pass over a task that has one. `lost`: another instance has the file. */
   outcome?: Partial<FlowFileRecord> | 'lost';
 }

@@ -1,5 +1,5 @@
 /** Prepares a folder destination's output in a scratch folder, and delivers it. */
-import type { FlowOutput, FolderDestination } from '../../../../common/flows';
+import type { FolderDestination } from '../../../../common/flows';
 import type { Converted, Written } from '../../../../common/outputs';
 import { Problem } from '../../../../common/problem';
 import { plural } from '../../../../common/wording';
@@ -8,9 +8,8 @@ import { Drafts, type DraftFile } from '../../outputs/drafts';
 import { NoColumns } from '../../outputs/schema';
 import type { Entry } from '../../sources/entry';
 import type { Scratch } from '../../stores/local/scratch';
-import type { StoredFile } from '../../stores/store';
 import { convert, type Conversion } from '../../convert/convert';
-import { publish } from '../../convert/publish';
+import { publish, type Publication } from '../../convert/publish';
 import type { Thread } from '../../worker/pool';
 import type { FlowTools } from '../tools';
 
@@ -92,16 +91,15 @@ export const writtenOf = (
   bytesBefore: number,
 ): Written => ({ path, files: files.length, rows, bytesBefore, bytesAfter });
 
-/** `token` is the same at each attempt. */
-export type Address = { destination: FolderDestination; path: string; token: string; origin?: StoredFile };
+type Address = Pick<Publication, 'path' | 'token' | 'origin' | 'own'> & { destination: FolderDestination };
 
 /** `onFile` is called after each file is delivered or skipped. */
 export function send(
   { files }: Prepared,
-  { destination, path, token, origin }: Address,
+  { destination, path, token, origin, own }: Address,
   { tools: { folders, withThread }, signal }: WriteContext,
   onFile?: () => void,
-): Promise<Pick<FlowOutput, 'skipped'>> {
+): ReturnType<typeof publish> {
   const [to, { ifTaken }] = [folders.toChange(destination), destination];
-  return publish(files, { to, path, token, ifTaken, origin, withThread, signal, onFile });
+  return publish(files, { to, path, token, ifTaken, origin, own, withThread, signal, onFile });
 }

@@ -13,9 +13,9 @@ import { sortApart } from '../../convert/mergeable';
 import { waitAfter, type BatchContext } from '../batch/task';
 import { conversionFor, prepare, send, writtenOf, type Prepared, type WriteContext } from '../batch/writing';
 import type { FlowState, VersionedFile } from '../flow_state';
-import { spoolOf } from '../intake';
 import type { Waiting } from './bins';
 import { editWaiting, releaseAll } from './release';
+import { unspool } from './spool';
 
 type Member = Waiting & { entry: Entry };
 type Group = { members: Member[]; prepared: Prepared };
@@ -37,13 +37,15 @@ export async function runMerge(merge: Versioned<MergeRecord>, context: BatchCont
       }
     }
     await releaseAll(merge, { flowState, inbox: context.tools.inbox, inboxFolder: context.inboxFolder });
-    if (record.result.failure) activity.failed(`A merge failed. ${record.result.failure}`);
   } catch (error) {
     if (error instanceof LeaseLost) return;
     if (!(error instanceof Problem)) throw error;
     Object.assign(record, { holder: undefined, dueAt: Date.now() + waitAfter(record.attempts) });
+    record.error = {
+      at: new Date().toISOString(),
+      message: `A merge waits to be tried again. ${error.message}`,
+    };
     await flowState.ledger.tryWrite(merge);
-    activity.failed(`A merge waits to be tried again. ${error.message}`);
     await explainWait(merge, error.message, flowState);
   } finally {
     await scratch.remove();
@@ -83,16 +85,6 @@ async function claim(
     return stored && input?.merge === id ? [{ file, bytes: stored.record.bytes, input }] : [];
   };
   return (await Promise.all(record.members.map(claimOne))).flat();
-}
-
-async function memberOf(waiting: Waiting, { tools: { inbox }, inboxFolder }: BatchContext): Promise<Member> {
-  const { name, part, path } = waiting.input;
-  const spooled = await inbox.part(spoolOf(inboxFolder), name);
-  if (!spooled) throw new Problem('bad_source', 'A copy that waited for it is no longer in flows.directory.');
-  return {
-    ...waiting,
-    entry: { store: inbox.store, path, name: path, dataSet: false, parts: [{ ...spooled, ...part }] },
-  };
 }
 
 const entriesOf = (members: Member[]) => members.map(({ entry }) => entry);
@@ -145,7 +137,9 @@ async function write(
   if (claimed.length === 0) return { outputs };
   let untouched = record.groups === undefined;
   try {
-    const members = await Promise.all(claimed.map((one) => memberOf(one, context)));
+    const folder = await context.scratch.folder();
+    const members: Member[] = [];
+    for (const one of claimed) members.push({ ...one, entry: await unspool(one.input, folder, context) });
     const ready = await prepareGroups(record, members, context);
     record.members = members.map(({ file, input }) => ({ file, key: input.key }));
     record.groups = ready.map(({ members: some }) => ({
@@ -155,7 +149,7 @@ async function write(
     await context.flowState.ledger.write(merge);
     for (const { members: some, prepared } of ready) {
       const { destination, position, path, key } = some[0].input;
-      const result = await send(
+      const { skipped } = await send(
         prepared,
         { destination, path, token: key },
         context,
@@ -163,7 +157,7 @@ async function write(
       );
       const bytesBefore = sum(some, ({ bytes }) => bytes);
       const written = writtenOf(prepared, path, bytesBefore);
-      outputs.push({ destination: position, ...written, merged: some.length, ...result });
+      outputs.push({ destination: position, ...written, merged: some.length, skipped });
     }
     return { outputs };
   } catch (error) {

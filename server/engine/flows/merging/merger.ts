@@ -6,6 +6,7 @@ import type { BatchContext } from '../batch/task';
 import { inState, livingInstances, withoutMerges, publicId, type VersionedFile } from '../flow_state';
 import { dueAt, dueMerges, type Waiting } from './bins';
 import { runMerge } from './merge';
+import { dropStaleClaims } from './release';
 
 /** How often it checks for inputs and merges of other instances. */
 const POLL_MS = 10_000;
@@ -77,6 +78,7 @@ export class Merger {
     await flowState.ledger.refresh();
     for await (const files of flowState.pages([inState('merging')])) {
       for (const file of files) {
+        await dropStaleClaims(file, flowState);
         this.add(file, inputsOf(file).filter(isFree));
         await this.requeueAbandoned(file, inbox);
       }

@@ -3,10 +3,10 @@ import { Problem } from '../../../../common/problem';
 import { RELEASED, type MergeRecord, type MergeInput, type Deliveries } from '../../ledger/flow_records';
 import type { Versioned } from '../../ledger/ledger';
 import type { Inbox } from '../../sources/inbox';
-import { livingInstances, type FlowState, type VersionedFile } from '../flow_state';
-import { spoolOf } from '../intake';
+import { livingInstances, publicId, type FlowState, type VersionedFile } from '../flow_state';
+import { deleteCopies } from './spool';
 
-interface ReleaseContext {
+export interface ReleaseContext {
   flowState: FlowState;
   inbox: Inbox;
   inboxFolder: string;
@@ -31,6 +31,21 @@ export async function editWaiting(
   }
 }
 
+/**
+ * An instance that was thought dead can wake up and claim an input for a merge that has ended meanwhile. That merge
+ * never wrote the input, since it releases what it wrote before its record goes. So the claim is withdrawn.
+ */
+export async function dropStaleClaims(file: VersionedFile, flowState: FlowState): Promise<void> {
+  let stale = false;
+  for (const input of file.record.sent?.mergeInputs ?? []) {
+    if (!input.merge || (await flowState.ledger.read(input.merge))) continue;
+    input.merge = undefined;
+    stale = true;
+  }
+  // If the file has changed since it was read, the claim may have been released instead.
+  if (stale && !(await flowState.save(file, {}))) Object.assign(file, await flowState.file(publicId(file)));
+}
+
 /** For a merge that has its result. */
 export async function releaseAll(
   { id, record }: Versioned<MergeRecord>,
@@ -52,10 +67,9 @@ async function release(
 ): Promise<void> {
   const { outputs = [], failure, unsure } = result ?? {};
   const isOurs = (input: MergeInput) => input.key === key && input.merge === id;
-  // The copy goes first, since a released file may be spooled again under the same name.
-  const name = (await flowState.file(file))?.record.sent?.mergeInputs.find(isOurs)?.name;
-  if (name === undefined) return;
-  await inbox.remove(spoolOf(inboxFolder), name);
+  const copies = (await flowState.file(file))?.record.sent?.mergeInputs.filter(isOurs) ?? [];
+  if (copies.length === 0) return;
+  await deleteCopies(copies, inbox, inboxFolder);
   await editWaiting(flowState, file, (sent, { record }) => {
     if (!sent.mergeInputs.some(isOurs)) return false;
     sent.mergeInputs = sent.mergeInputs.filter((input) => !isOurs(input));
@@ -82,6 +96,7 @@ async function release(
 /** Ends the merges that have claimed these files. Nothing is deleted but the copies: all their files fail. */
 export async function giveUpMerges(files: VersionedFile[], context: ReleaseContext): Promise<void> {
   const { flowState } = context;
+  await Promise.all(files.map((file) => dropStaleClaims(file, flowState)));
   const mergeInputs = files.flatMap(({ record }) => record.sent?.mergeInputs ?? []);
   for (const id of new Set(mergeInputs.flatMap(({ merge }) => merge ?? []))) {
     const merge = await flowState.ledger.read<MergeRecord>(id);

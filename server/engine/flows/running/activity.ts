@@ -35,10 +35,6 @@ export class ActivityReporter {
 
   constructor(private readonly continuous: boolean) {}
 
-  failed(message: string): void {
-    this.updates.lastError = { at: new Date().toISOString(), message };
-  }
-
   delivered(position: number, files = 1): void {
     this.counts.destinations[position] = (this.counts.destinations[position] ?? 0) + files;
   }

@@ -65,7 +65,11 @@ export class Leases {
   private open(condition: Json): Json[] {
     const unposted = { bool: { must_not: { exists: { field: 'inbox' } } } };
     return [
-      { bool: { should: [inState('working'), { bool: { filter: [inState('queued'), condition] } }] } },
+      {
+        bool: {
+          should: [inState('working'), { bool: { filter: [inState('queued', 'delivered'), condition] } }],
+        },
+      },
       this.inbox === undefined ? unposted : { term: { inbox: this.inbox } },
     ];
   }

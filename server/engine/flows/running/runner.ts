@@ -49,6 +49,9 @@ export class Runner {
   private readonly merger: Merger;
   private readonly watcher?: Watcher;
   private lastLogged?: string;
+  /** The ledger may hold an error from before this runner. */
+  private hasError = true;
+  private pollFailed = false;
   private woken = false;
   private pollAt = 0;
   private sweepAt = 0;
@@ -62,7 +65,8 @@ export class Runner {
     const { definition } = record;
     this.activity = new ActivityReporter(options.onCommandLine === true && !options.once);
     this.flowState = new FlowState(tools.runs.ledger(caller), record.flow);
-    if (definition.source.type === 'folder') this.watcher = new Watcher(definition, definition.source, tools);
+    if (definition.source.type === 'folder')
+      this.watcher = new Watcher(record, definition.source, tools, options.once);
     const { activity, flowState } = this;
     const { inboxFolder } = record;
     const { signal } = this.stopping;
@@ -107,6 +111,7 @@ export class Runner {
       try {
         const busy = await this.tick();
         failures = 0;
+        this.clearError();
         const untilPoll = this.watcher ? this.pollAt - Date.now() : Infinity;
         if (!busy) await this.sleeper.sleep(Math.min(untilPoll, QUEUE_POLL_MS));
       } catch (error) {
@@ -139,7 +144,7 @@ export class Runner {
 
   private async poll({ interval, filesPerPoll }: FolderSource, leases: Leases): Promise<void> {
     this.pollAt = Date.now() + millisecondsOf(interval);
-    const ready = await this.readyFiles(millisecondsOf(interval));
+    const ready = await this.readyFiles();
     if (ready.length === 0) return;
     const queued = (await this.flowState.files([inState('queued')], { size: 0 })).total;
     if (queued < MAX_QUEUED) await this.takeFound(ready, filesPerPoll, leases);
@@ -150,10 +155,11 @@ export class Runner {
     const leases = await this.leases();
     await this.sweep();
     const began = new Date();
-    await this.takeFound(await this.readyFiles(Infinity), Infinity, leases);
+    await this.takeFound(await this.readyFiles(), Infinity, leases);
     await this.takeQueued(began, leases);
     await this.merger.flush();
     await this.takeQueued(began, leases);
+    this.clearError();
   }
 
   /** Processes the files that were queued by `time`, and those that merges have released. */
@@ -179,16 +185,18 @@ export class Runner {
     return new Leases(this.flowState, this.activity.id, inbox);
   }
 
-  private async readyFiles(maxWaitMs: number): Promise<SeenFile[]> {
+  private async readyFiles(): Promise<SeenFile[]> {
     const { watcher, activity } = this;
     if (!watcher) return [];
-    const ready = await watcher.poll(this.flowState, maxWaitMs, this.stopping.signal).catch((error) => {
+    this.pollFailed = true;
+    const ready = await watcher.poll(this.flowState, this.stopping.signal).catch((error) => {
       throw error instanceof Problem && error.kind === 'not_found'
         ? new Problem('not_found', `The folder cannot be polled. ${error.message}`)
         : error;
     });
     Object.assign(activity.updates, { backlog: watcher.backlog, lastPollAt: new Date().toISOString() });
-    if (watcher.problems.length > 0) this.report(new Problem('bad_source', watcher.problems[0]));
+    this.pollFailed = watcher.problems.length > 0;
+    if (this.pollFailed) this.report(new Problem('bad_source', watcher.problems[0]));
     return ready;
   }
 
@@ -242,9 +250,16 @@ export class Runner {
 
   private report(error: unknown): unknown {
     if (this.stopped) return undefined;
-    this.activity.failed(messageOf(error));
+    this.hasError = true;
+    this.activity.updates.lastError = { at: new Date().toISOString(), message: messageOf(error) };
     this.log(error);
     return error;
+  }
+
+  private clearError(): void {
+    if (!this.hasError || this.pollFailed) return;
+    this.hasError = false;
+    this.activity.updates.lastError = this.lastLogged = undefined;
   }
 
   /** A fault that lasts is logged once. */

@@ -1,19 +1,26 @@
 /** Follows a folder: which of its files are new to the flow, have stopped changing, and come next. */
+import { posix } from 'path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'timers/promises';
 import { defaultFileFilter } from '../../../../common/flow_defaults';
-import type { Flow, FolderSource } from '../../../../common/flows';
+import type { FolderSource } from '../../../../common/flows';
 import { millisecondsOf } from '../../../../common/units';
 import { slices } from '../../basics/batching';
 import { fileIdOf } from '../../ledger/flow_records';
 import type { SeenFile } from '../../worker/thread/watch';
 import type { FlowState } from '../flow_state';
-import { outputsOf } from '../folders';
+import { quietBeforeReading, SINGLE_PASS_MS, unchangedFor } from '../quiet';
 import type { FlowTools } from '../tools';
+import { skippedFolders, type Watching } from '../watched';
+
+/** A timer can fire a little before the clocks that a wait is measured by. */
+const TIMER_SLACK_MS = 5;
 
 interface Candidate {
   file: SeenFile;
   /** When it first had this stamp, by this process's own clock: a file's dates can be anything. */
   since: number;
+  /** How long it must stay unchanged, if it looks unfinished. */
+  quietMs: number;
   /** The poll that first found it ready. Files of earlier polls go first, so that none starves. */
   readyAt?: number;
 }
@@ -27,9 +34,10 @@ export class Watcher {
   private polls = 0;
 
   constructor(
-    private readonly flow: Flow,
+    private readonly flow: Watching,
     private readonly source: FolderSource,
     private readonly tools: FlowTools,
+    private readonly singlePass = false,
   ) {}
 
   get backlog(): { waiting: number; settling: number } {
@@ -38,21 +46,28 @@ export class Watcher {
     return { waiting, settling: this.fresh.size - waiting };
   }
 
-  /** The files to take, in order. If `settleTime` is within `maxWaitMs`, it waits that long and lists again. */
-  async poll(flowState: FlowState, maxWaitMs: number, signal: AbortSignal): Promise<SeenFile[]> {
+  /** The files to take, in order. Where some are ready before the next poll, it waits for them and lists again. */
+  async poll(flowState: FlowState, signal: AbortSignal): Promise<SeenFile[]> {
     const settleMs = millisecondsOf(this.source.settleTime);
+    const intervalMs = millisecondsOf(this.source.interval);
+    const maxWaitMs = this.singlePass ? Math.max(settleMs, SINGLE_PASS_MS) : Math.min(settleMs, intervalMs);
     this.polls++;
-    await this.list(flowState, settleMs);
-    if (this.backlog.settling > 0 && settleMs <= maxWaitMs) {
-      await sleep(settleMs + 1, undefined, { signal });
-      await this.list(flowState, settleMs);
+    await this.list(flowState);
+    let longestMs = -1;
+    for (const candidate of this.fresh.values()) {
+      const waitMs = this.waitOf(candidate, performance.now());
+      if (candidate.readyAt === undefined && waitMs <= maxWaitMs) longestMs = Math.max(longestMs, waitMs);
+    }
+    if (longestMs >= 0) {
+      await sleep(longestMs + TIMER_SLACK_MS, undefined, { signal });
+      await this.list(flowState);
     }
     return this.inOrder([...this.fresh.values()].filter(({ readyAt }) => readyAt !== undefined));
   }
 
   /** Every file that is new to the flow, settled or not. */
   async peek(flowState: FlowState): Promise<SeenFile[]> {
-    await this.list(flowState, 0);
+    await this.list(flowState);
     return this.inOrder([...this.fresh.values()]);
   }
 
@@ -74,14 +89,21 @@ export class Watcher {
       .map(({ file }) => file);
   }
 
-  private async list(flowState: FlowState, settleMs: number): Promise<void> {
-    const { flow } = this;
+  /** How much longer it must stay unchanged, as of `time`. */
+  private waitOf({ file, since, quietMs }: Candidate, time: number): number {
+    const seenForMs = Math.max(0, time - since);
+    const settleMs = millisecondsOf(this.source.settleTime);
+    return Math.max(0, settleMs - seenForMs, quietMs - unchangedFor(file, seenForMs));
+  }
+
+  private async list(flowState: FlowState): Promise<void> {
+    const flow = this.flow.definition;
     const source = { ...this.source, fileFilter: this.source.fileFilter ?? defaultFileFilter(flow.read) };
     const { folders, config, withThread } = this.tools;
-    const outputs = outputsOf(flow).map((named) => folders.toRead(named));
+    const [top, outputs] = [folders.toRead(source), skippedFolders(this.flow, this.tools)];
     const began = performance.now();
     const { files, problems } = await withThread((thread) =>
-      thread.call('look', folders.toRead(source), source, outputs, config.limits.files),
+      thread.call('look', top, source, outputs, config.limits.files),
     );
     const ended = performance.now();
     const [known, fresh] = [new Map<string, string>(), new Map<string, Candidate>()];
@@ -93,8 +115,15 @@ export class Watcher {
         this.known.get(location) === stamp ||
         (!seenBefore && (await flowState.file(fileIdOf(flow.name, location)))?.record.found?.stamp === stamp);
       if (isKnown) return void known.set(location, stamp);
-      const candidate: Candidate = seenBefore ? before : { file, since: ended };
-      if (settleMs === 0 || began - candidate.since >= settleMs) candidate.readyAt ??= this.polls;
+      const stored = { ...file, store: top.store, path: posix.join(top.path, file.path) };
+      const candidate: Candidate = seenBefore
+        ? before
+        : {
+            file,
+            since: ended,
+            quietMs: await quietBeforeReading(stored, source, this.singlePass, this.tools),
+          };
+      if (this.waitOf(candidate, began) === 0) candidate.readyAt ??= this.polls;
       fresh.set(location, candidate);
     };
     for (const some of slices(files, Infinity, () => 0))

@@ -6,7 +6,6 @@ import { Problem, type ProblemKind } from '../../../../common/problem';
 import type { Note } from '../../../../common/report';
 import type { Column } from '../../../../common/values';
 import { addToGroup, sum } from '../../basics/collections';
-import { keepAlive } from '../../basics/keep_alive';
 import { release } from '../../basics/release';
 import { batchOf, type Batch, type Refusal } from '../../columns/batch';
 import { openPart } from '../../transforms/open_part';
@@ -17,8 +16,7 @@ import { createSorter } from '../../outputs/partitions';
 import type { Account, Sink } from '../../outputs/sinks';
 import { openStore } from '../../stores';
 import type { Part } from '../../sources/entry';
-import { childPath } from '../../stores/names';
-import type { Folder, OpenFile, StoreAddress } from '../../stores/store';
+import type { OpenFile, StoreAddress } from '../../stores/store';
 import { whileUnchanged } from './read';
 
 export interface ConvertJob {
@@ -118,16 +116,6 @@ async function* eventsOf(job: ConvertJob): AsyncGenerator<Event> {
 export async function shapeOfText(part: TextFile, limits: Limits): Promise<string> {
   const file = await openStore(part.store).open(part.path);
   return (await examine(file, part, limits).finally(() => file.close())).shape;
-}
-
-/** The first of these paths that something has. Any other trouble is left for the writing to name. */
-export async function firstTaken({ store, path: top }: Folder, paths: string[]): Promise<string | undefined> {
-  const unlessDown = (error: Problem) => (error.kind === 'unavailable' ? Promise.reject(error) : undefined);
-  for (const path of paths) {
-    if (await openStore(store).stat(childPath(top, path)).catch(unlessDown)) return path;
-    keepAlive();
-  }
-  return undefined;
 }
 
 let converting: { events: AsyncGenerator<Event>; input: number; documents: boolean } | undefined;

@@ -6,7 +6,8 @@ import { runTask } from '../../transforms/processors/custom/process';
 import { tryLastEdit } from '../../transforms/open_part';
 import { isOneOf, liesIn } from '../../stores/overlap';
 import { deleteFile, deliverFile, moveFile, writeProblem } from '../../stores/transfers';
-import { convert, firstTaken, shapeOfText, stopConverting } from './convert';
+import { convert, shapeOfText, stopConverting } from './convert';
+import * as flowFiles from './flow_files';
 import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
 import * as inspect from './inspect';
 import { read, stopReading } from './read';
@@ -14,6 +15,7 @@ import { list, matchFilter, scan } from './scan';
 import { locate, look, scanFiles } from './watch';
 
 const flowJobs = {
+  ...flowFiles,
   locate,
   look,
   scanFiles,
@@ -35,7 +37,6 @@ const jobs = {
   stopReading,
   convert,
   stopConverting,
-  firstTaken,
   isOneOf,
   liesIn,
   shapeOfText,

@@ -1,0 +1,81 @@
+/** Jobs that flows need on single files. */
+import { createCipheriv, createHash } from 'crypto';
+import { open } from 'fs/promises';
+import { Problem } from '../../../../common/problem';
+import { keepAlive } from '../../basics/keep_alive';
+import { causeOf } from '../../basics/system_errors';
+import { openStore } from '../../stores';
+import { childPath } from '../../stores/names';
+import { piecesOf } from '../../stores/pieces';
+import { changedWhileRead, unlessRefused } from '../../stores/problems';
+import type { Folder, KnownFile, OpenFile } from '../../stores/store';
+
+const TAIL_BYTES = 256;
+
+async function withFile<T>(
+  { store, path, stamp }: KnownFile,
+  use: (file: OpenFile) => Promise<T>,
+): Promise<T> {
+  const file = await openStore(store).open(path);
+  try {
+    if (file.stamp !== stamp) throw changedWhileRead();
+    return await use(file);
+  } finally {
+    await file.close();
+  }
+}
+
+/** Whether it is text whose last line is not finished. A closing bracket finishes a line of JSON. */
+export async function endsMidLine(known: KnownFile): Promise<boolean> {
+  const bytes = await withFile(known, (file) => {
+    const length = Math.min(file.size, TAIL_BYTES);
+    return file.read(file.size - length, length);
+  }).catch(unlessRefused);
+  // UTF-16 has single zero bytes. Any other control character means that the file is binary.
+  const tail = Buffer.from(bytes ?? [])
+    .toString('latin1')
+    .replace(/\0(?!\0)/g, '');
+  return /[^\r\n\]}]$/.test(tail) && [...tail].every((character) => character >= '\t');
+}
+
+/** Whether the file's first `bytes` have this SHA-256. */
+export function startsWith(known: KnownFile, bytes: number, hash: string): Promise<boolean> {
+  return withFile(known, async (file) => {
+    if (file.size < bytes) return false;
+    const sha256 = createHash('sha256');
+    for await (const [, chunk] of piecesOf({ size: bytes, read: (at, length) => file.read(at, length) }))
+      sha256.update(chunk);
+    return sha256.digest('hex') === hash;
+  });
+}
+
+/** The stamps of those paths that exist. Any other error is left for the write to report. */
+export async function stampsOf({ store, path: top }: Folder, paths: string[]): Promise<Map<string, string>> {
+  const stamps = new Map<string, string>();
+  for (const path of paths) {
+    const found = await openStore(store).stat(childPath(top, path)).catch(unlessRefused);
+    if (found) stamps.set(path, found.stamp);
+    keepAlive();
+  }
+  return stamps;
+}
+
+/**
+ * Encrypts a file into a new private file on this machine, or decrypts it: in counter mode both are the same.
+ * Each key serves one file only, so the counter can start at zero.
+ */
+export function cipherCopy(known: KnownFile, to: string, key: string): Promise<void> {
+  const cipher = createCipheriv('aes-256-ctr', Buffer.from(key, 'base64'), Buffer.alloc(16));
+  return withFile(known, async (file) => {
+    const copy = await open(to, 'wx', 0o600);
+    try {
+      for await (const [, chunk] of piecesOf(file)) await copy.appendFile(cipher.update(chunk));
+      await copy.sync();
+    } finally {
+      await copy.close();
+    }
+  }).catch((error) => {
+    if (error instanceof Problem) throw error;
+    throw new Problem('unavailable', `A copy for a merge cannot be stored: ${causeOf(error)}.`);
+  });
+}
