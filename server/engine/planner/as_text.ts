@@ -5,7 +5,7 @@ import { isStringType } from '../plan/compatibility';
 import { pathsOf } from '../plan/mappings';
 import { mergeSchemas } from '../columns/merge';
 import { innermostType, joinPath, keysOf, membersOf, place, type PlacedColumn } from '../columns/schema';
-import type { ReadSettings } from '../sources/entry';
+import type { ChosenType, ReadSettings } from '../sources/entry';
 import type { Target } from '../plan/target';
 
 const TYPED_FIELD = /^(boolean|byte|short|integer|double|date|date_nanos|\w*long|\w*float)$/;
@@ -15,7 +15,7 @@ const NUMBER_FIELD = /^(byte|short|integer|double|\w*long|\w*float)$/;
 function* withMappings(schemas: Column[][], options: PlanOptions, target: Target) {
   const overrides = new Map(Object.entries(options.fields ?? {}));
   const mapped = new Map([...pathsOf(options.mappings ?? {}), ...pathsOf(target.mappings)]);
-  type Mapped = PlacedColumn & { key: string; chosen?: string; readsIso: boolean };
+  type Mapped = PlacedColumn & { key: string; chosen?: string; isMapped: boolean; readsIso: boolean };
   function* visit(
     columns: Column[],
     keys: Map<string, string>,
@@ -32,7 +32,13 @@ function* withMappings(schemas: Column[][], options: PlanOptions, target: Target
       const readsIso = String(format)
         .split('||')
         .every((each) => /optional_time|iso8601|^epoch_millis$/.test(each));
-      yield { ...column, key, chosen, readsIso: readsIso && format !== 'epoch_millis' };
+      yield {
+        ...column,
+        key,
+        chosen,
+        isMapped: mapped.has(path),
+        readsIso: readsIso && format !== 'epoch_millis',
+      };
     }
   }
   for (const schema of schemas) yield* visit(schema, keysOf(schema));
@@ -46,13 +52,18 @@ export function wantedAsTypes(
 ): ReadSettings['asTypes'] {
   // A pipeline may parse the text itself.
   if (options.pipeline) return undefined;
-  const wanted = new Map<string, 'date' | 'number'>();
-  for (const { type, address, inferred, chosen = '', readsIso } of withMappings(schemas, options, target)) {
+  const wanted = new Map<string, ChosenType>();
+  for (const { type, address, inferred, chosen = '', isMapped, readsIso } of withMappings(
+    schemas,
+    options,
+    target,
+  )) {
     const inner = elementType(type);
     const isJsonText = inner.kind === 'json' && inner.holds === 'scalars';
     const isText = isJsonText || (inner.kind === 'string' && !inner.dates);
     const isNumber = ['integer', 'float', 'decimal'].includes(inner.kind);
-    if (/^date(_nanos)?$/.test(chosen) && readsIso && (isText || isNumber)) wanted.set(address, 'date');
+    if (/^date(_nanos)?$/.test(chosen) && readsIso && (isText || isNumber))
+      wanted.set(address, isMapped ? 'isoDate' : 'date');
     if (NUMBER_FIELD.test(chosen) && inferred && isText) wanted.set(address, 'number');
   }
   return wanted.size > 0 ? Object.fromEntries(wanted) : undefined;

@@ -13,6 +13,9 @@ export interface DeltaPart {
   empty?: boolean;
 }
 
+/** `date` leaves the mapping's format open, so it may also be a count of seconds. */
+export type ChosenType = 'number' | 'date' | 'isoDate';
+
 /** How a part is read. The caller sets `options`, and planning fills in the rest. */
 export interface ReadSettings {
   options?: ReadOptions;
@@ -27,6 +30,10 @@ export interface ReadSettings {
   layout?: string;
   /** The addresses of inferred columns that are read as they were written. */
   asText?: string[];
+  /** By address: text or numbers that are read as the type that they are mapped as. */
+  asTypes?: Record<string, ChosenType>;
+  /** The keys of the fields that the user left out. */
+  excluded?: string[];
   /** Set by the scan. */
   delta?: DeltaPart;
 }

@@ -121,7 +121,13 @@ describe('rows that are not whole', () => {
     expect(documents.map(({ a }) => a)).toEqual([1, 3, 4]);
     expect(table.rows).toBe(6);
     expect(refused).toEqual([
-      { offset: 1, line: 5, text: 'z', reason: "The row has fewer fields than the table's 3 columns. If its last fields are empty, set the option shortRows (--short-rows)." },
+      {
+        offset: 1,
+        line: 5,
+        text: 'z',
+        reason:
+          "The row has fewer fields than the table's 3 columns. If its last fields are empty, set the option shortRows (--short-rows).",
+      },
       {
         offset: 2,
         line: 6,

@@ -8,12 +8,12 @@ import { entriesOf, limits, thread } from '../../support/planning';
 
 export const step = (type, properties = {}) => ({ type, properties });
 
-export const processorsWith = (config = {}) =>
+export const processorsWith = (config = {}, worker = thread) =>
   new Processors({
     config: processorsConfig.parse(config),
     limits,
     workerFile: inProject('dist/worker.js'),
-    workers: { use: (work) => work(thread) },
+    workers: { use: (work) => work(worker) },
   });
 
 export const scope = (attributes = {}) => ({

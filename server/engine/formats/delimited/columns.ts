@@ -17,6 +17,7 @@ const IDENTIFIER_DIGITS = 9;
 const NANOSECOND_YEARS = { first: 1678, last: 2261 };
 const TEXT: ValueType = { kind: 'string' };
 export const CODE_NAME = /(code|version|diagnosis|diag|icd)[\d_ -]*$/i;
+const COORDINATE_NAME = /(?<![a-z])(lat|lon|lng|long)$|latitude|longitude/i;
 const LIST_NAME = /(?<![a-z])(ports?|ids|codes|tags|list)$/i;
 
 /** Where a column comes from. */
@@ -45,6 +46,8 @@ function looksLikeCodes(stats: ColumnStats): boolean {
   const isUniform = grouped === values && whole === leastWhole && whole >= IDENTIFIER_DIGITS;
   return groupedBySpace || (isUniform && !votes['.']);
 }
+
+export const isCoordinate = ({ name }: SourceColumn) => COORDINATE_NAME.test(name);
 
 /** IPv4 addresses, and lists such as `80,443`, whose separators would be taken for those of thousands. */
 export function looksLikeAddressesOrLists({ name, stats }: SourceColumn): boolean {
@@ -102,12 +105,13 @@ interface Context {
   options: ReadOptions;
   delimiter: number;
   omissions?: Omissions;
-  /** Columns that are text whatever their values show. */
+  /** Columns that are text whatever their values show, and those whose trailing zeros never make them text. */
   isText?: (column: SourceColumn) => boolean;
+  isNumber?: (column: SourceColumn) => boolean;
 }
 
 export function typeColumns(sourceColumns: SourceColumn[], context: Context): Typed[] {
-  const { options, delimiter, omissions, isText } = context;
+  const { options, delimiter, omissions, isText, isNumber } = context;
   const typed = new Set(sourceColumns.filter((column) => isTyped(column.stats) && !isText?.(column)));
   const resolve = conventionResolver(
     [...typed].map(({ stats }) => stats),
@@ -120,7 +124,7 @@ export function typeColumns(sourceColumns: SourceColumn[], context: Context): Ty
     const { convention, counterexample, ambiguity } = typed.has(source) ? resolve(stats, name) : {};
     if (field) return { column: { name, type: field.type }, convention, ambiguity };
     const type = typed.has(source) && !counterexample && !ambiguity ? typeOf(stats, convention) : TEXT;
-    if (convention === '.' && looksLikeDottedCodes(name, type, stats))
+    if (convention === '.' && looksLikeDottedCodes(name, type, stats) && !isNumber?.(source))
       return { column: { name, type: { kind: 'string', numbers: true }, inferred: true } };
     const column = { name, type, inferred: true };
     return type === TEXT ? { column, counterexample, ambiguity } : { column, convention };

@@ -10,7 +10,7 @@ import { analyze } from '../text/analysis';
 import { formatOf } from '../text/spellings';
 import { textTable } from '../text/table';
 import { createAnalyzer, type Structure } from './analyzer';
-import { looksLikeAddressesOrLists, typeColumns, type SourceColumn } from './columns';
+import { isCoordinate, looksLikeAddressesOrLists, typeColumns, type SourceColumn } from './columns';
 import { decoding } from './decoder';
 import { columnNotices, withoutNoticesOn } from './notices';
 
@@ -23,7 +23,13 @@ function describe(structure: Structure, { options, omissions }: Opening, partial
   const hasFormat = ({ name, field, stats: { votes } }: SourceColumn) =>
     !field && !!(formatOf(options, name) ?? (votes.either && general?.respell(votes.either.text)));
   const isText = (column: SourceColumn) => looksLikeAddressesOrLists(column) || hasFormat(column);
-  const typed = typeColumns(columns, { options, delimiter: layout.dialect.delimiter, omissions, isText });
+  const typed = typeColumns(columns, {
+    options,
+    delimiter: layout.dialect.delimiter,
+    omissions,
+    isText,
+    isNumber: isCoordinate,
+  });
   const placed = place(typed.map(({ column }) => column));
   const omitted = omissions?.columns(placed);
   const sources = columns.map((column, at) => ({ ...column, ...typed[at], address: placed[at].address }));

@@ -28,16 +28,20 @@ function shapeOf(cell: string): string | undefined {
   return /\d/.test(cell) && /^\p{L}{0,3}[^\p{L}]+$/u.test(cell) ? cell.replace(/\d+/g, '0') : undefined;
 }
 
-/** Lines that were taken for a title, but have the form of rows. */
+/** Lines that were taken for a title, but have the form of rows, or tell columns of one name apart. */
 function checkTitle(rows: HeadRow[], first: number): void {
+  const { line, cells } = rows[first];
   const above = rows.slice(0, first).filter((row) => !isComment(row));
   const wide = above.filter((row) => filled(row) > 1 && !LABEL.test(row.cells[0]));
-  const isList =
-    above.length > MOST_TITLE_LINES && above.filter((row) => filled(row) === 1).length > MOST_TITLE_LINES;
-  if (wide.length < 2 && !isList && above.filter((row) => filled(row) === 1 && hasValue(row)).length < 2)
-    return;
-  const { line } = rows[first];
-  throw ambiguousStart(`The lines above line ${line} could be a title, or a table of their own.`, line, 1);
+  const lone = above.filter((row) => filled(row) === 1);
+  if (wide.length > 1 || lone.length > MOST_TITLE_LINES || lone.filter(hasValue).length > 1)
+    throw ambiguousStart(`The lines above line ${line} could be a title, or a table of their own.`, line, 1);
+  if (wide.length === 1 && new Set(cells.filter(Boolean)).size < filled(rows[first]))
+    throw ambiguousStart(
+      `Line ${wide[0].line} (${wide[0].shown}) could be a title, or a part of the header.`,
+      line,
+      1,
+    );
 }
 
 /** All text above columns of numbers or dates, as a header is. */
@@ -59,6 +63,16 @@ function checkFirstRow([top, ...rest]: HeadRow[], { hasHeader, isAssumed }: Tabl
   const hasNamesBelow = hasHeader && looksLikeNames(next, rest.slice(rest.indexOf(next) + 1));
   if (isComment(top) && (isAssumed || !hasHeader || hasNamesBelow || next !== rest[0])) {
     const cause = `Line ${top.line} (${top.shown}) could be a comment, or belong to the table.`;
+    throw ambiguousStart(cause, next.line, top.line);
+  }
+  const unnamed = top.cells.filter((cell, at) => !cell && rest.some(({ cells }) => cells[at])).length;
+  if (
+    (isAssumed || (hasHeader && !hasValue(next))) &&
+    !hasNamesBelow &&
+    unnamed > 1 &&
+    unnamed >= filled(top)
+  ) {
+    const cause = `Line ${top.line} (${top.shown}) names few of the columns. It could be a title, or a part of the header.`;
     throw ambiguousStart(cause, next.line, top.line);
   }
   if (!hasNamesBelow) return;

@@ -31,6 +31,12 @@ const fitsMost = ({ stats, failures }: TextValues) => stats.values > 0 && stats.
 const hasShortYears = ({ spelling, first = '' }: TextValues) =>
   spelling === USUAL_DATES && SHORT_YEAR.test(first);
 
+/** What OpenSearch reads by itself stays in the document as the file has it. */
+const isIsoText = ({ type }: Leaf, { spelling, isIso }: TextValues) =>
+  spelling === USUAL_DATES && isIso && type.kind === 'string';
+const isMappingFormat = ({ spelling }: TextValues) =>
+  DIGIT_DATES.includes(spelling) && ['epoch_second', 'epoch_millis', 'yyyyMMdd'].includes(spelling.name);
+
 const formatRemedy = ({ path }: Leaf, label: string, pattern?: string): Remedy => ({
   label,
   option: 'dateFormat',
@@ -208,7 +214,7 @@ export async function withChosenTypes(table: Table, asTypes: ReadSettings['asTyp
   const tried = leavesOf(table.columns).flatMap((leaf) => {
     const chosen = asTypes[leaf.address];
     if (chosen === 'number' && isText(leaf)) return { leaf, spellings: [AMOUNTS] };
-    if (chosen !== 'date' || !(isText(leaf) || isNumeric(leaf))) return [];
+    if (!chosen || chosen === 'number' || !(isText(leaf) || isNumeric(leaf))) return [];
     return { leaf, spellings: [...(general ? [general] : []), USUAL_DATES, ...DIGIT_DATES] };
   });
   const sampled = await trySpellings(table, tried, 'sample', opening);
@@ -217,21 +223,17 @@ export async function withChosenTypes(table: Table, asTypes: ReadSettings['asTyp
     // A sample without values says nothing, so all of the column decides.
     if (values[0].stats.values + values[0].failures === 0) return { leaf, spellings };
     const spelling = chooseSpelling(leaf, values, opening);
-    return spelling && !isTakenAsItIs(leaf, values[spellings.findIndex(({ name }) => name === spelling.name)])
-      ? { leaf, spellings: [spelling] }
-      : [];
+    const fitting = values.find((each) => each.spelling.name === spelling?.name);
+    return spelling && fitting && !isIsoText(leaf, fitting) ? { leaf, spellings: [spelling] } : [];
   });
   const found = await trySpellings(table, wanted, 'all', opening);
   const readings = wanted.flatMap(({ leaf }, at) => {
     const spelling = chooseSpelling(leaf, found[at], opening);
     const values = found[at].find((each) => each.spelling === spelling);
-    return values?.first && !isTakenAsItIs(leaf, values) ? required(table, leaf, values, opening) : [];
+    if (!values?.first || isIsoText(leaf, values)) return [];
+    const keepsNumber =
+      asTypes[leaf.address] === 'date' && leaf.type.kind === 'integer' && isMappingFormat(values);
+    return keepsNumber ? [] : required(table, leaf, values, opening);
   });
   return parsedTable(table, readings, opening);
-}
-
-/** OpenSearch reads ISO 8601 and whole milliseconds itself, so the document keeps what the file said. */
-function isTakenAsItIs({ type }: Leaf, { spelling, isIso }: TextValues): boolean {
-  if (spelling === USUAL_DATES) return isIso && type.kind === 'string';
-  return type.kind === 'integer' && DIGIT_DATES.includes(spelling) && spelling.name === 'epoch_millis';
 }
