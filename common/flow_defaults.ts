@@ -1,5 +1,5 @@
 /** What a flow does unless told otherwise. They stand apart from the schema so that the panel can show them. */
-import type { InputFormat, ReadOptions } from './formats';
+import { INPUT_FORMATS, type InputFormat, type ReadOptions } from './formats';
 
 export const FOLDER_DEFAULTS = {
   directory: '',
@@ -16,10 +16,11 @@ export const FOLDER_DEFAULTS = {
 const ENDINGS = {
   parquet: 'parquet',
   avro: 'avro',
-  csv: 'csv(\\.gz)?',
-  tsv: '(tsv|tab)(\\.gz)?',
-  ndjson: '(ndjson|jsonl|json)(\\.gz)?',
-  json: 'json(\\.gz)?',
+  csv: 'csv(\\.gz|\\.zst)?',
+  tsv: '(tsv|tab)(\\.gz|\\.zst)?',
+  ndjson: '(ndjson|jsonl|json)(\\.gz|\\.zst)?',
+  json: 'json(\\.gz|\\.zst)?',
+  xlsx: 'xls[xm]',
 };
 
 /** The file filter that takes the usual names of these formats. */
@@ -29,7 +30,8 @@ export function fileFilterFor(formats: readonly InputFormat[]): string {
 }
 
 /** A folder gives its Parquet files, unless another format is asked for. */
-export const defaultFileFilter = (read?: ReadOptions) => fileFilterFor([read?.format ?? 'parquet']);
+export const defaultFileFilter = ({ format = 'parquet' }: ReadOptions = {}) =>
+  fileFilterFor(format === 'all' ? INPUT_FORMATS : [format]);
 
 export const MERGE_DEFAULTS = { files: 1000, size: '128MB', age: '5m' } as const;
 

@@ -2,7 +2,12 @@
 import type { z } from 'zod';
 import type { readOptions } from './options';
 
-export const INPUT_FORMATS = ['parquet', 'avro', 'csv', 'tsv', 'ndjson', 'json'] as const;
+export const INPUT_FORMATS = ['parquet', 'avro', 'csv', 'tsv', 'ndjson', 'json', 'xlsx'] as const;
+
+/** `all` takes every format from folders, and reads each file as what it is. */
+export const FORMAT_CHOICES = [...INPUT_FORMATS, 'all'] as const;
+
+export const statedFormat = ({ format }: ReadOptions = {}) => (format === 'all' ? undefined : format);
 
 /** The first of each is the default. */
 export const COMPRESSIONS = {
@@ -19,15 +24,16 @@ export const MEDIA_TYPES: Record<InputFormat, string> = {
   tsv: 'text/tab-separated-values',
   ndjson: 'application/x-ndjson',
   json: 'application/json',
+  xlsx: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
 };
 
-/** The ending of a table's name, in any letter case, with `.gz` where it has that. */
-export const TABLE_ENDING = /\.(parquet|avro|csv|tsv|tab|psv|txt|ndjson|jsonl|json)(\.gz)?$/i;
+/** The ending of a table's name, in any letter case, with `.gz` or `.zst` where it has that. */
+export const TABLE_ENDING = /\.(parquet|avro|csv|tsv|tab|psv|txt|ndjson|jsonl|json|xlsx|xlsm)(\.gz|\.zst)?$/i;
 
 /** Unset where the ending says nothing. */
 export function formatByName(name: string): InputFormat | undefined {
   const ending = TABLE_ENDING.exec(name)?.[1].toLowerCase() ?? '';
-  const usual = { tab: 'tsv', psv: 'csv', jsonl: 'ndjson' }[ending] ?? ending;
+  const usual = { tab: 'tsv', psv: 'csv', jsonl: 'ndjson', xlsm: 'xlsx' }[ending] ?? ending;
   return INPUT_FORMATS.find((format) => format === usual);
 }
 

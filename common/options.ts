@@ -1,7 +1,7 @@
 /** What a user may ask of a load. The panel, the API and the command line all speak these schemas. */
 import * as z from 'zod';
 import { dateFormatFault } from './date_format';
-import { INPUT_FORMATS } from './formats';
+import { FORMAT_CHOICES } from './formats';
 
 export const FIELD_TYPES = [
   'keyword',
@@ -80,8 +80,8 @@ const dateFormat = z
 
 /** Each is found from the file unless it is given. Parquet and Avro files describe themselves and need none. */
 export const readOptions = z.strictObject({
-  /** `json` is an array of objects. */
-  format: z.enum(INPUT_FORMATS).optional(),
+  /** `json` is an array of objects. `all` takes every format from folders, and reads each file as what it is. */
+  format: z.enum(FORMAT_CHOICES).optional(),
   /** A label of the WHATWG Encoding Standard, such as `windows-1252`. */
   encoding: z.string().min(1).max(40).optional(),
   delimiter: z.string().length(1).optional(),
@@ -104,6 +104,8 @@ export const readOptions = z.strictObject({
   schema: z.string().max(1000000).optional(),
   /** In a JSON file that is one object: the key of the list that holds the rows, such as `hits.hits`. */
   records: z.string().max(1000).optional(),
+  /** The sheet of a workbook to read. */
+  sheet: z.string().min(1).max(255).optional(),
 });
 
 const source = z.union([

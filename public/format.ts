@@ -8,6 +8,7 @@ export const FORMAT_NAMES: Record<InputFormat | OutputFormat, string> = {
   ndjson: 'NDJSON',
   json: 'JSON',
   avro: 'Avro',
+  xlsx: 'Excel',
   orc: 'ORC',
 };
 

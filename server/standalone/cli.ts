@@ -1,6 +1,6 @@
 /** The command line. Exit 0: every row is in. 1: something was rejected, held, missing or failed. 2: wrong usage. */
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { INPUT_FORMATS } from '../../common/formats';
+import { FORMAT_CHOICES } from '../../common/formats';
 import { OUTPUT_FORMATS } from '../../common/outputs';
 import { Problem } from '../../common/problem';
 import { RUN_STATUSES } from '../../common/report';
@@ -49,7 +49,7 @@ const READING = [
   option(
     '--format <format>',
     "the files' format, and which files a folder gives (default: found from each file; a folder gives Parquet)",
-  ).choices(INPUT_FORMATS),
+  ).choices(FORMAT_CHOICES),
   option('--schema <file>', 'an Avro schema (.avsc) that names and types the columns of delimited text'),
   option('--encoding <name>', 'of text that is not UTF-8, such as windows-1252'),
   option('--delimiter <character>', 'between fields; "tab" for a tab, or a code such as \\x01'),
@@ -65,6 +65,7 @@ const READING = [
   repeatable('--date-format <[column=]pattern>', 'such as dd.MM.yy, epoch_second or epoch_millis'),
   repeatable('--nulls <text>', 'a text that stands for no value, such as NA'),
   option('--records <key>', 'in a JSON file that is one object: the list that holds the rows'),
+  option('--sheet <name>', 'of a workbook that has several'),
 ];
 const DOCUMENTS = [
   ...READING,
@@ -105,7 +106,7 @@ Examples:
 
 const program = new Command('parquet-ingest')
   .description(
-    'Loads Parquet, CSV, JSON and Avro files into OpenSearch: every value exact, every row once, with proof.',
+    'Loads Parquet, CSV, Excel, JSON and Avro files into OpenSearch: every value exact, every row once, with proof.',
   )
   .version(version)
   .addHelpText('after', EXAMPLES)

@@ -14,6 +14,7 @@ test.each([
   ['a header in brackets', 'export', '[id],[name]\n', 'csv'],
   ['Parquet under the name of text', 'export.csv', 'PAR1\x15\0', 'parquet'],
   ['Avro under the name of text', 'export.json', 'Obj\x01\x04', 'avro'],
+  ['a workbook under the name of text', 'export.csv', 'PK\x03\x04', 'xlsx'],
   ['text that starts as Parquet does', 'export', 'PAR1,PAR2\n', 'csv'],
   ['text that starts as ORC does', 'export.csv', 'ORCID,name\n', 'csv'],
   ['text with the mark of tar in its place', 'export.csv', `${'a'.repeat(256)}mustard\n`, 'csv'],
@@ -33,9 +34,9 @@ test("a named delimiter makes text of Hive's files", async () => {
 });
 
 test.each([
-  ['a.xlsx', 'PK\x03\x04', /spreadsheet.*save it as CSV/],
+  ['a.xlsx.gz', gzipSync('PK\x03\x04'), /zip file inside gzip/],
   ['a.csv', latin1('\xd0\xcf\x11\xe0'), /spreadsheet/],
-  ['a.csv.zst', latin1('\x28\xb5\x2f\xfd'), /zstd/],
+  ['a.csv.zst', latin1('\x28\xb5\x2f\xfd'), /zstd stream ends early/],
   ['a.orc', 'ORC\0', /ORC, which can be written/],
   ['a.tgz', gzipSync(`${'a.csv'.padEnd(257, '\0')}ustar`), /tar archive/],
   ['a.parquet.gz', gzipSync('PAR1\x15\0'), /Parquet inside gzip/],

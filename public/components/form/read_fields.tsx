@@ -1,6 +1,6 @@
 /** How files are read, in a load and in a flow. */
 import React from 'react';
-import { INPUT_FORMATS } from '../../../common/formats';
+import { FORMAT_CHOICES } from '../../../common/formats';
 import type { ReadOptions } from '../../../common/formats';
 import { FORMAT_NAMES } from '../../format';
 import { useAction } from '../../hooks/use_action';
@@ -20,7 +20,7 @@ const TAB_AS_TYPED = '\\t';
 
 /** The usual answers. */
 const CHOICES: { [Name in Option]-?: Choices<Name> } = {
-  format: INPUT_FORMATS.map((format) => [format, FORMAT_NAMES[format]]),
+  format: FORMAT_CHOICES.map((format) => [format, format === 'all' ? 'Every format' : FORMAT_NAMES[format]]),
   encoding: [
     ['utf-8', 'Unicode (UTF-8)'],
     ['utf-16le', 'Unicode (UTF-16LE)'],
@@ -76,6 +76,7 @@ const CHOICES: { [Name in Option]-?: Choices<Name> } = {
   skipLines: [],
   nulls: [],
   records: [],
+  sheet: [],
   schema: [],
 };
 
@@ -92,6 +93,7 @@ const LABELS: Record<Option, string> = {
   dateOrder: 'Order of dates',
   dateFormat: 'Date formats',
   records: 'List of rows',
+  sheet: 'Sheet',
   nulls: 'Texts for no value',
   schema: 'Avro schema',
 };
@@ -188,6 +190,15 @@ export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Op
         <TextField
           label={label}
           help="Its key, in a JSON file that is one object."
+          placeholder={DETECT}
+          {...member(option)}
+        />
+      );
+    case 'sheet':
+      return (
+        <TextField
+          label={label}
+          help="Its name, in a workbook that has several."
           placeholder={DETECT}
           {...member(option)}
         />

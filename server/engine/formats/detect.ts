@@ -1,17 +1,26 @@
 /** Tells a file's format from its first bytes, the user's word and its name, in that order. */
 import { constants, gunzipSync } from 'zlib';
-import { formatByName, type InputFormat } from '../../../common/formats';
+import { formatByName, statedFormat, type InputFormat } from '../../../common/formats';
 import { Problem } from '../../../common/problem';
 import type { ByteSource } from '../stores/store';
+import { compressionOf, zstdChunks } from './codecs/streams';
 import type { Opening } from './format';
 
 const HEAD_BYTES = 1024;
-const GZIP = '\x1f\x8b';
+
+/** Formats that their first bytes give away. */
+const SIGNED: Array<[magic: string, format: InputFormat, name: string]> = [
+  ['PAR1', 'parquet', 'Parquet'],
+  ['PARE', 'parquet', 'Parquet'],
+  ['Obj\x01', 'avro', 'Avro'],
+  ['PK\x03\x04', 'xlsx', 'a zip file'],
+];
 
 const UNREAD: Array<[magic: string, what: string]> = [
-  ['PK\x03\x04', 'a zip archive or a spreadsheet. Unpack it, or save it as CSV'],
-  ['\xd0\xcf\x11\xe0', 'a spreadsheet or an Office document. Save it as CSV'],
-  ['\x28\xb5\x2f\xfd', 'compressed with zstd. Unpack it, or use gzip'],
+  [
+    '\xd0\xcf\x11\xe0',
+    'an old .xls spreadsheet, or an Office file with a password. Save it as .xlsx without one',
+  ],
   ['\xfd7zXZ', 'compressed with xz. Unpack it, or use gzip'],
   ['BZh91AY&SY', 'compressed with bzip2. Unpack it, or use gzip'],
   ['%PDF-', 'a PDF document'],
@@ -21,7 +30,12 @@ const UNREAD: Array<[magic: string, what: string]> = [
 const isBinary = (head: string) =>
   !/^(\xff\xfe|\xfe\xff)/.test(head) && [...head].some((character) => character < '\t');
 
-function inflated(head: Buffer): string {
+async function zstdHead(source: ByteSource): Promise<string> {
+  for await (const [chunk] of zstdChunks(source)) return chunk.toString('latin1', 0, HEAD_BYTES);
+  return '';
+}
+
+function gzipHead(head: Buffer): string {
   try {
     return gunzipSync(head, { finishFlush: constants.Z_SYNC_FLUSH }).toString('latin1', 0, HEAD_BYTES);
   } catch {
@@ -30,15 +44,21 @@ function inflated(head: Buffer): string {
 }
 
 export async function detectFormat(source: ByteSource, { name, options }: Opening): Promise<InputFormat> {
-  // The name is a promise. Its reader says best what is wrong with a file that does not keep it.
-  if (/\.parquet$/i.test(name) && (options.format ?? 'parquet') === 'parquet') return 'parquet';
+  const given = statedFormat(options);
+  // Trust the extension, so that a damaged file gets that format's error.
+  if (/\.parquet$/i.test(name) && (given ?? 'parquet') === 'parquet') return 'parquet';
 
   const bytes = Buffer.from(await source.read(0, Math.min(HEAD_BYTES, source.size)));
-  const zipped = bytes.toString('latin1').startsWith(GZIP);
-  const head = zipped ? inflated(bytes) : bytes.toString('latin1');
+  const compression = compressionOf(bytes);
+  const head =
+    compression === 'zstd'
+      ? await zstdHead(source)
+      : compression
+        ? gzipHead(bytes)
+        : bytes.toString('latin1');
   const binary = isBinary(head);
-  const own = binary && (/^PAR[1E]/.test(head) ? 'parquet' : head.startsWith('Obj\x01') && 'avro');
-  if (own && zipped) throw unread(`${own === 'avro' ? 'Avro' : 'Parquet'} inside gzip. Unpack it first`);
+  const [, own, called] = (binary && SIGNED.find(([magic]) => head.startsWith(magic))) || [];
+  if (own && compression) throw unread(`${called} inside ${compression}. Unpack it first`);
   if (own) return own;
 
   if (binary && head.startsWith('ORC')) throw unread('ORC, which can be written but not read');
@@ -46,7 +66,7 @@ export async function detectFormat(source: ByteSource, { name, options }: Openin
   const other = UNREAD.find(([magic]) => head.startsWith(magic));
   if (other) throw unread(other[1]);
 
-  const stated = options.format ?? formatByName(name);
+  const stated = given ?? formatByName(name);
   if (stated) return stated;
   if (source.size === 0) throw unread('empty');
   if (binary && !options.encoding && !options.delimiter) throw unread('not Parquet, Avro or text');

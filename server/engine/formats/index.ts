@@ -10,6 +10,7 @@ const FORMATS: Record<InputFormat, () => Promise<Format>> = {
   json: async () => (await import('./json/table')).json,
   parquet: async () => (await import('./parquet/table')).parquet(),
   csv: async () => (await import('./delimited')).delimited,
+  xlsx: async () => (await import('./xlsx')).xlsx,
   tsv: async () => (await import('./delimited')).delimited,
 };
 

@@ -1,6 +1,6 @@
 /** Joins text files line by line, where that gives a file of the same kind. */
 import { createHash } from 'crypto';
-import { formatByName } from '../../../common/formats';
+import { formatByName, statedFormat } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import { detectFormat } from '../formats/detect';
@@ -23,7 +23,7 @@ const unmergeable = (what: string, advice = 'Give the destination a format.') =>
 async function startOf(file: OpenFile, limits: Limits) {
   const text = await Text.open(file, { options: {}, limits });
   try {
-    if (!text.seekable) throw unmergeable('gzip or UTF-16');
+    if (!text.seekable) throw unmergeable('gzip, zstd or UTF-16');
     return { bomBytes: text.offset, start: (await text.peek(HEAD_BYTES)).toString('latin1') };
   } finally {
     await text.close();
@@ -38,6 +38,7 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   if (start === '') return lines;
   const format = await detectFormat(file, { name, options, limits });
   if (format === 'parquet' || format === 'avro') throw unmergeable(format === 'avro' ? 'Avro' : 'Parquet');
+  if (format === 'xlsx') throw unmergeable('a workbook or a zip archive');
   if (format === 'json' || format === 'ndjson') {
     if (/^\s*\[/.test(start)) throw unmergeable('a JSON array');
     if (/^\s*\{\s*[\r\n]/.test(start)) throw unmergeable('JSON that is spread over lines');
@@ -46,7 +47,7 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   if (/^\s*<(\?xml|!doctype|html)/i.test(start)) throw unmergeable('XML or HTML', 'Leave out merge.');
   // Any text passes for CSV, and the first line of a log must not be dropped as a header.
   const isTable =
-    formatByName(name) ?? options.format ?? options.schema ?? options.delimiter ?? options.header;
+    formatByName(name) ?? statedFormat(options) ?? options.schema ?? options.delimiter ?? options.header;
   if (!isTable) return lines;
 
   const { table } = await openPart(file, part, limits);

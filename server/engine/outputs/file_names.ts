@@ -1,7 +1,7 @@
 import { TABLE_ENDING } from '../../../common/formats';
 import type { Output } from '../../../common/outputs';
 
-const ANY_ENDING = /(?<=.)\.\w+(\.gz)?$/;
+const ANY_ENDING = /(?<=.)\.\w+(\.gz|\.zst)?$/;
 
 /** A file's name in the output format. `mark` goes before its ending. */
 export function nameAs({ format, compression }: Output, name: string, mark = ''): string {

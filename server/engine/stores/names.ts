@@ -11,7 +11,8 @@ const BARE = /^[^.]+(\.c\d+|_data\.\d+\.?)?$/;
 /** `part-00000`, `data_0`, `000000_0`, or a random id. */
 const GENERATED = /^(part|data|chunk)[-_.]?\d|^\d+[_.]|^[\da-f]{8}[-\da-f]{8}/i;
 
-export const isHidden: NameTest = (name) => name.startsWith('.') || name.startsWith('_');
+/** `~$` starts the lock file of a workbook that is open. */
+export const isHidden: NameTest = (name) => /^([._]|~\$)/.test(name);
 export const isParquet: NameTest = (name) => /\.parquet$/i.test(name);
 export const isPartition: NameTest = (name) => name.indexOf('=') > 0 && !isHidden(name);
 

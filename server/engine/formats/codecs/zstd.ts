@@ -9,11 +9,11 @@ export interface Zstd {
 }
 
 /** From RFC 8878. */
-const MAGIC = 0xfd2fb528;
-const SKIPPABLE_MAGIC = 0x184d2a50;
+export const MAGIC = 0xfd2fb528;
+export const SKIPPABLE_MAGIC = 0x184d2a50;
 const MAX_BLOCK_BYTES = 128 * 1024;
-const RLE_BLOCK = 1;
-const CHECKSUM_BYTES = 4;
+export const RLE_BLOCK = 1;
+export const CHECKSUM_BYTES = 4;
 
 interface Frame {
   bytes: Uint8Array;

@@ -1,22 +1,19 @@
 /** A file as UTF-8 bytes, whatever its compression and encoding, and without its byte order mark. */
-import { pipeline } from 'stream';
-import { createGunzip } from 'zlib';
 import type { ReadOptions } from '../../../../common/formats';
+import type { Limits } from '../../../../common/limits';
 import { bufferOf } from '../../basics/bytes';
 import { keepAlive } from '../../basics/keep_alive';
 import { release } from '../../basics/release';
+import { checkInflation } from '../../stores/inflation';
 import type { ByteSource } from '../../stores/store';
+import { compressionOf, gzipChunks, type Inflating, zstdChunks } from '../codecs/streams';
 import { refusal } from '../damage';
 import type { Opening } from '../format';
 import { AmbiguousInput } from '../ambiguous_input';
 
 const FIRST_READ_BYTES = 128 * 1024;
 const READ_BYTES = 1024 * 1024;
-const INFLATE_BYTES = 256 * 1024;
-/** Up to here a gzip may be as dense as it likes. */
-const HARMLESS_BYTES = 256 * 1024 * 1024;
 
-const GZIP = Buffer.of(0x1f, 0x8b);
 const BYTE_ORDER_MARKS = {
   'utf-8': Buffer.of(0xef, 0xbb, 0xbf),
   'utf-16le': Buffer.of(0xff, 0xfe),
@@ -40,7 +37,7 @@ export class Text {
   private fileBytesUsed = 0;
   /** True where `offset` is a position in the file itself, so that skipping costs nothing. */
   seekable = true;
-  private gzipped = false;
+  private compressed = false;
 
   private constructor(private readonly source: ByteSource) {
     this.chunks = this.fileChunks(0);
@@ -48,8 +45,12 @@ export class Text {
 
   static async open(source: ByteSource, { options, limits }: Pick<Opening, 'options' | 'limits'>) {
     const text = new Text(source);
-    text.gzipped = await text.startsWith(GZIP);
-    if (text.gzipped) text.convert((chunks) => text.inflated(chunks, limits.gzipRatio));
+    const compression = compressionOf(await text.peek(4));
+    text.compressed = compression !== undefined;
+    if (compression)
+      text.convert((chunks) =>
+        text.bounded(compression === 'gzip' ? gzipChunks(chunks) : zstdChunks(source), limits),
+      );
     let marked: string | undefined;
     for (const [encoding, mark] of Object.entries(BYTE_ORDER_MARKS)) {
       if (marked || !(await text.startsWith(mark))) continue;
@@ -126,27 +127,17 @@ export class Text {
     for (let at = start, most = FIRST_READ_BYTES; at < source.size; most = READ_BYTES) {
       const chunk = bufferOf(await source.read(at, Math.min(most, source.size - at)));
       at += chunk.length;
-      if (!this.gzipped) this.fileBytesUsed = at;
+      if (!this.compressed) this.fileBytesUsed = at;
       yield chunk;
     }
   }
 
-  private async *inflated(chunks: AsyncIterable<Buffer>, mostRatio: number): AsyncGenerator<Buffer> {
-    const gunzip = createGunzip({ chunkSize: INFLATE_BYTES });
+  private async *bounded(chunks: Inflating, limits: Limits): AsyncGenerator<Buffer> {
     let inflatedBytes = 0;
-    try {
-      // An error on either side comes out of the loop.
-      for await (const chunk of pipeline(chunks, gunzip, () => {}) as AsyncIterable<Buffer>) {
-        this.fileBytesUsed = gunzip.bytesWritten;
-        inflatedBytes += chunk.length;
-        if (inflatedBytes > Math.max(HARMLESS_BYTES, mostRatio * gunzip.bytesWritten))
-          throw refusal(`The file inflates to over ${mostRatio} times its size (limits.gzipRatio).`);
-        yield chunk;
-      }
-    } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      if (code === 'Z_BUF_ERROR') throw refusal('The file is incomplete: its gzip stream ends early.');
-      throw code?.startsWith('Z_') ? refusal(`The file's gzip stream is damaged: ${message}.`) : error;
+    for await (const [chunk, usedBytes] of chunks) {
+      this.fileBytesUsed = usedBytes;
+      checkInflation(usedBytes, (inflatedBytes += chunk.length), limits);
+      yield chunk;
     }
   }
 }
