@@ -25,11 +25,12 @@ export const record = (types, name = 'Row') => ({
 });
 
 /** Each block is its count of rows and its bytes. */
-export function container(schema, blocks, codec = 'null'): Buffer {
+export function container(schema, blocks, codec = 'null', metadata = {}): Buffer {
   const sync = Buffer.alloc(16, 'sync');
   const header = encoded(
     Buffer.from('Obj\x01'),
-    2,
+    2 + Object.keys(metadata).length,
+    ...Object.entries(metadata).flat(),
     'avro.schema',
     JSON.stringify(schema),
     'avro.codec',

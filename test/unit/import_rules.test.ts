@@ -45,14 +45,14 @@ describe('layers', () => {
 describe('no-cycles', () => {
   test('names the files of a cycle, also one of types', () => {
     expect(
-      lint('no-cycles', 'server/engine/basics/calendar.ts', "import type { A } from './exact';"),
+      lint('no-cycles', 'server/engine/basics/calendar.ts', "import type { A } from './int64';"),
     ).toEqual([
-      'Import cycle: server/engine/basics/calendar.ts > server/engine/basics/exact.ts > server/engine/basics/calendar.ts',
+      'Import cycle: server/engine/basics/calendar.ts > server/engine/basics/int64.ts > server/engine/basics/calendar.ts',
     ]);
   });
 
   test('allows an import that does not lead back', () => {
-    expect(lint('no-cycles', 'server/engine/basics/exact.ts', "import { a } from './calendar';")).toEqual([]);
+    expect(lint('no-cycles', 'server/engine/basics/int64.ts', "import { a } from './calendar';")).toEqual([]);
   });
 });
 

@@ -40,9 +40,9 @@ interface Prepared {
 }
 
 const UNQUOTED = ['boolean', 'integer', 'float', 'decimal', 'duration'];
-const NO_LAYOUT: OutputSchema = { columns: [], named: [] };
+const NO_SCHEMA: OutputSchema = { columns: [], named: [] };
 
-/** Planning notes on parts how they are read, which must not reach another destination of the same file. */
+/** Planning changes `part.read`, so each destination of a file plans on its own copy. */
 export const copyOf = (entry: Entry, options?: Conversion['read']): Entry => ({
   ...entry,
   parts: entry.parts.map((part) => ({ ...part, read: { options, ...part.read } })),
@@ -79,7 +79,7 @@ async function prepareColumns(entries: Entry[], conversion: Conversion): Promise
   const opened = await openAll(entries, conversion);
   const members = [...opened.keys()].map((planned) => ({ planned, fields: [] }));
   const schema = mergedSchema([...opened.values()].flat());
-  if (members.some(({ planned }) => planned.problem)) return { members, layout: NO_LAYOUT, partitionBy: [] };
+  if (members.some(({ planned }) => planned.problem)) return { members, layout: NO_SCHEMA, partitionBy: [] };
 
   const overrides = new Map(Object.entries(conversion.options?.fields ?? {}));
   const keys = new Set(keysOf(schema).values());
@@ -96,7 +96,7 @@ async function prepareColumns(entries: Entry[], conversion: Conversion): Promise
 
 async function prepareDocuments(entries: Entry[], conversion: Conversion): Promise<Prepared> {
   const { output, read, options, thread, limits, signal } = conversion;
-  const prepared: Prepared = { members: [], layout: NO_LAYOUT, partitionBy: [] };
+  const prepared: Prepared = { members: [], layout: NO_SCHEMA, partitionBy: [] };
   const request = { sources: [], options };
   const groups = await planEntries({
     entries: entries.map((entry) => copyOf(entry, read)),
@@ -134,19 +134,19 @@ async function prepare(entries: Entry[], conversion: Conversion): Promise<Prepar
   if (format === 'ndjson') return prepareDocuments(entries, conversion);
   if (format !== 'original') return prepareColumns(entries, conversion);
   const members = entries.map((entry) => ({ planned: unplanned(entry), fields: [] }));
-  return { members, layout: NO_LAYOUT, partitionBy: [] };
+  return { members, layout: NO_SCHEMA, partitionBy: [] };
 }
 
-/** A line for each entry. Where one has a `reason`, what `write` was given is not whole. */
+/** Returns a report for each entry. If any has a `reason`, the output given to `write` is incomplete. */
 export async function convert(
   entries: Entry[],
   conversion: Conversion,
-  write: (outflow: OutputChunk) => Promise<void>,
+  write: (chunk: OutputChunk) => Promise<void>,
 ): Promise<Converted[]> {
   const { output, limits } = conversion;
   const { members, ...shape } = await prepare(entries, conversion);
-  const lines = members.map((member) => ({ ...member, tally: new Tally() }));
-  const files = lines.flatMap((line) =>
+  const tallied = members.map((member) => ({ ...member, tally: new Tally() }));
+  const files = tallied.flatMap((line) =>
     line.planned.entry.parts.map((part) => ({ ...line, owner: line.planned, part })),
   );
   if (!members.some(({ planned }) => planned.problem)) {
@@ -155,7 +155,7 @@ export async function convert(
     const failure = await runJob(job, conversion, write, (found) => count(found, files[found.input].tally));
     if (failure) blame(files[failure.input], failure.message);
   }
-  return lines.map(({ planned: { entry, problem, diagnostic, notices }, tally }) => {
+  return tallied.map(({ planned: { entry, problem, diagnostic, notices }, tally }) => {
     const { rows, filtered, rejected } = tally.counts;
     const counts = { rows, written: rows - filtered - rejected, filtered, rejected };
     const bytes = sum(entry.parts, (part) => part.bytes);
@@ -179,24 +179,25 @@ function count({ rows, filtered, refused, notes }: Findings, tally: Tally): void
   tally.note(notes);
 }
 
-/** The worker is a step ahead of `write`. Gives what stopped it, unless that is a store which may come back. */
+/** The worker runs one step ahead of `write`. Returns the failure that stopped it, but throws a store's outage. */
 async function runJob(
   job: ConvertJob,
   { thread, signal }: Conversion,
-  write: (outflow: OutputChunk) => Promise<void>,
-  hear: (findings: Findings) => void,
+  write: (chunk: OutputChunk) => Promise<void>,
+  onFindings: (findings: Findings) => void,
 ): Promise<{ input: number; message: string } | undefined> {
-  const ask = (start?: ConvertJob) => thread.call('convert', start).catch((crash: Problem) => ({ crash }));
+  const nextStep = (start?: ConvertJob) =>
+    thread.call('convert', start).catch((crash: Problem) => ({ crash }));
   try {
-    for (let pending = ask(job), input = 0; ;) {
+    for (let pending = nextStep(job), input = 0; ;) {
       const step = await pending;
       signal?.throwIfAborted();
       if ('crash' in step) return { input, message: step.crash.message };
       const { outflows, findings, problem, done } = step;
       input = step.input;
-      if (!done && !problem) pending = ask();
-      findings.forEach(hear);
-      for (const outflow of outflows) await write(outflow);
+      if (!done && !problem) pending = nextStep();
+      findings.forEach(onFindings);
+      for (const chunk of outflows) await write(chunk);
       if (problem?.kind === 'unavailable') throw new Problem(problem.kind, problem.message);
       if (done || problem) return problem && { input, message: problem.message };
     }

@@ -15,7 +15,7 @@ import { TimeParts } from '../../basics/int64';
 import { copyWords, out } from '../output';
 import type { Context, Write, Writer } from '../writer';
 import { POWERS_OF_TEN, putAscii, putPadded, putQuad, putWhole } from './digits';
-import { Zone } from './zones';
+import { Zone } from '../../basics/zones';
 
 const MAX_LENGTH = 64;
 const LETTER_T = 0x54;

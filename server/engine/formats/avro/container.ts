@@ -6,6 +6,7 @@ import type { ByteSource } from '../../stores/store';
 import { Truncated } from '../cursor';
 import { check, located, refusal } from '../damage';
 import { PARTITION_NOTE } from '../partition_types';
+import { SPARK_KEYS } from '../spark_calendar';
 import { blockTooLarge } from './codecs';
 import { AvroCursor } from './cursor';
 
@@ -17,10 +18,13 @@ const FIRST_READ_BYTES = 64 * 1024;
 /** Reading this much costs a remote store about as long as one more request does. */
 const READ_BYTES = 4 * 1024 * 1024;
 
+const KEYS = ['avro.schema', 'avro.codec', PARTITION_NOTE, ...Object.values(SPARK_KEYS)];
+
 export interface Header {
   schema: string;
   codec: string;
-  partitionNote?: string;
+  /** Only the `KEYS`. */
+  metadata: Map<string, string>;
   sync: Buffer;
   /** Where the first block starts. */
   end: number;
@@ -43,18 +47,16 @@ export async function readHeader(source: ByteSource, { footerBytes }: Limits): P
 function parseHeader(bytes: Buffer): Header {
   const input = new AvroCursor(bytes, MAGIC.length);
   const text = () => bytes.toString('utf8', input.span(), input.at);
-  let [schema, codec] = ['', 'null'];
-  let partitionNote;
+  const metadata = new Map<string, string>();
   for (let left = input.items(); left > 0; left = left - 1 || input.items()) {
     const key = text();
-    if (key === 'avro.schema') schema = text();
-    else if (key === 'avro.codec') codec = text();
-    else if (key === PARTITION_NOTE) partitionNote = text();
+    if (KEYS.includes(key)) metadata.set(key, text());
     else input.span();
   }
+  const [schema, codec] = [metadata.get('avro.schema') ?? '', metadata.get('avro.codec') ?? 'null'];
   check(schema !== '', 'it has no schema');
   const sync = Buffer.from(bytes.subarray(input.skip(SYNC_BYTES), input.at));
-  return { schema, codec, partitionNote, sync, end: input.at };
+  return { schema, codec, metadata, sync, end: input.at };
 }
 
 export interface Block {

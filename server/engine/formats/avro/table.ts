@@ -4,7 +4,9 @@ import { check, Damage, located } from '../damage';
 import type { Batch } from '../../columns/batch';
 import type { Format, Opening, Table } from '../format';
 import { remembered, type Weighed } from '../memory';
+import { PARTITION_NOTE } from '../partition_types';
 import { spread } from '../sampling';
+import { withSparkCalendar } from '../spark_calendar';
 import { blockDecompressor } from './codecs';
 import { Blocks, placeOf, readHeader, type Header } from './container';
 import { RowDecoder } from './decoder';
@@ -101,14 +103,15 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
     if (decoder.rows.length > 0) yield decoder.rows.finish();
   }
 
-  return {
+  const table: Table = {
     columns: columnsOf(fields),
     rows,
-    partitionNote: header.partitionNote,
+    partitionNote: header.metadata.get(PARTITION_NOTE),
     ...(partial && { partial }),
     batches: ({ columns, from = 0, to = rows } = {}) => read([[from, Math.min(to, seenRows)]], columns),
     sample: (wanted, columns) => read(spread(seenRows, wanted), columns),
   };
+  return withSparkCalendar(table, (key) => header.metadata.get(key));
 }
 
 export const avro: Format = { open };

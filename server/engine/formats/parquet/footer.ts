@@ -20,7 +20,7 @@ export interface Footer {
   schema: Iterable<Struct>;
   groups: RowGroup[];
   rows: number;
-  /** The file's key-value metadata. */
+  /** The file's key-value metadata. A key with no value gives the empty string. */
   note(key: string): string | undefined;
 }
 
@@ -75,8 +75,9 @@ export async function readFooter(file: ByteSource, limits: Limits): Promise<Foot
   const total = metadata.count(3, 'the row count') || rows;
   check(total === rows, `it counts ${total} rows, but its row groups count ${rows}`);
 
-  const notes = new Map(Array.from(metadata.structs(5), (note) => [note.text(1), note]));
-  return { source, schema: metadata.structs(2), groups, rows, note: (key) => notes.get(key)?.text(2) };
+  const notes = new Map(Array.from(metadata.structs(5), (pair) => [pair.text(1), pair]));
+  const note = (key: string) => notes.get(key) && (notes.get(key)?.text(2) ?? '');
+  return { source, schema: metadata.structs(2), groups, rows, note };
 }
 
 async function expectMagic(source: ByteSource): Promise<void> {

@@ -6,6 +6,7 @@ import type { ByteSource } from '../../stores/store';
 import { check, located } from '../damage';
 import type { Format, Opening, Selection, Table } from '../format';
 import { PARTITION_NOTE } from '../partition_types';
+import { withSparkCalendar } from '../spark_calendar';
 import { applyArrowTypes } from './arrow_types';
 import { BUDGET, type Budget } from './budget';
 import { applyDeclaredSchema } from './declared_schema';
@@ -38,7 +39,7 @@ async function open(file: ByteSource, { limits, declared }: Opening, budget: Bud
     return { source, limits, budget, leaves, shapes: chosen, effort: { bytes: 0 } };
   }
 
-  return {
+  const table: Table = {
     columns: shapes.map((shape) => columnOf(shape, statistics.fitsLong)),
     rows,
     partitionNote: footer.note(PARTITION_NOTE),
@@ -49,4 +50,5 @@ async function open(file: ByteSource, { limits, declared }: Opening, budget: Bud
       yield* sampleOf(groups, rows, wanted, scanOf(columns));
     },
   };
+  return withSparkCalendar(table, footer.note);
 }

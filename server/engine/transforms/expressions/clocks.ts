@@ -1,6 +1,6 @@
 /** Time zones by the names that Java takes: `Europe/London`, `UTC`, `GMT+2`, `-05:00`. */
 import { DAY_SECONDS } from '../../basics/calendar';
-import { Zone } from '../../documents/values/zones';
+import { Zone } from '../../basics/zones';
 import { cached, quoted, spend } from './limits';
 
 /** Times are in milliseconds, offsets in seconds. */

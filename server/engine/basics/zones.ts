@@ -1,5 +1,5 @@
 /** The offsets of named time zones. Asking `Intl` is slow, so it is asked about days and not about values. */
-import { DAY_SECONDS, ERA_DAYS } from '../../basics/calendar';
+import { DAY_SECONDS, ERA_DAYS } from './calendar';
 
 /** No zone changed its clocks before 1800, and from 2200 on each follows one yearly rule. */
 const FIRST_DAY = Date.UTC(1800, 0) / 1000 / DAY_SECONDS;
