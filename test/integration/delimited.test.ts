@@ -32,7 +32,7 @@ test('a gzipped export stops for its dates, then loads once, but for its ragged 
     join(newFolder(), 'visits.csv.gz'),
     gzipSync('day;cost\r\n01/02/2024;1,5\r\n03/04/2024\r\n'),
   );
-  expect((await load(index, path)).file.reason).toMatch(/Line 2 has "01\/02\/2024".*--date-order/);
+  expect((await load(index, path)).file.reason).toMatch(/Line 2 has "01\/02\/2024".*dateOrder/);
 
   const { code, file } = await load(index, path, '--date-order', 'dmy');
   expect([code, file]).toMatchObject([1, { rows: 2, created: 1, rejected: 1, reasons: [{ lines: [3] }] }]);

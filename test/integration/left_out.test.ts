@@ -8,6 +8,7 @@ import { cli, LEDGER } from '../support/cli';
 import { eventually, flowFile, QUICK, saveFlow } from '../support/flows';
 import { hosts } from '../support/hosts';
 import { ask, askText, newFolder, newName, parquet, put } from '../support/loading';
+import { workbook } from '../support/xlsx';
 
 const MARKER = 'ZEBRA';
 const KEY = 'a key that must not be stored anywhere';
@@ -56,11 +57,12 @@ const FILES = {
   'rows.parquet': readFileSync(
     parquet(Object.fromEntries(NAMES.map((name) => [name, ROWS.map((row) => row[name])]))),
   ),
+  'rows.xlsx': workbook({ Sheet: [[`For ${MARKER}`], [], NAMES, ...ROWS.map(Object.values)] }),
   // These fail as a whole, with messages that would quote them.
   'broken.json': `[${lines[0]},{"pin":"${MARKER}" 5}]`,
   'headless.csv': `1,2,${MARKER}\n3,4,x\n`,
 };
-const READABLE = 7;
+const READABLE = Object.keys(FILES).length - 2;
 
 function planted() {
   const folder = newFolder();
@@ -108,7 +110,7 @@ test('--exclude, on the command line', async () => {
   const { run, files } = loaded.json;
   expect(files.filter(({ created }) => created > 0)).toHaveLength(READABLE);
   const rejected = await cli(['rejected', run]);
-  expect(rejected.stdout).toMatch(/"line":7/);
+  expect(rejected.stdout).toMatch(/"line":8/);
   expect(rejected.stdout).toMatch(/"ip":"none"/);
   const seen = [loaded, rejected];
   for (const command of [
@@ -185,7 +187,7 @@ describe.each(hosts)('$name', ({ start }) => {
     const { run } = await call('startRun', load);
     await eventually(
       () => call('getRun', { run }),
-      ({ finishedAt }) => expect(finishedAt).toBeDefined(),
+      ({ endedAt }) => expect(endedAt).toBeDefined(),
     );
     expectNone([preview, await aboutRuns(), await contentOf(index)]);
   });

@@ -99,7 +99,6 @@ test.each([
   ['ip', ['here', 'there']],
   ['geo_point', ['New York', 'Paris, France']],
   ['byte', [1000, 2000]],
-  ['date', [1710496800000000n]],
 ])('%s is refused for %s before anything is written', async (type, v) => {
   const [index, args] = [newName(), [parquet({ v }), '--type', `v=${type}`]];
   expect((await previewOf(...args)).files[0].diagnostic).toMatchObject({

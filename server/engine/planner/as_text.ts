@@ -77,11 +77,19 @@ export function wantedAsTypes(
 export function wantedAsText(schemas: Column[][], options: PlanOptions, target: Target): string[] {
   const guessed = new Set<string>();
   const wanted = new Set<string>();
+  const named = [...Object.keys(options.fields ?? {}), options.id ?? []].flat();
   const inferring = schemas.filter((schema) => schema.some(({ inferred }) => inferred));
   for (const column of withMappings(inferring, options, target)) {
     const { type, inferred, reformatted, address, key, chosen, readsIso } = column;
     if (!inferred || ['null', 'json'].includes(type.kind)) continue;
     const isId = key === options.id;
+    // The keys of an object can be data too, and must not become a plan's fields.
+    if (
+      membersOf(type) &&
+      options.fields?.[key]?.include === false &&
+      !named.some((other) => other.startsWith(`${key}.`))
+    )
+      wanted.add(address);
     if (reformatted && (isId || !readsIso || options.pipeline)) wanted.add(address);
     if (chosen !== undefined && TYPED_FIELD.test(chosen)) continue;
     guessed.add(address);

@@ -2,7 +2,8 @@ import { createHmac } from 'crypto';
 import { join } from 'path';
 import { inProject } from '../../../scripts/lib/project';
 import { Thread } from '../../../server/engine/worker/pool';
-import { limits } from '../../support/planning';
+import { container, encoded, record } from '../../support/avro';
+import { limits, planOne } from '../../support/planning';
 import { folderWith } from '../stores/folders';
 import { documentsOf, entryOf, processorsWith, scope, step, through } from './support';
 
@@ -128,4 +129,17 @@ test('an option that only a dropped column needs is still part of the ids', asyn
   const done = await processors.apply([step('drop_columns', { columns: ['born'] })], entry, scope());
   await documentsOf(done.entry);
   expect(done.entry.parts[0].read.identityOptions).toEqual({ dateOrder: 'dmy' });
+});
+
+test("a dropped member's bad value costs no row", async () => {
+  const schema = record({ cust: record({ id: { type: 'string', logicalType: 'uuid' }, n: 'long' }, 'Cust') });
+  const file = fileOf('rows.avro', container(schema, [[1, encoded('no uuid', 5)]]));
+  expect(await rowsOf(file, step('drop_columns', { columns: ['cust.id'] }))).toEqual([{ cust: { n: 5 } }]);
+});
+
+test("an excluded object's keys are in no plan and no notice", async () => {
+  const file = json({ n: 1, kin: { 'Ann Lee': 5 } }, { n: 2, kin: { 'Ann Lee': 'x' } });
+  const { plan, entries, fileProblems } = await planOne([file], { fields: { kin: { include: false } } });
+  expect(fileProblems).toEqual([undefined]);
+  expect(JSON.stringify([plan, entries])).not.toContain('Ann');
 });

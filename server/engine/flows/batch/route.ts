@@ -61,9 +61,20 @@ export async function rowsIn(
   { withThread, config }: FlowTools,
   signal?: AbortSignal,
 ): Promise<Array<number | undefined>> {
-  for (const part of entries.flatMap(({ parts }) => parts)) part.read = { ...part.read, options: flow.read };
-  const planned = entries.map((entry): PlannedEntry => ({ entry, partRows: [], problem: entry.problem }));
+  // Counting needs no column, so one that a later step drops cannot stand in its way.
+  const processing = { edits: [{ kind: 'select' as const, columns: [] }] };
+  const planned = entries.map((entry): PlannedEntry => {
+    const parts = entry.parts.map((part) => ({
+      ...part,
+      processing,
+      read: { ...part.read, options: flow.read },
+    }));
+    return { entry: { ...entry, parts }, partRows: [], problem: entry.problem };
+  });
   await withThread((thread) => new Inspector(thread, config.limits, signal).open(planned));
+  entries.forEach(({ parts }, n) =>
+    parts.forEach((part, at) => (part.read = planned[n].entry.parts[at].read)),
+  );
   return planned.map(({ partRows, problem }) => (problem ? undefined : sum(partRows, (rows) => rows)));
 }
 

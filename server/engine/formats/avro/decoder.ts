@@ -24,7 +24,13 @@ export class RowDecoder {
   readonly skipRow: Step;
   private readonly readRow: Step;
 
-  constructor(fields: AvroField[], chosen: number[], limits: Limits) {
+  /** `omitted` are the paths of members that the user leaves out, whose bad values cost no row. */
+  constructor(
+    fields: AvroField[],
+    chosen: number[],
+    limits: Limits,
+    private readonly omitted: Set<string>,
+  ) {
     const skippers = fields.map(({ shape }) => skipperOf(shape));
     const readers = new Map(chosen.map((at) => [at, this.readerOf(fields[at].shape, fields[at].name)]));
     this.rows = new Rows(new StructBuilder([...readers.values()].map(({ builder }) => builder)), limits);
@@ -71,7 +77,8 @@ export class RowDecoder {
       }
       default: {
         const builder = shape.type.kind === 'decimal' ? new BytesBuilder() : builderFor(shape.type);
-        return { builder, read: leafInto(builder, shape, path) };
+        const read = leafInto(builder, shape, path);
+        return { builder, read: this.omitted.has(path) ? nullIfBad(read, builder) : read };
       }
     }
   }
@@ -122,6 +129,17 @@ export class RowDecoder {
 function structOf(members: Reader[]): Reader {
   const builder = new StructBuilder(members.map((member) => member.builder));
   return { builder, read: sequence([...members.map((member) => member.read), () => builder.close()]) };
+}
+
+function nullIfBad(read: Step, builder: Builder): Step {
+  return (input) => {
+    try {
+      read(input);
+    } catch (thrown) {
+      if (!(thrown instanceof BadRow)) throw thrown;
+      builder.addNull();
+    }
+  };
 }
 
 function spanInto(builder: BytesBuilder): Step {

@@ -9,6 +9,7 @@ import { spread } from '../sampling';
 import { withSparkCalendar } from '../spark_calendar';
 import { blockDecompressor } from './codecs';
 import { Blocks, placeOf, readHeader, type Header } from './container';
+import { keysOf } from '../../columns/schema';
 import { RowDecoder } from './decoder';
 import { AvroCursor } from './cursor';
 import { columnsOf, readAvroSchema } from './schema';
@@ -68,11 +69,16 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
     indexBlocks(source, opening),
   );
   const fields = readAvroSchema(header.schema, limits);
+  const columns = columnsOf(fields);
+  const omitted = opening.omissions?.columns(columns);
+  const omittedPaths = new Set(
+    omitted && [...keysOf(columns)].flatMap(([address, path]) => (omitted.has(address) ? path : [])),
+  );
   const decompress = await blockDecompressor(header.codec, limits.pageBytes);
 
   /** `ranges` rise. */
   async function* read(ranges: number[][], chosen = fields.map((_, at) => at)): AsyncGenerator<Batch> {
-    const decoder = new RowDecoder(fields, chosen, limits);
+    const decoder = new RowDecoder(fields, chosen, limits, omittedPaths);
     const blocks = new Blocks(source, header.sync, limits);
     let { offset, row } = checkpoints[0];
     let checkpoint = 0;
@@ -104,7 +110,7 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
   }
 
   const table: Table = {
-    columns: columnsOf(fields),
+    columns,
     rows,
     partitionNote: header.metadata.get(PARTITION_NOTE),
     ...(partial && { partial }),

@@ -1,5 +1,6 @@
 /** Rows that can be read, but perhaps not as their author meant. */
 import type { ReadOptions } from '../../../../common/formats';
+import type { Notice } from '../../../../common/problem';
 import { plural } from '../../../../common/wording';
 import { isDigit } from '../../basics/ascii';
 import { AmbiguousInput } from '../ambiguous_input';
@@ -10,6 +11,7 @@ const TOTAL = /^\W*((grand )?totals?|sum)\W*$/i;
 
 export class RowWarnings {
   private strayLine = 0;
+  private shortLine = 0;
   private emptyRows = 0;
   /** The first row whose quotes join lines that would each be a row. */
   private joined?: { line: number; lastLine: number };
@@ -22,7 +24,7 @@ export class RowWarnings {
 
   constructor(
     private readonly layout: FileLayout,
-    options: ReadOptions,
+    private readonly options: ReadOptions,
   ) {
     this.quotesBreaks = options.quotes === true || layout.width === 1;
   }
@@ -36,13 +38,14 @@ export class RowWarnings {
     this.latestStart = row.starts[0];
     this.latestEnd = row.ends[0];
     this.latestLine = row.line;
+    if (row.count < this.layout.least && !row.unclosed) this.shortLine ||= row.line;
     if (row.stray) this.strayLine ||= row.line;
     if (row.innerBreaks === 0 || this.quotesBreaks) return;
     if (this.linesAreRows(row)) this.joined ??= { line: row.line, lastLine: row.nextLine - 1 };
     else this.quotesBreaks = true;
   }
 
-  notices(partial: boolean): string[] {
+  notices(partial: boolean): Notice[] {
     const { joined, strayLine, emptyRows, latest, latestStart, latestEnd, latestLine } = this;
     if (joined && !this.quotesBreaks && !partial)
       throw new AmbiguousInput(
@@ -53,13 +56,20 @@ export class RowWarnings {
         ],
       );
     const label = latest?.bytes.toString('utf8', latestStart, Math.min(latestEnd, latestStart + 30)) ?? '';
-    return [
+    const notices: Array<Notice | false> = [
+      this.shortLine > 0 &&
+        !this.options.shortRows && {
+          code: 'short_rows',
+          message: `Line ${this.shortLine} has too few fields, and such rows are rejected.`,
+          remedies: [{ label: 'If their last fields are empty', option: 'shortRows', value: true }],
+        },
       strayLine > 0 && `Quotes that do not enclose a whole field are kept as text, as on line ${strayLine}.`,
       emptyRows > 0 && `Skipped: ${plural(emptyRows, 'row')} of only separators.`,
       !partial &&
         TOTAL.test(label) &&
         `The last row (line ${latestLine}) looks like a total. It is read like any other.`,
-    ].filter((notice) => typeof notice === 'string');
+    ];
+    return notices.filter((notice) => notice !== false);
   }
 
   private linesAreRows({ bytes, start, end, dialect }: Scanner): boolean {
