@@ -103,6 +103,8 @@ const merge = z.strictObject({
   files: z.number().int().min(1).max(10_000).default(MERGE.files),
   size: size.default(MERGE.size),
   age: duration.default(MERGE.age),
+  /** For the `original` format: files of any kind, end to end or in an archive. Default: lines of text. */
+  as: z.enum(['bytes', 'zip']).optional(),
   /** For a file that has changed since it was merged. Default: `hold`. */
   onChange: z.enum(['hold', 'append']).optional(),
 });
@@ -128,6 +130,8 @@ const folderDestination = z
     const faults = outputFaults(destination);
     if (root !== undefined && /[^./]/.test(directory) && path.startsWith('/'))
       faults.push(['path', "starts at the root's top, so leave out either its slash or the directory"]);
+    if (destination.merge?.as && destination.format !== 'original')
+      faults.push(['format', 'must be original with merge.as']);
     for (const [key, message] of faults) context.addIssue({ code: 'custom', path: [key], message });
   });
 
@@ -195,6 +199,8 @@ export interface FlowFile {
   /** The run that last loaded it. */
   run?: string;
   after?: 'moved' | 'deleted';
+  /** The root and directory that it was moved to. */
+  movedTo?: string;
   outputs?: FlowOutput[];
 }
 
@@ -202,6 +208,8 @@ export interface FlowFile {
 export interface FlowOutput extends Written {
   /** Its position among the flow's destinations. */
   destination: number;
+  /** Its root and directory, which `path` lies in. */
+  folder?: string;
   /** How many files were merged into it. */
   merged?: number;
   /** Other content has the name, and was left there. */
@@ -267,6 +275,9 @@ export interface DryRunFile {
       documents?: string[];
       /** For a folder: what this file alone would become. Unset for one that is too large to try. */
       written?: Written;
+      /** For a folder: its root and directory, and the columns of a converted file. */
+      folder?: string;
+      columns?: Array<{ name: string; type: string }>;
     }>;
   }>;
 }

@@ -38,8 +38,12 @@ export const flowHandlers: Handlers<FlowEndpoint> = {
   },
   dryRunFlow: {
     summary: 'Tell what a flow would do with the next files',
-    input: z.strictObject({ ...given, headers: z.record(text, text).optional() }),
-    handle: (input, { flows, caller }) => flows.dryRun(caller, flowOf(input), input.headers),
+    input: z.strictObject({
+      ...given,
+      headers: z.record(text, text).optional(),
+      file: text.max(64).optional(),
+    }),
+    handle: (input, { flows, caller }) => flows.dryRun(caller, flowOf(input), input),
   },
   listFlows: {
     summary: 'List the flows',

@@ -135,10 +135,7 @@ describe('the time and the uuid', () => {
 
 describe('afterwards', () => {
   test('a verified file is deleted, a bad one stays, and the next of its name is simply new', async () => {
-    const { at, directory, index, once } = folderFlow({
-      source: { after: 'delete' },
-      destination: { onChange: 'replace' },
-    });
+    const { at, directory, index, once } = folderFlow({ source: { after: 'delete' } });
     parquet({ v: ['monday'] }, at('daily.parquet'));
     put(at('bad.parquet'), 'not parquet');
     const { runs, setAside } = await once();

@@ -135,6 +135,9 @@ describe.each(hosts)('$name', ({ start }) => {
     const replies = await Promise.all(['a', 'b', 'c', 'd'].map((v) => flow.post(bytesOf(v))));
     expect(replies.map(({ status }) => status).sort()).toEqual([200, 200, 429, 429]);
     expect(replies.find(({ status }) => status === 429).headers.get('retry-after')).toBe('30');
+    const accepted = 'abcd'[replies.findIndex(({ status }) => status === 200)];
+    for (const body of [bytesOf(accepted), Readable.from([bytesOf(accepted)])])
+      expect(await flow.post(body)).toMatchObject({ status: 200, repeated: true });
     await flow.call('runFlowOnce');
     await flow.reaches({ once: false, queue: { done: 2 } });
     expect((await flow.post(bytesOf('e'))).status).toBe(200);

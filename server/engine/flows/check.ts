@@ -11,6 +11,7 @@ import { compileFilter } from '../stores/names';
 import type { Caller } from '../runs/context';
 import { needsBytes } from './batch/route';
 import type { NamedFolder } from '../ledger/flow_records';
+import { expressionFaults, settingFaults } from './faults';
 import { outputsOf } from './folders';
 import { usesInbox } from './intake';
 import type { FlowTools } from './tools';
@@ -35,8 +36,10 @@ function mergeProblems({ destinations, read, source, processors }: Flow): string
   // A processor may turn any file into lines.
   if (processors.length > 0 || (format !== 'parquet' && format !== 'avro')) return [];
   return destinations
-    .filter((each) => each.type === 'folder' && each.merge && each.format === 'original')
-    .map(() => `The bytes of ${format} files cannot be merged. Give the destination a format.`);
+    .filter((each) => each.type === 'folder' && each.merge && each.format === 'original' && !each.merge.as)
+    .map(
+      () => `The bytes of ${format} files cannot be merged. Give the destination a format, or set merge.as.`,
+    );
 }
 
 /** Faults in the definition itself, which keep a flow from being saved. */
@@ -61,6 +64,7 @@ export async function checkFlow(
   const writable = (named: NamedFolder) => () =>
     withThread((thread) => thread.call('writeProblem', folders.toChange(named)));
   const expressions = expressionProblems(flow);
+  const faults = settingFaults(flow);
   const indices = flow.destinations.filter((destination) => destination.type === 'index');
   const names = (expressions.length > 0 ? [] : indices)
     .flatMap(({ index }) => (index === undefined ? [] : compile(index)))
@@ -68,12 +72,15 @@ export async function checkFlow(
     .filter((name) => !indexNameProblem(name));
 
   const checks: Record<FlowCheck['subject'], Check[]> = {
-    source: sourceChecks(flow, writable, tools),
+    source: [async () => faults.source, schemaCheck(flow, tools), ...sourceChecks(flow, writable, tools)],
     cluster: [],
     rights: [],
-    expressions: [async () => expressions],
+    expressions: [async () => (expressions.length > 0 ? expressions : expressionFaults(flow))],
     processors: [() => processors.check(flow.processors, { needsBytes: needsBytes(flow) })],
-    destinations: flow.destinations.filter((destination) => destination.type === 'folder').map(writable),
+    destinations: [
+      async () => [...faults.destinations, ...mergeProblems(flow)],
+      ...flow.destinations.filter((destination) => destination.type === 'folder').map(writable),
+    ],
   };
   try {
     const caller = await writer();
@@ -96,6 +103,12 @@ export async function checkFlow(
     subjects.map(async (subject) => ({ subject, problems: await problemsOf(checks[subject]) })),
   );
 }
+
+const schemaCheck =
+  ({ read: { schema } = {} }: Flow, { withThread, config }: FlowTools): Check =>
+  async () => {
+    if (schema !== undefined) await withThread((thread) => thread.call('checkSchema', schema, config.limits));
+  };
 
 function sourceChecks(flow: Flow, writable: (named: NamedFolder) => Check, tools: FlowTools): Check[] {
   const { source } = flow;

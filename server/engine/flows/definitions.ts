@@ -21,13 +21,14 @@ import {
   type FlowState,
   type VersionedFile,
 } from './flow_state';
+import { keyByDestination } from './counts';
 import { outputsOf } from './folders';
 import { spoolOf, usesInbox } from './intake';
 import { giveUpMerges, type ReleaseContext } from './merging/release';
 import type { FlowTools } from './tools';
 import { watchedArea } from './watched';
 
-/** The removal mark expires, so that a crash during a removal does not block posts for good. */
+/** A removal that has crashed can be repeated after this long. Posts stay refused until then, or until a start or a save. */
 const REMOVAL_MS = 600_000;
 
 function allOutputs({ definition, formerOutputs = [] }: FlowRecord): NamedFolder[] {
@@ -39,12 +40,13 @@ function allOutputs({ definition, formerOutputs = [] }: FlowRecord): NamedFolder
 
 /** Unset when someone else has written the flow since `stored` was read. */
 export async function storeFlow(
-  { ledger }: FlowState,
+  flowState: FlowState,
   tools: FlowTools,
   definition: Flow,
   stored: Versioned<FlowRecord> | undefined,
   origin: Pick<FlowRecord, 'savedBy' | 'fromFile'>,
 ): Promise<FlowRecord | undefined> {
+  const { ledger } = flowState;
   await ledger.ensure();
   if (!stored && !origin.fromFile && (await allFlows(ledger)).length >= MAX_FLOWS)
     throw new Problem('too_large', `There are ${MAX_FLOWS} flows, which is the limit. Remove one.`);
@@ -53,6 +55,12 @@ export async function storeFlow(
   const before =
     stored?.record ?? (await ledger.read<RemovedFlowRecord>(flowRecordId.removed(definition.name)))?.record;
   const formerOutputs = stored ? allOutputs(stored.record) : before?.formerOutputs;
+  if (stored)
+    await flowState.changeActivity((activity) => {
+      const byPosition = activity.counts.destinations.length > 0;
+      keyByDestination(activity, stored.record.definition);
+      return byPosition;
+    });
   const record: FlowRecord = {
     kind: 'flow',
     flow: definition.name,
@@ -64,6 +72,7 @@ export async function storeFlow(
     definition,
     formerOutputs,
     watched: await watchedArea({ definition, formerOutputs }, tools),
+    removingUntil: stored && isBeingRemoved(stored.record) ? stored.record.removingUntil : undefined,
     revision: (stored?.record.revision ?? 0) + 1,
     savedAt: new Date().toISOString(),
   };

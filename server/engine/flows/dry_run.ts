@@ -1,7 +1,10 @@
 /** What a flow would do with the files that wait for it. Nothing is delivered, leased or moved. */
 import { randomUUID } from 'crypto';
 import type { DryRun, DryRunFile, Flow, FolderDestination, FolderSource } from '../../../common/flows';
+import type { PlanOptions } from '../../../common/options';
 import { Problem } from '../../../common/problem';
+import { typeName } from '../../../common/values';
+import { copyOf } from '../convert/convert';
 import { fileAttributes, postAttributes } from '../transforms/attributes';
 import type { Route } from './routing';
 import type { Entry } from '../sources/entry';
@@ -10,8 +13,10 @@ import type { Caller } from '../runs/context';
 import { planEntries } from '../planner/planner';
 import { previewOf } from '../planner/preview';
 import { entriesAt, routeFile, planOptionsOf, rowsIn, scopeOf } from './batch/route';
+import { postedEntry } from './batch/fetch';
 import { isCopied, prepare, writtenOf } from './batch/writing';
 import { FlowState } from './flow_state';
+import { folderName } from './folders';
 import { Watcher } from './running/watcher';
 import type { FlowTools } from './tools';
 
@@ -19,12 +24,19 @@ const FILES_SHOWN = 10;
 const DOCUMENTS_SHOWN = 3;
 const MAX_BYTES_CONVERTED = 32 * 1024 * 1024;
 
+/** `file` is the id of a file that the flow has, such as a failed one. `headers` stand for a post. */
+export interface DryRunSubject {
+  file?: string;
+  headers?: Record<string, string>;
+}
+
 export async function dryRun(
   flow: Flow,
-  headers: Record<string, string>,
+  { file, headers = {} }: DryRunSubject,
   caller: Caller,
   tools: FlowTools,
 ): Promise<DryRun> {
+  if (file !== undefined) return dryRetry(flow, file, caller, tools);
   if (flow.source.type === 'folder') return dryPoll(flow, flow.source, caller, tools);
   // There is no content, so only the routing can be shown.
   const attributes = postAttributes(flow.name, headers);
@@ -39,6 +51,21 @@ export async function dryRun(
     files: [await dryRunFile({ ...flow, processors: [] }, entry, attributes, caller, tools)],
     total: 1,
   };
+}
+
+async function dryRetry(flow: Flow, id: string, caller: Caller, tools: FlowTools): Promise<DryRun> {
+  const flowState = new FlowState(tools.runs.ledger(caller), flow.name);
+  const [{ record: saved }, file] = await Promise.all([flowState.read(), flowState.file(id)]);
+  if (!file) throw new Problem('not_found', `The flow "${flow.name}" has no such file.`);
+  const { path, attributes, posted } = file.record;
+  const entry =
+    flow.source.type === 'folder'
+      ? (await entriesAt(flow.source, [path], tools)).get(path)
+      : posted && (await postedEntry(file, saved.inboxFolder, tools.inbox));
+  if (!entry) throw new Problem('not_found', `The file ${JSON.stringify(path)} is no longer there.`);
+  const { bytes = 0, modifiedAt = 0 } = entry.parts[0] ?? {};
+  const given = posted ? attributes : fileAttributes(path, bytes, modifiedAt);
+  return { files: [{ ...(await dryRunFile(flow, entry, given, caller, tools)), path, bytes }], total: 1 };
 }
 
 async function dryPoll(flow: Flow, source: FolderSource, caller: Caller, tools: FlowTools): Promise<DryRun> {
@@ -92,23 +119,38 @@ async function show(
   { cluster }: Caller,
   tools: FlowTools,
 ) {
-  const { limits } = tools.config;
-  const shown = { destination: position, target: name, problem };
+  const folder = destination.type === 'folder' ? folderName(destination) : undefined;
+  const shown = { destination: position, target: name, folder, problem };
   if (problem || entry.parts.length === 0) return shown;
-  if (destination.type === 'folder')
-    return { ...shown, ...(await tryWriting(entry, destination, name, bytes, tools)) };
-  const request = { sources: [], options: planOptionsOf(destination, name) };
-  const {
-    plans: [plan],
-  } = await tools.withThread(async (thread) =>
-    previewOf(
-      await planEntries({ entries: [entry], request, thread, limits, cluster, glance: true }),
-      thread,
+  const sample = async (options: PlanOptions, of?: Caller['cluster']) => {
+    const { limits } = tools.config;
+    const asked = {
+      entries: [copyOf(entry)],
+      request: { sources: [], options },
       limits,
-    ),
-  );
-  const documents = plan.documents.slice(0, DOCUMENTS_SHOWN);
-  return { ...shown, problem: plan.problems[0]?.message ?? plan.files[0].problem, documents };
+      cluster: of,
+      glance: true,
+    };
+    const {
+      plans: [{ plan, documents, problems, files }],
+    } = await tools.withThread(async (thread) =>
+      previewOf(await planEntries({ ...asked, thread }), thread, limits),
+    );
+    return {
+      plan,
+      documents: documents.slice(0, DOCUMENTS_SHOWN),
+      problem: problems[0]?.message ?? files[0].problem,
+    };
+  };
+  if (destination.type === 'index') {
+    const { plan, ...rows } = await sample(planOptionsOf(destination, name), cluster);
+    return { ...shown, ...rows };
+  }
+  const written = await tryWriting(entry, destination, name, bytes, tools);
+  if (destination.format === 'original') return { ...shown, ...written };
+  const { plan, documents } = await sample({ index: 'rows' });
+  const columns = plan?.fields.map(({ column, type }) => ({ name: column, type: typeName(type) }));
+  return { ...shown, ...written, documents, columns };
 }
 
 async function tryWriting(

@@ -1,5 +1,5 @@
 /** One flow's records in the ledger: its definition, its activity and its files. */
-import type { FlowCounts, FlowFile, FlowFileState, FlowStatus } from '../../../common/flows';
+import type { FlowFile, FlowFileState, FlowStatus } from '../../../common/flows';
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
 import { DAY_MS } from '../basics/calendar';
@@ -12,7 +12,8 @@ import {
 } from '../ledger/flow_records';
 import type { Versioned, Ledger } from '../ledger/ledger';
 import { isBeating } from '../ledger/liveness';
-import { addCounts, noCounts } from '../runs/tally';
+import { addCounts } from '../runs/tally';
+import { countsOf, noFlowCounts } from './counts';
 
 export type VersionedFile = Versioned<FlowFileRecord>;
 
@@ -20,18 +21,6 @@ const PAGE = 500;
 
 export const MAX_FLOWS = 200;
 export const inState = (...states: Array<FlowFileRecord['state']>): Json => ({ terms: { state: states } });
-
-export const noSizes = () => ({ bytesBefore: 0, bytesAfter: 0 });
-
-export const noFlowCounts = (): FlowCounts => ({
-  source: 0,
-  rules: 0,
-  processors: 0,
-  destinations: [],
-  sizes: [],
-  after: 0,
-  rows: noCounts(),
-});
 
 export async function allFlows(ledger: Ledger): Promise<FlowRecord[]> {
   const { records } = await ledger.search<FlowRecord>([{ term: { kind: 'flow' } }], {
@@ -56,10 +45,10 @@ export const withoutMerges = ({ sent }: FlowFileRecord) => ({
 
 export function fileView(file: VersionedFile): FlowFile {
   const { path, bytes, stage, reason, held, attempts, foundAt, changedAt, attributes } = file.record;
-  const { run, after, outputs } = file.record;
+  const { run, after, movedTo, outputs } = file.record;
   const state = file.record.state === 'delivered' ? 'done' : (file.record.state as FlowFileState);
   const progress = { state, stage, reason, held, attempts, foundAt, changedAt };
-  return { id: publicId(file), path, bytes, ...progress, attributes, run, after, outputs };
+  return { id: publicId(file), path, bytes, ...progress, attributes, run, after, movedTo, outputs };
 }
 
 /** True if the record is only history: a later file at its path, or a repeated post, is new either way. */
@@ -105,6 +94,17 @@ export class FlowState {
       backlog,
     };
     return (await this.ledger.read<ActivityRecord>(id)) ?? { id, record };
+  }
+
+  /** `edit` returns false if there is nothing to save, and so does this. */
+  async changeActivity(edit: (record: ActivityRecord) => boolean): Promise<boolean> {
+    for (;;) {
+      const stored = await this.activity();
+      // Fails if the flow was removed, so that its activity record is not created again.
+      if (!stored.version) await this.read();
+      if (!edit(stored.record)) return false;
+      if (await this.ledger.tryWrite(stored)) return true;
+    }
   }
 
   async file(id: string): Promise<VersionedFile | undefined> {
@@ -160,11 +160,7 @@ export class FlowState {
       state: instances.some(({ continuous }) => continuous) ? 'running' : state,
       once: once !== undefined,
       instances: instances.length,
-      counts: {
-        ...counts,
-        destinations: definition.destinations.map((_, n) => counts.destinations[n] ?? 0),
-        sizes: definition.destinations.map((_, n) => counts.sizes?.[n] ?? noSizes()),
-      },
+      counts: countsOf(activity, definition),
       queue: {
         settling: backlog.settling,
         queued: inQueue('queued') + backlog.waiting,

@@ -8,14 +8,14 @@ import { Problem } from '../../../common/problem';
 import { limitConcurrency } from '../basics/batching';
 import { formsOf } from './forms';
 import { Processors } from '../transforms/processors';
-import type { FlowRecord } from '../ledger/flow_records';
+import { isBeingRemoved, type FlowRecord } from '../ledger/flow_records';
 import type { Identity } from '../opensearch/identity';
 import { Inbox } from '../sources/inbox';
 import type { Caller } from '../runs/context';
 import type { SourceResolver } from '../sources/resolver';
 import type { ThreadPool } from '../worker/pool';
 import { checkFlow, definitionProblems } from './check';
-import { dryRun } from './dry_run';
+import { dryRun, type DryRunSubject } from './dry_run';
 import { discard, listFiles, retry } from './failures';
 import { allFlows, FlowState } from './flow_state';
 import { Folders } from './folders';
@@ -85,9 +85,9 @@ export class Flows {
     return checkFlow(flow, async () => this.supervisor?.service.writer() ?? caller, this.tools);
   }
 
-  async dryRun(caller: Caller, flow: Flow, headers: Record<string, string> = {}): Promise<DryRun> {
+  async dryRun(caller: Caller, flow: Flow, of: DryRunSubject): Promise<DryRun> {
     refuse('be tried', await definitionProblems(flow, this.tools), 'invalid');
-    return dryRun(flow, headers, caller, this.tools);
+    return dryRun(flow, of, caller, this.tools);
   }
 
   async list(caller: Caller): Promise<FlowView[]> {
@@ -126,6 +126,8 @@ export class Flows {
     await this.expectChecksPass(caller, saved.definition, 'start');
     await noteWatched(flowState, saved, this.tools);
     const record = await flowState.change((stored) => {
+      if (isBeingRemoved(stored)) throw new Problem('conflict', 'The flow is being removed.');
+      delete stored.removingUntil;
       if (how === 'continuous') Object.assign(stored, { state: 'running', once: undefined });
       else if (stored.state === 'running') throw new Problem('conflict', 'The flow is running already.');
       else stored.once ??= randomUUID();

@@ -20,6 +20,9 @@ function foldersOf({ root, directory, path }: FolderDestination): NamedFolder[] 
   return directory === '' && fixed ? below : [{ root, directory }, ...below];
 }
 
+/** For people. */
+export const folderName = ({ root = '', directory }: NamedFolder) => posix.join(root, directory);
+
 export class Folders {
   constructor(private readonly places: SourceResolver) {}
 

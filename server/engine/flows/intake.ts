@@ -4,14 +4,8 @@ import type { Flow, HttpSource, Receipt } from '../../../common/flows';
 import { Problem } from '../../../common/problem';
 import { bytesOf } from '../../../common/units';
 import { postAttributes, tellingAttributes, type Headers } from '../transforms/attributes';
-import {
-  fileIdOf,
-  flowRecordId,
-  isBeingRemoved,
-  type FlowFileRecord,
-  type FlowRecord,
-} from '../ledger/flow_records';
-import type { Inbox } from '../sources/inbox';
+import { fileIdOf, flowRecordId, type FlowFileRecord, type FlowRecord } from '../ledger/flow_records';
+import { truncated, type Inbox } from '../sources/inbox';
 import { isClaimed, withoutMerges, type FlowState } from './flow_state';
 import type { FlowTools } from './tools';
 
@@ -55,7 +49,7 @@ export async function receive(
 
   const receipt = await inbox.receive(
     inboxFolder,
-    { body, declaredBytes },
+    { body: await unlessForm(body, headers), declaredBytes },
     room,
     async ({ hash, bytes, keep }) => {
       if (bytes === 0) throw new Problem('invalid', "The post is empty. Send the file's bytes as its body.");
@@ -96,6 +90,36 @@ export async function receive(
   return receipt;
 }
 
+/** Senders label plain bytes in many ways, so a post is a form only if its body starts as one too. */
+async function unlessForm(body: Post['body'], headers: Headers): Promise<Post['body']> {
+  const boundary = /^multipart\/.*\bboundary="?([^";]+)/i.exec(String(headers['content-type']))?.[1];
+  if (boundary === undefined) return body;
+  const chunks = body[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  for (
+    let next;
+    head.length < boundary.length + 4 &&
+    !(next = await chunks.next().catch(() => Promise.reject(truncated()))).done;
+  )
+    head = Buffer.concat([head, next.value]);
+  if (
+    head
+      .toString('latin1', 0, boundary.length + 4)
+      .trimStart()
+      .startsWith(`--${boundary}`)
+  ) {
+    await chunks.return?.();
+    throw new Problem(
+      'invalid',
+      "The post is a form. Send the file's own bytes as its body, as curl --data-binary does.",
+    );
+  }
+  return (async function* () {
+    yield head;
+    yield* { [Symbol.asyncIterator]: () => chunks };
+  })();
+}
+
 /** Fails if the flow was removed during the post. `removeFlow` explains the protocol. */
 async function expectFlowExists(
   flowState: FlowState,
@@ -104,7 +128,8 @@ async function expectFlowExists(
   inbox: Inbox,
 ): Promise<void> {
   const record = (await flowState.find())?.record;
-  if (record?.inboxFolder === inboxFolder && !isBeingRemoved(record)) return;
+  // A removal that failed half-way has cleared its mark, and may have deleted the post's record before that.
+  if (record?.inboxFolder === inboxFolder && !record.removingUntil && (await flowState.file(id))) return;
   if (record) throw new Problem('unavailable', 'The flow is being removed or replaced. Post the file again.');
   await Promise.all([inbox.remove(inboxFolder), flowState.forget(flowRecordId.file(id))]);
   throw new Problem('not_found', `The flow "${flowState.name}" was removed.`);

@@ -43,27 +43,20 @@ function pathOf(
 }
 
 function placeIn(destination: FolderDestination, scope: Scope, position: number) {
-  const given = scope.attributes.get('filename') ?? '';
+  const filename = scope.attributes.get('filename') ?? '';
+  const given = destination.merge?.as === 'zip' ? `${posix.parse(filename).name}.zip` : filename;
   const mark = destination.merge && `-${derivedUuid(scope, `merge ${position}`).slice(-12)}`;
   const name = pathOf(destination, scope, { filename: nameAs(destination, given, mark) });
   if (!mark) return { name, problem: pathProblem(name) };
-  // What differs for every file must not keep files apart: the time, the uuid, and in the last step the name.
-  const alike = (filename: string) => pathOf(destination, { ...scope, now: 0 }, { uuid: 'uuid', filename });
-  const folder = posix.dirname(alike(nameAs(destination, given)));
-  const others = orNothing(() => posix.basename(alike('filename')));
+  // What differs for every file must not keep files apart: the time, the uuid, and a plain ${filename} at the end.
+  const same = { uuid: 'uuid', filename: nameAs(destination, given) };
+  const alike = (path: string) => pathOf({ ...destination, path }, { ...scope, now: 0 }, same);
+  const folder = posix.dirname(alike(destination.path));
+  const others = posix.basename(alike(destination.path.replaceAll('${filename}', "${literal('filename')}")));
   // Each merge needs a unique name, or it would collide with an earlier one.
   const isOwn = [mark, scope.attributes.get('uuid') ?? mark].some((part) => name.includes(part));
   const own = posix.join(posix.dirname(name), nameAs({ format: 'original' }, posix.basename(name), mark));
   return { name: isOwn ? name : own, bin: `${folder}/${others}`, problem: pathProblem(name) };
-}
-
-/** An expression that takes a name apart may fail on any but a real one. */
-function orNothing(evaluate: () => string): string {
-  try {
-    return evaluate();
-  } catch {
-    return '';
-  }
 }
 
 function pathProblem(path: string): string | undefined {

@@ -8,6 +8,7 @@ import type {
   FlowStatus,
   FolderDestination,
 } from '../../../common/flows';
+import type { Sizes } from '../../../common/outputs';
 import type { Counts } from '../../../common/report';
 import { digest } from '../basics/digest';
 import type { Part } from '../sources/entry';
@@ -29,7 +30,7 @@ export interface FlowRecord {
   stops: number;
   /** It came from a file that `run` was given, and so follows that file. */
   fromFile?: boolean;
-  /** Set while it is being removed. */
+  /** Set while it is being removed, and takes no posts. After this time, the removal counts as abandoned. */
   removingUntil?: number;
   /** The folders that its earlier revisions wrote to. What is in them is finished, and must not be taken again. */
   formerOutputs?: NamedFolder[];
@@ -68,7 +69,10 @@ export interface ActivityRecord extends Pick<FlowStatus, 'lastPollAt' | 'lastErr
   kind: 'flow_activity';
   flow: string;
   instances: Record<string, Instance>;
+  /** Its `destinations` and `sizes` are by position, as an earlier release kept them. The next edit moves them. */
   counts: FlowCounts;
+  /** By `destinationKey`. */
+  delivered?: Record<string, Sizes & { files: number }>;
   /** Files that the last poll left in the folder. */
   backlog: { waiting: number; settling: number };
 }
@@ -157,6 +161,8 @@ export interface MergeInput {
   name: string;
   /** The key that the copy is encrypted with. */
   secret?: string;
+  /** The path of the file that it is a copy of. */
+  source?: string;
   part: Pick<Part, 'constants' | 'processing' | 'read'>;
   destination: FolderDestination;
   position: number;

@@ -16,7 +16,7 @@ export type TextFile = Part & { store: StoreAddress };
 const HEAD_BYTES = 1024 * 1024;
 const LINE_END = /\r\n?|\n/g;
 
-const unmergeable = (what: string, advice = 'Give the destination a format.') =>
+const unmergeable = (what: string, advice = 'Give the destination a format, or set merge.as.') =>
   new Problem('bad_source', `The file is ${what}, whose bytes cannot be merged with another's. ${advice}`);
 
 /** The start of the text, a character for each byte, and how long the byte order mark before it is. */
@@ -36,7 +36,11 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   const { bomBytes, start } = await startOf(file, limits);
   const lines = { shape: 'lines', headBytes: bomBytes, lineEnd: start.match(LINE_END)?.[0] ?? '\n' };
   if (start === '') return lines;
-  const format = await detectFormat(file, { name, options, limits });
+  const format = await detectFormat(file, { name, options, limits }).catch((error) => {
+    throw error instanceof Problem && error.kind === 'bad_source'
+      ? unmergeable('not lines of text', 'Set merge.as to bytes or zip.')
+      : error;
+  });
   if (format === 'parquet' || format === 'avro') throw unmergeable(format === 'avro' ? 'Avro' : 'Parquet');
   if (format === 'xlsx') throw unmergeable('a workbook or a zip archive');
   if (format === 'json' || format === 'ndjson') {
@@ -44,7 +48,8 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
     if (/^\s*\{\s*[\r\n]/.test(start)) throw unmergeable('JSON that is spread over lines');
     return { ...lines, shape: 'json' };
   }
-  if (/^\s*<(\?xml|!doctype|html)/i.test(start)) throw unmergeable('XML or HTML', 'Leave out merge.');
+  if (/^\s*<(\?xml|!doctype|html)/i.test(start))
+    throw unmergeable('XML or HTML', 'Set merge.as, or leave out merge.');
   // Any text passes for CSV, and the first line of a log must not be dropped as a header.
   const isTable =
     formatByName(name) ?? statedFormat(options) ?? options.schema ?? options.delimiter ?? options.header;
@@ -59,7 +64,20 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   if (headLines > ends.length && file.size > HEAD_BYTES)
     throw unmergeable('a table with over 1 MB above its first row');
   const head = start.slice(0, [0, ...ends][headLines]);
-  const shape = JSON.stringify([dialect, table.columns.length, head.replace(LINE_END, '\n').trimEnd()]);
+  // Where all is text, a header looks like a row. Dropping it would be a guess, so such a file joins no other.
+  const isStated = options.header !== undefined || options.schema !== undefined;
+  const isGuess =
+    headLines > 0 &&
+    !isStated &&
+    table.columns.every(
+      ({ type }) => type.kind === 'null' || (type.kind === 'string' && !type.dates && !type.numbers),
+    );
+  const shape = JSON.stringify([
+    dialect,
+    table.columns.length,
+    head.replace(LINE_END, '\n').trimEnd(),
+    isGuess && part.path,
+  ]);
   return {
     ...lines,
     shape: createHash('sha256').update(shape).digest('base64url'),

@@ -67,27 +67,33 @@ export class Inbox {
       const folder = join(this.store.directory, flow);
       const current = { flow, name: `${randomUUID()}.part`, bytes: 0 };
       const temporary = join(folder, current.name);
+      // With no room the body is still hashed, since a repeat needs none.
+      let full = false;
       const reserve = (bytes: number) =>
         this.serialized(async () => {
           if (bytes > limits.fileBytes)
             throw new Problem('too_large', `This flow takes files of up to ${limits.fileBytes} bytes.`);
           const usage = await this.usage(flow, current.name);
-          if (usage.files >= limits.files || usage.bytes + bytes > limits.bytes) throw queueFull();
-          this.arriving.add(Object.assign(current, { bytes }));
+          full ||= usage.files >= limits.files || usage.bytes + bytes > limits.bytes;
+          if (full) this.arriving.delete(current);
+          else this.arriving.add(current);
+          current.bytes = bytes;
           return limits.bytes - usage.bytes;
         });
       await fs.mkdir(folder, { recursive: true, mode: 0o700 });
       try {
         await reserve(post.declaredBytes ?? 0);
         const { hash, bytes } = await save(temporary, post.body, async (received) => {
-          if (received <= current.bytes) return;
+          if (received <= current.bytes) return !full;
           // A body of unknown length reserves in growing steps, so that the folder is seldom listed.
           const free = await reserve(received);
-          current.bytes = Math.min(received * 2, limits.fileBytes, free);
+          current.bytes = Math.min(received * 2, limits.fileBytes, full ? Infinity : free);
+          return !full;
         });
         if (bytes !== (post.declaredBytes ?? bytes)) throw truncated();
         current.bytes = bytes;
         const keep = async (id: string) => {
+          if (full) throw queueFull();
           await this.serialized(() =>
             fs.rename(temporary, join(folder, (current.name = `${id}.${bytes}.${randomUUID()}`))),
           );
@@ -158,7 +164,7 @@ export class Inbox {
   }
 }
 
-const truncated = () => new Problem('invalid', 'The request was cut off.');
+export const truncated = () => new Problem('invalid', 'The request was cut off.');
 
 async function* chunksOf(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   try {
@@ -168,15 +174,14 @@ async function* chunksOf(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   }
 }
 
-async function save(path: string, body: AsyncIterable<Buffer>, reserve: (bytes: number) => Promise<void>) {
+async function save(path: string, body: AsyncIterable<Buffer>, hasRoom: (bytes: number) => Promise<boolean>) {
   const sha256 = createHash('sha256');
   const file = await fs.open(path, 'wx', 0o600);
   let bytes = 0;
   try {
     for await (const chunk of chunksOf(body)) {
-      await reserve((bytes += chunk.length));
+      if (await hasRoom((bytes += chunk.length))) await file.appendFile(chunk);
       sha256.update(chunk);
-      await file.appendFile(chunk);
     }
     await file.sync();
   } finally {

@@ -50,6 +50,13 @@ export function contentAttributes(
 
 export type Headers = Record<string, string | string[] | undefined>;
 
+/** Headers' names ignore case, and are kept in lower case. */
+export const attributeOf = (attributes: Map<string, string>, name: string) =>
+  attributes.get(name) ?? (name.startsWith(HEADER) ? attributes.get(name.toLowerCase()) : undefined);
+
+export const isHiddenHeader = (attribute: string) =>
+  attribute.startsWith(HEADER) && CREDENTIAL.test(attribute.slice(HEADER.length).toLowerCase());
+
 /** With no `filename` header, the file is named after its flow. */
 export function postAttributes(flow: string, headers: Headers): Record<string, string> {
   const kept = Object.entries(headers)
@@ -69,9 +76,10 @@ const READS_ANY_HEADER = /MatchingAttribute|\$\{\s*\$\{|http\.header\.?(?![\w.])
  */
 export function tellingAttributes(attributes: Record<string, string>, readers: string): string[][] {
   const readsAny = READS_ANY_HEADER.test(readers);
+  const named = readers.toLowerCase();
   const matters = (name: string) =>
     !name.startsWith(HEADER) ||
-    readers.includes(name) ||
+    named.includes(name) ||
     (readsAny && !TRANSPORT_HEADERS.some((kind) => kind.test(name.replace(HEADER, ''))));
   return Object.entries(attributes)
     .filter(([name]) => matters(name))

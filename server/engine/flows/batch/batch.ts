@@ -6,6 +6,7 @@ import type { FlowFileRecord } from '../../ledger/flow_records';
 import type { Entry } from '../../sources/entry';
 import type { VersionedFile } from '../flow_state';
 import { deleteCopies } from '../merging/spool';
+import { folderName } from '../folders';
 import { fetchFiles } from './fetch';
 import { deliver } from './delivery';
 import { finalize } from './finalize';
@@ -82,6 +83,9 @@ async function saveOutcome(task: Task, context: BatchContext): Promise<void> {
   const { file, outcome } = task;
   const { flowState, tools, inboxFolder } = context;
   const released = { holder: undefined, stage: undefined, reason: undefined, held: undefined };
+  const { source } = context.flow;
+  if (outcome !== 'lost' && outcome?.after && !outcome.reason && source.type === 'folder' && source.moveTo)
+    file.record.movedTo = folderName(source.moveTo);
   const saved = outcome !== 'lost' && (await flowState.save(file, { ...released, ...outcome }));
   const { state, posted } = file.record;
   if (!saved || state !== 'merging') await deleteCopies(task.mergeInputs ?? [], tools.inbox, inboxFolder);

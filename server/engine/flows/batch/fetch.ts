@@ -6,6 +6,8 @@ import type { FlowFileRecord } from '../../ledger/flow_records';
 import { fileAttributes } from '../../transforms/attributes';
 import type { Entry } from '../../sources/entry';
 import { readFiles } from '../../worker/read_files';
+import type { Inbox } from '../../sources/inbox';
+import type { VersionedFile } from '../flow_state';
 import { quietBeforeReading, unchangedFor } from '../quiet';
 import { forgetSources, FINALIZED } from './finalize';
 import { entriesAt } from './route';
@@ -22,18 +24,23 @@ export function fetchFiles(tasks: Task[], context: BatchContext): Promise<unknow
     : Promise.all(tasks.map((task) => fetchPosted(task, context)));
 }
 
-async function fetchPosted(task: Task, { tools: { inbox }, inboxFolder, flow }: BatchContext): Promise<void> {
-  const { id, record } = task.file;
-  const part = await inbox.part(inboxFolder, record.posted as string);
-  if (part?.bytes !== record.bytes) {
+async function fetchPosted(task: Task, { tools, inboxFolder }: BatchContext): Promise<void> {
+  task.entry = await postedEntry(task.file, inboxFolder, tools.inbox);
+  if (!task.entry)
     task.outcome = failedAt('source', 'The posted file is no longer on the server. Post it again.');
-    return;
-  }
-  const { store } = inbox;
+}
+
+export async function postedEntry(
+  { id, record }: VersionedFile,
+  inboxFolder: string,
+  inbox: Inbox,
+): Promise<Entry | undefined> {
+  const part = await inbox.part(inboxFolder, record.posted as string);
+  if (part?.bytes !== record.bytes) return undefined;
   const parts = [{ ...part, hash: record.hash }];
-  task.entry = {
-    store,
-    path: `${flow.name}/${record.path}`,
+  return {
+    store: inbox.store,
+    path: `${record.flow}/${record.path}`,
     name: record.path,
     location: id,
     dataSet: false,

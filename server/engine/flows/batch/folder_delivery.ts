@@ -10,6 +10,7 @@ import { LeaseLost } from '../../ledger/ledger';
 import type { Entry } from '../../sources/entry';
 import { Scratch } from '../../stores/local/scratch';
 import { isPartition } from '../../stores/names';
+import { folderName } from '../folders';
 import { spool } from '../merging/spool';
 import { earlierCopy, replaceCopy, stampsAt } from './own_copies';
 import { tryConverting, tryTogether } from './trial_conversion';
@@ -131,10 +132,15 @@ async function write(task: Task, delivery: Delivery, context: BatchContext): Pro
       ? await send(prepared, to, writeContext)
       : { skipped: true, written: [] };
     if (!skipped) await replaceCopy(task, place, { earlier, paths, written }, context);
-    const output = { destination: position, ...writtenOf(prepared, path, record.bytes), skipped };
+    const output = {
+      destination: position,
+      folder: folderName(destination),
+      ...writtenOf(prepared, path, record.bytes),
+      skipped,
+    };
     record.outputs = [...(record.outputs ?? []), output];
     sent.keys.push(key);
-    context.activity.wrote(output);
+    context.activity.wrote(output, destination);
     context.onOutput?.(output);
   } catch (error) {
     const isTaken = error instanceof Problem && error.kind === 'conflict' && !(error instanceof LeaseLost);
@@ -173,12 +179,13 @@ async function addMergeInput(
   wasTried: boolean,
   context: BatchContext,
 ): Promise<void> {
-  if (!wasTried) await tryConverting([entry], destination, context);
+  if (!wasTried && !destination.merge?.as) await tryConverting([entry], destination, context);
   const { constants, processing, read } = entry.parts[0];
   (task.mergeInputs ??= []).push({
     key,
     inbox: await context.tools.inbox.identity(),
     ...(await spool(task.file, entry, context)),
+    source: task.file.record.path,
     part: { constants, processing, read },
     destination,
     position,

@@ -23,7 +23,8 @@ export async function tryTogether(tasks: Task[], context: BatchContext): Promise
     .filter(({ entry }) => entry.parts[0].bytes <= SMALL_BYTES)
     .flatMap(({ entry, targets }) => targets.map((target) => ({ entry, target })));
   for (const [destination, all] of await groupBy(small, ({ target }) => target.destination)) {
-    if (destination.type !== 'folder' || !destination.merge || all.length === 1) continue;
+    if (destination.type !== 'folder' || !destination.merge || destination.merge.as || all.length === 1)
+      continue;
     const schemas = destination.format === 'original' ? undefined : await schemasOf(all, context);
     for (const alike of (await groupBy(all, ({ entry }) => schemas?.get(entry))).values()) {
       try {

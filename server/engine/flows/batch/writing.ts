@@ -1,4 +1,6 @@
 /** Prepares a folder destination's output in a scratch folder, and delivers it. */
+import { stat } from 'fs/promises';
+import { join } from 'path';
 import type { FolderDestination } from '../../../../common/flows';
 import type { Converted, Written } from '../../../../common/outputs';
 import { Problem } from '../../../../common/problem';
@@ -7,6 +9,7 @@ import { sum } from '../../basics/collections';
 import { Drafts, type DraftFile } from '../../outputs/drafts';
 import { NoColumns } from '../../outputs/schema';
 import type { Entry } from '../../sources/entry';
+import { factsOf } from '../../stores/local/facts';
 import type { Scratch } from '../../stores/local/scratch';
 import { convert, type Conversion } from '../../convert/convert';
 import { publish, type Publication } from '../../convert/publish';
@@ -79,10 +82,32 @@ export async function prepare(
     const [{ path, stamp, bytes }] = parts;
     return { files: [{ folder: '', file: { store, path, stamp } }], bytesAfter: bytes };
   }
+  if (destination.merge?.as) return bundle(entries, destination.merge.as, context);
   const drafts = new Drafts(await context.scratch.folder(), 'rows');
   const converted = await convertWhole(entries, destination, context, drafts.write);
   const rows = destination.format === 'original' ? undefined : sum(converted, ({ written }) => written);
   return { files: await drafts.files(), bytesAfter: drafts.bytes, rows };
+}
+
+async function bundle(
+  entries: Entry[],
+  as: 'bytes' | 'zip',
+  { scratch, tools }: WriteContext,
+): Promise<Prepared> {
+  const directory = await scratch.folder();
+  const files = entries.map(({ store, path: name, parts: [{ path, stamp, bytes }] }) => ({
+    store,
+    path,
+    stamp,
+    bytes,
+    name,
+  }));
+  await tools.withThread((thread) => thread.call('bundle', files, as, join(directory, as)));
+  const { stamp, bytes } = factsOf(await stat(join(directory, as), { bigint: true }));
+  return {
+    files: [{ folder: '', file: { store: { kind: 'local', directory }, path: as, stamp } }],
+    bytesAfter: bytes,
+  };
 }
 
 export const writtenOf = (

@@ -14,6 +14,7 @@ import { waitAfter, type BatchContext } from '../batch/task';
 import { conversionFor, prepare, send, writtenOf, type Prepared, type WriteContext } from '../batch/writing';
 import type { FlowState, VersionedFile } from '../flow_state';
 import type { Waiting } from './bins';
+import { folderName } from '../folders';
 import { editWaiting, releaseAll } from './release';
 import { unspool } from './spool';
 
@@ -29,10 +30,11 @@ export async function runMerge(merge: Versioned<MergeRecord>, context: BatchCont
   const scratch = new Scratch();
   try {
     if (!record.result) {
-      record.result = await write(merge, await claim(merge, context), { ...context, scratch });
+      const claimed = await claim(merge, context);
+      record.result = await write(merge, claimed, { ...context, scratch });
       await flowState.ledger.write(merge);
       for (const output of record.result.outputs) {
-        activity.wrote(output);
+        activity.wrote(output, claimed[0].input.destination);
         context.onOutput?.(output);
       }
     }
@@ -118,6 +120,7 @@ async function prepareGroups(
   const withKeys = (keys: string[]) => keys.flatMap((key) => byKey.get(key) ?? []);
   for (const { keys } of groups ?? []) ready.push(await prepareAll(withKeys(keys), context));
   if (groups) return ready;
+  if (members[0].input.destination.merge?.as) return prepareOrSplit(members, context);
   const apart = await context.tools.withThread((thread) =>
     sortApart(entriesOf(members), conversionFor(members[0].input.destination, thread, context)),
   );
@@ -157,7 +160,13 @@ async function write(
       );
       const bytesBefore = sum(some, ({ bytes }) => bytes);
       const written = writtenOf(prepared, path, bytesBefore);
-      outputs.push({ destination: position, ...written, merged: some.length, skipped });
+      outputs.push({
+        destination: position,
+        folder: folderName(destination),
+        ...written,
+        merged: some.length,
+        skipped,
+      });
     }
     return { outputs };
   } catch (error) {

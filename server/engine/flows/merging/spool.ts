@@ -29,13 +29,19 @@ export async function spool(
 
 /** The copy as it can be read, in `directory`. One that an earlier release has left is not encrypted. */
 export async function unspool(
-  { name, secret, part, path }: MergeInput,
+  { name, secret, part, path, source = path }: MergeInput,
   directory: string,
   { tools: { inbox, withThread }, inboxFolder }: BatchContext,
 ): Promise<Entry> {
   const spooled = await inbox.part(spoolOf(inboxFolder), name);
   if (!spooled) throw new Problem('bad_source', 'A copy that waited for it is no longer in flows.directory.');
-  const entry = { store: inbox.store, path, name: path, dataSet: false, parts: [{ ...spooled, ...part }] };
+  const entry = {
+    store: inbox.store,
+    path: source,
+    name: path,
+    dataSet: false,
+    parts: [{ ...spooled, ...part }],
+  };
   if (!secret) return entry;
   const plain = join(directory, name);
   await withThread((thread) => thread.call('cipherCopy', { ...spooled, store: inbox.store }, plain, secret));

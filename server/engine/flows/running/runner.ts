@@ -63,7 +63,7 @@ export class Runner {
     readonly options: RunnerOptions,
   ) {
     const { definition } = record;
-    this.activity = new ActivityReporter(options.onCommandLine === true && !options.once);
+    this.activity = new ActivityReporter(definition, options.onCommandLine === true && !options.once);
     this.flowState = new FlowState(tools.runs.ledger(caller), record.flow);
     if (definition.source.type === 'folder')
       this.watcher = new Watcher(record, definition.source, tools, options.once);

@@ -1,5 +1,6 @@
 /** Turns a tree into closures, and refuses whatever can be seen to be wrong without a file. */
 import { messageOf } from '../../../../common/problem';
+import { attributeOf } from '../attributes';
 import { FUNCTIONS, TESTS } from './functions';
 import { allowLength, joined, spend } from './limits';
 import { type Signature, textOrEmpty } from './signature';
@@ -45,7 +46,7 @@ export class Compiler {
   private attribute(name: Node): Evaluate {
     this.noteRead(name);
     const nameIn = this.node(name);
-    return (scope) => metered(scope.attributes.get(textOrEmpty(nameIn(scope))) ?? null);
+    return (scope) => metered(attributeOf(scope.attributes, textOrEmpty(nameIn(scope))) ?? null);
   }
 
   private noteRead(name?: Node) {

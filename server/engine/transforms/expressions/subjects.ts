@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { hostname, networkInterfaces } from 'node:os';
+import { attributeOf } from '../attributes';
 import { uuidFrom } from './encodings';
 import { cached, joined } from './limits';
 import { anything, optional, pattern, repeated, type Signature, text, textOrEmpty } from './signature';
@@ -69,7 +70,7 @@ export const SUBJECTS = new Map<string, Subject>([
 const BY_NAME: Omit<Selection, 'quantifier'> = {
   by: 'names',
   params: [repeated(text)],
-  select: (names, { attributes }) => names.map((name) => attributes.get(text(name)) ?? null),
+  select: (names, { attributes }) => names.map((name) => attributeOf(attributes, text(name)) ?? null),
 };
 const BY_PATTERN: typeof BY_NAME = {
   by: 'patterns',

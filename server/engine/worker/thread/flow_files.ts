@@ -1,9 +1,14 @@
-/** Jobs that flows need on single files. */
+/** Small jobs of flows. */
 import { createCipheriv, createHash } from 'crypto';
+import { appendFileSync } from 'fs';
 import { open } from 'fs/promises';
+import { Zip, ZipDeflate } from 'fflate';
+import type { Limits } from '../../../../common/limits';
 import { Problem } from '../../../../common/problem';
+import { sum } from '../../basics/collections';
 import { keepAlive } from '../../basics/keep_alive';
 import { causeOf } from '../../basics/system_errors';
+import { readFields } from '../../formats/delimited/schema';
 import { openStore } from '../../stores';
 import { childPath } from '../../stores/names';
 import { piecesOf } from '../../stores/pieces';
@@ -11,6 +16,8 @@ import { changedWhileRead, unlessRefused } from '../../stores/problems';
 import type { Folder, KnownFile, OpenFile } from '../../stores/store';
 
 const TAIL_BYTES = 256;
+/** The zip format ends at 4 GB, and deflate can add a little. */
+const MAX_ZIP_BYTES = 3.5 * 1024 ** 3;
 
 async function withFile<T>(
   { store, path, stamp }: KnownFile,
@@ -24,6 +31,9 @@ async function withFile<T>(
     await file.close();
   }
 }
+
+/** Throws what every file would fail with under this `read.schema`. */
+export const checkSchema = (schema: string, limits: Limits) => void readFields(schema, limits);
 
 /** Whether it is text whose last line is not finished. A closing bracket finishes a line of JSON. */
 export async function endsMidLine(known: KnownFile): Promise<boolean> {
@@ -78,4 +88,38 @@ export function cipherCopy(known: KnownFile, to: string, key: string): Promise<v
     if (error instanceof Problem) throw error;
     throw new Problem('unavailable', `A copy for a merge cannot be stored: ${causeOf(error)}.`);
   });
+}
+
+/** Makes one file on this machine out of the bytes of others. The same files give the same bytes. */
+export async function bundle(
+  files: Array<KnownFile & { name: string; bytes: number }>,
+  as: 'bytes' | 'zip',
+  to: string,
+): Promise<void> {
+  const write = (chunk: Uint8Array) => appendFileSync(to, chunk);
+  if (as === 'zip' && sum(files, ({ bytes }) => bytes) > MAX_ZIP_BYTES)
+    throw new Problem('too_large', 'A zip archive can hold 3.5 GB at most.');
+  const zip =
+    as === 'zip'
+      ? new Zip((error, chunk) => {
+          if (error) throw error;
+          write(chunk);
+        })
+      : undefined;
+  const names = new Set<string>();
+  write(new Uint8Array());
+  for (const [n, known] of files.entries()) {
+    const name = names.has(known.name) ? `${n + 1}/${known.name}` : known.name;
+    names.add(name);
+    const member = zip && Object.assign(new ZipDeflate(name), { mtime: new Date(1980, 0, 2) });
+    if (member) zip.add(member);
+    await withFile(known, async (file) => {
+      for await (const [, chunk] of piecesOf(file)) {
+        if (member) member.push(chunk);
+        else write(chunk);
+      }
+    });
+    member?.push(new Uint8Array(), true);
+  }
+  zip?.end();
 }
