@@ -36,7 +36,7 @@ describe('on a server', () => {
         counts.sizes,
         tried.files[0].copies[0].targets[0].written,
         (await flow.files())[0].outputs,
-      ]).toEqual([[sizes], written, [{ destination: 0, ...written }]]);
+      ]).toEqual([[sizes], written, [{ destination: 0, folder: `top/${flow.name}/out`, ...written }]]);
       expect([filesIn(flow.from), ...(await readByPeers(path))]).toEqual([
         ['b.txt'],
         ['1', '3'].map((n) => ({ n, from: "'a.csv'" })),
