@@ -92,8 +92,11 @@ export interface Api {
   /** The page is of `files`. With no `limit`, all are returned. */
   getRun: { input: Page & { run: string }; output: RunReport };
   cancelRun: { input: { run: string }; output: RunSummary };
-  /** Goes on with a stopped run, or, with `onChange`, settles its held files. */
-  resumeRun: { input: { run: string; onChange?: 'replace' | 'append' }; output: RunSummary };
+  /** Goes on with a stopped run, or, with a choice, settles the files that it held. */
+  resumeRun: {
+    input: { run: string; onChange?: 'replace' | 'append'; allowShrink?: boolean };
+    output: RunSummary;
+  };
   retryRun: { input: { run: string }; output: RunSummary };
   /** What an undo would do. */
   previewUndo: { input: { run: string }; output: UndoReport };

@@ -120,6 +120,8 @@ export const loadRequest = z.strictObject({
   filter: z.string().max(1000).optional(),
   recursive: z.boolean().optional(),
   onChange: z.enum(['hold', 'replace', 'append']).optional(),
+  /** Lets a replace leave fewer than half of the rows. */
+  allowShrink: z.boolean().optional(),
   /** For every file. */
   read: readOptions.optional(),
   /** For every plan. */

@@ -60,7 +60,24 @@ export interface FieldSummary {
   histogram: Array<{ label: string; count: number }>;
 }
 
+/** Load its rows, load only its new end, skip it as it is all there, hold it for a choice, or replace its old rows. */
+export type Action = 'load' | 'load_end' | 'skip' | 'hold' | 'replace';
+
+/** What a load with the same request would do with a file. */
+export interface Outlook {
+  action: Action;
+  /** Its rows that the index lacks, and the rows of its earlier content that the index holds. */
+  newRows: number;
+  oldRows: number;
+  /** Why it would be held, with the choices. */
+  diagnostic?: Diagnostic;
+  /** See `FileReport.twin`. */
+  twin?: string;
+}
+
 export interface PreviewFile {
+  /** Unset where it will not load, or no cluster was asked. */
+  outlook?: Outlook;
   path: string;
   bytes: number;
   rows: number;

@@ -65,6 +65,8 @@ export interface FileReport extends Counts {
   reason?: string;
   /** `reason` as data. */
   diagnostic?: Diagnostic;
+  /** The path of another file with the same content. The rows in the index are that file's, and this one adds none. */
+  twin?: string;
   /** Rows of the file's earlier content that a replace removed. */
   removed?: number;
   /** Things worth knowing, such as which lines above a text file's header were skipped. */
@@ -145,8 +147,12 @@ export interface RejectedRow {
   /** For a row that a text file does not give whole: where it starts, and how. */
   line?: number;
   text?: string;
-  /** OpenSearch's answer for this row. Rows refused before sending have none. */
+  /** OpenSearch refused it. Otherwise it was refused before it was sent. */
+  sent: boolean;
+  /** OpenSearch's answer, which is kept for a run's first 10,000 rejected rows. */
   response?: Json;
+  /** The later run that has got it in. */
+  loadedBy?: string;
   /** JSON text, read from the source again. Unset once the source is gone or changed. */
   document?: string;
 }
@@ -157,6 +163,10 @@ export interface UndoReport {
   /** What stays: documents that the run overwrote, and ones that something else has written since. */
   overwritten: number;
   changedSince: number;
+  /** Documents that stay because another run counts on them, for a copy of the file. */
+  shared?: number;
+  /** Documents that the run created, and that were no longer in the index. */
+  missing?: number;
   /** Rows of replaced files that the run removed. They do not come back. */
   replaced: number;
 }
@@ -168,7 +178,14 @@ export interface VerifyReport {
   missing: number;
   count: number;
   /** Files with missing rows, each with the first 1,000 of them. */
-  files: Array<{ path: string; missing: number; rows: Array<{ row: number; id: string }> }>;
+  files: Array<{
+    path: string;
+    missing: number;
+    rows: Array<{ row: number; id: string }>;
+    /** The run that wrote them, while it is in the history, and its flow. Restoring it puts them back. */
+    run?: string;
+    flow?: string;
+  }>;
   fileCount: number;
 }
 

@@ -9,7 +9,6 @@ import type { Preview } from '../../common/plan';
 import { messageOf, Problem } from '../../common/problem';
 import type { IndexView, Origin, RejectedRow, UndoReport, VerifyReport } from '../../common/report';
 import { limitConcurrency } from './basics/batching';
-import type { Cluster } from './opensearch/cluster';
 import { viewIndex } from './opensearch/index_view';
 import { IndexProbe } from './opensearch/probe';
 import type { OutputChunk } from './outputs/chunk';
@@ -61,7 +60,12 @@ export class Engine {
     this.workers = new ThreadPool(workerFile, { maskKey: config.processors.maskKey });
     this.places = new SourceResolver(roots, this.uploads, config);
     this.runs = new Runs(config, logger);
-    this.loads = new Loads(this.runs, { config, places: this.places, workers: this.workers });
+    this.loads = new Loads(this.runs, {
+      config,
+      places: this.places,
+      workers: this.workers,
+      fingerprints: new Map(),
+    });
   }
 
   /** For hosts that keep running: clears out stale uploads, now and every hour. */
@@ -104,15 +108,21 @@ export class Engine {
     return this.withThread((thread) => thread.call('list', { store, path, offset, limit, ...rest }));
   }
 
-  preview(user: string, request: LoadRequest, cluster?: Cluster): Promise<Preview> {
+  /** With no caller, no cluster is asked. */
+  preview(request: LoadRequest, caller?: Caller): Promise<Preview> {
     const { limits } = this.config;
     return this.withThread(async (thread) => {
-      const entries = await this.find(user, request, thread);
-      return previewOf(
-        await planEntries({ entries, request, thread, limits, cluster, glance: true }),
+      const entries = await this.find(caller?.user ?? '', request, thread);
+      const groups = await planEntries({
+        entries,
+        request,
         thread,
         limits,
-      );
+        cluster: caller?.cluster,
+        glance: true,
+      });
+      if (caller) await this.loads.foresee(caller, groups, request, thread);
+      return previewOf(groups, thread, limits);
     });
   }
 
@@ -145,8 +155,11 @@ export class Engine {
     return verify(this.runs.ledger(caller), new IndexProbe(caller.cluster, index, briefRetries()));
   }
 
-  trace(caller: Caller, id: string, index?: string): Promise<Origin[]> {
-    return trace(this.runs.ledger(caller), id, index);
+  async trace(caller: Caller, id: string, index?: string): Promise<Origin[]> {
+    const problem = index !== undefined && indexNameProblem(index);
+    if (problem) throw new Problem('invalid', problem);
+    const probe = index === undefined ? undefined : new IndexProbe(caller.cluster, index, briefRetries());
+    return trace(this.runs.ledger(caller), id, probe);
   }
 
   async previewUndo(caller: Caller, id: string): Promise<UndoReport> {
@@ -160,6 +173,7 @@ export class Engine {
     const { places, config } = this;
     const ledger = this.runs.ledger(caller);
     return rejectedRows(lines, query, {
+      run: id,
       ledger,
       places,
       limits: config.limits,

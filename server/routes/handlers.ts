@@ -61,7 +61,7 @@ export const handlers: Handlers<keyof Api> = {
   preview: {
     summary: 'Plan a load, and write nothing',
     input: loadRequest,
-    handle: (request, { engine, caller }) => engine.preview(caller.user, request, caller.cluster),
+    handle: (request, { engine, caller }) => engine.preview(request, caller),
   },
   startRun: {
     summary: 'Start a load',
@@ -92,11 +92,15 @@ export const handlers: Handlers<keyof Api> = {
   },
   resumeRun: {
     summary: 'Resume a stopped run, or settle its held files',
-    input: z.strictObject({ ...ofRun, onChange: z.enum(['replace', 'append']).optional() }),
-    handle: ({ run, onChange }, { engine, caller }) => engine.loads.resume(caller, run, { onChange }),
+    input: z.strictObject({
+      ...ofRun,
+      onChange: z.enum(['replace', 'append']).optional(),
+      allowShrink: z.boolean().optional(),
+    }),
+    handle: ({ run, ...choice }, { engine, caller }) => engine.loads.resume(caller, run, choice),
   },
   retryRun: {
-    summary: "Send a run's rejected rows again",
+    summary: "Send a run's rejected and missing rows again, with its own options",
     input: onlyRun,
     handle: ({ run }, { engine, caller }) => engine.loads.resume(caller, run, { retry: true }),
   },

@@ -91,8 +91,10 @@ const LISTENING = [
   option('--port <port>', '0 picks a free one').argParser(whole(65535)).default(5610),
   repeatable('--allow-host <name>', 'a host name that the server is reached by'),
 ];
-const onChange = (...choices: string[]) =>
-  option('--on-change <choice>', 'for a loaded file whose content is new').choices(choices);
+const onChange = (...choices: string[]) => [
+  option('--on-change <choice>', 'for a loaded file whose content is new').choices(choices),
+  option('--allow-shrink', 'let a replace leave fewer than half of the rows'),
+];
 
 /** Loaded when needed, like `serve`, so that a plain load starts no slower for them. */
 const flowCommands = () => import('./commands/flow');
@@ -129,7 +131,7 @@ command(
   'load <paths...>',
   'load files and folders, or NAME:path in a root of --config',
   [
-    onChange('hold', 'replace', 'append'),
+    ...onChange('hold', 'replace', 'append'),
     option('--watch', 'keep running, and load files as they come'),
     option('--interval <time>', 'how often --watch looks (default: 30s)'),
     ...PLAN,
@@ -156,7 +158,7 @@ command(
 command(
   'preview <paths...>',
   'print the plan and sample documents; write nothing',
-  [...PLAN, ...CONNECTED],
+  [...onChange('hold', 'replace', 'append'), ...PLAN, ...CONNECTED],
   loading.preview,
 );
 command(
@@ -194,12 +196,13 @@ command(
 command(
   'resume <run>',
   'go on with a stopped run, or settle its held files',
-  [onChange('replace', 'append'), ...CONNECTED],
+  [...onChange('replace', 'append'), ...CONNECTED],
   loading.resume,
 );
 command('cancel <run>', 'stop a run, wherever it runs', CONNECTED, ledger.cancel);
 command('rejected <run>', "print a run's rejected rows as NDJSON", CONNECTED, ledger.rejected);
 command('retry <run>', "send a run's rejected rows again", CONNECTED, loading.retry);
+command('restore <run>', "put a run's missing rows back, with its own options", CONNECTED, loading.retry);
 command(
   'undo <run>',
   'remove the documents that a run created',

@@ -1,6 +1,6 @@
 /** Reports as text for a terminal. */
 import type { Written } from '../../common/outputs';
-import type { Preview, Field } from '../../common/plan';
+import type { Action, Field, Preview, PreviewFile } from '../../common/plan';
 import { NOTE_TEXT, type FileReport, type RunReport, type UndoReport } from '../../common/report';
 import { typeName } from '../../common/values';
 import { formatBytes, formatCount, plural, shorten } from '../../common/wording';
@@ -76,16 +76,16 @@ function fileLines(file: FileReport): string[] {
   ];
   return [
     `${file.path} -> ${file.index}: ${file.status} (${counts.filter(Boolean).join(', ')})`,
+    ...(file.twin ? [`  It is a copy of ${file.twin}, whose rows these are.`] : []),
     ...detailLines(file),
   ];
 }
 
-function nextStep({ run, flow, status, totals, statuses }: RunReport): string[] {
+function nextStep({ run, flow, status, totals }: RunReport): string[] {
   if (flow) return totals.rejected ? [`See the rows: parquet-ingest rejected ${run}`] : [];
   if (status === 'paused' || status === 'cancelled')
     return [`To go on, give the same command again, or: parquet-ingest resume ${run}`];
   return [
-    ...(statuses.held ? ['To load held files, add --on-change replace or --on-change append.'] : []),
     ...(totals.rejected
       ? [`See the rows: parquet-ingest rejected ${run}`, `Send them again: parquet-ingest retry ${run}`]
       : []),
@@ -108,12 +108,16 @@ export function runLines(report: RunReport): string[] {
   ];
 }
 
-export function undoLimits({ overwritten, changedSince, replaced }: UndoReport): string[] {
+export function undoLimits({ overwritten, changedSince, replaced, shared, missing }: UndoReport): string[] {
   return [
     ...(overwritten ? [`The overwriting of ${plural(overwritten, 'document')} cannot be taken back.`] : []),
     ...(changedSince
       ? [`${plural(changedSince, 'document has', 'documents have')} been written again since, and will stay.`]
       : []),
+    ...(shared
+      ? [`${plural(shared, 'document')} will stay, as another run counts on them for a copy of the file.`]
+      : []),
+    ...(missing ? [`${plural(missing, 'document')} that it created had gone from the index already.`] : []),
     ...(replaced ? [`${plural(replaced, 'old row')} that it replaced will not come back.`] : []),
   ];
 }
@@ -132,16 +136,27 @@ function fieldRows(fields: Field[], depth = 0): string[][] {
   });
 }
 
+function outlookText({ rows, outlook }: PreviewFile): string {
+  const all = plural(rows, 'row');
+  if (!outlook) return all;
+  const { action, newRows, oldRows, diagnostic = '', twin } = outlook;
+  const texts: Record<Action, string> = {
+    load: newRows === rows ? all : `${all}, of which ${formatCount(newRows)} to load`,
+    load_end: `${all}. It has grown: ${formatCount(newRows)} to load`,
+    skip: `${all}, all in the index already${twin ? `, from its copy ${twin}` : ''}`,
+    hold: `${all}. It will be held. ${withFlags(diagnostic)}`,
+    replace: `${all}, to replace ${plural(oldRows, 'old row')}`,
+  };
+  return texts[action];
+}
+
 export function previewLines({ plans }: Preview): string[] {
   return plans.flatMap(
     ({ key, plan, target, files, fileCount, rows, documents, warnings, notices, suggestions, problems }) => [
       `Index ${plan?.index ?? key}${target === 'unknown' ? '' : ` (${target.replace(/_/g, ' ')})`}: ${plural(rows, 'row')} from ${plural(fileCount, 'file')}`,
       ...files
         .slice(0, FILES_SHOWN)
-        .map(
-          (file) =>
-            `  ${file.path}: ${withFlags(file.diagnostic ?? file.problem ?? plural(file.rows, 'row'))}`,
-        ),
+        .map((file) => `  ${file.path}: ${withFlags(file.diagnostic ?? file.problem ?? outlookText(file))}`),
       ...problems.map((problem) => `  Problem: ${withFlags(problem)}`),
       ...warnings.map((warning) => `  Warning: ${warning}`),
       ...[...notices, ...suggestions].map((notice) => `  Note: ${withFlags(notice)}`),

@@ -14,6 +14,7 @@ export interface RequestOptions extends ReadOptions {
   filter?: string;
   recursive?: boolean;
   onChange?: string;
+  allowShrink?: boolean;
   index?: string;
   id?: string;
   upsert?: boolean;
@@ -68,7 +69,7 @@ async function readOptionsOf(given: RequestOptions): Promise<object | undefined>
 }
 
 export async function requestOf(paths: string[], given: RequestOptions): Promise<LoadRequest> {
-  const { filter, recursive, onChange, index, id, pipeline, timeZone = [] } = given;
+  const { filter, recursive, onChange, allowShrink, index, id, pipeline, timeZone = [] } = given;
   const badName = index !== undefined && !isExpression(index) && indexNameProblem(index);
   if (badName) throw new Problem('invalid', badName);
   if (given.upsert && id === undefined) throw new Problem('invalid', '--upsert needs --id.');
@@ -100,5 +101,5 @@ export async function requestOf(paths: string[], given: RequestOptions): Promise
   const read = await readOptionsOf(given);
   const rootNames = Object.keys((await readConfig(given)).roots);
   const sources = paths.map((path) => sourceAt(path, rootNames));
-  return parse(loadRequest, { sources, filter, recursive, onChange, read, options });
+  return parse(loadRequest, { sources, filter, recursive, onChange, allowShrink, read, options });
 }

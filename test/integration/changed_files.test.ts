@@ -4,6 +4,7 @@ import { ask, load, newFolder, newName, parquet, put, report } from '../support/
 import { valuesById, valuesOf } from '../support/loading';
 
 const REPLACE = ['--on-change', 'replace'];
+const SHRINK = '--allow-shrink';
 const APPEND = ['--on-change', 'append'];
 
 let index, folder, path;
@@ -29,7 +30,10 @@ test('a changed file is held, appended, and replaced, also by an earlier version
   expect(await report('resume', held.run, ...APPEND)).toMatchObject({ code: 0, file: { created: 1 } });
   expect(await valuesOf(index, 'v')).toEqual(['a', 'b', 'c']);
 
-  expect(await version(['d'], ...REPLACE)).toMatchObject({ code: 0, file: { created: 1, removed: 3 } });
+  expect(await version(['d'], ...REPLACE, SHRINK)).toMatchObject({
+    code: 0,
+    file: { created: 1, removed: 3 },
+  });
   await expectOnly('d');
   expect(await version(['a', 'b'], ...REPLACE)).toMatchObject({ code: 0, file: { created: 2, removed: 1 } });
   await expectOnly('a', 'b');

@@ -2,7 +2,7 @@
 import { randomBytes } from 'crypto';
 import { call } from '../../scripts/lib/api';
 import { recordId } from '../../server/engine/ledger/records';
-import { keyIndexOf } from '../../server/engine/ledger/seal';
+import { keyIndexOf } from '../../server/engine/ledger/migration/sealed';
 import stored from '../fixtures/ledger/version_1.json';
 import { cli, LEDGER } from '../support/cli';
 import { OPENSEARCH_URL, systemIndexName } from '../support/opensearch';
@@ -53,7 +53,6 @@ test('its rejected rows keep their reasons and responses', async () => {
 test('its facts are looked for under the same ids', () => {
   expect(stored.records).toHaveProperty([recordId.block(recordId.load('v1-iris', 'dC7Ap-y07KXP-W'), 0)]);
   expect(stored.records).toHaveProperty([recordId.load('v1-keys', 'U2gNYp7yVc-PtT', 'key')]);
-  expect(stored.records).toHaveProperty([recordId.source('v1-iris', '/tmp/data/iris.parquet')]);
 });
 
 test('iris gets the document ids that it got then', async () => {

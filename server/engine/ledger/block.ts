@@ -1,4 +1,4 @@
-/** What became of each of 10,000 rows of a file. It takes a few dozen bytes when they all fared alike. */
+/** What became of each of 10,000 rows of a file. */
 import { deflateRawSync, inflateRawSync } from 'zlib';
 import type { Json } from '../../../common/plan';
 import type { Note } from '../../../common/report';
@@ -21,6 +21,7 @@ export const State = {
 } as const;
 
 export const isIn = (state: number) => state >= State.created && state <= State.existing;
+export const isWritten = (state: number) => state === State.created || state === State.updated;
 export const isRejected = (state: number) => state >= State.rejected;
 
 const MOST_REASONS = 50;
@@ -45,14 +46,62 @@ const unpack = (text: string) => inflateRawSync(Buffer.from(text, 'base64'));
 const unpackJson = <T>(text: string | undefined, empty: T): T =>
   text ? JSON.parse(unpack(text).toString()) : empty;
 
+/** `array` may be longer than what was stored, if the file has grown. */
+function filled<T extends Uint8Array | Uint16Array | Uint32Array>(array: T, stored?: Buffer): T {
+  stored?.copy(bufferOf(array));
+  return array;
+}
+
+/** A number for each row, decoded at its first use. */
+class Numbers {
+  private values?: Uint32Array;
+
+  constructor(
+    private readonly rows: number,
+    private packed?: string,
+  ) {}
+
+  at(offset: number): number {
+    return this.values || this.packed ? this.unpacked()[offset] : 0;
+  }
+
+  set(offset: number, value: number): void {
+    this.unpacked()[offset] = value;
+    this.packed = undefined;
+  }
+
+  pack(): string | undefined {
+    return (this.packed ??= this.values && bufferOf(this.values).toString('base64'));
+  }
+
+  private unpacked(): Uint32Array {
+    return (this.values ??= filled(new Uint32Array(this.rows), Buffer.from(this.packed ?? '', 'base64')));
+  }
+}
+
+export const storedSeqNo = (seqNo: number) => (seqNo % 0xffffffff) + 1;
+
+export interface Rejection {
+  reason: string;
+  /** OpenSearch refused it. Otherwise it was never sent. */
+  sent: boolean;
+  response?: Json;
+}
+
 export class Block {
   readonly states: Uint8Array;
   /** The position, in the load's `runs`, of the run that set each state. */
   readonly writers: Uint16Array;
+  /** Of each document as it was sent. Unknown where the index changes documents, as a pipeline does. */
+  readonly checksums: Numbers;
+  /** With an id column: the `storedSeqNo` of each write, which tells this document from a later one of its id. */
+  readonly seqNos: Numbers;
   notes: Note[];
   /** Rows can be found in the index after a crash, but what was noted of them cannot. */
   partlyNoted: boolean;
   private readonly reasons: string[];
+  private readonly answered: number[];
+  private formerStates?: Uint8Array;
   private readonly responses: Record<number, Json | undefined>;
   private packedIds?: string;
   private unpackedIds?: string[];
@@ -63,10 +112,12 @@ export class Block {
     readonly rows: number,
     record?: BlockRecord,
   ) {
-    this.states = record ? new Uint8Array(unpack(record.states)) : new Uint8Array(rows);
-    this.writers = record
-      ? new Uint16Array(new Uint8Array(unpack(record.writers)).buffer)
-      : new Uint16Array(rows);
+    this.states = filled(new Uint8Array(rows), record && unpack(record.states));
+    this.writers = filled(new Uint16Array(rows), record && unpack(record.writers));
+    if (record?.formerStates) this.formerStates = filled(new Uint8Array(rows), unpack(record.formerStates));
+    this.checksums = new Numbers(rows, record?.checksums);
+    this.seqNos = new Numbers(rows, record?.seqNos);
+    this.answered = record?.answered ?? [];
     this.notes = record?.notes ?? [];
     this.partlyNoted = !record || record.partlyNoted === true;
     this.reasons = record?.reasons ?? [];
@@ -76,7 +127,10 @@ export class Block {
 
   /** Only where ids come from a column. */
   get ids(): string[] {
-    return (this.unpackedIds ??= unpackJson(this.packedIds, new Array<string>(this.rows).fill('')));
+    return (this.unpackedIds ??= Object.assign(
+      new Array<string>(this.rows).fill(''),
+      unpackJson(this.packedIds, []),
+    ));
   }
 
   setId(offset: number, id: string): void {
@@ -85,26 +139,42 @@ export class Block {
   }
 
   set(offset: number, state: number, writer: number): void {
-    if (isRejected(this.states[offset])) delete this.responses[offset];
+    if (isRejected(this.states[offset]) && !isRejected(state))
+      (this.formerStates ??= new Uint8Array(this.rows))[offset] = this.states[offset];
     this.states[offset] = state;
     this.writers[offset] = writer;
   }
 
-  reject(offset: number, writer: number, reason: string, response?: Json): void {
-    const kept = this.reasons.length < MOST_REASONS || this.reasons.includes(reason) ? reason : OTHER_REASONS;
-    if (!this.reasons.includes(kept)) this.reasons.push(kept);
-    this.set(offset, State.rejected + this.reasons.indexOf(kept), writer);
+  reject(offset: number, writer: number, { reason, sent, response }: Rejection): void {
+    const find = (text: string) =>
+      this.reasons.findIndex((known, at) => known === text && this.answered.includes(at) === sent);
+    const kept = this.reasons.length < MOST_REASONS || find(reason) >= 0 ? reason : OTHER_REASONS;
+    let position = find(kept);
+    if (position < 0) {
+      position = this.reasons.push(kept) - 1;
+      if (sent) this.answered.push(position);
+    }
+    this.set(offset, State.rejected + position, writer);
     if (response) this.responses[offset] = response;
+    else delete this.responses[offset];
   }
 
-  rejection(offset: number): { reason: string; response?: Json } {
-    return { reason: this.reasons[this.states[offset] - State.rejected], response: this.responses[offset] };
+  /** A row's latest rejection, also if it has got in since. */
+  rejection(offset: number): Rejection | undefined {
+    const state = isRejected(this.states[offset]) ? this.states[offset] : this.formerStates?.[offset];
+    if (!state) return undefined;
+    const position = state - State.rejected;
+    return {
+      reason: this.reasons[position],
+      sent: this.answered.includes(position),
+      response: this.responses[offset],
+    };
   }
 
-  offsets(test: (state: number, writer: number) => boolean): number[] {
+  offsets(test: (state: number, writer: number, offset: number) => boolean): number[] {
     const found = [];
     for (let offset = 0; offset < this.rows; offset++) {
-      if (test(this.states[offset], this.writers[offset])) found.push(offset);
+      if (test(this.states[offset], this.writers[offset], offset)) found.push(offset);
     }
     return found;
   }
@@ -118,7 +188,11 @@ export class Block {
       writers: packWriters(this.writers),
       ids: this.packedIds,
       responses: this.packResponses(),
+      formerStates: this.formerStates && pack(this.formerStates),
+      checksums: this.checksums.pack(),
+      seqNos: this.seqNos.pack(),
       reasons: this.reasons,
+      answered: this.answered,
       notes: this.notes,
       partlyNoted: this.partlyNoted || undefined,
     };

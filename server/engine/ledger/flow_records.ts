@@ -105,8 +105,8 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   /** A queued file waits until then. */
   dueAt?: number;
   onChange?: 'replace' | 'append';
-  /** Set from just before a verified file is moved or deleted until these source records are updated. */
-  finalizing?: SourcePart[];
+  /** Set from just before a verified file is moved or deleted until these file records are updated. */
+  finalizing?: LoadedFile[];
   sent?: Deliveries;
   /** It prevents no duplicate, and is kept only as history. */
   spent?: boolean;
@@ -148,7 +148,7 @@ export interface Deliveries {
     /** While the file has this stamp, it need not be hashed again. */
     stamp?: string;
     results: Array<{ run: string; key: string }>;
-    sources: SourcePart[];
+    sources: LoadedFile[];
     outcome?: Pick<Partial<FlowFileRecord>, 'state' | 'stage' | 'reason'>;
   };
 }
@@ -192,10 +192,10 @@ export interface MergeRecord {
   result?: { outputs: FlowOutput[]; failure?: string; unsure?: boolean };
 }
 
-/** A file in a source record, which is shared by all parts of a data set. */
-export interface SourcePart {
-  source: string;
-  relativePath: string;
+/** A file's record, and the index that it was loaded into. */
+export interface LoadedFile {
+  file: string;
+  index: string;
 }
 
 export const flowRecordId = {

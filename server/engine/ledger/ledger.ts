@@ -118,7 +118,7 @@ export class Ledger {
 
   /** How many of the matching records have each value of a field that has only a few. */
   async countBy(field: string, filter: Json[]): Promise<Map<string, number>> {
-    const buckets = await this.buckets(filter, { field, size: AT_ONCE });
+    const buckets = await this.buckets(filter, { field });
     return new Map(buckets.map(({ key, doc_count }) => [key, doc_count]));
   }
 

@@ -1,8 +1,9 @@
 /** The ledger's account of one file's content in one index: its load record, its lease and its blocks. */
 import { setImmediate as nextTurn } from 'timers/promises';
 import { rowId } from '../documents/ids';
-import type { SeqNos, IdLookup, IndexProbe, IndexState } from '../opensearch/probe';
-import { Block, BLOCK_ROWS, isIn, isRejected, State } from './block';
+import { Problem } from '../../../common/problem';
+import type { IdLookup, IndexState, ProbedIndex, SeqNos } from '../opensearch/probe';
+import { Block, BLOCK_ROWS, isIn, isRejected, State, storedSeqNo } from './block';
 import type { Versioned, Ledger } from './ledger';
 import { isAlive } from './liveness';
 import { recordId, type BlockRecord, type LoadRecord, type RunRecord } from './records';
@@ -10,33 +11,44 @@ import { recordId, type BlockRecord, type LoadRecord, type RunRecord } from './r
 /** The states of this many rows are in memory at once. */
 export const ROWS_AT_ONCE = 500_000;
 
+/** A block has 16 bits for a row's writer. */
+const MOST_WRITERS = 65_535;
+
 /** Blocks with ids are large, so few of them are fetched at once. */
 const READ_AHEAD = { derivedIds: 100, columnIds: 8 };
 
 export class LoadState {
-  private readonly stored = new WeakMap<Block, Versioned<BlockRecord>>();
+  private readonly storedBlocks = new WeakMap<Block, Versioned<BlockRecord>>();
   /** Nothing is stored under this load yet, so there is nothing to read. */
   private blank: boolean;
 
   constructor(
     private readonly ledger: Ledger,
-    readonly held: Versioned<LoadRecord>,
+    readonly stored: Versioned<LoadRecord>,
   ) {
-    this.blank = !held.version;
+    this.blank = !stored.version;
   }
 
   static async read(ledger: Ledger, id: string): Promise<LoadState | undefined> {
-    const held = await ledger.read<LoadRecord>(id);
-    return held && new LoadState(ledger, held);
+    const stored = await ledger.read<LoadRecord>(id);
+    return stored && new LoadState(ledger, stored);
   }
 
   get record(): LoadRecord {
-    return this.held.record;
+    return this.stored.record;
   }
 
-  /** Whether the rows went to an index that is still behind the target's name. */
-  belongsTo({ indices }: Pick<IndexState, 'indices'>): boolean {
-    return indices.some(({ uuid }) => this.record.uuids.includes(uuid));
+  /** Whether the rows went to an index that is still behind the name. If not, they may be in a copy of it. */
+  belongsTo({ indices, closed }: IndexState): boolean {
+    return [...indices, ...closed].some(({ uuid }) => this.record.uuids.includes(uuid));
+  }
+
+  /** Call it when rows were not found: they are not known to be missing if they may be in a closed index. */
+  expectOpen({ closed }: IndexState): void {
+    const index = closed.find(({ uuid }) => this.record.uuids.includes(uuid));
+    if (!index) return;
+    const message = `The index ${index.name} is closed, and may hold rows of ${this.record.path}. Open it, and try again.`;
+    throw new Problem('unavailable', { code: 'index_closed', message });
   }
 
   /** Whether another run that is still alive has the lease. */
@@ -47,15 +59,26 @@ export class LoadState {
     return run !== undefined && isAlive(run.record);
   }
 
+  /** The run's position among the load's writers, where it is added if need be. */
+  enrol(run: string): number {
+    const { runs, path } = this.record;
+    if (runs.includes(run)) return runs.indexOf(run);
+    if (runs.length < MOST_WRITERS) return runs.push(run) - 1;
+    throw new Problem(
+      'bad_source',
+      `${path} has been loaded in ${MOST_WRITERS} runs, which is the limit. Start a new file.`,
+    );
+  }
+
   /** Takes the lease. False when someone else has written the record since it was read. */
   lease(run: string, since: SeqNos, reach: number): Promise<boolean> {
     this.record.open = { run, since, reach };
-    return this.ledger.tryWrite(this.held);
+    return this.ledger.tryWrite(this.stored);
   }
 
   release(): Promise<void> {
     delete this.record.open;
-    return this.ledger.write(this.held);
+    return this.ledger.write(this.stored);
   }
 
   idAt(block: Block, offset: number): string {
@@ -72,20 +95,21 @@ export class LoadState {
   async blockOf(row: number): Promise<Block> {
     const { rows, epoch } = this.record;
     const number = Math.floor(row / BLOCK_ROWS);
-    const id = recordId.block(this.held.id, number);
+    const id = recordId.block(this.stored.id, number);
     const found = this.blank ? undefined : await this.ledger.read<BlockRecord>(id);
     const first = number * BLOCK_ROWS;
     const current = found?.record.epoch === epoch ? found.record : undefined;
     const block = new Block(first, Math.min(BLOCK_ROWS, rows - first), current);
-    this.stored.set(block, found ?? ({ id } as Versioned<BlockRecord>));
+    this.storedBlocks.set(block, found ?? ({ id } as Versioned<BlockRecord>));
     return block;
   }
 
-  async *blocks(toRow = this.record.rows): AsyncIterable<Block> {
+  /** The blocks that hold these rows. */
+  async *blocks(toRow = this.record.rows, fromRow = 0): AsyncIterable<Block> {
     const step =
       BLOCK_ROWS * (this.record.idField === undefined ? READ_AHEAD.derivedIds : READ_AHEAD.columnIds);
     const end = Math.min(toRow, this.record.rows);
-    for (let from = 0; from < end; from += step) {
+    for (let from = fromRow - (fromRow % BLOCK_ROWS); from < end; from += step) {
       const count = Math.ceil((Math.min(from + step, end) - from) / BLOCK_ROWS);
       const reads = Array.from({ length: count }, (_, n) => this.blockOf(from + n * BLOCK_ROWS));
       for (const block of await Promise.all(reads)) {
@@ -101,16 +125,16 @@ export class LoadState {
   }
 
   save(block: Block): Promise<void> {
-    const held = this.stored.get(block) as Versioned<BlockRecord>;
-    held.record = block.toRecord(this.record.epoch);
-    return this.ledger.write(held);
+    const stored = this.storedBlocks.get(block) as Versioned<BlockRecord>;
+    stored.record = block.toRecord(this.record.epoch);
+    return this.ledger.write(stored);
   }
 
   /**
    * Asks the index about the rows that the open lease may have sent without recording an answer, and corrects
    * the block in memory. Returns whether it changed.
    */
-  async settleBlock(block: Block, probe: IndexProbe, now: IndexState): Promise<boolean> {
+  async settleBlock(block: Block, { probe, now }: ProbedIndex): Promise<boolean> {
     const { open, runs, idField } = this.record;
     if (!open || block.first >= open.reach) return false;
     const unanswered = block.offsets(
@@ -118,27 +142,33 @@ export class LoadState {
         ? (state) => state === State.absent || isRejected(state)
         : (state) => state === State.creating || state === State.updating,
     );
-    const written = await probe.writtenSince(this.idsAt(block, unanswered), open.since, now);
-    const landed = unanswered.filter((offset) => written.has(this.idAt(block, offset)));
+    const sent = unanswered.map((offset) => ({
+      id: this.idAt(block, offset),
+      checksum: idField === undefined ? undefined : block.checksums.at(offset),
+    }));
+    const own = await probe.ownWrites(sent, open.since, now);
+    const landed = unanswered.filter((_, n) => own.has(sent[n].id));
     for (const offset of landed) {
       const state = block.states[offset] === State.updating ? State.updated : State.created;
       block.set(offset, state, runs.indexOf(open.run));
+      const seqNo = own.get(this.idAt(block, offset));
+      if (seqNo !== undefined) block.seqNos.set(offset, storedSeqNo(seqNo));
     }
     return landed.length > 0;
   }
 
   /** Records what a dead run had sent. Do it before taking its lease over. */
-  async settle(probe: IndexProbe, now: IndexState): Promise<void> {
+  async settle(index: ProbedIndex): Promise<void> {
     for await (const block of this.blocks(this.record.open?.reach ?? 0)) {
-      if (await this.settleBlock(block, probe, now)) await this.save(block);
+      if (await this.settleBlock(block, index)) await this.save(block);
     }
   }
 
   /** The offsets of rows that the block says are in, and that the index lacks. */
-  async missingFrom(block: Block, presence: IdLookup): Promise<number[]> {
-    const recorded = block.offsets(isIn);
+  async missingFrom(block: Block, lookUp: IdLookup, toRow = Infinity): Promise<number[]> {
+    const recorded = block.offsets((state, _, offset) => isIn(state) && block.first + offset < toRow);
     const ids = this.idsAt(block, recorded);
-    const present = await presence(ids);
+    const present = await lookUp(ids);
     return recorded.filter((_, n) => !present.has(ids[n]));
   }
 }

@@ -1,7 +1,7 @@
 /** What the ledger stores. Users keep this for good: any change needs a new version and a migration. */
 import type { LoadRequest } from '../../../common/options';
 import type { Field } from '../../../common/plan';
-import type { FileReport, Note, RunSummary } from '../../../common/report';
+import type { Counts, FileReport, Note, RunSummary } from '../../../common/report';
 import { digest } from '../basics/digest';
 import type { SeqNos } from '../opensearch/probe';
 import type { SourceRef } from '../sources/resolver';
@@ -22,7 +22,7 @@ export interface RequestRecord {
   places: SourceRef[];
 }
 
-/** A wish to cancel, for the process that has the run. */
+/** A cancel request, read by the process that owns the run. */
 export interface CancelRecord {
   kind: 'cancel';
   run: string;
@@ -44,12 +44,20 @@ export interface RejectSource {
   part: Pick<Part, 'stamp' | 'constants' | 'processing' | 'read'>;
 }
 
+/** What the user wants done with a file that has changed. */
+export type Choice = Pick<LoadRequest, 'onChange' | 'allowShrink'>;
+
 export interface FileResult {
   /** The same file and index have the same key when a run goes on. */
   key: string;
   report: FileReport;
   /** Rows that were not written, since other documents had their ids. */
   taken?: number;
+  /** A digest of the content that the run saw. `choice` holds for that content alone. */
+  content?: string;
+  choice?: Choice;
+  /** Rows that the run wrote from an earlier content of the file. They are part of the report's counts. */
+  carried?: Pick<Counts, 'created' | 'updated'>;
   rejects: RejectSource[];
 }
 
@@ -68,31 +76,61 @@ export interface PlanRecord {
 
 /* The facts that prevent duplicates. They are never removed. */
 
-/** What one path has given to one index. A data set has one record, whichever piece of it was picked. */
-export interface SourceRecord {
-  kind: 'source';
-  index: string;
+/** The contents that one path has had, in every index that it was loaded into. A data set has one for each part. */
+export interface FileRecord {
+  kind: 'file';
   location: string;
+  /** Oldest first. Whether one still has rows is asked of the index. */
   versions: Version[];
+  /** Copied from the versions, to search by: each `set`, `text.head` and `keptBy`. */
+  sets: string[];
+  heads: string[];
+  runs: string[];
 }
 
-/** A content that a file, or a part of a data set, has had. */
 export interface Version {
-  relativePath: string;
+  /** The name that it was loaded into. With `identity` and `idField`, it leads to the load record. */
+  index: string;
+  identity: string;
+  idField?: string;
+  rows: number;
   /** While the stamp stays the same, the file is not read again to hash it. */
   stamp: string;
   hash: string;
-  /** Where processors ran: its hash before them, and what they were. */
+  /** Where processors or read options shaped its rows: its hash before them, and what the processors were. */
   origin?: string;
   recipe?: string;
-  load: string;
-  /** Set where it was loaded under another source record, as a lone file or with another data set. */
-  source?: string;
-  /**
-   * The content last seen, earlier content that stays, earlier content that is to be removed, or the content that
-   * a flow last moved or deleted from here.
-   */
-  role: 'current' | 'appended' | 'replacing' | 'departed';
+  text?: TextVersion;
+  /** The location of the data set, or the folder of parts, that it belongs to. */
+  set?: string;
+  /** It came in while earlier content still had rows, and no replace or append has settled that yet. */
+  provisional?: true;
+  /** The run that appended later content beside it. Undoing that run clears this. */
+  keptBy?: string;
+  /** A flow moved or deleted the file, or it was rotated away. The next file at the path is a new one. */
+  departed?: true;
+}
+
+/** A text file's content, inflated and as UTF-8. It is recognised by this when it grows, moves or is compressed. */
+export interface TextVersion {
+  bytes: number;
+  hash: string;
+  /** The rest is unset where format 1 recorded the version. A hash of its first lines. */
+  head?: string;
+  /** The identity that the same text has as a plain file. */
+  identity?: string;
+  /** A digest of how it was read. */
+  reading?: string;
+}
+
+/** A path that counts on a load's first `rows` rows. */
+export interface LoadSource {
+  /** The id of its file record. */
+  file: string;
+  path: string;
+  rows: number;
+  /** The runs that first counted on them or wrote some. When all are undone, it counts on nothing. */
+  runs: string[];
 }
 
 /** One file's content in one index. Its blocks hold the state of each row. */
@@ -103,19 +141,24 @@ export interface LoadRecord {
   idField?: string;
   /** A digest of the options that its first rows were written with. */
   shaping?: string;
+  /** The keys of the fields that were left out of its rows. */
+  excluded?: string[];
   /** A run with an id column and no upsert has had it, so its `existing` rows may never have been written. */
   yieldsIds?: true;
   path: string;
   rows: number;
+  /** Set once the file has grown: the contents whose rows these are, shortest first, by the start of their text hash. */
+  growth?: Array<[hash: string, rows: number]>;
   at: number;
-  /** The sources that want these rows. A replace removes them only when no other does. */
-  sources: string[];
-  /** The indices behind `index`. When none of them is left, `epoch` rises and older blocks count as empty. */
+  /** The first is the original, and the others are its copies. Rows are removed only when none counts on them. */
+  sources: LoadSource[];
+  /** The indices that were last seen behind `index`. A restore or a reindex changes them and keeps the rows. */
   uuids: string[];
+  /** Rises when the record starts over, with no rows left. Older blocks then count as empty. */
   epoch: number;
-  /** The runs that wrote rows. A block refers to them by position. */
+  /** The runs that wrote rows or count on them. A block refers to them by position. */
   runs: string[];
-  /** When each of those runs last finished with this file, by run. */
+  /** With an id column: when each of those runs last finished with this file. */
   finished: Record<string, SeqNos>;
   /** When every recorded row was last found in the index. */
   provenAt?: SeqNos;
@@ -131,7 +174,14 @@ export interface BlockRecord {
   writers: string;
   ids?: string;
   responses?: string;
+  /** A byte a row: the state of a rejected row that has had another since. */
+  formerStates?: string;
+  /** Base64 of a little-endian uint32 a row, 0 where unknown. See `Block`. */
+  checksums?: string;
+  seqNos?: string;
   reasons: string[];
+  /** The positions in `reasons` of those that OpenSearch gave. */
+  answered?: number[];
   notes: Note[];
   /** Set while `notes` do not cover all its rows. */
   partlyNoted?: true;
@@ -144,7 +194,7 @@ export const recordId = {
   command: (user: string, request: unknown) => `command:${digest(user, request)}`,
   files: (run: string, page: number) => `files:${run}:${page}`,
   plan: (run: string, key: string) => `plan:${run}:${digest(key)}`,
-  source: (index: string, location: string) => `source:${digest(index, location)}`,
+  file: (location: string) => `file:${digest(location)}`,
   load: (index: string, identity: string, idField?: string) => `load:${digest(index, identity, idField)}`,
   block: (load: string, block: number) => `${load}:${block}`,
 };

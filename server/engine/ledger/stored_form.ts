@@ -23,6 +23,9 @@ export const LEDGER_DEFINITION = {
       indices: filterOnly,
       paths: filterOnly,
       identity: filterOnly,
+      uuids: filterOnly,
+      sets: filterOnly,
+      heads: filterOnly,
       flow: filterOnly,
       state: keyword,
       inbox: filterOnly,
@@ -40,7 +43,7 @@ export const LEDGER_DEFINITION = {
 export const SEARCHED = Object.keys(LEDGER_DEFINITION.mappings.properties);
 
 /** A long record is deflated, so that it passes a proxy's limit on requests. */
-const DEFLATE_FROM = 8192;
+const DEFLATE_FROM = 128 * 1024;
 
 /** The record is JSON text: it has users' own names as keys, which a mapping or a client's parser could refuse. */
 export type Stored = { writer: string } & ({ json: string } | { deflated: string });

@@ -1,260 +1,134 @@
-/** Lets files in: gives each its identity, and holds a known path whose content is new. */
-import { posix } from 'path';
-import { addToGroup } from '../basics/collections';
-import { fileIdentity } from '../documents/ids';
-import { isIn } from '../ledger/block';
-import { LoadState } from '../ledger/load_state';
-import type { Versioned } from '../ledger/ledger';
-import { recordId, type SourceRecord, type Version } from '../ledger/records';
-import type { IndexState } from '../opensearch/probe';
-import type { Entry, Part } from '../sources/entry';
-import type { LoadContext } from './context';
+/** Lets files into a run: asks the decision about each, and records its content before any of it is written. */
+import { digest } from '../basics/digest';
+import { isSameVersion, markDeparted, saveFile, type StoredFile } from '../ledger/file_records';
+import { recordId, type Choice } from '../ledger/records';
 import { Tally } from '../runs/tally';
-import type { Content, FileState } from './file_state';
-import { readFiles } from '../worker/read_files';
-import { Regrouping } from './regrouping';
-import { forgetOverwritten } from './replace';
+import type { LoadContext } from './context';
+import { decide, type Decision } from './decision';
+import { FactFinder, type Unit } from './facts';
+import { partPath, type Content, type FileState } from './file_state';
+import type { IdentifiedPart } from './identify';
+import type { KnownRows } from './known_rows';
 
-/** Stands for all uploads among a load's sources. Their rows are never replaced. */
-const UPLOAD = 'upload';
-
-/** The content is the same and only its processing differs, so appending would put each row in twice. */
-function isReprocessed(gone: Version[], current: Version[]): boolean {
-  const before = new Map(gone.map((version) => [version.relativePath, version]));
-  return current.some(({ relativePath, origin, hash }) => {
-    const old = before.get(relativePath);
-    return old && (old.origin ?? origin) && (old.origin ?? old.hash) === (origin ?? hash);
-  });
-}
-
-/** What was moved away has no bearing on the next file, unless it is put back after the processors were edited. */
-function recalled(version: Version, current: Version[]): Version[] {
-  if (version.role !== 'departed') return [version];
-  const edited = current.some(({ recipe }) => recipe !== version.recipe);
-  return edited && isReprocessed([version], current) ? [{ ...version, role: 'current' }] : [];
+/** A unit whose old rows are removed, or kept for good, once its new ones are in. */
+export interface Change extends Unit<FileState> {
+  action: 'replace' | 'append';
+  choice: Choice;
 }
 
 export class Admission {
   readonly contents = new Map<string, Content>();
-  private readonly welcomed = new Set<string>();
-  private readonly regrouping: Regrouping;
-  private snapshot?: Promise<IndexState>;
+  readonly changes: Change[] = [];
+  private readonly finder: FactFinder;
 
   constructor(private readonly context: LoadContext) {
-    this.regrouping = new Regrouping(context);
+    this.finder = new FactFinder(context);
+  }
+
+  look(): Promise<KnownRows> {
+    return this.finder.look();
   }
 
   /** Returns the contents that this run has not met before. */
-  async admit(files: FileState[]): Promise<Content[]> {
-    const { index } = this.context.plan;
-    const byLocation = new Map<string, FileState[]>();
-    for (const file of files) {
-      const location = file.entry.whole?.location ?? file.entry.location;
-      if (location === undefined) continue;
-      file.sourceId = recordId.source(index, location);
-      addToGroup(byLocation, location, file);
-    }
-    const sources = await Promise.all([...byLocation.keys()].map((location) => this.readSource(location)));
-    const hashes = await this.hash(files, sources);
-    await Promise.all([...byLocation.values()].map((sharing, n) => this.record(sharing, sources[n], hashes)));
-    return files.filter((file) => !file.refused).flatMap((file) => this.enrol(file, hashes));
-  }
-
-  private async readSource(location: string): Promise<Versioned<SourceRecord>> {
-    const { plan, run } = this.context;
-    const id = recordId.source(plan.index, location);
-    const record: SourceRecord = { kind: 'source', index: plan.index, location, versions: [] };
-    return (await run.ledger.read<SourceRecord>(id)) ?? { id, record };
-  }
-
-  /** Only parts whose stamp is new are read. */
-  private async hash(
-    files: FileState[],
-    sources: Array<Versioned<SourceRecord>>,
-  ): Promise<Map<Part, string>> {
-    const { thread, config, run } = this.context;
-    const keyOf = (source: string | undefined, { relativePath, stamp }: Part | Version) =>
-      JSON.stringify([source, relativePath, stamp]);
-    const seen = new Map<string, string>();
-    for (const { id, record } of sources)
-      for (const version of record.versions)
-        if (version.role === 'current') seen.set(keyOf(id, version), version.hash);
-
-    const hashes = new Map<Part, string>();
-    const unknown: Array<{ file: FileState; part: Part }> = [];
-    for (const file of files) {
-      for (const part of file.entry.parts) {
-        const hash = part.hash ?? seen.get(keyOf(file.sourceId, part));
-        if (hash) hashes.set(part, hash);
-        else unknown.push({ file, part });
-      }
-    }
-    const tasks = unknown.map(({ file, part }) => ({ store: file.entry.store, part }));
-    for await (const event of readFiles(thread, { files: tasks, fields: [], limits: config.limits })) {
-      run.stop.signal.throwIfAborted();
-      const { file, part } = unknown[event.file];
-      if (event.hash) hashes.set(part, event.hash);
-      if (event.end?.problem) file.refuse('failed', file.blame(part, event.end.problem));
-    }
-    return hashes;
-  }
-
-  private loadOf(part: Part, hashes: Map<Part, string>): { id: string; identity: string } {
-    const { index, id } = this.context.plan;
-    const identity = fileIdentity(hashes.get(part) as string, part);
-    return { id: recordId.load(index, identity, id), identity };
-  }
-
-  /** Records what the files hold now, before any of it is written. */
-  private async record(
-    files: FileState[],
-    source: Versioned<SourceRecord>,
-    hashes: Map<Part, string>,
-  ): Promise<void> {
-    const { record } = source;
-    const before = JSON.stringify(record);
-    const elsewhere = await Promise.all(
-      files.map(({ entry }) => this.regrouping.loadedElsewhere(entry, record)),
+  async admit(files: FileState[], known: KnownRows): Promise<Content[]> {
+    const units = await this.finder.gather(known, files, (file, part, problem) =>
+      file.refuse('failed', file.blame(part, problem)),
     );
-    for (const [n, file] of files.entries())
-      if (!file.refused) await this.decide(file, record, elsewhere[n], hashes);
-    if (JSON.stringify(record) === before || (await this.context.run.ledger.tryWrite(source))) return;
-    await this.record(files, await this.readSource(record.location), hashes);
-  }
-
-  /** Holds the file, or makes its content the current one in `record`. */
-  private async decide(
-    file: FileState,
-    record: SourceRecord,
-    elsewhere: Version[],
-    hashes: Map<Part, string>,
-  ): Promise<void> {
-    const { onChange, plan } = this.context;
-    const current = file.entry.parts.map((part): Version => {
-      const { relativePath, stamp } = part;
-      return {
-        relativePath,
-        stamp,
-        hash: hashes.get(part) as string,
-        origin:
-          (part.processing || part.read?.identityOptions) && (part.processing?.origin ?? hashes.get(part)),
-        recipe: part.processing?.recipe,
-        load: this.loadOf(part, hashes).id,
-        role: 'current',
-      };
-    });
-    const loads = new Set(current.map(({ load }) => load));
-    const covered = [...(await this.covered(file.entry, record.versions)), ...elsewhere];
-    const earlier = covered
-      .filter(({ load }) => !loads.has(load))
-      .flatMap((version) => recalled(version, current));
-
-    // A data set that only gained files has not changed.
-    const gone = earlier.filter(({ role }) => role === 'current');
-    const outdated = await this.withRows(gone.map(({ load }) => load));
-    if (outdated.length > 0 && onChange !== 'replace' && isReprocessed(gone, current)) {
-      file.refuse(
-        'held',
-        'It was loaded before, when processors or read options made other rows of it. Choose replace to swap its rows.',
-      );
-      return;
-    }
-    if (outdated.length > 0 && onChange === 'hold') {
-      const otherIds = elsewhere.length > 0 || outdated.some((book) => book.record.idField !== plan.id);
-      const cause = otherIds ? 'was loaded before with other ids' : 'has changed since it was loaded';
-      file.refuse(
-        'held',
-        `It ${cause}. Choose replace to swap its rows, or append to keep the old ones too.`,
-      );
-      return;
-    }
-    const replaces = gone.length > 0 && onChange === 'replace';
-    if (outdated.length > 0 && plan.id !== undefined && (replaces || plan.operation === 'index')) {
-      const unchanged = new Set(covered.flatMap(({ load, role }) => (role === 'current' ? load : [])));
-      await Promise.all(
-        [...loads].filter((load) => !unchanged.has(load)).map((load) => this.welcomeBack(load)),
-      );
-    }
-
-    const withRows = new Set(outdated.map((book) => book.held.id));
-    const kept = earlier
-      .filter(({ load, role }) => role !== 'current' || withRows.has(load))
-      .map((version): Version => ({
-        ...version,
-        role: replaces || version.role === 'replacing' ? 'replacing' : 'appended',
-      }));
-    const isCovered = new Set(covered);
-    record.versions = [...record.versions.filter((version) => !isCovered.has(version)), ...kept, ...current];
-    file.replacing = kept.filter(({ role }) => role === 'replacing');
-  }
-
-  /** The versions that an entry speaks for. Parts that were not picked, or were filtered out, have not gone. */
-  private async covered({ whole }: Entry, versions: Version[]): Promise<Version[]> {
-    const { within, filter } = whole ?? {};
-    const picked = versions.filter(
-      ({ relativePath }) => !within || `${relativePath}/`.startsWith(`${within}/`),
-    );
-    if (!filter || picked.length === 0) return picked;
-    const names = picked.map(({ relativePath }) => posix.basename(relativePath));
-    const matches = await this.context.thread.call('matchFilter', filter, names);
-    return picked.filter((_, n) => matches[n]);
-  }
-
-  /** Once for each content, however many files have it. */
-  private async welcomeBack(load: string): Promise<void> {
-    if (this.contents.has(load) || this.welcomed.has(load)) return;
-    this.welcomed.add(load);
-    await forgetOverwritten(load, this.context, await this.now());
-  }
-
-  private now(): Promise<IndexState> {
-    return (this.snapshot ??= this.context.probe.snapshot());
-  }
-
-  /** Content whose rows were undone, or went with their index, is no reason to hold a file. */
-  private async withRows(ids: string[]): Promise<LoadState[]> {
-    const { run, probe } = this.context;
-    if (ids.length === 0) return [];
-    const now = await this.now();
-    const hasRows = async (book: LoadState) => {
-      for await (const block of book.blocks()) {
-        if (book.belongsTo(now)) await book.settleBlock(block, probe, now);
-        if ((await probe.present(book.idsAt(block, block.offsets(isIn)), now)).size > 0) return true;
-      }
-      return false;
-    };
-    const books: LoadState[] = [];
-    for (const book of await Promise.all(ids.map((id) => LoadState.read(run.ledger, id)))) {
-      if (book && (books.length > 0 || (await book.isBusy(run.id)) || (await hasRows(book))))
-        books.push(book);
-    }
-    return books;
-  }
-
-  private enrol(file: FileState, hashes: Map<Part, string>): Content[] {
+    const decided = units.map((unit) => this.decideOn(unit));
+    const recorded = await Promise.all(decided.map(({ unit, decision }) => this.record(unit, decision)));
     const fresh: Content[] = [];
-    file.contents = file.entry.parts.map((part, n) => {
-      const { id, identity } = this.loadOf(part, hashes);
-      let content = this.contents.get(id);
-      if (!content) {
-        const rows = file.partRows[n];
-        content = {
-          id,
-          identity,
-          rows,
-          file,
-          part,
-          sources: new Set(),
-          tally: new Tally(rows),
-          stage: 'waiting',
-          times: {},
-        };
-        this.contents.set(id, content);
-        fresh.push(content);
+    const again: FileState[] = [];
+    for (const [n, { unit, decision, choice }] of decided.entries()) {
+      if (!recorded[n]) {
+        for (const { file } of unit.members) again.push(file);
+        continue;
       }
-      content.sources.add(file.sourceId ?? UPLOAD);
-      return { content, part };
-    });
-    return fresh;
+      for (const { file, parts, affected } of unit.members) {
+        if (decision.action === 'hold' && affected) file.refuse('held', decision.diagnostic);
+        else
+          file.contents = parts.map((part) => ({
+            content: this.enrol(file, part, fresh),
+            part: part.part,
+            source: part.file.id,
+          }));
+      }
+      if (decision.action === 'replace') this.begin({ ...unit, action: 'replace', choice });
+      else if (decision.action !== 'hold' && decision.appends)
+        this.begin({ ...unit, action: 'append', choice });
+    }
+    // Another run has recorded one of these paths meanwhile.
+    return again.length > 0 ? [...fresh, ...(await this.admit(again, await this.look()))] : fresh;
+  }
+
+  private decideOn(unit: Unit<FileState>): { unit: Unit<FileState>; decision: Decision; choice: Choice } {
+    for (const { file, parts } of unit.members)
+      file.identified(digest(parts.map(({ version }) => version.hash)));
+    const [first, ...others] = unit.members.flatMap(({ file, affected }) => (affected ? file.choice : []));
+    const choice = others.every((other) => digest(other) === digest(first)) ? first : {};
+    return { unit, decision: decide(unit.facts, choice), choice };
+  }
+
+  private begin(change: Change): void {
+    this.changes.push(change);
+    const wroteOldRows = change.outdated.some(({ load }) => load?.record.runs.includes(this.context.run.id));
+    for (const { file, affected } of change.members) if (affected) file.changing(change.action, wroteOldRows);
+  }
+
+  /** False when a record was written by another run since it was read. */
+  private async record({ members, outdated }: Unit<FileState>, decision: Decision): Promise<boolean> {
+    const { ledger, plan } = this.context;
+    const changed = new Map<StoredFile, string>();
+    const touch = (file: StoredFile) =>
+      changed.has(file) || changed.set(file, JSON.stringify(file.record.versions));
+    const unsettled = decision.action === 'replace' || (decision.action !== 'hold' && decision.appends);
+    for (const { parts, affected } of members) {
+      if (decision.action === 'hold' && affected) continue;
+      for (const { file, version, growth, rotated } of parts) {
+        touch(file);
+        const { versions } = file.record;
+        const stored = versions.find((old) => isSameVersion(old, version));
+        if (unsettled && (!stored || stored.provisional || stored.departed)) version.provisional = true;
+        const rest = versions.filter(
+          (old) => old !== stored && !(old === growth?.from && old.index === plan.index),
+        );
+        if (rotated) for (const old of rest) if (old.index === plan.index) markDeparted(old);
+        file.record.versions = [...rest, version];
+      }
+    }
+    // Rows that came by another name of the index are from now on known by this one too.
+    for (const old of unsettled ? outdated : []) {
+      if (old.version.index === plan.index) continue;
+      touch(old.file);
+      old.file.record.versions.unshift((old.version = { ...old.version, index: plan.index }));
+    }
+    const writes = [...changed].filter(([file, before]) => JSON.stringify(file.record.versions) !== before);
+    return (await Promise.all(writes.map(([file]) => saveFile(ledger, file)))).every(Boolean);
+  }
+
+  private enrol(file: FileState, found: IdentifiedPart, fresh: Content[]): Content {
+    const { part, version, growth, load, movedFrom } = found;
+    const id = load?.stored.id ?? recordId.load(version.index, version.identity, version.idField);
+    const key = `${id} ${version.rows}`;
+    let content = this.contents.get(key);
+    if (!content) {
+      const tally = new Tally(version.rows);
+      content = {
+        id,
+        version,
+        growth,
+        file,
+        part,
+        sources: new Map(),
+        movedFrom: [],
+        tally,
+        stage: 'waiting',
+        times: {},
+      };
+      this.contents.set(key, content);
+      fresh.push(content);
+    }
+    content.sources.set(found.file.id, partPath(file.entry, part));
+    content.movedFrom.push(...movedFrom);
+    return content;
   }
 }

@@ -13,8 +13,8 @@ export class Checkpoints {
     this.timer = setInterval(() => this.save().catch((error) => stop.abort(error)), EVERY_MS);
   }
 
-  touch(block: Block, book: LoadState): void {
-    this.changed.set(block, book);
+  touch(block: Block, load: LoadState): void {
+    this.changed.set(block, load);
   }
 
   async finish(): Promise<void> {
@@ -26,7 +26,7 @@ export class Checkpoints {
     return (this.saving = this.saving.then(() => {
       const { changed } = this;
       this.changed = new Map();
-      return Promise.all([...changed].map(([block, book]) => book.save(block)));
+      return Promise.all([...changed].map(([block, load]) => load.save(block)));
     }));
   }
 }

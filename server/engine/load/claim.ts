@@ -1,13 +1,18 @@
-/** A run's hold on one content: which of its rows need sending, the lease to send them, and the proof. */
-import { isIn, isRejected, State, type Block } from '../ledger/block';
-import { LoadState } from '../ledger/load_state';
+/** A run's claim on one content: which of its rows need sending, the lease to send them, and the proof. */
+import { Problem } from '../../../common/problem';
+import { isIn, isRejected, isWritten, State, type Block } from '../ledger/block';
+import { extend, latestOf, standsFor } from '../ledger/growth';
 import { LeaseLost } from '../ledger/ledger';
+import { LoadState } from '../ledger/load_state';
+import { countRows, findRows } from '../ledger/ownership';
 import type { LoadRecord } from '../ledger/records';
-import { sameSeqNos, type IdLookup, type IndexState } from '../opensearch/probe';
-import type { LoadContext } from './context';
+import { sameSeqNos, type IdLookup, type IndexState, type ProbedIndex } from '../opensearch/probe';
+import { excludedKeys } from '../plan/field_tree';
+import { removeRows } from '../runs/removal';
 import { Tally } from '../runs/tally';
+import type { LoadContext } from './context';
 import { partPath, type Content } from './file_state';
-import { disownOverwritten } from '../runs/removal';
+import { rowsFrom } from './replace';
 
 /** How far the lease reaches past the rows being sent. After a crash, that many are looked up in the index. */
 export const REACH_ROWS = 200_000;
@@ -18,6 +23,25 @@ const COUNTED_AS = {
   [State.existing]: 'existing',
 } as const;
 
+function newRecord({ version, file, part }: Content, epoch: number): LoadRecord {
+  const { index, identity, idField, rows } = version;
+  const path = partPath(file.entry, part);
+  return {
+    kind: 'load',
+    index,
+    identity,
+    idField,
+    path,
+    rows,
+    at: Date.now(),
+    sources: [],
+    uuids: [],
+    epoch,
+    runs: [],
+    finished: {},
+  };
+}
+
 export class Claim {
   /** Whole blocks that hold all the rows to send. Unset when there are none. */
   wanted?: { from: number; to: number };
@@ -26,68 +50,99 @@ export class Claim {
   /** Some rows count as in on the ledger's word alone. */
   private trusted = false;
   private leased = false;
+  private extended = false;
   private firstWanted?: Block;
 
   private constructor(
     readonly content: Content,
-    readonly book: LoadState,
+    readonly load: LoadState,
     private readonly context: LoadContext,
     private readonly before: IndexState,
   ) {}
 
   /** Undefined while another run has this content. */
   static async make(content: Content, context: LoadContext, before: IndexState): Promise<Claim | undefined> {
-    const { run, plan, probe } = context;
-    const fresh = (epoch: number): LoadRecord => ({
-      kind: 'load',
-      index: plan.index,
-      identity: content.identity,
-      idField: plan.id,
-      path: partPath(content.file.entry, content.part),
-      rows: content.rows,
-      at: Date.now(),
-      sources: [],
-      uuids: [],
-      epoch,
-      runs: [],
-      finished: {},
-    });
-    const book =
-      (await LoadState.read(run.ledger, content.id)) ??
-      new LoadState(run.ledger, { id: content.id, record: fresh(0) });
-    if (await book.isBusy(run.id)) return undefined;
-    if (!book.belongsTo(before)) book.held.record = fresh(book.record.epoch + 1);
-
-    const claim = new Claim(content, book, context, before);
-    if (book.record.open?.reach) claim.inherited = book.record.open;
+    const { run, probe, ledger } = context;
+    const index = { probe, now: before };
+    const load =
+      (await LoadState.read(ledger, content.id)) ??
+      new LoadState(ledger, { id: content.id, record: newRecord(content, 0) });
+    if (await load.isBusy(run.id)) return undefined;
+    const claim = new Claim(content, load, context, before);
     try {
-      await book.settle(probe, before);
-      await disownOverwritten(book, run.id, { probe, now: before });
+      await claim.align(index);
+      if (load.record.open?.reach) claim.inherited = load.record.open;
+      await load.settle(index);
+      await claim.disownOverwritten(index);
     } catch (error) {
       if (error instanceof LeaseLost) return undefined;
       throw error;
     }
     await claim.survey();
-    const needsLease = claim.wanted || book.record.open || book.record.uuids.length === 0;
-    return !needsLease || (await claim.lease()) ? claim : undefined;
+    const needsLease = claim.wanted || claim.extended || load.record.open || !claim.hasSources;
+    if (needsLease && !(await claim.lease())) return undefined;
+    content.original = load.record.sources[0];
+    return claim;
+  }
+
+  private get hasSources(): boolean {
+    const { sources, version } = this.content;
+    const counted = new Set(
+      this.load.record.sources.flatMap(({ file, rows }) => (rows >= version.rows ? file : [])),
+    );
+    return [...sources.keys()].every((file) => counted.has(file));
+  }
+
+  /** Makes the record stand for this content: anew if none of its rows is left, or longer if the file has grown. */
+  private async align(index: ProbedIndex): Promise<void> {
+    const { load, content } = this;
+    const { version, growth } = content;
+    const fits = standsFor(load.record, version);
+    if (!load.stored.version || (fits && load.belongsTo(index.now))) return;
+    if (!fits && growth && latestOf(load.record) === growth.latest && standsFor(load.record, growth.from)) {
+      const from = growth.keep;
+      if (from < load.record.rows)
+        await removeRows(load, this.context.run, index, {
+          from,
+          choose: (block) => rowsFrom(from, load, block, index),
+        });
+      extend(load.record, growth, version);
+      this.extended = true;
+    } else if ((await countRows(load, index, { to: load.record.rows, enough: 1 })) === 0) {
+      load.expectOpen(index.now);
+      load.stored.record = newRecord(content, load.record.epoch + 1);
+    } else if (!fits)
+      throw new Problem('bad_source', 'Another run has loaded more of it meanwhile. Load it again.');
+  }
+
+  /** A resumed run finishes later than it did before, so first it gives up what others have overwritten since. */
+  private async disownOverwritten(index: ProbedIndex): Promise<void> {
+    const { load, writer: me } = this;
+    if (!load.record.finished[this.context.run.id]) return;
+    for await (const block of load.blocks()) {
+      const written = block.offsets((state, writer) => writer === me && isWritten(state));
+      const { changed } = await findRows(load, block, written, index);
+      for (const offset of changed) block.set(offset, State.existing, me);
+      if (changed.length > 0) await load.save(block);
+    }
   }
 
   /** This run's position among the load's writers, or -1. */
   get writer(): number {
-    return this.book.record.runs.indexOf(this.context.run.id);
+    return this.load.record.runs.indexOf(this.context.run.id);
   }
 
   /** The block that holds this row. The first is still in hand, which spares each small file a request. */
   async blockOf(row: number): Promise<Block> {
     const { firstWanted } = this;
     this.firstWanted = undefined;
-    return firstWanted?.first === row ? firstWanted : this.book.blockOf(row);
+    return firstWanted?.first === row ? firstWanted : this.load.blockOf(row);
   }
 
   /** Which rows to send. What another run could not get in is tried again, and an upsert sends what it passed over. */
   wants(): (state: number, writer: number) => boolean {
     const settledBy = this.context.retry ? -1 : this.writer;
-    const overwrites = this.context.plan.operation === 'index' && this.book.record.yieldsIds === true;
+    const overwrites = this.context.plan.operation === 'index' && this.load.record.yieldsIds === true;
     return (state, writer) => {
       if (state === State.existing) return overwrites && writer !== this.writer;
       return !isIn(state) && !((isRejected(state) || state === State.filtered) && writer === settledBy);
@@ -98,15 +153,17 @@ export class Claim {
    * Checks that the recorded rows are in the index, and marks those that are not for sending. `quiet`: the index
    * took this run's writes and no others, so only rows from earlier runs need looking up.
    */
-  async prove(quiet: boolean, presence: IdLookup): Promise<{ missing: number; first?: number }> {
-    const { book } = this;
-    const { provenAt } = book.record;
+  async prove(quiet: boolean, lookUp: IdLookup): Promise<{ missing: number; first?: number }> {
+    const { load } = this;
+    const { provenAt } = load.record;
     const result: { missing: number; first?: number } = { missing: 0 };
-    if (quiet && (!this.trusted || (provenAt && sameSeqNos(provenAt, this.before.marks)))) return result;
-    for await (const block of book.blocks()) {
+    if (quiet && (!this.trusted || (provenAt && sameSeqNos(provenAt, this.before.seqNos)))) return result;
+    const { rows } = this.content.version;
+    for await (const block of load.blocks(rows)) {
       this.context.run.stop.signal.throwIfAborted();
-      const missing = await book.missingFrom(block, presence);
+      const missing = await load.missingFrom(block, lookUp, rows);
       if (missing.length === 0) continue;
+      load.expectOpen(this.before);
       result.missing += missing.length;
       result.first ??= block.first + missing[0];
       if (!this.leased && !(await this.lease())) break;
@@ -114,66 +171,92 @@ export class Claim {
         this.count(block, offset, this.writer, -1);
         block.set(offset, State.absent, this.writer);
       }
-      await book.save(block);
+      await load.save(block);
     }
     return result;
   }
 
   /** Gives the lease back. With none, it only notes the proof and the sources, unless someone got there first. */
   async close(after: IndexState, proven: boolean): Promise<void> {
-    const { book, context } = this;
-    const before = JSON.stringify(book.record);
+    const { load, context } = this;
+    const before = JSON.stringify(load.record);
     this.stamp(after);
-    book.record.provenAt = proven ? after.marks : undefined;
+    load.record.provenAt =
+      proven && this.content.version.rows === load.record.rows ? after.seqNos : undefined;
     if (this.leased) {
-      book.record.finished[context.run.id] = after.marks;
-      await book.release();
-    } else if (JSON.stringify(book.record) !== before) await context.run.ledger.tryWrite(book.held);
+      if (load.record.idField !== undefined) load.record.finished[context.run.id] = after.seqNos;
+      await load.release();
+    } else if (JSON.stringify(load.record) !== before) await context.ledger.tryWrite(load.stored);
   }
 
-  private stamp({ indices }: IndexState): void {
-    const { record } = this.book;
-    record.uuids = indices.map(({ uuid }) => uuid);
-    record.sources = [...new Set([...record.sources, ...this.content.sources])];
+  /** Notes where the rows are, and which paths count on them. */
+  private stamp({ indices, closed }: IndexState): void {
+    const { record } = this.load;
+    const { sources, movedFrom, version } = this.content;
+    const { run, plan } = this.context;
+    const stillClosed = closed.filter(({ uuid }) => record.uuids.includes(uuid));
+    // Through an alias, rows may go to an index that the name in the record does not reach.
+    if (this.leased && indices.length > Math.max(1, record.uuids.length)) record.index = plan.index;
+    record.uuids = [...indices, ...stillClosed].map(({ uuid }) => uuid);
+
+    const moved = record.sources.filter(({ file }) => movedFrom.includes(file) && !sources.has(file));
+    for (const [file, path] of sources) {
+      let source = record.sources.find((each) => each.file === file);
+      const heir = source ? undefined : moved.shift();
+      if (heir) source = Object.assign(heir, { file, path });
+      else if (!source) record.sources.push((source = { file, path, rows: 0, runs: [] }));
+      source.rows = Math.max(source.rows, version.rows);
+      if ((this.leased || source.runs.length === 0) && !source.runs.includes(run.id))
+        source.runs.push(run.id);
+    }
+    record.sources = record.sources.filter((source) => !moved.includes(source));
+    if (record.sources.some(({ runs }) => runs.includes(run.id))) this.load.enrol(run.id);
+    record.path = record.sources[0].path;
   }
 
   private async lease(): Promise<boolean> {
-    const { book, before, wanted, inherited } = this;
+    const { load, before, wanted, inherited } = this;
     const { plan } = this.context;
     const { id } = this.context.run;
-    if (this.writer < 0) book.record.runs.push(id);
-    delete book.record.finished[id];
-    if (plan.id !== undefined && plan.operation === 'create') book.record.yieldsIds = true;
+    load.enrol(id);
+    delete load.record.finished[id];
+    if (plan.id !== undefined && plan.operation === 'create') load.record.yieldsIds = true;
+    const excluded = excludedKeys(plan.fields);
+    if (wanted && excluded.length > 0)
+      load.record.excluded = [...new Set([...(load.record.excluded ?? []), ...excluded])];
+    this.leased = true;
     this.stamp(before);
     const reach = Math.max(inherited?.reach ?? 0, wanted ? wanted.from + REACH_ROWS : 0);
-    return (this.leased = await book.lease(id, inherited?.since ?? before.marks, reach));
+    return (this.leased = await load.lease(id, inherited?.since ?? before.seqNos, reach));
   }
 
   /** Counts the rows that need no sending. */
   private async survey(): Promise<void> {
-    const { book, content, writer } = this;
+    const { load, content, writer } = this;
     const wants = this.wants();
-    content.tally = new Tally(content.rows);
-    for await (const block of book.blocks()) {
+    const { rows } = content.version;
+    content.tally = new Tally(rows);
+    for await (const block of load.blocks(rows)) {
+      const end = Math.min(block.rows, rows - block.first);
       content.tally.note(block.notes);
       let wanted = block.partlyNoted;
-      for (let offset = 0; offset < block.rows; offset++) {
+      for (let offset = 0; offset < end; offset++) {
         if (wants(block.states[offset], block.writers[offset])) wanted = true;
         else this.count(block, offset, writer, 1);
       }
       if (wanted) this.firstWanted ??= block;
-      if (wanted) this.wanted = { from: this.wanted?.from ?? block.first, to: block.first + block.rows };
+      if (wanted) this.wanted = { from: this.wanted?.from ?? block.first, to: block.first + end };
       await this.recallIds(block);
     }
     const { shaping } = this.context;
-    if (!this.trusted) book.record.shaping = shaping;
-    content.shapedOtherwise = (book.record.shaping ?? shaping) !== shaping;
+    if (!this.trusted) Object.assign(load.record, { shaping, excluded: undefined });
+    content.shapedOtherwise = (load.record.shaping ?? shaping) !== shaping;
   }
 
   private count(block: Block, offset: number, me: number, by: number): void {
     const { tally } = this.content;
     const state = block.states[offset];
-    if (isRejected(state)) tally.reject(block.rejection(offset).reason, by);
+    if (isRejected(state)) tally.reject(block.rejection(offset)?.reason as string, by);
     else if (state === State.filtered) tally.counts.filtered += by;
     else {
       tally.counts[
@@ -194,6 +277,12 @@ export class Claim {
     );
     if (offsets.length === 0) return;
     const rows = offsets.map((offset) => block.first + offset);
-    await idThread.call('addIds', plan.index, this.book.idsAt(block, offsets), content.identity, rows);
+    await idThread.call(
+      'addIds',
+      plan.index,
+      this.load.idsAt(block, offsets),
+      content.version.identity,
+      rows,
+    );
   }
 }

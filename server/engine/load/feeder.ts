@@ -2,7 +2,7 @@
 import type { Json } from '../../../common/plan';
 import { release } from '../basics/release';
 import type { Chunk, Framing } from '../documents/chunk';
-import { State, type Block } from '../ledger/block';
+import { State, storedSeqNo, type Block } from '../ledger/block';
 import type { Outcome, EncodedRows } from '../opensearch/batch';
 import type { IndexState } from '../opensearch/probe';
 import type { Sender } from '../opensearch/sender';
@@ -18,6 +18,8 @@ export interface SendContext {
   sender: Sender;
   checkpoints: Checkpoints;
   before: IndexState;
+  /** The index stores documents as they are sent: no pipeline or source filter changes them. */
+  verbatim: boolean;
   /** What the cluster says that it wrote, to hold against the index afterwards. */
   written: { created: number; updated: number };
 }
@@ -27,17 +29,17 @@ const shortened = (response: Json): Json =>
     typeof value === 'string' ? value.slice(0, LONGEST_RESPONSE_TEXT) : value,
   );
 
-type FedParcel = EncodedRows & { filtered(offset: number): void };
+type FedRows = EncodedRows & { filtered(offset: number): void };
 
 /** Answers for the rows that were filtered or refused, and returns the others. */
-function sendable(chunk: Chunk, parcel: FedParcel, offsets: number[]): number[] {
+function sendable(chunk: Chunk, encoded: FedRows, offsets: number[]): number[] {
   const refused = new Map(chunk.refused.map(({ offset, reason }) => [offset, reason]));
   const others: number[] = [];
   for (const offset of offsets) {
     const reason = refused.get(offset);
-    if (chunk.filtered?.[offset]) parcel.filtered(offset);
+    if (chunk.filtered?.[offset]) encoded.filtered(offset);
     else if (reason === undefined) others.push(offset);
-    else parcel.rejected(offset, reason);
+    else encoded.rejected(offset, reason);
   }
   return others;
 }
@@ -52,7 +54,7 @@ export class Feeder {
   constructor(
     private readonly claim: Claim,
     private readonly context: LoadContext,
-    private readonly outlet: SendContext,
+    private readonly sending: SendContext,
   ) {
     this.operation = claim.content.replacesIds ? 'index' : context.plan.operation;
   }
@@ -61,7 +63,7 @@ export class Feeder {
     const { operation } = this;
     const field = this.context.plan.id;
     return field === undefined
-      ? { kind: 'bulk', operation, identity: this.claim.content.identity }
+      ? { kind: 'bulk', operation, identity: this.claim.content.version.identity }
       : { kind: 'bulk_by_field', operation, field };
   }
 
@@ -76,16 +78,17 @@ export class Feeder {
       to = Math.min(chunk.ends.length, block.rows - shift);
       this.keepNotes(chunk, block, from, to);
       this.extendLease(block.first + block.rows);
-      block.partlyNoted = to + shift < block.rows;
+      block.partlyNoted = to + shift < Math.min(block.rows, this.claim.content.version.rows - block.first);
 
-      const parcel = this.parcel(chunk, block, shift, rowsAnswered);
+      const encoded = this.encoded(chunk, block, shift, rowsAnswered);
       let offsets = this.wanted(block, shift, from, to);
+      this.keepChecksums(chunk, block, shift, offsets);
       rowsAnswered(to - from - offsets.length);
       // Otherwise the rows' answers have the block saved.
-      if (offsets.length === 0) this.outlet.checkpoints.touch(block, this.claim.book);
-      if (chunk.filtered || chunk.refused.length > 0) offsets = sendable(chunk, parcel, offsets);
-      if (chunk.ids && offsets.length > 0) offsets = await this.screenIds(parcel, offsets, block, shift);
-      await this.outlet.sender.add(parcel, offsets);
+      if (offsets.length === 0) this.sending.checkpoints.touch(block, this.claim.load);
+      if (chunk.filtered || chunk.refused.length > 0) offsets = sendable(chunk, encoded, offsets);
+      if (chunk.ids && offsets.length > 0) offsets = await this.screenIds(encoded, offsets, block, shift);
+      await this.sending.sender.add(encoded, offsets);
     }
   }
 
@@ -95,6 +98,15 @@ export class Feeder {
     for (let offset = from; offset < to; offset++)
       if (wants(states[offset + shift], writers[offset + shift])) offsets.push(offset);
     return offsets;
+  }
+
+  /** Before the rows go out, so that a crash leaves a way to recognise them. */
+  private keepChecksums({ checksums }: Chunk, block: Block, shift: number, offsets: number[]): void {
+    const known = this.sending.verbatim ? checksums : undefined;
+    for (const offset of offsets) {
+      const sum = known?.[offset] ?? 0;
+      if (sum !== block.checksums.at(offset + shift)) block.checksums.set(offset + shift, sum);
+    }
   }
 
   private async blockOf(row: number): Promise<Block> {
@@ -119,11 +131,11 @@ export class Feeder {
 
   /** The lease is extended well before it is needed, so that sending seldom waits for the ledger. */
   private extendLease(row: number): void {
-    const { held, record } = this.claim.book;
+    const { stored, record } = this.claim.load;
     if (!record.open || row + REACH_ROWS / 2 <= record.open.reach) return;
     record.open.reach = row + REACH_ROWS;
     this.lease = this.nextLease;
-    this.nextLease = this.stopOnFailure(this.context.run.ledger.write(held));
+    this.nextLease = this.stopOnFailure(this.context.run.ledger.write(stored));
   }
 
   private stopOnFailure(write: Promise<unknown>): Promise<void> {
@@ -133,29 +145,31 @@ export class Feeder {
     );
   }
 
-  private parcel(chunk: Chunk, block: Block, shift: number, rowsAnswered: (rows: number) => void): FedParcel {
-    const { book, content, writer, inherited } = this.claim;
-    const { checkpoints, written } = this.outlet;
+  private encoded(chunk: Chunk, block: Block, shift: number, rowsAnswered: (rows: number) => void): FedRows {
+    const { load, content, writer, inherited } = this.claim;
+    const { checkpoints, written } = this.sending;
     const { tally } = content;
     const lines = new Map(
       chunk.refused.map(({ offset, line }) => [offset, line === undefined ? [] : [line]]),
     );
     const answered = (rows = 1) => {
       rowsAnswered(rows);
-      checkpoints.touch(block, book);
-      if (rowsDone(tally.counts) === content.rows) content.times.sent = new Date().toISOString();
+      checkpoints.touch(block, load);
+      if (rowsDone(tally.counts) === content.version.rows) content.times.sent = new Date().toISOString();
     };
     return {
       bytes: chunk.bytes,
       ends: chunk.ends,
       ready: this.lease,
       doubtfulSince: inherited && block.first < inherited.reach ? inherited.since : undefined,
-      idAt: (offset) => chunk.ids?.[offset] ?? book.idAt(block, offset + shift),
-      accepted: (offset, said: Outcome, rows = 1) => {
+      idAt: (offset) => chunk.ids?.[offset] ?? load.idAt(block, offset + shift),
+      checksumAt: chunk.ids && ((offset) => block.checksums.at(offset + shift)),
+      accepted: (offset, said: Outcome, rows = 1, seqNo?) => {
         const wasThere = block.states[offset + shift] === State.updating;
-        const outcome = said === 'rewritten' ? (wasThere ? 'updated' : 'created') : said;
+        const outcome = said === 'written' ? (wasThere ? 'updated' : 'created') : said;
         const state = State[outcome];
         for (let row = 0; row < rows; row++) block.set(offset + shift + row, state, writer);
+        if (seqNo !== undefined) block.seqNos.set(offset + shift, storedSeqNo(seqNo));
         tally.counts[outcome] += rows;
         if (outcome === 'existing') tally.taken += rows;
         if (outcome === 'created' || outcome === 'updated') written[outcome] += rows;
@@ -168,8 +182,8 @@ export class Feeder {
       },
       rejected: (offset, reason, response) => {
         const kept = response && this.context.run.keepsResponse(reason) ? shortened(response) : undefined;
-        block.reject(offset + shift, writer, reason, kept);
-        tally.reject(block.rejection(offset + shift).reason, 1, lines.get(offset));
+        block.reject(offset + shift, writer, { reason, sent: response !== undefined, response: kept });
+        tally.reject(block.rejection(offset + shift)?.reason as string, 1, lines.get(offset));
         answered();
       },
     };
@@ -180,38 +194,42 @@ export class Feeder {
    * after a crash which documents this run made. Returns the rows to send.
    */
   private async screenIds(
-    parcel: EncodedRows,
+    encoded: EncodedRows,
     all: number[],
     block: Block,
     shift: number,
   ): Promise<number[]> {
     const { plan, probe, idThread } = this.context as Required<LoadContext>;
-    const { book, content, writer } = this.claim;
-    const ids = all.map(parcel.idAt);
+    const { load, content, writer } = this.claim;
+    const ids = all.map(encoded.idAt);
     const rows = all.map((offset) => block.first + offset + shift);
-    const repeated = await idThread.call('addIds', plan.index, ids, content.identity, rows);
+    const repeated = await idThread.call('addIds', plan.index, ids, content.version.identity, rows);
     const fresh = ids.filter((_, n) => !repeated[n]);
-    const present = this.operation === 'index' ? await probe.present(fresh, this.outlet.before) : undefined;
+    const { before } = this.sending;
+    // Ids that the index has are not sent just to be refused, since each conflict has to be looked into.
+    const present =
+      this.operation === 'index' || before.count > 0 ? await probe.present(fresh, before) : undefined;
     // Unless the plan upserts, a replace may overwrite only what the same path had put in.
-    const mayOverwrite =
-      content.replacesIds &&
-      plan.operation === 'create' &&
-      (await idThread.call('hasIds', content.replacesIds, ids));
+    const replaced =
+      content.replacesIds && plan.operation === 'create'
+        ? await idThread.call('hasIds', content.replacesIds, ids)
+        : undefined;
 
     const offsets: number[] = [];
     all.forEach((offset, n) => {
       block.setId(offset + shift, ids[n]);
       // What a dead run found still holds: a document that has appeared since is that run's late write.
-      const wasNew = parcel.doubtfulSince && block.states[offset + shift] === State.creating;
+      const wasNew = encoded.doubtfulSince && block.states[offset + shift] === State.creating;
       const isThere = !wasNew && present?.has(ids[n]);
-      if (repeated[n]) parcel.rejected(offset, REPEATED_ID);
-      else if (mayOverwrite && isThere && !mayOverwrite[n]) parcel.accepted(offset, 'existing');
+      block.seqNos.set(offset + shift, 0);
+      if (repeated[n]) encoded.rejected(offset, REPEATED_ID);
+      else if (isThere && plan.operation === 'create' && !replaced?.[n]) encoded.accepted(offset, 'existing');
       else {
         block.set(offset + shift, isThere ? State.updating : State.creating, writer);
         offsets.push(offset);
       }
     });
-    parcel.ready = this.stopOnFailure(Promise.all([this.lease, book.save(block)]));
+    encoded.ready = this.stopOnFailure(Promise.all([this.lease, load.save(block)]));
     return offsets;
   }
 }

@@ -1,8 +1,10 @@
-/** A file or data set during a run, and its line in the report. */
-import type { FileEvent, FileReport, FileStatus } from '../../../common/report';
+/** A file or data set during a run, and its result. */
+import type { FileEvent, FileStatus } from '../../../common/report';
+import { textOf, type Notice } from '../../../common/problem';
 import { formatCount, plural } from '../../../common/wording';
 import { sum } from '../basics/collections';
-import type { FileResult, Version } from '../ledger/records';
+import type { Growth } from '../ledger/growth';
+import type { Choice, FileResult, Version } from '../ledger/records';
 import { locationOf } from '../stores/address';
 import type { Entry, Part } from '../sources/entry';
 import { sourceRefAt, type SourceRef } from '../sources/resolver';
@@ -17,13 +19,18 @@ const NOT_REWRITTEN =
 export interface Content {
   /** Its load record's id. */
   id: string;
-  identity: string;
-  rows: number;
+  version: Version;
+  growth?: Growth;
   /** The first file that had it, which is the one that is read. */
   file: FileState;
   part: Part;
-  /** The source records of all files that have it. */
-  sources: Set<string>;
+  /** The paths of all files that have it, by the id of their file record, and the records of those that had it. */
+  sources: Map<string, string>;
+  movedFrom: string[];
+  /** The first path that counts on its rows. Any other is a copy. */
+  original?: { file: string; path: string };
+  /** A longer content of the same load has counted the rows that this run wrote. */
+  counted?: boolean;
   /** The id set that holds the ids of the rows that it replaces, where it has an id column. */
   replacesIds?: string;
   tally: Tally;
@@ -42,46 +49,81 @@ export interface Content {
 export const resultKey = (entry: Entry, index: string) =>
   JSON.stringify([entry.location ?? locationOf(entry.store, entry.parts[0]?.path ?? entry.path), index]);
 
+/** What the user chose for a run, and for the files that it held, when they resumed it. */
+export interface Choices {
+  asked: Choice;
+  forHeld?: Choice;
+  /** The same command was given again, so its choice holds for the files as they are now. */
+  renewed?: boolean;
+}
+
 export class FileState {
-  /** One for each part, once the file is let in. */
-  contents: Array<{ content: Content; part: Part }> = [];
-  /** Its source record. An upload has none. */
-  sourceId?: string;
-  /** Its earlier content, whose rows go once the new ones are in. */
-  replacing: Version[] = [];
-  removed?: number;
-  private verdict?: { status: 'held' | 'failed'; reason: string };
+  /** One for each part, once the file is let in. `source` is the id of the part's file record. */
+  contents: Array<{ content: Content; part: Part; source: string }> = [];
+  choice: Choice = {};
+  private content?: string;
+  private replacing = false;
+  private removed?: number;
+  private carried?: FileResult['carried'];
+  private refusal?: { status: 'held' | 'failed'; cause: Notice };
   private events: FileEvent[];
 
+  /** `earlier` is its result before the run was resumed. */
   constructor(
     readonly entry: Entry,
     readonly partRows: number[],
-    private readonly about: { index: string; planId: string; upload?: string; notices?: string[] },
-    earlier?: FileReport,
+    private readonly about: {
+      index: string;
+      planId: string;
+      upload?: string;
+      notices?: string[];
+      choices: Choices;
+    },
+    private readonly earlier?: FileResult,
   ) {
-    this.events = withEvent(earlier?.events ?? [], 'found');
-    this.removed = earlier?.removed;
+    this.events = withEvent(earlier?.report.events ?? [], 'found');
+    this.removed = earlier?.report.removed;
+    this.carried = earlier?.carried;
   }
 
   get refused(): boolean {
-    return this.verdict !== undefined;
+    return this.refusal !== undefined;
   }
 
-  /** Every row is in the index, and that was checked. */
-  get complete(): boolean {
-    return this.result(false).report.status === 'loaded';
+  get status(): FileStatus {
+    return this.result(false).report.status;
   }
 
-  refuse(status: 'held' | 'failed', reason: string): void {
-    this.verdict = { status, reason };
-    this.events = withEvent(this.events, status, reason);
+  /** A choice belongs to the content that the user was shown. */
+  identified(content: string): void {
+    const { earlier } = this;
+    const { asked, forHeld, renewed } = this.about.choices;
+    this.content = content;
+    if (renewed || !earlier) this.choice = asked;
+    else if (earlier.content !== undefined && earlier.content !== content) this.choice = {};
+    else this.choice = { ...(earlier.choice ?? asked), ...(earlier.report.status === 'held' && forHeld) };
+  }
+
+  refuse(status: 'held' | 'failed', cause: Notice): void {
+    this.refusal = { status, cause };
+    this.events = withEvent(this.events, status, textOf(cause));
+  }
+
+  /** `wroteOldRows`: this same run wrote rows of the earlier content, which its report must not forget. */
+  changing(action: 'replace' | 'append', wroteOldRows: boolean): void {
+    this.replacing = action === 'replace';
+    const { earlier } = this;
+    const isCounted = earlier?.content === this.content && earlier?.report.status !== 'held';
+    if (earlier && wroteOldRows && !isCounted && !this.entry.dataSet)
+      this.carried = { created: earlier.report.created, updated: earlier.report.updated };
   }
 
   replaced(removed: number, kept: number): void {
     const but = kept > 0 ? `; ${plural(kept, 'has', 'have')} been written again since, and will stay` : '';
-    this.replacing = [];
+    this.replacing = false;
+    this.carried = undefined;
     this.removed = (this.removed ?? 0) + removed;
-    this.events = withEvent(this.events, 'replaced', `${removed} old rows removed${but}`);
+    this.events = withEvent(this.events, 'replaced', `${plural(removed, 'old row')} removed${but}`);
   }
 
   /** A part's problem, as the whole file's. */
@@ -90,18 +132,31 @@ export class FileState {
   }
 
   result(stopped: boolean): FileResult {
-    const { entry, contents, about } = this;
+    const { entry, contents, about, earlier, refusal, carried, choice } = this;
     const tally = new Tally();
-    for (const { content, part } of contents) tally.add(content.tally, content.part !== part);
+    for (const { content, part } of contents)
+      tally.add(content.tally, content.part !== part || content.counted === true);
     const counts = { ...tally.counts, rows: sum(this.partRows, (rows) => rows) };
-    const { status, reason } = this.verdict ?? this.progress(tally, stopped);
-    return {
+    for (const name of ['created', 'updated'] as const) {
+      counts[name] += carried?.[name] ?? 0;
+      counts.rows += carried?.[name] ?? 0;
+    }
+    const { status, reason } = refusal
+      ? { ...refusal, reason: textOf(refusal.cause) }
+      : this.progress(tally, stopped);
+    const isCopy =
+      contents.length > 0 &&
+      counts.existing > 0 &&
+      contents.every(({ content, source }) => content.original && content.original.file !== source);
+    const result: FileResult = {
       key: resultKey(entry, about.index),
       report: {
         path: entry.path,
         index: about.index,
         status,
         reason,
+        diagnostic: typeof refusal?.cause === 'object' ? refusal.cause : undefined,
+        twin: isCopy ? contents[0].content.original?.path : undefined,
         ...counts,
         removed: this.removed,
         notices: contents.some(({ content }) => content.shapedOtherwise)
@@ -109,9 +164,12 @@ export class FileState {
           : about.notices,
         notes: tally.notes,
         reasons: tally.byReason(),
-        events: this.history(status === 'failed' && !this.verdict ? reason : undefined),
+        events: this.history(status === 'failed' && !refusal ? reason : undefined),
       },
       taken: tally.taken || undefined,
+      content: this.content ?? earlier?.content,
+      choice: this.content ? choice : earlier?.choice,
+      carried,
       rejects: contents
         .filter(({ content }) => content.tally.counts.rejected > 0)
         .map(({ content, part }) => ({
@@ -127,6 +185,12 @@ export class FileState {
           },
         })),
     };
+    if (!earlier || contents.some(({ content }) => content.stage !== 'waiting')) return result;
+    // Until its rows are counted anew, what the run did before still stands.
+    const { diagnostic, events } = result.report;
+    const report = { ...earlier.report, status, reason, diagnostic, events };
+    const wrote = earlier.report.created + earlier.report.updated + earlier.report.rejected > 0;
+    return wrote ? { ...result, report, taken: earlier.taken, rejects: earlier.rejects } : result;
   }
 
   private placeOf(part: Part): SourceRef {
@@ -153,7 +217,7 @@ export class FileState {
       };
     }
     if (counts.rejected === 0) return { status: 'loaded' };
-    const kept = this.replacing.length > 0 ? ' The old rows stay until all new ones are in.' : '';
+    const kept = this.replacing ? ' The old rows stay until all new ones are in.' : '';
     const share = `${formatCount(counts.rejected)} of ${plural(counts.rows, 'row')}`;
     return {
       status: 'partial',

@@ -7,12 +7,12 @@ import { LoadState } from '../ledger/load_state';
 import { LEASE_MS } from '../ledger/liveness';
 import { LARGE_LOAD_BYTES, LOAD_SETTINGS } from '../opensearch/load_settings';
 import type { IndexState } from '../opensearch/probe';
-import { prepareTarget, type Target } from '../opensearch/target';
+import { prepareTarget } from '../opensearch/target';
 import type { LoadContext } from './context';
 import { rowsIn } from '../runs/tally';
 import { Admission } from './admission';
 import type { Content, FileState } from './file_state';
-import { finishReplace, prepareReplace } from './replace';
+import { finishChange, prepareChanges } from './replace';
 import { SendAttempt } from './send_attempt';
 
 /** Files are hashed this much at a time, so that sending starts early and reads them from the page cache. */
@@ -22,57 +22,56 @@ const BUSY_WAIT_MS = 500;
 const bytesOf = (file: FileState) => sum(file.entry.parts, (part) => part.bytes);
 
 /** Returns nothing when no file was let in, in which case the index is not touched. */
-export async function loadIndex(
-  files: FileState[],
-  target: Target,
-  context: LoadContext,
-): Promise<IndexProof | undefined> {
-  const { run, probe, plan } = context;
+export async function loadIndex(files: FileState[], context: LoadContext): Promise<IndexProof | undefined> {
+  const { run, probe, plan, target } = context;
   const admission = new Admission(context);
-  let round: SendAttempt | undefined;
+  let attempt: SendAttempt | undefined;
   let now: IndexState | undefined;
   try {
-    // An id may move from one replaced file to another, so then all old ids must be known before the first write.
-    const together = plan.id !== undefined && context.onChange === 'replace';
-    for (const some of together ? [files] : slices(files, BYTES_AT_ONCE, bytesOf)) {
-      const contents = await admission.admit(some);
+    const known = await admission.look();
+    // Rows may have moved from one file to another, so where the index has any, all files must be known first.
+    for (const some of known.isEmpty ? slices(files, BYTES_AT_ONCE, bytesOf) : [files]) {
+      const begun = admission.changes.length;
+      const contents = await admission.admit(some, attempt ? known.anew() : known);
       if (some.every((file) => file.refused)) continue;
-      if (!round || !now) {
+      if (!attempt || !now) {
         await prepareTarget(
           probe.cluster,
           plan,
           target,
           sum(files, bytesOf) >= LARGE_LOAD_BYTES ? LOAD_SETTINGS : {},
         );
-        round = new SendAttempt(context, target, (now = await probe.snapshot()));
+        attempt = new SendAttempt(context, (now = await probe.snapshot()));
       }
-      await prepareReplace(some, context, now);
-      await round.send(contents.filter(({ problem }) => problem === undefined));
+      await prepareChanges(admission.changes.slice(begun), context, { probe, now });
+      await attempt.send(contents.filter(({ problem }) => problem === undefined));
     }
-    while (round) {
-      now = await round.finish();
-      const again: Content[] = round.again;
-      round = undefined;
+    while (attempt) {
+      now = await attempt.finish();
+      const again: Content[] = attempt.again;
+      attempt = undefined;
       if (again.length === 0) break;
       run.stage = 'loading';
-      if (again.some(({ repaired }) => !repaired)) await waitForOthers(again[0], context);
-      round = new SendAttempt(context, target, await probe.snapshot());
-      await round.send(again);
+      if (again.some(({ repaired, counted }) => !repaired && !counted))
+        await waitForOthers(again[0], context);
+      attempt = new SendAttempt(context, await probe.snapshot());
+      await attempt.send(again);
     }
   } catch (error) {
-    if (round) run.stop.abort(error);
+    if (attempt) run.stop.abort(error);
     // What stopped the run may stop this too. The open leases then tell the next run where to look.
-    await round?.abandon().catch(() => undefined);
+    await attempt?.abandon().catch(() => undefined);
     throw error;
   }
   if (!now) return undefined;
 
-  const replacing = files.filter((file) => file.replacing.length > 0 && file.complete);
-  for (const file of replacing) await finishReplace(file, context, now);
-  const tallies = [...admission.contents.values()].map(({ tally }) => tally.counts);
+  for (const change of admission.changes) await finishChange(change, context, { probe, now });
+  const tallies = [...admission.contents.values()]
+    .filter(({ counted }) => !counted)
+    .map(({ tally }) => tally.counts);
   const lost = sum([...admission.contents.values()], (content) => content.missing ?? 0);
   const found = sum(tallies, rowsIn);
-  const { count } = replacing.length > 0 ? await probe.snapshot() : now;
+  const { count } = admission.changes.length > 0 ? await probe.snapshot() : now;
   return { index: plan.index, expected: found + lost, found, count };
 }
 

@@ -4,36 +4,39 @@ import type { LoadRequest } from '../../../common/options';
 import { Problem } from '../../../common/problem';
 import type { RunStatus } from '../../../common/report';
 import { sum } from '../basics/collections';
-import { recordId, type FileResult, type PlanRecord } from '../ledger/records';
+import { recordId, type Choice, type FileResult, type PlanRecord } from '../ledger/records';
 import { IndexProbe } from '../opensearch/probe';
 import type { Entry } from '../sources/entry';
-import type { LoadContext } from './context';
 import type { SourceRef, SourceResolver } from '../sources/resolver';
 import { findEntries } from '../planner/entries';
 import { planEntries, type PlannedGroup } from '../planner/planner';
 import type { Run } from '../runs/run';
 import type { Thread, ThreadPool } from '../worker/pool';
-import { FileState, resultKey } from './file_state';
+import { FileState, resultKey, type Choices } from './file_state';
+import type { FingerprintCache } from './fingerprints';
 import { loadIndex } from './index_load';
 
 export interface LoadTools {
   config: Config;
   places: SourceResolver;
   workers: ThreadPool;
+  fingerprints: FingerprintCache;
 }
 
 interface LoadJob extends LoadTools {
   run: Run;
   /** Only the run's own files are looked at, and their rejected rows are sent again. */
   retry: boolean;
+  /** Set when the run is resumed. */
+  resumed?: Omit<Choices, 'asked'>;
 }
 
 /** Entries that share their options. */
-export interface LoadGroup extends Pick<LoadRequest, 'options' | 'onChange'> {
+export interface LoadGroup extends Pick<LoadRequest, 'options' | 'onChange' | 'allowShrink'> {
   entries: Entry[];
 }
 
-type Group = PlannedGroup & Pick<LoadContext, 'onChange'>;
+type Group = PlannedGroup & { choice: Choice };
 
 export function load(sources: SourceRef[], request: LoadRequest, job: LoadJob): Promise<RunStatus> {
   const { places, workers, config } = job;
@@ -81,7 +84,10 @@ async function plan(
     signal: run.stop.signal,
     occasion: { id: run.id, now: Date.parse(run.record.startedAt) },
   });
-  return groups.map((group) => ({ ...group, onChange: request.onChange ?? 'hold' }));
+  return groups.map((group) => ({
+    ...group,
+    choice: { onChange: request.onChange, allowShrink: request.allowShrink },
+  }));
 }
 
 async function loadPlans(
@@ -100,26 +106,42 @@ async function loadPlans(
   return run.lines().every(({ report }) => report.status === 'loaded') ? 'succeeded' : 'incomplete';
 }
 
-/** Sets the run's files. What an earlier attempt loaded keeps its line, even if the source has gone since. */
+/** Sets the run's files. What an earlier attempt loaded keeps its result, even if the source has gone since. */
 function listFiles(
   groups: Group[],
   uploads: Map<Entry, string | undefined>,
-  { run, retry }: LoadJob,
+  { run, retry, resumed }: LoadJob,
 ): Map<Group, FileState[]> {
   const earlier = new Map(run.lines().map((line) => [line.key, line]));
   const work = new Map<Group, FileState[]>();
   const files: Array<FileState | FileResult> = [];
   for (const group of groups) {
     const { index } = group;
-    const stopper = group.problems.map(({ message }) => message).join(' ') || undefined;
+    const choices = { asked: group.choice, ...resumed };
+    const [stopper] = group.problems;
+    const allStoppers =
+      group.problems.length > 1
+        ? {
+            ...stopper,
+            message: group.problems.map(({ message }) => message).join(' '),
+            remedies: group.problems.flatMap(({ remedies = [] }) => remedies),
+          }
+        : stopper;
     const loadable: FileState[] = [];
-    for (const { entry, partRows, notices, problem = stopper } of group.entries) {
+    for (const { entry, partRows, notices, ...planned } of group.entries) {
+      const problem = planned.diagnostic ?? planned.problem ?? allStoppers;
       const key = resultKey(entry, index);
       const line = earlier.get(key);
       if (line ? problem && line.report.status === 'loaded' : retry) continue;
       earlier.delete(key);
-      const about = { index, planId: recordId.plan(run.id, group.key), upload: uploads.get(entry), notices };
-      const file = new FileState(entry, partRows, about, line?.report);
+      const about = {
+        index,
+        planId: recordId.plan(run.id, group.key),
+        upload: uploads.get(entry),
+        notices,
+        choices,
+      };
+      const file = new FileState(entry, partRows, about, line);
       if (problem) file.refuse('failed', problem);
       else loadable.push(file);
       files.push(file);
@@ -135,23 +157,23 @@ function listFiles(
 }
 
 async function loadPlan(group: Group, files: FileState[], thread: Thread, job: LoadJob): Promise<void> {
-  const { run, retry, config, workers } = job;
-  const { plan, target, shaping, onChange } = group as Required<Group>;
+  const { run, workers } = job;
+  const { plan, target, shaping } = group as Required<Group>;
   const probe = new IndexProbe(run.caller.cluster, plan.index, run.retries);
-  const context = { run, config, plan, shaping, probe, thread, retry, onChange };
+  const context = { ...job, ledger: run.ledger, plan, target, shaping, probe, thread };
   const withIds = async (idThread: Thread) => {
     const rows = sum(files, (file) => sum(file.partRows, (count) => count));
     await idThread.call('openIdSet', plan.index, rows);
-    return loadIndex(files, target, { ...context, idThread }).finally(() => idThread.call('closeIdSets'));
+    return loadIndex(files, { ...context, idThread }).finally(() => idThread.call('closeIdSets'));
   };
   try {
-    const proof = await (plan.id === undefined ? loadIndex(files, target, context) : workers.use(withIds));
+    const proof = await (plan.id === undefined ? loadIndex(files, context) : workers.use(withIds));
     if (proof) run.record.proofs.push(proof);
   } catch (error) {
     // The index could not be made to fit. That stops this plan, and no other.
     if (run.stop.signal.aborted || !(error instanceof Problem)) throw error;
     if (error.kind !== 'bad_source' && error.kind !== 'invalid') throw error;
-    for (const file of files) if (!file.refused) file.refuse('failed', error.message);
+    for (const file of files) if (!file.refused) file.refuse('failed', error.diagnostic);
   } finally {
     if (files.some((file) => file.result(false).rejects.length > 0)) {
       const record: PlanRecord = { kind: 'plan', run: run.id, fields: plan.fields };

@@ -3,12 +3,16 @@ import type { LoadRequest } from '../../../common/options';
 import { Problem } from '../../../common/problem';
 import type { RunStatus, RunSummary } from '../../../common/report';
 import type { Versioned } from '../ledger/ledger';
-import { recordId, type CommandRecord, type RunRecord } from '../ledger/records';
+import { recordId, type Choice, type CommandRecord, type RunRecord } from '../ledger/records';
+import { IndexProbe } from '../opensearch/probe';
+import type { PlannedGroup } from '../planner/group';
 import { checkIndexExpressions } from '../planner/index_names';
 import type { Caller } from '../runs/context';
 import { withLiveness } from '../runs/history';
-import { newLaunch, type RunDetails, type Runs } from '../runs/runs';
+import { briefRetries, newLaunch, type RunDetails, type Runs } from '../runs/runs';
+import type { Thread } from '../worker/pool';
 import { load, loadGroups, type LoadGroup, type LoadTools } from './load';
+import { foresee } from './outlook';
 
 const STOPPED: RunStatus[] = ['paused', 'cancelled', 'interrupted'];
 
@@ -46,13 +50,23 @@ export class Loads {
     const held = last && (await ledger.read<RunRecord>(recordId.run(last.record.run)));
     if (held && STOPPED.includes(withLiveness(held.record).status)) {
       try {
-        return await this.resume(caller, held.record.run);
+        return await this.resume(caller, held.record.run, { renewed: true });
       } catch (error) {
         // Another process was quicker to resume it.
         if (!(error instanceof Problem && error.kind === 'conflict')) throw error;
       }
     }
     return this.start(caller, request, last ?? { id });
+  }
+
+  /** Gives each file of a preview its outlook. */
+  async foresee(caller: Caller, groups: PlannedGroup[], request: LoadRequest, thread: Thread): Promise<void> {
+    const ledger = this.runs.ledger(caller);
+    for (const { entries, plan, target, problems } of groups) {
+      if (!plan || !target || problems.length > 0) continue;
+      const probe = new IndexProbe(caller.cluster, plan.index, briefRetries());
+      await foresee(entries, request, { ...this.tools, ledger, plan, target, probe, thread });
+    }
   }
 
   /** A flow's run, from its start to its end. `signal` interrupts it. */
@@ -76,7 +90,7 @@ export class Loads {
   async resume(
     caller: Caller,
     id: string,
-    how: { retry?: boolean; onChange?: 'replace' | 'append' } = {},
+    how: Choice & { retry?: boolean; renewed?: boolean } = {},
   ): Promise<RunSummary> {
     const { held, lines } = await this.runs.readStopped(caller, id);
     if (held.record.status === 'undone')
@@ -87,11 +101,15 @@ export class Loads {
     const asked = await this.runs.readRequest(this.runs.ledger(caller), id);
     const { request, places } = asked.record;
     for (const place of places) if ('location' in place) this.tools.places.reach(place.location, place.root);
-    request.onChange = how.onChange ?? request.onChange;
+    const { retry = false, renewed, onChange, allowShrink } = how;
+    const resumed = {
+      renewed,
+      forHeld: { ...(onChange && { onChange }), ...(allowShrink && { allowShrink }) },
+    };
     return this.runs.start(
       caller,
-      { held, lines, request, also: how.onChange && [asked], again: () => this.resume(caller, id, how) },
-      (run) => load(places, request, { ...this.tools, run, retry: how.retry ?? false }),
+      { held, lines, request, again: () => this.resume(caller, id, how) },
+      (run) => load(places, request, { ...this.tools, run, retry, resumed }),
     );
   }
 }

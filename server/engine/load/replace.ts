@@ -1,118 +1,191 @@
-/** Replacing a changed file's rows: the new ones go in first, and only then do the old ones go. */
+/** Settles a changed file: the new rows go in first, and only then do the old ones go, or stay for good. */
 import { randomUUID } from 'crypto';
 import { sum } from '../basics/collections';
-import { isIn, State, type Block } from '../ledger/block';
+import { isIn, isWritten, State, type Block } from '../ledger/block';
+import { changeVersions, isSameVersion } from '../ledger/file_records';
 import { LoadState } from '../ledger/load_state';
-import { LeaseLost, type Versioned } from '../ledger/ledger';
-import type { SourceRecord } from '../ledger/records';
-import type { IndexState } from '../opensearch/probe';
+import { derivedIds, findRows } from '../ledger/ownership';
+import type { Version } from '../ledger/records';
+import type { ProbedIndex } from '../opensearch/probe';
+import { removeRows, type Removal } from '../runs/removal';
+import { rowsIn } from '../runs/tally';
+import type { Change } from './admission';
 import type { LoadContext } from './context';
-import type { FileState } from './file_state';
-import { overwritten, removeRows } from '../runs/removal';
+import { holdShrink } from './decision';
+import type { Outdated } from './facts';
 
-/** The loads of a file's earlier content, in memory without its claim on them. Another path wants the shared ones. */
-async function oldLoads(
-  { sourceId, replacing }: FileState,
-  { run }: LoadContext,
-): Promise<{ own: LoadState[]; shared: LoadState[] }> {
-  const loads = [...new Set(replacing.map(({ load }) => load))];
-  const books = (await Promise.all(loads.map((id) => LoadState.read(run.ledger, id)))).filter(
-    (book) => book !== undefined,
+/** With an id column, a row whose id was taken is some other file's. A derived id can only be this content's. */
+function ownOffsets(load: LoadState, block: Block, from: number): number[] {
+  const derived = load.record.idField === undefined;
+  return block.offsets((state, _, offset) => block.first + offset >= from && (derived || isWritten(state)));
+}
+
+/** The removal of a load's rows from one on. `spare` picks rows whose documents stay. */
+export async function rowsFrom(
+  from: number,
+  load: LoadState,
+  block: Block,
+  index: ProbedIndex,
+  spare?: (ids: string[]) => Promise<boolean[]>,
+): Promise<Removal & { kept: number }> {
+  const offsets = ownOffsets(load, block, from);
+  const spared = await spare?.(load.idsAt(block, offsets));
+  const { own, changed } = await findRows(
+    load,
+    block,
+    offsets.filter((_, n) => !spared?.[n]),
+    index,
   );
-  const mine = new Set(replacing.map(({ source = sourceId }) => source));
-  for (const { record } of books) record.sources = record.sources.filter((id) => !mine.has(id));
-  const isOwn = (book: LoadState) => book.record.sources.length === 0;
-  return { own: books.filter(isOwn), shared: books.filter((book) => !isOwn(book)) };
+  const forget = block.offsets((state, _, offset) => block.first + offset >= from && state !== State.absent);
+  return { documents: [...own.values()].flat(), forget, kept: changed.length };
 }
 
-/** With an id column, a row that was found there already is some other file's. */
-function ownRows(book: LoadState, block: Block): number[] {
-  const derivedIds = book.record.idField === undefined;
-  return block.offsets((state) => isIn(state) && (derivedIds || state !== State.existing));
-}
-
-/**
- * With an id column, content that comes back may find its rows overwritten by the content that had followed it.
- * The ledger stops vouching for those, so they are sent again.
- */
-export async function forgetOverwritten(
-  load: string,
-  { run, probe }: LoadContext,
-  now: IndexState,
-): Promise<void> {
-  const book = await LoadState.read(run.ledger, load);
-  if (!book?.belongsTo(now)) return;
-  await removeRows(book, { run, probe, now }, async (block) => {
-    const rows = block.offsets(isIn);
-    return { remove: [], forget: [...(await overwritten(book, block, rows, { probe, now }, {}))] };
-  });
-}
-
-/** With an id column, new rows overwrite the old ones of the same id, so those ids have to be known. */
-export async function prepareReplace(
-  admitted: FileState[],
+/** Call it before the first row of these changes is sent. It matters only with an id column. */
+export async function prepareChanges(
+  changes: Change[],
   context: LoadContext,
-  now: IndexState,
+  index: ProbedIndex,
 ): Promise<void> {
-  const { idThread, plan, probe } = context;
-  const files = admitted.filter((file) => !file.refused && file.replacing.length > 0);
-  if (!idThread || files.length === 0) return;
-  const contents = files.flatMap((file) => file.contents.map(({ content }) => content));
-  if (now.indices.length > 1 || now.indices.some(({ name }) => name.startsWith('.ds-'))) {
+  const { idThread, plan } = context;
+  if (!idThread) return;
+  for (const change of changes)
+    if (change.action === 'replace' || plan.operation === 'index')
+      await forgetOverwritten(change, context, index);
+
+  const replaces = changes.filter(({ action }) => action === 'replace');
+  const contents = replaces.flatMap(({ members }) =>
+    members.flatMap(({ file }) => file.contents.map(({ content }) => content)),
+  );
+  if (contents.length === 0) return;
+  const { indices } = index.now;
+  if (indices.length > 1 || indices.some(({ name }) => name.startsWith('.ds-'))) {
     const reason = `Rows with an id column cannot be replaced in ${plan.index}, as it rolls over. Undo the earlier run, then load again.`;
     for (const content of contents) content.problem = reason;
     return;
   }
-  const old = await Promise.all(files.map((file) => oldLoads(file, context)));
-  const books = old.flatMap(({ own, shared }) => [...own, ...shared]).filter((book) => book.belongsTo(now));
+  // New rows overwrite the old ones of the same id, so those ids have to be known.
+  const loads = replaces.flatMap(({ outdated }) => outdated.flatMap(({ load }) => load ?? []));
   const set = randomUUID();
   await idThread.call(
     'openIdSet',
     set,
-    sum(books, ({ record }) => record.rows),
+    sum(loads, ({ record }) => record.rows),
   );
-  for (const book of books) {
-    for await (const block of book.blocks()) {
-      await book.settleBlock(block, probe, now);
-      const offsets = ownRows(book, block);
-      await idThread.call('addIds', set, book.idsAt(block, offsets), book.record.identity, offsets);
+  for (const load of loads) {
+    for await (const block of load.blocks()) {
+      await load.settleBlock(block, index);
+      const offsets = ownOffsets(load, block, 0);
+      await idThread.call('addIds', set, load.idsAt(block, offsets), load.record.identity, offsets);
     }
   }
   for (const content of contents) content.replacesIds = set;
 }
 
-/** Call it once all of the file's new rows are proven to be in. */
-export async function finishReplace(file: FileState, context: LoadContext, now: IndexState): Promise<void> {
-  const { run, probe, idThread, plan } = context;
-  const { own, shared } = await oldLoads(file, context);
-  let [removed, kept] = [0, 0];
-  for (const book of own.filter((candidate) => candidate.belongsTo(now))) {
-    removed += await removeRows(book, { run, probe, now }, async (block) => {
-      const old = ownRows(book, block);
-      const renewed = idThread ? await idThread.call('hasIds', plan.index, book.idsAt(block, old)) : [];
-      const left = old.filter((_, n) => !renewed[n]);
-      const theirs = await overwritten(book, block, left, { probe, now });
-      kept += theirs.size;
-      return {
-        remove: left.filter((offset) => !theirs.has(offset)),
-        forget: block.offsets((state) => state !== State.absent),
-      };
+/** Content that comes back may find its rows overwritten by what had followed it. Those rows are sent again. */
+async function forgetOverwritten(
+  { members, outdated }: Change,
+  { run, ledger }: LoadContext,
+  index: ProbedIndex,
+): Promise<void> {
+  const changedFiles = new Set(outdated.map(({ file }) => file));
+  for (const { file, version, load: known } of members.flatMap(({ parts }) => parts)) {
+    const load =
+      known &&
+      (version.provisional || changedFiles.has(file)) &&
+      (await LoadState.read(ledger, known.stored.id));
+    if (!load) continue;
+    const me = load.record.runs.indexOf(run.id);
+    await removeRows(load, run, index, {
+      async choose(block) {
+        const { changed } = await findRows(load, block, block.offsets(isWritten), index);
+        const taken = block.offsets((state, writer) => isIn(state) && !isWritten(state) && writer !== me);
+        return { documents: [], forget: [...changed, ...taken] };
+      },
     });
   }
-  for (const book of shared) {
-    if (await book.isBusy(run.id)) throw new LeaseLost();
-    await run.ledger.write(book.held);
-  }
-  await dropVersions(file, context);
-  file.replaced(removed, kept);
 }
 
-async function dropVersions({ sourceId, replacing }: FileState, { run }: LoadContext): Promise<void> {
-  const gone = new Set(replacing.map(({ load }) => load));
-  for (let written = false; !written;) {
-    const source = (await run.ledger.read(sourceId as string)) as Versioned<SourceRecord>;
-    const { record } = source;
-    record.versions = record.versions.filter(({ load, role }) => role !== 'replacing' || !gone.has(load));
-    written = await run.ledger.tryWrite(source);
+/** Call it once the run has proven its rows. A change whose new rows are not all in stays unsettled. */
+export async function finishChange(change: Change, context: LoadContext, index: ProbedIndex): Promise<void> {
+  const { members, outdated, action, facts, choice } = change;
+  const { run, ledger } = context;
+  const done = action === 'replace' ? ['loaded'] : ['loaded', 'partial'];
+  if (!members.every(({ file }) => done.includes(file.status))) return;
+  const affected = members.filter((member) => member.affected).map(({ file }) => file);
+
+  if (action === 'replace') {
+    // A filter or a pipeline may have let fewer rows in than the files have.
+    const rows = sum(members, ({ file }) =>
+      sum(file.contents, ({ content }) => rowsIn(content.tally.counts)),
+    );
+    const held =
+      rows < facts.rows &&
+      holdShrink(
+        sum(outdated, (old) => old.rows),
+        rows,
+        choice,
+      );
+    if (held && held.action === 'hold')
+      return affected.forEach((file) => file.refuse('held', held.diagnostic));
+    const counts = new Map(affected.map((file) => [file, { removed: 0, kept: 0 }]));
+    const owners = new Map(
+      members.flatMap(({ file, parts }) => parts.map((part) => [part.file, file] as const)),
+    );
+    for (const old of outdated) {
+      const { removed, kept } = await removeOld(old, context, index);
+      const count = counts.get(owners.get(old.file) ?? affected[0]) ?? { removed: 0, kept: 0 };
+      count.removed += removed;
+      count.kept += kept;
+    }
+    for (const [file, { removed, kept }] of counts) file.replaced(removed, kept);
   }
+
+  const update = (file: string, which: Version, change: (version: Version) => void) =>
+    changeVersions(ledger, file, (version) => isSameVersion(version, which) && change(version));
+  await Promise.all([
+    ...outdated.map(({ file, version }) =>
+      update(file.id, version, (old) => {
+        if (action === 'append') old.keptBy ??= run.id;
+        else Object.assign(old, { keptBy: undefined, set: undefined });
+      }),
+    ),
+    ...members
+      .flatMap(({ parts }) => parts.filter(({ version }) => version.provisional))
+      .map(({ file, version }) => update(file.id, version, (now) => delete now.provisional)),
+  ]);
+}
+
+/** Rows that a copy at another path counts on stay. */
+async function removeOld(
+  old: Outdated,
+  context: LoadContext,
+  index: ProbedIndex,
+): Promise<{ removed: number; kept: number }> {
+  const { run, ledger, idThread, plan, probe } = context;
+  const load = old.load && (await LoadState.read(ledger, old.load.stored.id));
+  if (!load || (load.record.sources.length === 0 && load.record.rows < old.version.rows)) {
+    let removed = 0;
+    for (const ids of derivedIds(old.version.identity, { from: old.from, to: old.version.rows }))
+      removed += await probe.remove(await probe.locate(ids, index.now));
+    return { removed, kept: 0 };
+  }
+  const { record } = load;
+  const others = record.sources.filter(({ file }) => file !== old.file.id);
+  const from = others.reduce((most, { rows }) => Math.max(most, rows), old.from);
+  const renewed = idThread && ((ids: string[]) => idThread.call('hasIds', plan.index, ids));
+  let kept = 0;
+  const removed = await removeRows(load, run, index, {
+    from,
+    async choose(block) {
+      const removal = await rowsFrom(from, load, block, index, renewed);
+      kept += removal.kept;
+      return removal;
+    },
+    finish() {
+      for (const source of record.sources) if (source.file === old.file.id) source.rows = old.from;
+      record.sources = record.sources.filter(({ rows }) => rows > 0);
+      record.path = record.sources[0]?.path ?? record.path;
+    },
+  });
+  return { removed, kept };
 }

@@ -1,4 +1,4 @@
-/** One go at some contents: claim them, send what they lack, and prove that it is in the index. */
+/** One attempt to send some contents: claim them, send the rows that the index lacks, and prove that all are in. */
 import { Problem } from '../../../common/problem';
 import { plural } from '../../../common/wording';
 import { slices } from '../basics/batching';
@@ -6,7 +6,7 @@ import { ROWS_AT_ONCE } from '../ledger/load_state';
 import { restoreSettings } from '../opensearch/load_settings';
 import { continues, writesBetween, type IndexState } from '../opensearch/probe';
 import { Sender } from '../opensearch/sender';
-import type { Target } from '../plan/target';
+import { asJson } from '../plan/mappings';
 import { pipelineNames } from '../plan/validator';
 import type { LoadContext } from './context';
 import { Checkpoints } from './checkpoints';
@@ -18,71 +18,88 @@ import { readFiles } from '../worker/read_files';
 export const WATCH_EVERY_MS = 2000;
 
 export class SendAttempt {
-  /** Contents that another run has, or that turned out to lack rows. They need another round. */
+  /** Contents that another run has, or that turned out to lack rows. They need another attempt. */
   readonly again: Content[] = [];
+  private readonly loads = new Set<string>();
   private readonly claims: Claim[] = [];
-  private readonly outlet: SendContext;
+  private readonly sending: SendContext;
   private watchedAt = Date.now();
   private indexDeleted = false;
 
   constructor(
     private readonly context: LoadContext,
-    target: Target,
     before: IndexState,
   ) {
-    const { run, probe, plan, config } = context;
+    const { run, probe, plan, config, target } = context;
+    const piped = pipelineNames({ pipeline: plan.pipeline, settings: plan.settings }, target).length > 0;
+    const { includes, excludes } = asJson(plan.mappings._source ?? target.mappings._source);
     const sender = new Sender({
       cluster: run.caller.cluster,
       probe,
       retries: run.retries,
       settings: config.bulk,
       pipeline: plan.pipeline,
-      piped: pipelineNames({ pipeline: plan.pipeline, settings: plan.settings }, target).length > 0,
+      piped,
       before,
       rollsOver: before.indices[0]?.name !== plan.index,
       stop: run.stop,
     });
-    this.outlet = {
+    this.sending = {
       sender,
       before,
+      verbatim: !piped && !includes && !excludes,
       checkpoints: new Checkpoints(run.stop),
       written: { created: 0, updated: 0 },
     };
   }
 
   async send(contents: Content[]): Promise<void> {
-    for (const some of slices(contents, ROWS_AT_ONCE, ({ rows }) => rows)) {
+    for (const some of slices(longestFirst(contents), ROWS_AT_ONCE, ({ version }) => version.rows)) {
       this.context.run.stop.signal.throwIfAborted();
       if (this.indexDeleted) return;
-      const made = await Promise.all(
-        some.map((content) => Claim.make(content, this.context, this.outlet.before)),
+      const claims = (await Promise.all(some.map((content) => this.claim(content)))).filter(
+        (claim) => claim !== undefined,
       );
-      const claims = made.filter((claim) => claim !== undefined);
-      this.again.push(...some.filter((_, n) => !made[n]));
       this.claims.push(...claims);
       for (const { content, wanted } of claims) if (!wanted) content.stage = 'sent';
       await this.read(claims.filter(({ wanted }) => wanted));
     }
   }
 
+  private async claim(content: Content): Promise<Claim | undefined> {
+    // A file and a shorter copy of it share a load, and take turns.
+    const taken = this.loads.has(content.id);
+    this.loads.add(content.id);
+    content.counted ||= taken;
+    try {
+      const claim = taken ? undefined : await Claim.make(content, this.context, this.sending.before);
+      if (!claim) this.again.push(content);
+      return claim;
+    } catch (error) {
+      if (!(error instanceof Problem) || error.kind !== 'bad_source') throw error;
+      content.problem = error.message;
+    }
+  }
+
   /** Returns the index as it is afterwards. */
   async finish(): Promise<IndexState> {
     const { run, probe } = this.context;
-    const { sender, before, written } = this.outlet;
+    const { sender, before, written } = this.sending;
     await sender.finish();
     run.stage = 'verifying';
     const after = await this.windUp();
     const deleted = this.indexDeleted || !continues(before, after);
     const quiet =
       !deleted &&
+      !sender.metConflicts &&
       after.count - before.count === written.created &&
-      writesBetween(before.marks, after.marks) === written.created + written.updated;
+      writesBetween(before.seqNos, after.seqNos) === written.created + written.updated;
 
-    const presence = probe.presence(after);
-    for (const some of slices(this.claims, ROWS_AT_ONCE, ({ content }) => content.rows)) {
+    const lookUp = probe.lookUpIn(after);
+    for (const some of slices(this.claims, ROWS_AT_ONCE, ({ content }) => content.version.rows)) {
       await Promise.all(
         some.map(async (claim) => {
-          const { missing, first = 0 } = await claim.prove(quiet, presence);
+          const { missing, first = 0 } = await claim.prove(quiet, lookUp);
           await claim.close(after, missing === 0);
           if (!deleted) this.conclude(claim.content, missing, first);
         }),
@@ -94,19 +111,19 @@ export class SendAttempt {
 
   /** After a stop: saves what was answered. Leases stay open if rows are in doubt, so the next run looks. */
   async abandon(): Promise<void> {
-    await this.outlet.sender.idle();
+    await this.sending.sender.idle();
     const after = await this.windUp();
-    if (this.outlet.sender.leftInDoubt) return;
-    const open = this.claims.filter(({ book, inherited }) => book.record.open && !inherited);
+    if (this.sending.sender.leftInDoubt) return;
+    const open = this.claims.filter(({ load, inherited }) => load.record.open && !inherited);
     await Promise.all(open.map((claim) => claim.close(after, false)));
   }
 
   private async windUp(): Promise<IndexState> {
     const { probe } = this.context;
-    for (const { book } of this.claims) book.written();
+    for (const { load } of this.claims) load.written();
     const steps = [
       probe.snapshot(),
-      this.outlet.checkpoints.finish(),
+      this.sending.checkpoints.finish(),
       restoreSettings(probe.cluster, probe.index),
     ] as const;
     // When one fails, the others must not go on behind the back of a resumed run.
@@ -117,13 +134,13 @@ export class SendAttempt {
   /** OpenSearch makes a deleted index anew for the next write, so no answer would tell. */
   private async watchIndex(): Promise<void> {
     if (Date.now() - this.watchedAt < WATCH_EVERY_MS) return;
-    this.indexDeleted = !(await this.context.probe.outlives(this.outlet.before));
+    this.indexDeleted = !(await this.context.probe.outlives(this.sending.before));
     this.watchedAt = Date.now();
   }
 
   private async read(claims: Claim[]): Promise<void> {
     const { thread, plan, config, run } = this.context;
-    const feeders = claims.map((claim) => new Feeder(claim, this.context, this.outlet));
+    const feeders = claims.map((claim) => new Feeder(claim, this.context, this.sending));
     const files = claims.map(({ content: { file, part }, wanted }, n) => ({
       store: file.entry.store,
       part,
@@ -152,7 +169,7 @@ export class SendAttempt {
       content.times.verified = new Date().toISOString();
     } else if (content.repaired) {
       content.missing = missing;
-      content.problem = `The index lacks ${plural(missing, 'accepted row')}, from row ${firstMissing + 1} on. Does a pipeline send them elsewhere, or is something deleting them?`;
+      content.problem = `The index lacks ${plural(missing, 'accepted row')}, from row ${firstMissing + 1} on. Is something deleting them?`;
     } else {
       content.repaired = true;
       this.again.push(content);
@@ -166,4 +183,12 @@ function deletedProblem(index: string, { count }: IndexState): Problem {
       ? 'Load again.'
       : 'Rows that were under way made it anew, with guessed mappings. Delete it, then load again.';
   return new Problem('conflict', `The index ${index} was deleted during the load. ${remedy}`);
+}
+
+/** Only contents of the same load change places. */
+function longestFirst(contents: Content[]): Content[] {
+  const longest = new Map<string, number>();
+  for (const { id, version } of contents) longest.set(id, Math.max(longest.get(id) ?? 0, version.rows));
+  const isShorter = ({ id, version }: Content) => Number(version.rows !== longest.get(id));
+  return [...contents].sort((a, b) => isShorter(a) - isShorter(b));
 }

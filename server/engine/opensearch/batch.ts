@@ -2,34 +2,37 @@
 import type { Json } from '../../../common/plan';
 import type { SeqNos } from './probe';
 
-/** `rewritten`: the document is there, and an earlier attempt at this same row may have made it. */
-export type Outcome = 'created' | 'updated' | 'rewritten' | 'existing' | 'filtered';
+/** `written`: the document is this row's, but the answer cannot tell whether it was there before. */
+export type Outcome = 'created' | 'written' | 'existing' | 'filtered';
 
-/** Encoded rows, and whom to tell what became of each. An offset is a row's position in the parcel. */
+/** Encoded rows, and whom to tell what became of each. An offset is a row's position among them. */
 export interface EncodedRows {
   bytes: Uint8Array;
   ends: Uint32Array;
   /** Settles when the rows may be sent. */
   ready?: Promise<unknown>;
-  /** Set when a process that died may have written these rows, at any time after these marks. */
+  /** Set when a process that died may have written these rows, at any time after these numbers. */
   doubtfulSince?: SeqNos;
   idAt(offset: number): string;
+  /** Only where ids come from a column: see `SentRow`. Such rows are told their sequence numbers. */
+  checksumAt?(offset: number): number;
   /** The same goes for `rows` rows from there on. Default: 1. */
-  accepted(offset: number, outcome: Outcome, rows?: number): void;
+  accepted(offset: number, outcome: Outcome, rows?: number, seqNo?: number): void;
   rejected(offset: number, reason: string, response?: Json): void;
 }
 
 interface Span {
-  parcel: EncodedRows;
+  encoded: EncodedRows;
   from: number;
   to: number;
 }
 
-export type Row = [parcel: EncodedRows, offset: number];
+export type Row = [encoded: EncodedRows, offset: number];
 
-const startOf = (parcel: EncodedRows, offset: number) => (offset === 0 ? 0 : parcel.ends[offset - 1]);
+const startOf = (encoded: EncodedRows, offset: number) => (offset === 0 ? 0 : encoded.ends[offset - 1]);
 
-export const sizeOf = (parcel: EncodedRows, offset: number) => parcel.ends[offset] - startOf(parcel, offset);
+export const sizeOf = (encoded: EncodedRows, offset: number) =>
+  encoded.ends[offset] - startOf(encoded, offset);
 
 export class Batch {
   rows = 0;
@@ -41,32 +44,36 @@ export class Batch {
 
   static of(rows: Row[], doubtful: boolean): Batch {
     const batch = new Batch(doubtful);
-    for (const [parcel, offset] of rows) batch.add(parcel, offset);
+    for (const [encoded, offset] of rows) batch.add(encoded, offset);
     return batch;
   }
 
-  add(parcel: EncodedRows, offset: number): void {
+  add(encoded: EncodedRows, offset: number): void {
     const last = this.spans.at(-1);
-    if (last?.parcel === parcel && last.to === offset) last.to++;
-    else this.spans.push({ parcel, from: offset, to: offset + 1 });
+    if (last?.encoded === encoded && last.to === offset) last.to++;
+    else this.spans.push({ encoded, from: offset, to: offset + 1 });
     this.rows++;
-    this.bytes += sizeOf(parcel, offset);
+    this.bytes += sizeOf(encoded, offset);
   }
 
-  forEach(visit: (parcel: EncodedRows, offset: number, position: number) => void): void {
+  forEach(visit: (encoded: EncodedRows, offset: number, position: number) => void): void {
     let position = 0;
-    for (const { parcel, from, to } of this.spans) {
-      for (let offset = from; offset < to; offset++) visit(parcel, offset, position++);
+    for (const { encoded, from, to } of this.spans) {
+      for (let offset = from; offset < to; offset++) visit(encoded, offset, position++);
     }
   }
 
+  get keyed(): boolean {
+    return this.spans.some(({ encoded }) => encoded.checksumAt);
+  }
+
   allCreated(): void {
-    for (const { parcel, from, to } of this.spans) parcel.accepted(from, 'created', to - from);
+    for (const { encoded, from, to } of this.spans) encoded.accepted(from, 'created', to - from);
   }
 
   list(): Row[] {
     const rows: Row[] = [];
-    this.forEach((parcel, offset) => rows.push([parcel, offset]));
+    this.forEach((encoded, offset) => rows.push([encoded, offset]));
     return rows;
   }
 
@@ -77,17 +84,17 @@ export class Batch {
   }
 
   ready(): Promise<unknown> {
-    return Promise.all(this.spans.map(({ parcel }) => parcel.ready));
+    return Promise.all(this.spans.map(({ encoded }) => encoded.ready));
   }
 
-  /** Puts the request's body together at the start of `room`. */
-  bodyIn(room: Buffer): Buffer {
+  /** Puts the request's body together at the start of `buffer`. */
+  bodyIn(buffer: Buffer): Buffer {
     let at = 0;
-    for (const { parcel, from, to } of this.spans) {
-      const piece = parcel.bytes.subarray(startOf(parcel, from), parcel.ends[to - 1]);
-      room.set(piece, at);
+    for (const { encoded, from, to } of this.spans) {
+      const piece = encoded.bytes.subarray(startOf(encoded, from), encoded.ends[to - 1]);
+      buffer.set(piece, at);
       at += piece.length;
     }
-    return room.subarray(0, at);
+    return buffer.subarray(0, at);
   }
 }

@@ -7,6 +7,7 @@ const MOST_ITEMS = 10_000;
 
 export interface BulkItem {
   status: number;
+  _index?: string;
   _id?: string;
   result?: string;
   error?: ErrorBody;
@@ -45,7 +46,9 @@ export function sendActions(cluster: Cluster, retries: RetryPolicy, actions: str
       const reply = await cluster.send<BulkReply>({
         method: 'POST',
         path: '/_bulk',
-        query: { filter_path: 'items.*.status,items.*.error,items.*._seq_no,items.*._primary_term' },
+        query: {
+          filter_path: 'items.*._index,items.*.status,items.*.error,items.*._seq_no,items.*._primary_term',
+        },
         lines: open.map((position) => some[position]).join(''),
       });
       itemsOf(reply, open.length).forEach((item, n) => (answers[open[n]] = item));

@@ -10,12 +10,18 @@ interface Mapping {
   properties?: Record<string, Mapping>;
 }
 
+/** An alias may lead to closed indices too, and a default search pipeline may hide documents. */
+const SEARCH = { ignore_unavailable: true, search_pipeline: '_none' };
 const SAMPLE_DOCUMENTS = 5;
 const SAMPLE_CHARACTERS = 1024 * 1024;
 const DATE_FIELDS_TRIED = 20;
 
 export async function viewIndex(cluster: Cluster, index: string, brief: boolean): Promise<IndexView> {
-  const counted = await cluster.find<{ count: number }>({ method: 'GET', path: apiPath`/${index}/_count` });
+  const counted = await cluster.find<{ count: number }>({
+    method: 'GET',
+    path: apiPath`/${index}/_count`,
+    query: { ignore_unavailable: true, allow_no_indices: false },
+  });
   const view = { exists: Boolean(counted), count: counted?.count ?? 0, mappings: {}, documents: [] };
   if (!counted || brief) return view;
 
@@ -40,6 +46,7 @@ async function sampleDocuments(cluster: Cluster, index: string): Promise<IndexVi
   }>({
     method: 'POST',
     path: apiPath`/${index}/_search`,
+    query: SEARCH,
     body: { size: SAMPLE_DOCUMENTS, _source: false },
   });
   const documents = [];
@@ -73,7 +80,12 @@ async function timeSpan(cluster: Cluster, index: string, fields: string[]): Prom
   ]);
   const { aggregations } = await cluster.send<{
     aggregations: Record<string, { min: number | null; max: number; doc_count: number }>;
-  }>({ method: 'POST', path: apiPath`/${index}/_search`, body: { size: 0, aggs: Object.fromEntries(aggs) } });
+  }>({
+    method: 'POST',
+    path: apiPath`/${index}/_search`,
+    query: SEARCH,
+    body: { size: 0, aggs: Object.fromEntries(aggs) },
+  });
 
   for (const [n, field] of fields.entries()) {
     const { min, max } = aggregations[`span${n}`];

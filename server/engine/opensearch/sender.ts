@@ -9,6 +9,7 @@ import { ClusterError, isTooLarge } from './errors';
 import type { RetryPolicy } from './retry';
 import type { SeqNos, IndexProbe, IndexState } from './probe';
 import { rejectionReason } from './reasons';
+import { refuseRedirected } from './redirected';
 
 const MAX_ROWS = 10_000;
 const LEAST_SHARE = 1 / 8;
@@ -41,11 +42,13 @@ interface Unanswered {
 export class Sender {
   /** The sending stopped with rows that may or may not have been written. */
   leftInDoubt = false;
+  /** Some row was answered with a conflict, so the replies alone do not prove the load. */
+  metConflicts = false;
   private batch = new Batch();
   private batchBytes: number;
   private bytesInFlight = 0;
   private readonly inFlight = new Set<Promise<void>>();
-  private readonly spareRooms: Buffer[] = [];
+  private readonly spareBuffers: Buffer[] = [];
   private readonly concurrency: Concurrency;
 
   constructor(private readonly options: SenderOptions) {
@@ -54,20 +57,20 @@ export class Sender {
   }
 
   /** Takes the rows at these offsets. It waits while the cluster has enough to do. One call at a time. */
-  async add(parcel: EncodedRows, offsets: number[]): Promise<void> {
-    for (let next = 0; (next = this.fill(parcel, offsets, next)) < offsets.length;) await this.dispatch();
+  async add(encoded: EncodedRows, offsets: number[]): Promise<void> {
+    for (let next = 0; (next = this.fill(encoded, offsets, next)) < offsets.length;) await this.dispatch();
     // A cluster with nothing to do, as at the start, need not wait for a full request.
     if (this.inFlight.size === 0 && this.batch.bytes >= this.batchBytes * LEAST_SHARE) await this.dispatch();
   }
 
   /** Returns the position in `offsets` of the first row that the batch has no room for. */
-  private fill(parcel: EncodedRows, offsets: number[], from: number): number {
+  private fill(encoded: EncodedRows, offsets: number[], from: number): number {
     const { batch, batchBytes } = this;
     const fits = (offset: number) =>
-      batch.rows < MAX_ROWS && batch.bytes + sizeOf(parcel, offset) <= batchBytes;
+      batch.rows < MAX_ROWS && batch.bytes + sizeOf(encoded, offset) <= batchBytes;
     let next = from;
     while (next < offsets.length && (batch.rows === 0 || fits(offsets[next])))
-      batch.add(parcel, offsets[next++]);
+      batch.add(encoded, offsets[next++]);
     return next;
   }
 
@@ -125,7 +128,11 @@ export class Sender {
           silences = 0;
           continue;
         }
-        const again = await this.attempt(batch);
+        const again = await this.attempt(batch).catch((error) => {
+          // It may have failed after the rows were written, and before their answers were recorded.
+          batch.doubtful = true;
+          throw error;
+        });
         queue.splice(0, 1, ...(again ? [again.batch] : []));
         silences = again && mayHaveWritten(again.error.status) ? silences + 1 : 0;
         // A cluster that takes some of the rows is slow, not away.
@@ -144,11 +151,11 @@ export class Sender {
     const { probe, before, rollsOver } = this.options;
     if (!rollsOver) return this.send(batch);
     const rows = batch.list();
-    const resent = batch.doubtful || rows.some(([parcel]) => parcel.doubtfulSince);
+    const resent = batch.doubtful || rows.some(([encoded]) => encoded.doubtfulSince);
     const now = resent ? await probe.snapshot() : before;
     const present = now.indices.length > 1 ? await probe.present(rows.map(idOf), now) : new Set();
     const isPresent = (row: Row) => present.has(idOf(row));
-    await this.settleConflicts(rows.filter(isPresent), batch.doubtful);
+    await this.settleConflicts(rows.filter(isPresent));
     const absent = rows.filter((row) => !isPresent(row));
     const again = await this.send(Batch.of(absent, batch.doubtful));
     batch.doubtful ||= again?.batch.doubtful ?? false;
@@ -165,7 +172,7 @@ export class Sender {
     } catch (error) {
       if (!(error instanceof ClusterError)) throw error;
       if (isTooLarge(error) && batch.rows === 1) {
-        batch.forEach((parcel, offset) => parcel.rejected(offset, error.message, { status: 413 }));
+        batch.forEach((encoded, offset) => encoded.rejected(offset, error.message, { status: 413 }));
         return undefined;
       }
       if (isTooLarge(error)) this.batchBytes = Math.min(this.batchBytes, Math.ceil(batch.bytes / 2));
@@ -173,69 +180,84 @@ export class Sender {
       return { batch, error };
     }
 
-    if (items.every(({ status }) => status === 201)) return void batch.allCreated();
+    if (this.options.piped) items = await this.inRowOrder(items, batch);
+    if (!batch.keyed && items.every(({ status }) => status === 201)) return void batch.allCreated();
 
     const conflicts: Row[] = [];
     const unanswered = new Batch(batch.doubtful);
     let error: ClusterError | undefined;
-    batch.forEach((parcel, offset, position) => {
+    batch.forEach((encoded, offset, position) => {
       const item = items[position];
-      if (item.status === 201) parcel.accepted(offset, 'created');
-      else if (item.result === 'noop') parcel.accepted(offset, 'filtered');
-      else if (!item.error)
-        parcel.accepted(offset, batch.doubtful || parcel.doubtfulSince ? 'rewritten' : 'updated');
-      else if (item.status === 409) conflicts.push([parcel, offset]);
+      if (item.status === 201) encoded.accepted(offset, 'created', 1, item._seq_no);
+      else if (item.result === 'noop') encoded.accepted(offset, 'filtered');
+      else if (!item.error) encoded.accepted(offset, 'written', 1, item._seq_no);
+      else if (item.status === 409) conflicts.push([encoded, offset]);
       else if (blamesRow(item))
-        parcel.rejected(offset, rejectionReason(item.error), { status: item.status, error: item.error });
+        encoded.rejected(offset, rejectionReason(item.error), { status: item.status, error: item.error });
       else {
-        unanswered.add(parcel, offset);
+        unanswered.add(encoded, offset);
         unanswered.doubtful ||= mayHaveWritten(item.status);
-        error ??= ClusterError.fromReply(item.status, item);
+        error ??= ClusterError.fromReply(item.status, { ...item, _index: this.options.probe.index });
       }
     });
-    await this.settleConflicts(conflicts, batch.doubtful);
+    await this.settleConflicts(conflicts);
     return error && { batch: unanswered, error };
   }
 
   private async request(batch: Batch): Promise<BulkItem[]> {
     const { cluster, probe, pipeline, piped, rollsOver } = this.options;
     // Only the result shows that a pipeline dropped a row, and the next index of a name may have one.
-    const fields = ['status', 'error', ...(piped || rollsOver ? ['result'] : []), ...(piped ? ['_id'] : [])];
+    const fields = ['status', 'error'];
+    if (piped || rollsOver) fields.push('result');
+    if (piped) fields.push('_index', '_id');
+    if (batch.keyed) fields.push('_seq_no');
     const started = performance.now();
-    const room = this.roomFor(batch.bytes);
+    const buffer = this.bufferFor(batch.bytes);
     const reply = await cluster.text({
       method: 'POST',
       path: apiPath`/${probe.index}/_bulk`,
       query: { pipeline, filter_path: fields.map((field) => `items.*.${field}`).join() },
-      lines: batch.bodyIn(room),
+      lines: batch.bodyIn(buffer),
     });
     this.concurrency.answered(batch.bytes, performance.now() - started);
     const items = parseItems(reply, batch.rows);
     // After a failure the socket may still be reading from it, so only an answer frees it.
-    if (room.length === this.options.settings.bytes) this.spareRooms.push(room);
-    return piped ? inRowOrder(items, batch) : items;
+    if (buffer.length === this.options.settings.bytes) this.spareBuffers.push(buffer);
+    return items;
+  }
+
+  /** OpenSearch lists the rows that a pipeline failed or dropped in the order in which it did so. */
+  private async inRowOrder(items: BulkItem[], batch: Batch): Promise<BulkItem[]> {
+    const ids = batch.list().map(idOf);
+    await refuseRedirected(items, new Set(ids), this.options);
+    const byId = new Map(items.map((item) => [item._id, item]));
+    const ordered = ids.map((id) => byId.get(id));
+    return ordered.every((item) => item !== undefined) ? ordered : items;
   }
 
   /** Requests take turns with a few buffers: a new one costs more to touch and to collect than to fill. */
-  private roomFor(bytes: number): Buffer {
+  private bufferFor(bytes: number): Buffer {
     const usual = this.options.settings.bytes;
-    return (bytes <= usual && this.spareRooms.pop()) || Buffer.allocUnsafeSlow(Math.max(bytes, usual));
+    return (bytes <= usual && this.spareBuffers.pop()) || Buffer.allocUnsafeSlow(Math.max(bytes, usual));
   }
 
-  /** A document that is already there is ours if it was written since its row may first have been sent. */
-  private async settleConflicts(rows: Row[], resent: boolean): Promise<void> {
+  /**
+   * A document that is already there is ours if it was written since its row may first have been sent. Even a
+   * first request can conflict with itself: when a node fails, the cluster repeats it on the new primary.
+   */
+  private async settleConflicts(rows: Row[]): Promise<void> {
+    if (rows.length === 0) return;
+    this.metConflicts = true;
     const { probe, before } = this.options;
-    const unclear = new Map<SeqNos, Row[]>();
-    for (const row of rows) {
-      const since = row[0].doubtfulSince ?? (resent ? before.marks : undefined);
-      if (!since) row[0].accepted(row[1], 'existing');
-      else addToGroup(unclear, since, row);
-    }
-    if (unclear.size === 0) return;
+    const bySince = new Map<SeqNos, Row[]>();
+    for (const row of rows) addToGroup(bySince, row[0].doubtfulSince ?? before.seqNos, row);
     const now = await probe.snapshot();
-    for (const [since, some] of unclear) {
-      const ours = await probe.writtenSince(some.map(idOf), since, now);
-      for (const row of some) row[0].accepted(row[1], ours.has(idOf(row)) ? 'rewritten' : 'existing');
+    for (const [since, some] of bySince) {
+      const sent = some.map((row) => ({ id: idOf(row), checksum: row[0].checksumAt?.(row[1]) }));
+      const own = await probe.ownWrites(sent, since, now);
+      some.forEach(([encoded, offset], n) =>
+        encoded.accepted(offset, own.has(sent[n].id) ? 'written' : 'existing', 1, own.get(sent[n].id)),
+      );
     }
   }
 }
@@ -245,14 +267,7 @@ const mayHaveWritten = (status: number) => status < 400 || status === 408 || sta
 const TARGET_FAULT =
   /^(index_closed|cluster_block|\w*validation)_exception|^\w+: (pipeline with id \[.*\] does not exist|no write index is defined)/;
 
-const idOf = ([parcel, offset]: Row) => parcel.idAt(offset);
-
-/** OpenSearch lists the rows that a pipeline failed or dropped in the order in which it did so. */
-function inRowOrder(items: BulkItem[], batch: Batch): BulkItem[] {
-  const byId = new Map(items.map((item) => [item._id, item]));
-  const ordered = batch.list().map((row) => byId.get(idOf(row)));
-  return ordered.every((item) => item !== undefined) ? ordered : items;
-}
+const idOf = ([encoded, offset]: Row) => encoded.idAt(offset);
 
 const PROCESSOR_FAULT = /^(find_match|(fail_processor|ingest_processor|class_cast)_exception)$/;
 

@@ -21,7 +21,7 @@ interface IndexDefinition {
 }
 
 /** Creating, and adding fields, each take a round, and each can lose a race once. */
-const ROUNDS = 5;
+const ROUNDS = 6;
 const LOST_RACE = /already exists|cannot be changed|conflicts with|can't merge|cannot update/i;
 
 export async function describeTarget(cluster: Cluster, index: string): Promise<Target> {
@@ -104,7 +104,11 @@ export async function prepareTarget(
       await cluster.send(request);
       madeStream ||= target.kind === 'new_data_stream';
     } catch (error) {
-      if (!(error instanceof ClusterError && LOST_RACE.test(error.message)) || round === ROUNDS) throw error;
+      if (!(error instanceof ClusterError) || round === ROUNDS) throw error;
+      if (LOST_RACE.test(error.message)) continue;
+      if (exists(target) || error.status !== 400 || Object.keys(extraSettings).length === 0) throw error;
+      // The cluster may forbid them, as with a minimum refresh interval. They only save time.
+      extraSettings = {};
     }
   }
   throw new Problem('unavailable', `"${planned.name}" keeps changing while it is being prepared.`);

@@ -8,6 +8,9 @@ export function allFields(fields: Field[]): Field[] {
   return fields.flatMap((field) => [field, ...allFields(field.fields ?? [])]);
 }
 
+export const excludedKeys = (fields: Field[]) =>
+  allFields(fields).flatMap(({ key, include }) => (include ? [] : key));
+
 export function hasMappedMembers({ mapping, type }: Field): boolean {
   return isOpenObject(mapping) && elementType(type).kind === 'struct';
 }

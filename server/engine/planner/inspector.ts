@@ -3,6 +3,7 @@ import { posix } from 'path';
 import type { Limits } from '../../../common/limits';
 import type { PlanOptions } from '../../../common/options';
 import { type Diagnostic, type Notice, Problem, textOf } from '../../../common/problem';
+import type { Outlook } from '../../../common/plan';
 import type { Column } from '../../../common/values';
 import { slices } from '../basics/batching';
 import { addProfiles, type Profiles } from '../plan/profile';
@@ -18,6 +19,8 @@ export interface PlannedEntry {
   partRows: number[];
   /** Some of `partRows` come from a glance. */
   estimated?: boolean;
+  /** Set in a preview that has asked the cluster. */
+  outlook?: Outlook;
   notices?: string[];
   /** The `notices` that have remedies, as data, by their text. */
   suggestions?: Map<string, Diagnostic>;
@@ -104,8 +107,8 @@ export class Inspector {
     await this.readSchemas(parts, ({ owner, part }, outcome) => {
       owner.partRows.push('value' in outcome ? outcome.value.rows : 0);
       if ('problem' in outcome) return blame({ owner, part }, outcome.problem);
-      const { rows, schema, partial, notices = [], identityOptions, format } = outcome.value;
-      part.read = { ...part.read, format, identityOptions };
+      const { rows, schema, partial, notices = [], identityOptions, format, layout } = outcome.value;
+      part.read = { ...part.read, format, identityOptions, layout };
       owner.estimated ||= partial;
       notices.forEach((notice) => addNotice(owner, notice));
       opened.get(owner)?.push({ owner, part, rows, schema, notices });

@@ -63,7 +63,7 @@ function readingNotices(entries: PlannedEntry[]): Notice[] {
 const rowsOf = ({ partRows }: PlannedEntry) => sum(partRows, (rows) => rows);
 
 function fileOf(planned: PlannedEntry): PreviewFile {
-  const { entry, problem, diagnostic, estimated } = planned;
+  const { entry, problem, diagnostic, estimated, outlook } = planned;
   const bytes = sum(entry.parts, (part) => part.bytes);
   return {
     path: entry.path,
@@ -71,6 +71,7 @@ function fileOf(planned: PlannedEntry): PreviewFile {
     rows: rowsOf(planned),
     ...(entry.dataSet && { parts: entry.parts.length }),
     estimated,
+    outlook,
     problem,
     field: diagnostic?.field,
     diagnostic,

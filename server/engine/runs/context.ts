@@ -1,12 +1,8 @@
-import type { Cluster } from '../opensearch/cluster';
+import type { LedgerAccess } from '../ledger/open';
 
 /** Whom the engine works for. */
-export interface Caller {
+export interface Caller extends LedgerAccess {
   user: string;
-  /** With the caller's own rights. */
-  cluster: Cluster;
-  /** Dashboards' own account. It is used only to read and remove a ledger of format 1, which it owned. */
-  hostCluster?: Cluster;
   /** The id of the data source that `cluster` reaches. Unset for the host's own cluster. */
   dataSource?: string;
 }

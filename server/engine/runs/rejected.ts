@@ -2,10 +2,11 @@
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import type { RejectedRow } from '../../../common/report';
-import { isRejected, type Block } from '../ledger/block';
+import { isIn, type Block, type Rejection } from '../ledger/block';
 import { LoadState } from '../ledger/load_state';
 import type { Ledger } from '../ledger/ledger';
 import type { FileResult, PlanRecord, RejectSource } from '../ledger/records';
+import { excludedKeys } from '../plan/field_tree';
 import { readFiles } from '../worker/read_files';
 import type { SourceResolver } from '../sources/resolver';
 import type { FileTask } from '../worker/thread/read';
@@ -18,6 +19,7 @@ export interface RejectedQuery {
 }
 
 interface Tools {
+  run: string;
   ledger: Ledger;
   places: SourceResolver;
   limits: Limits;
@@ -35,12 +37,16 @@ export async function* rejectedRows(
 ): AsyncIterable<RejectedRow> {
   let { offset: skip = 0, limit: left = Infinity } = query;
   for (const source of lines.flatMap(({ rejects }) => rejects)) {
-    const book = left > 0 && (await LoadState.read(tools.ledger, source.load));
-    if (!book) continue;
-    for await (const block of book.blocks()) {
-      const all = block
-        .offsets(isRejected)
-        .filter((at) => !query.reason || block.rejection(at).reason === query.reason);
+    const load = left > 0 && (await LoadState.read(tools.ledger, source.load));
+    if (!load) continue;
+    const { runs } = load.record;
+    for await (const block of load.blocks()) {
+      const all = block.offsets((state, writer, at) => {
+        const reason = block.rejection(at)?.reason;
+        // What the run itself got in at a retry no longer counts as rejected.
+        const counts = !isIn(state) || runs[writer] !== tools.run;
+        return reason !== undefined && counts && (!query.reason || reason === query.reason);
+      });
       let offsets = all.slice(skip, skip + left);
       skip = Math.max(0, skip - all.length);
       left -= offsets.length;
@@ -50,7 +56,8 @@ export async function* rejectedRows(
           yield {
             path: source.path,
             row: block.first + offsets[n] + 1,
-            ...block.rejection(offsets[n]),
+            ...(block.rejection(offsets[n]) as Rejection),
+            loadedBy: isIn(block.states[offsets[n]]) ? runs[block.writers[offsets[n]]] : undefined,
             ...content,
           };
         }
@@ -89,7 +96,9 @@ async function documentsOf(
   if (file && plan) {
     const rows = offsets.map((offset) => block.first + offset);
     const range = { framing: { kind: 'ndjson' } as const, from: rows[0], to: rows[rows.length - 1] + 1 };
-    const job = { files: [{ ...file, rows: range }], fields: plan.record.fields, limits };
+    const { fields } = plan.record;
+    const part = { ...file.part, read: { excluded: excludedKeys(fields), ...file.part.read } };
+    const job = { files: [{ ...file, part, rows: range }], fields, limits };
     await withThread(async (thread) => {
       let bytes = 0;
       for await (const { chunk } of readFiles(thread, job)) {

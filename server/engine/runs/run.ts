@@ -83,8 +83,14 @@ export class Run {
     Object.assign(this.record, { status, owner: THIS_PROCESS, heartbeatAt: Date.now() });
     delete this.record.reason;
     delete this.record.diagnostic;
+    if (status !== 'undoing') delete this.record.undo;
     delete this.record.undoFailed;
     delete this.record.endedAt;
+  }
+
+  /** Stores the record now, and not at the next heartbeat. */
+  save(): Promise<void> {
+    return this.ledger.write(this.held);
   }
 
   cancel(): void {

@@ -1,35 +1,46 @@
 /** From a document's id to its file and row. */
 import type { Origin } from '../../../common/report';
 import { parseRowId } from '../documents/ids';
-import { isIn, type Block } from '../ledger/block';
-import { LoadState } from '../ledger/load_state';
+import { isIn, isWritten, type Block } from '../ledger/block';
 import type { Ledger } from '../ledger/ledger';
+import { LoadFinder } from '../ledger/load_finder';
+import { LoadState } from '../ledger/load_state';
+import { findRows } from '../ledger/ownership';
 import type { LoadRecord } from '../ledger/records';
+import type { IndexProbe } from '../opensearch/probe';
 
-export async function trace(ledger: Ledger, id: string, index?: string): Promise<Origin[]> {
-  const origins: Origin[] = [];
-  const consider = ({ record }: LoadState, block: Block, offset: number) => {
-    if (!isIn(block.states[offset])) return;
-    const run = record.runs[block.writers[offset]];
-    origins.push({ path: record.path, row: block.first + offset + 1, index: record.index, run });
-  };
-  const books = async (field: string, value: string) =>
-    (await ledger.all<LoadRecord>('load', field, value)).map((held) => new LoadState(ledger, held));
+function originOf({ record }: LoadState, block: Block, offset: number): Origin {
+  const run = record.runs[block.writers[offset]];
+  return { path: record.path, row: block.first + offset + 1, index: record.index, run };
+}
 
+/** An id from a column can be traced only within an index. */
+export async function trace(ledger: Ledger, id: string, probe?: IndexProbe): Promise<Origin[]> {
   const derived = parseRowId(id);
-  if (derived) {
-    for (const book of await books('identity', derived.identity)) {
-      const { idField, rows } = book.record;
-      if (idField !== undefined || derived.row >= rows || (index && index !== book.record.index)) continue;
-      const block = await book.blockOf(derived.row);
-      consider(book, block, derived.row - block.first);
+  const index = probe && { probe, now: await probe.snapshot() };
+  const stored = derived && !index ? await ledger.all<LoadRecord>('load', 'identity', derived.identity) : [];
+  const loads = index
+    ? await new LoadFinder(ledger, index.probe.index, index.now).all()
+    : stored.map((each) => new LoadState(ledger, each));
+
+  const origins: Origin[] = [];
+  const overwritten: Origin[] = [];
+  for (const load of loads) {
+    const { idField, identity, rows } = load.record;
+    if (idField === undefined) {
+      if (derived?.identity !== identity || derived.row >= rows) continue;
+      const block = await load.blockOf(derived.row);
+      const offset = derived.row - block.first;
+      if (isIn(block.states[offset])) origins.push(originOf(load, block, offset));
+    } else if (index) {
+      for await (const block of load.blocks()) {
+        // A row whose id was taken wrote nothing.
+        for (const offset of block.offsets((state, _, at) => isWritten(state) && block.ids[at] === id)) {
+          const { own } = await findRows(load, block, [offset], index);
+          (own.size > 0 ? origins : overwritten).push(originOf(load, block, offset));
+        }
+      }
     }
   }
-  for (const book of index ? await books('index', index) : []) {
-    if (book.record.idField === undefined) continue;
-    for await (const block of book.blocks()) {
-      block.ids.forEach((candidate, offset) => candidate === id && consider(book, block, offset));
-    }
-  }
-  return origins;
+  return origins.length > 0 ? origins : overwritten;
 }

@@ -1,20 +1,22 @@
 /** Takes back exactly the documents that a run created. */
 import type { RunStatus, UndoReport } from '../../../common/report';
 import { slices } from '../basics/batching';
-import { sum } from '../basics/collections';
-import { isIn, State, type Block } from '../ledger/block';
-import { LoadState, ROWS_AT_ONCE } from '../ledger/load_state';
+import { groupBy, sum } from '../basics/collections';
+import { State } from '../ledger/block';
+import { changeVersions } from '../ledger/file_records';
 import type { Ledger } from '../ledger/ledger';
-import type { FileResult, LoadRecord } from '../ledger/records';
+import { LoadState, ROWS_AT_ONCE } from '../ledger/load_state';
+import { findRows } from '../ledger/ownership';
+import type { FileRecord, FileResult, LoadRecord } from '../ledger/records';
 import type { Cluster } from '../opensearch/cluster';
 import { restoreSettings } from '../opensearch/load_settings';
+import { IndexProbe, type ProbedIndex } from '../opensearch/probe';
 import type { RetryPolicy } from '../opensearch/retry';
-import { IndexProbe, type IdLookup, type IndexState } from '../opensearch/probe';
 import { withEvent } from './history';
-import { overwritten, removeRows, type Choice } from './removal';
+import { removeRows, type RemovalPlan } from './removal';
 import type { Run } from './run';
 
-interface Scope {
+interface UndoScope {
   id: string;
   ledger: Ledger;
   cluster: Cluster;
@@ -22,57 +24,79 @@ interface Scope {
   lines: FileResult[];
 }
 
-interface Index {
-  probe: IndexProbe;
-  now: IndexState;
-  presence: IdLookup;
+/** What to remove of one load. It adds to `report` as it goes. */
+function removalOf(
+  load: LoadState,
+  run: string,
+  index: ProbedIndex,
+  report: Required<UndoReport>,
+): RemovalPlan {
+  const { record } = load;
+  const me = record.runs.indexOf(run);
+  // Rows that a copy at another path counts on stay, and become those of the copy's run.
+  const heirs = record.sources.filter(({ runs }) => !runs.includes(run));
+  // So rows can outlive the path that they were loaded from. They go with the last run that counts on them.
+  const counting = new Set(record.sources.flatMap(({ runs }) => runs));
+  const isMine = (writer: number) =>
+    writer === me || (counting.has(run) && !counting.has(record.runs[writer]));
+  const heirAt = (row: number) => heirs.find(({ rows }) => row < rows)?.runs[0];
+  const writers = new Map(heirs.map(({ runs: [heir] }) => [heir, load.enrol(heir)]));
+  for (const heir of writers.keys()) if (record.finished[run]) record.finished[heir] ??= record.finished[run];
+
+  return {
+    async choose(block) {
+      const forget: number[] = [];
+      const mine = block.offsets((state, writer) => state !== State.absent && isMine(writer));
+      for (const offset of mine) {
+        const heir = heirAt(block.first + offset);
+        if (heir === undefined) forget.push(offset);
+        else block.writers[offset] = writers.get(heir) as number;
+        if (heir !== undefined && block.states[offset] === State.created) report.shared++;
+      }
+      const created = forget.filter((offset) => block.states[offset] === State.created);
+      const { own, changed } = await findRows(load, block, created, index);
+      report.documents += own.size;
+      report.changedSince += changed.length;
+      report.missing += created.length - own.size - changed.length;
+      report.overwritten += forget.filter((offset) => block.states[offset] === State.updated).length;
+      return { documents: [...own.values()].flat(), forget, changed: mine.length > 0 };
+    },
+    finish() {
+      for (const source of record.sources) source.runs = source.runs.filter((other) => other !== run);
+      record.sources = record.sources.filter(({ runs }) => runs.length > 0);
+      record.path = record.sources[0]?.path ?? record.path;
+    },
+  };
 }
 
-type Visit = (book: LoadState, index: Index, choose: (block: Block) => Promise<Choice>) => Promise<unknown>;
+type Visit = (load: LoadState, index: ProbedIndex, removal: RemovalPlan) => Promise<unknown>;
 
 /** Goes through the run's loads, and counts what `visit` is told to remove and to leave. */
-async function survey(
-  scope: Scope,
+async function eachLoad(
+  scope: UndoScope,
   visit: Visit,
   done?: (probe: IndexProbe) => Promise<void>,
 ): Promise<UndoReport> {
   const { id, ledger, cluster, retries, lines } = scope;
   const replaced = sum(lines, ({ report }) => report.removed ?? 0);
-  const report = { documents: 0, overwritten: 0, changedSince: 0, replaced };
-
-  const choose = async (book: LoadState, { probe, now, presence }: Index, block: Block): Promise<Choice> => {
-    const me = book.record.runs.indexOf(id);
-    const mine = (test: (state: number) => boolean) =>
-      block.offsets((state, writer) => writer === me && test(state));
-    const created = mine((state) => state === State.created);
-    const ids = book.idsAt(block, created);
-    const changed = await overwritten(book, block, created, { probe, now });
-    const present = await presence(ids);
-    const remove = created.filter((offset, n) => present.has(ids[n]) && !changed.has(offset));
-    report.documents += remove.length;
-    report.changedSince += changed.size;
-    report.overwritten += mine((state) => state === State.updated).length;
-    return { remove, forget: mine((state) => state !== State.absent) };
-  };
-
-  const books = (await ledger.all<LoadRecord>('load', 'runs', id)).map((held) => new LoadState(ledger, held));
-  for (const name of new Set(books.map(({ record }) => record.index))) {
+  const report = { documents: 0, overwritten: 0, changedSince: 0, replaced, shared: 0, missing: 0 };
+  const loads = (await ledger.all<LoadRecord>('load', 'runs', id)).map(
+    (stored) => new LoadState(ledger, stored),
+  );
+  for (const [name, here] of await groupBy(loads, ({ record }) => record.index)) {
     const probe = new IndexProbe(cluster, name, retries);
-    const now = await probe.snapshot();
-    const index = { probe, now, presence: probe.presence(now) };
-    const here = books.filter((book) => book.record.index === name && book.belongsTo(now));
-    for (const some of slices(here, ROWS_AT_ONCE, ({ record }) => record.rows)) {
-      await Promise.all(some.map((book) => visit(book, index, (block) => choose(book, index, block))));
-    }
+    const index = { probe, now: await probe.snapshot() };
+    for (const some of slices(here, ROWS_AT_ONCE, ({ record }) => record.rows))
+      await Promise.all(some.map((load) => visit(load, index, removalOf(load, id, index, report))));
     await done?.(probe);
   }
   return report;
 }
 
-export function previewUndo(scope: Scope): Promise<UndoReport> {
-  return survey(scope, async (book, { probe, now }, choose) => {
-    for await (const block of book.blocks()) {
-      await book.settleBlock(block, probe, now);
+export function previewUndo(scope: UndoScope): Promise<UndoReport> {
+  return eachLoad(scope, async (load, index, { choose }) => {
+    for await (const block of load.blocks()) {
+      await load.settleBlock(block, index);
       await choose(block);
     }
   });
@@ -81,28 +105,37 @@ export function previewUndo(scope: Scope): Promise<UndoReport> {
 export async function undo(run: Run): Promise<RunStatus> {
   const { id, ledger, retries, caller } = run;
   const lines = run.lines();
-  run.record.undo = await survey(
-    { id, ledger, retries, cluster: caller.cluster, lines },
-    async (book, index, choose) => {
-      const me = book.record.runs.indexOf(id);
-      let othersRows = 0;
-      await removeRows(book, { run, ...index }, (block) => {
-        othersRows += block.offsets((state, writer) => isIn(state) && writer !== me).length;
-        return choose(block);
-      });
-      if (othersRows > 0) return;
-      // No path has these rows any more, so none may keep them from being replaced when a copy brings them back.
-      book.record.sources = [];
-      await ledger.tryWrite(book.held);
-    },
+  const scope = { id, ledger, retries, cluster: caller.cluster, lines };
+  // The counts are stored first, because an undo that is interrupted cannot count what it has removed.
+  if (!run.record.undo) {
+    run.record.undo = await previewUndo(scope);
+    await run.save();
+  }
+  await eachLoad(
+    scope,
+    (load, index, removal) => removeRows(load, run, index, removal),
     async (probe) => {
       await restoreSettings(probe.cluster, probe.index);
       await probe.snapshot();
     },
   );
+  const appendedTo = await ledger.all<FileRecord>('file', 'runs', id);
+  await Promise.all(
+    appendedTo.map((file) =>
+      changeVersions(ledger, file.id, (version) => {
+        if (version.keptBy === id) delete version.keptBy;
+      }),
+    ),
+  );
   run.files = lines.map(({ key, report }) => ({
     key,
-    report: { ...report, status: 'undone', reason: undefined, events: withEvent(report.events, 'undone') },
+    report: {
+      ...report,
+      status: 'undone',
+      reason: undefined,
+      diagnostic: undefined,
+      events: withEvent(report.events, 'undone'),
+    },
     rejects: [],
   }));
   return 'undone';

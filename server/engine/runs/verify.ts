@@ -1,59 +1,74 @@
-/** Holds an index against the ledger, id by id. It changes nothing. */
+/** Compares an index with the ledger, id by id. It changes nothing. */
 import { Problem } from '../../../common/problem';
 import type { VerifyReport } from '../../../common/report';
 import { slices } from '../basics/batching';
 import { isIn } from '../ledger/block';
-import { LoadState, ROWS_AT_ONCE } from '../ledger/load_state';
 import type { Ledger } from '../ledger/ledger';
-import type { LoadRecord } from '../ledger/records';
-import type { IndexProbe, IndexState } from '../opensearch/probe';
+import { LoadFinder } from '../ledger/load_finder';
+import { ROWS_AT_ONCE, type LoadState } from '../ledger/load_state';
+import { countRows } from '../ledger/ownership';
+import { recordId, type RunRecord } from '../ledger/records';
+import type { IndexProbe, ProbedIndex } from '../opensearch/probe';
 
 const ROWS_NAMED = { perFile: 1000, inAll: 100_000 };
 
-/** The loads into the index as it is now or, if it was deleted or rebuilt since, into the last one of its name. */
-function current(books: LoadState[], now: IndexState): LoadState[] {
-  const here = books.filter((book) => book.belongsTo(now));
-  if (here.length > 0) return here;
-  const latest = books.reduce((a, b) => (b.record.at > a.record.at ? b : a));
-  const indices = latest.record.uuids.map((uuid) => ({ name: latest.record.index, uuid }));
-  return books.filter((book) => book.belongsTo({ indices }));
+/**
+ * The loads into the index as it is now, and into any index that it is a copy of. If it was deleted or rebuilt
+ * with other rows, those into the last index of its name.
+ */
+async function expectedIn(index: ProbedIndex, loads: LoadState[]): Promise<LoadState[]> {
+  const isHere = (load: LoadState) =>
+    load.belongsTo(index.now) || countRows(load, index, { to: load.record.rows, enough: 1 });
+  const here: LoadState[] = [];
+  for (const some of slices(loads, ROWS_AT_ONCE, ({ record }) => record.rows)) {
+    const found = await Promise.all(some.map(isHere));
+    here.push(...some.filter((_, n) => found[n]));
+  }
+  if (here.length === 0) here.push(loads.reduce((a, b) => (b.record.at > a.record.at ? b : a)));
+  const uuids = new Set(here.flatMap(({ record }) => record.uuids));
+  return loads.filter(({ record }) => record.uuids.some((uuid) => uuids.has(uuid)));
 }
 
 export async function verify(ledger: Ledger, probe: IndexProbe): Promise<VerifyReport> {
   const { index } = probe;
-  const recorded = (await ledger.all<LoadRecord>('load', 'index', index)).map(
-    (held) => new LoadState(ledger, held),
-  );
+  const now = await probe.snapshot();
+  const recorded = await new LoadFinder(ledger, index, now).all();
   if (recorded.length === 0) throw new Problem('not_found', `The ledger knows of no load into ${index}.`);
-  let now = await probe.snapshot();
-  const books = current(recorded, now);
   const report: VerifyReport = { index, expected: 0, missing: 0, count: now.count, files: [], fileCount: 0 };
-  const presence = probe.presence(now);
   let named = 0;
 
-  const check = async (book: LoadState) => {
-    const file: VerifyReport['files'][number] = { path: book.record.path, missing: 0, rows: [] };
+  const check = async (load: LoadState) => {
+    const { path, runs, open } = load.record;
+    const file: VerifyReport['files'][number] = { path, missing: 0, rows: [] };
     let expected = 0;
-    for await (const block of book.blocks()) {
+    let writer: string | undefined;
+    for await (const block of load.blocks()) {
       expected += block.offsets(isIn).length;
-      let missing = await book.missingFrom(block, presence);
-      if (missing.length > 0 && book.record.open) {
-        // A run is at work: these rows may have gone in since the snapshot.
-        now = await probe.snapshot();
-        missing = await book.missingFrom(block, probe.presence(now));
-      }
+      let missing = await load.missingFrom(block, probe.lookUpIn(now));
+      // A run is at work: these rows may have gone in since the snapshot.
+      if (missing.length > 0 && open)
+        missing = await load.missingFrom(block, probe.lookUpIn(await probe.snapshot()));
+      if (missing.length === 0) continue;
+      load.expectOpen(now);
       file.missing += missing.length;
+      writer ??= runs[block.writers[missing[0]]];
       for (const offset of missing.slice(0, ROWS_NAMED.perFile - file.rows.length)) {
         if (named++ < ROWS_NAMED.inAll)
-          file.rows.push({ row: block.first + offset + 1, id: book.idAt(block, offset) });
+          file.rows.push({ row: block.first + offset + 1, id: load.idAt(block, offset) });
       }
     }
     report.expected += expected;
     report.missing += file.missing;
     if (expected > 0) report.fileCount++;
-    if (file.missing > 0) report.files.push(file);
+    if (writer === undefined) return;
+    const { run, flow } = (await ledger.read<RunRecord>(recordId.run(writer)))?.record ?? {};
+    report.files.push({ ...file, run, flow });
   };
-  for (const some of slices(books, ROWS_AT_ONCE, ({ record }) => record.rows))
+  for (const some of slices(
+    await expectedIn({ probe, now }, recorded),
+    ROWS_AT_ONCE,
+    ({ record }) => record.rows,
+  ))
     await Promise.all(some.map(check));
   report.files.sort((a, b) => a.path.localeCompare(b.path));
   return report;

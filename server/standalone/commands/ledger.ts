@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline/promises';
 import { pipeline } from 'stream/promises';
 import type { Api } from '../../../common/api';
 import { Problem } from '../../../common/problem';
+import type { VerifyReport } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
 import type { Caller } from '../../engine/runs/context';
 import type { Engine } from '../../engine/engine';
@@ -20,6 +21,11 @@ function connected(
   return withEngine(options, async (engine) => work(engine, await connect(options)));
 }
 
+function howToRestore({ run, flow }: VerifyReport['files'][number]): string {
+  if (flow) return `To put the missing rows back, retry their files in the flow "${flow}".`;
+  return `To put the missing rows back${run ? `: parquet-ingest restore ${run}` : ', load their files again.'}`;
+}
+
 export function verify(index: string, options: CommonOptions): Promise<boolean> {
   return connected(options, async (engine, caller) => {
     const report = await engine.verify(caller, index);
@@ -30,7 +36,7 @@ export function verify(index: string, options: CommonOptions): Promise<boolean> 
         ...file.rows.slice(0, ROWS_SHOWN).map(({ row, id }) => `  row ${row} (id ${id})`),
       ]),
       `${index}: ${formatCount(expected - missing)} of ${plural(expected, 'recorded row is', 'recorded rows are')} there; the index holds ${plural(count, 'document')}`,
-      ...(missing > 0 ? ['Load the files again to put the missing rows back.'] : []),
+      ...new Set(files.map(howToRestore)),
     ]);
     return missing === 0;
   });

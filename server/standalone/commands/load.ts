@@ -1,5 +1,6 @@
 /** The commands that run a load, and those that only look at files. Each returns whether all went well. */
 import type { RunReport, RunSummary } from '../../../common/report';
+import type { Choice } from '../../engine/ledger/records';
 import type { Caller } from '../../engine/runs/context';
 import type { Engine } from '../../engine/engine';
 import { previewLines, print, runLines } from '../output';
@@ -38,12 +39,9 @@ export async function load(paths: string[], options: Options): Promise<boolean> 
   return runToEnd(options, (engine, caller) => engine.loads.startOrResume(caller, request));
 }
 
-export function resume(
-  run: string,
-  options: CommonOptions & { onChange?: 'replace' | 'append' },
-): Promise<boolean> {
+export function resume(run: string, options: CommonOptions & Choice): Promise<boolean> {
   return runToEnd(options, (engine, caller) =>
-    engine.loads.resume(caller, run, { onChange: options.onChange }),
+    engine.loads.resume(caller, run, { onChange: options.onChange, allowShrink: options.allowShrink }),
   );
 }
 
@@ -56,7 +54,7 @@ export async function preview(paths: string[], options: Options): Promise<boolea
   return withEngine(options, async (engine) => {
     engine.warmUp();
     const caller = options.url ? await connect(options) : undefined;
-    const result = await engine.preview('', request, caller?.cluster);
+    const result = await engine.preview(request, caller);
     print(options.json, result, () => previewLines(result));
     return result.plans.every(
       ({ problems, files }) => problems.length === 0 && !files.some((file) => file.problem),

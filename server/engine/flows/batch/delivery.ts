@@ -4,9 +4,10 @@ import type { FileReport, RunSummary } from '../../../../common/report';
 import { plural } from '../../../../common/wording';
 import { groupBy } from '../../basics/collections';
 import type { Route } from '../routing';
-import { recordId, type SourceRecord } from '../../ledger/records';
+import { recordId } from '../../ledger/records';
 import type { Entry } from '../../sources/entry';
 import { resultKey } from '../../load/file_state';
+import { placeOfPart } from '../../load/identify';
 import type { LoadGroup } from '../../load/load';
 import { addCounts } from '../../runs/tally';
 import { deliverToFolders, holdIfMergedBefore, refuseLossOfFolders } from './folder_delivery';
@@ -21,8 +22,7 @@ interface Delivery {
 }
 
 const isLoad = ({ target }: Delivery) => target.destination.type === 'index';
-const sourceIdOf = ({ entry, target }: Delivery) =>
-  recordId.source(target.name, entry.whole?.location ?? (entry.location as string));
+const setOf = ({ entry, target }: Delivery) => JSON.stringify([target.name, entry.whole?.location]);
 const onChangeOf = ({ task, target: { destination } }: Delivery) =>
   task.file.record.onChange ?? (destination.type === 'index' ? destination.onChange : undefined);
 
@@ -89,17 +89,18 @@ function noteLoaded({ task: { file }, target }: Delivery): void {
 /** Only for kept files: where the flow moves or deletes them, missing parts are expected. */
 async function holdRewrites(
   loads: Delivery[],
-  { flow: { source }, flowState: { ledger }, tools }: BatchContext,
+  { flow: { source, name }, flowState: { ledger }, tools }: BatchContext,
 ): Promise<void> {
   if (source.type !== 'folder' || source.after !== 'keep') return;
-  for (const [id, parts] of await groupBy(
+  for (const [, parts] of await groupBy(
     loads.filter(({ entry }) => entry.whole),
-    sourceIdOf,
+    setOf,
   )) {
-    const known = await ledger.read<SourceRecord>(id);
-    const lost = known ? await lostParts(known, parts[0].task.entry as Entry, tools) : [];
-    if (!known || lost.length === 0) continue;
-    if (parts.some((part) => onChangeOf(part) === 'append')) await keepRowsOf(lost, known, ledger);
+    const [{ task, target }] = parts;
+    const lost = await lostParts(task.entry as Entry, target.name, ledger, tools);
+    if (lost.length === 0) continue;
+    if (parts.some((part) => onChangeOf(part) === 'append'))
+      await keepRowsOf(lost, target.name, name, ledger);
     else for (const { task } of parts) task.outcome = { ...failedAt('destinations', REWRITTEN), held: true };
   }
 }
@@ -133,10 +134,8 @@ async function load(deliveries: Delivery[], context: BatchContext): Promise<void
     const { report: file, taken = 0 } = byKey.get(key) ?? {};
     task.file.record.run = summary.run;
     task.results.push({ run: summary.run, key });
-    task.sources.push({
-      source: sourceIdOf(delivery),
-      relativePath: task.entry?.parts[0].relativePath ?? '',
-    });
+    for (const part of entry.parts)
+      task.sources.push({ file: recordId.file(placeOfPart(entry, part).location), index: target.name });
     if (file && file.created + file.existing + file.updated > 0) noteLoaded(delivery);
     if (file?.status !== 'loaded') task.outcome ??= outcomeOf(task, file, summary, context);
     else if (taken > 0 && losesTakenRows(flow, target))

@@ -3,33 +3,20 @@ import { posix } from 'path';
 import type { FolderSource } from '../../../../common/flows';
 import { Problem } from '../../../../common/problem';
 import { groupBy } from '../../basics/collections';
-import type { SourcePart } from '../../ledger/flow_records';
+import type { LoadedFile } from '../../ledger/flow_records';
 import type { Ledger } from '../../ledger/ledger';
-import type { SourceRecord, Version } from '../../ledger/records';
+import { changeVersions, markDeparted } from '../../ledger/file_records';
 import type { Entry } from '../../sources/entry';
 import { FilePages, readResults, readRun, withEvent } from '../../runs/history';
 import { pending, retryOrFail, type BatchContext, type Task } from './task';
 
 export const FINALIZED = { move: 'moved', delete: 'deleted' } as const;
 
-/** All parts of a data set share one record, which would otherwise grow with every part that passes through. */
-const MAX_DEPARTED = 1000;
-
 /** The next file at these paths is then simply new: it is not held, and replaces no rows. */
-export async function forgetSources(parts: SourcePart[], ledger: Ledger): Promise<void> {
-  const forget = async (id: string, gone: Set<string>): Promise<void> => {
-    const source = await ledger.read<SourceRecord>(id);
-    if (!source) return;
-    const versions = source.record.versions.flatMap((version): Version[] => {
-      if (!gone.has(version.relativePath)) return [version];
-      return ['current', 'departed'].includes(version.role) ? [{ ...version, role: 'departed' }] : [];
-    });
-    const oldest = new Set(versions.filter(({ role }) => role === 'departed').slice(0, -MAX_DEPARTED));
-    source.record.versions = versions.filter((version) => !oldest.has(version));
-    if (!(await ledger.tryWrite(source))) await forget(id, gone);
-  };
-  const bySource = [...(await groupBy(parts, ({ source }) => source))];
-  await Promise.all(bySource.map(([id, some]) => forget(id, new Set(some.map((part) => part.relativePath)))));
+export async function forgetSources(files: LoadedFile[], ledger: Ledger): Promise<void> {
+  const forget = ({ file, index }: LoadedFile) =>
+    changeVersions(ledger, file, (version) => version.index === index && markDeparted(version));
+  await Promise.all(files.map(forget));
 }
 
 export async function finalize(tasks: Task[], context: BatchContext): Promise<void> {

@@ -2,7 +2,7 @@ import { backoffMs } from '../../../../common/backoff';
 import type { Flow, FlowOutput, FlowStage } from '../../../../common/flows';
 import type { Problem } from '../../../../common/problem';
 import type { RunReport } from '../../../../common/report';
-import type { FlowFileRecord, MergeInput, SourcePart } from '../../ledger/flow_records';
+import type { FlowFileRecord, MergeInput, LoadedFile } from '../../ledger/flow_records';
 import type { Entry } from '../../sources/entry';
 import { isOutage } from '../../stores/problems';
 import type { Caller } from '../../runs/context';
@@ -19,8 +19,8 @@ export interface Task {
   routed?: Routed;
   /** Its entries in runs' reports. */
   results: Array<{ run: string; key: string }>;
-  /** The source records that the engine keeps of it. */
-  sources: SourcePart[];
+  /** The file records that the engine keeps of it. */
+  sources: LoadedFile[];
   /** Its copies that are spooled for merges. */
   mergeInputs?: MergeInput[];
   /** It has been delivered earlier, and has waited for its merges or to be removed. */

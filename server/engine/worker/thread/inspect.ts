@@ -64,12 +64,21 @@ export function readSchemas(files: FileAddress[], limits: Limits) {
   return eachTable(
     files,
     limits,
-    async ({ columns, rows, partial, notices }, { constants, format, identityOptions }) => {
+    async ({ columns, rows, partial, notices, head }, { constants, format, identityOptions }) => {
       const added = constants.filter(({ name }) => !columns.some((column) => column.name === name));
       const schema = [...columns, ...added.map(({ json: _, ...column }) => column)];
       const signature = JSON.stringify(schema);
       if (!schemas.has(signature)) schemas.set(signature, schema);
-      return { rows, partial, notices, identityOptions, format, schema: schemas.get(signature) ?? schema };
+      const layout = head && JSON.stringify(head);
+      return {
+        layout,
+        rows,
+        partial,
+        notices,
+        identityOptions,
+        format,
+        schema: schemas.get(signature) ?? schema,
+      };
     },
   );
 }

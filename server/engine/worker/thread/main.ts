@@ -11,7 +11,7 @@ import * as flowFiles from './flow_files';
 import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
 import * as inspect from './inspect';
 import { read, stopReading } from './read';
-import { list, matchFilter, scan } from './scan';
+import { list, matchFilter, scan, currentStamps } from './scan';
 import { locate, look, scanFiles } from './watch';
 
 const flowJobs = {
@@ -33,6 +33,7 @@ const jobs = {
   list,
   scan,
   matchFilter,
+  currentStamps,
   read,
   stopReading,
   convert,

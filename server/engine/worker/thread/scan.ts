@@ -1,11 +1,13 @@
 /** Jobs that look through a store, which can take long and blocks its thread. */
 import type { Listing } from '../../../../common/api';
-import { surveyStore } from '../../stores';
+import { Problem } from '../../../../common/problem';
+import { openStore, surveyStore } from '../../stores';
 import type { Entry } from '../../sources/entry';
 import { compileFilter } from '../../stores/names';
 import { listFolder, type ListOptions } from '../../sources/listing';
 import { Scanner, type ScanOptions } from '../../sources/scanner';
-import type { StoreAddress } from '../../stores/store';
+import { isOutage } from '../../stores/problems';
+import type { Folder, StoreAddress } from '../../stores/store';
 
 /** Give all of a store's paths at once: the folders above them are then listed once, and overlaps dropped. */
 export async function scan({
@@ -21,4 +23,17 @@ export function matchFilter(filter: string, names: string[]): boolean[] {
 
 export async function list({ store, ...options }: ListOptions & { store: StoreAddress }): Promise<Listing> {
   return listFolder(surveyStore(store), options);
+}
+
+/** Each file's stamp, or null if it is gone. Unset where that cannot be told. */
+export function currentStamps(files: Folder[]): Promise<Array<string | null | undefined>> {
+  const stampOf = async ({ store, path }: Folder) => {
+    try {
+      return (await openStore(store).stat(path)).stamp;
+    } catch (error) {
+      if (!(error instanceof Problem) || isOutage(error)) throw error;
+      return error.kind === 'not_found' ? null : undefined;
+    }
+  };
+  return Promise.all(files.map(stampOf));
 }

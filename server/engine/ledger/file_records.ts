@@ -1,0 +1,71 @@
+/** Reads and writes the records of paths. */
+import { basename, dirname } from 'path';
+import { digest } from '../basics/digest';
+import { locationUnder } from '../stores/address';
+import type { Ledger, Versioned } from './ledger';
+import { recordId, type FileRecord, type Version } from './records';
+
+export type StoredFile = Versioned<FileRecord>;
+
+/** A path that is used for ever, as by a daily export, forgets its oldest contents. */
+const MOST_VERSIONS = 1000;
+
+/** As Spark, Hadoop and Hive name the files of one output, all of which the next output replaces. */
+const PART_NAME = /^(part[-_.]([mr]-)?\d|\d{6}_\d)/i;
+
+/** Where a part lies, and its set. `location` is that of the data set if `relativePath` is not empty. */
+export function placeOf(location: string, relativePath: string): { location: string; set?: string } {
+  if (relativePath) return { location: locationUnder(location, relativePath), set: location };
+  const inFolder = basename(location) !== location && PART_NAME.test(basename(location));
+  return { location, set: inFolder ? dirname(location) : undefined };
+}
+
+/** An upload is known by its name. */
+export const uploadLocation = (name: string) => `upload:${name}`;
+
+export async function readFile(ledger: Ledger, location: string): Promise<StoredFile> {
+  const id = recordId.file(location);
+  const record: FileRecord = { kind: 'file', location, versions: [], sets: [], heads: [], runs: [] };
+  return (await ledger.read<FileRecord>(id)) ?? { id, record };
+}
+
+/** The files that have been loaded as members of a set, as of now. */
+export const filesOfSet = (ledger: Ledger, set: string) =>
+  ledger.all<FileRecord>('file', 'sets', digest(set));
+
+/** False when someone else has written the record since it was read. */
+export function saveFile(ledger: Ledger, file: StoredFile): Promise<boolean> {
+  const { record } = file;
+  record.versions = record.versions.slice(-MOST_VERSIONS);
+  const all = (valueOf: (version: Version) => string | undefined) => [
+    ...new Set(record.versions.flatMap((version) => valueOf(version) ?? [])),
+  ];
+  record.sets = all(({ set }) => set && digest(set));
+  record.heads = all(({ text }) => text?.head);
+  record.runs = all(({ keptBy }) => keptBy);
+  return ledger.tryWrite(file);
+}
+
+/** Applies `change` to each version of a stored file, again if another writer gets in between. */
+export async function changeVersions(
+  ledger: Ledger,
+  id: string,
+  change: (version: Version) => void,
+): Promise<void> {
+  for (;;) {
+    const file = await ledger.read<FileRecord>(id);
+    if (!file) return;
+    const before = JSON.stringify(file.record);
+    file.record.versions.forEach(change);
+    if (JSON.stringify(file.record) === before || (await saveFile(ledger, file))) return;
+  }
+}
+
+/** The next file at the path is then simply new: it is not held, and replaces no rows. */
+export function markDeparted(version: Version): void {
+  version.departed = true;
+  delete version.set;
+}
+
+export const isSameVersion = (a: Version, b: Version) =>
+  a.index === b.index && a.identity === b.identity && a.idField === b.idField && a.hash === b.hash;
