@@ -8,6 +8,13 @@ export const EPOCH_FORMATS: Record<string, TimeUnit | undefined> = {
   epoch_nanos: 'ns',
 };
 
+/** A spreadsheet's count of days from 1900. */
+export const SERIAL_FORMAT = 'excel_serial';
+
+/** Any number fits such a format. */
+export const isCount = (pattern: string) =>
+  pattern === SERIAL_FORMAT || Object.hasOwn(EPOCH_FORMATS, pattern);
+
 /** Years of two digits lie in the hundred years from this one, as in POSIX. */
 export const FIRST_SHORT_YEAR = 1969;
 
@@ -94,7 +101,7 @@ export function compileDatePattern(pattern: string): (text: string) => string | 
 export function dateFormatFault(text: string): string | undefined {
   const { pattern } = splitDateFormat(text);
   try {
-    if (!Object.hasOwn(EPOCH_FORMATS, pattern)) compileDatePattern(pattern);
+    if (!isCount(pattern)) compileDatePattern(pattern);
   } catch (error) {
     return `"${pattern}" ${(error as Error).message}`;
   }

@@ -130,6 +130,13 @@ describe('separators that are not those of thousands', () => {
   });
 });
 
+test('a row of units, and day numbers, are not passed over', async () => {
+  await expect(read('id,name,cost\n,,$\n1,Ann,5\n2,Bob,6\n')).rejects.toMatchObject(
+    ambiguous('skipLines', /line 2/),
+  );
+  expect((await read('id,born\n1,30766\n')).notices).toMatch(/"born" may hold .*born=excel_serial/);
+});
+
 test('coordinates are numbers, however they are padded', async () => {
   expect((await read('Latitude,lon\n52.5200,13.40\n48.85,2.3\n')).types).toEqual(['float64', 'float64']);
 });

@@ -79,6 +79,8 @@ describe.each([
     ["dd.MM.yyyy HH'h'mm", '15.03.2024 10h05', '2024-03-15T10:05:00'],
     ['yyyy-MM-dd-HH.mm.ss.SSSSSS', '2024-03-15-10.00.00.123456', '2024-03-15T10:00:00.123456'],
     ['MMM-yy', 'Oct-14', '2014-10-01'],
+    ['v=excel_serial', '30766', '1984-03-25'],
+    ['v=excel_serial', '45366.4166666667', '2024-03-15T10:00:00'],
     ['v=epoch_second', '-1.5', '1969-12-31T23:59:58.500Z'],
     ['v=epoch_millis', '86400000', '1970-01-02T00:00:00.000Z'],
   ])('the format %s reads %s', async (pattern, text, iso) => {

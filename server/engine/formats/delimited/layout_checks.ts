@@ -51,9 +51,12 @@ function looksLikeNames(row: HeadRow | undefined, later: HeadRow[]): row is Head
   const over = row?.cells.filter((_, at) => candidate.columnKind(at)) ?? [];
   const names = over.filter(
     (cell) =>
-      isValue(cell) && /\p{L}/u.test(cell) && !candidate.below.some(({ cells }) => cells.includes(cell)),
+      isValue(cell) &&
+      /\p{L}|^[\p{Sc}%°]$/u.test(cell) &&
+      !candidate.below.some(({ cells }) => cells.includes(cell)),
   );
-  return 2 * names.length > over.length;
+  const isUnits = names.length > 0 && over.filter(Boolean).length === filled(candidate.row);
+  return isUnits || 2 * names.length > over.length;
 }
 
 /** A comment or a title that has as many fields as the table would be taken for its header. */

@@ -1,5 +1,7 @@
 /** Tells how columns were read, wherever another reading is plausible. */
-import type { Diagnostic, Notice } from '../../../../common/problem';
+import type { FieldType } from '../../../../common/options';
+import type { Diagnostic, Notice, Remedy } from '../../../../common/problem';
+import { SERIAL_FORMAT } from '../../../../common/date_format';
 import { COMMA, POINT } from '../../basics/ascii';
 import { quote, quoteValue, type Omissions } from '../omissions';
 import { unitOf } from '../text/spellings';
@@ -10,6 +12,8 @@ import { NULL_WORD } from './values';
 type Described = SourceColumn & Typed;
 type Show = (text: string) => string;
 
+const DATE_NAME =
+  /date(?![a-z])|datum|birth|(?<![a-z])(day|time(stamp)?|born|dob|seen|at|on|start|end|due|created|updated|admitted|discharged)$/i;
 const PLURALS = { number: 'numbers', dateTime: 'dates', boolean: 'booleans' };
 const CONVENTIONS = {
   mdy: 'Read with the month before the day',
@@ -18,16 +22,16 @@ const CONVENTIONS = {
 };
 
 /** A notice that holds only while its column is read as it is now. */
-export const onColumn = (
-  field: string,
-  predicate: string,
-  remedies?: Diagnostic['remedies'],
-): Diagnostic => ({
+export const onColumn = (field: string, predicate: string, remedies?: Remedy[]): Diagnostic => ({
   code: 'column_reading',
   field,
   message: `The column ${quote(field)} ${predicate}`,
   remedies,
 });
+
+const mapAs = (field: string, value: FieldType, label: string): Remedy[] => [
+  { label, option: 'type', field, value },
+];
 
 /** The notices that still hold once the columns with these names are read in another way. */
 export const withoutNoticesOn = (names: string[], notices: Notice[] = []) =>
@@ -38,7 +42,7 @@ export const withoutNoticesOn = (names: string[], notices: Notice[] = []) =>
 
 /** A spreadsheet counts days from 1900, which gives five digits since 1927. */
 function looksLikeSerialDates(name: string, { whole, leastWhole }: ColumnStats): boolean {
-  return whole === 5 && leastWhole === 5 && /(?<![a-z])(date|day)(?![a-z])/i.test(name);
+  return whole === 5 && leastWhole === 5 && DATE_NAME.test(name.replace(/([a-z])([A-Z])/g, '$1 $2'));
 }
 
 function whyText(described: Described, show: Show, omissions?: Omissions): Notice | undefined {
@@ -53,12 +57,14 @@ function whyText(described: Described, show: Show, omissions?: Omissions): Notic
   if (list)
     return onColumn(
       name,
-      `is kept as text, since ${show(list.text)} may be a list. If it is a number, map it as long.`,
+      `is kept as text, since ${show(list.text)} may be a list.`,
+      mapAs(name, 'long', 'If it is a number'),
     );
   if (first && values === 0 && mismatches.every(({ text }) => unitOf(text)))
     return onColumn(
       name,
-      `is kept as text because its numbers carry a unit, as ${show(first.text)} does. To read them as numbers, map it as double.`,
+      `is kept as text because its numbers carry a unit, as ${show(first.text)} does.`,
+      mapAs(name, 'double', 'Read them as numbers'),
     );
   if (!kind || !first || (values - nonFinite < mismatches.length && !counterexample)) return undefined;
   const words = omissions?.hidesValues
@@ -95,7 +101,8 @@ function noticesOn(
     return [
       onColumn(
         name,
-        'is kept as text, since trailing zeros may tell its values apart, as in codes. If they are quantities, map it as double.',
+        'is kept as text, since trailing zeros may tell its values apart, as in codes.',
+        mapAs(name, 'double', 'If they are quantities'),
       ),
     ];
   if (type.kind === 'string')
@@ -109,10 +116,13 @@ function noticesOn(
     grouped &&
       onColumn(
         name,
-        `is read as numbers, so ${show(grouped.text)} on line ${grouped.line} loses its separators. If it holds lists or codes, map it as keyword.`,
+        `is read as numbers, so ${show(grouped.text)} on line ${grouped.line} loses its separators.`,
+        mapAs(name, 'keyword', 'If it holds lists or codes'),
       ),
     looksLikeSerialDates(name, stats) &&
-      onColumn(name, "may hold a spreadsheet's day numbers. They are read as numbers, not dates."),
+      onColumn(name, "may hold a spreadsheet's day numbers. They are read as numbers, not dates.", [
+        { label: 'If they are dates', option: 'dateFormat', value: [`${name}=${SERIAL_FORMAT}`] },
+      ]),
   ];
 }
 

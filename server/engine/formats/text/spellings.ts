@@ -1,8 +1,14 @@
 /** Further spellings of dates and numbers. Each rewrites a text into one that the parsers of bytes read. */
-import { compileDatePattern, EPOCH_FORMATS, fullYear, splitDateFormat } from '../../../../common/date_format';
+import {
+  compileDatePattern,
+  EPOCH_FORMATS,
+  fullYear,
+  SERIAL_FORMAT,
+  splitDateFormat,
+} from '../../../../common/date_format';
 import type { ReadOptions } from '../../../../common/formats';
 import type { TimeUnit } from '../../../../common/values';
-import { FRACTION_DIGITS } from '../../basics/calendar';
+import { DAY_SECONDS, FRACTION_DIGITS } from '../../basics/calendar';
 
 export interface Spelling {
   kind: 'dateTime' | 'number';
@@ -39,7 +45,15 @@ function fromEpoch(text: string, unit: TimeUnit): string | undefined {
   return second && `${second}${digits > 0 ? `.${String(rest).padStart(digits, '0')}` : ''}Z`;
 }
 
+/** To the second. Before March 1900, spreadsheets disagree on the day. */
+function fromSerial(text: string): string | undefined {
+  if (!/^\d{1,7}(\.\d+)?$/.test(text) || Number(text) < 61) return undefined;
+  const iso = new Date(Date.UTC(1899, 11, 30) + Math.round(Number(text) * DAY_SECONDS) * 1000).toISOString();
+  return iso.slice(0, text.includes('.') ? -5 : -14);
+}
+
 function spellingOf(name: string): Spelling {
+  if (name === SERIAL_FORMAT) return { kind: 'dateTime', name, respell: fromSerial };
   const unit = Object.hasOwn(EPOCH_FORMATS, name) && EPOCH_FORMATS[name];
   return {
     kind: 'dateTime',

@@ -1,5 +1,5 @@
 /** Decides which columns are read as dates or numbers: by their values, by `dateFormat`, or by a chosen type. */
-import { EPOCH_FORMATS, FIRST_SHORT_YEAR, splitDateFormat } from '../../../../common/date_format';
+import { FIRST_SHORT_YEAR, isCount, SERIAL_FORMAT, splitDateFormat } from '../../../../common/date_format';
 import { Problem, type Remedy } from '../../../../common/problem';
 import { AmbiguousInput } from '../../formats/ambiguous_input';
 import { CODE_NAME, typeOf } from '../../formats/delimited/columns';
@@ -20,6 +20,7 @@ const MEANINGS: Record<string, string | undefined> = {
   epoch_second: 'Unix seconds',
   epoch_millis: 'Unix milliseconds',
   epoch_micros: 'Unix microseconds',
+  [SERIAL_FORMAT]: "a spreadsheet's day numbers",
   epoch_nanos: 'Unix nanoseconds',
 };
 
@@ -145,7 +146,7 @@ export async function withDates(table: Table, { untouched, unrecognized }: Excep
   const all = leavesOf(table.columns);
   const leaves = all.filter((leaf) => !untouched.has(leaf.address) && (isText(leaf) || isNumeric(leaf)));
   // Any number fits a Unix time, so that applies only to a column that is named or mapped as a date.
-  const patterns = options.dateFormat?.filter((text) => !Object.hasOwn(EPOCH_FORMATS, text));
+  const patterns = options.dateFormat?.filter((text) => !isCount(text));
   const general = formatOf({ dateFormat: patterns });
   const tried = leaves.flatMap((leaf) => {
     const named = formatOf(options, leaf.path);
@@ -182,10 +183,10 @@ export async function withDates(table: Table, { untouched, unrecognized }: Excep
 function askWhatDigitsMean(leaf: Leaf, tried: TextValues[], { omissions }: Opening): Problem {
   const example = tried.map(({ failure }) => failure).find(Boolean) ?? '';
   const fitting = tried.filter(fitsAll).map(({ spelling }) => spelling.name);
-  const names = new Set(fitting.length > 1 ? fitting : ['epoch_second', 'epoch_millis']);
+  const names = new Set(fitting.length > 1 ? fitting : ['epoch_second', 'epoch_millis', SERIAL_FORMAT]);
   return new AmbiguousInput(
     `The column ${quote(leaf.path)} is to be a date, but numbers such as ${quoteValue(example, omissions)} do not show what they count.`,
-    [...names].map((name) => formatRemedy(leaf, MEANINGS[name] ?? `Digits as in ${name}`, name)),
+    [...names].map((name) => formatRemedy(leaf, `Read them as ${MEANINGS[name] ?? name}`, name)),
   );
 }
 
