@@ -1,5 +1,5 @@
 /** What a flow does unless told otherwise. They stand apart from the schema so that the panel can show them. */
-import { INPUT_FORMATS, type InputFormat, type ReadOptions } from './formats';
+import { INPUT_FORMATS, type ReadOptions } from './formats';
 
 export const FOLDER_DEFAULTS = {
   directory: '',
@@ -21,17 +21,18 @@ const ENDINGS = {
   ndjson: '(ndjson|jsonl|json)(\\.gz|\\.zst)?',
   json: 'json(\\.gz|\\.zst)?',
   xlsx: 'xls[xm]',
+  zip: 'zip',
 };
 
 /** The file filter that takes the usual names of these formats. */
-export function fileFilterFor(formats: readonly InputFormat[]): string {
+export function fileFilterFor(formats: ReadonlyArray<keyof typeof ENDINGS>): string {
   const endings = formats.map((format) => ENDINGS[format]).join('|');
   return `(?i).*\\.${formats.length > 1 ? `(${endings})` : endings}`;
 }
 
 /** A folder gives its Parquet files, unless another format is asked for. */
 export const defaultFileFilter = ({ format = 'parquet' }: ReadOptions = {}) =>
-  fileFilterFor(format === 'all' ? INPUT_FORMATS : [format]);
+  fileFilterFor(format === 'all' ? [...INPUT_FORMATS, 'zip'] : [format]);
 
 export const MERGE_DEFAULTS = { files: 1000, size: '128MB', age: '5m' } as const;
 

@@ -5,6 +5,7 @@ import { planOptions, readOptions } from './options';
 import { IF_TAKEN, OUTPUT_FORMATS, outputFaults, writeOptions, type Sizes, type Written } from './outputs';
 import type { Counts, FileReport } from './report';
 import { bytesOf, millisecondsOf } from './units';
+import type { Diagnostic } from './problem';
 
 const text = z.string().max(4096);
 /** In the Expression Language. YAML reads `5` and `true` as other types, so those are taken as text. */
@@ -241,6 +242,8 @@ export interface FlowStatus {
   counts: FlowCounts;
   /** Files by state. `queued` includes those that a poll saw and left for later. `settling` ones still change. */
   queue: Record<FlowFileState | 'settling', number>;
+  /** Names the files that the last poll saw and the filter did not take. */
+  passedOver?: Diagnostic;
   lastPollAt?: string;
   lastError?: { at: string; message: string };
 }

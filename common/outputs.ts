@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { COMPRESSIONS, type OutputFormat } from './formats';
 import type { Counts, FileReport } from './report';
 import { bytesOf } from './units';
+import type { Diagnostic } from './problem';
 
 export const OUTPUT_FORMATS = Object.keys(COMPRESSIONS) as OutputFormat[];
 export const IF_TAKEN = ['fail', 'replace', 'skip'] as const;
@@ -67,5 +68,7 @@ export interface Converted
 /** What `convert --json` prints. Where a file has a `reason`, there is no output. */
 export interface ConvertReport {
   files: Converted[];
+  /** Names the files in folders and archives that were not taken. */
+  passedOver?: Diagnostic;
   output?: Written;
 }

@@ -119,4 +119,6 @@ export interface PlanPreview {
 
 export interface Preview {
   plans: PlanPreview[];
+  /** Names the files in folders and archives that were not taken. */
+  passedOver?: Diagnostic;
 }

@@ -113,6 +113,8 @@ export interface RunSummary {
   /** Why it paused or failed, in words and as data. */
   reason?: string;
   diagnostic?: Diagnostic;
+  /** Names the files in folders and archives that were not taken. */
+  passedOver?: Diagnostic;
   /** What failed was its undo, so the way on is to undo again, not to resume. */
   undoFailed?: boolean;
   /** While it runs. `waiting` is a remark, such as why the cluster is being waited for. */

@@ -4,7 +4,7 @@ import { join } from 'path';
 import type { Api, Listing, Status } from '../../common/api';
 import type { Config } from '../../common/config';
 import type { LoadRequest } from '../../common/options';
-import type { Converted, Output } from '../../common/outputs';
+import type { ConvertReport, Output } from '../../common/outputs';
 import type { Preview } from '../../common/plan';
 import { messageOf, Problem } from '../../common/problem';
 import type { IndexView, Origin, RejectedRow, UndoReport, VerifyReport } from '../../common/report';
@@ -112,7 +112,7 @@ export class Engine {
   preview(request: LoadRequest, caller?: Caller): Promise<Preview> {
     const { limits } = this.config;
     return this.withThread(async (thread) => {
-      const entries = await this.find(caller?.user ?? '', request, thread);
+      const { entries, passedOver } = await this.find(caller?.user ?? '', request, thread);
       const groups = await planEntries({
         entries,
         request,
@@ -122,7 +122,7 @@ export class Engine {
         glance: true,
       });
       if (caller) await this.loads.foresee(caller, groups, request, thread);
-      return previewOf(groups, thread, limits);
+      return { ...(await previewOf(groups, thread, limits)), passedOver };
     });
   }
 
@@ -131,11 +131,12 @@ export class Engine {
     output: Output,
     write: (outflow: OutputChunk) => Promise<void>,
     signal?: AbortSignal,
-  ): Promise<Converted[]> {
+  ): Promise<Omit<ConvertReport, 'output'>> {
     const { read, options } = request;
     return this.withThread(async (thread) => {
       const conversion = { output, read, options, thread, limits: this.config.limits, signal };
-      return convert(await this.find('', request, thread), conversion, write);
+      const { entries, passedOver } = await this.find('', request, thread);
+      return { files: await convert(entries, conversion, write), passedOver };
     });
   }
 
@@ -188,7 +189,7 @@ export class Engine {
   async find(user: string, request: LoadRequest, thread: Thread) {
     const places = await this.places.placesOf(request.sources, user);
     const found = await findEntries(places, request, this.places, this.config.limits, thread);
-    return [...found.keys()];
+    return { entries: [...found.keys()], passedOver: found.passedOver };
   }
 }
 

@@ -1,4 +1,5 @@
 /** Reports as text for a terminal. */
+import type { Diagnostic } from '../../common/problem';
 import type { Written } from '../../common/outputs';
 import type { Action, Field, Preview, PreviewFile } from '../../common/plan';
 import { NOTE_TEXT, type FileReport, type RunReport, type UndoReport } from '../../common/report';
@@ -92,6 +93,8 @@ function nextStep({ run, flow, status, totals }: RunReport): string[] {
   ];
 }
 
+export const passedOverLines = (notice?: Diagnostic) => (notice ? [`Note: ${withFlags(notice)}`] : []);
+
 export function runLines(report: RunReport): string[] {
   // Every file that needs attention is shown, however many there are.
   const shown = report.files.filter((file, n) => n < FILES_SHOWN || file.status !== 'loaded');
@@ -99,6 +102,7 @@ export function runLines(report: RunReport): string[] {
   return [
     ...shown.flatMap(fileLines),
     ...(more > 0 ? [`… and ${plural(more, 'more file')}, all loaded`] : []),
+    ...passedOverLines(report.passedOver),
     ...report.proofs.map(
       ({ index, expected, found, count }) =>
         `${index}: ${formatCount(found)} of ${plural(expected, 'row')} verified; the index holds ${plural(count, 'document')}`,
@@ -150,8 +154,8 @@ function outlookText({ rows, outlook }: PreviewFile): string {
   return texts[action];
 }
 
-export function previewLines({ plans }: Preview): string[] {
-  return plans.flatMap(
+export function previewLines({ plans, passedOver }: Preview): string[] {
+  const lines = plans.flatMap(
     ({ key, plan, target, files, fileCount, rows, documents, warnings, notices, suggestions, problems }) => [
       `Index ${plan?.index ?? key}${target === 'unknown' ? '' : ` (${target.replace(/_/g, ' ')})`}: ${plural(rows, 'row')} from ${plural(fileCount, 'file')}`,
       ...files
@@ -166,4 +170,5 @@ export function previewLines({ plans }: Preview): string[] {
       '',
     ],
   );
+  return [...lines, ...passedOverLines(passedOver)];
 }

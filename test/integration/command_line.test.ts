@@ -149,6 +149,6 @@ test('an unreachable cluster, an unknown run and an empty folder each exit 1 wit
   expect(await report('retry', 'nope')).toMatchObject({ code: 1, message: 'There is no run nope.' });
   expect(await report('load', newFolder())).toMatchObject({
     code: 1,
-    reason: expect.stringMatching(/^No file there ends in .parquet. .*--format csv/),
+    reason: 'No file was found to read.',
   });
 });

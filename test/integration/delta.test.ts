@@ -46,6 +46,15 @@ test('a flow does not copy the bytes of a file with deleted rows', async () => {
   expect(readdirSync(out)).toEqual([]);
 });
 
+test('a flow merges the live rows of a file', async () => {
+  const out = newFolder();
+  const destinations = [{ type: 'folder', directory: out, format: 'ndjson', merge: {} }];
+  const { directory, once } = folderFlow({ destinations });
+  tableIn(directory);
+  const { outputs } = await once();
+  expect(outputs).toMatchObject([{ rows: 3 }]);
+});
+
 test('an empty table loads no row, and its first rows are no change', async () => {
   const [folder, index] = [newFolder(), newName()];
   write(folder, 0, ...START);

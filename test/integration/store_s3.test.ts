@@ -19,7 +19,8 @@ conformsToStore('S3', () => host.newRoot());
 describe('S3', () => {
   let root, relay, top;
   const storeWith = (settings) => openStore(addressFor({ ...root.config, endpoint: relay.url, ...settings }));
-  const scanned = () => scan({ ...top, label: '', recursive: true, limits: limits.parse({}) });
+  const scanned = () =>
+    scan({ ...top, label: '', recursive: true, limits: limits.parse({}) }).then(({ entries }) => entries);
   const openUploads = async () =>
     (await (await host.server.request('GET', '?uploads=')).text()).split(root.path).length - 1;
   const failure = (status, code) => ({ status, body: `<Error><Code>${code}</Code></Error>` });

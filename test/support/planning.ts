@@ -16,7 +16,8 @@ export async function entriesOf(files: string[]) {
     const path = file.startsWith('/') ? file : inProject(`test/fixtures/${file}`);
     const store = { kind: 'local' as const, directory: dirname(path) };
     entries.push(
-      ...(await thread.call('scan', { store, path: basename(path), label: '', recursive: true, limits })),
+      ...(await thread.call('scan', { store, path: basename(path), label: '', recursive: true, limits }))
+        .entries,
     );
   }
   return entries;

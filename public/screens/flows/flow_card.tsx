@@ -27,7 +27,7 @@ interface FlowCardProps {
 
 export function FlowCard({ view, onChanged, children }: FlowCardProps) {
   const { name, description } = view.flow;
-  const { state, once, lastError } = view.status;
+  const { state, once, lastError, passedOver } = view.status;
   const api = useApi();
   const command = useAction((endpoint: 'startFlow' | 'stopFlow' | 'runFlowOnce') =>
     api.call(endpoint, { name }).then(onChanged),
@@ -61,6 +61,12 @@ export function FlowCard({ view, onChanged, children }: FlowCardProps) {
       <Failure error={command.error} title="The flow was left as it was" />
       <Chain view={view} />
       <Totals view={view} />
+      {passedOver && (
+        <Message tone="primary" title={passedOver.message}>
+          To take them, edit the flow: choose every format under how to read, or change the source's file
+          filter.
+        </Message>
+      )}
       {lastError && (
         <Message tone="warning" title={`Last error, on ${formatTime(lastError.at)}`}>
           {lastError.message}

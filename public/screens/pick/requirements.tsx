@@ -10,7 +10,7 @@ export function Requirements({ status: { limits, uploads, user, clusterVersion }
   const rules = {
     Formats:
       'Parquet, its partitioned folders and Delta tables, with no LZO or encryption. ' +
-      'Avro. CSV, TSV, NDJSON and JSON arrays, also gzipped. Files of any size.',
+      'Avro. CSV, TSV, NDJSON and JSON arrays, also in gzip or zstd. Excel (.xlsx). Zip archives of these. Files of any size.',
     Limits:
       `${formatCount(limits.files)} files in a run, ${formatCount(limits.columns)} columns, and ` +
       `${formatBytes(limits.valueBytes)} in one value. There is room for ${formatBytes(free)} of uploads.`,

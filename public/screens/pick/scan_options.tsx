@@ -1,12 +1,12 @@
 import { EuiFieldText, EuiSelect, EuiSwitch } from '@elastic/eui';
 import React from 'react';
-import { fileFilterFor } from '../../../common/flow_defaults';
+import { defaultFileFilter, fileFilterFor } from '../../../common/flow_defaults';
 import { INPUT_FORMATS } from '../../../common/formats';
 import { withoutOverrides } from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { FORMAT_NAMES } from '../../format';
 
-export const ALL_FORMATS = fileFilterFor(INPUT_FORMATS);
+export const ALL_FORMATS = defaultFileFilter({ format: 'all' });
 export const ANY_NAME = '.*';
 
 /** With no filter, the server takes Parquet files. */
@@ -15,7 +15,7 @@ const PRESETS = [
     text: `${FORMAT_NAMES[format]} files`,
     filter: format === 'parquet' ? undefined : fileFilterFor([format]),
   })),
-  { text: 'All these formats', filter: ALL_FORMATS },
+  { text: 'All these formats, and zip archives', filter: ALL_FORMATS },
 ];
 const OWN_PATTERN = { text: 'Names that match…', filter: ANY_NAME };
 const SCANS = [...PRESETS, OWN_PATTERN];

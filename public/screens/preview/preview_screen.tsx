@@ -6,7 +6,7 @@ import { ApiError, useApi } from '../../api_client';
 import { CountFault, useFaults } from '../../components/form/faults';
 import { Hint, Row, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
-import { Failure } from '../../components/message';
+import { Failure, Message } from '../../components/message';
 import { EMPTY_DRAFT, folderOf, requestOf, withoutOverrides } from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { firstAndMore } from '../../format';
@@ -58,7 +58,12 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
   const foundNothing = preview.error instanceof ApiError && preview.error.status === 404;
   const widen = {
     label: 'Look for all formats',
-    onClick: () => changeDraft((current) => ({ ...current, filter: ALL_FORMATS })),
+    onClick: () =>
+      changeDraft((current) => ({
+        ...current,
+        filter: ALL_FORMATS,
+        read: current.read && { ...current.read, format: undefined },
+      })),
   };
   const actions = [
     ...(foundNothing && draft.filter !== ALL_FORMATS ? [widen] : []),
@@ -70,11 +75,19 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
     rememberAddress('preview', { plan });
   }
 
-  function showPlans({ plans }: Preview) {
+  function showPlans({ plans, passedOver }: Preview) {
     const shown = plans.find(({ key }) => key === chosenKey) ?? plans[0];
+    const canWiden =
+      passedOver?.remedies?.[0].option === 'format' ||
+      (draft.filter !== undefined && draft.filter !== ALL_FORMATS);
     const merged = draft.options?.index !== undefined;
     return (
       <>
+        {passedOver && (
+          <Message tone="primary" title={passedOver.message} actions={canWiden ? [widen] : []}>
+            {!canWiden && 'To take one, go back and pick it, or give a pattern for names.'}
+          </Message>
+        )}
         {(plans.length > 1 || merged) && (
           <PlanList plans={plans} shown={shown} onShow={choose}>
             <EuiSwitch

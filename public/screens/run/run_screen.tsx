@@ -11,6 +11,7 @@ import type { ChangeDraft } from '../../draft';
 import { firstAndMore, formatDuration, formatTime } from '../../format';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
+import { Message } from '../../components/message';
 import { KeepWatching } from '../flows/keep_watching';
 import { Counts } from './counts';
 import { FilesSection } from './files_section';
@@ -52,6 +53,13 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
               // A short resume or undo can end between two polls, and the index must be read again.
               <Stack key={`${report.status}/${report.endedAt}`}>
                 <Outcome report={report} commands={commands} onPreview={() => previewAgain(report)} />
+                {report.passedOver && (
+                  <Message
+                    tone="primary"
+                    title={report.passedOver.message}
+                    actions={[{ label: 'Back to the preview', onClick: () => previewAgain(report) }]}
+                  />
+                )}
                 <Result report={report} commands={commands} files={files} />
               </Stack>
             )}

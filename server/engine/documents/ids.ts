@@ -9,16 +9,16 @@ export const ID_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz
 const IDENTITY_LENGTH = 14;
 export const ROW_DIGITS = 6;
 
-/** `contentHash` is the SHA-256 of the whole file, in hex. */
+/** `contentHash` is the SHA-256 of the whole file and of what its Delta table deletes or renames in it, in hex. */
 export function fileIdentity(
   contentHash: string,
-  part: Pick<Part, 'relativePath' | 'constants' | 'processing' | 'read'>,
+  part: Pick<Part, 'relativePath' | 'idPath' | 'constants' | 'processing' | 'read'>,
 ): string {
   const added = part.constants.map(({ name, json }) => [name, json ?? null]);
   const processed = part.processing ? [part.processing.origin ?? null, part.processing.edits] : [];
   const read = part.read?.identityOptions ? [{ read: part.read.identityOptions }] : [];
   const digest = createHash('sha256')
-    .update(JSON.stringify([contentHash, part.relativePath, added, ...processed, ...read]))
+    .update(JSON.stringify([contentHash, part.idPath ?? part.relativePath, added, ...processed, ...read]))
     .digest();
   digest[0] &= 0x7f; // So that an id starts with a letter, and never looks like a command-line option.
   return digest.toString('base64url').slice(0, IDENTITY_LENGTH);

@@ -12,6 +12,7 @@ import { Scratch } from '../stores/local/scratch';
 import type { Caller } from '../runs/context';
 import { planEntries } from '../planner/planner';
 import { previewOf } from '../planner/preview';
+import { opensArchive, routeArchive } from './batch/archives';
 import { entriesAt, routeFile, planOptionsOf, rowsIn, scopeOf } from './batch/route';
 import { postedEntry } from './batch/fetch';
 import { isCopied, prepare, writtenOf } from './batch/writing';
@@ -21,6 +22,7 @@ import { Watcher } from './running/watcher';
 import type { FlowTools } from './tools';
 
 const FILES_SHOWN = 10;
+const COPIES_SHOWN = 100;
 const DOCUMENTS_SHOWN = 3;
 const MAX_BYTES_CONVERTED = 32 * 1024 * 1024;
 
@@ -96,11 +98,13 @@ async function dryRunFile(
   tools: FlowTools,
 ): Promise<DryRunFile> {
   const [rows] = entry.parts.length > 0 ? await rowsIn([entry], flow, tools) : [];
-  const scope = scopeOf(entry, { ...given, uuid: randomUUID() }, rows, Date.now());
-  const routed = await routeFile(flow, entry, scope, tools);
+  const [attributes, now] = [{ ...given, uuid: randomUUID() }, Date.now()];
+  const routed = (await opensArchive(entry, flow, tools))
+    ? await routeArchive(flow, entry, attributes, now, tools)
+    : await routeFile(flow, entry, scopeOf(entry, attributes, rows, now), tools);
   try {
     const copies: DryRunFile['copies'] = [];
-    for (const copy of routed.copies) {
+    for (const copy of routed.copies.slice(0, COPIES_SHOWN)) {
       const targets = await Promise.all(
         copy.targets.map((target) => show(target, copy.entry, Number(given['file.size']), caller, tools)),
       );

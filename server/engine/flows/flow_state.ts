@@ -170,6 +170,7 @@ export class FlowState {
         failed: inQueue('failed'),
         unmatched: inQueue('unmatched'),
       },
+      passedOver: backlog.passedOver,
       lastPollAt,
       lastError,
     };

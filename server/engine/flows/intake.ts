@@ -60,7 +60,7 @@ export async function receive(
           if (posted) await inbox.remove(inboxFolder, posted);
           return { id, bytes, repeated: true };
         }
-        posted ??= await keep(id);
+        posted ??= await keep(id, given.filename);
         const now = new Date().toISOString();
         const record: FlowFileRecord = stored?.record ?? {
           kind: 'flow_file',

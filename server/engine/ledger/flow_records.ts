@@ -9,6 +9,7 @@ import type {
   FolderDestination,
 } from '../../../common/flows';
 import type { Sizes } from '../../../common/outputs';
+import type { Diagnostic } from '../../../common/problem';
 import type { Counts } from '../../../common/report';
 import { digest } from '../basics/digest';
 import type { Part } from '../sources/entry';
@@ -74,7 +75,7 @@ export interface ActivityRecord extends Pick<FlowStatus, 'lastPollAt' | 'lastErr
   /** By `destinationKey`. */
   delivered?: Record<string, Sizes & { files: number }>;
   /** Files that the last poll left in the folder. */
-  backlog: { waiting: number; settling: number };
+  backlog: { waiting: number; settling: number; passedOver?: Diagnostic };
 }
 
 /** One place in a watched folder, or one posted file. */
@@ -95,6 +96,8 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   hash?: string;
   /** `whole`: its format shows that nothing is missing. `damaged`: it cannot be read as what its name says. */
   content?: 'whole' | 'damaged';
+  /** For an archive: what it holds beside the members that the flow takes. */
+  leftOver?: string;
   copies?: OwnCopy[];
   /** The flow has finished with that content, whatever has happened to the file's stamp since. */
   wasDone?: boolean;

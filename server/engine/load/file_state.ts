@@ -195,7 +195,7 @@ export class FileState {
 
   private placeOf(part: Part): SourceRef {
     const { upload } = this.about;
-    return upload === undefined ? sourceRefAt(this.entry.store, part.path) : { upload };
+    return upload === undefined ? sourceRefAt(this.entry.store, part.path) : { upload: part.path };
   }
 
   private progress({ counts }: Tally, stopped: boolean): { status: FileStatus; reason?: string } {

@@ -47,6 +47,7 @@ export function load(sources: SourceRef[], request: LoadRequest, job: LoadJob): 
         ? new Problem('invalid', error.message)
         : error;
     });
+    job.run.record.passedOver = entries.passedOver;
     const groups = await plan([...entries.keys()], request, thread, job);
     const status = await loadPlans(groups, entries, thread, job);
     // Until then, an upload is needed for a retry, and to show its rejected rows.

@@ -1,28 +1,37 @@
 /** Finds the files and data sets that a request names. */
 import { sep } from 'path';
-import { defaultFileFilter } from '../../../common/flow_defaults';
 import type { Limits } from '../../../common/limits';
 import type { LoadRequest } from '../../../common/options';
-import { Problem } from '../../../common/problem';
+import { type Diagnostic, Problem } from '../../../common/problem';
+import { uploadLocation } from '../ledger/file_records';
 import type { Entry } from '../sources/entry';
+import { addPassedOver, nonePassedOver, passedOverNotice } from '../sources/passed_over';
+import { asSent, type Scan, withPaths } from '../sources/scan';
 import type { SourceRef, SourceResolver } from '../sources/resolver';
 import { locationOf } from '../stores/address';
-import { FOR_OTHER_FORMATS, pathWithin } from '../stores/names';
+import { isArchive, pathWithin } from '../stores/names';
 import type { StoreAddress } from '../stores/store';
 import type { Thread } from '../worker/pool';
 
-/** The entries at these places, each once, with the upload that each came from. */
+/** The entries, each with the upload that it came from, and a notice of the files that were passed over. */
+export type Found = Map<Entry, string | undefined> & { passedOver?: Diagnostic };
+
+/** An entry that several places lead to comes once. */
 export async function findEntries(
   places: SourceRef[],
-  request: LoadRequest,
+  { read, filter, recursive = true }: LoadRequest,
   resolver: SourceResolver,
   limits: Limits,
   thread: Thread,
-): Promise<Map<Entry, string | undefined>> {
-  const { read, recursive = true } = request;
-  const isOther = read?.format !== undefined && read.format !== 'parquet';
-  const filter = request.filter || (isOther ? defaultFileFilter(read) : undefined);
-  const entries = new Map<Entry, string | undefined>();
+): Promise<Found> {
+  const options = { filter, format: read?.format, recursive, limits };
+  const found: Found = new Map();
+  const passedOver = nonePassedOver();
+  const add = (scan: Scan, upload?: string) => {
+    for (const entry of scan.entries) found.set(entry, upload);
+    addPassedOver(passedOver, scan.passedOver);
+  };
+
   const byStore = new Map<string, { store: StoreAddress; label: string; path: string[] }>();
   for (const place of places) {
     if (!('location' in place)) continue;
@@ -32,32 +41,29 @@ export async function findEntries(
     byStore.get(key)?.path.push(path);
   }
   for (const picks of byStore.values()) {
-    for (const entry of await thread.call('scan', {
-      ...picks,
-      filter,
-      recursive,
-      limits,
-    })) {
-      entries.set(resolver.anywhere ? fromHere(entry) : entry, undefined);
+    const scan = await thread.call('scan', { ...picks, ...options });
+    add(resolver.anywhere ? withPaths(scan, (path) => fromHere(picks.store, path)) : scan);
+  }
+
+  for (const upload of new Set(places.flatMap((place) => ('upload' in place ? [place.upload] : [])))) {
+    const entry = await resolver.uploads.entry(upload);
+    if (entry.problem || !isArchive(upload)) found.set(entry, upload);
+    else {
+      const scan = await thread.call('scan', { store: entry.store, label: '', path: upload, ...options });
+      add(asSent(scan, entry, uploadLocation(entry.path)), upload);
     }
   }
-  for (const upload of new Set(places.flatMap((place) => ('upload' in place ? [place.upload] : [])))) {
-    entries.set(await resolver.uploads.entry(upload), upload);
-  }
-  if (entries.size === 0) {
-    throw new Problem(
-      'not_found',
-      filter
-        ? `No file matches the filter ${filter}.`
-        : `No file there ends in .parquet. ${FOR_OTHER_FORMATS}`,
-    );
-  }
-  return entries;
+
+  found.passedOver = passedOverNotice(passedOver, Boolean(filter));
+  if (found.size > 0) return found;
+  const { message = '', remedies } = found.passedOver ?? {};
+  const cause = filter ? `No file matches the filter ${filter}.` : 'No file was found to read.';
+  throw new Problem('not_found', { code: 'no_files', message: `${cause} ${message}`.trim(), remedies });
 }
 
 /** The command line shows paths as its user would type them. */
-function fromHere(entry: Entry): Entry {
-  if (entry.store.kind === 'remote') return { ...entry, path: `${entry.store.name}:${entry.path}` };
-  const whole = locationOf(entry.store, entry.path);
-  return { ...entry, path: pathWithin(process.cwd(), whole, sep) || whole };
+function fromHere(store: StoreAddress, path: string): string {
+  if (store.kind === 'remote') return `${store.name}:${path}`;
+  const whole = locationOf(store, path);
+  return pathWithin(process.cwd(), whole, sep) || whole;
 }

@@ -31,7 +31,12 @@ const LANES = 6;
 const MANY_NAMES =
   "This plan's expression gives its files different indices. Give it for the whole load instead.";
 
-const unopened = (entry: Entry): PlannedEntry => ({ entry, partRows: [], problem: entry.problem });
+const unopened = (entry: Entry): PlannedEntry => ({
+  entry,
+  partRows: [],
+  problem: entry.problem,
+  notices: entry.notices,
+});
 
 /** A bad file gets a `problem` and never throws. A failure of the cluster does. */
 export async function planEntries(planRequest: PlanRequest): Promise<PlannedGroup[]> {

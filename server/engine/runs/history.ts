@@ -39,7 +39,7 @@ export function newRun(user: string): RunRecord {
 
 export function summaryOf(record: RunRecord): RunSummary {
   const { run, user, status, reason, diagnostic, progress, startedAt, endedAt, totals } = record;
-  const { flow, fileCount, statuses, paths, indices, proofs, undo, undoFailed } = record;
+  const { flow, fileCount, statuses, paths, indices, proofs, undo, undoFailed, passedOver } = record;
   return {
     run,
     user,
@@ -47,6 +47,7 @@ export function summaryOf(record: RunRecord): RunSummary {
     status,
     reason,
     diagnostic,
+    passedOver,
     undoFailed,
     progress,
     startedAt,

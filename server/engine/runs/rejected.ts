@@ -74,8 +74,9 @@ async function fileOf({ place, part }: RejectSource, places: SourceResolver): Pr
       const { store, path } = places.reach(place.location, place.root);
       return { store, part: { ...part, path } };
     }
-    const { store, parts } = await places.uploads.entry(place.upload);
-    return parts.length > 0 ? { store, part: { ...part, path: parts[0].path } } : undefined;
+    // For a member of an archive, its path follows the upload's id.
+    const { store, parts } = await places.uploads.entry(place.upload.split('/')[0]);
+    return parts.length > 0 ? { store, part: { ...part, path: place.upload } } : undefined;
   } catch (error) {
     if (error instanceof Problem) return undefined;
     throw error;

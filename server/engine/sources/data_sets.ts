@@ -5,7 +5,8 @@
 import { posix } from 'path';
 import { separatorOf } from '../stores/address';
 import type { Entry } from './entry';
-import { childPath, isGeneratedPart, isHidden, isParquet, isPartition } from '../stores/names';
+import { childPath, isGeneratedPart, isHidden, isParquet, isPartition, withoutZip } from '../stores/names';
+import { type Shard, shardOf, splitName } from './shards';
 import { unlessRefused } from '../stores/problems';
 import type { Child, FileStat, Store } from '../stores/store';
 
@@ -32,6 +33,8 @@ export interface Membership {
   /** Which children belong to it too: all, all but other data sets, or only partitions and numbered parts. */
   includes: 'all' | 'unmarked' | 'parts';
   table?: TableFolder;
+  /** Set where only the file's name makes it a part. */
+  shard?: Shard;
 }
 
 export interface Folder {
@@ -82,8 +85,18 @@ export class DataSetFinder {
   private async inherited(path: string, stat: FileStat): Promise<Membership | undefined> {
     const split = path.lastIndexOf('/');
     const name = path.slice(split + 1);
-    const { membership } = await this.folder(path.slice(0, Math.max(split, 0)));
-    if (!membership) return undefined;
+    const { membership, stat: parent } = await this.folder(path.slice(0, Math.max(split, 0)));
+    if (!membership) {
+      const shard = stat.folder ? undefined : shardOf(name);
+      return (
+        shard && {
+          name: splitName(namesOf(parent).map(withoutZip), shard),
+          segments: [name],
+          includes: 'parts',
+          shard,
+        }
+      );
+    }
     const segments = [...membership.segments, name];
     if (membership.table || (stat.folder && isPartition(name)))
       return { ...membership, segments, includes: 'all' };
@@ -148,7 +161,7 @@ function resolveMembership(
   outer: Membership | undefined,
 ): Membership | undefined {
   if (!marker) return outer;
-  const own = { name: nameOf(path, stat), segments: [] };
+  const own = { name: withoutZip(nameOf(path, stat)), segments: [] };
   if (marker === 'Delta' || marker === 'Iceberg' || marker === 'Hudi') {
     const { name, segments } = outer && isPartition(own.name) ? outer : own;
     return { name, segments, includes: 'all', table: { format: marker, path, stat, segments } };

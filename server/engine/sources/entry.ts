@@ -44,6 +44,8 @@ export interface Part extends FileFacts {
   path: string;
   /** Inside its data set, also where only this file or its folder was picked. Empty outside data sets. */
   relativePath: string;
+  /** Takes the place of `relativePath` in its ids. A shard has the same ids as a lone file. */
+  idPath?: string;
   constants: Constant[];
   /** The SHA-256 of the content at this stamp, where it has been read already. */
   hash?: string;
@@ -72,4 +74,6 @@ export interface Entry {
   parts: Part[];
   /** Why it cannot be loaded. */
   problem?: string;
+  /** What the scan has to say of it. */
+  notices?: string[];
 }

@@ -8,6 +8,7 @@ import { sum } from '../basics/collections';
 import { causeOf, codeOf, ifMissing } from '../basics/system_errors';
 import type { Part } from './entry';
 import type { LocalAddress } from '../stores/store';
+import { archiveEnding } from '../stores/names';
 import { factsOf } from '../stores/local/facts';
 
 export interface QueueLimits {
@@ -20,10 +21,10 @@ export interface ReceivedFile {
   hash: string;
   bytes: number;
   /** Renames it to its permanent name and syncs that to disk. `id` is that of its record. */
-  keep(id: string): Promise<string>;
+  keep(id: string, sentAs?: string): Promise<string>;
 }
 
-const STORED_NAME = /^([\w-]+)\.(\d+)\.[\da-f-]{36}$/;
+const STORED_NAME = /^([\w-]+)\.(\d+)\.[\da-f-]{36}(\.zip)?$/;
 const IDENTITY_FOLDER = '.identity';
 
 const queueFull = () => new Problem('busy', "The flow's queue is full. Post the file again later.");
@@ -92,10 +93,13 @@ export class Inbox {
         });
         if (bytes !== (post.declaredBytes ?? bytes)) throw truncated();
         current.bytes = bytes;
-        const keep = async (id: string) => {
+        const keep = async (id: string, sentAs = '') => {
           if (full) throw queueFull();
           await this.serialized(() =>
-            fs.rename(temporary, join(folder, (current.name = `${id}.${bytes}.${randomUUID()}`))),
+            fs.rename(
+              temporary,
+              join(folder, (current.name = `${id}.${bytes}.${randomUUID()}${archiveEnding(sentAs)}`)),
+            ),
           );
           await Promise.all([flush(folder), flush(this.store.directory)]);
           return current.name;

@@ -23,6 +23,7 @@ export class PartFactory {
     const { segments = [], table } = membership ?? {};
     const { bytes, modifiedAt, stamp } = facts;
     const part = { path, bytes, modifiedAt, stamp, relativePath: segments.join('/') };
+    if (membership?.shard) return { ...part, constants: [], idPath: '' };
     if (!table) return { ...part, constants: partitionValues(segments.slice(0, -1)) };
 
     const { columns, files } = await this.read(table);

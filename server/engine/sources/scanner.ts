@@ -1,47 +1,58 @@
-/** Turns picked files and folders into entries. */
+/** Turns picked files, folders and archives into entries. */
 import { posix } from 'path';
+import { formatByName, type ReadOptions } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
-import type { Entry } from './entry';
+import { checkInflation } from '../stores/inflation';
 import * as names from '../stores/names';
 import type { Child, FileStat, Store, StoreAddress } from '../stores/store';
+import { archiveAt } from '../stores/zip/store';
 import { type Folder, DataSetFinder, type Membership, nameOf, type TableFolder, wholeOf } from './data_sets';
+import type { Entry } from './entry';
 import { recognizeDates } from './partitions';
 import { PartFactory } from './parts';
+import { nonePassedOver, passOver } from './passed_over';
+import { filterOfParts, finishDataSet, type PendingDataSet } from './pending_data_set';
+import type { Scan } from './scan';
+import { type Selection, selectionIn, selectionOf } from './selection';
+import { filterOf, type Shard } from './shards';
 
 export interface ScanOptions {
   store: StoreAddress;
   /** Put before each path in reports. */
   label: string;
   filter?: string;
+  format?: ReadOptions['format'];
   recursive: boolean;
+  /** An archive is a file like any other, as for a flow that moves it. */
+  closedArchives?: boolean;
   limits: Limits;
-}
-
-/** A data set's entry while its parts are gathered. */
-interface PendingDataSet {
-  entry: Entry;
-  /** The filter, unless it accepts the data set's own name and with that all of it. */
-  filter?: names.NameTest;
-  /** False for what may be only a folder of other kinds of files. */
-  reportIfEmpty: boolean;
-  emptyMessage: string;
 }
 
 /** The state of the directory walk at one file or folder. */
 interface Walk {
   /** The parent folders, from the picked one down. */
   folders: Folder[];
+  selection: Selection;
+  inArchive?: boolean;
   dataSet?: PendingDataSet;
 }
+
+/** What macOS, Hadoop and Spark leave beside files. */
+const BOOKKEEPING =
+  /^(__MACOSX|\.DS_Store|\._.*|\..*\.crc|_SUCCESS|_(common_)?metadata|_(started|committed)_\d+)$/;
 
 export class Scanner {
   private readonly finder: DataSetFinder;
   private readonly parts: PartFactory;
-  private readonly filter?: names.NameTest;
+  private readonly selection: Selection;
   private readonly entries: Entry[] = [];
   private readonly pending: PendingDataSet[] = [];
+  /** The data sets of shards, by their location. */
+  private readonly splits = new Map<string, PendingDataSet>();
   private readonly seen = new Set<string>();
+  /** By path, with whether taking every format would take it. */
+  private readonly unwanted = new Map<string, boolean>();
   /** By table, the folders whose live files have been taken. */
   private readonly tableFolders = new Map<string, string[]>();
   /** Links are followed last, so that a file is reported under its own path where the scan meets that too. */
@@ -54,29 +65,48 @@ export class Scanner {
   ) {
     this.finder = new DataSetFinder(store);
     this.parts = new PartFactory(store);
-    this.filter = names.compileFilter(options.filter);
+    this.selection = selectionOf(options.filter, options.format);
   }
 
-  async scan(paths: string[]): Promise<Entry[]> {
-    for (const path of [...paths].sort()) await this.pick(path);
+  async scan(given: string[]): Promise<Scan> {
+    const paths = given.map(names.tidyPath).sort();
+    for (const path of paths) await this.pick(path);
     for (const follow of this.links) await follow();
-    for (const { entry, reportIfEmpty, emptyMessage } of this.pending) {
-      entry.parts.sort((a, b) => names.compareText(a.relativePath, b.relativePath));
-      if (entry.parts.length === 0 && reportIfEmpty) entry.problem ??= emptyMessage;
+    for (const dataSet of this.pending) {
+      const { entry, isSplit } = dataSet;
+      for (const { path } of finishDataSet(dataSet)) this.unwanted.set(path, false);
+      if (isSplit && entry.whole && this.options.filter) entry.whole.filter = filterOfParts(entry);
       if (entry.parts.length > 0 || entry.problem) this.entries.push(entry);
     }
     for (const { parts } of this.entries) recognizeDates(parts);
-    return this.entries.sort((a, b) => names.compareText(a.path, b.path));
+    for (const path of paths) this.unwanted.delete(path);
+    const passedOver = nonePassedOver();
+    for (const [path, isReadable] of this.unwanted) passOver(passedOver, this.shown(path), isReadable);
+    return { entries: this.entries.sort((a, b) => names.compareText(a.path, b.path)), passedOver };
   }
 
-  private async pick(given: string): Promise<void> {
-    const path = names.tidyPath(given);
-    const walk = { folders: [] };
-    await this.recordingFailure(path, walk, async () => this.visit(path, await this.store.stat(path), walk));
+  private async pick(path: string): Promise<void> {
+    const walk: Walk = { folders: [], selection: this.selection };
+    await this.recordingFailure(path, walk, async () => {
+      const stat = await this.store.stat(path);
+      await this.visit(path, stat, await this.enterArchive(posix.dirname(path), walk));
+    });
   }
 
   private async visit(path: string, stat: FileStat, walk: Walk): Promise<void> {
-    await (stat.folder ? this.visitFolder(path, stat, walk) : this.visitFile(path, stat, walk));
+    if (stat.folder) return this.visitFolder(path, stat, walk);
+    if (!names.isArchive(path) || walk.inArchive || this.options.closedArchives)
+      return this.visitFile(path, stat, walk);
+    await this.visitFolder(path, stat, await this.enterArchive(path, walk));
+  }
+
+  /** The same walk, unless `path` is an archive or lies in one. */
+  private async enterArchive(path: string, walk: Walk): Promise<Walk> {
+    const archive = await archiveAt(this.store, path);
+    if (!archive) return walk;
+    const { filter, format, limits } = this.options;
+    checkInflation(archive.stat.bytes, archive.bytes, limits);
+    return { ...walk, inArchive: true, selection: selectionIn(posix.basename(archive.path), filter, format) };
   }
 
   private async visitFolder(path: string, stat: FileStat, walk: Walk): Promise<void> {
@@ -95,10 +125,14 @@ export class Scanner {
       if (folder.marker || isSubset) dataSet = this.startDataSet(folder, membership, walk);
     }
     const unrelated = new Set(membership?.includes === 'parts' ? children.filter(isUnrelated) : []);
-    if (dataSet && unrelated.size > 0) dataSet.reportIfEmpty = false;
+    if (dataSet && unrelated.size > 0) dataSet.ifEmpty = undefined;
     const folders = [...walk.folders, folder];
     for (const child of children.sort((a, b) => names.compareText(a.name, b.name))) {
-      await this.visitChild(folder, child, { folders, dataSet: unrelated.has(child) ? undefined : dataSet });
+      await this.visitChild(folder, child, {
+        ...walk,
+        folders,
+        dataSet: unrelated.has(child) ? undefined : dataSet,
+      });
     }
   }
 
@@ -115,7 +149,10 @@ export class Scanner {
     const dataSet = this.startDataSet(folder, membership, walk);
     await this.recordingFailure(folder.path, { ...walk, dataSet }, async () => {
       for await (const [part, { location }] of this.parts.ofTable(table, membership)) {
-        if (dataSet.filter?.(posix.basename(part.path)) === false) continue;
+        if (dataSet.filter?.(posix.basename(part.path)) === false) {
+          if (!part.read?.delta?.empty) this.unwanted.set(part.path, true);
+          continue;
+        }
         dataSet.entry.parts.push(part);
         this.seen.add(location);
         this.countFile();
@@ -124,13 +161,25 @@ export class Scanner {
   }
 
   private async visitChild(parent: Folder, child: Child, walk: Walk): Promise<void> {
-    if (!this.wants(child, walk)) return;
     const path = names.childPath(parent.path, child.name);
+    const deep = Boolean(walk.dataSet || walk.inArchive) || this.options.recursive;
+    if (!deep && walk.folders.length > 1) return;
+    if (names.isHidden(child.name)) {
+      // All of an archive counts, since a flow may delete it.
+      const mayHoldData = walk.inArchive
+        ? !BOOKKEEPING.test(child.name)
+        : child.name[0] === '_' && formatByName(child.name);
+      if (mayHoldData) this.unwanted.set(path, false);
+      return;
+    }
+    if (!this.wants(child, walk, deep)) {
+      this.unwanted.set(path, !walk.selection.all);
+      return;
+    }
     await this.recordingFailure(path, walk, async () => {
       const stat = await this.store.stat(path);
       // A data set counts as a file of its folder, so it is found without recursion too.
-      const shallow = stat.folder && !walk.dataSet && !this.options.recursive;
-      if (shallow && !(await this.finder.folder(path)).marker) return;
+      if (stat.folder && !deep && !(await this.finder.folder(path)).marker) return;
       const isLink = stat.realPath !== names.childPath(parent.stat.realPath, child.name);
       if (!isLink) return this.visit(path, stat, walk);
       // Links between folders can multiply the paths without end.
@@ -139,29 +188,40 @@ export class Scanner {
     });
   }
 
-  private wants({ name, folder, unreachable }: Child, { folders, dataSet }: Walk): boolean {
-    if (names.isHidden(name)) return false;
-    const deep = Boolean(dataSet) || this.options.recursive;
-    if (!deep && folders.length > 1) return false;
+  private wants(
+    { name, folder, unreachable }: Child,
+    { dataSet, selection, inArchive }: Walk,
+    deep: boolean,
+  ): boolean {
     // A link that cannot be followed may stand for a folder full of files.
     if (folder || (deep && unreachable && (names.isPartition(name) || !/\.[a-z]\w*$/i.test(name))))
       return true;
-    return dataSet ? (dataSet.filter ?? names.mayBePart)(name) : (this.filter ?? names.isParquet)(name);
+    if (names.isArchive(name) && (dataSet || inArchive)) return false;
+    if (!dataSet) return (selection.test ?? names.isParquet)(name);
+    return (dataSet.filter ?? names.mayBePart)(name) || Boolean(dataSet.otherwise?.(name));
   }
 
   private async visitFile(path: string, stat: FileStat, { folders, dataSet }: Walk): Promise<void> {
     const membership = await this.finder.membership(path, stat);
     const name = nameOf(path, stat);
-    if (dataSet && !dataSet.filter && !(await this.parts.holdsRows(path, name, stat))) return;
+    const mayBeOther = dataSet && !dataSet.filter && names.mayBePart(name);
+    if (mayBeOther && !(await this.parts.holdsRows(path, name, stat))) {
+      if (stat.bytes > 0) this.unwanted.set(path, false);
+      return;
+    }
     if (!this.isNew(stat, dataSet, membership)) return;
     const part = await this.parts.of(path, stat, membership);
+    const { shard } = membership ?? {};
+    const parent = folders.at(-1);
     if (dataSet) {
       dataSet.entry.parts.push(part);
+    } else if (membership && shard && parent && part.relativePath === name) {
+      this.splitOf(parent, membership.name, shard).entry.parts.push(part);
     } else {
       const whole = membership && wholeOf(stat, membership);
       const entry = { ...this.entryOf(path, name), location: stat.location, whole, parts: [part] };
       const anonymous = names.isGeneratedPart(name) || names.isPartition(membership?.segments.at(-2) ?? '');
-      const named = membership && (membership.table || (anonymous && folders.length === 0));
+      const named = membership && (membership.table || shard || (anonymous && folders.length === 0));
       this.entries.push(
         named
           ? { ...entry, name: membership.name, dataSet: true, inTable: Boolean(membership.table) }
@@ -173,32 +233,47 @@ export class Scanner {
 
   private startDataSet({ path, stat, marker }: Folder, membership: Membership, walk: Walk): PendingDataSet {
     const { name, table } = membership;
-    const picked = walk.folders.length === 0;
-    const filter = this.filter?.(name) ? undefined : this.filter;
+    const { pattern, test, all } = walk.selection;
+    const filter = all || test?.(name) ? undefined : test;
     const whole = {
       location: stat.location,
       within: '',
       ...wholeOf(stat, membership),
-      filter: filter && this.options.filter,
+      filter: filter && pattern,
     };
     const entry = { ...this.entryOf(path, name), location: stat.location, whole, dataSet: true };
-    const reportIfEmpty = picked || (!filter && (marker === 'name' || Boolean(table)));
-    const advice =
-      table || this.filter || marker === 'name'
-        ? ''
-        : ` Only Parquet was looked for. ${names.FOR_OTHER_FORMATS}`;
-    const emptyMessage = filter
-      ? 'No file of the data set matches the filter.'
-      : `It holds no data files.${advice}`;
-    const dataSet = { entry, filter, reportIfEmpty, emptyMessage };
+    const isExpected = walk.folders.length === 0 || (!filter && (marker === 'name' || Boolean(table)));
+    const message = filter ? 'No file of the data set matches the filter.' : 'It holds no data files.';
+    const dataSet = {
+      entry,
+      filter,
+      otherwise: all && !table ? test : undefined,
+      ifEmpty: isExpected ? message : undefined,
+    };
     this.pending.push(dataSet);
     return dataSet;
   }
 
+  private splitOf({ path, stat }: Folder, name: string, shard: Shard): PendingDataSet {
+    const pattern = `${shard.split}-*${shard.ending}`;
+    const location = `${stat.location}/${pattern}`;
+    const known = this.splits.get(location);
+    if (known) return known;
+    const whole = { location: stat.location, within: '', filter: filterOf(shard) };
+    const entry = { ...this.entryOf(names.childPath(path, pattern), name), location, whole, dataSet: true };
+    const split = { entry, isSplit: true };
+    this.splits.set(location, split);
+    this.pending.push(split);
+    return split;
+  }
+
+  private shown(path: string): string {
+    const { label } = this.options;
+    return label && path ? `${label.replace(/\/$/, '')}/${path}` : label || path;
+  }
+
   private entryOf(path: string, name: string): Entry {
-    const { store, label } = this.options;
-    const shown = label && path ? `${label.replace(/\/$/, '')}/${path}` : label || path || name;
-    return { store, path: shown, name, dataSet: false, parts: [] };
+    return { store: this.options.store, path: this.shown(path) || name, name, dataSet: false, parts: [] };
   }
 
   /** In a data set, a file that is linked into two partitions loads once for each. */

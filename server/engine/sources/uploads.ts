@@ -11,6 +11,7 @@ import { sum } from '../basics/collections';
 import { causeOf, codeOf, ifMissing } from '../basics/system_errors';
 import type { Entry } from './entry';
 import type { FileFacts } from '../stores/store';
+import { archiveEnding } from '../stores/names';
 import { factsOf } from '../stores/local/facts';
 
 export interface UploadSettings {
@@ -26,8 +27,8 @@ interface StoredUpload {
 
 export const MOST_UPLOADS = 5000;
 const MAX_NAME_LENGTH = 1024;
-/** A key to resume by, the declared size, and a random part. So one listing serves both resuming and the quota. */
-const ID = /^[\da-f]{32}-(\d{1,16})-[\da-f]{16}$/;
+/** A key to resume by, the declared size, and a random part, with `.zip` for an archive. So one listing serves both resuming and the quota. */
+const ID = /^[\da-f]{32}-(\d{1,16})-[\da-f]{16}(\.zip)?$/;
 const RECORD = '.json';
 const START_QUEUE = Symbol('starts');
 
@@ -59,7 +60,7 @@ export class Uploads {
         if (upload) return upload;
       }
       this.checkQuota(ids, bytes);
-      const id = prefix + randomBytes(8).toString('hex');
+      const id = prefix + randomBytes(8).toString('hex') + archiveEnding(name);
       await this.serialized(id, () => this.create(id, JSON.stringify({ user, name })));
       return { id, name, bytes, received: 0 };
     });

@@ -16,8 +16,10 @@ export const isHidden: NameTest = (name) => /^([._]|~\$)/.test(name);
 export const isParquet: NameTest = (name) => /\.parquet$/i.test(name);
 export const isPartition: NameTest = (name) => name.indexOf('=') > 0 && !isHidden(name);
 
-export const FOR_OTHER_FORMATS =
-  'To take other files, name their format (on the command line: --format csv) or give a filter.';
+export const isArchive: NameTest = (name) => /[^/]\.zip$/i.test(name);
+export const withoutZip = (name: string) => (isArchive(name) ? name.slice(0, -'.zip'.length) : name);
+/** An archive is known by its ending, so one that is stored under another name keeps it. */
+export const archiveEnding = (name: string) => (isArchive(name) ? '.zip' : '');
 
 /** What a flow calls a file while it writes or removes it. */
 export const draftName = (token: string) => `.${token}.parquet-ingest`;

@@ -9,7 +9,7 @@ import { flagOf, plural } from '../../../common/wording';
 import { sum } from '../../engine/basics/collections';
 import { nameAs } from '../../engine/outputs/file_names';
 import { sourceAt } from '../../engine/sources/resolver';
-import { detailLines, print, printable, writtenLine } from '../output';
+import { detailLines, passedOverLines, print, printable, writtenLine } from '../output';
 import { requestOf, type RequestOptions } from '../request';
 import { withEngine, type CommonOptions } from '../session';
 import { expectApart, isWhole, toDisk, toRoot, toStream, type Convert } from './convert_output';
@@ -31,7 +31,7 @@ function outputOf({ to: format, out, compression, stripeSize, partitionBy, timeZ
   if (timeZone && format !== 'ndjson')
     throw wrong('--time-zone is only for ndjson. The other formats keep times as they are.');
   if (partitionBy && !out) throw wrong('--partition-by needs --out, the folder to make.');
-  const named = out && (/\.orc$/i.test(out) ? 'orc' : formatByName(out));
+  const named = out && (/\.(orc|zip|zst)$/i.exec(out)?.[1].toLowerCase() ?? formatByName(out));
   if (named && named !== format && !(named === 'json' && format === 'ndjson'))
     throw wrong(`--out would put ${format} into ${out}. Choose another name.`);
   return output;
@@ -47,8 +47,13 @@ export async function convert(path: string, options: Options): Promise<boolean> 
   if (out && !options.out && existsSync(out))
     throw wrong(`${out} exists. Name the file to write with --out.`);
 
+  let passedOver: ConvertReport['passedOver'];
   const { files, made } = await withEngine(options, async (engine) => {
-    const run: Convert = (write, signal) => engine.convert(request, output, write, signal);
+    const run: Convert = async (write, signal) => {
+      const result = await engine.convert(request, output, write, signal);
+      passedOver = result.passedOver;
+      return result.files;
+    };
     if (out === undefined) return toStream(run, process.stdout);
     await expectApart(engine, request, out);
     const { rootNames } = engine.places;
@@ -58,17 +63,21 @@ export async function convert(path: string, options: Options): Promise<boolean> 
   });
 
   const sizes = { bytesBefore: sum(files, ({ bytes }) => bytes), rows: sum(files, ({ written }) => written) };
-  const report: ConvertReport = { files, output: made && out ? { path: out, ...sizes, ...made } : undefined };
+  const report: ConvertReport = {
+    files,
+    passedOver,
+    output: made && out ? { path: out, ...sizes, ...made } : undefined,
+  };
   if (options.json) print(true, report, () => []);
   else for (const line of reportLines(report)) console.error(printable(line));
   return isWhole(files) && files.every(({ rejected }) => rejected === 0);
 }
 
-function reportLines({ files, output }: ConvertReport): string[] {
+function reportLines({ files, passedOver, output }: ConvertReport): string[] {
   const details = files.flatMap((file) =>
     detailLines(file).length > 0 ? [file.path, ...detailLines(file)] : [],
   );
   const rejected = sum(files, (file) => file.rejected);
   const lacking = rejected > 0 ? `. It lacks ${plural(rejected, 'rejected row')}` : '';
-  return [...details, ...(output ? [writtenLine(output) + lacking] : [])];
+  return [...details, ...passedOverLines(passedOver), ...(output ? [writtenLine(output) + lacking] : [])];
 }

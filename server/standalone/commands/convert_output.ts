@@ -9,6 +9,7 @@ import type { Converted } from '../../../common/outputs';
 import { Problem } from '../../../common/problem';
 import { causeOf } from '../../engine/basics/system_errors';
 import { publish } from '../../engine/convert/publish';
+import { fileStampOf } from '../../engine/sources/stamps';
 import type { Engine } from '../../engine/engine';
 import type { OutputChunk } from '../../engine/outputs/chunk';
 import { Drafts } from '../../engine/outputs/drafts';
@@ -41,9 +42,9 @@ export function expectApart(engine: Engine, request: LoadRequest, out: string): 
         );
     }
     if ((await thread.call('stampsOf', { ...output, path: '' }, [output.path])).size === 0) return;
-    const entries = await engine.find('', request, thread);
+    const { entries } = await engine.find('', request, thread);
     const inputs = entries.flatMap(({ store, parts }) =>
-      parts.map(({ path, bytes, stamp }) => ({ store, path, bytes, stamp })),
+      parts.map(({ path, bytes, stamp }) => ({ store, path, bytes, stamp: fileStampOf({ stamp }) })),
     );
     if (await thread.call('isOneOf', output, inputs, token))
       throw new Problem('invalid', `${out} is the input. Choose another name with --out.`);

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'timers/promises';
 import { intakePath } from '../../../common/api';
 import { defaultFileFilter } from '../../../common/flow_defaults';
 import type { Flow, FlowFile, FlowOutput, FlowReport } from '../../../common/flows';
-import { Problem } from '../../../common/problem';
+import { Problem, textOf } from '../../../common/problem';
 import type { RunReport } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
 import { digest } from '../../engine/basics/digest';
@@ -180,7 +180,7 @@ async function reportOf(
   };
 }
 
-function reportLines({ flow, status: { queue, lastError } }: FlowReport): string[] {
+function reportLines({ flow, status: { queue, lastError, passedOver } }: FlowReport): string[] {
   const states = [
     `${plural(queue.done, 'file')} done`,
     queue.failed > 0 && `${formatCount(queue.failed)} failed`,
@@ -190,6 +190,7 @@ function reportLines({ flow, status: { queue, lastError } }: FlowReport): string
   ];
   return [
     `Flow ${flow}: ${states.filter(Boolean).join(', ')}`,
+    ...(passedOver ? [textOf(passedOver)] : []),
     ...(queue.merging > 0 && lastError ? [lastError.message] : []),
   ];
 }

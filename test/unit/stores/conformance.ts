@@ -5,7 +5,7 @@ import { join } from 'path';
 import { flow } from '../../../common/flows';
 import { limits } from '../../../common/limits';
 import { root as rootSchema } from '../../../common/roots';
-import { list, scan } from '../../../server/engine/worker/thread/scan';
+import { list, scan as scanJob } from '../../../server/engine/worker/thread/scan';
 import { locate, look } from '../../../server/engine/worker/thread/watch';
 import { openStore } from '../../../server/engine/stores';
 import { addressOf, locationOf } from '../../../server/engine/stores/address';
@@ -13,6 +13,8 @@ import { changedWhileRead } from '../../../server/engine/stores/problems';
 import { deleteFile, deliverFile, moveFile, writeProblem } from '../../../server/engine/stores/transfers';
 import { filesUnder, type TestRoot } from '../../support/stores';
 import { FIXTURES, folderWith, problem, scanned } from './folders';
+
+const scan = async (options) => (await scanJob(options)).entries;
 
 export const addressFor = (config) => addressOf('tested', rootSchema.parse(config));
 

@@ -1,6 +1,6 @@
 import { basename, join } from 'path';
 import { fileIdentity } from '../../../server/engine/documents/ids';
-import { FIXTURES, folderWith, link, outline, scanned, valuesOf } from './folders';
+import { FIXTURES, folderWith, link, outline, scanned, scanOf, valuesOf } from './folders';
 
 const CASES = join(FIXTURES, 'cases');
 
@@ -80,9 +80,8 @@ test('two values for one key are refused', async () => {
 test('a data set with no parts is reported where parts were to be expected', async () => {
   const root = folderWith('csv/_SUCCESS', 'csv/part-0.csv', 'empty.parquet/_SUCCESS');
   expect(await outline(root)).toEqual({ 'empty.parquet': 'It holds no data files.' });
-  expect(await outline(root, 'csv')).toEqual({
-    csv: expect.stringMatching(/^It holds no data files.*--format csv/),
-  });
+  expect(await outline(root, 'csv')).toEqual({ csv: 'It holds no data files.' });
+  expect((await scanOf(root, 'csv')).passedOver).toMatchObject({ paths: ['csv/part-0.csv'], readable: 1 });
 });
 
 test('a filter takes a data set by its name, or else its parts by theirs', async () => {

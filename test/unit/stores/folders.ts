@@ -34,7 +34,9 @@ export function folderWith(...groups) {
   return folder;
 }
 
-export function scanned(directory, path: string | string[] = '', options = {}) {
+export const scanned = async (...input: Parameters<typeof scanOf>) => (await scanOf(...input)).entries;
+
+export function scanOf(directory, path: string | string[] = '', options = {}) {
   const store = { kind: 'local', directory } as const;
   return scan({ store, path, label: '', recursive: true, limits: limits.parse({}), ...options });
 }

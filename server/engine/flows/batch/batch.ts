@@ -7,6 +7,7 @@ import type { Entry } from '../../sources/entry';
 import type { VersionedFile } from '../flow_state';
 import { deleteCopies } from '../merging/spool';
 import { folderName } from '../folders';
+import { keepIfLeftOver, opensArchive, routeArchive } from './archives';
 import { fetchFiles } from './fetch';
 import { deliver } from './delivery';
 import { finalize } from './finalize';
@@ -27,6 +28,7 @@ export async function runBatch(files: VersionedFile[], context: BatchContext): P
     for (const task of pending(toRoute)) approveCopies(task);
     for (const task of pending(toRoute)) markUnmatched(task);
     for (const task of toRoute) waitForMerges(task);
+    for (const task of pending(tasks)) keepIfLeftOver(task);
     await gateRemoval(tasks, context);
     await finalize(tasks, context);
     for (const task of pending(tasks)) task.outcome = { state: 'done' };
@@ -53,10 +55,16 @@ async function route(tasks: Task[], { flow, tools, signal, activity }: BatchCont
   for (const [n, task] of tasks.entries()) {
     await nextTurn(undefined, { signal });
     const { attributes, foundAt, posted, attempts } = task.file.record;
-    task.file.record.content = contentOf(entries[n], rows[n]);
-    const scope = scopeOf(entries[n], attributes, rows[n], Date.parse(foundAt));
-    task.routed = await routeFile(flow, entries[n], scope, tools, signal);
-    const { made, copies, failure } = task.routed;
+    const [entry, now] = [entries[n], Date.parse(foundAt)];
+    const isOpened = await opensArchive(entry, flow, tools);
+    task.routed = isOpened
+      ? await routeArchive(flow, entry, attributes, now, tools, signal)
+      : await routeFile(flow, entry, scopeOf(entry, attributes, rows[n], now), tools, signal);
+    const { made, copies, failure, leftOver } = task.routed;
+    Object.assign(task.file.record, {
+      leftOver,
+      content: isOpened && !failure ? 'whole' : contentOf(entry, rows[n]),
+    });
     if (failure) task.outcome = { state: 'failed', ...failure };
     if (posted && attempts === 1) activity.counts.source++;
     activity.counts.rules += made;
@@ -64,10 +72,12 @@ async function route(tasks: Task[], { flow, tools, signal, activity }: BatchCont
   }
 }
 
-/** A reader finds the end of a Parquet or gzip file marked. Text, Avro and unknown bytes can be cut off unnoticed. */
+/** A reader finds the end of a Parquet, Excel, gzip or zstd file marked. Text, Avro and unknown bytes can be cut off unnoticed. */
 function contentOf({ path, parts: [{ read }] }: Entry, rows?: number): FlowFileRecord['content'] {
   if (rows === undefined) return formatByName(path) && 'damaged';
-  return read?.format === 'parquet' || /\.gz$/i.test(path) ? 'whole' : undefined;
+  return read?.format === 'parquet' || read?.format === 'xlsx' || /\.(gz|zst)$/i.test(path)
+    ? 'whole'
+    : undefined;
 }
 
 /** Also when only one of its copies matched nothing: the source must stay until an operator has seen that. */

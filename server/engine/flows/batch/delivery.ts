@@ -19,6 +19,7 @@ interface Delivery {
   task: Task;
   entry: Entry;
   target: Route;
+  member?: Entry;
 }
 
 const isLoad = ({ target }: Delivery) => target.destination.type === 'index';
@@ -48,23 +49,24 @@ function runOf({ task, target: { destination, name } }: Delivery): Task | string
 
 /** A problem with any one target fails the file before anything is delivered. */
 function deliveriesOf(task: Task): Delivery[] {
-  const all = (task.routed?.copies ?? []).flatMap(({ entry, targets }) =>
-    targets.map((target) => ({ task, entry, target })),
+  const all = (task.routed?.copies ?? []).flatMap(({ entry, targets, member }) =>
+    targets.map((target) => ({ task, entry, target, member })),
   );
   const problem = all.find(({ target }) => target.problem)?.target.problem;
   if (problem) task.outcome = failedAt('destinations', problem);
   const source = task.entry?.parts[0];
   const copies = new Map<string, number>();
-  return (problem ? [] : all).map(({ entry, target }) => {
+  return (problem ? [] : all).map(({ entry, target, member }) => {
     // Each copy for one index gets its own location. Otherwise the second would look like a change of the first.
-    const earlier = copies.get(target.name) ?? 0;
-    if (target.destination.type === 'index') copies.set(target.name, earlier + 1);
+    const key = `${target.name}\0${entry.location}`;
+    const earlier = copies.get(key) ?? 0;
+    if (target.destination.type === 'index') copies.set(key, earlier + 1);
     const place = earlier > 0 ? { location: `${entry.location}\0${earlier}`, whole: undefined } : {};
     const parts = entry.parts.map((part) => ({
       ...part,
       hash: part.stamp === source?.stamp ? source.hash : undefined,
     }));
-    return { task, target, entry: { ...entry, ...place, parts } };
+    return { task, target, member, entry: { ...entry, ...place, parts } };
   });
 }
 
@@ -96,8 +98,8 @@ async function holdRewrites(
     loads.filter(({ entry }) => entry.whole),
     setOf,
   )) {
-    const [{ task, target }] = parts;
-    const lost = await lostParts(task.entry as Entry, target.name, ledger, tools);
+    const [{ task, target, member }] = parts;
+    const lost = await lostParts(member ?? (task.entry as Entry), target.name, ledger, tools);
     if (lost.length === 0) continue;
     if (parts.some((part) => onChangeOf(part) === 'append'))
       await keepRowsOf(lost, target.name, name, ledger);

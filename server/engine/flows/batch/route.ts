@@ -19,6 +19,8 @@ export interface Copy {
   entry: Entry;
   attributes: Map<string, string>;
   targets: Route[];
+  /** The member of an archive that it was made of. */
+  member?: Entry;
 }
 
 export interface Routed {
@@ -26,6 +28,8 @@ export interface Routed {
   made: number;
   copies: Copy[];
   failure?: { stage: FlowStage; reason: string };
+  /** For an archive: what it holds beside the members that the flow takes. */
+  leftOver?: string;
   /** Deletes what the processors wrote. */
   release(): Promise<unknown>;
 }

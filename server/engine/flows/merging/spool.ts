@@ -10,6 +10,7 @@ import { Problem } from '../../../../common/problem';
 import type { MergeInput } from '../../ledger/flow_records';
 import type { Entry } from '../../sources/entry';
 import type { Inbox } from '../../sources/inbox';
+import { fileStampOf } from '../../sources/stamps';
 import { factsOf } from '../../stores/local/facts';
 import type { BatchContext } from '../batch/task';
 import { publicId, type VersionedFile } from '../flow_state';
@@ -22,7 +23,9 @@ export async function spool(
 ): Promise<Pick<MergeInput, 'name' | 'secret'>> {
   const [name, secret] = [`${publicId(file)}.${bytes}.${randomUUID()}`, randomBytes(32).toString('base64')];
   await inbox.add(spoolOf(inboxFolder), name, (to) =>
-    withThread((thread) => thread.call('cipherCopy', { store, path, stamp }, to, secret)),
+    withThread((thread) =>
+      thread.call('cipherCopy', { store, path, stamp: fileStampOf({ stamp }) }, to, secret),
+    ),
   );
   return { name, secret };
 }

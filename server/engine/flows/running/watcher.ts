@@ -3,9 +3,11 @@ import { posix } from 'path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'timers/promises';
 import { defaultFileFilter } from '../../../../common/flow_defaults';
 import type { FolderSource } from '../../../../common/flows';
+import type { Diagnostic } from '../../../../common/problem';
 import { millisecondsOf } from '../../../../common/units';
 import { slices } from '../../basics/batching';
-import { fileIdOf } from '../../ledger/flow_records';
+import { type ActivityRecord, fileIdOf } from '../../ledger/flow_records';
+import { passedOverNotice } from '../../sources/passed_over';
 import type { SeenFile } from '../../worker/thread/watch';
 import type { FlowState } from '../flow_state';
 import { quietBeforeReading, SINGLE_PASS_MS, unchangedFor } from '../quiet';
@@ -32,6 +34,7 @@ export class Watcher {
   private known = new Map<string, string>();
   private fresh = new Map<string, Candidate>();
   private polls = 0;
+  private passedOver?: Diagnostic;
 
   constructor(
     private readonly flow: Watching,
@@ -40,10 +43,10 @@ export class Watcher {
     private readonly singlePass = false,
   ) {}
 
-  get backlog(): { waiting: number; settling: number } {
+  get backlog(): ActivityRecord['backlog'] {
     let waiting = 0;
     for (const { readyAt } of this.fresh.values()) if (readyAt !== undefined) waiting++;
-    return { waiting, settling: this.fresh.size - waiting };
+    return { waiting, settling: this.fresh.size - waiting, passedOver: this.passedOver };
   }
 
   /** The files to take, in order. Where some are ready before the next poll, it waits for them and lists again. */
@@ -102,7 +105,7 @@ export class Watcher {
     const { folders, config, withThread } = this.tools;
     const [top, outputs] = [folders.toRead(source), skippedFolders(this.flow, this.tools)];
     const began = performance.now();
-    const { files, problems } = await withThread((thread) =>
+    const { files, problems, passedOver } = await withThread((thread) =>
       thread.call('look', top, source, outputs, config.limits.files),
     );
     const ended = performance.now();
@@ -129,5 +132,6 @@ export class Watcher {
     for (const some of slices(files, Infinity, () => 0))
       await Promise.all([...some.map(classify), nextTurn()]);
     Object.assign(this, { known, fresh, problems });
+    this.passedOver = passedOverNotice(passedOver, this.source.fileFilter !== undefined);
   }
 }

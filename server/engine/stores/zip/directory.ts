@@ -6,7 +6,7 @@ import { messageOf, Problem } from '../../../../common/problem';
 import { formatCount } from '../../../../common/wording';
 import { bufferedReader } from '../buffered';
 import { leavesRoot, tidyPath } from '../names';
-import type { ByteSource } from '../store';
+import type { ByteSource, Child } from '../store';
 
 export interface Member {
   /** Where its local header starts. */
@@ -22,6 +22,8 @@ export interface Member {
 export interface ZipDirectory {
   /** The files, by path. */
   members: Map<string, Member>;
+  /** By path, with the empty one for the top. */
+  folders: Map<string, Child[]>;
   /** What they all inflate to. No member gives more than it declares. */
   bytes: number;
 }
@@ -32,6 +34,8 @@ const [STORED, DEFLATED] = [0, 8];
 const [UTF8_FLAG, FILE_TYPE, SYMBOLIC_LINK] = [0x800, 0o170000, 0o120000];
 
 const refusal = (cause: string) => new Problem('bad_source', `The zip file ${cause}.`);
+
+const tooMany = () => refusal(`has over ${formatCount(MOST_MEMBERS)} files or folders, which is the limit`);
 
 class Reader extends yauzl.RandomAccessReader {
   constructor(source: ByteSource) {
@@ -56,21 +60,30 @@ function problemOf(entry: yauzl.Entry): string | undefined {
   return `It is compressed with method ${entry.compressionMethod}, and only Deflate is read. Unpack the archive first.`;
 }
 
+function addToFolders({ members, folders }: Omit<ZipDirectory, 'bytes'>, path: string, folder = false): void {
+  if (members.has(path) || folders.has(path)) throw refusal(`has two members named ${path}`);
+  if (folders.size > MOST_MEMBERS) throw tooMany();
+  const split = path.lastIndexOf('/');
+  const parent = path.slice(0, Math.max(0, split));
+  if (!folders.has(parent)) addToFolders({ members, folders }, parent, true);
+  folders.get(parent)?.push({ name: path.slice(split + 1), folder });
+  if (folder) folders.set(path, []);
+}
+
 export async function readDirectory(source: ByteSource): Promise<ZipDirectory> {
-  const directory: ZipDirectory = { members: new Map(), bytes: 0 };
+  const directory: ZipDirectory = { members: new Map(), folders: new Map([['', []]]), bytes: 0 };
   try {
     const zip = await yauzl.fromRandomAccessReaderPromise(new Reader(source), source.size, {
       decodeStrings: false,
     });
-    if (zip.entryCount > MOST_MEMBERS)
-      throw refusal(`has over ${formatCount(MOST_MEMBERS)} members, the limit`);
+    if (zip.entryCount > MOST_MEMBERS) throw tooMany();
     for await (const entry of zip.eachEntry()) {
       const given = pathOf(entry);
       if (given.endsWith('/')) continue;
       if (given.length > LONGEST_PATH) throw refusal(`has a path of over ${LONGEST_PATH} characters`);
       const path = tidyPath(given);
       if (leavesRoot(path)) throw refusal(`has a member outside its own folder: ${path}`);
-      if (directory.members.has(path)) throw refusal(`has two members named ${path}`);
+      addToFolders(directory, path);
       directory.bytes += entry.uncompressedSize;
       directory.members.set(path, {
         offset: entry.relativeOffsetOfLocalHeader,

@@ -148,17 +148,21 @@ class LargeMember implements MemberSource {
   }
 }
 
-export async function openMember(zip: ByteSource, member: Member): Promise<MemberSource> {
+export function openMember(zip: ByteSource, member: Member): MemberSource {
   if (member.bytes > SMALL_BYTES) return new LargeMember(zip, member);
-  const chunks = [];
-  for await (const chunk of chunksOf(zip, member)) chunks.push(chunk);
-  const content = Buffer.concat(chunks);
+  let content: Promise<Buffer> | undefined;
   return {
-    size: content.length,
+    size: member.bytes,
     async read(offset, length) {
-      checkRange(offset, length, content.length);
-      return new Uint8Array(content.subarray(offset, offset + length));
+      checkRange(offset, length, member.bytes);
+      return new Uint8Array((await (content ??= inflated(zip, member))).subarray(offset, offset + length));
     },
     close: async () => {},
   };
+}
+
+async function inflated(zip: ByteSource, member: Member): Promise<Buffer> {
+  const chunks = [];
+  for await (const chunk of chunksOf(zip, member)) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }

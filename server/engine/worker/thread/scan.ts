@@ -2,7 +2,7 @@
 import type { Listing } from '../../../../common/api';
 import { Problem } from '../../../../common/problem';
 import { openStore, surveyStore } from '../../stores';
-import type { Entry } from '../../sources/entry';
+import type { Scan } from '../../sources/scan';
 import { compileFilter } from '../../stores/names';
 import { listFolder, type ListOptions } from '../../sources/listing';
 import { Scanner, type ScanOptions } from '../../sources/scanner';
@@ -10,10 +10,7 @@ import { isOutage } from '../../stores/problems';
 import type { Folder, StoreAddress } from '../../stores/store';
 
 /** Give all of a store's paths at once: the folders above them are then listed once, and overlaps dropped. */
-export async function scan({
-  path,
-  ...options
-}: ScanOptions & { path: string | string[] }): Promise<Entry[]> {
+export async function scan({ path, ...options }: ScanOptions & { path: string | string[] }): Promise<Scan> {
   return new Scanner(surveyStore(options.store), options).scan([path].flat());
 }
 

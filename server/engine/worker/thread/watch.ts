@@ -9,6 +9,7 @@ import type { Entry } from '../../sources/entry';
 import { childPath, compileFilter, isDraft, isHidden } from '../../stores/names';
 import { notAFolder, unlessMissing, unlessRefused } from '../../stores/problems';
 import { partStamps } from '../../sources/parts';
+import { nonePassedOver, passOver, type PassedOver } from '../../sources/passed_over';
 import { Scanner, type ScanOptions } from '../../sources/scanner';
 import type { FileFacts, Folder, FileStat } from '../../stores/store';
 
@@ -22,6 +23,7 @@ export interface Listing {
   files: SeenFile[];
   /** Sub-folders that could not be read. */
   problems: string[];
+  passedOver: PassedOver;
 }
 
 function withinLimits(
@@ -57,7 +59,10 @@ export async function scanFiles(options: ScanOptions, paths: string[]): Promise<
       if (error.kind !== 'not_found') unreadable.push({ ...entry, problem: error.message });
     }
   }
-  return [...unreadable, ...(await new Scanner(store, options).scan(files))];
+  return [
+    ...unreadable,
+    ...(await new Scanner(store, { ...options, closedArchives: true }).scan(files)).entries,
+  ];
 }
 
 /** `outputs` are the folders that the flow writes to, where it must not find its own work. */
@@ -71,7 +76,7 @@ export async function look(
   const [fileFilter, pathFilter] = [source.fileFilter, source.pathFilter].map(compileFilter);
   const near = outputs.filter(({ store }) => originOf(locationOf(store)) === originOf(locationOf(top.store)));
   const met = new Set(await Promise.all(near.map((folder) => locate(folder).catch(unlessRefused))));
-  const result: Listing = { files: [], problems: [] };
+  const result: Listing = { files: [], problems: [], passedOver: nonePassedOver() };
   /** Links wait for the end, so that a file is found under its own path where the walk meets that too. */
   const links: Array<[string, FileStat]> = [];
 
@@ -96,8 +101,9 @@ export async function look(
     for (const child of await store.list(posix.join(top.path, folder))) {
       const wanted = child.folder ? source.recursive : takesFiles && fileFilter?.(child.name);
       const hidden = isDraft(child.name) || (isHidden(child.name) && !source.hiddenFiles);
-      if (!wanted || hidden) continue;
       const path = childPath(folder, child.name);
+      if (!wanted && !hidden && !child.folder && takesFiles) passOver(result.passedOver, path);
+      if (!wanted || hidden) continue;
       const place = await store.stat(posix.join(top.path, path)).catch((error) => note(path, error));
       if (place?.realPath === childPath(realPath, child.name)) await visit(path, place);
       else if (place) links.push([path, place]);
