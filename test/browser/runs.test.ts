@@ -85,7 +85,7 @@ describe.each(hosts)('runs in $name', (host) => {
     await panel.sees('1 file is held');
     expect(await panel.button('Undo').count()).toBe(0);
     expect(await wordsIn(index)).toEqual(['old', 'older']);
-    await panel.button(choice).click();
+    await panel.button(choice === 'Replace' ? 'Replace the old rows' : /^Add all its rows/).click();
     await panel.sees(/^Every row is in/);
     expect(await wordsIn(index)).toEqual(words);
   });

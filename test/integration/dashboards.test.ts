@@ -34,7 +34,7 @@ needs('dashboards', 'sftp').describe('Dashboards', () => {
         'parquet_ingest.roots.partner.privateKey': privateKey,
         'parquet_ingest.roots.partner.passphrase': passphrase,
       },
-      hostSettings: { logging: { json: true } },
+      hostSettings: { logging: { json: true, events: { response: 'none' } } },
     });
   });
   afterAll(() => Promise.all([host?.stop(), sftp?.stop()]).then(guard.stop));

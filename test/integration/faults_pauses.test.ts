@@ -50,7 +50,7 @@ const OBSTACLES = [
   { name: 'a write block', cause: /index is blocked/, begin: writeBlock(true), end: writeBlock(null) },
   {
     name: 'a closed index',
-    cause: /index is closed/,
+    cause: /The index ".+" is closed/,
     begin: (s) => s.proxy.drained().then(() => s.cluster('POST', `${s.index}/_close`)),
     end: (s) => s.cluster('POST', `${s.index}/_open`),
   },

@@ -270,6 +270,17 @@ describe('a pipeline', () => {
     }
   });
 
+  test.each([
+    [{ fingerprint: { fields: ['n'], target_field: '_id' } }, ['pipeline_redirects']],
+    [{ set: { field: '_index', value: 'elsewhere' } }, ['pipeline_redirects']],
+    [{ set: { field: '_id', value: 'x', if: 'ctx.n == -1' } }, []],
+    [{ set: { field: 'copy', value: '{{_id}}' } }, []],
+  ])('with %j gives the problems %j', async (processor, codes) => {
+    const pipeline = newName();
+    await call('PUT', `_ingest/pipeline/${pipeline}`, { processors: [processor] });
+    expect((await planFor(newName(), [WHOLE], { pipeline })).problems.map(({ code }) => code)).toEqual(codes);
+  });
+
   test('is trusted with the fields that it names, and no others', async () => {
     const pipeline = newName();
     await call('PUT', `_ingest/pipeline/${pipeline}`, {

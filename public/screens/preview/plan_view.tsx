@@ -18,7 +18,7 @@ import { IndexName } from './index_name';
 import type { Overrides } from './overrides';
 import { rowsIn } from './plan_list';
 import { Problems } from './problems';
-import { DiagnosticMessage } from './remedies';
+import { DiagnosticMessage } from './diagnostic_message';
 
 interface PlanViewProps {
   preview: PlanPreview;
@@ -57,7 +57,8 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
           <DiagnosticMessage
             key={diagnostic.message}
             tone={diagnostic.remedies ? 'primary' : 'warning'}
-            {...{ diagnostic, run, overrides }}
+            planKey={preview.key}
+            {...{ diagnostic, run }}
           />
         ))}
         {notices.length === 1 && <Message tone="primary" title={notices[0]} />}

@@ -41,7 +41,7 @@ export function FilesSection({ report, page }: { report: RunReport; page: Page }
 }
 
 function FileDetails({
-  file: { path, status, reason, removed, notices = [], notes, events },
+  file: { path, status, reason, diagnostic, removed, notices = [], notes, events },
 }: {
   file: FileReport;
 }) {
@@ -57,7 +57,7 @@ function FileDetails({
       </Disclosure>
       {reason && (
         <EuiText size="xs" color={status === 'failed' ? 'danger' : 'default'}>
-          {reason}
+          {diagnostic?.message ?? reason}
         </EuiText>
       )}
       {notices.map((notice) => (

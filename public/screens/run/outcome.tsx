@@ -1,7 +1,9 @@
 import React from 'react';
-import type { Counts, RunReport, RunStatus } from '../../../common/report';
+import type { Remedy } from '../../../common/problem';
+import type { Counts, FileStatus, RunReport, RunStatus } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
 import { Message } from '../../components/message';
+import type { Action } from '../../components/message';
 import { WhatStays } from './undo_dialog';
 import type { Commands } from './use_commands';
 
@@ -15,8 +17,8 @@ const STOPS: Partial<Record<RunStatus, string>> = {
 interface OutcomeProps {
   report: RunReport;
   commands: Commands;
-  /** Opens the preview of the same files, with the same options. */
-  onPreview(): void;
+  /** Opens the preview of the same files, with the same options but for the remedy. */
+  onPreview(remedy?: Remedy): void;
 }
 
 /** How a run ended, and what can be done about it. */
@@ -56,6 +58,24 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
   if (status === 'succeeded') return <Message tone="success" title={successTitle(totals)} />;
 
   const { held = 0, failed = 0 } = statuses;
+  /** A held file is settled within its run. Any other remedy changes the load, so it goes by the preview. */
+  function apply(remedy: Remedy) {
+    if (remedy.option === 'allowShrink') commands.resume({ onChange: 'replace', allowShrink: true });
+    else if (remedy.option === 'onChange')
+      commands.resume({ onChange: remedy.value as 'replace' | 'append' });
+    else onPreview(remedy);
+  }
+  function actionsFor(wanted: FileStatus): Action[] {
+    if (report.flow) return [];
+    const remedies = report.files
+      .filter((file) => file.status === wanted)
+      .flatMap(({ diagnostic }) => diagnostic?.remedies ?? []);
+    const byLabel = new Map(
+      remedies.filter(({ value }) => value !== undefined).map((remedy) => [remedy.label, remedy]),
+    );
+    const actions = [...byLabel].map(([label, remedy]) => ({ label, busy, onClick: () => apply(remedy) }));
+    return [...actions, { label: 'Change the options', onClick: onPreview }];
+  }
   const lacking = report.proofs.reduce((sum, { expected, found }) => sum + expected - found, 0);
   const faults = [
     totals.rejected > 0 && `${plural(totals.rejected, 'row')} rejected`,
@@ -68,7 +88,7 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
         <Message
           tone={failed + lacking > 0 ? 'danger' : 'warning'}
           title={['Not every row is in', faults.join(', ')].filter(Boolean).join(': ')}
-          actions={failed > 0 && !report.flow ? [{ label: 'Change the options', onClick: onPreview }] : []}
+          actions={failed > 0 ? actionsFor('failed') : []}
         >
           {reason}
         </Message>
@@ -76,13 +96,10 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
       {held > 0 && (
         <Message
           tone="warning"
-          title={`${plural(held, 'file is', 'files are')} held: loaded before, with other content`}
-          actions={[
-            { label: 'Replace', busy, onClick: () => commands.resume('replace') },
-            { label: 'Append', busy, onClick: () => commands.resume('append') },
-          ]}
+          title={`${plural(held, 'file is', 'files are')} held`}
+          actions={actionsFor('held')}
         >
-          Replace loads the new rows and then removes the old ones. Append keeps both.
+          {report.files.find((file) => file.status === 'held')?.diagnostic?.message}
         </Message>
       )}
     </>

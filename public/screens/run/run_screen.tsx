@@ -1,5 +1,6 @@
 import { EuiButton, EuiLink, EuiTitle } from '@elastic/eui';
 import React, { useState } from 'react';
+import type { Remedy } from '../../../common/problem';
 import type { RunReport } from '../../../common/report';
 import { goTo, hrefOf } from '../../address';
 import { Hint, Row, Stack } from '../../components/layout';
@@ -11,7 +12,11 @@ import type { ChangeDraft } from '../../draft';
 import { firstAndMore, formatDuration, formatTime } from '../../format';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
+<<<<<<< Updated upstream
 import { Message } from '../../components/message';
+=======
+import { withRemedy } from '../../remedies';
+>>>>>>> Stashed changes
 import { KeepWatching } from '../flows/keep_watching';
 import { Counts } from './counts';
 import { FilesSection } from './files_section';
@@ -30,8 +35,8 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
   const query = useQuery('getRun', { run, ...page.range }, willGoOn);
   const commands = useCommands(run, query.reload);
 
-  function previewAgain({ request }: RunReport) {
-    changeDraft(() => draftOf(request));
+  function previewAgain({ request }: RunReport, remedy?: Remedy) {
+    changeDraft(() => (remedy ? withRemedy(draftOf(request), remedy) : draftOf(request)));
     goTo('preview');
   }
 
@@ -52,6 +57,7 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
             ) : (
               // A short resume or undo can end between two polls, and the index must be read again.
               <Stack key={`${report.status}/${report.endedAt}`}>
+<<<<<<< Updated upstream
                 <Outcome report={report} commands={commands} onPreview={() => previewAgain(report)} />
                 {report.passedOver && (
                   <Message
@@ -60,6 +66,13 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
                     actions={[{ label: 'Back to the preview', onClick: () => previewAgain(report) }]}
                   />
                 )}
+=======
+                <Outcome
+                  report={report}
+                  commands={commands}
+                  onPreview={(remedy) => previewAgain(report, remedy)}
+                />
+>>>>>>> Stashed changes
                 <Result report={report} commands={commands} files={files} />
               </Stack>
             )}

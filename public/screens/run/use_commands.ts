@@ -1,5 +1,6 @@
 import type { RunSummary } from '../../../common/report';
 import { useApi } from '../../api_client';
+import type { Input } from '../../api_client';
 import { useAction } from '../../hooks/use_action';
 
 export type Commands = ReturnType<typeof useCommands>;
@@ -12,7 +13,7 @@ export function useCommands(run: string, onAccepted: () => void) {
     busy,
     error,
     cancel: () => start(api.call('cancelRun', { run })),
-    resume: (onChange?: 'replace' | 'append') => start(api.call('resumeRun', { run, onChange })),
+    resume: (choice?: Omit<Input<'resumeRun'>, 'run'>) => start(api.call('resumeRun', { run, ...choice })),
     retry: () => start(api.call('retryRun', { run })),
     undo: () => start(api.call('undoRun', { run })),
   };

@@ -4,6 +4,7 @@ import { type Diagnostic, messageOf, Problem, type ProblemKind } from '../../../
 export interface ErrorBody {
   type?: string;
   reason?: string;
+  index?: string;
   caused_by?: ErrorBody;
   header?: { processor_type?: unknown };
 }
@@ -75,7 +76,8 @@ export class ClusterError extends Problem {
       const cause = /disk usage|flood/i.test(said) ? "The cluster's disk is full" : 'The index is blocked';
       return make('unavailable', `${cause}: ${said}`);
     }
-    if (body.type === 'index_closed_exception') return make('unavailable', 'The index is closed.');
+    if (body.type === 'index_closed_exception')
+      return make('unavailable', `The index "${body.index ?? _index}" is closed.`);
     if (status === 401) {
       return make(
         'unauthenticated',

@@ -17,7 +17,11 @@ export async function missingRights(cluster: Cluster, index: string): Promise<st
     });
     const [{ delete: answer }] = items;
     if (answer.status === 403 || answer.status === 429) throw ClusterError.fromReply(answer.status, answer);
-    await cluster.find({ method: 'POST', path: apiPath`/${index}/_count` });
+    await cluster.find({
+      method: 'POST',
+      path: apiPath`/${index}/_count`,
+      query: { ignore_unavailable: true },
+    });
   } catch (error) {
     if (!(error instanceof ClusterError)) throw error;
     return error.diagnostic.code === 'missing_right' ? error.message : `${index}: ${error.message}`;

@@ -5,7 +5,7 @@ import type { Diagnostic } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import { checker, type Finding } from './check';
 import { allFields, mappedFields } from './field_tree';
-import { flatSettings } from './mappings';
+import { asJson, flatSettings } from './mappings';
 import { listed } from './notices';
 import { keysOf } from '../columns/schema';
 import { isOursToCreate, type Target } from './target';
@@ -25,6 +25,26 @@ export function pipelineNames(options: PlanOptions, target: Target): string[] {
   return [options.pipeline ?? settings['index.default_pipeline'], settings['index.final_pipeline']].filter(
     (name): name is string => typeof name === 'string' && name !== '_none',
   );
+}
+
+/** Refuses a pipeline that is sure to change a document's id or index. One that only may is caught by the sender. */
+export function redirection({ name, definition = '[]' }: Pipeline, index: string): Diagnostic | undefined {
+  const processors = [JSON.parse(definition)].flat().flatMap((named) => Object.entries(asJson(named)));
+  for (const [kind, given] of processors) {
+    const { field, target_field: target, value, ...rest } = asJson(given);
+    const isCertain =
+      !rest.if &&
+      !rest.ignore_failure &&
+      !rest.ignore_missing &&
+      !rest.ignore_empty_value &&
+      rest.override !== false;
+    const written = kind === 'date_index_name' ? '_index' : kind === 'set' ? field : target;
+    if (!isCertain || !(written === '_id' || (written === '_index' && value !== index))) continue;
+    const advice =
+      written === '_id' ? 'Take ids from a column instead.' : 'Name the index in the load instead.';
+    const message = `The ingest pipeline "${name}" sets ${written}, so rows could not be proven or undone. ${advice}`;
+    return { code: 'pipeline_redirects', message };
+  }
 }
 
 export class PlanValidator {

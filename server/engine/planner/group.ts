@@ -2,7 +2,7 @@
 import { setImmediate } from 'timers/promises';
 import type { PlanOptions } from '../../../common/options';
 import type { Plan } from '../../../common/plan';
-import type { Diagnostic, Notice } from '../../../common/problem';
+import { type Diagnostic, type Notice, Problem } from '../../../common/problem';
 import type { Column, ValueType } from '../../../common/values';
 import { groupBy } from '../basics/collections';
 import { digest } from '../basics/digest';
@@ -18,7 +18,7 @@ import { mergeSchemas } from '../columns/merge';
 import { addProfiles, profileAt, type Profiles } from '../plan/profile';
 import { addressOf, isFloatList, keysOf, place, typesWithin } from '../columns/schema';
 import { type Target, unknownTarget } from '../plan/target';
-import { PlanValidator, type Pipeline, pipelineNames } from '../plan/validator';
+import { PlanValidator, type Pipeline, pipelineNames, redirection } from '../plan/validator';
 import { DERIVED_SOURCE, type Knn } from '../plan/vectors';
 import type { Thread } from '../worker/pool';
 import { wantedAsText, wantedAsTypes } from './as_text';
@@ -70,8 +70,14 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
   const planner = new GroupPlanner(job);
   if (planner.live().length === 0) return group;
 
+  // The preview is where another index is chosen, so it must survive a refusal. A load pauses instead.
+  const refused = (error: unknown) => {
+    if (!(job.glance && error instanceof Problem && error.kind === 'forbidden')) throw error;
+    problems.push(error.diagnostic);
+    return unknownTarget(index);
+  };
   const [target] = await Promise.all([
-    cluster && !nameProblem ? describeTarget(cluster, index) : unknownTarget(index),
+    cluster && !nameProblem ? describeTarget(cluster, index).catch(refused) : unknownTarget(index),
     planner.sample(),
   ]);
   await planner.settleGuesses(target);
@@ -83,6 +89,7 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
     if (found) pipelines.push({ name, ...found });
     else problems.push({ code: 'unknown_pipeline', message: `There is no ingest pipeline "${name}".` });
   }
+  problems.push(...pipelines.flatMap((pipeline) => redirection(pipeline, index) ?? []));
   const { warnings, ...draft } = await planner.plan(target, pipelines);
   for (const planned of entries) warnings.forEach((warning) => addNotice(planned, warning));
   return { ...group, ...draft, target, problems: [...problems, ...draft.problems] };
