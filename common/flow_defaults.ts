@@ -16,6 +16,7 @@ export const FOLDER_DEFAULTS = {
 const ENDINGS = {
   parquet: 'parquet',
   avro: 'avro',
+  arrow: '(arrows?|feather|ipc)',
   csv: 'csv(\\.gz|\\.zst)?',
   tsv: '(tsv|tab)(\\.gz|\\.zst)?',
   ndjson: '(ndjson|jsonl|json)(\\.gz|\\.zst)?',

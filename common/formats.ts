@@ -2,7 +2,11 @@
 import type { z } from 'zod';
 import type { readOptions } from './options';
 
-export const INPUT_FORMATS = ['parquet', 'avro', 'csv', 'tsv', 'ndjson', 'json', 'xlsx'] as const;
+export const INPUT_FORMATS = ['parquet', 'avro', 'arrow', 'csv', 'tsv', 'ndjson', 'json', 'xlsx'] as const;
+
+/** Their files state their columns' types, so they take no read options, and their bytes cannot be joined. */
+export const isTypedFormat = (format?: string) =>
+  format === 'parquet' || format === 'avro' || format === 'arrow';
 
 /** `all` takes every format from folders, and reads each file as what it is. */
 export const FORMAT_CHOICES = [...INPUT_FORMATS, 'all'] as const;
@@ -20,6 +24,7 @@ export const COMPRESSIONS = {
 export const MEDIA_TYPES: Record<InputFormat, string> = {
   parquet: 'application/vnd.apache.parquet',
   avro: 'application/avro',
+  arrow: 'application/vnd.apache.arrow.file',
   csv: 'text/csv',
   tsv: 'text/tab-separated-values',
   ndjson: 'application/x-ndjson',
@@ -28,12 +33,22 @@ export const MEDIA_TYPES: Record<InputFormat, string> = {
 };
 
 /** The ending of a table's name, in any letter case, with `.gz` or `.zst` where it has that. */
-export const TABLE_ENDING = /\.(parquet|avro|csv|tsv|tab|psv|txt|ndjson|jsonl|json|xlsx|xlsm)(\.gz|\.zst)?$/i;
+export const TABLE_ENDING =
+  /\.(parquet|avro|arrows?|feather|ipc|csv|tsv|tab|psv|txt|ndjson|jsonl|json|xlsx|xlsm)(\.gz|\.zst)?$/i;
 
 /** Unset where the ending says nothing. */
 export function formatByName(name: string): InputFormat | undefined {
   const ending = TABLE_ENDING.exec(name)?.[1].toLowerCase() ?? '';
-  const usual = { tab: 'tsv', psv: 'csv', jsonl: 'ndjson', xlsm: 'xlsx' }[ending] ?? ending;
+  const usual =
+    {
+      tab: 'tsv',
+      psv: 'csv',
+      jsonl: 'ndjson',
+      xlsm: 'xlsx',
+      arrows: 'arrow',
+      feather: 'arrow',
+      ipc: 'arrow',
+    }[ending] ?? ending;
   return INPUT_FORMATS.find((format) => format === usual);
 }
 

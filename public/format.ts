@@ -8,6 +8,7 @@ export const FORMAT_NAMES: Record<InputFormat | OutputFormat, string> = {
   ndjson: 'NDJSON',
   json: 'JSON',
   avro: 'Avro',
+  arrow: 'Arrow',
   xlsx: 'Excel',
   orc: 'ORC',
 };

@@ -1,5 +1,5 @@
 import React, { useMemo } from 'react';
-import { formatByName } from '../../../common/formats';
+import { formatByName, isTypedFormat } from '../../../common/formats';
 import type { Plan, PlanPreview } from '../../../common/plan';
 import { Disclosure } from '../../components/disclosure';
 import { asChoices, ChoiceField, Field, Grid, membersOf, TextField } from '../../components/form/fields';
@@ -22,7 +22,7 @@ interface AdvancedProps {
 
 export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedProps) {
   const ofRun = membersOf(run);
-  const hasText = files.some(({ path }) => !['parquet', 'avro', undefined].includes(formatByName(path)));
+  const hasText = files.some(({ path }) => !isTypedFormat(formatByName(path) ?? 'parquet'));
   const { options, set } = overrides;
   const idKeys = useMemo(() => possibleIds(plan?.fields ?? []), [plan]);
   return (

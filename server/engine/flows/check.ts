@@ -1,4 +1,5 @@
 /** The check before a start. It writes nothing. */
+import { isTypedFormat } from '../../../common/formats';
 import type { Flow, FlowCheck } from '../../../common/flows';
 import { Problem } from '../../../common/problem';
 import { compile } from '../transforms/expressions';
@@ -34,7 +35,7 @@ async function problemsOf(checks: Check[]): Promise<string[]> {
 function mergeProblems({ destinations, read, source, processors }: Flow): string[] {
   const format = read?.format ?? (source.type === 'folder' && !source.fileFilter ? 'parquet' : undefined);
   // A processor may turn any file into lines.
-  if (processors.length > 0 || (format !== 'parquet' && format !== 'avro')) return [];
+  if (processors.length > 0 || !isTypedFormat(format)) return [];
   return destinations
     .filter((each) => each.type === 'folder' && each.merge && each.format === 'original' && !each.merge.as)
     .map(

@@ -13,6 +13,9 @@ const SIGNED: Array<[magic: string, format: InputFormat, name: string]> = [
   ['PAR1', 'parquet', 'Parquet'],
   ['PARE', 'parquet', 'Parquet'],
   ['Obj\x01', 'avro', 'Avro'],
+  ['ARROW1', 'arrow', 'Arrow'],
+  ['\xff\xff\xff\xff', 'arrow', 'Arrow'],
+  ['FEA1', 'arrow', 'Feather'],
   ['PK\x03\x04', 'xlsx', 'a zip file'],
 ];
 

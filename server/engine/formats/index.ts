@@ -5,6 +5,7 @@ import type { Format, Opening, Table } from './format';
 
 /** Each is loaded when its first file comes, so that a thread starts no slower for the others. */
 const FORMATS: Record<InputFormat, () => Promise<Format>> = {
+  arrow: async () => (await import('./arrow/table')).arrowIpc,
   avro: async () => (await import('./avro/table')).avro,
   ndjson: async () => (await import('./json/table')).json,
   json: async () => (await import('./json/table')).json,

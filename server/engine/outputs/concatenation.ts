@@ -1,6 +1,6 @@
 /** Joins text files line by line, where that gives a file of the same kind. */
 import { createHash } from 'crypto';
-import { formatByName, statedFormat } from '../../../common/formats';
+import { formatByName, isTypedFormat, statedFormat } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import { detectFormat } from '../formats/detect';
@@ -41,7 +41,7 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
       ? unmergeable('not lines of text', 'Set merge.as to bytes or zip.')
       : error;
   });
-  if (format === 'parquet' || format === 'avro') throw unmergeable(format === 'avro' ? 'Avro' : 'Parquet');
+  if (isTypedFormat(format)) throw unmergeable(format[0].toUpperCase() + format.slice(1));
   if (format === 'xlsx') throw unmergeable('a workbook or a zip archive');
   if (format === 'json' || format === 'ndjson') {
     if (/^\s*\[/.test(start)) throw unmergeable('a JSON array');
