@@ -15,7 +15,7 @@ describe.each(hosts)('editing flows in $name', (host) => {
   }
 
   test('a flow made in the form survives a reload, and does what the form said', async () => {
-    panel.write('formed/north.parquet', parquet({ word: ['cold'], secret: ['x'] }));
+    panel.write('formed/north.parquet', parquet({ word: ['cold'], secret: ['x'], card: ['123456'] }));
     await panel.open('#/flows');
     await panel.link('New flow').click();
     await panel.field('Name').fill('formed');
@@ -33,6 +33,10 @@ describe.each(hosts)('editing flows in $name', (host) => {
     await panel.button('Add entry').click();
     await panel.field('entry 1').fill('secret');
     await panel.button('Move Step 2: drop_columns up').press('Enter');
+    await addProcessor('mask');
+    await panel.group('Step 3: mask').getByRole('button', { name: 'Add entry' }).click();
+    await inside('Step 3: mask', 'entry 1').fill('card');
+    await inside('Step 3: mask', 'Method').selectOption('last');
     await panel.field('Index name').fill(panel.index('${site}'));
     await panel.field('Condition').fill('${site:isEmpty():not()}');
 
@@ -43,7 +47,7 @@ describe.each(hosts)('editing flows in $name', (host) => {
     await panel.stageShows('Move', '1 file');
     await panel.stageShows('Rules', '1 file');
     await panel.stageShows('Processors', '1 file');
-    expect(await sourcesIn(panel.index('oslo'))).toEqual([{ word: 'cold', city: 'OSLO' }]);
+    expect(await sourcesIn(panel.index('oslo'))).toEqual([{ word: 'cold', card: '**3456', city: 'OSLO' }]);
   });
 
   test('every setting passes through the form and the YAML unchanged', async () => {

@@ -1,9 +1,10 @@
 import { createHmac } from 'crypto';
 import { join } from 'path';
 import { inProject } from '../../../scripts/lib/project';
+import { planEntries } from '../../../server/engine/planner/planner';
 import { Thread } from '../../../server/engine/worker/pool';
 import { container, encoded, record } from '../../support/avro';
-import { limits, planOne } from '../../support/planning';
+import { limits, planOne, thread } from '../../support/planning';
 import { folderWith } from '../stores/folders';
 import { documentsOf, entryOf, processorsWith, scope, step, through } from './support';
 
@@ -142,4 +143,23 @@ test("an excluded object's keys are in no plan and no notice", async () => {
   const { plan, entries, fileProblems } = await planOne([file], { fields: { kin: { include: false } } });
   expect(fileProblems).toEqual([undefined]);
   expect(JSON.stringify([plan, entries])).not.toContain('Ann');
+});
+
+test("a filtered row's values are not sampled, at any depth", async () => {
+  const row = (n, ip) => ({ n, ip, host: { ip }, seen: [{ ip }] });
+  const file = json(row(1, '10.0.0.1'), row(2, 'SECRET'));
+  const { entry } = await processors.apply(
+    [step('filter_rows', { column: 'n', value: '1' })],
+    await entryOf(file),
+    scope(),
+  );
+  const fields = { ip: { type: 'ip' }, 'host.ip': { type: 'ip' }, 'seen.ip': { type: 'ip' } };
+  const groups = await planEntries({
+    entries: [entry],
+    request: { sources: [], options: { fields } },
+    thread,
+    limits,
+  });
+  expect(groups[0].entries[0].problem).toBeUndefined();
+  expect(JSON.stringify(groups)).not.toContain('SECRET');
 });

@@ -46,6 +46,22 @@ export function withNulls(data: Data, isNull: (index: number) => boolean): Data 
   return new Data(type, offset, length, nulls, [valueOffsets, values, bitmap], children, dictionary);
 }
 
+/** As `withNulls`, and for the members and items inside those values too, which a profile reads by themselves. */
+export function withDeepNulls(type: ValueType, data: Data, isNull: (index: number) => boolean): Data {
+  if (data.typeId === ArrowType.Null) return data;
+  let { children } = data;
+  if (type.kind === 'struct')
+    children = children.map((child, at) => withDeepNulls(type.fields[at].type, child, isNull));
+  if (type.kind === 'list') {
+    const offsets: Int32Array = data.valueOffsets;
+    const items = new Uint8Array(children[0].length);
+    for (let index = 0; index < data.length; index++)
+      if (isNull(index)) items.fill(1, offsets[index], offsets[index + 1]);
+    children = [withDeepNulls(type.element, children[0], (item) => items[item] === 1)];
+  }
+  return withNulls(children === data.children ? data : withChildren(data.type, data, children), isNull);
+}
+
 /** Unset for a column that cannot hold an empty value. */
 function emptiness({ kind }: ValueType, data: Data): ((index: number) => boolean) | undefined {
   if (kind === 'struct') {

@@ -3,7 +3,7 @@ import type { Limits } from '../../../../common/limits';
 import { batchOf, type Batch } from '../../columns/batch';
 import type { Table } from '../../formats/format';
 import { rowFilterOf } from './row_filter';
-import { project, withNulls } from './project';
+import { project, withDeepNulls } from './project';
 import { columnOf, type Edited } from './views';
 
 export function editedTable(table: Table, { views: all, filters }: Edited, limits: Limits): Table {
@@ -14,7 +14,6 @@ export function editedTable(table: Table, { views: all, filters }: Edited, limit
   async function* read(
     wanted: number[] | undefined,
     batches: (columns: number[]) => AsyncIterable<Batch>,
-    hidesFiltered: boolean,
   ): AsyncIterable<Batch> {
     const chosen = wanted?.map((at) => views[at]) ?? views;
     const needed = [...chosen, ...filters.flatMap(({ lineage }) => lineage[0] ?? [])];
@@ -34,8 +33,11 @@ export function editedTable(table: Table, { views: all, filters }: Edited, limit
       if (filtered) for (const rowFilter of rowFilters) rowFilter(filtered, columnAt);
       // A rejected row holds only nulls, so a filter cannot judge it.
       if (filtered) for (const { offset } of batch.refused ?? []) filtered[offset] = 0;
-      if (hidesFiltered && filtered?.includes(1)) {
-        columns = columns.map((data) => withNulls(data, (index) => filtered[index] === 1));
+      // A value that is filtered out must neither stop the file nor be quoted from a sample.
+      if (filtered?.includes(1)) {
+        columns = columns.map((data, at) =>
+          withDeepNulls(columnOf(chosen[at]).type, data, (index) => filtered[index] === 1),
+        );
       }
       yield Object.assign(batchOf(columns, batch.numRows), { filtered, refused });
     }
@@ -47,8 +49,7 @@ export function editedTable(table: Table, { views: all, filters }: Edited, limit
     partial: table.partial,
     notices: table.notices,
     head: table.head,
-    // A value that is filtered out must not stop the file, but a sample says more with all its rows.
-    batches: (options) => read(options?.columns, (columns) => table.batches({ ...options, columns }), true),
-    sample: (rows, wanted) => read(wanted, (columns) => table.sample(rows, columns), false),
+    batches: (options) => read(options?.columns, (columns) => table.batches({ ...options, columns })),
+    sample: (rows, wanted) => read(wanted, (columns) => table.sample(rows, columns)),
   };
 }
