@@ -68,12 +68,12 @@ const dataSet = async (shape, scale, format) =>
     : generated(shape, ROWS[shape] * scale, { format });
 
 /**
- * CSV has no nesting, and the whole of flights comes only as Parquet.
+ * CSV and Excel have no nesting, and the whole of flights comes only as Parquet.
  * @param {string} shape
  * @param {string} format
  */
 const comesAs = (shape, format) =>
-  shape === WHOLE_FLIGHTS ? format === 'parquet' : !(shape === 'nested' && format.startsWith('csv'));
+  shape === WHOLE_FLIGHTS ? format === 'parquet' : !(shape === 'nested' && /^(csv|xlsx)/.test(format));
 
 /** @param {number} count */
 const emptyFiles = (count) =>

@@ -8,7 +8,7 @@ const { timed } = require('./measure');
 
 /** @typedef {{ seconds: number, cpu: number }} Usage */
 
-const PEERS = ['python=3.12', 'numpy', 'pyarrow', 'opensearch-py', 'python-duckdb', 'fastavro'];
+const PEERS = ['python=3.12', 'numpy', 'pyarrow', 'opensearch-py', 'python-duckdb', 'fastavro', 'openpyxl'];
 
 /**
  * @param {string} program

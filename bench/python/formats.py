@@ -1,7 +1,9 @@
 """Each format's usual reader and writer in Python, by the file's ending. They hold the whole table in memory."""
 import json
+import zipfile
 
 import fastavro
+import openpyxl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.json
@@ -46,9 +48,36 @@ def read_avro(file):
         return pa.Table.from_pylist(list(fastavro.reader(blocks)))
 
 
-def write_gzip_csv(table, out):
-    with pa.CompressedOutputStream(out, "gzip") as stream:
+def read_zip(file):
+    with zipfile.ZipFile(file) as archive, archive.open("rows.csv") as member:
+        return read_csv(member)
+
+
+def read_xlsx(file):
+    names, *rows = openpyxl.load_workbook(file, read_only=True, data_only=True).active.values
+    return pa.Table.from_pylist([dict(zip(names, row)) for row in rows])
+
+
+def write_compressed_csv(table, out, codec):
+    with pa.CompressedOutputStream(out, codec) as stream:
         pyarrow.csv.write_csv(table, stream)
+
+
+def write_zip(table, out):
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        with archive.open("rows.csv", "w", force_zip64=True) as member:
+            pyarrow.csv.write_csv(table, member)
+
+
+def write_xlsx(table, out):
+    """Excel's times have no zone."""
+    local = [field.with_type(pa.timestamp("us")) if pa.types.is_timestamp(field.type) else field for field in table.schema]
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    sheet.append(table.column_names)
+    for row in rows_of(table.cast(pa.schema(local))):
+        sheet.append(list(row.values()))
+    book.save(out)
 
 
 def write_ndjson(table, out):
@@ -80,6 +109,9 @@ READERS = {
     "parquet": pq.read_table,
     "csv": read_csv,
     "csv.gz": read_csv,
+    "csv.zst": read_csv,
+    "csv.zip": read_zip,
+    "xlsx": read_xlsx,
     "ndjson": pyarrow.json.read_json,
     "json": read_json,
     "avro": read_avro,
@@ -88,7 +120,10 @@ WRITERS = {
     "parquet": pq.write_table,
     "orc": lambda table, out: pyarrow.orc.write_table(table, out, compression="zlib"),
     "csv": pyarrow.csv.write_csv,
-    "csv.gz": write_gzip_csv,
+    "csv.gz": lambda table, out: write_compressed_csv(table, out, "gzip"),
+    "csv.zst": lambda table, out: write_compressed_csv(table, out, "zstd"),
+    "csv.zip": write_zip,
+    "xlsx": write_xlsx,
     "ndjson": write_ndjson,
     "json": write_json,
     "avro": write_avro,

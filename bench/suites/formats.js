@@ -11,6 +11,9 @@ const { checked, convertOurs, MORE_ROWS } = require('./convert');
 const JOBS = [
   ['csv', 'parquet', 'pyarrow'],
   ['csv.gz', 'parquet', 'pyarrow'],
+  ['csv.zst', 'parquet', 'pyarrow'],
+  ['csv.zip', 'parquet', '`zipfile`, pyarrow'],
+  ['xlsx', 'parquet', 'openpyxl'],
   ['ndjson', 'parquet', 'pyarrow'],
   ['json', 'parquet', '`json.load`'],
   ['avro', 'parquet', 'fastavro'],
@@ -19,6 +22,9 @@ const JOBS = [
   ['parquet', 'avro', 'fastavro'],
   ['parquet', 'ndjson', '`json.dumps`'],
 ];
+
+/** A sheet holds only a million rows, and is far slower to read. */
+const SHEET_SHARE = 0.1;
 
 const HEAD = [
   'Job',
@@ -38,15 +44,15 @@ async function formats({ shapes, scale, rounds }) {
     const rows = [];
     let count = 0;
     for (const [from, to, who] of JOBS.filter(([format]) => comesAs(shape, format))) {
-      const data = await dataSet(shape, scale * MORE_ROWS, from);
-      count = data.rows;
+      const data = await dataSet(shape, scale * MORE_ROWS * (from === 'xlsx' ? SHEET_SHARE : 1), from);
+      count = Math.max(count, data.rows);
       const tasks = {
         theirs: () => checked(data, (out) => peer('convert', data.file, from, out, to), to),
         ours: () => convertOurs(data, to),
       };
       const { theirs, ours } = await interleaved(`${shape}, ${from} to ${to}`, tasks, rounds);
       rows.push([
-        `${from} to ${to}`,
+        `${from} to ${to}${data.rows < count ? `, ${whole(data.rows)} rows` : ''}`,
         who,
         ...[theirs, ours].map(({ seconds }) => whole(data.rows / seconds)),
         times(theirs.seconds / ours.seconds),
