@@ -12,11 +12,8 @@ import type { ChangeDraft } from '../../draft';
 import { firstAndMore, formatDuration, formatTime } from '../../format';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
-<<<<<<< Updated upstream
 import { Message } from '../../components/message';
-=======
 import { withRemedy } from '../../remedies';
->>>>>>> Stashed changes
 import { KeepWatching } from '../flows/keep_watching';
 import { Counts } from './counts';
 import { FilesSection } from './files_section';
@@ -57,8 +54,11 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
             ) : (
               // A short resume or undo can end between two polls, and the index must be read again.
               <Stack key={`${report.status}/${report.endedAt}`}>
-<<<<<<< Updated upstream
-                <Outcome report={report} commands={commands} onPreview={() => previewAgain(report)} />
+                <Outcome
+                  report={report}
+                  commands={commands}
+                  onPreview={(remedy) => previewAgain(report, remedy)}
+                />
                 {report.passedOver && (
                   <Message
                     tone="primary"
@@ -66,13 +66,6 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
                     actions={[{ label: 'Back to the preview', onClick: () => previewAgain(report) }]}
                   />
                 )}
-=======
-                <Outcome
-                  report={report}
-                  commands={commands}
-                  onPreview={(remedy) => previewAgain(report, remedy)}
-                />
->>>>>>> Stashed changes
                 <Result report={report} commands={commands} files={files} />
               </Stack>
             )}
