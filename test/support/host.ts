@@ -11,6 +11,8 @@ interface HostOptions {
   secured?: SecuredNode;
   /** What goes under `parquet_ingest`, nested. */
   settings?: { ledgerIndex?: string; uploads?: object; flows?: object; [name: string]: unknown };
+  /** Only for `serve`: another command line. */
+  program?: string[];
   /** Only for Dashboards: its own settings, and what its keystore holds. */
   hostSettings?: object;
   secrets?: Record<string, string>;

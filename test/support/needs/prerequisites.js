@@ -9,6 +9,7 @@ const { inProject } = require('../../../scripts/lib/project');
 const { installOpenSearch } = require('../../../scripts/servers/opensearch_install');
 const { installOpenSsh } = require('../../../scripts/servers/openssh');
 const { installSeaweedFs } = require('../../../scripts/servers/seaweedfs');
+const { buildRelease } = require('../release');
 
 const SHARED = '../shared/parquet-testing';
 const PYTHON_PACKAGES = ['python=3.12', 'pyarrow', 'fastavro', 'cramjam', 'zstandard', 'tzdata'];
@@ -30,6 +31,8 @@ const prerequisites = {
   browser: () => process.env.CHROMIUM_PATH ?? requireProgram('chromium', 'chromium-browser', 'google-chrome'),
   dashboards: () => insist(process.env.OSD_HOME, 'OSD_HOME does not name an unpacked Dashboards.'),
   shared: () => insist(fs.existsSync(inProject(SHARED)), `There is no folder ${SHARED}.`),
+  /** It needs git, and the history up to the released commit. */
+  release: buildRelease,
   linux: () => insist(process.platform === 'linux', 'This machine does not run Linux.'),
   curl: () => requireProgram('curl'),
   openssl: () => requireProgram('openssl'),

@@ -1,10 +1,16 @@
 /** Turns the records of format 1 into those of format 2. */
-import type { LoadRequest } from '../../../../common/options';
 import type { Json } from '../../../../common/plan';
 import { addToGroup } from '../../basics/collections';
 import { placeOf, uploadLocation } from '../file_records';
-import type { LoadedFile } from '../flow_records';
-import { recordId, type LoadRecord, type LoadSource, type Version } from '../records';
+import { flowRecordId, type LoadedFile } from '../flow_records';
+import {
+  recordId,
+  type LoadRecord,
+  type LoadSource,
+  type RequestRecord,
+  type RunRecord,
+  type Version,
+} from '../records';
 import type { SealedLedger } from './sealed';
 
 /** What one path, or one whole data set, had given to one index. */
@@ -70,8 +76,7 @@ export class Converter {
       record.answered = (record.reasons as string[]).flatMap((reason, at) =>
         ANSWERED.test(reason) ? at : [],
       );
-    if (record.kind === 'files')
-      for (const { rejects } of listAt(record.files)) listAt(rejects).forEach(renamePart);
+    if (record.kind === 'files') await this.convertFiles(record);
     if (record.kind === 'flow') rename(record, { recipe: 'definition', tray: 'inboxFolder' });
     if (record.kind === 'flow_activity')
       for (const instance of Object.values(record.instances as Json))
@@ -117,10 +122,26 @@ export class Converter {
       rows,
       runs,
     }));
-    const { request } = (await this.old.read<{ request: LoadRequest }>(recordId.request(runs[0]))) ?? {};
+    const { request } = (await this.old.read<RequestRecord>(recordId.request(runs[0]))) ?? {};
     const fields = { ...request?.options?.fields, ...request?.plans?.[load.index]?.fields };
     const excluded = Object.keys(fields).filter((key) => fields[key].include === false);
     Object.assign(load, { sources, excluded, finished: idField === undefined ? {} : load.finished });
+  }
+
+  /** Notices could quote the values of columns that were left out, so those of such a run are dropped. */
+  private async convertFiles({ run, files }: Json): Promise<void> {
+    const [asked, summary] = await Promise.all([
+      this.old.read<RequestRecord>(recordId.request(run as string)),
+      this.old.read<RunRecord>(recordId.run(run as string)),
+    ]);
+    const flow = summary?.flow && (await this.old.read<Json>(flowRecordId.flow(summary.flow)));
+    const options = JSON.stringify([asked?.request, flow]);
+    const leftOut =
+      /"include":false|"processors":\[\{/.test(options) || (summary?.flow !== undefined && !flow);
+    for (const { rejects, report } of listAt(files)) {
+      listAt(rejects).forEach(renamePart);
+      if (leftOut) delete (report as Json).notices;
+    }
   }
 
   private async convertFlowFile(record: Json): Promise<void> {
