@@ -42,10 +42,10 @@ test('a pipeline drops and fails rows, and those that failed are listed and retr
 });
 
 test('rows that a mapping refuses share a reason, and show no content once the file has changed', async () => {
-  const [index, path] = [newName(), parquet({ address: ['10.0.0.1', 'here', 'there'] })];
+  const [index, path] = [newName(), parquet({ address: ['10.0.0.1', 'here', 'there', '::1'] })];
   const { run, file } = await load(index, path, '--type', 'address=ip');
   expect(file).toMatchObject({
-    created: 1,
+    created: 2,
     reasons: [{ reason: expect.stringMatching(/address/), count: 2 }],
   });
   parquet({ address: ['a', 'b', 'c'] }, path);
