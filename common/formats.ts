@@ -1,15 +1,9 @@
 /** How files are read and written. The panel imports this, so the schemas, which need zod, stand elsewhere. */
 import type { z } from 'zod';
 import type { readOptions } from './options';
+import { INPUT_FORMATS } from './input_formats';
 
-export const INPUT_FORMATS = ['parquet', 'avro', 'arrow', 'csv', 'tsv', 'ndjson', 'json', 'xlsx'] as const;
-
-/** Their files state their columns' types, so they take no read options, and their bytes cannot be joined. */
-export const isTypedFormat = (format?: string) =>
-  format === 'parquet' || format === 'avro' || format === 'arrow';
-
-/** `all` takes every format from folders, and reads each file as what it is. */
-export const FORMAT_CHOICES = [...INPUT_FORMATS, 'all'] as const;
+export { FORMAT_CHOICES, INPUT_FORMATS } from './input_formats';
 
 export const statedFormat = ({ format }: ReadOptions = {}) => (format === 'all' ? undefined : format);
 
