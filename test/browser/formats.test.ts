@@ -1,5 +1,6 @@
 import { gzipSync } from 'zlib';
 import { hosts } from '../support/hosts';
+import { workbook, zipOf } from '../support/xlsx';
 import { FlowsPanel } from './support/flows';
 import { documentsIn, parquet } from './support/panel';
 
@@ -93,6 +94,32 @@ describe.each(hosts)('other formats in $name', (host) => {
     await panel.page.getByRole('switch', { name: 'Include subfolders' }).click();
     await panel.button('Preview this folder').click();
     expect(await panel.start()).toMatchObject({ Created: 2 });
+  });
+
+  test('the preview names what a folder does not give, and takes it at a click', async () => {
+    panel.add('mixed', parquet({ n: [1] }));
+    panel.write('mixed/more.zip', zipOf({ [`${panel.index('member')}.csv`]: 'n\n2\n3\n' }));
+    await panel.open('#/pick?path=mixed');
+    await panel.button('Preview this folder').click();
+    await panel.sees(/1 file was passed over: .*more\.zip/);
+    await panel.button('Look for all formats').click();
+    await panel.button('Load 3 rows').waitFor();
+
+    await panel.open('#/pick?path=mixed');
+    await panel.link('(look inside)').click();
+    await panel.sees(`${panel.index('member')}.csv`);
+  });
+
+  test('the sheet of an uploaded workbook is chosen inside the error', async () => {
+    const index = panel.index('book');
+    const buffer = workbook({ Jan: [['n'], [1]], Feb: [['n'], [2]] });
+    await panel.open();
+    await panel
+      .field('Files to upload')
+      .setInputFiles({ name: `${index}.xlsx`, mimeType: 'application/octet-stream', buffer });
+    await panel.alert('will not load').getByRole('button', { name: 'Read "Feb"' }).click();
+    expect(await panel.start()).toMatchObject({ Created: 1 });
+    expect(await sourcesIn(index)).toEqual([{ n: 2 }]);
   });
 
   test('a folder destination converts, partitions and merges, and shows the sizes', async () => {

@@ -93,6 +93,18 @@ describe('a flow that deletes', () => {
     expect(await valuesOf(index, 'n')).toEqual([1, 2, 3]);
   });
 
+  test.each([
+    [undefined, ['a.xlsx']],
+    ['Data', []],
+  ])('a workbook with a hidden sheet, when the sheet is %s', async (sheet, left) => {
+    const { directory, at, once } = folderFlow({
+      source: { after: 'delete' },
+      read: { format: 'xlsx', sheet },
+    });
+    put(at('a.xlsx'), workbook({ Data: [['n'], [1]], Old: [['n'], [2]] }, { hidden: ['Old'] }));
+    expect([(await once()).code, readdirSync(directory)]).toEqual([0, left]);
+  });
+
   test('gives folders the members in a format, and the archive as it is', async () => {
     const [rows, merged, originals] = [newFolder(), newFolder(), newFolder()];
     const destinations = [

@@ -224,12 +224,15 @@ describe('sheets', () => {
     );
     const table = await open(workbook(sheets), 'a.xlsx', { options: { sheet: 'feb' } });
     expect([await documents(table), table.readWith]).toEqual([[{ n: 2 }], { sheet: 'Feb' }]);
-    expect(table.notices).toEqual(['The sheet "Feb" is read, and not "Jan".']);
+    expect(table.notices).toMatchObject([{ message: 'The sheet "Feb" is read, and not "Jan".' }]);
   });
 
   test('that are hidden are named too, and naming the only other one changes no id', async () => {
     const table = await open(workbook(sheets, { hidden: ['Jan'] }), 'a.xlsx', { options: { sheet: 'Feb' } });
-    expect([table.readWith, table.notices]).toEqual([{}, [expect.stringContaining('"Jan" (hidden)')]]);
+    expect([table.readWith, table.notices]).toEqual([
+      {},
+      [expect.objectContaining({ message: expect.stringContaining('"Jan" (hidden)') })],
+    ]);
   });
 });
 

@@ -58,6 +58,11 @@ export function FolderListing({ root, path, search, draft, changeDraft }: Folder
         <EuiIcon type={ICONS[entry.kind]} color="subdued" style={{ marginRight: 8 }} />
         <EuiLink {...target}>{entry.name}</EuiLink>{' '}
         {entry.kind === 'data_set' && <EuiBadge color="hollow">data set</EuiBadge>}
+        {entry.kind === 'file' && /\.zip$/i.test(entry.name) && (
+          <EuiLink color="subdued" href={hrefOf('pick', { root, path: entry.path })}>
+            (look inside)
+          </EuiLink>
+        )}
       </span>
     );
   }

@@ -76,4 +76,6 @@ export interface Entry {
   problem?: string;
   /** What the scan has to say of it. */
   notices?: string[];
+  /** Set by a flow that would delete it: what it holds that nobody chose to leave out. */
+  leftOver?: string;
 }

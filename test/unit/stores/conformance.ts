@@ -12,6 +12,7 @@ import { addressOf, locationOf } from '../../../server/engine/stores/address';
 import { changedWhileRead } from '../../../server/engine/stores/problems';
 import { deleteFile, deliverFile, moveFile, writeProblem } from '../../../server/engine/stores/transfers';
 import { filesUnder, type TestRoot } from '../../support/stores';
+import { zipOf } from '../../support/xlsx';
 import { FIXTURES, folderWith, problem, scanned } from './folders';
 
 const scan = async (options) => (await scanJob(options)).entries;
@@ -268,6 +269,14 @@ export function conformsToStore(name: string, newRoot: () => Promise<TestRoot>, 
         { name: 'sales', kind: 'data_set' },
         { name: 'sub', kind: 'folder' },
       ]);
+    });
+
+    test('reads the members of an archive', async () => {
+      await put('x.zip', zipOf({ 'in/a.csv': 'n\n1\n' }));
+      const [{ parts }] = await scan({ ...at('x.zip'), ...options });
+      const file = await openStore(address).open(parts[0].path);
+      const content = await text(file, 2, 2).finally(() => file.close());
+      expect([file.stamp, content]).toEqual([parts[0].stamp, '1\n']);
     });
 
     test("knows a Delta table's files by the absolute paths of its writer", async () => {

@@ -10,8 +10,11 @@ import type { FlowDraft } from './draft';
 
 export type ServerSource = Extract<Source, { root: string }>;
 
+/** A flow takes an archive whole, so a member stands for its archive. */
 export const serverSources = ({ request }: Pick<RunReport, 'request'>) =>
-  request.sources.filter((source): source is ServerSource => 'root' in source);
+  request.sources
+    .filter((source): source is ServerSource => 'root' in source)
+    .map(({ root, path }) => ({ root, path: path.replace(/(\.zip)\/.*/is, '$1') }));
 
 export const namesOf = (path: string) => path.split('/').filter((name) => name && name !== '.');
 
@@ -61,9 +64,13 @@ export function draftOfRun(report: RunReport, isFolder: boolean): FlowDraft {
   };
 }
 
-/** Names that end like those that were picked. A folder gave its Parquet files, however they were read. */
+/** Names that end like those that were picked. A folder gave the files of its format. */
 function filterOf(report: RunReport): string | undefined {
-  const endings = serverSources(report).map(({ path }) => TABLE_ENDING.exec(path)?.[0] ?? '.parquet');
+  const found = serverSources(report).map(
+    ({ path }) => (TABLE_ENDING.exec(path) ?? /\.zip$/i.exec(path))?.[0],
+  );
+  if (report.request.read?.format && found.includes(undefined)) return undefined;
+  const endings = found.map((ending) => ending ?? '.parquet');
   const patterns = [...new Set(endings.map((ending) => ending.toLowerCase().replaceAll('.', '\\.')))];
   const filter = `(?i).*${patterns.length > 1 ? `(${patterns.join('|')})` : patterns[0]}`;
   return filter === defaultFileFilter(report.request.read) ? undefined : filter;

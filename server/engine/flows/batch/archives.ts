@@ -71,6 +71,7 @@ export async function routeArchive(
     const inner = entry.path.slice(archive.path.length + 1);
     all.push(one);
     routed.made += one.made;
+    routed.leftOver ??= one.leftOver && `${inner}: ${one.leftOver}`;
     routed.failure ??= one.failure && {
       ...one.failure,
       reason: [inner, one.failure.reason].filter(Boolean).join(': '),
@@ -110,6 +111,5 @@ export async function routeArchive(
 /** A finished post is deleted, so one with members left over waits for an operator instead. */
 export function keepIfLeftOver(task: Task): void {
   const { leftOver, posted } = task.file.record;
-  if (leftOver)
-    task.outcome = { state: posted ? 'unmatched' : 'done', reason: `${leftOver} The archive is kept.` };
+  if (leftOver) task.outcome = { state: posted ? 'unmatched' : 'done', reason: `${leftOver} It is kept.` };
 }

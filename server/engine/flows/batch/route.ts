@@ -28,7 +28,7 @@ export interface Routed {
   made: number;
   copies: Copy[];
   failure?: { stage: FlowStage; reason: string };
-  /** For an archive: what it holds beside the members that the flow takes. */
+  /** For an archive or a workbook: what it holds beside what the flow takes. */
   leftOver?: string;
   /** Deletes what the processors wrote. */
   release(): Promise<unknown>;
@@ -79,6 +79,11 @@ export async function rowsIn(
   entries.forEach(({ parts }, n) =>
     parts.forEach((part, at) => (part.read = planned[n].entry.parts[at].read)),
   );
+  if (flow.source.type === 'folder' && flow.source.after === 'delete' && flow.read?.sheet === undefined)
+    for (const [n, { suggestions }] of planned.entries())
+      entries[n].leftOver = [...(suggestions?.values() ?? [])].find(
+        ({ code }) => code === 'other_sheets',
+      )?.message;
   return planned.map(({ partRows, problem }) => (problem ? undefined : sum(partRows, (rows) => rows)));
 }
 
@@ -104,6 +109,7 @@ export async function routeFile(
   const routed: Routed = {
     made: 0,
     copies: [],
+    leftOver: entry.leftOver,
     release: () => Promise.all(releases.map((release) => release())),
   };
   const guard = (target: Route) =>

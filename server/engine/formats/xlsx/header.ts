@@ -78,7 +78,7 @@ export function findLayout(
   const mayJoin =
     options.header !== false &&
     top >= 0 &&
-    top + 1 < rows.length &&
+    top + 2 < rows.length &&
     head.slice(top, top + 2).every(isAllText);
   const twoRows = mayJoin && joined(rows[top], rows[top + 1], merges);
   if (twoRows) rows.splice(top, 2, twoRows);

@@ -1,5 +1,6 @@
 /** Chooses the sheet to read. Every other one that holds a value is named. */
 import type { ReadOptions } from '../../../../common/formats';
+import type { Notice } from '../../../../common/problem';
 import type { ByteSource } from '../../stores/store';
 import { chunksOf } from '../../stores/zip/member';
 import { AmbiguousInput } from '../ambiguous_input';
@@ -31,7 +32,7 @@ export async function chooseSheet(
   zip: ByteSource,
   all: Sheet[],
   wanted?: string,
-): Promise<{ sheet: Sheet; notices: string[]; readWith: ReadOptions }> {
+): Promise<{ sheet: Sheet; notices: Notice[]; readWith: ReadOptions }> {
   const filled: Sheet[] = [];
   for (const sheet of all) if (await holdsValues(zip, sheet)) filled.push(sheet);
   if (filled.length === 0) throw refusal('The workbook is empty.');
@@ -51,9 +52,14 @@ export async function chooseSheet(
     );
   }
   const others = filled.filter((other) => other !== sheet);
+  const notice: Notice = {
+    code: 'other_sheets',
+    message: `The sheet "${sheet.name}" is read, and not ${namesOf(others)}.`,
+    remedies: [{ label: 'Read another', option: 'sheet' }],
+  };
   return {
     sheet,
-    notices: others.length > 0 ? [`The sheet "${sheet.name}" is read, and not ${namesOf(others)}.`] : [],
+    notices: others.length > 0 ? [notice] : [],
     readWith: sheet === usual ? {} : { sheet: sheet.name },
   };
 }
