@@ -1,6 +1,7 @@
 /** What every command starts with: settings, an engine, and the user's own connection. */
 import { userInfo } from 'os';
 import { join } from 'path';
+import { setFlagsFromString } from 'v8';
 import type { z } from 'zod';
 import { config as configSchema, type Config } from '../../common/config';
 import { parse } from '../../common/parse';
@@ -16,6 +17,10 @@ export interface CommonOptions extends ConnectionOptions {
   ledger?: string;
   json?: boolean;
 }
+
+// A worker's heap is small, so V8 would collect all of it for every 25 MB or so of buffers. This reaches only the
+// threads that start later. It is a setting of the whole process, so the plugin leaves it alone.
+setFlagsFromString('--initial-old-space-size=128');
 
 export const WORKER_FILE = join(__dirname, 'worker.js');
 

@@ -2,6 +2,7 @@
 import { appendFile, mkdir, stat } from 'fs/promises';
 import { join, posix } from 'path';
 import { Problem } from '../../../common/problem';
+import { release } from '../basics/release';
 import { causeOf } from '../basics/system_errors';
 import { factsOf } from '../stores/local/facts';
 import type { KnownFile } from '../stores/store';
@@ -23,6 +24,7 @@ export class Drafts {
     private readonly name: string,
   ) {}
 
+  /** Frees the chunk's bytes. */
   readonly write = async ({ folder, bytes }: OutputChunk): Promise<void> => {
     const isNew = !this.folders.has(folder);
     this.folders.add(folder);
@@ -31,6 +33,7 @@ export class Drafts {
       if (isNew) await mkdir(join(this.directory, folder), { recursive: true });
       // Where a disk ignores letter case, two partitions must not run into one file.
       await appendFile(join(this.directory, folder, this.name), bytes, { flag: isNew ? 'ax' : 'a' });
+      release(bytes);
     } catch (error) {
       const file = posix.join(folder, this.name);
       throw new Problem('unavailable', `A draft of ${file} cannot be written: ${causeOf(error)}.`);

@@ -7,6 +7,7 @@ import type { Writable } from 'stream';
 import type { LoadRequest } from '../../../common/options';
 import type { Converted } from '../../../common/outputs';
 import { Problem } from '../../../common/problem';
+import { release } from '../../engine/basics/release';
 import { causeOf } from '../../engine/basics/system_errors';
 import { publish } from '../../engine/convert/publish';
 import { fileStampOf } from '../../engine/sources/stamps';
@@ -55,9 +56,10 @@ export async function toStream(run: Convert, stream: Writable): Promise<Result> 
   let bytesAfter = 0;
   // The callback of `write` has the error.
   stream.on('error', () => undefined);
-  const files = await run(({ bytes }) => {
+  const files = await run(async ({ bytes }) => {
     bytesAfter += bytes.length;
-    return new Promise((done, fail) => stream.write(bytes, (error) => (error ? fail(error) : done())));
+    await new Promise<void>((done, fail) => stream.write(bytes, (error) => (error ? fail(error) : done())));
+    release(bytes);
   });
   return { files, made: isWhole(files) ? { files: 1, bytesAfter } : undefined };
 }

@@ -46,6 +46,15 @@ function slotsOf(columnSlice: ColumnSlice, length: number, defined: number, with
   let slots = 0;
   let nulls = 0;
   let elements = 0;
+  if (definition && !repetition && !list && count === length) {
+    // Outside lists, each entry is a slot.
+    for (let at = 0; at < count; at++) {
+      const valid = +(definition[at] >= defined);
+      validity[at >> 3] |= valid << (at & 7);
+      nulls += 1 - valid;
+    }
+    return { validity: nulls > 0 ? validity : undefined, nulls, offsets };
+  }
   for (let at = 0; at < count; at++) {
     const repeats = repetition ? repetition[at] : 0;
     const reached = definition ? definition[at] : 0;

@@ -1,5 +1,6 @@
 /** Consecutive entries of one leaf: their levels, and the values of those that are not null. */
 import { sum } from '../../basics/collections';
+import { isOnes, ones } from './rle';
 import type { Levels } from './schema';
 import { concat, sizeOf, slice, type Values } from './values';
 
@@ -28,6 +29,7 @@ export function sliceEntries({ repetition, definition }: Entries, from: number, 
 }
 
 function occurrences(levels: Int32Array, level: number): number {
+  if (isOnes(levels)) return level === 1 ? levels.length : 0;
   let found = 0;
   for (let at = 0; at < levels.length; at++) if (levels[at] === level) found++;
   return found;
@@ -72,6 +74,7 @@ export function merge(all: ColumnSlice[]): ColumnSlice {
   if (parts.length < 2) return parts[0] ?? all[0];
   const count = sum(parts, (part) => part.count);
   const levels = (kind: keyof Levels) => {
+    if (parts.every(({ [kind]: own }) => own && isOnes(own))) return ones(count);
     const whole = parts[0][kind] && new Int32Array(count);
     parts.reduce((at, part) => (whole?.set(part[kind] ?? [], at), at + part.count), 0);
     return whole;

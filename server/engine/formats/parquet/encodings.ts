@@ -100,13 +100,19 @@ export class PlainReader implements ValueReader {
   }
 }
 
+const SHORT_VALUE_BYTES = 64;
+
 /** Removes the length prefix of each byte array, in place. */
 function withoutLengths(data: Uint8Array, count: number): Values {
   const view = viewOf(data);
   const offsets = new Int32Array(count + 1);
   for (let index = 0, from = 4; index < count; index++) {
     const length = view.getUint32(from - 4, true);
-    data.copyWithin(offsets[index], from, from + length);
+    const to = offsets[index];
+    // A call costs more than a short loop. Its last word may run into the gap that the lengths have left.
+    if (length > SHORT_VALUE_BYTES || from + length + 3 > data.length)
+      data.copyWithin(to, from, from + length);
+    else for (let at = 0; at < length; at += 4) view.setInt32(to + at, view.getInt32(from + at, true), true);
     offsets[index + 1] = offsets[index] + length;
     from += length + 4;
   }

@@ -1,4 +1,5 @@
 /** Decodes levels and dictionary keys. */
+import { viewOf } from '../../basics/bytes';
 import { Cursor } from '../cursor';
 import { check } from '../damage';
 
@@ -7,6 +8,16 @@ export interface IntegerDecoder {
   /** The next `count`, none above `max`. */
   read(page: Uint8Array, count: number, max: number): Int32Array;
 }
+
+/** Longer than a batch, and never handed out whole, so that `release` cannot free it. */
+const ONES = new Int32Array(65_537).fill(1);
+
+/** Most columns have no nulls, so their levels share one array. Nobody may change the result. */
+export function ones(count: number): Int32Array {
+  return count < ONES.length ? ONES.subarray(0, count) : new Int32Array(count).fill(1);
+}
+
+export const isOnes = (levels: Int32Array) => levels.buffer === ONES.buffer;
 
 export function bitsFor(max: number): number {
   return 32 - Math.clz32(max);
@@ -30,6 +41,9 @@ export class RleDecoder implements IntegerDecoder {
   }
 
   read(page: Uint8Array, count: number, max: number): Int32Array {
+    // The levels of a flat column with no nulls here.
+    if (count > 0 && max > 0 && this.available(page, count) === count && this.value === 1)
+      return ones(this.pass(count));
     const output = new Int32Array(count);
     let highest = 0;
     for (let done = 0; done < count;) {
@@ -84,7 +98,20 @@ export class RleDecoder implements IntegerDecoder {
     let at = Math.floor(this.bit / 8);
     let used = this.bit % 8;
     let highest = 0;
-    for (let index = from; index < from + count; index++) {
+    let index = from;
+    // One 32-bit read holds a whole value of up to 25 bits, except at the end of the page.
+    for (
+      const view = viewOf(page), last = width <= 25 ? page.length - 4 : -1;
+      index < from + count && at <= last;
+      index++
+    ) {
+      const value = (output[index] = (view.getInt32(at, true) >> used) & mask);
+      if (value > highest) highest = value;
+      used += width;
+      at += used >> 3;
+      used &= 7;
+    }
+    for (; index < from + count; index++) {
       let value = page[at] >> used;
       for (let got = 8 - used, next = at + 1; got < width; got += 8) value |= page[next++] << got;
       output[index] = value &= mask;

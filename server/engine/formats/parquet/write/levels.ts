@@ -1,6 +1,7 @@
 /** Shreds nested columns into leaves, each with its definition and repetition levels. */
 import { Problem } from '../../../../../common/problem';
 import { allNull, type DenseColumn } from '../../../columns/dense/column';
+import { ones } from '../rle';
 import type { Field } from './schema';
 
 export interface Levels {
@@ -23,7 +24,7 @@ export function* shred(field: Field, dense: DenseColumn, above?: Levels): Iterab
 }
 
 function withPresence(field: Field, { present, length }: DenseColumn, above?: Levels): Levels {
-  if (!above) return { definition: present ? new Int32Array(present) : new Int32Array(length).fill(1) };
+  if (!above) return { definition: present ? new Int32Array(present) : ones(length) };
   const definition = above.definition.slice();
   const reached = field.definition - 1;
   for (let at = 0, slot = 0; at < definition.length; at++) {

@@ -1,12 +1,15 @@
 /** A leaf's values as Parquet stores them. */
 import { typeName, type ValueType } from '../../../../../common/values';
-import { viewAs } from '../../../basics/bytes';
+import { viewAs, viewOf } from '../../../basics/bytes';
 import { JULIAN_DAY_OF_1970 } from '../../../basics/calendar';
-import { inexact, wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
+import { inexact, textBytesOf, wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
 import { countsIn, daysAndNanos } from '../../../columns/dense/times';
 import type { Bound } from '../../writing/min_max';
 import type { ByteBuffer } from '../../writing/byte_buffer';
 import { storageOf, storedUnit, type Field } from './schema';
+
+/** Up to this length, a loop copies faster than a call does. */
+const LONG_TEXT_BYTES = 128;
 
 /** The type of what `toStored` gives. */
 export function storedType(field: Field): ValueType {
@@ -58,19 +61,25 @@ export function writePlain(sink: ByteBuffer, values: DenseColumn, type: ValueTyp
   } else sink.append(words);
 }
 
-function writeTexts(
-  sink: ByteBuffer,
-  { bytes, offsets, keys, count }: DenseColumn,
-  withLengths: boolean,
-): void {
+function writeTexts(sink: ByteBuffer, values: DenseColumn, withLengths: boolean): void {
+  const { bytes, offsets, keys, count } = values;
+  const { view, bytes: target } = sink.reserve(textBytesOf(values) + 4 * count);
+  const source = viewOf(bytes);
+  let at = sink.length;
   for (let n = 0; n < count; n++) {
     const entry = keys ? keys[n] : n;
-    if (withLengths) {
-      sink.reserve(4).view.setInt32(sink.length, offsets[entry + 1] - offsets[entry], true);
-      sink.length += 4;
+    let from = offsets[entry];
+    const end = offsets[entry + 1];
+    if (withLengths) view.setInt32((at += 4) - 4, end - from, true);
+    if (end - from > LONG_TEXT_BYTES) {
+      target.set(bytes.subarray(from, end), at);
+      at += end - from;
+      continue;
     }
-    sink.copy(bytes, offsets[entry], offsets[entry + 1]);
+    for (; from + 4 <= end; from += 4, at += 4) view.setInt32(at, source.getInt32(from, true), true);
+    while (from < end) target[at++] = bytes[from++];
   }
+  sink.length = at;
 }
 
 /** The bits of a number that a float16 holds exactly. */
