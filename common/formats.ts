@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import type { readOptions } from './options';
 import { INPUT_FORMATS } from './input_formats';
 
-export { FORMAT_CHOICES, INPUT_FORMATS } from './input_formats';
+export { FORMAT_CHOICES, INPUT_FORMATS, isTypedFormat } from './input_formats';
 
 export const statedFormat = ({ format }: ReadOptions = {}) => (format === 'all' ? undefined : format);
 
