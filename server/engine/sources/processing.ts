@@ -1,4 +1,5 @@
 /** A built-in step once its expressions are evaluated. Rows' identities hash these: never change their form. */
+import type { Column } from '../../../common/values';
 import type { Constant } from '../columns/schema';
 
 export const OPERATORS = [
@@ -42,6 +43,12 @@ export type Edit =
   | Mask
   | Filter;
 
+/** `position` is the column's place in a stored record, or -1 for one that is always null. */
+export interface RecordColumn {
+  column: Column;
+  position: number;
+}
+
 /** What processors have made of a file. */
 export interface Processing {
   /** Applied while its rows are read. */
@@ -50,6 +57,8 @@ export interface Processing {
   origin?: string;
   /** The output holds records, in the form of `custom/record_file.ts`. */
   records?: boolean;
+  /** How to read those records. It is kept apart from their file, whose bytes are part of ids. */
+  layout?: RecordColumn[];
   /** A digest of the steps as written, and of their code. It is the same for every file, and no part of ids. */
   recipe?: string;
 }

@@ -43,7 +43,7 @@ async function openFile(
   part: Processed,
   opening: Opening,
 ): Promise<Omit<OpenPart, 'constants'>> {
-  if (part.processing?.records) return { table: await openRecords(file) };
+  if (part.processing?.records) return { table: await openRecords(file, part.processing.layout) };
   const delta = deltaOf(part);
   return delta ? openDeltaPart(file, delta, opening.limits) : openFormat(file, opening);
 }

@@ -1,7 +1,9 @@
 import fs from 'fs';
 import { join } from 'path';
 import { parse } from 'lossless-json';
+import { typeName } from '../../../common/values';
 import { inProject } from '../../../scripts/lib/project';
+import { digest } from '../../../server/engine/basics/digest';
 import { fileIdentity } from '../../../server/engine/documents/ids';
 import { testProcessor } from '../../../server/engine/transforms/processors/custom/test_helper';
 import { folderWith, problem } from '../stores/folders';
@@ -33,6 +35,38 @@ describe('records', () => {
     const passed = await through(processors, `${name}.parquet`, [rows('row')]);
     expect(exactly(passed.rows)).toEqual(exactly(plain.rows));
     expect(plain.mappings).toMatchObject(passed.mappings);
+  });
+
+  test.each('times int96 strings events no_rows'.split(' '))(
+    'of %s keep their columns and types',
+    async (name) => {
+      const typesOf = ({ group }) =>
+        group.plan.fields.map(({ column, type }) => `${column} ${typeName(type)}`);
+      const plain = await documentsOf(await entryOf(`${name}.parquet`));
+      expect(typesOf(await through(processors, `${name}.parquet`, [rows('row')]))).toEqual(typesOf(plain));
+    },
+  );
+
+  test('keep a column that is all null in its place, and lose one that the processor deletes', async () => {
+    const file = join(folderWith({ 'a.csv': 'a,empty,pin,z\n,,7,1\n2,,8,3\n' }), 'a.csv');
+    const { group, rows: lines } = await through(processors, file, [rows('delete row.pin, row')]);
+    expect(group.plan.fields.map(({ column }) => column)).toEqual(['a', 'empty', 'z']);
+    expect(lines).toEqual(['{"z":1}', '{"a":2,"z":3}']);
+  });
+
+  test('are stored in the bytes that their ids have always been made from', async () => {
+    const sparse = join(folderWith({ 'a.csv': 'a,empty,z\n,,1\n2,,3\n' }), 'a.csv');
+    const hashes = [];
+    for (const file of ['times.parquet', 'duckdb.parquet', sparse]) {
+      const done = await processors.apply(
+        [rows('Object.fromEntries(Object.entries(row).reverse())'), rows('row')],
+        await entryOf(file),
+        scope(),
+      );
+      hashes.push(digest(contentOf(done.entry)).slice(0, 12));
+      await done.release();
+    }
+    expect(hashes).toEqual(['i1287t8HB0lz', 'ePkCbl5j992e', 'jLWF1MOoWKBy']);
   });
 
   test('have a field of mixed types as JSON text, which stays JSON only while it is valid', async () => {

@@ -2,7 +2,7 @@
 import * as arrow from 'apache-arrow';
 import type { ValueType } from '../../../../common/values';
 import { DAY_NANOS, FRACTION_DIGITS, JULIAN_DAY_OF_1970 } from '../../basics/calendar';
-import { unscaled } from '../../basics/exact';
+import { parseClock, parseUuid, unscaled } from '../../basics/exact';
 import { parseIsoDate } from '../../basics/iso_dates';
 import { builderFor, FixedBuilder, ListBuilder, StructBuilder } from '.';
 import type { BooleanBuilder, Builder, BytesBuilder } from '.';
@@ -48,6 +48,12 @@ function fillerOf(type: ValueType): Filler {
       const perUnit = 10n ** BigInt(9 - FRACTION_DIGITS[type.unit]);
       return leaf<FixedBuilder>((into, text) => into.addBigInt(nanosOf(text) / perUnit));
     }
+    case 'time': {
+      const perUnit = 10n ** BigInt(9 - FRACTION_DIGITS[type.unit]);
+      return leaf<FixedBuilder>((into, text) => into.addBigInt((parseClock(text) as bigint) / perUnit));
+    }
+    case 'uuid':
+      return leaf<FixedBuilder>((into, text) => into.addBytes(parseUuid(text) as Buffer, 0));
     case 'decimal':
       return leaf<FixedBuilder | BytesBuilder>((into, text) => into.addBigInt(unscaled(text, type.scale)));
     case 'struct':

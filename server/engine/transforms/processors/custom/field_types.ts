@@ -7,6 +7,7 @@ import { parseIsoDate } from '../../../basics/iso_dates';
 import { isJsonLine } from '../../../basics/json';
 import type { Stored } from '../../../columns/builders/to_arrow';
 import { joinPath } from '../../../columns/schema';
+import type { RecordColumn } from '../../../sources/processing';
 import type { Row } from './api';
 import { ExactDecimal } from './decimal';
 import { NumberType } from './number_type';
@@ -38,6 +39,11 @@ function kindOf(value: unknown): Kind | undefined {
 
 function spells(text: string, type: ValueType): boolean {
   if (type.kind === 'json') return isJsonLine(text);
+  if (type.kind === 'uuid') return /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(text);
+  if (type.kind === 'time') {
+    const clock = /^(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.(\d+))?$/.exec(text);
+    return clock !== null && (clock[1] ?? '').length <= FRACTION_DIGITS[type.unit];
+  }
   const moment = parseIsoDate(text);
   if (type.kind === 'string') return moment !== undefined && /^\d{4}-\S+$/.test(text);
   if (type.kind !== 'timestamp') return moment?.hasTime === false && text.length <= '+999999-12-31'.length;
@@ -58,6 +64,7 @@ export class FieldType {
   private spelled?: ValueType;
   private resized = false;
   private inner?: FieldType;
+  private readonly alwaysNull = new Map<string, Column>();
   private readonly members = new Map<string, FieldType>();
 
   /** `before` is its type in the file, if it was there. `room` counts down the fields that may still appear. */
@@ -73,7 +80,9 @@ export class FieldType {
   }
 
   static ofRecords(fields: Column[], limits: Limits): FieldType {
-    return new FieldType({ limits, fields: limits.columns }, { kind: 'struct', fields });
+    const type = new FieldType({ limits, fields: limits.columns }, { kind: 'struct', fields });
+    for (const { name, type: own } of fields) type.alwaysNull.set(name, { name, type: own });
+    return type;
   }
 
   store(value: unknown): Stored {
@@ -83,7 +92,11 @@ export class FieldType {
     if (!kind)
       throw new Error(`"${path}" has a value that no document can hold, such as a function or a Set`);
     if (!this.kind && kind === 'text') {
-      if (before?.kind === 'string' ? before.dates : /^(date|timestamp|json)$/.test(before?.kind ?? ''))
+      if (
+        before?.kind === 'string'
+          ? before.dates
+          : /^(date|time|timestamp|uuid|json)$/.test(before?.kind ?? '')
+      )
         this.spelled = before;
       if (types.isDate(value) && !(this.spelled && spells(value.toISOString(), this.spelled))) {
         this.spelled = { kind: 'timestamp', unit: 'ms', utc: true };
@@ -122,6 +135,28 @@ export class FieldType {
         return stored;
       }
     }
+  }
+
+  /** Notes the fields that a record had before the processor saw it. */
+  given(record: Row): void {
+    for (const name of this.alwaysNull.keys()) if (Object.hasOwn(record, name)) this.alwaysNull.delete(name);
+  }
+
+  /**
+   * The record's columns, each with its position in a stored record. A processor never sees a column that is null
+   * in every row, so that one stays.
+   */
+  recordColumns(): RecordColumn[] {
+    const all = this.columns().map((column, position) => ({ column, position }));
+    const before = this.before?.kind === 'struct' ? this.before.fields : [];
+    const order = new Map(before.map(({ name }, at) => [name, at]));
+    for (const [name, column] of this.alwaysNull)
+      if (!this.members.has(name)) all.push({ column, position: -1 });
+    // A null in the first row would otherwise move its column back.
+    const isSameSet = all.every(({ column }) => order.has(column.name));
+    return isSameSet
+      ? all.sort((a, b) => Number(order.get(a.column.name)) - Number(order.get(b.column.name)))
+      : all;
   }
 
   columns(): Column[] {

@@ -3,10 +3,11 @@
  * Row n is what became of the file's row n, and null where that was filtered out. The same records give the same bytes.
  */
 import type { Limits } from '../../../../../common/limits';
-import type { Column } from '../../../../../common/values';
+import type { Column, ValueType } from '../../../../../common/values';
 import { batchOf, type Batch } from '../../../columns/batch';
 import { type Stored, toArrow } from '../../../columns/builders/to_arrow';
 import type { Table } from '../../../formats/format';
+import type { RecordColumn } from '../../../sources/processing';
 import type { ByteSource } from '../../../stores/store';
 import type { Row } from './api';
 import { FieldType } from './field_types';
@@ -27,6 +28,16 @@ interface Footer {
   pages: Page[];
 }
 
+/** Ids hash the file, so its footer must go on calling times and uuids text. */
+const inFooter = (column: Column): Column => ({ ...column, type: footerType(column.type) });
+
+function footerType(type: ValueType): ValueType {
+  if (type.kind === 'time' || type.kind === 'uuid') return { kind: 'string' };
+  if (type.kind === 'list') return { ...type, element: footerType(type.element) };
+  if (type.kind === 'map') return { ...type, value: footerType(type.value) };
+  return type.kind === 'struct' ? { ...type, fields: type.fields.map(inFooter) } : type;
+}
+
 export class RecordWriter {
   private readonly type: FieldType;
   private readonly pages: Page[] = [];
@@ -44,18 +55,24 @@ export class RecordWriter {
     this.type = FieldType.ofRecords(columns, limits);
   }
 
+  /** Call it with each record before the processor, which may change it, gets it. */
+  given(record: Row): void {
+    this.type.given(record);
+  }
+
   add(record: Row | null): void {
     const line = JSON.stringify(this.type.store(record));
     this.characters += line.length;
     if (this.lines.push(line) === PAGE.rows || this.characters >= PAGE.characters) this.endPage();
   }
 
-  end(): void {
+  end(): RecordColumn[] {
     if (this.lines.length > 0) this.endPage();
-    const footer: Footer = { columns: this.type.columns(), rows: this.rows, pages: this.pages };
+    const footer: Footer = { columns: this.type.columns().map(inFooter), rows: this.rows, pages: this.pages };
     const bytes = Buffer.from(`${JSON.stringify(footer)}\0\0\0\0`);
     bytes.writeUInt32LE(bytes.length - 4, bytes.length - 4);
     this.write(bytes);
+    return this.type.recordColumns();
   }
 
   private endPage(): void {
@@ -68,16 +85,17 @@ export class RecordWriter {
   }
 }
 
-export async function openRecords(file: ByteSource): Promise<Table> {
+export async function openRecords(file: ByteSource, layout?: RecordColumn[]): Promise<Table> {
   const json = async (offset: number, bytes: number) =>
     JSON.parse(new TextDecoder().decode(await file.read(offset, bytes)));
   const length = Buffer.from(await file.read(file.size - 4, 4)).readUInt32LE();
-  const { columns, rows, pages }: Footer = await json(file.size - 4 - length, length);
+  const { columns: stored, rows, pages }: Footer = await json(file.size - 4 - length, length);
+  const columns = layout?.map(({ column }) => column) ?? stored;
 
   async function batch(page: Page, from: number, to: number, chosen = [...columns.keys()]): Promise<Batch> {
     const all: Array<Stored[] | null> = await json(page.offset, page.bytes);
     const records = all.slice(Math.max(0, from - page.first), to - page.first);
-    const valuesAt = (at: number) => records.map((record) => record?.[at] ?? null);
+    const valuesAt = (at: number) => records.map((record) => record?.[layout?.[at].position ?? at] ?? null);
     const data = chosen.map((at) => toArrow(columns[at].type, valuesAt(at)));
     const filtered = records.includes(null) ? Uint8Array.from(records, (record) => +!record) : undefined;
     return Object.assign(batchOf(data, records.length), { filtered });

@@ -63,7 +63,7 @@ export class Sandbox {
     const attributes = new Map(done.attributes);
     if (!done.output) return { entry, attributes };
 
-    const { records, origins } = done.output;
+    const { records, origins, layouts } = done.output;
     const parts: Part[] = [];
     for (const [at, { relativePath, constants, read }] of entry.parts.entries()) {
       parts.push({
@@ -73,7 +73,7 @@ export class Sandbox {
         read,
         // Records were given their constants as fields.
         constants: records ? [] : constants,
-        processing: { edits: [], origin: origins[at], records },
+        processing: { edits: [], origin: origins[at], records, layout: layouts?.[at] },
       });
     }
     if (!records) attributes.set('file.size', `${sum(parts, ({ bytes }) => bytes)}`);

@@ -1,5 +1,6 @@
 /** What the host and a custom processor's process tell each other, through two files in the task's folder. */
 import type { Limits } from '../../../../../common/limits';
+import type { RecordColumn } from '../../../sources/processing';
 import type { Entry } from '../../../sources/entry';
 import type { Properties } from '../properties';
 
@@ -27,7 +28,7 @@ export interface Task {
 export interface WorkDone {
   attributes: Array<[string, string]>;
   /** Each part's new content is in the file named by its position. Unset when all stay as they were. */
-  output?: { records: boolean; origins: string[] };
+  output?: { records: boolean; origins: string[]; layouts?: RecordColumn[][] };
 }
 
 export type TaskResult<Value> = { value: Value } | { failure: string };

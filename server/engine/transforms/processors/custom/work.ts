@@ -8,6 +8,7 @@ import { openPart } from '../../open_part';
 import { fileStampOf } from '../../../sources/stamps';
 import { openStore } from '../../../stores';
 import type { Part } from '../../../sources/entry';
+import type { RecordColumn } from '../../../sources/processing';
 import { piecesOf } from '../../../stores/pieces';
 import type { OpenFile } from '../../../stores/store';
 import type { Context, Processor, RecordProcessor } from './api';
@@ -62,23 +63,33 @@ class Job {
     return results;
   }
 
-  async records(processor: RecordProcessor, context: Context): Promise<void> {
+  records(processor: RecordProcessor, context: Context): Promise<RecordColumn[][]> {
     const { limits } = this.work;
-    await this.eachPart(async (file, write, part) => {
+    return this.eachPart(async (file, write, part) => {
       const { store } = this.work.entry;
-      const { table, constants } = await openPart(file, { ...part, store }, limits, { forProcessor: true });
-      const { columns, rows } = recordsOf(table, constants, limits);
+      const read = async (processing: Part['processing']) => {
+        const { table, constants } = await openPart(file, { ...part, processing, store }, limits, {
+          forProcessor: true,
+        });
+        return recordsOf(table, constants, limits);
+      };
+      const { columns, rows: own } = await read(part.processing);
+      // An earlier processor's fields are handed over in the order that it stored them in, which ids depend on.
+      const rows = part.processing?.layout
+        ? (await read({ ...part.processing, layout: undefined })).rows
+        : own;
       const writer = new RecordWriter(columns, limits, write);
       let number = 1;
       try {
         for await (const row of rows) {
+          if (row) writer.given(row);
           writer.add(row && (await callRecord(processor, row, context)));
           number++;
         }
       } catch (error) {
         throw at(`row ${number}`, error);
       }
-      writer.end();
+      return writer.end();
     });
   }
 
@@ -110,8 +121,9 @@ class Job {
 export async function doWork(processor: Processor, work: Work, folder: string): Promise<WorkDone> {
   const job = new Job(work, folder);
   let kept: boolean[] | undefined;
+  let layouts: RecordColumn[][] | undefined;
   const attributes = await withContext(work, async (context) => {
-    if (takesRecords(processor)) return job.records(processor, context);
+    if (takesRecords(processor)) return void (layouts = await job.records(processor, context));
     kept = await job.eachPart(
       async (file, write) => !(await callContent(processor, () => contentOf(file), context, write)),
     );
@@ -122,5 +134,5 @@ export async function doWork(processor: Processor, work: Work, folder: string): 
     if (kept?.[n]) for await (const piece of contentOf(file)) write(piece);
     return processing?.origin ?? hashOf(file);
   });
-  return { attributes, output: { records: !kept, origins } };
+  return { attributes, output: { records: !kept, origins, layouts } };
 }
