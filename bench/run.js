@@ -14,11 +14,23 @@ const { CONTENDERS, FORMATS, load } = require('./suites/load');
 const { memory } = require('./suites/memory');
 const { small } = require('./suites/small');
 const { stores } = require('./suites/stores');
+const { sync, syncMemory } = require('./suites/sync');
 
 /** @import { SuiteOptions } from './types' */
 
 /** @type {Record<string, (options: SuiteOptions) => Promise<string[]>>} */
-const SUITES = { load, convert, formats, small, stores, health, memory, levers };
+const SUITES = {
+  load,
+  sync,
+  'sync-memory': syncMemory,
+  convert,
+  formats,
+  small,
+  stores,
+  health,
+  memory,
+  levers,
+};
 
 /** @param {string} text */
 function positive(text) {

@@ -14,6 +14,7 @@ import type {
   UndoReport,
   VerifyReport,
 } from './report';
+import type { Difference, SyncRequest } from './sync';
 
 export const PLUGIN_ID = 'parquetIngest';
 export const PLUGIN_NAME = 'Parquet Ingest';
@@ -85,6 +86,9 @@ export interface Api {
   removeUpload: { input: { id: string }; output: object };
   preview: { input: LoadRequest; output: Preview };
   startRun: { input: LoadRequest; output: RunSummary };
+  /** Reads all of the source, and writes nothing. */
+  previewSync: { input: SyncRequest; output: Difference };
+  startSync: { input: SyncRequest; output: RunSummary };
   listRuns: {
     input: Page & { file?: string; index?: string; user?: string; status?: RunStatus };
     output: { runs: RunSummary[]; total: number };
@@ -94,7 +98,7 @@ export interface Api {
   cancelRun: { input: { run: string }; output: RunSummary };
   /** Goes on with a stopped run, or, with a choice, settles the files that it held. */
   resumeRun: {
-    input: { run: string; onChange?: 'replace' | 'append'; allowShrink?: boolean };
+    input: { run: string; onChange?: 'replace' | 'append'; allowShrink?: boolean; removeOthers?: boolean };
     output: RunSummary;
   };
   retryRun: { input: { run: string }; output: RunSummary };
@@ -107,7 +111,8 @@ export interface Api {
   downloadRejected: { input: { run: string }; output: AsyncIterable<string> };
   /** `brief` answers only `exists`, `problem` and `count`, to check a name while it is typed. */
   viewIndex: { input: { index: string; brief?: boolean }; output: IndexView };
-  verifyIndex: { input: { index: string }; output: VerifyReport };
+  /** `values` also compares each document with what was written. */
+  verifyIndex: { input: { index: string; values?: boolean }; output: VerifyReport };
   /** `index` is needed for an id that came from an id column. */
   trace: { input: { id: string; index?: string }; output: { origins: Origin[] } };
 
@@ -159,6 +164,8 @@ export const ENDPOINTS: Record<keyof Api, [Method, string]> = {
   removeUpload: ['DELETE', '/uploads/{id}'],
   preview: ['POST', '/preview'],
   startRun: ['POST', '/runs'],
+  previewSync: ['POST', '/sync/preview'],
+  startSync: ['POST', '/sync'],
   listRuns: ['GET', '/runs'],
   getRun: ['GET', '/runs/{run}'],
   cancelRun: ['POST', '/runs/{run}/cancel'],

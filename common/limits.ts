@@ -17,6 +17,8 @@ export const limits = z.strictObject({
   columns: count.default(10_000),
   /** Files in one run. */
   files: count.default(200_000),
+  /** Rows of a sync's source, and documents of its index. Each takes up to 40 bytes of memory. */
+  syncRows: count.default(25_000_000),
   /** Folders that one file is partitioned into. */
   partitions: count.default(2000),
 });

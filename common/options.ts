@@ -54,8 +54,17 @@ const fieldOverrides = z
 
 export const planOptions = z.strictObject({
   index: z.string().optional(),
-  /** The key of the field whose values become document ids. */
-  id: z.string().optional(),
+  /** The key of the field whose values become document ids, or the keys of several. */
+  id: z
+    .union([
+      z.string(),
+      z
+        .array(z.string())
+        .min(1)
+        .max(32)
+        .refine((keys) => new Set(keys).size === keys.length, 'names a column twice'),
+    ])
+    .optional(),
   /** `index` overwrites a document of the same id. It needs `id`. */
   operation: z.enum(['create', 'index']).optional(),
   pipeline: z.string().min(1).optional(),

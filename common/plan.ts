@@ -39,6 +39,8 @@ export interface Plan {
   fields: Field[];
   /** The key of the id field. Unset, an id is the file's identity and the row number. */
   id?: string;
+  /** Set for a key of several columns: their keys. `id` is then this list as JSON. */
+  key?: string[];
   operation: 'create' | 'index';
   pipeline?: string;
   /** What a new index is created with, or what is added to an existing one. */

@@ -22,7 +22,8 @@ export interface Remedy {
   /** What it does, in a few words: "Day first". */
   label: string;
   /** As the API spells it. */
-  option: keyof LoadRequest | keyof ReadOptions | keyof PlanOptions | keyof FieldOverride;
+  option:
+    keyof LoadRequest | keyof ReadOptions | keyof PlanOptions | keyof FieldOverride | 'swap' | 'removeOthers';
   /** The key of the field, for an option of one field. */
   field?: string;
   /** Unset when the user has to supply it. */

@@ -2,6 +2,7 @@
 import type { LoadRequest } from './options';
 import type { Json } from './plan';
 import type { Diagnostic } from './problem';
+import type { SyncReport } from './sync';
 
 /** In a file that loaded, `rows` is the sum of the other five. */
 export interface Counts {
@@ -134,6 +135,8 @@ export interface RunSummary {
   indices: string[];
   proofs: IndexProof[];
   undo?: UndoReport;
+  /** Set for a sync. Its added, changed and unchanged rows count as `created`, `updated` and `existing`. */
+  sync?: SyncReport;
 }
 
 export interface RunReport extends RunSummary {
@@ -169,8 +172,10 @@ export interface UndoReport {
   shared?: number;
   /** Documents that the run created, and that were no longer in the index. */
   missing?: number;
-  /** Rows of replaced files that the run removed. They do not come back. */
+  /** Old rows that the run removed, in a replace or a sync. They do not come back. */
   replaced: number;
+  /** For a swap: the alias, and the index that it goes back to. With none, the alias is removed. */
+  alias?: { name: string; index?: string };
 }
 
 export interface VerifyReport {
@@ -178,12 +183,19 @@ export interface VerifyReport {
   /** Rows that the ledger recorded, and how many of those the index lacks. */
   expected: number;
   missing: number;
+  /** With `values`: documents that differ from what was written, and rows whose values could not be compared. */
+  altered?: number;
+  uncompared?: number;
   count: number;
-  /** Files with missing rows, each with the first 1,000 of them. */
+  /** Files with missing or altered rows, each with the first 1,000 of them. */
   files: Array<{
     path: string;
     missing: number;
     rows: Array<{ row: number; id: string }>;
+    altered?: number;
+    alteredRows?: Array<{ row: number; id: string }>;
+    /** A sync has put the file in, so the next one puts these rows right. */
+    synced?: boolean;
     /** The run that wrote them, while it is in the history, and its flow. Restoring it puts them back. */
     run?: string;
     flow?: string;

@@ -11,7 +11,7 @@ import {
 import React, { useMemo, useState } from 'react';
 import { shorten } from '../../common/wording';
 import { usePage } from '../hooks/use_page';
-import { membersOf } from '../json_text';
+import { membersOf } from '../../common/json_text';
 import { JsonBlock } from './json_block';
 import { Hint, Row, Stack } from './layout';
 import { Pager } from './table';

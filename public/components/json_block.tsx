@@ -1,7 +1,7 @@
 import { EuiCodeBlock } from '@elastic/eui';
 import React, { useMemo } from 'react';
 import { formatCount, shorten } from '../../common/wording';
-import { indent } from '../json_text';
+import { indent } from '../../common/json_text';
 import { Hint } from './layout';
 
 const SHOWN_LENGTH = 500000;

@@ -7,8 +7,16 @@ import type { LoadRequest } from '../../common/options';
 import type { ConvertReport, Output } from '../../common/outputs';
 import type { Preview } from '../../common/plan';
 import { messageOf, Problem } from '../../common/problem';
-import type { IndexView, Origin, RejectedRow, UndoReport, VerifyReport } from '../../common/report';
+import type {
+  IndexView,
+  Origin,
+  RejectedRow,
+  RunSummary,
+  UndoReport,
+  VerifyReport,
+} from '../../common/report';
 import { limitConcurrency } from './basics/batching';
+import type { Choice } from './ledger/records';
 import { viewIndex } from './opensearch/index_view';
 import { IndexProbe } from './opensearch/probe';
 import type { OutputChunk } from './outputs/chunk';
@@ -19,7 +27,7 @@ import { convert } from './convert/convert';
 import { rejectedRows, type RejectedQuery } from './runs/rejected';
 import { trace } from './runs/trace';
 import { previewUndo } from './runs/undo';
-import { verify } from './runs/verify';
+import { addReports, verifyLoads } from './runs/verify';
 import { SourceResolver, type Roots } from './sources/resolver';
 import { namer } from './planner/index_names';
 import { Loads } from './load/loads';
@@ -27,6 +35,8 @@ import { findEntries } from './planner/entries';
 import { planEntries } from './planner/planner';
 import { previewOf } from './planner/preview';
 import { briefRetries, Runs } from './runs/runs';
+import { readRun } from './runs/history';
+import { Syncs, type SyncChoice } from './sync/syncs';
 import { ThreadPool, type Thread } from './worker/pool';
 
 const HOUR_MS = 3_600_000;
@@ -40,9 +50,12 @@ export interface EngineOptions {
   logger: Logger;
 }
 
+export type ResumeOptions = Choice & SyncChoice & { retry?: boolean };
+
 export class Engine {
   readonly runs: Runs;
   readonly loads: Loads;
+  readonly syncs: Syncs;
   readonly uploads: Uploads;
   readonly config: Config;
   readonly workers: ThreadPool;
@@ -66,6 +79,12 @@ export class Engine {
       workers: this.workers,
       fingerprints: new Map(),
     });
+    this.syncs = new Syncs(this.runs, {
+      config,
+      places: this.places,
+      workers: this.workers,
+      inTurn: this.inTurn,
+    });
   }
 
   /** For hosts that keep running: clears out stale uploads, now and every hour. */
@@ -76,9 +95,9 @@ export class Engine {
     sweep();
   }
 
-  /** Starts a thread now, so that it is ready when the first file is. */
-  warmUp(): void {
-    void this.workers.use(async () => undefined);
+  /** Starts threads now, so that they are ready when the first file is. */
+  warmUp(threads = 1): void {
+    for (let n = 0; n < threads; n++) void this.workers.use(async () => undefined);
   }
 
   async stop(): Promise<void> {
@@ -150,20 +169,43 @@ export class Engine {
       : viewIndex(cluster, index, brief);
   }
 
-  async verify(caller: Caller, index: string): Promise<VerifyReport> {
+  async verify(caller: Caller, index: string, values = false): Promise<VerifyReport> {
     const problem = indexNameProblem(index);
     if (problem) throw new Problem('invalid', problem);
-    return verify(this.runs.ledger(caller), new IndexProbe(caller.cluster, index, briefRetries()));
+    const synced = await this.syncs.verify(caller, index, values);
+    const probe = new IndexProbe(caller.cluster, index, briefRetries());
+    const loaded = await verifyLoads(this.runs.ledger(caller), probe, synced !== undefined);
+    const reports = [
+      ...(loaded
+        ? [{ ...loaded, ...(values && { altered: 0, uncompared: loaded.expected - loaded.missing }) }]
+        : []),
+      // An index that was synced, deleted, and then loaded answers for its loads alone.
+      ...(synced && (synced.here || !loaded) ? [synced.report] : []),
+    ];
+    if (reports.length === 0)
+      throw new Problem('not_found', `The ledger knows of no load into ${index}, and of no sync.`);
+    return reports.reduce(addReports);
   }
 
   async trace(caller: Caller, id: string, index?: string): Promise<Origin[]> {
     const problem = index !== undefined && indexNameProblem(index);
     if (problem) throw new Problem('invalid', problem);
     const probe = index === undefined ? undefined : new IndexProbe(caller.cluster, index, briefRetries());
-    return trace(this.runs.ledger(caller), id, probe);
+    const synced = await this.syncs.trace(caller, id, index);
+    return synced.length > 0 ? synced : trace(this.runs.ledger(caller), id, probe);
+  }
+
+  /** Goes on with a stopped run. A sync always sends what is rejected or missing, so a retry is the same. */
+  async resume(caller: Caller, id: string, how: ResumeOptions = {}): Promise<RunSummary> {
+    return ((await this.isSync(caller, id)) ? this.syncs : this.loads).resume(caller, id, how);
+  }
+
+  async undo(caller: Caller, id: string): Promise<RunSummary> {
+    return (await this.isSync(caller, id)) ? this.syncs.undo(caller, id) : this.runs.undo(caller, id);
   }
 
   async previewUndo(caller: Caller, id: string): Promise<UndoReport> {
+    if (await this.isSync(caller, id)) return this.syncs.previewUndo(caller, id);
     const { lines } = await this.runs.readStopped(caller, id);
     const ledger = this.runs.ledger(caller);
     return previewUndo({ id, lines, ledger, cluster: caller.cluster, retries: briefRetries() });
@@ -180,6 +222,10 @@ export class Engine {
       limits: config.limits,
       withThread: (work) => this.withThread(work),
     });
+  }
+
+  private async isSync(caller: Caller, id: string): Promise<boolean> {
+    return (await readRun(this.runs.ledger(caller), id)).record.sync !== undefined;
   }
 
   private withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T> {

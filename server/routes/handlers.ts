@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Api } from '../../common/api';
 import { loadRequest } from '../../common/options';
 import { RUN_STATUSES, type RejectedRow } from '../../common/report';
+import { syncRequest } from '../../common/sync';
 import { importNifi } from '../engine/flows/nifi';
 import { rejectedLines } from '../engine/runs/rejected';
 import { flowHandlers } from './flow_handlers';
@@ -68,6 +69,16 @@ export const handlers: Handlers<keyof Api> = {
     input: loadRequest,
     handle: (request, { engine, caller }) => engine.loads.start(caller, request),
   },
+  previewSync: {
+    summary: 'Count what a sync would add, change and remove, and write nothing',
+    input: syncRequest,
+    handle: (request, { engine, caller }) => engine.syncs.preview(caller, request),
+  },
+  startSync: {
+    summary: 'Start a sync, which makes an index equal its files',
+    input: syncRequest,
+    handle: (request, { engine, caller }) => engine.syncs.start(caller, request),
+  },
   listRuns: {
     summary: 'Search the history of runs',
     input: z.strictObject({
@@ -96,13 +107,14 @@ export const handlers: Handlers<keyof Api> = {
       ...ofRun,
       onChange: z.enum(['replace', 'append']).optional(),
       allowShrink: z.boolean().optional(),
+      removeOthers: z.boolean().optional(),
     }),
-    handle: ({ run, ...choice }, { engine, caller }) => engine.loads.resume(caller, run, choice),
+    handle: ({ run, ...choice }, { engine, caller }) => engine.resume(caller, run, choice),
   },
   retryRun: {
     summary: "Send a run's rejected and missing rows again, with its own options",
     input: onlyRun,
-    handle: ({ run }, { engine, caller }) => engine.loads.resume(caller, run, { retry: true }),
+    handle: ({ run }, { engine, caller }) => engine.resume(caller, run, { retry: true }),
   },
   previewUndo: {
     summary: 'Tell what an undo would remove and leave',
@@ -112,7 +124,7 @@ export const handlers: Handlers<keyof Api> = {
   undoRun: {
     summary: 'Remove the documents that a run created',
     input: onlyRun,
-    handle: ({ run }, { engine, caller }) => engine.runs.undo(caller, run),
+    handle: ({ run }, { engine, caller }) => engine.undo(caller, run),
   },
   listRejected: {
     summary: "List a run's rejected rows",
@@ -138,8 +150,8 @@ export const handlers: Handlers<keyof Api> = {
   },
   verifyIndex: {
     summary: 'Find the loaded rows that an index lacks',
-    input: z.strictObject({ index: text }),
-    handle: ({ index }, { engine, caller }) => engine.verify(caller, index),
+    input: z.strictObject({ index: text, values: z.stringbool().optional() }),
+    handle: ({ index, values }, { engine, caller }) => engine.verify(caller, index, values),
   },
   importNifi: {
     summary: "Turn NiFi's export into a flow, and save nothing",

@@ -9,6 +9,7 @@ import { codeOf } from '../engine/basics/system_errors';
 import { ClusterError } from '../engine/opensearch/errors';
 import * as ledger from './commands/ledger';
 import * as loading from './commands/load';
+import { sync } from './commands/sync';
 import { printable } from './output';
 import { withFlags } from './remedies';
 
@@ -77,7 +78,7 @@ const DOCUMENTS = [
 ];
 const PLAN = [
   option('--index <name>', "the index, alias or data stream, or an expression (default: the file's name)"),
-  option('--id <column>', 'take document ids from this column'),
+  repeatable('--id <column>', 'take document ids from this column; repeat it for a key of several'),
   option('--upsert', 'overwrite documents of the same id'),
   option('--pipeline <name>', 'an ingest pipeline'),
   repeatable('--type <column=type>', 'map a field as this type'),
@@ -91,9 +92,11 @@ const LISTENING = [
   option('--port <port>', '0 picks a free one').argParser(whole(65535)).default(5610),
   repeatable('--allow-host <name>', 'a host name that the server is reached by'),
 ];
+const ALLOW_SHRINK = option('--allow-shrink', 'let a sync or a replace leave fewer than half of the rows');
+const REMOVE_OTHERS = option('--remove-others', 'let a sync remove the documents that no sync wrote');
 const onChange = (...choices: string[]) => [
   option('--on-change <choice>', 'for a loaded file whose content is new').choices(choices),
-  option('--allow-shrink', 'let a replace leave fewer than half of the rows'),
+  ALLOW_SHRINK,
 ];
 
 /** Loaded when needed, like `serve`, so that a plain load starts no slower for them. */
@@ -104,6 +107,7 @@ Examples:
   export OPENSEARCH_URL=http://localhost:9200
   parquet-ingest preview sales.csv
   parquet-ingest load exports/ --format csv --index sales
+  parquet-ingest sync sales.csv --index sales --id order_id
   parquet-ingest convert sales.csv --to parquet`;
 
 const program = new Command('parquet-ingest')
@@ -145,6 +149,20 @@ command(
   },
 );
 command(
+  'sync <paths...>',
+  'make an index equal the files, and send only the difference',
+  [
+    option('--index <name>', 'the index, or an alias of one'),
+    option('--swap', 'build a new index, and move the alias --index to it in one step'),
+    option('--dry-run', 'show what would be added, changed and removed; write nothing'),
+    ALLOW_SHRINK,
+    REMOVE_OTHERS,
+    ...PLAN.filter(({ long }) => long !== '--index' && long !== '--upsert'),
+    ...CONNECTED,
+  ],
+  sync,
+);
+command(
   'run <flow>',
   'run a flow from its YAML file',
   [
@@ -179,7 +197,12 @@ command(
   ],
   async (file, options) => (await import('./commands/convert')).convert(file, options),
 );
-command('verify <index>', 'check that every recorded row is in the index', CONNECTED, ledger.verify);
+command(
+  'verify <index>',
+  'check that every recorded row is in the index',
+  [option('--values', 'also compare each document with what was written'), ...CONNECTED],
+  ledger.verify,
+);
 command(
   'runs [run]',
   'list the history, or show one run',
@@ -196,7 +219,7 @@ command(
 command(
   'resume <run>',
   'go on with a stopped run, or settle its held files',
-  [...onChange('replace', 'append'), ...CONNECTED],
+  [...onChange('replace', 'append'), REMOVE_OTHERS, ...CONNECTED],
   loading.resume,
 );
 command('cancel <run>', 'stop a run, wherever it runs', CONNECTED, ledger.cancel);

@@ -3,6 +3,7 @@ import type { Diagnostic } from '../../common/problem';
 import type { Written } from '../../common/outputs';
 import type { Action, Field, Preview, PreviewFile } from '../../common/plan';
 import { NOTE_TEXT, type FileReport, type RunReport, type UndoReport } from '../../common/report';
+import { changesText } from '../../common/sync';
 import { typeName } from '../../common/values';
 import { formatBytes, formatCount, plural, shorten } from '../../common/wording';
 import { withFlags } from './remedies';
@@ -95,6 +96,19 @@ function nextStep({ run, flow, status, totals }: RunReport): string[] {
 
 export const passedOverLines = (notice?: Diagnostic) => (notice ? [`Note: ${withFlags(notice)}`] : []);
 
+function syncLines({ sync, totals, indices: [index], proofs }: RunReport): string[] {
+  if (!sync || proofs.length === 0) return [];
+  const { removed, drifted, swapped, notices } = sync;
+  const counts = { added: totals.created, changed: totals.updated, removed, unchanged: totals.existing };
+  return [
+    swapped
+      ? `${index} now leads to ${swapped.index}${swapped.previous ? `; ${swapped.previous} is kept for an undo` : ''}`
+      : `${index}: ${changesText(counts, 'done')}`,
+    ...(drifted > 0 ? [`Something else had edited or deleted ${plural(drifted, 'document')}.`] : []),
+    ...notices.map(withFlags),
+  ];
+}
+
 export function runLines(report: RunReport): string[] {
   // Every file that needs attention is shown, however many there are.
   const shown = report.files.filter((file, n) => n < FILES_SHOWN || file.status !== 'loaded');
@@ -103,6 +117,7 @@ export function runLines(report: RunReport): string[] {
     ...shown.flatMap(fileLines),
     ...(more > 0 ? [`… and ${plural(more, 'more file')}, all loaded`] : []),
     ...passedOverLines(report.passedOver),
+    ...syncLines(report),
     ...report.proofs.map(
       ({ index, expected, found, count }) =>
         `${index}: ${formatCount(found)} of ${plural(expected, 'row')} verified; the index holds ${plural(count, 'document')}`,
@@ -112,8 +127,18 @@ export function runLines(report: RunReport): string[] {
   ];
 }
 
-export function undoLimits({ overwritten, changedSince, replaced, shared, missing }: UndoReport): string[] {
+export function undoLimits({
+  overwritten,
+  changedSince,
+  replaced,
+  shared,
+  missing,
+  alias,
+}: UndoReport): string[] {
   return [
+    ...(alias
+      ? [`The alias ${alias.name} ${alias.index ? `goes back to ${alias.index}` : 'is removed'}.`]
+      : []),
     ...(overwritten ? [`The overwriting of ${plural(overwritten, 'document')} cannot be taken back.`] : []),
     ...(changedSince
       ? [`${plural(changedSince, 'document has', 'documents have')} been written again since, and will stay.`]

@@ -1,6 +1,7 @@
 /** Turns the options of `load`, `preview` and `convert` into the request that the API takes too. */
 import { readFile } from 'fs/promises';
 import type { ReadOptions } from '../../common/formats';
+import { keyOption } from '../../common/keys';
 import { loadRequest, readOptions, type FieldOverride, type LoadRequest } from '../../common/options';
 import { parse } from '../../common/parse';
 import { messageOf, Problem } from '../../common/problem';
@@ -16,7 +17,7 @@ export interface RequestOptions extends ReadOptions {
   onChange?: string;
   allowShrink?: boolean;
   index?: string;
-  id?: string;
+  id?: string[];
   upsert?: boolean;
   pipeline?: string;
   timeZone?: string[];
@@ -69,7 +70,8 @@ async function readOptionsOf(given: RequestOptions): Promise<object | undefined>
 }
 
 export async function requestOf(paths: string[], given: RequestOptions): Promise<LoadRequest> {
-  const { filter, recursive, onChange, allowShrink, index, id, pipeline, timeZone = [] } = given;
+  const { filter, recursive, onChange, allowShrink, index, pipeline, timeZone = [] } = given;
+  const id = keyOption(given.id ?? []);
   const badName = index !== undefined && !isExpression(index) && indexNameProblem(index);
   if (badName) throw new Problem('invalid', badName);
   if (given.upsert && id === undefined) throw new Problem('invalid', '--upsert needs --id.');

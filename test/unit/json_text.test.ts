@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { indent, membersOf } from '../../public/json_text';
+import { indent, membersOf } from '../../common/json_text';
 
 const objects = fc.dictionary(fc.string(), fc.jsonValue({ stringUnit: 'binary' }));
 

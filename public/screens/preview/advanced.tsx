@@ -1,10 +1,12 @@
 import React, { useMemo } from 'react';
-import { formatByName, isTypedFormat } from '../../../common/formats';
+import { formatByName } from '../../../common/formats';
+import { isTypedFormat } from '../../../common/input_formats';
 import type { Plan, PlanPreview } from '../../../common/plan';
 import { Disclosure } from '../../components/disclosure';
-import { asChoices, ChoiceField, Field, Grid, membersOf, TextField } from '../../components/form/fields';
+import { ChoiceField, Field, Grid, membersOf, TextField } from '../../components/form/fields';
 import type { Part } from '../../components/form/fields';
 import { JsonField } from '../../components/form/json_field';
+import { KeyFields } from '../../components/form/key_fields';
 import { ReadFields } from '../../components/form/read_fields';
 import { TimeZoneSelect } from '../../components/form/time_zone_select';
 import { JsonBlock } from '../../components/json_block';
@@ -31,11 +33,10 @@ export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedP
         <ReadFields {...ofRun('read')} />
       </Disclosure>
       <Grid width={220}>
-        <ChoiceField
-          label="Id column"
+        <KeyFields
           help="Without one, an id is made of the file's content and the row number."
           value={options.id}
-          choices={[[undefined, 'None'], ...asChoices(idKeys)]}
+          columns={idKeys}
           onChange={(id) => set({ id, operation: id === undefined ? undefined : options.operation })}
         />
         <ChoiceField

@@ -7,8 +7,8 @@ export type Framing =
   | { kind: 'ndjson' }
   /** A bulk action line. Its id is the file's identity and the row number (see `ids.ts`). */
   | { kind: 'bulk'; operation: 'create' | 'index'; identity: string }
-  /** A bulk action line. Its id is the value of the field with this key. */
-  | { kind: 'bulk_by_field'; operation: 'create' | 'index'; field: string };
+  /** A bulk action line. Its id is made of the fields with these keys. `bare` chunks list no ids or checksums. */
+  | { kind: 'bulk_by_field'; operation: 'create' | 'index'; field: string | string[]; bare?: boolean };
 
 /** Consecutive rows as bytes that are ready to send. Offsets count rows from `firstRow`. */
 export interface Chunk {
@@ -22,8 +22,9 @@ export interface Chunk {
   checksums?: Uint32Array;
   /** With `bulk_by_field`: each row's id, or the empty string for a refused row. */
   ids?: string[];
-  /** Rows that cannot be sent. A reason names the field and never the value, so that reasons group. */
-  refused: Refusal[];
+  /** Rows that cannot be sent. A reason names the field and never the value, so that reasons group. In a
+   * `bare` chunk, each has its `id` where that could be written. */
+  refused: Array<Refusal & { id?: string }>;
   /** A 1 for each row that a flow's processors leave out. It takes no bytes either. */
   filtered?: Uint8Array;
   /** One offset for each value noted. */

@@ -1,12 +1,13 @@
 /** Batches and a plan to JSON lines or bulk bytes, written straight from the columns. */
 import type { Data } from 'apache-arrow';
+import { keyColumns } from '../../../common/keys';
 import type { Limits } from '../../../common/limits';
 import type { Field } from '../../../common/plan';
 import type { Column, ValueType } from '../../../common/values';
 import { LF } from '../basics/ascii';
 import type { Batch } from '../columns/batch';
 import type { Constant } from '../columns/schema';
-import { fieldAction, rowAction } from './actions';
+import { fieldAction, idOfAction, rowAction } from './actions';
 import type { Chunk, Framing } from './chunk';
 import { CHUNK_BYTES, out, Refusal } from './output';
 import { columnFinder, writerFor } from './values';
@@ -34,8 +35,8 @@ export interface Encoder {
   encode(batch: Batch, firstRow: number): Iterable<Chunk>;
 }
 
-/** Writes what comes before a document. It returns the id where a field gives it, or why there is none. */
-type Frame = (index: number) => string | Refusal | void;
+/** Writes what comes before a document. It returns why a row has no id. */
+type Frame = (index: number) => Refusal | void;
 
 /** Refused rows take no bytes, so bytes alone would not bound a chunk. */
 const CHUNK_ROWS = 65_536;
@@ -45,10 +46,11 @@ const UNREAD = new Refusal('unread');
 const rowEnds = new Uint32Array(CHUNK_ROWS);
 
 export function createEncoder({ fields, columns, constants, framing, limits }: EncoderOptions): Encoder {
-  const idPath = framing.kind === 'bulk_by_field' ? pathTo(framing.field, fields) : [];
+  const keyed = framing.kind === 'bulk_by_field' ? framing : undefined;
+  const idPaths = keyColumns(keyed?.field).map((key) => pathTo(key, fields));
   const positionOf = columnFinder(columns);
   const needed = fields
-    .filter((field) => field.include || field === idPath[0])
+    .filter((field) => field.include || idPaths.some(([root]) => root === field))
     .flatMap((field) => (field.point ? Object.values(field.point) : field))
     .flatMap((field) => positionOf(field) ?? [])
     .filter((position, at, all) => all.indexOf(position) === at)
@@ -77,9 +79,11 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
       return source ? { name: field.name, source, context } : [];
     }),
   );
-  const idSource =
-    idPath[0] && sourceOf(idPath[0], { field: idPath[0], limits }, (type) => idWriter(type, idPath, limits));
-  const frame = framer(framing, idSource);
+  const idSources = idPaths.map(
+    (path) =>
+      path[0] && sourceOf(path[0], { field: path[0], limits }, (type) => idWriter(type, path, limits)),
+  );
+  const frame = framer(framing, idSources);
 
   return {
     columns: needed,
@@ -90,9 +94,14 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
         filtered || unread.size > 0
           ? (index) => (unread.has(index) ? UNREAD : filtered?.[index] ? FILTERED : frameAny(index))
           : frameAny;
-      const rows = { frame: frameKept, document: document(data), count: numRows };
+      const rows = {
+        frame: frameKept,
+        document: document(data),
+        count: numRows,
+        operation: keyed?.operation,
+      };
       for (let from = 0; from < numRows;) {
-        const ids = framing.kind === 'bulk_by_field' ? [] : undefined;
+        const ids = keyed && !keyed.bare ? [] : undefined;
         const chunk = writeChunk(rows, from, limits.rowBytes, ids);
         const next = from + chunk.ends.length;
         if (filtered) chunk.filtered = filtered.slice(from, next);
@@ -108,8 +117,9 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
   };
 }
 
+/** `operation` is set where ids come from fields. */
 function writeChunk(
-  { frame, document, count }: { frame: Frame; document: Write; count: number },
+  { frame, document, count, operation }: { frame: Frame; document: Write; count: number; operation?: string },
   from: number,
   rowBytes: number,
   ids: string[] | undefined,
@@ -122,9 +132,11 @@ function writeChunk(
     const { at, noteCount } = out;
     out.row = offset;
     let outcome: ReturnType<Frame>;
+    let documentAt = at;
     try {
       outcome = frame(from + offset);
       if (!(outcome instanceof Refusal)) {
+        documentAt = out.at;
         out.rowLimit = out.at + rowBytes;
         document(from + offset);
         out.byte(LF);
@@ -133,26 +145,31 @@ function writeChunk(
       if (!(thrown instanceof Refusal)) throw thrown;
       outcome = thrown;
     }
+    const id =
+      operation && documentAt > at && (ids || outcome) ? idOfAction(operation, at, documentAt) : undefined;
     if (outcome instanceof Refusal) {
       out.rewind(at, noteCount);
-      if (outcome !== FILTERED) refused.push({ offset, reason: outcome.reason });
+      if (outcome !== FILTERED) refused.push({ offset, reason: outcome.reason, ...(!ids && id && { id }) });
     }
-    ids?.push(typeof outcome === 'string' ? outcome : '');
+    ids?.push(outcome ? '' : (id as string));
     rowEnds[offset] = out.at;
   }
   return { ...out.take(), ends: rowEnds.slice(0, offset), refused };
 }
 
-function framer(framing: Framing, idSource: Source | undefined): (rows: Data, firstRow: number) => Frame {
+function framer(
+  framing: Framing,
+  idSources: Array<Source | undefined>,
+): (rows: Data, firstRow: number) => Frame {
   if (framing.kind === 'ndjson') return () => () => {};
   if (framing.kind === 'bulk') {
     const action = rowAction(framing.operation, framing.identity);
     return (_, firstRow) => (index) => action(firstRow + index);
   }
-  const action = fieldAction(framing.operation, framing.field);
+  const action = fieldAction(framing.operation, keyColumns(framing.field));
   return (rows) => {
-    const writeId = asText(orEmpty(idSource, rows));
-    return (index) => action(writeId, index);
+    const writers = idSources.map((source) => asText(orEmpty(source, rows)));
+    return (index) => action(writers, index);
   };
 }
 

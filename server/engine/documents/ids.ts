@@ -6,7 +6,7 @@ import { createHash } from 'crypto';
 import type { Part } from '../sources/entry';
 
 export const ID_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
-const IDENTITY_LENGTH = 14;
+export const IDENTITY_LENGTH = 14;
 export const ROW_DIGITS = 6;
 
 /** `contentHash` is the SHA-256 of the whole file and of what its Delta table deletes or renames in it, in hex. */

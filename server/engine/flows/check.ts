@@ -1,5 +1,5 @@
 /** The check before a start. It writes nothing. */
-import { isTypedFormat } from '../../../common/formats';
+import { isTypedFormat } from '../../../common/input_formats';
 import type { Flow, FlowCheck } from '../../../common/flows';
 import { Problem } from '../../../common/problem';
 import { compile } from '../transforms/expressions';

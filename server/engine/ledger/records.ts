@@ -37,7 +37,10 @@ export interface CommandRecord {
 
 /** A file with rejected rows: where to read them again. */
 export interface RejectSource {
+  /** The id of its load record or, for a sync, how the ids of its `SyncRejectsRecord`s start. */
   load: string;
+  /** For a sync: the first row of each of those. */
+  blocks?: number[];
   path: string;
   place: SourceRef;
   plan: string;

@@ -31,6 +31,7 @@ export const LEDGER_DEFINITION = {
       inbox: filterOnly,
       holder: filterOnly,
       spent: { type: 'boolean' },
+      pass: { type: 'long' },
       dueAt: { type: 'long' },
       changedAt: { type: 'date' },
       startedAt: { type: 'date' },
@@ -45,21 +46,24 @@ export const SEARCHED = Object.keys(LEDGER_DEFINITION.mappings.properties);
 /** A long record is deflated, so that it passes a proxy's limit on requests. */
 const DEFLATE_FROM = 128 * 1024;
 
-/** The record is JSON text: it has users' own names as keys, which a mapping or a client's parser could refuse. */
-export type Stored = { writer: string } & ({ json: string } | { deflated: string });
+/** The record is JSON text: it has users' own names as keys, which a mapping or a client's parser could refuse.
+ * Its `packed` is base64 that deflating could not shorten, and lies beside the text. */
+export type Stored = { writer: string; packed?: string } & ({ json: string } | { deflated: string });
 
 export function toStored(id: string, writer: string, record: object): Stored & { id: string } {
   const searched = Object.fromEntries(SEARCHED.map((field) => [field, (record as Json)[field]]));
-  const json = JSON.stringify(record);
+  const { packed, ...rest } = record as { packed?: string };
+  const json = JSON.stringify(rest);
   const content =
     json.length < DEFLATE_FROM
       ? { json }
       : { deflated: deflateRawSync(json, { level: 1 }).toString('base64') };
-  return { ...searched, id, writer, ...content };
+  return { ...searched, id, writer, ...content, packed };
 }
 
 export function fromStored<T>(stored: Stored): T {
-  return JSON.parse(
+  const record = JSON.parse(
     'json' in stored ? stored.json : inflateRawSync(Buffer.from(stored.deflated, 'base64')).toString(),
   );
+  return stored.packed === undefined ? record : { ...record, packed: stored.packed };
 }

@@ -6,7 +6,8 @@ import { Tally } from '../runs/tally';
 import type { LoadContext } from './context';
 import { decide, type Decision } from './decision';
 import { FactFinder, type Unit } from './facts';
-import { partPath, type Content, type FileState } from './file_state';
+import { partPath } from '../runs/results';
+import type { Content, FileState } from './file_state';
 import type { IdentifiedPart } from './identify';
 import type { KnownRows } from './known_rows';
 

@@ -11,7 +11,8 @@ import { excludedKeys } from '../plan/field_tree';
 import { removeRows } from '../runs/removal';
 import { Tally } from '../runs/tally';
 import type { LoadContext } from './context';
-import { partPath, type Content } from './file_state';
+import { partPath } from '../runs/results';
+import type { Content } from './file_state';
 import { rowsFrom } from './replace';
 
 /** How far the lease reaches past the rows being sent. After a crash, that many are looked up in the index. */

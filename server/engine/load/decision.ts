@@ -21,6 +21,8 @@ export interface Facts {
   rowsBefore: number;
   /** Columns that its rows in the index were loaded without, and that this load includes. */
   leftOut: string[];
+  /** A sync has put it into the index, under other ids than this load would give. */
+  synced?: boolean;
   /** Several uploads have this name and differ. */
   sameName: boolean;
   /** Where ids come from a column: what is done with an id that the index has. */
@@ -76,6 +78,12 @@ export function decide(facts: Facts, choice: Choice): Decision {
       append('Load the other rows with every column'),
     );
   }
+  if (facts.synced && onChange !== 'append')
+    return hold(
+      'synced',
+      'A sync has put its rows into the index, and this load would give them other ids.',
+      append('Add them again'),
+    );
   if (facts.sameName && onChange === 'hold')
     return hold('same_name', 'Another file of this load has the same name.', append('Load both'));
   if (onChange === 'replace' && outdated.length > 0)

@@ -7,6 +7,7 @@ import { isSameVersion, type StoredFile } from '../ledger/file_records';
 import type { LoadState } from '../ledger/load_state';
 import { countDerived } from '../ledger/ownership';
 import type { Version } from '../ledger/records';
+import { syncedFiles } from '../ledger/sync_state';
 import { NO_INDEX } from '../opensearch/probe';
 import { allFields } from '../plan/field_tree';
 import { exists } from '../plan/target';
@@ -57,6 +58,7 @@ const storedVersion = ({ file, version }: IdentifiedPart) =>
 export class FactFinder {
   private readonly fingerprints: Fingerprints;
   private readonly identifier: Identifier;
+  private synced?: ReturnType<typeof syncedFiles>;
 
   constructor(private readonly context: FactsContext) {
     const { thread, config, places, fingerprints, run } = context;
@@ -168,12 +170,21 @@ export class FactFinder {
       })),
       rowsBefore: sum([...changed.values()], rowsOf) + sum(unchanged, ({ version }) => version.rows),
       leftOut: [...leftOut],
+      synced: await this.isSynced(known, parts),
       sameName: [...byFile.values()].some((same) =>
         same.some(({ version }) => version.hash !== same[0].version.hash),
       ),
       operation: plan.id === undefined ? undefined : plan.operation,
     };
     return { members, outdated, facts };
+  }
+
+  private async isSynced({ index: { now } }: KnownRows, parts: IdentifiedPart[]): Promise<boolean> {
+    const { ledger, plan } = this.context;
+    if (now.count === 0) return false;
+    const { key, has } = await (this.synced ??= syncedFiles(ledger, plan.index, now));
+    if (key !== undefined && key === plan.id) return false;
+    return parts.some(({ file, part, version }) => has(file.record.location, part.bytes, version.rows));
   }
 
   /** Members of the set that have gone. Parts that were not picked, or were filtered out, have not. */

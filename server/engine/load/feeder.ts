@@ -1,5 +1,4 @@
 /** Hands one content's encoded rows to the sender, and records each answer in its block. */
-import type { Json } from '../../../common/plan';
 import { release } from '../basics/release';
 import type { Chunk, Framing } from '../documents/chunk';
 import { State, storedSeqNo, type Block } from '../ledger/block';
@@ -7,12 +6,10 @@ import type { Outcome, EncodedRows } from '../opensearch/batch';
 import type { IndexState } from '../opensearch/probe';
 import type { Sender } from '../opensearch/sender';
 import type { LoadContext } from './context';
+import { REPEATED_ID } from '../runs/results';
 import { mergeNotes, rowsDone } from '../runs/tally';
 import type { Checkpoints } from './checkpoints';
 import { REACH_ROWS, type Claim } from './claim';
-
-const REPEATED_ID = 'repeated id: an earlier row of this run has the same one';
-const LONGEST_RESPONSE_TEXT = 1000;
 
 export interface SendContext {
   sender: Sender;
@@ -23,11 +20,6 @@ export interface SendContext {
   /** What the cluster says that it wrote, to hold against the index afterwards. */
   written: { created: number; updated: number };
 }
-
-const shortened = (response: Json): Json =>
-  JSON.parse(JSON.stringify(response), (_, value) =>
-    typeof value === 'string' ? value.slice(0, LONGEST_RESPONSE_TEXT) : value,
-  );
 
 type FedRows = EncodedRows & { filtered(offset: number): void };
 
@@ -61,7 +53,7 @@ export class Feeder {
 
   get framing(): Framing {
     const { operation } = this;
-    const field = this.context.plan.id;
+    const field = this.context.plan.key ?? this.context.plan.id;
     return field === undefined
       ? { kind: 'bulk', operation, identity: this.claim.content.version.identity }
       : { kind: 'bulk_by_field', operation, field };
@@ -181,7 +173,7 @@ export class Feeder {
         answered();
       },
       rejected: (offset, reason, response) => {
-        const kept = response && this.context.run.keepsResponse(reason) ? shortened(response) : undefined;
+        const kept = response && this.context.run.responseToKeep(reason, response);
         block.reject(offset + shift, writer, { reason, sent: response !== undefined, response: kept });
         tally.reject(block.rejection(offset + shift)?.reason as string, 1, lines.get(offset));
         answered();

@@ -5,10 +5,9 @@ import { formatCount, plural } from '../../../common/wording';
 import { sum } from '../basics/collections';
 import type { Growth } from '../ledger/growth';
 import type { Choice, FileResult, Version } from '../ledger/records';
-import { locationOf } from '../stores/address';
 import type { Entry, Part } from '../sources/entry';
-import { sourceRefAt, type SourceRef } from '../sources/resolver';
 import { withEvent } from '../runs/history';
+import { rejectedShare, rejectSourceOf, resultKey } from '../runs/results';
 import { rowsDone, Tally } from '../runs/tally';
 
 const NOT_REWRITTEN =
@@ -45,9 +44,6 @@ export interface Content {
   shapedOtherwise?: boolean;
   problem?: string;
 }
-
-export const resultKey = (entry: Entry, index: string) =>
-  JSON.stringify([entry.location ?? locationOf(entry.store, entry.parts[0]?.path ?? entry.path), index]);
 
 /** What the user chose for a run, and for the files that it held, when they resumed it. */
 export interface Choices {
@@ -172,18 +168,7 @@ export class FileState {
       carried,
       rejects: contents
         .filter(({ content }) => content.tally.counts.rejected > 0)
-        .map(({ content, part }) => ({
-          load: content.id,
-          path: partPath(entry, part),
-          place: this.placeOf(part),
-          plan: about.planId,
-          part: {
-            stamp: part.stamp,
-            constants: part.constants,
-            processing: part.processing,
-            read: part.read,
-          },
-        })),
+        .map(({ content, part }) => ({ load: content.id, ...rejectSourceOf(entry, part, about) })),
     };
     if (!earlier || contents.some(({ content }) => content.stage !== 'waiting')) return result;
     // Until its rows are counted anew, what the run did before still stands.
@@ -191,11 +176,6 @@ export class FileState {
     const report = { ...earlier.report, status, reason, diagnostic, events };
     const wrote = earlier.report.created + earlier.report.updated + earlier.report.rejected > 0;
     return wrote ? { ...result, report, taken: earlier.taken, rejects: earlier.rejects } : result;
-  }
-
-  private placeOf(part: Part): SourceRef {
-    const { upload } = this.about;
-    return upload === undefined ? sourceRefAt(this.entry.store, part.path) : { upload: part.path };
   }
 
   private progress({ counts }: Tally, stopped: boolean): { status: FileStatus; reason?: string } {
@@ -218,11 +198,7 @@ export class FileState {
     }
     if (counts.rejected === 0) return { status: 'loaded' };
     const kept = this.replacing ? ' The old rows stay until all new ones are in.' : '';
-    const share = `${formatCount(counts.rejected)} of ${plural(counts.rows, 'row')}`;
-    return {
-      status: 'partial',
-      reason: `${share} ${counts.rejected === 1 ? 'was' : 'were'} rejected.${kept}`,
-    };
+    return { status: 'partial', reason: rejectedShare(counts) + kept };
   }
 
   /** A data set has reached a step when its last part has. */
@@ -236,6 +212,3 @@ export class FileState {
     return failure === undefined ? events : withEvent(events, 'failed', failure);
   }
 }
-
-export const partPath = (entry: Entry, part: Part) =>
-  entry.dataSet ? `${entry.path}/${part.relativePath}` : entry.path;

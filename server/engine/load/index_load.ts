@@ -1,15 +1,14 @@
 /** Loads the files of one plan into its index. */
-import { setTimeout as sleep } from 'timers/promises';
 import type { IndexProof } from '../../../common/report';
 import { slices } from '../basics/batching';
 import { sum } from '../basics/collections';
 import { LoadState } from '../ledger/load_state';
-import { LEASE_MS } from '../ledger/liveness';
 import { LARGE_LOAD_BYTES, LOAD_SETTINGS } from '../opensearch/load_settings';
 import type { IndexState } from '../opensearch/probe';
 import { prepareTarget } from '../opensearch/target';
 import type { LoadContext } from './context';
 import { rowsIn } from '../runs/tally';
+import { waitWhile } from '../runs/waiting';
 import { Admission } from './admission';
 import type { Content, FileState } from './file_state';
 import { finishChange, prepareChanges } from './replace';
@@ -17,7 +16,6 @@ import { SendAttempt } from './send_attempt';
 
 /** Files are hashed this much at a time, so that sending starts early and reads them from the page cache. */
 const BYTES_AT_ONCE = 256 * 1024 * 1024;
-const BUSY_WAIT_MS = 500;
 
 const bytesOf = (file: FileState) => sum(file.entry.parts, (part) => part.bytes);
 
@@ -76,15 +74,7 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
 }
 
 /** All leases are given back before this, so two runs never wait for each other. */
-async function waitForOthers(content: Content, { run }: LoadContext): Promise<void> {
-  run.remark = `Another run is loading ${content.file.entry.path}.`;
-  for (let busy: boolean | undefined = true, graceUntil = 0; busy || Date.now() < graceUntil;) {
-    await sleep(BUSY_WAIT_MS * (0.5 + Math.random()));
-    run.stop.signal.throwIfAborted();
-    const askedAt = Date.now();
-    busy = await (await LoadState.read(run.ledger, content.id))?.isBusy(run.id);
-    // The cluster was away, so the other run's silence is not its death. It gets time to be heard again.
-    if (Date.now() - askedAt > LEASE_MS / 2) graceUntil = Date.now() + LEASE_MS / 2;
-  }
-  run.remark = undefined;
+function waitForOthers({ id, file }: Content, { run }: LoadContext): Promise<void> {
+  const isBusy = async () => (await LoadState.read(run.ledger, id))?.isBusy(run.id);
+  return waitWhile(run, `Another run is loading ${file.entry.path}.`, isBusy);
 }

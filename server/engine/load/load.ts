@@ -8,11 +8,12 @@ import { recordId, type Choice, type FileResult, type PlanRecord } from '../ledg
 import { IndexProbe } from '../opensearch/probe';
 import type { Entry } from '../sources/entry';
 import type { SourceRef, SourceResolver } from '../sources/resolver';
-import { findEntries } from '../planner/entries';
-import { planEntries, type PlannedGroup } from '../planner/planner';
+import { findRunEntries } from '../planner/entries';
+import { planEntries, stopperOf, type PlannedGroup } from '../planner/planner';
+import { resultKey } from '../runs/results';
 import type { Run } from '../runs/run';
 import type { Thread, ThreadPool } from '../worker/pool';
-import { FileState, resultKey, type Choices } from './file_state';
+import { FileState, type Choices } from './file_state';
 import type { FingerprintCache } from './fingerprints';
 import { loadIndex } from './index_load';
 
@@ -41,12 +42,7 @@ type Group = PlannedGroup & { choice: Choice };
 export function load(sources: SourceRef[], request: LoadRequest, job: LoadJob): Promise<RunStatus> {
   const { places, workers, config } = job;
   return workers.use(async (thread) => {
-    const entries = await findEntries(sources, request, places, config.limits, thread).catch((error) => {
-      // A link out of its root fails the run. Only a refusal by the cluster is a reason to pause.
-      throw error instanceof Problem && error.kind === 'forbidden'
-        ? new Problem('invalid', error.message)
-        : error;
-    });
+    const entries = await findRunEntries(sources, request, places, config.limits, thread);
     job.run.record.passedOver = entries.passedOver;
     const groups = await plan([...entries.keys()], request, thread, job);
     const status = await loadPlans(groups, entries, thread, job);
@@ -119,18 +115,10 @@ function listFiles(
   for (const group of groups) {
     const { index } = group;
     const choices = { asked: group.choice, ...resumed };
-    const [stopper] = group.problems;
-    const allStoppers =
-      group.problems.length > 1
-        ? {
-            ...stopper,
-            message: group.problems.map(({ message }) => message).join(' '),
-            remedies: group.problems.flatMap(({ remedies = [] }) => remedies),
-          }
-        : stopper;
+    const stopper = stopperOf(group);
     const loadable: FileState[] = [];
     for (const { entry, partRows, notices, ...planned } of group.entries) {
-      const problem = planned.diagnostic ?? planned.problem ?? allStoppers;
+      const problem = planned.diagnostic ?? planned.problem ?? stopper;
       const key = resultKey(entry, index);
       const line = earlier.get(key);
       if (line ? problem && line.report.status === 'loaded' : retry) continue;

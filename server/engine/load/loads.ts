@@ -1,20 +1,15 @@
 /** The entry point of the load job: starts a load, and resumes or retries one. */
 import type { LoadRequest } from '../../../common/options';
-import { Problem } from '../../../common/problem';
-import type { RunStatus, RunSummary } from '../../../common/report';
-import type { Versioned } from '../ledger/ledger';
-import { recordId, type Choice, type CommandRecord, type RunRecord } from '../ledger/records';
+import type { RunSummary } from '../../../common/report';
+import type { Choice } from '../ledger/records';
 import { IndexProbe } from '../opensearch/probe';
 import type { PlannedGroup } from '../planner/group';
 import { checkIndexExpressions } from '../planner/index_names';
 import type { Caller } from '../runs/context';
-import { withLiveness } from '../runs/history';
-import { briefRetries, newLaunch, type RunDetails, type Runs } from '../runs/runs';
+import { briefRetries, newLaunch, type Command, type RunDetails, type Runs } from '../runs/runs';
 import type { Thread } from '../worker/pool';
 import { load, loadGroups, type LoadGroup, type LoadTools } from './load';
 import { foresee } from './outlook';
-
-const STOPPED: RunStatus[] = ['paused', 'cancelled', 'interrupted'];
 
 export class Loads {
   constructor(
@@ -22,11 +17,7 @@ export class Loads {
     private readonly tools: LoadTools,
   ) {}
 
-  async start(
-    caller: Caller,
-    request: LoadRequest,
-    command?: Omit<Versioned<object>, 'record'>,
-  ): Promise<RunSummary> {
+  async start(caller: Caller, request: LoadRequest, command?: Command): Promise<RunSummary> {
     const { filter } = request;
     const [places] = await Promise.all([
       this.tools.places.placesOf(request.sources, caller.user),
@@ -35,28 +26,18 @@ export class Loads {
       // A filter that is no regular expression is the request's fault, so no run is made for it.
       filter && this.tools.workers.use((thread) => thread.call('matchFilter', filter, [])),
     ]);
-    const launch = newLaunch(caller.user, request, places);
-    if (command) launch.also?.push({ ...command, record: { kind: 'command', run: launch.held.record.run } });
+    const launch = newLaunch(caller.user, request, places, { command });
     return this.runs.start(caller, launch, (run) =>
       load(places, request, { ...this.tools, run, retry: false }),
     );
   }
 
   /** As `start`, but the same request goes on with its earlier run if that one was stopped. */
-  async startOrResume(caller: Caller, request: LoadRequest): Promise<RunSummary> {
-    const ledger = this.runs.ledger(caller);
-    const id = recordId.command(caller.user, request);
-    const last = await ledger.read<CommandRecord>(id);
-    const held = last && (await ledger.read<RunRecord>(recordId.run(last.record.run)));
-    if (held && STOPPED.includes(withLiveness(held.record).status)) {
-      try {
-        return await this.resume(caller, held.record.run, { renewed: true });
-      } catch (error) {
-        // Another process was quicker to resume it.
-        if (!(error instanceof Problem && error.kind === 'conflict')) throw error;
-      }
-    }
-    return this.start(caller, request, last ?? { id });
+  startOrResume(caller: Caller, request: LoadRequest): Promise<RunSummary> {
+    return this.runs.startOrResume(caller, request, {
+      start: (command) => this.start(caller, request, command),
+      resume: (id) => this.resume(caller, id, { renewed: true }),
+    });
   }
 
   /** Gives each file of a preview its outlook. */
@@ -77,7 +58,7 @@ export class Loads {
     signal: AbortSignal,
     onProgress: (summary: RunSummary) => void,
   ): Promise<RunDetails> {
-    const launch = newLaunch(caller.user, { sources: [] }, [], flow);
+    const launch = newLaunch(caller.user, { sources: [] }, [], { flow });
     return this.runs.runToEnd(
       caller,
       launch,
@@ -92,15 +73,7 @@ export class Loads {
     id: string,
     how: Choice & { retry?: boolean; renewed?: boolean } = {},
   ): Promise<RunSummary> {
-    const { held, lines } = await this.runs.readStopped(caller, id);
-    if (held.record.status === 'undone')
-      throw new Problem('conflict', 'This run was undone. Start a new one.');
-    // Only the flow knows what its rules and processors make of a file.
-    if (held.record.flow)
-      throw new Problem('conflict', `This run is of the flow "${held.record.flow}". Retry its files there.`);
-    const asked = await this.runs.readRequest(this.runs.ledger(caller), id);
-    const { request, places } = asked.record;
-    for (const place of places) if ('location' in place) this.tools.places.reach(place.location, place.root);
+    const { held, lines, request, places } = await this.runs.readResumable(caller, id, this.tools.places);
     const { retry = false, renewed, onChange, allowShrink } = how;
     const resumed = {
       renewed,

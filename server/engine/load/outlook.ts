@@ -37,6 +37,7 @@ export async function foresee(
         outdated: [],
         leftOut: [],
         sameName: false,
+        synced: false,
       };
       const { action, ...rest } =
         affected && (decision.action === 'hold' || decision.action === 'replace')

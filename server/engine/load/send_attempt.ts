@@ -4,10 +4,9 @@ import { plural } from '../../../common/wording';
 import { slices } from '../basics/batching';
 import { ROWS_AT_ONCE } from '../ledger/load_state';
 import { restoreSettings } from '../opensearch/load_settings';
-import { continues, writesBetween, type IndexState } from '../opensearch/probe';
+import { continues, deletedProblem, writesBetween, type IndexState } from '../opensearch/probe';
 import { Sender } from '../opensearch/sender';
-import { asJson } from '../plan/mappings';
-import { pipelineNames } from '../plan/validator';
+import { changesDocuments, pipelineNames } from '../plan/validator';
 import type { LoadContext } from './context';
 import { Checkpoints } from './checkpoints';
 import { Claim } from './claim';
@@ -31,8 +30,7 @@ export class SendAttempt {
     before: IndexState,
   ) {
     const { run, probe, plan, config, target } = context;
-    const piped = pipelineNames({ pipeline: plan.pipeline, settings: plan.settings }, target).length > 0;
-    const { includes, excludes } = asJson(plan.mappings._source ?? target.mappings._source);
+    const piped = pipelineNames(plan, target).length > 0;
     const sender = new Sender({
       cluster: run.caller.cluster,
       probe,
@@ -47,7 +45,7 @@ export class SendAttempt {
     this.sending = {
       sender,
       before,
-      verbatim: !piped && !includes && !excludes,
+      verbatim: !changesDocuments(plan, target),
       checkpoints: new Checkpoints(run.stop),
       written: { created: 0, updated: 0 },
     };
@@ -105,7 +103,7 @@ export class SendAttempt {
         }),
       );
     }
-    if (deleted) throw deletedProblem(probe.index, after);
+    if (deleted) throw deletedProblem(probe.index, after, 'load');
     return after;
   }
 
@@ -175,14 +173,6 @@ export class SendAttempt {
       this.again.push(content);
     }
   }
-}
-
-function deletedProblem(index: string, { count }: IndexState): Problem {
-  const remedy =
-    count === 0
-      ? 'Load again.'
-      : 'Rows that were under way made it anew, with guessed mappings. Delete it, then load again.';
-  return new Problem('conflict', `The index ${index} was deleted during the load. ${remedy}`);
 }
 
 /** Only contents of the same load change places. */

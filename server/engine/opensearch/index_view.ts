@@ -51,17 +51,26 @@ async function sampleDocuments(cluster: Cluster, index: string): Promise<IndexVi
   });
   const documents = [];
   let room = SAMPLE_CHARACTERS;
-  for (const { _index, _id: id, _routing: routing } of hits.hits) {
-    const request = { method: 'GET', path: apiPath`/${_index}/_source/${id}`, query: { routing } } as const;
-    const source = await cluster.text(request).catch((error) => {
-      // It was deleted just now, or the index keeps no sources.
-      if (!(error instanceof ClusterError && error.status === 404)) throw error;
-    });
+  for (const hit of hits.hits) {
+    const source = await readSource(cluster, hit);
     if (source === undefined) continue;
     if ((room -= source.length) < 0) break;
-    documents.push({ id, source });
+    documents.push({ id: hit._id, source });
   }
   return documents;
+}
+
+/** A document as JSON text. Unset if it was deleted just now, or the index keeps no sources. */
+export function readSource(
+  cluster: Cluster,
+  { _index, _id, _routing: routing }: { _index: string; _id: string; _routing?: string },
+): Promise<string | undefined> {
+  return cluster
+    .text({ method: 'GET', path: apiPath`/${_index}/_source/${_id}`, query: { routing } })
+    .catch((error) => {
+      if (!(error instanceof ClusterError && error.status === 404)) throw error;
+      return undefined;
+    });
 }
 
 function dateFields({ properties = {} }: Mapping, prefix = ''): string[] {

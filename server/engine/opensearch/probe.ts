@@ -1,5 +1,6 @@
 /** Questions to an index, alias or data stream about which documents it holds, and since when. */
 import type { Json } from '../../../common/plan';
+import { Problem } from '../../../common/problem';
 import { batchCalls } from '../basics/batching';
 import { sum } from '../basics/collections';
 import { inHalves, sendActions } from './bulk';
@@ -82,6 +83,14 @@ export function sameSeqNos(a: SeqNos, b: SeqNos): boolean {
 /** False when the index was deleted between the two, even if one of its name exists again. */
 export function continues(before: IndexState, after: IndexState): boolean {
   return before.indices.some(({ uuid }) => after.indices.some((index) => index.uuid === uuid));
+}
+
+export function deletedProblem(index: string, { count }: IndexState, job: 'load' | 'sync'): Problem {
+  const remedy =
+    count === 0
+      ? `${job === 'load' ? 'Load' : 'Sync'} again.`
+      : `Rows that were under way made it anew, with guessed mappings. Delete it, then ${job} again.`;
+  return new Problem('conflict', `The index ${index} was deleted during the ${job}. ${remedy}`);
 }
 
 export class IndexProbe {
@@ -301,7 +310,7 @@ export class IndexProbe {
   }
 }
 
-function searchRequest(
+export function searchRequest(
   index: string,
   query: Json,
   size: number,

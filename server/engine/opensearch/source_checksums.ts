@@ -18,8 +18,11 @@ function endOfObject(json: Buffer, from: number): number {
   return json.length;
 }
 
-/** The same reply, in which each hit has a `checksum` in place of its `_source`. */
-export function withChecksums(reply: string): string {
+/** The same reply, in which each hit has the member that `replace` gives in place of its `_source`. */
+export function replaceSources(
+  reply: string,
+  replace: (view: DataView, from: number, to: number) => string,
+): string {
   const json = Buffer.from(reply);
   const view = viewOf(json);
   let result = '';
@@ -27,7 +30,10 @@ export function withChecksums(reply: string): string {
   for (let at; (at = json.indexOf(SOURCE, from)) >= 0;) {
     result += json.toString('utf8', from, at);
     from = endOfObject(json, at + SOURCE.length);
-    result += `"checksum":${checksum(view, at + SOURCE.length, from)}`;
+    result += replace(view, at + SOURCE.length, from);
   }
   return result + json.toString('utf8', from);
 }
+
+export const withChecksums = (reply: string) =>
+  replaceSources(reply, (view, from, to) => `"checksum":${checksum(view, from, to)}`);

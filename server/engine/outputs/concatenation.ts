@@ -1,6 +1,7 @@
 /** Joins text files line by line, where that gives a file of the same kind. */
 import { createHash } from 'crypto';
-import { formatByName, isTypedFormat, statedFormat } from '../../../common/formats';
+import { formatByName, statedFormat } from '../../../common/formats';
+import { isTypedFormat } from '../../../common/input_formats';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import { detectFormat } from '../formats/detect';

@@ -1,4 +1,5 @@
 /** Builds a plan, with its problems and notices. */
+import { keyColumns, keyName } from '../../../common/keys';
 import type { Field, Json, Plan } from '../../../common/plan';
 import type { Diagnostic, Notice } from '../../../common/problem';
 import { typeName } from '../../../common/values';
@@ -25,14 +26,16 @@ export function buildPlan(input: PlanInput): Draft {
   const { fields: columns, problems, notices } = planFields(input);
   const points = planPoints(columns, options, target);
   const fields = [...columns, ...points.added];
-  const { id, operation = 'create', pipeline, mappings: given = {}, settings = {} } = options;
+  const key = keyColumns(options.id);
+  const { operation = 'create', pipeline, mappings: given = {}, settings = {} } = options;
   const { properties: _, ...rootOptions } = given;
   const ours = isOursToCreate(target);
   const known = pathsOf(target.mappings);
   const added = missingPaths(fields, given, ours ? new Map() : known);
 
   const plan: Plan = {
-    ...{ index: target.name, fields, id, operation, pipeline },
+    ...{ index: target.name, fields, id: keyName(key), operation, pipeline },
+    ...(key.length > 1 && { key }),
     mappings: { ...(ours && newRoot(rootOptions, fields, target)), properties: propertiesOf(added, known) },
     settings: ours ? flatSettings(settings) : {},
   };
@@ -78,8 +81,12 @@ function raiseLimits(plan: Plan, target: Target): string[] {
     });
 }
 
-function idProblems({ id, operation, fields }: Plan): string[] {
+function idProblems({ id, key = keyColumns(id), operation, fields }: Plan): string[] {
   if (id === undefined) return operation === 'index' ? ['The operation "index" needs an id column.'] : [];
+  return key.flatMap((column) => keyColumnProblems(column, fields));
+}
+
+function keyColumnProblems(id: string, fields: Field[]): string[] {
   const single = (level: Field[]): Field[] =>
     level.flatMap((field) => (field.type.kind === 'struct' ? single(field.fields ?? []) : field));
   const field = allFields(fields).find(({ key }) => key === id);

@@ -1,4 +1,5 @@
 /** Decides whether a plan can load files of one schema, and collects notices. */
+import { keyColumns } from '../../../common/keys';
 import type { PlanOptions } from '../../../common/options';
 import type { Field, Plan } from '../../../common/plan';
 import type { Diagnostic } from '../../../common/problem';
@@ -10,6 +11,8 @@ import { listed } from './notices';
 import { keysOf } from '../columns/schema';
 import { isOursToCreate, type Target } from './target';
 
+type IndexOptions = Pick<PlanOptions, 'pipeline' | 'mappings' | 'settings'>;
+
 export interface Pipeline {
   name: string;
   /** Its processors as JSON text, where they can be read. */
@@ -17,7 +20,7 @@ export interface Pipeline {
 }
 
 /** The pipelines that documents pass through: the user's or else the index's default, and its final one. */
-export function pipelineNames(options: PlanOptions, target: Target): string[] {
+export function pipelineNames(options: IndexOptions, target: Target): string[] {
   const settings = {
     ...target.settings,
     ...(isOursToCreate(target) && flatSettings(options.settings ?? {})),
@@ -45,6 +48,12 @@ export function redirection({ name, definition = '[]' }: Pipeline, index: string
     const message = `The ingest pipeline "${name}" sets ${written}, so rows could not be proven or undone. ${advice}`;
     return { code: 'pipeline_redirects', message };
   }
+}
+
+/** Whether a stored document can differ from the one that was sent, by a pipeline or a filter on its source. */
+export function changesDocuments(options: IndexOptions, target: Target): boolean {
+  const { includes, excludes } = asJson(options.mappings?._source ?? target.mappings._source);
+  return pipelineNames(options, target).length > 0 || Boolean(includes ?? excludes);
 }
 
 export class PlanValidator {
@@ -103,11 +112,12 @@ export class PlanValidator {
   }
 
   private missingColumn(schema: Column[]): string | undefined {
-    const { id, fields } = this.plan;
+    const { id, key = keyColumns(id), fields } = this.plan;
     const { timestampField, name } = this.target;
     if (id === undefined && timestampField === undefined) return undefined;
     const keys = new Set(keysOf(schema).values());
-    if (id !== undefined && !keys.has(id)) return `There is no column "${id}" to take ids from.`;
+    const absent = key.find((column) => !keys.has(column));
+    if (absent !== undefined) return `There is no column "${absent}" to take ids from.`;
     if (timestampField === undefined || this.isProcessed(timestampField)) return undefined;
     const found = mappedFields(fields).find(({ path }) => path === timestampField)?.field;
     if (found && keys.has(found.key) && found.type.kind !== 'list' && found.type.kind !== 'null')

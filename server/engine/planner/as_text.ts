@@ -1,4 +1,5 @@
 /** A type that was inferred from one file's text is a guess. It gives way to text, or to the type that is chosen. */
+import { keyColumns } from '../../../common/keys';
 import type { PlanOptions } from '../../../common/options';
 import { elementType, type Column } from '../../../common/values';
 import { isStringType } from '../plan/compatibility';
@@ -82,7 +83,7 @@ export function wantedAsText(schemas: Column[][], options: PlanOptions, target: 
   for (const column of withMappings(inferring, options, target)) {
     const { type, inferred, reformatted, address, key, chosen, readsIso } = column;
     if (!inferred || ['null', 'json'].includes(type.kind)) continue;
-    const isId = key === options.id;
+    const isId = keyColumns(options.id).includes(key);
     // The keys of an object can be data too, and must not become a plan's fields.
     if (
       membersOf(type) &&

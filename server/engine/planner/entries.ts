@@ -61,6 +61,15 @@ export async function findEntries(
   throw new Problem('not_found', { code: 'no_files', message: `${cause} ${message}`.trim(), remedies });
 }
 
+/** As `findEntries`. A link out of its root fails a run: only a refusal by the cluster is a reason to pause. */
+export function findRunEntries(...input: Parameters<typeof findEntries>): Promise<Found> {
+  return findEntries(...input).catch((error) => {
+    throw error instanceof Problem && error.kind === 'forbidden'
+      ? new Problem('invalid', error.message)
+      : error;
+  });
+}
+
 /** The command line shows paths as its user would type them. */
 function fromHere(store: StoreAddress, path: string): string {
   if (store.kind === 'remote') return `${store.name}:${path}`;

@@ -1,6 +1,8 @@
 /** Sorts entries into groups by index, and makes one plan for each group. */
 import { setImmediate } from 'timers/promises';
 import { isDeepStrictEqual } from 'util';
+import { keyColumns } from '../../../common/keys';
+import type { Diagnostic } from '../../../common/problem';
 import type { Limits } from '../../../common/limits';
 import type { LoadRequest, PlanOptions } from '../../../common/options';
 import { groupBy } from '../basics/collections';
@@ -90,6 +92,13 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
   return groups;
 }
 
+/** All that stops every entry of the group, as one. */
+export function stopperOf({ problems }: PlannedGroup): Diagnostic | undefined {
+  if (problems.length <= 1) return problems[0];
+  const message = problems.map((problem) => problem.message).join(' ');
+  return { ...problems[0], message, remedies: problems.flatMap(({ remedies = [] }) => remedies) };
+}
+
 function overlay(general: PlanOptions = {}, own: PlanOptions = {}): PlanOptions {
   const fields = new Map(Object.entries(general.fields ?? {}));
   const defined = <Options extends object>(options: Options) =>
@@ -100,12 +109,12 @@ function overlay(general: PlanOptions = {}, own: PlanOptions = {}): PlanOptions 
 }
 
 function unknownKeys({ id, fields = {} }: PlanOptions = {}, files: PartFile[]): PlannedGroup['problems'] {
-  const unknown = new Set([...Object.keys(fields), ...(id === undefined ? [] : [id])]);
+  const unknown = new Set([...Object.keys(fields), ...keyColumns(id)]);
   for (const schema of new Set(files.map((file) => file.schema))) {
     if (unknown.size > 0) for (const key of keysOf(schema).values()) unknown.delete(key);
   }
   return [...unknown].map((key) => ({
     code: 'unknown_column',
-    message: `There is no column "${key}"${key === id ? ' to take ids from' : ''}.`,
+    message: `There is no column "${key}"${keyColumns(id).includes(key) ? ' to take ids from' : ''}.`,
   }));
 }

@@ -15,7 +15,7 @@ import { noCounts } from './tally';
 const PAGE_FILES = 200;
 const MOST_EVENTS = 30;
 const MOST_MATCHES = 10_000;
-const HISTORY_KINDS = ['run', 'request', 'cancel', 'command', 'files', 'plan'];
+const HISTORY_KINDS = ['run', 'request', 'cancel', 'command', 'files', 'plan', 'sync_rejects'];
 
 export function newRun(user: string): RunRecord {
   const startedAt = new Date().toISOString();
@@ -59,6 +59,7 @@ export function summaryOf(record: RunRecord): RunSummary {
     indices,
     proofs,
     undo,
+    sync: record.sync,
   };
 }
 

@@ -2,11 +2,12 @@
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import type { RejectedRow } from '../../../common/report';
-import { isIn, type Block, type Rejection } from '../ledger/block';
+import { Block, isIn, type Rejection } from '../ledger/block';
 import { LoadState } from '../ledger/load_state';
 import type { Ledger } from '../ledger/ledger';
 import type { FileResult, PlanRecord, RejectSource } from '../ledger/records';
 import { excludedKeys } from '../plan/field_tree';
+import type { SyncRejectsRecord } from '../ledger/sync_records';
 import { readFiles } from '../worker/read_files';
 import type { SourceResolver } from '../sources/resolver';
 import type { FileTask } from '../worker/thread/read';
@@ -37,10 +38,8 @@ export async function* rejectedRows(
 ): AsyncIterable<RejectedRow> {
   let { offset: skip = 0, limit: left = Infinity } = query;
   for (const source of lines.flatMap(({ rejects }) => rejects)) {
-    const load = left > 0 && (await LoadState.read(tools.ledger, source.load));
-    if (!load) continue;
-    const { runs } = load.record;
-    for await (const block of load.blocks()) {
+    if (left === 0) return;
+    for await (const { block, runs } of blocksOf(source, tools.ledger)) {
       const all = block.offsets((state, writer, at) => {
         const reason = block.rejection(at)?.reason;
         // What the run itself got in at a retry no longer counts as rejected.
@@ -66,6 +65,16 @@ export async function* rejectedRows(
       if (left === 0) return;
     }
   }
+}
+
+/** `runs` are the block's writers. A sync keeps blocks of its rejected rows alone. */
+async function* blocksOf({ load: id, blocks }: RejectSource, ledger: Ledger) {
+  for (const first of blocks ?? []) {
+    const found = await ledger.read<SyncRejectsRecord>(`${id}:${first}`);
+    if (found) yield { block: new Block(first, found.record.rows, found.record.block), runs: [] };
+  }
+  const load = blocks ? undefined : await LoadState.read(ledger, id);
+  if (load) for await (const block of load.blocks()) yield { block, runs: load.record.runs };
 }
 
 async function fileOf({ place, part }: RejectSource, places: SourceResolver): Promise<FileTask | undefined> {

@@ -1,5 +1,6 @@
 /** A run while this process has it: its record, its heartbeat, and how it ends. */
 import type { Config } from '../../../common/config';
+import type { Json } from '../../../common/plan';
 import { messageOf, Problem } from '../../../common/problem';
 import type { FileStatus, RunStatus, RunSummary } from '../../../common/report';
 import { LeaseLost, type Ledger, type Versioned } from '../ledger/ledger';
@@ -14,6 +15,7 @@ import { addCounts, noCounts, rowsDone } from './tally';
 /** Beyond these, OpenSearch's own response is kept only for the first row of each reason. */
 const MOST_RESPONSES = 10_000;
 const MOST_REASONS = 1000;
+const LONGEST_RESPONSE_TEXT = 1000;
 const RATE_WINDOW_MS = 10_000;
 
 class Stop extends Error {
@@ -101,11 +103,15 @@ export class Run {
     this.stop.abort(new Stop('interrupted', 'Its server was stopped.'));
   }
 
-  keepsResponse(reason: string): boolean {
+  /** What the ledger keeps of OpenSearch's response to a rejected row. */
+  responseToKeep(reason: string, response: Json): Json | undefined {
     const { responses } = this;
     const first = responses.reasons.size < MOST_REASONS && !responses.reasons.has(reason);
     if (first) responses.reasons.add(reason);
-    return responses.count++ < MOST_RESPONSES || first;
+    if (responses.count++ >= MOST_RESPONSES && !first) return undefined;
+    return JSON.parse(JSON.stringify(response), (_, value) =>
+      typeof value === 'string' ? value.slice(0, LONGEST_RESPONSE_TEXT) : value,
+    );
   }
 
   lines(): FileResult[] {

@@ -8,7 +8,7 @@ import { limitConcurrency } from '../basics/batching';
 import type { Ledger, Versioned } from '../ledger/ledger';
 import { isAlive } from '../ledger/liveness';
 import { openLedger } from '../ledger/open';
-import { recordId, type CancelRecord, type FileResult } from '../ledger/records';
+import { recordId, type CancelRecord, type CommandRecord, type FileResult } from '../ledger/records';
 import type { RequestRecord, RunRecord } from '../ledger/records';
 import { RetryPolicy } from '../opensearch/retry';
 import type { Caller, Logger } from './context';
@@ -24,9 +24,10 @@ import {
 } from './history';
 import { undo } from './undo';
 import { OwnRuns, type OwnRun } from './local_runs';
-import type { SourceRef } from '../sources/resolver';
+import type { SourceRef, SourceResolver } from '../sources/resolver';
 import { Run } from './run';
 
+const STOPPED: RunStatus[] = ['paused', 'cancelled', 'interrupted'];
 const PROGRESS_MS = 500;
 const TRIM_EVERY_MS = 3_600_000;
 
@@ -51,12 +52,21 @@ export interface RunDetails {
 
 export type Work = (run: Run) => Promise<RunStatus>;
 
+/** Where the latest run of a command line is recorded. */
+export type Command = Omit<Versioned<object>, 'record'>;
+
 /** The records of a run that is about to start. */
-export function newLaunch(user: string, request: LoadRequest, places: SourceRef[], flow?: string): Launch {
+export function newLaunch(
+  user: string,
+  request: LoadRequest,
+  places: SourceRef[],
+  { flow, command }: { flow?: string; command?: Command } = {},
+): Launch {
   const record = { ...newRun(user), flow };
   const { run } = record;
   const asked: RequestRecord = { kind: 'request', run, request, places };
-  const also = [{ id: recordId.request(run), record: asked }];
+  const also: Launch['also'] = [{ id: recordId.request(run), record: asked }];
+  if (command) also.push({ ...command, record: { kind: 'command', run } });
   return { held: { id: recordId.run(run), record }, lines: [], request, also };
 }
 
@@ -123,11 +133,54 @@ export class Runs {
     }
   }
 
-  async undo(caller: Caller, id: string): Promise<RunSummary> {
+  /** Starts a run, unless the same request has a stopped one to go on with. */
+  async startOrResume(
+    caller: Caller,
+    request: LoadRequest,
+    job: { start(command: Command): Promise<RunSummary>; resume(id: string): Promise<RunSummary> },
+  ): Promise<RunSummary> {
+    const ledger = this.ledger(caller);
+    const id = recordId.command(caller.user, request);
+    const last = await ledger.read<CommandRecord>(id);
+    const held = last && (await ledger.read<RunRecord>(recordId.run(last.record.run)));
+    if (held && STOPPED.includes(withLiveness(held.record).status)) {
+      try {
+        return await job.resume(held.record.run);
+      } catch (error) {
+        // Another process was quicker to resume it.
+        if (!(error instanceof Problem && error.kind === 'conflict')) throw error;
+      }
+    }
+    return job.start(last ?? { id });
+  }
+
+  /** Refuses a run that cannot go on, or whose files this host cannot reach. */
+  async readResumable(
+    caller: Caller,
+    id: string,
+    resolver: SourceResolver,
+  ): Promise<Launch & { places: SourceRef[] }> {
+    const { held, lines } = await this.readStopped(caller, id);
+    if (held.record.status === 'undone')
+      throw new Problem('conflict', 'This run was undone. Start a new one.');
+    // Only the flow knows what its rules and processors make of a file.
+    if (held.record.flow)
+      throw new Problem('conflict', `This run is of the flow "${held.record.flow}". Retry its files there.`);
+    const { request, places } = (await this.readRequest(this.ledger(caller), id)).record;
+    for (const place of places) if ('location' in place) resolver.reach(place.location, place.root);
+    return { held, lines, request, places };
+  }
+
+  async undo(caller: Caller, id: string, work: Work = undo): Promise<RunSummary> {
     const { held, lines } = await this.readStopped(caller, id);
     if (held.record.status === 'undone') return summaryOf(held.record);
     const { request } = (await this.readRequest(this.ledger(caller), id)).record;
-    return this.launch(caller, { held, lines, request, again: () => this.undo(caller, id) }, 'undoing', undo);
+    return this.launch(
+      caller,
+      { held, lines, request, again: () => this.undo(caller, id, work) },
+      'undoing',
+      work,
+    );
   }
 
   async cancel(caller: Caller, id: string): Promise<RunSummary> {

@@ -29,7 +29,7 @@ function removalOf(
   load: LoadState,
   run: string,
   index: ProbedIndex,
-  report: Required<UndoReport>,
+  report: Required<Omit<UndoReport, 'alias'>>,
 ): RemovalPlan {
   const { record } = load;
   const me = record.runs.indexOf(run);
@@ -127,7 +127,11 @@ export async function undo(run: Run): Promise<RunStatus> {
       }),
     ),
   );
-  run.files = lines.map(({ key, report }) => ({
+  return markUndone(run);
+}
+
+export function markUndone(run: Run): RunStatus {
+  run.files = run.lines().map(({ key, report }) => ({
     key,
     report: {
       ...report,

@@ -1,5 +1,4 @@
 /** Compares an index with the ledger, id by id. It changes nothing. */
-import { Problem } from '../../../common/problem';
 import type { VerifyReport } from '../../../common/report';
 import { slices } from '../basics/batching';
 import { isIn } from '../ledger/block';
@@ -10,13 +9,13 @@ import { countRows } from '../ledger/ownership';
 import { recordId, type RunRecord } from '../ledger/records';
 import type { IndexProbe, ProbedIndex } from '../opensearch/probe';
 
-const ROWS_NAMED = { perFile: 1000, inAll: 100_000 };
+export const ROWS_NAMED = { perFile: 1000, inAll: 100_000 };
 
 /**
  * The loads into the index as it is now, and into any index that it is a copy of. If it was deleted or rebuilt
- * with other rows, those into the last index of its name.
+ * with other rows, those into the last index of its name, unless `onlyHere`.
  */
-async function expectedIn(index: ProbedIndex, loads: LoadState[]): Promise<LoadState[]> {
+async function expectedIn(index: ProbedIndex, loads: LoadState[], onlyHere: boolean): Promise<LoadState[]> {
   const isHere = (load: LoadState) =>
     load.belongsTo(index.now) || countRows(load, index, { to: load.record.rows, enough: 1 });
   const here: LoadState[] = [];
@@ -24,16 +23,22 @@ async function expectedIn(index: ProbedIndex, loads: LoadState[]): Promise<LoadS
     const found = await Promise.all(some.map(isHere));
     here.push(...some.filter((_, n) => found[n]));
   }
-  if (here.length === 0) here.push(loads.reduce((a, b) => (b.record.at > a.record.at ? b : a)));
+  if (here.length === 0 && !onlyHere) here.push(loads.reduce((a, b) => (b.record.at > a.record.at ? b : a)));
   const uuids = new Set(here.flatMap(({ record }) => record.uuids));
   return loads.filter(({ record }) => record.uuids.some((uuid) => uuids.has(uuid)));
 }
 
-export async function verify(ledger: Ledger, probe: IndexProbe): Promise<VerifyReport> {
+/** Unset if no load counts. */
+export async function verifyLoads(
+  ledger: Ledger,
+  probe: IndexProbe,
+  onlyHere: boolean,
+): Promise<VerifyReport | undefined> {
   const { index } = probe;
   const now = await probe.snapshot();
   const recorded = await new LoadFinder(ledger, index, now).all();
-  if (recorded.length === 0) throw new Problem('not_found', `The ledger knows of no load into ${index}.`);
+  const loads = recorded.length > 0 ? await expectedIn({ probe, now }, recorded, onlyHere) : [];
+  if (loads.length === 0) return undefined;
   const report: VerifyReport = { index, expected: 0, missing: 0, count: now.count, files: [], fileCount: 0 };
   let named = 0;
 
@@ -64,12 +69,15 @@ export async function verify(ledger: Ledger, probe: IndexProbe): Promise<VerifyR
     const { run, flow } = (await ledger.read<RunRecord>(recordId.run(writer)))?.record ?? {};
     report.files.push({ ...file, run, flow });
   };
-  for (const some of slices(
-    await expectedIn({ probe, now }, recorded),
-    ROWS_AT_ONCE,
-    ({ record }) => record.rows,
-  ))
+  for (const some of slices(loads, ROWS_AT_ONCE, ({ record }) => record.rows))
     await Promise.all(some.map(check));
   report.files.sort((a, b) => a.path.localeCompare(b.path));
   return report;
+}
+
+export function addReports(a: VerifyReport, b: VerifyReport): VerifyReport {
+  const total = { ...a, files: [...a.files, ...b.files] };
+  for (const name of ['expected', 'missing', 'altered', 'uncompared', 'fileCount'] as const)
+    if (b[name] !== undefined) total[name] = (a[name] ?? 0) + b[name];
+  return total;
 }

@@ -84,7 +84,9 @@ export class Thread {
       const crashed = (error: unknown) => settle({ message: messageOf(error) });
       const exited = () => crashed('the decoder was stopped');
       const timer = setTimeout(crashed, JOB_TIMEOUT_MS, 'the decoder gave no answer in five minutes');
-      worker.on('message', heard).on('error', crashed).on('exit', exited).postMessage({ job, input });
+      worker.on('message', heard).on('error', crashed).on('exit', exited);
+      // A job's first input may list buffers to move instead of copying them.
+      worker.postMessage({ job, input }, (input[0] as { transfer?: ArrayBuffer[] } | undefined)?.transfer);
     });
     if ('value' in reply) return reply.value;
     if (reply.kind) throw new Problem(reply.kind, reply.diagnostic ?? reply.message);

@@ -21,24 +21,39 @@ function connected(
   return withEngine(options, async (engine) => work(engine, await connect(options)));
 }
 
-function howToRestore({ run, flow }: VerifyReport['files'][number]): string {
+function faultLines(
+  path: string,
+  count = 0,
+  fault: string,
+  rows: VerifyReport['files'][number]['rows'] = [],
+): string[] {
+  const named = rows.slice(0, ROWS_SHOWN).map(({ row, id }) => `  row ${row} (id ${id})`);
+  return count > 0 ? [`${path}: ${formatCount(count)} ${fault}`, ...named] : [];
+}
+
+function howToRestore({ run, flow, synced }: VerifyReport['files'][number]): string {
+  if (synced) return 'The next sync puts these rows right.';
   if (flow) return `To put the missing rows back, retry their files in the flow "${flow}".`;
   return `To put the missing rows back${run ? `: parquet-ingest restore ${run}` : ', load their files again.'}`;
 }
 
-export function verify(index: string, options: CommonOptions): Promise<boolean> {
+export function verify(index: string, options: CommonOptions & { values?: boolean }): Promise<boolean> {
   return connected(options, async (engine, caller) => {
-    const report = await engine.verify(caller, index);
-    const { expected, missing, count, files } = report;
+    const report = await engine.verify(caller, index, options.values);
+    const { expected, missing, altered, uncompared, count, files } = report;
     print(options.json, report, () => [
       ...files.flatMap((file) => [
-        `${file.path}: ${formatCount(file.missing)} missing`,
-        ...file.rows.slice(0, ROWS_SHOWN).map(({ row, id }) => `  row ${row} (id ${id})`),
+        ...faultLines(file.path, file.missing, 'missing', file.rows),
+        ...faultLines(file.path, file.altered, 'altered', file.alteredRows),
       ]),
       `${index}: ${formatCount(expected - missing)} of ${plural(expected, 'recorded row is', 'recorded rows are')} there; the index holds ${plural(count, 'document')}`,
+      ...(altered === undefined
+        ? []
+        : [`${plural(altered, 'document differs', 'documents differ')} from what was written`]),
+      ...(uncompared ? [`The values of ${plural(uncompared, 'loaded row')} were not compared.`] : []),
       ...new Set(files.map(howToRestore)),
     ]);
-    return missing === 0;
+    return missing === 0 && !altered;
   });
 }
 
@@ -59,7 +74,7 @@ export function undo(run: string, options: CommonOptions & { yes?: boolean }): P
       const question = `Remove the ${plural(plan.documents, 'document')} that run ${run} created?`;
       if (!(await confirm([...undoLimits(plan), question].join('\n')))) return false;
     }
-    const report = await follow(engine, caller, await engine.runs.undo(caller, run));
+    const report = await follow(engine, caller, await engine.undo(caller, run));
     const { undo: done } = report;
     print(options.json, report, () =>
       done && report.status === 'undone'

@@ -1,8 +1,7 @@
 /** The commands that run a load, and those that only look at files. Each returns whether all went well. */
 import type { RunReport, RunSummary } from '../../../common/report';
-import type { Choice } from '../../engine/ledger/records';
 import type { Caller } from '../../engine/runs/context';
-import type { Engine } from '../../engine/engine';
+import type { Engine, ResumeOptions } from '../../engine/engine';
 import { previewLines, print, runLines } from '../output';
 import { Progress } from '../progress';
 import { requestOf, type RequestOptions } from '../request';
@@ -21,12 +20,13 @@ export async function follow(engine: Engine, caller: Caller, { run }: RunSummary
   return report;
 }
 
-function runToEnd(
+export function runToEnd(
   options: CommonOptions,
   start: (engine: Engine, caller: Caller) => Promise<RunSummary>,
+  threads = 1,
 ): Promise<boolean> {
   return withEngine(options, async (engine) => {
-    engine.warmUp();
+    engine.warmUp(threads);
     const caller = await connect(options);
     const report = await follow(engine, caller, await start(engine, caller));
     print(options.json, report, () => runLines(report));
@@ -39,14 +39,15 @@ export async function load(paths: string[], options: Options): Promise<boolean> 
   return runToEnd(options, (engine, caller) => engine.loads.startOrResume(caller, request));
 }
 
-export function resume(run: string, options: CommonOptions & Choice): Promise<boolean> {
+export function resume(run: string, options: CommonOptions & ResumeOptions): Promise<boolean> {
+  const { onChange, allowShrink, removeOthers } = options;
   return runToEnd(options, (engine, caller) =>
-    engine.loads.resume(caller, run, { onChange: options.onChange, allowShrink: options.allowShrink }),
+    engine.resume(caller, run, { onChange, allowShrink, removeOthers }),
   );
 }
 
 export function retry(run: string, options: CommonOptions): Promise<boolean> {
-  return runToEnd(options, (engine, caller) => engine.loads.resume(caller, run, { retry: true }));
+  return runToEnd(options, (engine, caller) => engine.resume(caller, run, { retry: true }));
 }
 
 export async function preview(paths: string[], options: Options): Promise<boolean> {

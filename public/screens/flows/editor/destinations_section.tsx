@@ -3,6 +3,7 @@ import type { IndexDestination } from '../../../../common/flows';
 import { Disclosure } from '../../../components/disclosure';
 import { ChoiceField, Field, Grid, membersOf, TextField } from '../../../components/form/fields';
 import type { Part } from '../../../components/form/fields';
+import { KeyFields } from '../../../components/form/key_fields';
 import { JsonField } from '../../../components/form/json_field';
 import { AddButton, Cards } from '../../../components/form/lists';
 import { TimeZoneSelect } from '../../../components/form/time_zone_select';
@@ -118,7 +119,7 @@ function LoadOptions(destination: Part<IndexDestination>) {
   return (
     <Stack>
       <Grid width={220}>
-        <TextField label="Id column" placeholder="None" {...member('id')} />
+        <KeyFields {...member('id')} />
         <ChoiceField
           label="If the id is in the index"
           choices={[

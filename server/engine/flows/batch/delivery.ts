@@ -6,7 +6,7 @@ import { groupBy } from '../../basics/collections';
 import type { Route } from '../routing';
 import { recordId } from '../../ledger/records';
 import type { Entry } from '../../sources/entry';
-import { resultKey } from '../../load/file_state';
+import { resultKey } from '../../runs/results';
 import { placeOfPart } from '../../load/identify';
 import type { LoadGroup } from '../../load/load';
 import { addCounts } from '../../runs/tally';

@@ -12,6 +12,7 @@ import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
 import * as inspect from './inspect';
 import { read, stopReading } from './read';
 import { list, matchFilter, scan, currentStamps } from './scan';
+import { syncJobs } from './sync';
 import { locate, look, scanFiles } from './watch';
 
 const flowJobs = {
@@ -30,6 +31,7 @@ const flowJobs = {
 const jobs = {
   ...inspect,
   ...flowJobs,
+  ...syncJobs,
   list,
   scan,
   matchFilter,

@@ -98,7 +98,12 @@ async function* encode(
   let row = from;
   for await (const batch of table.batches({ columns: encoder.columns, from, to })) {
     for (const chunk of encoder.encode(batch, row))
-      yield { chunk: framing.kind === 'ndjson' ? chunk : { ...chunk, checksums: checksumsOf(chunk) } };
+      yield {
+        chunk:
+          framing.kind === 'ndjson' || ('bare' in framing && framing.bare)
+            ? chunk
+            : { ...chunk, checksums: checksumsOf(chunk) },
+      };
     row += batch.numRows;
   }
 }

@@ -1,0 +1,32 @@
+/** What the lines of a load's and a sync's report have in common. */
+import type { Counts } from '../../../common/report';
+import { formatCount, plural } from '../../../common/wording';
+import type { RejectSource } from '../ledger/records';
+import type { Entry, Part } from '../sources/entry';
+import { sourceRefAt } from '../sources/resolver';
+import { locationOf } from '../stores/address';
+
+export const REPEATED_ID = 'repeated id: an earlier row of this run has the same one';
+
+export const resultKey = (entry: Entry, index: string) =>
+  JSON.stringify([entry.location ?? locationOf(entry.store, entry.parts[0]?.path ?? entry.path), index]);
+
+export const partPath = (entry: Entry, part: Part) =>
+  entry.dataSet ? `${entry.path}/${part.relativePath}` : entry.path;
+
+export const rejectedShare = ({ rejected, rows }: Counts) =>
+  `${formatCount(rejected)} of ${plural(rows, 'row')} ${rejected === 1 ? 'was' : 'were'} rejected.`;
+
+export function rejectSourceOf(
+  entry: Entry,
+  part: Part,
+  { planId, upload }: { planId: string; upload?: string },
+): Omit<RejectSource, 'load'> {
+  const { stamp, constants, processing, read } = part;
+  return {
+    path: partPath(entry, part),
+    place: upload === undefined ? sourceRefAt(entry.store, part.path) : { upload: part.path },
+    plan: planId,
+    part: { stamp, constants, processing, read },
+  };
+}
