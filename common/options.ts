@@ -1,7 +1,7 @@
 /** What a user may ask of a load. The panel, the API and the command line all speak these schemas. */
 import * as z from 'zod';
 import { dateFormatFault } from './date_format';
-import { FORMAT_CHOICES } from './formats';
+import { FORMAT_CHOICES } from './input_formats';
 
 export const FIELD_TYPES = [
   'keyword',
