@@ -144,9 +144,16 @@ export interface Api {
     input: Page & { name: string; state?: FlowFileState };
     output: { files: FlowFile[]; total: number };
   };
-  /** Queues failed and unmatched files again: those with these `ids`, or all. `onChange` settles held ones. */
+  /** Queues failed and unmatched files again: those with these `ids`, or all. A choice settles held ones.
+   * With `run`, it queues that run's files that are still in their folder, to restore their rows. */
   retryFlowFiles: {
-    input: { name: string; ids?: string[]; onChange?: 'replace' | 'append' };
+    input: {
+      name: string;
+      ids?: string[];
+      run?: string;
+      onChange?: 'replace' | 'append';
+      allowShrink?: boolean;
+    };
     output: { files: number };
   };
   /** Gives failed and unmatched files up. A posted file is deleted; one in a folder stays, and is passed over. */

@@ -54,6 +54,8 @@ const folderSource = z
     order: z.enum(['oldest', 'newest']).default(FOLDER.order),
     after: z.enum(['keep', 'move', 'delete']).default(FOLDER.after),
     moveTo: z.strictObject(folder).optional(),
+    /** With `after: delete`: also delete a file whose rows are in the index as those of another file. */
+    dropCopies: z.boolean().optional(),
   })
   .refine(({ after, moveTo }) => (after === 'move') === (moveTo !== undefined), {
     path: ['moveTo'],
@@ -97,6 +99,7 @@ const indexDestination = z.strictObject({
   /** Default: the file's name, as in a load. */
   index: expression.optional(),
   onChange: z.enum(['hold', 'replace', 'append']).optional(),
+  allowShrink: z.boolean().optional(),
 });
 
 /** Waiting files become one as soon as any of these is reached. */

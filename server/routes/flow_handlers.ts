@@ -95,7 +95,9 @@ export const flowHandlers: Handlers<FlowEndpoint> = {
     input: z.strictObject({
       ...named,
       ids: ids.optional(),
+      run: z.string().optional(),
       onChange: z.enum(['replace', 'append']).optional(),
+      allowShrink: z.boolean().optional(),
     }),
     handle: async (input, { flows, caller }) => ({ files: await flows.retry(caller, input) }),
   },

@@ -1,6 +1,8 @@
 /** Lists a flow's files, and retries or discards them. */
 import type { Api } from '../../../common/api';
 import type { FlowFileState } from '../../../common/flows';
+import { fileIdOf, flowRecordId } from '../ledger/flow_records';
+import { readResults, readRun } from '../runs/history';
 import type { Inbox } from '../sources/inbox';
 import {
   inState,
@@ -35,10 +37,15 @@ async function named(flowState: FlowState, ids: string[], states: string[]): Pro
   return files.flatMap((file) => (file && states.includes(file.record.state) ? file : []));
 }
 
+/** The ids of the flow's records of the watched files that a run loaded. */
+async function filesOfRun({ ledger, name }: FlowState, run: string): Promise<string[]> {
+  const results = await readResults(ledger, (await readRun(ledger, run)).record);
+  return results.map(({ key }) => flowRecordId.file(fileIdOf(name, JSON.parse(key)[0].split('\0')[0])));
+}
+
 export async function retry(
   flowState: FlowState,
-  ids?: string[],
-  onChange?: 'replace' | 'append',
+  { ids, run, onChange, allowShrink }: Omit<Api['retryFlowFiles']['input'], 'name'> = {},
 ): Promise<number> {
   await Promise.all([flowState.read(), flowState.ledger.refresh()]);
   const queued = {
@@ -47,13 +54,20 @@ export async function retry(
     stage: undefined,
     reason: undefined,
     held: undefined,
+    wasDone: undefined,
     onChange,
+    allowShrink,
   } as const;
+  const filter =
+    run === undefined
+      ? [inState(...SET_ASIDE)]
+      : [inState('done', ...SET_ASIDE), { terms: { id: await filesOfRun(flowState, run) } }];
+  const isThere = ({ record }: VersionedFile) => record.state !== 'done' || (record.found && !record.after);
   let count = 0;
-  for await (const files of ids
-    ? [await named(flowState, ids, SET_ASIDE)]
-    : flowState.pages([inState(...SET_ASIDE)])) {
-    count += (await Promise.all(files.map((file) => flowState.save(file, queued)))).filter(Boolean).length;
+  for await (const files of ids ? [await named(flowState, ids, SET_ASIDE)] : flowState.pages(filter)) {
+    count += (await Promise.all(files.filter(isThere).map((file) => flowState.save(file, queued)))).filter(
+      Boolean,
+    ).length;
   }
   await flowState.ledger.refresh();
   return count;

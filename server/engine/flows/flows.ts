@@ -152,8 +152,8 @@ export class Flows {
     return listFiles(this.flowState(caller, name), query);
   }
 
-  async retry(caller: Caller, { name, ids, onChange }: Api['retryFlowFiles']['input']): Promise<number> {
-    const files = await retry(this.flowState(caller, name), ids, onChange);
+  async retry(caller: Caller, { name, ...which }: Api['retryFlowFiles']['input']): Promise<number> {
+    const files = await retry(this.flowState(caller, name), which);
     this.supervisor?.wake(name, 'queued');
     return files;
   }
@@ -182,7 +182,14 @@ export class Flows {
     if (sender && !sender.roles.some((role) => roles.includes(role)))
       throw new Problem('forbidden', 'You may not post to a flow of this name.');
     if (!record || !source) throw new Problem('not_found', `No flow named "${name}" takes posts.`);
-    const receipt = await receive({ ...post, user: sender?.user }, record, source, flowState, this.tools);
+    const receipt = await receive(
+      { ...post, user: sender?.user },
+      record,
+      source,
+      flowState,
+      caller,
+      this.tools,
+    );
     this.supervisor?.wake(name, 'queued');
     return receipt;
   }

@@ -5,8 +5,11 @@ import { Problem } from '../../../common/problem';
 import { bytesOf } from '../../../common/units';
 import { postAttributes, tellingAttributes, type Headers } from '../transforms/attributes';
 import { fileIdOf, flowRecordId, type FlowFileRecord, type FlowRecord } from '../ledger/flow_records';
+import { recordId } from '../ledger/records';
+import type { Caller } from '../runs/context';
+import { stillLoaded } from '../runs/still_loaded';
 import { truncated, type Inbox } from '../sources/inbox';
-import { isClaimed, withoutMerges, type FlowState } from './flow_state';
+import { isClaimed, withoutMerges, type FlowState, type VersionedFile } from './flow_state';
 import type { FlowTools } from './tools';
 
 /** A file in the inbox that has no record after this long was left by a crash. */
@@ -30,6 +33,7 @@ export async function receive(
   { flow, definition, inboxFolder }: FlowRecord,
   source: HttpSource,
   flowState: FlowState,
+  caller: Caller,
   { inbox, processors }: FlowTools,
 ): Promise<Receipt> {
   if ((headers['content-encoding'] ?? 'identity') !== 'identity')
@@ -56,7 +60,11 @@ export async function receive(
       const id = fileIdOf(flow, [hash, tellingAttributes(given, readers)]);
       for (let posted: string | undefined; ;) {
         const stored = await flowState.file(id);
-        if (stored && (await isKept(stored.record, inboxFolder, here, inbox))) {
+        if (
+          stored &&
+          (await isKept(stored.record, inboxFolder, here, inbox)) &&
+          !(await hasLostRows(stored, flowState, caller))
+        ) {
           if (posted) await inbox.remove(inboxFolder, posted);
           return { id, bytes, repeated: true };
         }
@@ -145,6 +153,18 @@ async function isKept(
   if (record.state === 'done' || isClaimed(record)) return true;
   if (record.state === 'discarded' || record.inbox !== here) return false;
   return (await inbox.part(inboxFolder, record.posted as string))?.bytes === record.bytes;
+}
+
+/** A post that is done is loaded again if its run was undone, or its index deleted. */
+async function hasLostRows(
+  { id, record }: VersionedFile,
+  { ledger }: FlowState,
+  { cluster }: Caller,
+): Promise<boolean> {
+  if (record.state !== 'done' || !record.loaded) return false;
+  const { indices, files = indices.map((index) => ({ file: recordId.file(id), index })) } = record.loaded;
+  // In doubt it is taken, since loading it again is harmless.
+  return !(await stillLoaded(ledger, cluster)(files).catch(() => false));
 }
 
 /** Removes what a crash has left in a flow's inbox folder: half a post, or a file that no record needs. */

@@ -102,12 +102,20 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   /** The flow has finished with that content, whatever has happened to the file's stamp since. */
   wasDone?: boolean;
   /** The content that this place last had loaded, and where its rows went. */
-  loaded?: { hash?: string; indices: string[] };
+  loaded?: { hash?: string; indices: string[]; files?: LoadedFile[] };
+  /** Of a post that failed in part: hashes of its first rows, and how many rows got in. See `MendedPosts`. */
+  sample?: string[];
+  sampledRows?: number;
+  /** Of a post: the location of the failed post that it replaces, and whether a later one has replaced it. */
+  mends?: string;
+  mended?: boolean;
   /** The instance that is working on it. */
   holder?: string;
   /** A queued file waits until then. */
   dueAt?: number;
+  /** What a retry chose. It holds for one attempt at this content. */
   onChange?: 'replace' | 'append';
+  allowShrink?: boolean;
   /** Set from just before a verified file is moved or deleted until these file records are updated. */
   finalizing?: LoadedFile[];
   sent?: Deliveries;
@@ -144,8 +152,6 @@ export interface Deliveries {
   holdReason?: string;
   /** Which content of this place has gone into a merge. */
   merged?: 'this' | 'earlier';
-  /** While it waits: the indices that have its rows, each with its uuid. */
-  indices?: Array<[string, string]>;
   /** What a file that waits needs in order to be finalized. Unset once a merge has failed. */
   resume?: {
     /** While the file has this stamp, it need not be hashed again. */

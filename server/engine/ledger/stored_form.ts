@@ -32,6 +32,7 @@ export const LEDGER_DEFINITION = {
       holder: filterOnly,
       spent: { type: 'boolean' },
       pass: { type: 'long' },
+      sampledRows: { type: 'long' },
       dueAt: { type: 'long' },
       changedAt: { type: 'date' },
       startedAt: { type: 'date' },

@@ -19,6 +19,8 @@ export interface Facts {
   outdated: Array<{ rows: number; kept: boolean; cause: Cause }>;
   /** The rows that it had in the index before it changed. */
   rowsBefore: number;
+  /** The rows of its data set's other parts, where a run gets only some. They stay. */
+  otherRows?: number;
   /** Columns that its rows in the index were loaded without, and that this load includes. */
   leftOut: string[];
   /** A sync has put it into the index, under other ids than this load would give. */
@@ -87,7 +89,7 @@ export function decide(facts: Facts, choice: Choice): Decision {
   if (facts.sameName && onChange === 'hold')
     return hold('same_name', 'Another file of this load has the same name.', append('Load both'));
   if (onChange === 'replace' && outdated.length > 0)
-    return holdShrink(facts.rowsBefore, rows, choice) ?? { action: 'replace' };
+    return holdShrink(facts.rowsBefore, rows + (facts.otherRows ?? 0), choice) ?? { action: 'replace' };
 
   const unsettled = outdated.filter(({ kept }) => !kept);
   const cause = (Object.keys(CAUSES) as Cause[]).find((each) => unsettled.some((old) => old.cause === each));

@@ -48,6 +48,8 @@ export interface Member<File> {
 export interface Unit<File> {
   members: Array<Member<File>>;
   outdated: Outdated[];
+  /** What the other parts of its data set hold, where the run gets only some. */
+  others: Array<{ file: StoredFile; version: Version }>;
   facts: Facts;
 }
 
@@ -106,7 +108,7 @@ export class FactFinder {
     );
 
     const groups = await groupBy(members, ({ file, parts: [first] }) =>
-      first.part.relativePath ? file : (first.version.set ?? first.file.id),
+      first.part.relativePath && !file.entry.whole?.others ? file : (first.version.set ?? first.file.id),
     );
     const units: Array<Unit<File>> = [];
     for (const some of slices([...groups.values()], Infinity, () => 0))
@@ -122,7 +124,14 @@ export class FactFinder {
     const { plan, run } = this.context;
     const parts = members.flatMap((member) => member.parts);
     const byFile = await groupBy(parts, ({ file }) => file);
-    const lost = await this.lostParts(known, members[0].file.entry, parts[0].version.set, byFile);
+    const { whole } = members[0].file.entry;
+    const absent = await this.lostParts(known, members[0].file.entry, parts[0].version.set, byFile);
+    const live = new Set(whole?.others?.paths.map((path) => locationUnder(whole.location, path)));
+    const lost = absent.filter(({ record }) => !live.has(record.location));
+    const others = absent.flatMap((file) => {
+      const version = file.record.versions.filter(({ index }) => index === plan.index).at(-1);
+      return version && live.has(file.record.location) ? [{ file, version }] : [];
+    });
     const outdated: Outdated[] = [];
     for (const some of slices([...byFile.keys(), ...lost], Infinity, () => 0)) {
       const found = await Promise.all(
@@ -168,7 +177,13 @@ export class FactFinder {
         kept: version.keptBy !== undefined,
         cause,
       })),
-      rowsBefore: sum([...changed.values()], rowsOf) + sum(unchanged, ({ version }) => version.rows),
+      rowsBefore:
+        sum([...changed.values()], rowsOf) +
+        sum(
+          [...unchanged, ...others.filter(({ version }) => !version.provisional)],
+          ({ version }) => version.rows,
+        ),
+      otherRows: whole?.others?.awaited ? Infinity : sum(others, ({ version }) => version.rows),
       leftOut: [...leftOut],
       synced: await this.isSynced(known, parts),
       sameName: [...byFile.values()].some((same) =>
@@ -176,7 +191,7 @@ export class FactFinder {
       ),
       operation: plan.id === undefined ? undefined : plan.operation,
     };
-    return { members, outdated, facts };
+    return { members, outdated, others, facts };
   }
 
   private async isSynced({ index: { now } }: KnownRows, parts: IdentifiedPart[]): Promise<boolean> {

@@ -9,13 +9,17 @@ import { prepareTarget } from '../opensearch/target';
 import type { LoadContext } from './context';
 import { rowsIn } from '../runs/tally';
 import { waitWhile } from '../runs/waiting';
-import { Admission } from './admission';
+import { Admission, type Change } from './admission';
 import type { Content, FileState } from './file_state';
 import { finishChange, prepareChanges } from './replace';
 import { SendAttempt } from './send_attempt';
 
 /** Files are hashed this much at a time, so that sending starts early and reads them from the page cache. */
 const BYTES_AT_ONCE = 256 * 1024 * 1024;
+
+/** Old rows stay while more parts of their data set are to come. */
+const isDue = ({ action, members }: Change) =>
+  action === 'append' || !members[0].file.entry.whole?.others?.awaited;
 
 const bytesOf = (file: FileState) => sum(file.entry.parts, (part) => part.bytes);
 
@@ -63,7 +67,7 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
   }
   if (!now) return undefined;
 
-  for (const change of admission.changes) await finishChange(change, context, { probe, now });
+  for (const change of admission.changes.filter(isDue)) await finishChange(change, context, { probe, now });
   const tallies = [...admission.contents.values()]
     .filter(({ counted }) => !counted)
     .map(({ tally }) => tally.counts);

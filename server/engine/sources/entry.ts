@@ -11,6 +11,8 @@ export interface DeltaPart {
   vector?: DeletionVector;
   /** The table has no data file. This part is a file of its log, and stands for its columns with no rows. */
   empty?: boolean;
+  /** The table has removed it, or not yet added it. For a flow it then stands for a part with no rows. */
+  removed?: boolean;
 }
 
 /** `date` leaves the mapping's format open, so it may also be a count of seconds. */
@@ -54,6 +56,14 @@ export interface Part extends FileFacts {
   processing?: Processing;
 }
 
+/** What else a data set holds, where a run gets only some of its parts. */
+export interface OtherParts {
+  /** The relative paths of the parts that have been loaded and are still there. */
+  paths: string[];
+  /** More parts are to come, so no old rows may be removed yet. */
+  awaited: boolean;
+}
+
 /** One line of a report: a lone file, or a data set with its files. */
 export interface Entry {
   store: StoreAddress;
@@ -70,7 +80,7 @@ export interface Entry {
    * Set on a data set and on any piece of one: where the whole is, and which of its parts the entry stands for.
    * Those are the ones at or under the relative path `within` whose names match `filter`.
    */
-  whole?: { location: string; within: string; filter?: string };
+  whole?: { location: string; within: string; filter?: string; others?: OtherParts };
   parts: Part[];
   /** Why it cannot be loaded. */
   problem?: string;

@@ -13,11 +13,17 @@ import { withRevision } from './stamps';
 /** A scan holds its parts' deletion vectors in memory. */
 const MOST_VECTOR_BYTES = 256 * 1024 * 1024;
 
+const REMOVED = 'removed';
+
 export class PartFactory {
   private readonly tables = new Map<string, Promise<DeltaTable>>();
   private vectorBytes = 0;
 
-  constructor(private readonly store: Store) {}
+  /** With `keepRemoved`, a file that its table does not list is a part with no rows, and no error. */
+  constructor(
+    private readonly store: Store,
+    private readonly keepRemoved = false,
+  ) {}
 
   async of(path: string, facts: FileFacts, membership?: Membership): Promise<Part> {
     const { segments = [], table } = membership ?? {};
@@ -28,6 +34,15 @@ export class PartFactory {
 
     const { columns, files } = await this.read(table);
     const file = files.get(pathInTable(table, segments));
+    if (!file && this.keepRemoved) {
+      const constants = partitionValues(table.segments);
+      return {
+        ...part,
+        stamp: withRevision(stamp, REMOVED),
+        constants,
+        read: { delta: { columns, removed: true } },
+      };
+    }
     if (!file) {
       const cause = 'It lies in a Delta table that has removed it, or never added it.';
       throw new Problem('bad_source', `${cause} To load it anyway, copy it out of the table's folder.`);
@@ -43,7 +58,7 @@ export class PartFactory {
   /** The stamp that `of` would give, with no deletion vector read. */
   async stampOf({ stamp }: FileFacts, { segments, table }: Membership): Promise<string> {
     const file = table && (await this.read(table)).files.get(pathInTable(table, segments));
-    return withRevision(stamp, file?.revision);
+    return withRevision(stamp, table && !file ? REMOVED : file?.revision);
   }
 
   /** The table's live files under the folder that `membership` describes. */

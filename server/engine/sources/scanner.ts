@@ -24,6 +24,8 @@ export interface ScanOptions {
   filter?: string;
   format?: ReadOptions['format'];
   recursive: boolean;
+  /** See `PartFactory`. */
+  keepRemoved?: boolean;
   /** An archive is a file like any other, as for a flow that moves it. */
   closedArchives?: boolean;
   limits: Limits;
@@ -64,7 +66,7 @@ export class Scanner {
     private readonly options: ScanOptions,
   ) {
     this.finder = new DataSetFinder(store);
-    this.parts = new PartFactory(store);
+    this.parts = new PartFactory(store, options.keepRemoved);
     this.selection = selectionOf(options.filter, options.format);
   }
 

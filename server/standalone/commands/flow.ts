@@ -41,7 +41,7 @@ export async function watch(
   paths: string[],
   options: Options & RequestOptions & { interval?: string },
 ): Promise<boolean> {
-  const { filter, recursive, onChange, read, options: plan } = await requestOf(paths, options);
+  const { filter, recursive, onChange, allowShrink, read, options: plan } = await requestOf(paths, options);
   const rootNames = Object.keys((await readConfig(options)).roots);
   const inRoot = (path: string) => rootNames.includes(sourceAt(path, rootNames).root);
   const watching = async (path: string) => {
@@ -61,7 +61,7 @@ export async function watch(
       interval: options.interval,
       filesPerPoll: WATCHED_FILES_PER_POLL,
     } as const;
-    const destinations = [{ type: 'index', ...plan, onChange } as const];
+    const destinations = [{ type: 'index', ...plan, onChange, allowShrink } as const];
     // The same command is the same flow, and so goes on where it stopped.
     const name = `watch-${Buffer.from(digest(where, destinations, read), 'base64url').toString('hex', 0, 6)}`;
     return flowOf({ flow: { name, description: `load --watch ${path}`, source, read, destinations } });

@@ -14,7 +14,7 @@ import { finalize } from './finalize';
 import { resume, waitForMerges } from './folder_delivery';
 import { approveCopies } from './own_copies';
 import { gateRemoval } from './removal_gate';
-import { routeFile, rowsIn, scopeOf } from './route';
+import { routeFile, rowsIn, scopeOf, type Routed } from './route';
 import { failedAt, pending, type BatchContext, type Task } from './task';
 
 /** If it throws, the leases stay held, and the next poll of the queue takes the files again. */
@@ -66,6 +66,7 @@ async function route(tasks: Task[], { flow, tools, signal, activity }: BatchCont
       content: isOpened && !failure ? 'whole' : contentOf(entry, rows[n]),
     });
     if (failure) task.outcome = { state: 'failed', ...failure };
+    else if (entries[n].parts[0].read?.delta?.removed) keepToIndices(task);
     if (posted && attempts === 1) activity.counts.source++;
     activity.counts.rules += made;
     activity.counts.processors += copies.length;
@@ -78,6 +79,15 @@ function contentOf({ path, parts: [{ read }] }: Entry, rows?: number): FlowFileR
   return read?.format === 'parquet' || read?.format === 'xlsx' || /\.(gz|zst)$/i.test(path)
     ? 'whole'
     : undefined;
+}
+
+/** A part that its table has removed matters only to the indices that have its rows. */
+function keepToIndices(task: Task): void {
+  const routed = task.routed as Routed;
+  for (const copy of routed.copies)
+    copy.targets = copy.targets.filter(({ destination }) => destination.type === 'index');
+  routed.copies = routed.copies.filter(({ targets }) => targets.length > 0);
+  if (routed.copies.length === 0) task.outcome = { state: 'done' };
 }
 
 /** Also when only one of its copies matched nothing: the source must stay until an operator has seen that. */
@@ -96,6 +106,9 @@ async function saveOutcome(task: Task, context: BatchContext): Promise<void> {
   const { source } = context.flow;
   if (outcome !== 'lost' && outcome?.after && !outcome.reason && source.type === 'folder' && source.moveTo)
     file.record.movedTo = folderName(source.moveTo);
+  // A choice ends with the attempt that it was made for.
+  if (outcome !== 'lost' && outcome?.state !== 'queued')
+    Object.assign(released, { onChange: undefined, allowShrink: undefined });
   const saved = outcome !== 'lost' && (await flowState.save(file, { ...released, ...outcome }));
   const { state, posted } = file.record;
   if (!saved || state !== 'merging') await deleteCopies(task.mergeInputs ?? [], tools.inbox, inboxFolder);

@@ -4,16 +4,17 @@ import type { FileReport, RunSummary } from '../../../../common/report';
 import { plural } from '../../../../common/wording';
 import { groupBy } from '../../basics/collections';
 import type { Route } from '../routing';
-import { recordId } from '../../ledger/records';
+import { recordId, type Choice } from '../../ledger/records';
 import type { Entry } from '../../sources/entry';
 import { resultKey } from '../../runs/results';
 import { placeOfPart } from '../../load/identify';
 import type { LoadGroup } from '../../load/load';
-import { addCounts } from '../../runs/tally';
+import { addCounts, rowsIn } from '../../runs/tally';
 import { deliverToFolders, holdIfMergedBefore, refuseLossOfFolders } from './folder_delivery';
 import { planOptionsOf } from './route';
-import { keepRowsOf, lostParts, REWRITTEN } from './rewrites';
-import { failedAt, pending, waitingAt, type BatchContext, type Task } from './task';
+import { MendedPosts } from './mended_posts';
+import { viewOfSet } from './rewrites';
+import { failedAt, pending, waitAfter, waitingAt, type BatchContext, type Task } from './task';
 
 interface Delivery {
   task: Task;
@@ -23,9 +24,14 @@ interface Delivery {
 }
 
 const isLoad = ({ target }: Delivery) => target.destination.type === 'index';
-const setOf = ({ entry, target }: Delivery) => JSON.stringify([target.name, entry.whole?.location]);
-const onChangeOf = ({ task, target: { destination } }: Delivery) =>
-  task.file.record.onChange ?? (destination.type === 'index' ? destination.onChange : undefined);
+
+/** A retry's choice comes first. A post that mends a failed one replaces it. */
+function choiceOf({ task, target: { destination } }: Delivery): Choice {
+  const { onChange, allowShrink, mends, mended } = task.file.record;
+  const own: Choice = destination.type === 'index' ? destination : {};
+  const usual = mended ? 'hold' : mends ? 'replace' : own.onChange;
+  return { onChange: onChange ?? usual, allowShrink: allowShrink ?? own.allowShrink };
+}
 
 export async function deliver(tasks: Task[], context: BatchContext): Promise<void> {
   const deliveries = pending(tasks).flatMap(deliveriesOf);
@@ -33,9 +39,17 @@ export async function deliver(tasks: Task[], context: BatchContext): Promise<voi
     holdIfRerouted(task, loads);
   for (const task of pending(tasks)) holdIfMergedBefore(task);
   for (const task of pending(tasks)) refuseLossOfFolders(task, context);
-  await holdRewrites(deliveries.filter(isLoad), context);
-  const toIndex = deliveries.filter((delivery) => isLoad(delivery) && !delivery.task.outcome);
-  for (const some of (await groupBy(toIndex, runOf)).values()) await load(some, context);
+  const loadsOf = (some: Set<Task>) =>
+    deliveries.filter((each) => isLoad(each) && some.has(each.task) && !each.task.outcome);
+  const toIndex = [...new Set(loadsOf(new Set(tasks)).map(({ task }) => task))];
+  const arePosts = context.flow.source.type === 'http' && toIndex.length > 0;
+  for await (const round of arePosts ? new MendedPosts(context).rounds(toIndex) : [toIndex]) {
+    const loads = loadsOf(new Set(round));
+    const contested = await describeSets(loads, tasks, context);
+    for (const some of (await groupBy(loads, runOf)).values()) await load(some, context);
+    for (const { task } of contested)
+      task.outcome ??= { state: 'queued', dueAt: Date.now() + waitAfter(task.file.record.attempts) };
+  }
   await deliverToFolders(pending(tasks), context);
 }
 
@@ -73,7 +87,7 @@ function deliveriesOf(task: Task): Delivery[] {
 /** A load notices new content only within one index. With `now()` in its name, new content goes to another. */
 function holdIfRerouted(task: Task, loads: Delivery[]): void {
   const { hash, loaded } = task.file.record;
-  if (!loaded || loaded.hash === hash || loads.every((load) => onChangeOf(load) === 'append')) return;
+  if (!loaded || loaded.hash === hash || loads.every((load) => choiceOf(load).onChange === 'append')) return;
   const left = loaded.indices.filter((index) => !loads.some(({ target }) => target.name === index));
   if (left.length === 0) return;
   const reason =
@@ -82,29 +96,31 @@ function holdIfRerouted(task: Task, loads: Delivery[]): void {
   task.outcome = { ...failedAt('destinations', reason), held: true };
 }
 
-function noteLoaded({ task: { file }, target }: Delivery): void {
+function noteLoaded({ task: { file, sources }, target }: Delivery): void {
   const { hash, loaded } = file.record;
   const earlier = loaded && loaded.hash === hash ? loaded.indices : [];
-  file.record.loaded = { hash, indices: [...new Set([...earlier, target.name])] };
+  file.record.loaded = {
+    hash,
+    indices: [...new Set([...earlier, target.name])],
+    files: file.record.posted ? sources : undefined,
+  };
 }
 
-/** Only for kept files: where the flow moves or deletes them, missing parts are expected. */
-async function holdRewrites(
-  loads: Delivery[],
-  { flow: { source, name }, flowState: { ledger }, tools }: BatchContext,
-): Promise<void> {
-  if (source.type !== 'folder' || source.after !== 'keep') return;
-  for (const [, parts] of await groupBy(
-    loads.filter(({ entry }) => entry.whole),
-    setOf,
-  )) {
-    const [{ task, target, member }] = parts;
-    const lost = await lostParts(member ?? (task.entry as Entry), target.name, ledger, tools);
-    if (lost.length === 0) continue;
-    if (parts.some((part) => onChangeOf(part) === 'append'))
-      await keepRowsOf(lost, target.name, name, ledger);
-    else for (const { task } of parts) task.outcome = { ...failedAt('destinations', REWRITTEN), held: true };
+/**
+ * Only for kept files: where the flow moves or deletes them, missing parts are expected. Returns the deliveries
+ * that must come again, because another instance may wait for them before it removes old rows.
+ */
+async function describeSets(loads: Delivery[], batch: Task[], context: BatchContext): Promise<Delivery[]> {
+  const { source } = context.flow;
+  if (source.type !== 'folder' || source.after !== 'keep') return [];
+  const contested: Delivery[] = [];
+  const inSets = loads.filter(({ entry }) => entry.whole);
+  for (const parts of (await groupBy(inSets, ({ entry }) => entry.whole?.location)).values()) {
+    const view = await viewOfSet(parts[0].member ?? (parts[0].task.entry as Entry), batch, context);
+    for (const { entry } of parts) entry.whole = view?.whole ?? entry.whole;
+    if (view?.contested) contested.push(...parts.filter((part) => choiceOf(part).onChange === 'replace'));
   }
+  return contested;
 }
 
 async function load(deliveries: Delivery[], context: BatchContext): Promise<void> {
@@ -113,10 +129,12 @@ async function load(deliveries: Delivery[], context: BatchContext): Promise<void
   for (const delivery of deliveries) {
     const { entry, target } = delivery;
     if (target.destination.type !== 'index') continue;
-    const onChange = onChangeOf(delivery);
-    const key = JSON.stringify([target.position, target.name, onChange]);
+    const choice = choiceOf(delivery);
+    const { mends } = delivery.task.file.record;
+    if (mends) entry.location = entry.location?.replace(delivery.task.file.id, mends);
+    const key = JSON.stringify([target.position, target.name, choice]);
     const options = planOptionsOf(target.destination, target.name);
-    if (!groups.get(key)?.entries.push(entry)) groups.set(key, { entries: [entry], options, onChange });
+    if (!groups.get(key)?.entries.push(entry)) groups.set(key, { entries: [entry], options, ...choice });
   }
   signal.throwIfAborted();
   const {
@@ -138,7 +156,10 @@ async function load(deliveries: Delivery[], context: BatchContext): Promise<void
     task.results.push({ run: summary.run, key });
     for (const part of entry.parts)
       task.sources.push({ file: recordId.file(placeOfPart(entry, part).location), index: target.name });
-    if (file && file.created + file.existing + file.updated > 0) noteLoaded(delivery);
+    const rows = file ? rowsIn(file) : 0;
+    task.rowsIn = (task.rowsIn ?? 0) + rows;
+    task.twin ??= file?.twin;
+    if (rows > 0) noteLoaded(delivery);
     if (file?.status !== 'loaded') task.outcome ??= outcomeOf(task, file, summary, context);
     else if (taken > 0 && losesTakenRows(flow, target))
       task.outcome ??= failedAt('destinations', takenIds(taken));

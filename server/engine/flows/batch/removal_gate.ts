@@ -1,8 +1,7 @@
 /** Decides whether a delivered file may be moved or deleted now, has to wait, or is kept for good. */
 import type { FolderSource } from '../../../../common/flows';
 import { fileIdOf, type FlowFileRecord, type FlowRecord, type WatchedArea } from '../../ledger/flow_records';
-import { recordId, type RunRecord } from '../../ledger/records';
-import { describeTarget } from '../../opensearch/target';
+import { stillLoaded } from '../../runs/still_loaded';
 import type { Entry } from '../../sources/entry';
 import { allFlows, FlowState } from '../flow_state';
 import { quietBeforeRemoval, unchangedFor } from '../quiet';
@@ -11,55 +10,36 @@ import { FINALIZED } from './finalize';
 import { pending, waitAfter, type BatchContext, type Task } from './task';
 
 const SKIPPED = 'Other content has its name at a destination, so it is neither moved nor deleted.';
-const ROWS_GONE =
-  'Its run was undone or its index deleted while it waited, so it is neither moved nor deleted.';
+const ROWS_GONE = 'Its rows have gone from the index while it waited, so it is neither moved nor deleted.';
+
+const isCopy = (twin: string) =>
+  `It is a copy of ${twin}, whose rows are in the index, so it is not deleted. To delete such files, set dropCopies.`;
 
 type Neighbour = FlowRecord & { watched: WatchedArea };
 
 export async function gateRemoval(tasks: Task[], context: BatchContext): Promise<void> {
   const { source } = context.flow;
   if (source.type !== 'folder' || source.after === 'keep') return;
-  const uuidsOf = once(async (index) =>
-    (await describeTarget(context.caller.cluster, index)).indices.map(({ uuid }) => uuid),
-  );
-  const isUndone = once(async (run) => {
-    const status = (await context.flowState.ledger.read<RunRecord>(recordId.run(run)))?.record.status;
-    return status === 'undoing' || status === 'undone';
-  });
+  const isStillLoaded = stillLoaded(context.flowState.ledger, context.caller.cluster);
   const neighbours = pending(tasks).length > 0 ? await otherFlows(context) : [];
 
-  const hasLostRows = async ({ file, results, resumed }: Task) => {
-    if (!resumed) return false;
-    for (const { run } of results) if (await isUndone(run)) return true;
-    for (const [index, uuid] of file.record.sent?.indices ?? [])
-      if (!(await uuidsOf(index)).includes(uuid)) return true;
-    return false;
-  };
   const decide = async (task: Task) => {
     if (task.file.record.outputs?.some(({ skipped }) => skipped))
       return { state: 'done', reason: SKIPPED } as const;
-    if (await hasLostRows(task)) return { state: 'done', reason: ROWS_GONE } as const;
+    if (task.twin !== undefined && source.after === 'delete' && !source.dropCopies)
+      return { state: 'done', reason: isCopy(task.twin) } as const;
+    if (task.resumed && !(await isStillLoaded(task.sources)))
+      return { state: 'done', reason: ROWS_GONE } as const;
     return untilQuiet(task, source) ?? untilOthersHaveIt(task, neighbours, context);
   };
   await Promise.all(pending(tasks).map(async (task) => (task.outcome = await decide(task))));
 
-  for (const { outcome, file, routed, entry, results, sources } of tasks) {
+  for (const { outcome, file, entry, results, sources } of tasks) {
     const { sent } = file.record;
     if (!sent || outcome === 'lost' || (outcome?.state !== 'delivered' && outcome?.state !== 'merging'))
       continue;
     sent.resume ??= { results, sources, stamp: entry?.parts[0].stamp };
-    if (!routed) continue;
-    const loads = routed.copies
-      .flatMap(({ targets }) => targets)
-      .filter((to) => to.destination.type === 'index');
-    sent.indices = await Promise.all(loads.map(async ({ name }) => [name, (await uuidsOf(name))[0]]));
   }
-}
-
-/** Asks once for each key. */
-function once<T>(ask: (key: string) => Promise<T>): (key: string) => Promise<T> {
-  const answers = new Map<string, Promise<T>>();
-  return (key) => answers.get(key) ?? (answers.set(key, ask(key)).get(key) as Promise<T>);
 }
 
 function untilQuiet({ entry, file: { record } }: Task, source: FolderSource): Task['outcome'] {

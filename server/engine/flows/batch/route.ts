@@ -38,7 +38,7 @@ export const needsBytes = ({ destinations }: Flow) =>
   destinations.some((each) => each.type === 'folder' && each.format === 'original');
 
 export function planOptionsOf(destination: IndexDestination, index: string): PlanOptions {
-  const { type, name, when, onChange, ...options } = destination;
+  const { type, name, when, onChange, allowShrink, ...options } = destination;
   return { ...options, index };
 }
 
@@ -49,7 +49,7 @@ export async function entriesAt(
   tools: FlowTools,
 ): Promise<Map<string, Entry>> {
   const { store, path: top } = tools.folders.toRead(source);
-  const options = { store, label: '', recursive: false, limits: tools.config.limits };
+  const options = { store, label: '', recursive: false, keepRemoved: true, limits: tools.config.limits };
   const byPath = new Map(paths.map((path) => [posix.join(top, path), path]));
   const found = await tools.withThread((thread) => thread.call('scanFiles', options, [...byPath.keys()]));
   const shown = (path: string) => posix.join(source.root === undefined ? locationOf(store) : '', path);

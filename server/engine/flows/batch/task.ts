@@ -21,6 +21,9 @@ export interface Task {
   results: Array<{ run: string; key: string }>;
   /** The file records that the engine keeps of it. */
   sources: LoadedFile[];
+  /** How many of its rows are in an index, and the file whose rows they are if it is only a copy. */
+  rowsIn?: number;
+  twin?: string;
   /** Its copies that are spooled for merges. */
   mergeInputs?: MergeInput[];
   /** It has been delivered earlier, and has waited for its merges or to be removed. */
@@ -38,6 +41,8 @@ export interface BatchContext {
   caller: Caller;
   flowState: FlowState;
   activity: ActivityReporter;
+  /** The locations of files that have been seen, and not taken yet. */
+  untaken(): string[];
   signal: AbortSignal;
   /** A single pass, in which a file that would have to wait fails instead. */
   once: boolean;

@@ -70,7 +70,18 @@ export class Runner {
     const { activity, flowState } = this;
     const { inboxFolder } = record;
     const { signal } = this.stopping;
-    this.context = { ...options, flow: definition, inboxFolder, tools, caller, flowState, activity, signal };
+    const untaken = () => this.watcher?.untaken ?? [];
+    this.context = {
+      ...options,
+      flow: definition,
+      inboxFolder,
+      tools,
+      caller,
+      flowState,
+      activity,
+      untaken,
+      signal,
+    };
     this.merger = new Merger(this.context);
     this.ended = this.main();
   }

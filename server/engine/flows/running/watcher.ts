@@ -49,6 +49,10 @@ export class Watcher {
     return { waiting, settling: this.fresh.size - waiting, passedOver: this.passedOver };
   }
 
+  get untaken(): string[] {
+    return [...this.fresh.keys()];
+  }
+
   /** The files to take, in order. Where some are ready before the next poll, it waits for them and lists again. */
   async poll(flowState: FlowState, signal: AbortSignal): Promise<SeenFile[]> {
     const settleMs = millisecondsOf(this.source.settleTime);

@@ -19,8 +19,9 @@ export const deltaOf = ({ read, processing }: Pick<Part, 'read' | 'processing'>)
 const asParquet = (limits: Limits): Opening => ({ name: 'part.parquet', options: {}, limits });
 
 export async function openDeltaPart(file: ByteSource, part: DeltaPart, limits: Limits): Promise<Opened> {
-  const { columns, vector, empty } = part;
-  if (empty) return { format: 'parquet', table: { columns, rows: 0, batches: nothing, sample: nothing } };
+  const { columns, vector, empty, removed } = part;
+  if (empty || removed)
+    return { format: 'parquet', table: { columns, rows: 0, batches: nothing, sample: nothing } };
   const opened = await openFormat(file, { ...asParquet(limits), declared: columns });
   if (!vector) return opened;
   return { ...opened, table: (await import('./live_rows')).withoutDeleted(opened.table, vector) };
@@ -37,6 +38,7 @@ const namesIn = (fields: Column[]) =>
  */
 export async function changesTo(file: ByteSource, part: DeltaPart, limits: Limits): Promise<string> {
   const { columns, vector, empty } = part;
+  if (part.removed) return 'removed';
   const deletions = vector?.bitmap ?? '';
   if (empty || columns.every(({ storedAs }) => storedAs === undefined)) return deletions;
   const stored = (await openFormat(file, asParquet(limits))).table.columns;

@@ -5,6 +5,8 @@ import type { Field, FieldSummary } from '../../../../common/plan';
 import { type Diagnostic, Problem } from '../../../../common/problem';
 import type { Column } from '../../../../common/values';
 import type { Chunk } from '../../documents/chunk';
+import { digest } from '../../basics/digest';
+import { fieldsOf } from '../../transforms/processors/custom/records';
 import { createEncoder } from '../../documents/encoder';
 import type { Batch } from '../../columns/batch';
 import type { Table } from '../../formats/format';
@@ -207,4 +209,24 @@ export async function showSample(files: FileAddress[], fields: Field[], limits: 
         `Some rows will be rejected${line === undefined ? '' : `, such as line ${line}`}: ${reason}`,
     );
   return { documents, summaries, warnings };
+}
+
+/** A short hash of each distinct row among a file's first. Text counts as it is written, whatever types it is given. */
+export function hashRows(files: FileAddress[], rows: number, limits: Limits) {
+  return eachTable(files, limits, async (typed) => {
+    const table = typed.asWritten?.(place(typed.columns).map(({ address }) => address)) ?? typed;
+    const { columns } = table;
+    const encoder = createEncoder({
+      fields: fieldsOf(columns),
+      columns,
+      constants: [],
+      framing: { kind: 'ndjson' },
+      limits,
+    });
+    const hashes = new Set<string>();
+    for await (const batch of table.batches({ columns: encoder.columns, to: Math.min(rows, table.rows) }))
+      for (const line of linesWithin(Infinity, encoder.encode(batch, 0)))
+        hashes.add(digest(line).slice(0, 6));
+    return [...hashes];
+  });
 }

@@ -27,7 +27,8 @@ function distinctNames(columns: Column[]): string[] {
   });
 }
 
-function fieldsOf(columns: Column[], parent?: string): Field[] {
+/** Every column under its own name. */
+export function fieldsOf(columns: Column[], parent?: string): Field[] {
   const names = distinctNames(columns);
   return place(columns).map(({ name: column, occurrence, type }, at) => {
     const [key, members] = [joinPath(parent, names[at]), membersOf(type)];
