@@ -47,3 +47,5 @@ export class TimeParts {
     return this;
   }
 }
+
+export const floorDivide = (a: bigint, b: bigint) => a / b - (a % b < 0n ? 1n : 0n);

@@ -1,5 +1,6 @@
 /** Reads Arrow's columns from their buffers, without its vectors. */
 import type { Data } from 'apache-arrow';
+import { bufferOf, viewAs } from '../basics/bytes';
 
 /** Arrow's `Type` values. They are repeated here to avoid loading the library. */
 export const ArrowType = { Dictionary: -1, Null: 1, Decimal: 7, FixedSizeBinary: 15 } as const;
@@ -27,7 +28,7 @@ export function bitAt(bitmap: Uint8Array, position: number): boolean {
 
 /** The values as 32-bit words, the lowest of each value first, which avoids a BigInt for each. */
 export function wordsOf({ values }: Data): Int32Array {
-  return new Int32Array(values.buffer, values.byteOffset, values.byteLength >> 2);
+  return viewAs(Int32Array, values);
 }
 
 export function isWide({ values }: Data): boolean {
@@ -36,7 +37,7 @@ export function isWide({ values }: Data): boolean {
 
 /** Byte strings of any layout: value `i` runs from `offsets[i]` to `offsets[i + 1]`. */
 export function spansOf(data: Data): { bytes: Buffer; offsets: Int32Array } {
-  const bytes = Buffer.from(data.values.buffer, data.values.byteOffset, data.values.byteLength);
+  const bytes = bufferOf(data.values);
   if (data.typeId !== ArrowType.FixedSizeBinary) return { bytes, offsets: data.valueOffsets };
   const offsets = new Int32Array(data.length + 1);
   for (let i = 1; i <= data.length; i++) offsets[i] = i * data.stride;

@@ -35,7 +35,7 @@ export interface Conversion extends Pick<LoadRequest, 'read' | 'options'> {
 interface Prepared {
   /** With the fields that are written, for NDJSON. */
   members: Array<{ planned: PlannedEntry; fields: Field[] }>;
-  layout: OutputSchema;
+  outputSchema: OutputSchema;
   partitionBy: Column[];
 }
 
@@ -79,7 +79,8 @@ async function prepareColumns(entries: Entry[], conversion: Conversion): Promise
   const opened = await openAll(entries, conversion);
   const members = [...opened.keys()].map((planned) => ({ planned, fields: [] }));
   const schema = mergedSchema([...opened.values()].flat());
-  if (members.some(({ planned }) => planned.problem)) return { members, layout: NO_SCHEMA, partitionBy: [] };
+  if (members.some(({ planned }) => planned.problem))
+    return { members, outputSchema: NO_SCHEMA, partitionBy: [] };
 
   const overrides = new Map(Object.entries(conversion.options?.fields ?? {}));
   const keys = new Set(keysOf(schema).values());
@@ -87,16 +88,19 @@ async function prepareColumns(entries: Entry[], conversion: Conversion): Promise
     if (!keys.has(key)) throw new Problem('bad_source', `There is no column "${key}".`);
   const partitionBy = partitionColumns(schema, conversion.output.partitionBy);
   const inFiles = schema.filter((column) => !partitionBy.includes(column));
-  const layout = { columns: reshape(inFiles, overrides, false), named: reshape(inFiles, overrides, true) };
+  const outputSchema = {
+    columns: reshape(inFiles, overrides, false),
+    named: reshape(inFiles, overrides, true),
+  };
   if (schema.length === 0) throw new NoColumns();
-  if (layout.columns.length === 0) throw new Problem('bad_source', 'No column is left to write.');
-  expectOwnNames([...layout.columns, ...partitionBy], [...layout.named, ...partitionBy]);
-  return { members, layout, partitionBy };
+  if (outputSchema.columns.length === 0) throw new Problem('bad_source', 'No column is left to write.');
+  expectOwnNames([...outputSchema.columns, ...partitionBy], [...outputSchema.named, ...partitionBy]);
+  return { members, outputSchema, partitionBy };
 }
 
 async function prepareDocuments(entries: Entry[], conversion: Conversion): Promise<Prepared> {
   const { output, read, options, thread, limits, signal } = conversion;
-  const prepared: Prepared = { members: [], layout: NO_SCHEMA, partitionBy: [] };
+  const prepared: Prepared = { members: [], outputSchema: NO_SCHEMA, partitionBy: [] };
   const request = { sources: [], options };
   const groups = await planEntries({
     entries: entries.map((entry) => copyOf(entry, read)),
@@ -134,7 +138,7 @@ async function prepare(entries: Entry[], conversion: Conversion): Promise<Prepar
   if (format === 'ndjson') return prepareDocuments(entries, conversion);
   if (format !== 'original') return prepareColumns(entries, conversion);
   const members = entries.map((entry) => ({ planned: unplanned(entry), fields: [] }));
-  return { members, layout: NO_SCHEMA, partitionBy: [] };
+  return { members, outputSchema: NO_SCHEMA, partitionBy: [] };
 }
 
 /** Returns a report for each entry. If any has a `reason`, the output given to `write` is incomplete. */
@@ -193,11 +197,11 @@ async function runJob(
       const step = await pending;
       signal?.throwIfAborted();
       if ('crash' in step) return { input, message: step.crash.message };
-      const { outflows, findings, problem, done } = step;
+      const { chunks, findings, problem, done } = step;
       input = step.input;
       if (!done && !problem) pending = nextStep();
       findings.forEach(onFindings);
-      for (const chunk of outflows) await write(chunk);
+      for (const chunk of chunks) await write(chunk);
       if (problem?.kind === 'unavailable') throw new Problem(problem.kind, problem.message);
       if (done || problem) return problem && { input, message: problem.message };
     }

@@ -7,7 +7,7 @@ import type { Entry } from '../sources/entry';
 import { openAll, type Conversion } from './convert';
 
 /** Positions in `entries`, which are lone files. Each joins the first group that it fits. */
-export async function sortApart(entries: Entry[], conversion: Conversion): Promise<number[][]> {
+export async function groupMergeable(entries: Entry[], conversion: Conversion): Promise<number[][]> {
   const { output, thread, limits } = conversion;
   if (output.format === 'original') {
     const byShape = new Map<string, number[]>();

@@ -13,6 +13,7 @@ import {
   FRACTION_DIGITS,
   JULIAN_DAY_OF_1970,
 } from '../basics/calendar';
+import { floorDivide } from '../basics/int64';
 import { Zone } from '../basics/zones';
 import { ArrowType, Validity, wordsOf } from '../columns/arrow_data';
 import { batchOf, type Batch } from '../columns/batch';
@@ -137,8 +138,6 @@ class Rebaser {
     return count + BigInt(toLocal - at(seconds + toLocal)) * perSecond;
   }
 }
-
-const floorDivide = (a: bigint, b: bigint) => a / b - (a % b < 0n ? 1n : 0n);
 
 /** Timestamps without a zone came after the change of calendar, and Spark never rebases them. */
 const isRebased = (type: ValueType) => type.kind === 'date' || (type.kind === 'timestamp' && type.utc);

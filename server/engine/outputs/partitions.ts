@@ -12,7 +12,7 @@ import type { Constant } from '../columns/schema';
 import { NULL_VALUE } from '../sources/partitions';
 
 /** The offsets of a batch's rows, by folder. Those that are filtered or refused are in none. */
-export type Sorted = { folders: Map<string, number[]>; refused: Refusal[] };
+export type Partitioned = { folders: Map<string, number[]>; refused: Refusal[] };
 
 const LONGEST_NAME_BYTES = 255;
 
@@ -55,7 +55,7 @@ function fieldOf({ name, type }: Column, at: number): Field {
 }
 
 /** `columns` are the positions that a batch must hold for `sort`. `all` gathers the folders of a whole conversion. */
-export function createSorter(
+export function createPartitioner(
   by: Column[],
   file: { columns: Column[]; constants: Constant[] },
   all: Set<string>,
@@ -82,8 +82,8 @@ export function createSorter(
     return folder;
   }
 
-  function sort(batch: Batch): Sorted {
-    const sorted: Sorted = { folders: new Map(), refused: [] };
+  function sort(batch: Batch): Partitioned {
+    const sorted: Partitioned = { folders: new Map(), refused: [] };
     for (const { firstRow, bytes, ends, refused, notes } of encoder.encode(batch, 0)) {
       // A document has such bytes as base64, which in a folder's name would pass for text.
       const binary = notes.find(({ kind }) => kind === 'not_utf8');

@@ -13,17 +13,17 @@ import { createEncoder } from '../documents/encoder';
 import type { Batch, Refusal } from '../columns/batch';
 import type { TableWriter } from '../formats/writing/table_writer';
 import { PARTITION_NOTE, partitionNote } from '../formats/partition_types';
-import { denseConverter } from '../columns/dense';
+import { denseConverter, type ToDense } from '../columns/dense';
 import { matchByName } from '../columns/dense/widen';
 import { createWriter } from '../formats/writers';
 import type { Constant } from '../columns/schema';
 import type { OutputSchema } from './schema';
 import type { OutputChunk } from './chunk';
-import type { Sorted } from './partitions';
+import type { Partitioned } from './partitions';
 import { Shuffle } from './shuffle';
 
 /** Receives the rejected rows and the notes that a sink finds. */
-export interface Account {
+export interface RowReporter {
   refuse(rows: Refusal[]): void;
   note(notes: Note[]): void;
 }
@@ -39,11 +39,14 @@ export interface SinkInput {
   /** The rising positions of the columns that a batch must hold. */
   columns: number[];
   /** Without `folders`, all rows go to the one file. */
-  write(batch: Batch, folders?: Sorted['folders']): Iterable<OutputChunk> | Promise<Iterable<OutputChunk>>;
+  write(
+    batch: Batch,
+    folders?: Partitioned['folders'],
+  ): Iterable<OutputChunk> | Promise<Iterable<OutputChunk>>;
 }
 
 export interface Sink {
-  feed(source: SinkSource, account: Account): SinkInput;
+  feed(source: SinkSource, reporter: RowReporter): SinkInput;
   end(): AsyncIterable<OutputChunk> | Iterable<OutputChunk>;
   close?(): Promise<void>;
 }
@@ -53,50 +56,50 @@ const BUFFER_BYTES = { whole: 512 * 1024, partitioned: 16 * 1024 * 1024 };
 
 export async function createSink(
   output: WriteOptions & { format: OutputFormat },
-  { layout, partitionBy }: { layout: OutputSchema; partitionBy: Column[] },
+  { outputSchema, partitionBy }: { outputSchema: OutputSchema; partitionBy: Column[] },
   limits: Limits,
 ): Promise<Sink> {
   const { format, compression, stripeSize } = output;
   if (format === 'ndjson') return documentSink(compression === 'gzip', partitionBy.length > 0, limits);
   const options = { compression, stripeBytes: stripeSize === undefined ? undefined : bytesOf(stripeSize) };
   const notes = partitionBy.length > 0 ? { [PARTITION_NOTE]: partitionNote(partitionBy) } : undefined;
-  const newWriter = () => createWriter(format, layout.named, { ...options, notes });
+  const newWriter = () => createWriter(format, outputSchema.named, { ...options, notes });
   return partitionBy.length > 0
-    ? partitionSink(newWriter, layout.columns)
-    : fileSink(await newWriter(), layout.columns);
+    ? partitionSink(newWriter, outputSchema.columns)
+    : fileSink(await newWriter(), outputSchema.columns);
 }
 
 function* into(folder: string, pieces: Iterable<Uint8Array>): Iterable<OutputChunk> {
   for (const bytes of pieces) yield { folder, bytes };
 }
 
+type WriteRows = (
+  batch: Batch,
+  toDense: ToDense,
+  folders?: Partitioned['folders'],
+) => ReturnType<SinkInput['write']>;
+
 /** Only the columns that are written are decoded. */
-function readerOf({ columns: all, constants }: SinkSource, target: Column[]) {
-  const columns = matchByName(all, target)
-    .filter((at) => at >= 0)
-    .sort((a, b) => a - b);
-  return {
-    columns,
-    toDense: denseConverter(
-      columns.map((at) => all[at]),
-      constants,
-      target,
-    ),
+function denseFeed(target: Column[], write: WriteRows): Sink['feed'] {
+  return ({ columns: all, constants }, reporter) => {
+    const columns = matchByName(all, target)
+      .filter((at) => at >= 0)
+      .sort((a, b) => a - b);
+    const chosen = columns.map((at) => all[at]);
+    const toDense = denseConverter(chosen, constants, target);
+    return {
+      columns,
+      write(batch, folders) {
+        reporter.refuse(batch.refused ?? []);
+        return write(batch, toDense, folders);
+      },
+    };
   };
 }
 
 function fileSink(writer: TableWriter, target: Column[]): Sink {
   return {
-    feed(source, account) {
-      const { columns, toDense } = readerOf(source, target);
-      return {
-        columns,
-        write(batch) {
-          account.refuse(batch.refused ?? []);
-          return into('', writer.write(toDense(batch)));
-        },
-      };
-    },
+    feed: denseFeed(target, (batch, toDense) => into('', writer.write(toDense(batch)))),
     end: () => into('', writer.end()),
   };
 }
@@ -104,17 +107,9 @@ function fileSink(writer: TableWriter, target: Column[]): Sink {
 function partitionSink(newWriter: () => Promise<TableWriter>, target: Column[]): Sink {
   const shuffle = new Shuffle(target);
   return {
-    feed(source, account) {
-      const { columns, toDense } = readerOf(source, target);
-      return {
-        columns,
-        async write(batch, folders = new Map()) {
-          account.refuse(batch.refused ?? []);
-          await shuffle.add(batch, toDense, folders);
-          return [];
-        },
-      };
-    },
+    feed: denseFeed(target, (batch, toDense, folders = new Map()) =>
+      shuffle.add(batch, toDense, folders).then(() => []),
+    ),
     async *end() {
       for (const folder of shuffle.folders) {
         const writer = await newWriter();
@@ -138,7 +133,7 @@ function documentSink(gzip: boolean, partitioned: boolean, limits: Limits): Sink
   }
 
   return {
-    feed(source, account) {
+    feed(source, reporter) {
       const encoder = createEncoder({ ...source, framing: { kind: 'ndjson' }, limits });
       return {
         columns: encoder.columns,
@@ -146,8 +141,8 @@ function documentSink(gzip: boolean, partitioned: boolean, limits: Limits): Sink
           const folderOf: string[] = new Array(folders ? batch.numRows : 0);
           for (const [folder, rows] of folders ?? []) for (const row of rows) folderOf[row] = folder;
           for (const chunk of encoder.encode(batch, 0)) {
-            account.refuse(chunk.refused);
-            account.note(
+            reporter.refuse(chunk.refused);
+            reporter.note(
               chunk.notes.map(({ field, kind, offsets }) => ({ field, kind, count: offsets.length })),
             );
             for (const { folder, bytes } of folders ? split(chunk, folderOf) : into('', [chunk.bytes]))

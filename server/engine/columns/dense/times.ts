@@ -3,11 +3,10 @@ import type { TimeUnit } from '../../../../common/values';
 import { viewAs } from '../../basics/bytes';
 import { DAY_NANOS, FRACTION_DIGITS } from '../../basics/calendar';
 import { fitsLong } from '../../basics/exact';
+import { floorDivide } from '../../basics/int64';
 import type { DenseColumn } from './column';
 
 type Counts = Pick<DenseColumn, 'words' | 'days'>;
-
-const floorDays = (nanos: bigint) => nanos / DAY_NANOS - (nanos % DAY_NANOS < 0n ? 1n : 0n);
 
 /** Some writers let an INT96's nanoseconds run outside their day. Changes both arrays. */
 export function withinDays(words: Int32Array, days: Int32Array): void {
@@ -15,7 +14,7 @@ export function withinDays(words: Int32Array, days: Int32Array): void {
   const surelyWithin = Number(DAY_NANOS >> 32n);
   for (let at = 0; at < days.length; at++) {
     if (words[2 * at + 1] >>> 0 < surelyWithin) continue;
-    const carried = floorDays(nanos[at]);
+    const carried = floorDivide(nanos[at], DAY_NANOS);
     nanos[at] -= carried * DAY_NANOS;
     days[at] += Number(carried);
   }
@@ -41,7 +40,7 @@ export function daysAndNanos(counts: Counts, unit: TimeUnit): Required<Counts> |
   const nanos = viewAs(BigInt64Array, counts.words).slice();
   const days = new Int32Array(nanos.length);
   for (let at = 0; at < nanos.length; at++) {
-    const day = floorDays(nanos[at] * factor);
+    const day = floorDivide(nanos[at] * factor, DAY_NANOS);
     days[at] = Number(day);
     if (days[at] !== Number(day)) return undefined;
     nanos[at] = nanos[at] * factor - day * DAY_NANOS;

@@ -1,5 +1,5 @@
 /** Booleans, integers and floats. */
-import type { Data } from 'apache-arrow';
+import { util } from 'apache-arrow';
 import { bitAt, isWide, wordsOf } from '../../columns/arrow_data';
 import { Literal, out } from '../output';
 import type { Context, Write, Writer } from '../writer';
@@ -76,21 +76,12 @@ export function floatWriter(bits: 16 | 32 | 64, { field }: Context): Writer {
     };
   }
   return (data) => {
-    const values: Float64Array = bits === 16 ? widenHalves(data) : data.values;
+    const values: Float64Array =
+      bits === 16 ? Float64Array.from(data.values, util.uint16ToFloat64) : data.values;
     return (index) => {
       const value = values[index];
       if (Math.abs(value) <= largest) out.at = putDouble(out.reserve(MAX_FLOAT_LENGTH), out.at, value);
       else unindexable(value, putDouble);
     };
   };
-}
-
-function widenHalves(data: Data): Float64Array {
-  return new Float64Array(data.values).map((half) => {
-    const sign = half & 0x8000 ? -1 : 1;
-    const exponent = (half >> 10) & 0x1f;
-    const fraction = half & 0x3ff;
-    if (exponent === 0x1f) return fraction === 0 ? sign * Infinity : NaN;
-    return (sign * (exponent === 0 ? 2 * fraction : (0x400 + fraction) * (1 << exponent))) / 2 ** 25;
-  });
 }

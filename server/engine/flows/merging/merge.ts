@@ -9,7 +9,7 @@ import { type MergeRecord, type Deliveries } from '../../ledger/flow_records';
 import { LeaseLost, type Versioned } from '../../ledger/ledger';
 import type { Entry } from '../../sources/entry';
 import { Scratch } from '../../stores/local/scratch';
-import { sortApart } from '../../convert/mergeable';
+import { groupMergeable } from '../../convert/mergeable';
 import { waitAfter, type BatchContext } from '../batch/task';
 import { conversionFor, prepare, send, writtenOf, type Prepared, type WriteContext } from '../batch/writing';
 import type { FlowState, VersionedFile } from '../flow_state';
@@ -122,7 +122,7 @@ async function prepareGroups(
   if (groups) return ready;
   if (members[0].input.destination.merge?.as) return prepareOrSplit(members, context);
   const apart = await context.tools.withThread((thread) =>
-    sortApart(entriesOf(members), conversionFor(members[0].input.destination, thread, context)),
+    groupMergeable(entriesOf(members), conversionFor(members[0].input.destination, thread, context)),
   );
   for (const some of apart.map((positions) => positions.map((at) => members[at])))
     ready.push(...(await prepareOrSplit(some, context)));

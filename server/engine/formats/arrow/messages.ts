@@ -7,7 +7,7 @@ import { bufferOf } from '../../basics/bytes';
 import { keepAlive } from '../../basics/keep_alive';
 import type { ByteSource } from '../../stores/store';
 import { check, refusal } from '../damage';
-import type { Weighed } from '../memory';
+import type { Cacheable } from '../pass_cache';
 import { itemsOf, metadataOf, sizeFrom } from './flatbuffers';
 
 const MAGIC = 'ARROW1';
@@ -27,7 +27,7 @@ export interface Message {
 /** By id: where a dictionary's messages start. All but the first are deltas. */
 export type Dictionaries = Map<bigint, number[]>;
 
-export interface FileIndex extends Weighed {
+export interface FileIndex extends Cacheable {
   schema: fb.Schema;
   batches: Array<{ offset: number; firstRow: number; rows: number; dictionaries: Dictionaries }>;
   rows: number;

@@ -11,8 +11,8 @@ import { append, builderLike } from '../../columns/builders/append';
 import type { ByteSource } from '../../stores/store';
 import { check, Damage, located, refusal } from '../damage';
 import type { Format, Opening, Table } from '../format';
-import { remembered } from '../memory';
-import { MOST_SPOTS, spread, type Range } from '../sampling';
+import { cachedPass } from '../pass_cache';
+import { MAX_SAMPLE_RANGES, spread, type Range } from '../sampling';
 import { readArray, type ReadContext } from './arrays';
 import { arraysOf, type StoredArray } from './body';
 import { indexMessages, readMessage, type Dictionaries, type FileIndex } from './messages';
@@ -120,7 +120,7 @@ function concat(parts: Data[], { spend }: ReadContext): Data {
 
 async function open(source: ByteSource, opening: Opening): Promise<Table> {
   const { limits } = opening;
-  const index = await remembered(opening, () => indexMessages(source, limits));
+  const index = await cachedPass(opening, () => indexMessages(source, limits));
   const { rows, batches, compressed } = index;
   const fields = readFields(index.schema, limits);
   check(fields.length > 0 || rows === 0, 'it counts rows but has no columns');
@@ -136,7 +136,7 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
     ...(index.unterminated && { notices: [UNTERMINATED] }),
     batches: ({ columns, from = 0, to = rows } = {}) => read([[from, to]], columns),
     sample: (wanted, columns) =>
-      read(spread(rows, wanted, Math.min(wanted, MOST_SPOTS, affordable)), columns),
+      read(spread(rows, wanted, Math.min(wanted, MAX_SAMPLE_RANGES, affordable)), columns),
   };
 }
 

@@ -3,7 +3,7 @@ import type { ByteSource } from '../../stores/store';
 import { check, Damage, located } from '../damage';
 import type { Batch } from '../../columns/batch';
 import type { Format, Opening, Table } from '../format';
-import { remembered, type Weighed } from '../memory';
+import { cachedPass, type Cacheable } from '../pass_cache';
 import { PARTITION_NOTE } from '../partition_types';
 import { spread } from '../sampling';
 import { withSparkCalendar } from '../spark_calendar';
@@ -24,7 +24,7 @@ interface Checkpoint {
   row: number;
 }
 
-interface BlockIndex extends Weighed {
+interface BlockIndex extends Cacheable {
   header: Header;
   checkpoints: Checkpoint[];
   /** Those in the blocks that were seen, and those that the whole file is taken to have. */
@@ -65,7 +65,7 @@ async function indexBlocks(source: ByteSource, { limits, glance }: Opening): Pro
 
 async function open(source: ByteSource, opening: Opening): Promise<Table> {
   const { limits } = opening;
-  const { header, checkpoints, seenRows, rows, partial } = await remembered(opening, () =>
+  const { header, checkpoints, seenRows, rows, partial } = await cachedPass(opening, () =>
     indexBlocks(source, opening),
   );
   const fields = readAvroSchema(header.schema, limits);

@@ -1,4 +1,5 @@
 /** Runs of one leaf's values, without nulls, in Arrow's layout but with no type yet. */
+import { viewAs } from '../../basics/bytes';
 import { sum } from '../../basics/collections';
 
 export interface Values {
@@ -17,13 +18,10 @@ export function noValues(width: number): Values {
 }
 
 export function keyed(keys: Int32Array, dictionary: Values): Values {
-  const data = new Uint8Array(keys.buffer, keys.byteOffset, keys.byteLength);
-  return { count: keys.length, width: 4, data, dictionary };
+  return { count: keys.length, width: 4, data: viewAs(Uint8Array, keys), dictionary };
 }
 
-export function wordsOf(data: Uint8Array): Int32Array {
-  return new Int32Array(data.buffer, data.byteOffset, data.length / 4);
-}
+export const wordsOf = (data: Uint8Array) => viewAs(Int32Array, data);
 
 /** Without its dictionary, which other runs share. */
 export function sizeOf({ count, width, offsets }: Values): number {

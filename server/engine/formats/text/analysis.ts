@@ -4,7 +4,7 @@ import type { ReadOptions } from '../../../../common/formats';
 import type { ByteSource } from '../../stores/store';
 import { refusal } from '../damage';
 import type { Opening } from '../format';
-import { remembered, type Weighed } from '../memory';
+import { cachedPass, type Cacheable } from '../pass_cache';
 import { Text, wrongEncoding } from './text';
 
 const STEP_BYTES = 64 * 1024;
@@ -41,7 +41,7 @@ export interface Analyzer<Structure> {
   finish(partial: boolean): Structure;
 }
 
-export interface Analysis<Structure> extends Weighed {
+export interface Analysis<Structure> extends Cacheable {
   structure: Structure;
   /** An estimate where `partial` is set. */
   rows: number;
@@ -57,7 +57,7 @@ export function analyze<Structure extends { columns: unknown[] }>(
   opening: Opening,
   begin: (text: Text) => Analyzer<Structure> | Promise<Analyzer<Structure>>,
 ): Promise<Analysis<Structure>> {
-  return remembered(opening, async () => {
+  return cachedPass(opening, async () => {
     const text = await Text.open(source, opening);
     try {
       return await pass(text, await begin(text), opening);

@@ -9,7 +9,7 @@ import { chunksOf, ForwardReader } from '../../stores/zip/member';
 import { columnsAsWritten } from '../as_text';
 import { located } from '../damage';
 import type { Format, Opening, Table } from '../format';
-import { remembered } from '../memory';
+import { cachedPass } from '../pass_cache';
 import { analyze } from '../text/analysis';
 import { type Decoding, textTable } from '../text/table';
 import { beginAnalysis, type SheetStructure } from './analyzer';
@@ -77,7 +77,7 @@ function decoding({ positions, rowsIn }: SheetStructure, columns: Column[]): Dec
 
 export const xlsx: Format = {
   async open(zip, opening) {
-    const analysis = await remembered(opening, () =>
+    const analysis = await cachedPass(opening, () =>
       analyzeSheet(zip, opening).catch((error) => Promise.reject(located(error, 'its workbook'))),
     );
     const { member, structure, notices } = analysis;

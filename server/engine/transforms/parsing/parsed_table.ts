@@ -11,7 +11,7 @@ import { cellWriter } from '../../formats/delimited/cells';
 import type { Convention } from '../../formats/delimited/conventions';
 import { withoutNoticesOn } from '../../formats/delimited/notices';
 import type { Opening, Table } from '../../formats/format';
-import { remembered } from '../../formats/memory';
+import { cachedPass } from '../../formats/pass_cache';
 import { quote } from '../../formats/omissions';
 import type { Spelling } from '../../formats/text/spellings';
 import { respelled, TextValues } from '../../formats/text/text_values';
@@ -111,7 +111,7 @@ export async function trySpellings(
     spellings.map(({ name }) => name),
   ]);
   const key = opening.key && digest(opening.key, extent, names);
-  const { found } = await remembered({ ...opening, key }, async () => {
+  const { found } = await cachedPass({ ...opening, key }, async () => {
     const found = wanted.map(({ spellings }) => spellings.map((spelling) => new TextValues(spelling)));
     const byAddress = new Map(wanted.map(({ leaf }, at) => [leaf.address, found[at]]));
     const observed = withLeaves(table, opening.limits, (from, address) => {

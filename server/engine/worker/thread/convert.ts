@@ -12,8 +12,8 @@ import { openPart } from '../../transforms/open_part';
 import { concatenation, examine, type TextFile } from '../../outputs/concatenation';
 import type { OutputSchema } from '../../outputs/schema';
 import type { OutputChunk } from '../../outputs/chunk';
-import { createSorter } from '../../outputs/partitions';
-import type { Account, Sink } from '../../outputs/sinks';
+import { createPartitioner } from '../../outputs/partitions';
+import type { RowReporter, Sink } from '../../outputs/sinks';
 import { openStore } from '../../stores';
 import type { Part } from '../../sources/entry';
 import type { OpenFile, StoreAddress } from '../../stores/store';
@@ -23,7 +23,7 @@ export interface ConvertJob {
   /** `fields` are for NDJSON. */
   inputs: Array<{ store: StoreAddress; part: Part; fields: Field[] }>;
   output: Output;
-  layout: OutputSchema;
+  outputSchema: OutputSchema;
   partitionBy: Column[];
   limits: Limits;
 }
@@ -39,7 +39,7 @@ export interface Findings {
 
 export interface ConvertStep {
   /** One for each file that has new bytes. */
-  outflows: OutputChunk[];
+  chunks: OutputChunk[];
   findings: Findings[];
   /** The input that is being read, or that `problem` is about. */
   input: number;
@@ -70,18 +70,20 @@ async function* rowsOf(
   const { table, constants } = await openPart(file, { ...part, store }, job.limits);
   const source = { columns: table.columns, constants };
   let findings: Findings;
-  const account: Account = {
+  const reporter: RowReporter = {
     refuse: (rows) => rows.forEach(({ reason, line }) => findings.refused.push({ reason, line })),
     note: (notes) => findings.notes.push(...notes),
   };
-  const feed = job.sink.feed({ ...source, fields }, account);
-  const sorter =
-    job.partitionBy.length > 0 ? createSorter(job.partitionBy, source, job.folders, job.limits) : undefined;
-  const columns = [...new Set([...feed.columns, ...(sorter?.columns ?? [])])].sort((a, b) => a - b);
+  const feed = job.sink.feed({ ...source, fields }, reporter);
+  const partitioner =
+    job.partitionBy.length > 0
+      ? createPartitioner(job.partitionBy, source, job.folders, job.limits)
+      : undefined;
+  const columns = [...new Set([...feed.columns, ...(partitioner?.columns ?? [])])].sort((a, b) => a - b);
   for await (const batch of table.batches({ columns })) {
     const filtered = batch.filtered?.reduce((count, flag) => count + flag, 0) ?? 0;
     findings = { input, rows: batch.numRows, filtered, refused: [], notes: [] };
-    const sorted = sorter?.sort(narrowed(batch, columns, sorter.columns));
+    const sorted = partitioner?.sort(narrowed(batch, columns, partitioner.columns));
     const rows = Object.assign(narrowed(batch, columns, feed.columns), sorted && { refused: sorted.refused });
     yield* await feed.write(rows, sorted?.folders);
     yield findings;
@@ -133,7 +135,7 @@ export async function convert(job?: ConvertJob): Promise<ConvertStep> {
   }
   if (!converting) throw new Error('the decoder was restarted');
   const pieces = new Map<string, Uint8Array[]>();
-  const step: ConvertStep = { outflows: [], findings: [], input: 0, done: false, transfer: [] };
+  const step: ConvertStep = { chunks: [], findings: [], input: 0, done: false, transfer: [] };
   const until = performance.now() + STEP_MS;
   try {
     for (let bytes = 0; !step.done && bytes < STEP_BYTES && performance.now() < until;) {
@@ -155,7 +157,7 @@ export async function convert(job?: ConvertJob): Promise<ConvertStep> {
     some.reduce((at, piece) => (bytes.set(piece, at), at + piece.length), 0);
     // A writer of columns may hand on bytes that it still reads.
     if (converting.documents) some.forEach(release);
-    step.outflows.push({ folder, bytes });
+    step.chunks.push({ folder, bytes });
     step.transfer.push(bytes.buffer);
   }
   return { ...step, input: converting.input };

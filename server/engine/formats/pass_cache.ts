@@ -1,15 +1,15 @@
-/** What passes over files found. A run opens each file several times, and only the first opening pays. */
+/** Caches what a pass over a file found. A run opens each file several times, and only the first opening pays. */
 import { digest } from '../basics/digest';
 import type { Opening } from './format';
 
-const MOST_BYTES = 48 * 1024 * 1024;
+const MAX_BYTES = 48 * 1024 * 1024;
 const ENTRY_BYTES = 1024;
 
 /** The least recently used comes first. */
 const entries = new Map<string, { value: unknown; bytes: number }>();
-let heldBytes = 0;
+let cachedBytes = 0;
 
-export interface Weighed {
+export interface Cacheable {
   /** Roughly the memory that it holds. */
   bytes: number;
   /** Found by a glance, so of no use to an opening that wants the whole file. */
@@ -17,7 +17,7 @@ export interface Weighed {
 }
 
 /** `find`'s answer for these bytes and options. Openings share it, so it must hold no source and never change. */
-export async function remembered<Value extends Weighed>(
+export async function cachedPass<Value extends Cacheable>(
   { key, name, options, limits, glance }: Opening,
   find: () => Promise<Value>,
 ): Promise<Value> {
@@ -25,18 +25,18 @@ export async function remembered<Value extends Weighed>(
   const id = digest(key, name, options, limits);
   const known = entries.get(id)?.value as Value | undefined;
   const value = known && (glance || !known.partial) ? known : await find();
-  forget(id);
+  evict(id);
   const bytes = value.bytes + ENTRY_BYTES;
   entries.set(id, { value, bytes });
-  heldBytes += bytes;
+  cachedBytes += bytes;
   for (const oldest of entries.keys()) {
-    if (heldBytes <= MOST_BYTES || oldest === id) break;
-    forget(oldest);
+    if (cachedBytes <= MAX_BYTES || oldest === id) break;
+    evict(oldest);
   }
   return value;
 }
 
-function forget(id: string): void {
-  heldBytes -= entries.get(id)?.bytes ?? 0;
+function evict(id: string): void {
+  cachedBytes -= entries.get(id)?.bytes ?? 0;
   entries.delete(id);
 }
