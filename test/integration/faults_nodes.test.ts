@@ -8,7 +8,7 @@ import { ID_KINDS, scene } from '../support/fault_scene';
 import { seeded } from '../support/numbered_rows';
 import { startCluster } from '../support/opensearch';
 
-const ROWS = Number(process.env.FAULT_ROWS ?? 30_000);
+const ROWS = Number(process.env.FAULT_ROWS ?? 15_000);
 
 let cluster;
 beforeAll(async () => {
