@@ -1,4 +1,5 @@
 /** Numbers and names in sentences, alike in the engine, on the command line and in the panel. */
+import type { Outlook } from './plan';
 
 /** Not by `Intl`, whose first use would slow the start of every command. */
 export const formatCount = (count: number) => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
@@ -19,3 +20,13 @@ export const flagOf = (option: string) =>
 
 export const shorten = (text: string, length: number) =>
   text.length > length ? `${text.slice(0, length)}…` : text;
+
+/** What a load would do with a file, where that is not simply to load it or to hold it. */
+export function outlookOf(rows: number, { action, newRows, oldRows, twin }: Outlook): string | undefined {
+  if (action === 'load_end') return `It has grown, and only ${plural(newRows, 'new row')} will load.`;
+  if (action === 'replace') return `It will replace ${plural(oldRows, 'old row')}.`;
+  if (action === 'skip') return `Its rows are in the index already${twin ? `, from its copy ${twin}` : ''}.`;
+  return action === 'load' && newRows < rows
+    ? `The index lacks only ${formatCount(newRows)} of its rows.`
+    : undefined;
+}

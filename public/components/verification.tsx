@@ -1,12 +1,15 @@
 import React from 'react';
 import type { VerifyReport } from '../../common/report';
 import { formatCount, plural } from '../../common/wording';
+import { goTo } from '../address';
 import { useApi } from '../api_client';
 import { useAction } from '../hooks/use_action';
 import { usePage } from '../hooks/use_page';
 import { Hint, Stack } from './layout';
 import { Failure, Message } from './message';
 import { Table } from './table';
+
+const MOST_RESTORES = 10;
 
 export function useVerification() {
   const api = useApi();
@@ -16,21 +19,48 @@ export function useVerification() {
 interface VerificationProps {
   verification: ReturnType<typeof useVerification>;
   besideRejected?: boolean;
+  onRestored?(): void;
 }
 
-export function Verification({ verification: { result, error }, besideRejected }: VerificationProps) {
+export function Verification({
+  verification: { result, error },
+  besideRejected,
+  onRestored,
+}: VerificationProps) {
+  const api = useApi();
+  const restore = useAction(async (run: string, flow?: string) => {
+    if (flow === undefined) await api.call('retryRun', { run });
+    else if ((await api.call('retryFlowFiles', { name: flow, run })).files === 0)
+      throw new Error('The flow no longer has those files. Put them into its folder, or post them, again.');
+    if (flow === undefined) goTo('run', { id: run });
+    else goTo('flow', { name: flow });
+    onRestored?.();
+  });
   if (!result) return <Failure error={error} title="Could not verify the index" />;
   const { index, expected, missing, count } = result;
   const holds = `The index holds ${plural(count, 'document')}.`;
+  const byRun = new Map(
+    result.files.flatMap(({ run, flow }) => (run ? [[run, { run, flow }] as const] : [])),
+  );
+  const restores = Array.from(byRun.values()).slice(0, MOST_RESTORES);
   if (missing > 0) {
     return (
       <Stack>
         <Message
           tone="danger"
           title={`${index} lacks ${formatCount(missing)} of ${plural(expected, 'recorded row')}`}
+          actions={restores.map(({ run, flow }) => ({
+            label: restores.length === 1 ? 'Restore' : `Restore run ${run}`,
+            busy: restore.busy,
+            onClick: () => void restore.start(run, flow),
+          }))}
         >
-          {holds}
+          {holds}{' '}
+          {restores.length > 0
+            ? "Restore reads the missing rows again, with their run's own options."
+            : 'Load their files again to put them back.'}
         </Message>
+        <Failure error={restore.error} title="Could not restore the rows" />
         <MissingRows report={result} />
       </Stack>
     );

@@ -1,11 +1,11 @@
 /** Reports as text for a terminal. */
 import type { Diagnostic } from '../../common/problem';
 import type { Written } from '../../common/outputs';
-import type { Action, Field, Preview, PreviewFile } from '../../common/plan';
+import type { Field, Preview, PreviewFile } from '../../common/plan';
 import { NOTE_TEXT, type FileReport, type RunReport, type UndoReport } from '../../common/report';
 import { changesText } from '../../common/sync';
 import { typeName } from '../../common/values';
-import { formatBytes, formatCount, plural, shorten } from '../../common/wording';
+import { formatBytes, formatCount, outlookOf, plural, shorten } from '../../common/wording';
 import { withFlags } from './remedies';
 
 const FILES_SHOWN = 50;
@@ -166,17 +166,10 @@ function fieldRows(fields: Field[], depth = 0): string[][] {
 }
 
 function outlookText({ rows, outlook }: PreviewFile): string {
-  const all = plural(rows, 'row');
-  if (!outlook) return all;
-  const { action, newRows, oldRows, diagnostic = '', twin } = outlook;
-  const texts: Record<Action, string> = {
-    load: newRows === rows ? all : `${all}, of which ${formatCount(newRows)} to load`,
-    load_end: `${all}. It has grown: ${formatCount(newRows)} to load`,
-    skip: `${all}, all in the index already${twin ? `, from its copy ${twin}` : ''}`,
-    hold: `${all}. It will be held. ${withFlags(diagnostic)}`,
-    replace: `${all}, to replace ${plural(oldRows, 'old row')}`,
-  };
-  return texts[action];
+  const more = outlook?.diagnostic
+    ? `It will be held. ${withFlags(outlook.diagnostic)}`
+    : outlook && outlookOf(rows, outlook);
+  return more ? `${plural(rows, 'row')}. ${more}` : plural(rows, 'row');
 }
 
 export function previewLines({ plans, passedOver }: Preview): string[] {

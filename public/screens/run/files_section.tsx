@@ -41,7 +41,7 @@ export function FilesSection({ report, page }: { report: RunReport; page: Page }
 }
 
 function FileDetails({
-  file: { path, status, reason, diagnostic, removed, notices = [], notes, events },
+  file: { path, status, reason, diagnostic, twin, removed, notices = [], notes, events },
 }: {
   file: FileReport;
 }) {
@@ -63,6 +63,7 @@ function FileDetails({
       {notices.map((notice) => (
         <Hint key={notice}>{notice}</Hint>
       ))}
+      {twin && <Hint>It is a copy of {twin}, whose rows these are.</Hint>}
       {removed ? <Hint>{plural(removed, 'row')} of its earlier content removed</Hint> : null}
       {notes.length > 0 && (
         <div style={{ maxHeight: 120, overflowY: 'auto' }} tabIndex={0} role="group" aria-label="Notes">

@@ -1,7 +1,8 @@
-import { EuiButton, EuiCodeBlock } from '@elastic/eui';
+import { EuiButton, EuiCodeBlock, EuiLink } from '@elastic/eui';
 import React from 'react';
 import type { FileReport, RejectedRow, RunReport } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
+import { hrefOf } from '../../address';
 import { useApi } from '../../api_client';
 import { Disclosure } from '../../components/disclosure';
 import { JsonBlock } from '../../components/json_block';
@@ -95,10 +96,15 @@ function Rows({ run, reason, count }: Group & { run: string }) {
             {
               name: 'Row',
               width: '110px',
-              render: ({ row, line }) => (
+              render: ({ row, line, loadedBy }) => (
                 <div>
                   {formatCount(row)}
                   {line !== undefined && <Hint>Line {formatCount(line)}</Hint>}
+                  {loadedBy && (
+                    <Hint>
+                      <EuiLink href={hrefOf('run', { id: loadedBy })}>Loaded since</EuiLink>
+                    </Hint>
+                  )}
                 </div>
               ),
             },
@@ -106,11 +112,15 @@ function Rows({ run, reason, count }: Group & { run: string }) {
             { name: 'Content', render: (row) => <Content {...row} /> },
             {
               name: "OpenSearch's response",
-              render: ({ response }) =>
+              render: ({ response, sent }) =>
                 response ? (
                   <JsonBlock json={JSON.stringify(response)} height={140} />
                 ) : (
-                  <Hint>Refused before it was sent.</Hint>
+                  <Hint>
+                    {sent
+                      ? 'OpenSearch refused it. Its response was not kept.'
+                      : 'Refused before it was sent.'}
+                  </Hint>
                 ),
             },
           ]}

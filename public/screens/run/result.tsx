@@ -1,7 +1,7 @@
 import { EuiButton, EuiSelect, EuiText } from '@elastic/eui';
-import React, { useState } from 'react';
+import React, { useEffect, useState } from 'react';
 import type { ReactNode } from 'react';
-import type { IndexView, RunReport } from '../../../common/report';
+import type { IndexView, RunReport, VerifyReport } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
@@ -22,10 +22,12 @@ export function Result({
   report,
   commands,
   files,
+  onVerified,
 }: {
   report: RunReport;
   commands: Commands;
   files: ReactNode;
+  onVerified?(verified: VerifyReport): void;
 }) {
   const { totals, indices, status } = report;
   const [index, setIndex] = useState<string | undefined>(indices[0]);
@@ -45,7 +47,7 @@ export function Result({
       {index === undefined ? (
         <Counts totals={totals} />
       ) : (
-        <IndexResult {...{ report, index, picker }}>
+        <IndexResult {...{ report, index, picker, commands, onVerified }}>
           {totals.rejected > 0 && status !== 'undone' && (
             <RejectedSection report={report} commands={commands} />
           )}
@@ -60,17 +62,23 @@ interface IndexResultProps {
   report: RunReport;
   index: string;
   picker: ReactNode;
+  commands: Commands;
+  onVerified?(verified: VerifyReport): void;
   /** Shown between the counts and the index. */
   children: ReactNode;
 }
 
-function IndexResult({ report, index, picker, children }: IndexResultProps) {
+function IndexResult({ report, index, picker, commands, onVerified, children }: IndexResultProps) {
   const query = useQuery('viewIndex', { index });
   const view = query.loading || query.error ? undefined : query.data;
   const proof = report.status === 'undone' ? undefined : report.proofs.find((each) => each.index === index);
   const verification = useVerification();
   const { openInDiscover } = useHost();
   const discover = useAction(async () => openInDiscover?.(index, view?.time));
+
+  useEffect(() => {
+    if (verification.result) onVerified?.(verification.result);
+  }, [verification.result, onVerified]);
 
   function verify() {
     query.reload();
@@ -116,7 +124,11 @@ function IndexResult({ report, index, picker, children }: IndexResultProps) {
           </EuiText>
         )}
         {(verification.result?.index ?? index) === index && (
-          <Verification verification={verification} besideRejected={report.totals.rejected > 0} />
+          <Verification
+            verification={verification}
+            besideRejected={report.totals.rejected > 0}
+            onRestored={commands.reload}
+          />
         )}
         <Loaded query={{ ...query, data: view }} what="the index">
           {(known) => <IndexContent view={known} />}

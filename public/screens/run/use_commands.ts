@@ -12,6 +12,7 @@ export function useCommands(run: string, onAccepted: () => void) {
   return {
     busy,
     error,
+    reload: onAccepted,
     cancel: () => start(api.call('cancelRun', { run })),
     resume: (choice?: Omit<Input<'resumeRun'>, 'run'>) => start(api.call('resumeRun', { run, ...choice })),
     retry: () => start(api.call('retryRun', { run })),

@@ -143,6 +143,9 @@ function FolderFields({
           })
         }
       />
+      {after === 'delete' && (
+        <SwitchField label="Delete copies of loaded files too" {...member('dropCopies')} />
+      )}
       {moveTo && (
         <PlaceFields
           labels={['Move to root', 'Move to directory']}
