@@ -2,6 +2,7 @@
 import { readFileSync } from 'fs';
 import { basename, join } from 'path';
 import { gzipSync, inflateRawSync, inflateSync } from 'zlib';
+import { tableFromJSON, tableToIPC } from 'apache-arrow';
 import { request } from '../support/api';
 import { container, encoded, record } from '../support/avro';
 import { cli, LEDGER } from '../support/cli';
@@ -57,6 +58,7 @@ const FILES = {
   'rows.parquet': readFileSync(
     parquet(Object.fromEntries(NAMES.map((name) => [name, ROWS.map((row) => row[name])]))),
   ),
+  'rows.arrow': tableToIPC(tableFromJSON(ROWS), 'file'),
   'rows.xlsx': workbook({ Sheet: [[`For ${MARKER}`], [], NAMES, ...ROWS.map(Object.values)] }),
   // These fail as a whole, with messages that would quote them.
   'broken.json': `[${lines[0]},{"pin":"${MARKER}" 5}]`,
