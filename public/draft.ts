@@ -1,6 +1,8 @@
 /** The load being prepared. It is kept in the tab's storage, being too long for an address. */
 import { useState } from 'react';
 import type { LoadRequest, Source } from '../common/options';
+import type { RunReport } from '../common/report';
+import type { SyncRequest } from '../common/sync';
 
 export interface Picked {
   label: string;
@@ -9,6 +11,8 @@ export interface Picked {
 
 export interface Draft extends Omit<LoadRequest, 'sources'> {
   picked: Picked[];
+  /** Set to make the index match. All files then go to `options.index`. */
+  sync?: Pick<SyncRequest, 'swap' | 'removeOthers'>;
 }
 
 export type ChangeDraft = (change: (draft: Draft) => Draft) => void;
@@ -16,16 +20,38 @@ export type ChangeDraft = (change: (draft: Draft) => Draft) => void;
 export const EMPTY_DRAFT: Draft = { picked: [] };
 const STORAGE_KEY = 'parquetIngest.draft';
 
-export const requestOf = ({ picked, ...choices }: Draft): LoadRequest => ({
+export const requestOf = ({ picked, sync: _, ...choices }: Draft): LoadRequest => ({
   ...choices,
   filter: choices.filter || undefined,
   sources: picked.map(({ source }) => source),
 });
 
-export const draftOf = ({ sources, ...choices }: LoadRequest): Draft => ({
-  ...choices,
-  picked: sources.map(pickedFrom),
-});
+/** A sync has one plan, so that plan's overrides become its options. */
+export function syncRequestOf(draft: Draft): SyncRequest {
+  const { options: general, plans = {}, onChange: _, ...rest } = requestOf(draft);
+  const own = Object.entries(plans).find(([key]) => key === general?.index)?.[1];
+  const { operation: _operation, index = '', ...options } = { ...general, ...own };
+  return { ...rest, ...draft.sync, options: { ...options, index } };
+}
+
+/** A swap plans its fields for a new index. */
+export function previewRequestOf(draft: Draft): LoadRequest {
+  const request = requestOf(draft);
+  if (!draft.sync?.swap) return request;
+  const { options } = syncRequestOf(draft);
+  return {
+    ...request,
+    plans: { [draft.options?.index ?? '']: { ...options, index: `${options.index}-new` } },
+  };
+}
+
+export function draftOf({ request, sync }: Pick<RunReport, 'request' | 'sync'>): Draft {
+  const { sources, swap, removeOthers, ...choices } = request as LoadRequest & Draft['sync'];
+  const picked = sources.map(pickedFrom);
+  if (!sync) return { ...choices, picked };
+  const { index = '', ...own } = choices.options ?? {};
+  return { ...choices, picked, options: { index }, plans: { [index]: own }, sync: { swap, removeOthers } };
+}
 
 export const pickedFrom = (source: Source): Picked => ({
   label: 'root' in source ? [source.root, source.path].filter(Boolean).join('/') : 'an upload',

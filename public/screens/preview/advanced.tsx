@@ -42,7 +42,7 @@ export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedP
         <ChoiceField
           label="If the id is in the index"
           help="Overwriting needs an id column, and cannot be undone."
-          disabled={options.id === undefined}
+          disabled={options.id === undefined || run.value.sync !== undefined}
           value={options.operation ?? 'create'}
           choices={[
             ['create', 'Keep the document (create)'],
@@ -53,6 +53,7 @@ export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedP
         <ChoiceField
           label="If a loaded file has changed"
           help="For every file of this run."
+          disabled={run.value.sync !== undefined}
           value={run.value.onChange ?? 'hold'}
           choices={[
             ['hold', 'Hold it, and ask me'],

@@ -16,10 +16,11 @@ const NOUNS: Partial<Record<TargetKind, string>> = {
 interface IndexNameProps {
   preview: PlanPreview;
   overrides: Overrides;
+  syncs: boolean;
   inputRef: Ref<HTMLInputElement>;
 }
 
-export function IndexName({ preview, overrides, inputRef }: IndexNameProps) {
+export function IndexName({ preview, overrides, syncs, inputRef }: IndexNameProps) {
   const name = overrides.options.index ?? preview.key;
   const index = useDebounced(name);
   const check = useQuery('viewIndex', { index, brief: true });
@@ -32,7 +33,7 @@ export function IndexName({ preview, overrides, inputRef }: IndexNameProps) {
     if (!preview.plan && !view.exists) return 'No index has this name yet.';
     const noun = (preview.plan?.index === name && NOUNS[preview.target]) || 'index';
     return view.exists
-      ? `This ${noun} exists, with ${plural(view.count, 'document')}. Rows that are already there are not added again.`
+      ? `This ${noun} exists, with ${plural(view.count, 'document')}.${syncs ? '' : ' Rows that are already there are not added again.'}`
       : `A new ${noun} will be created.`;
   }
 

@@ -38,7 +38,12 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
   return (
     <>
       <Section title="Destination">
-        <IndexName inputRef={indexInput} preview={preview} overrides={overrides} />
+        <IndexName
+          syncs={run.value.sync !== undefined}
+          inputRef={indexInput}
+          preview={preview}
+          overrides={overrides}
+        />
         <Problems
           preview={preview}
           overrides={overrides}

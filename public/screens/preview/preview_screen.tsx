@@ -7,7 +7,14 @@ import { CountFault, useFaults } from '../../components/form/faults';
 import { Hint, Row, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure, Message } from '../../components/message';
-import { EMPTY_DRAFT, folderOf, requestOf, withoutOverrides } from '../../draft';
+import {
+  EMPTY_DRAFT,
+  folderOf,
+  previewRequestOf,
+  requestOf,
+  syncRequestOf,
+  withoutOverrides,
+} from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { firstAndMore } from '../../format';
 import { useAction } from '../../hooks/use_action';
@@ -18,6 +25,7 @@ import { overridesOf } from './overrides';
 import { canLoad, PlanList, rowsIn } from './plan_list';
 import { PlanView } from './plan_view';
 import { PICK_OTHER_FILES } from './problems';
+import { SyncSection } from './sync_section';
 
 interface PreviewScreenProps {
   draft: Draft;
@@ -26,16 +34,27 @@ interface PreviewScreenProps {
   initialPlan?: string;
 }
 
+/** What a load would do with a file says nothing of a sync. */
+const withoutOutlooks = (preview: Preview): Preview => ({
+  ...preview,
+  plans: preview.plans.map((plan) => ({
+    ...plan,
+    files: plan.files.map((file) => ({ ...file, outlook: undefined })),
+  })),
+});
+
 export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreenProps) {
   const api = useApi();
   const settled = useDebounced(draft);
-  const preview = useQuery('preview', requestOf(settled));
+  const preview = useQuery('preview', previewRequestOf(settled));
   const [chosenKey, setChosenKey] = useState(initialPlan);
   const [resets, setResets] = useState(0);
   const { faulty, countFault } = useFaults();
 
   const load = useAction(async () => {
-    const { run } = await api.call('startRun', requestOf(draft));
+    const { run } = await (draft.sync
+      ? api.call('startSync', syncRequestOf(draft))
+      : api.call('startRun', requestOf(draft)));
     goTo('run', { id: run });
     // Only once the screen has changed: with no draft, this one gives way to the picker.
     window.addEventListener('hashchange', () => changeDraft(() => EMPTY_DRAFT), { once: true });
@@ -52,7 +71,8 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
 
   // The load obeys the preview, so it waits until the preview shows every change.
   const outdated = settled !== draft || preview.loading;
-  const loadable = preview.data?.plans.filter(canLoad) ?? [];
+  const data = draft.sync && preview.data ? withoutOutlooks(preview.data) : preview.data;
+  const loadable = data?.plans.filter(canLoad) ?? [];
   const ready = loadable.length > 0 && preview.error === undefined && !faulty;
 
   const foundNothing = preview.error instanceof ApiError && preview.error.status === 404;
@@ -80,6 +100,7 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
     const canWiden =
       passedOver?.remedies?.[0].option === 'format' ||
       (draft.filter !== undefined && draft.filter !== ALL_FORMATS);
+    const run = { value: draft, onChange: (next: Draft) => changeDraft(() => next) };
     const merged = draft.options?.index !== undefined;
     return (
       <>
@@ -88,7 +109,8 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
             {!canWiden && 'To take one, go back and pick it, or give a pattern for names.'}
           </Message>
         )}
-        {(plans.length > 1 || merged) && (
+        <SyncSection run={run} settled={settled} planKey={shown.key} />
+        {(plans.length > 1 || merged) && !draft.sync && (
           <PlanList plans={plans} shown={shown} onShow={choose}>
             <EuiSwitch
               compressed
@@ -109,7 +131,7 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
           preview={shown}
           overrides={overridesOf(shown.key, draft, changeDraft)}
           reset={changed ? reset : undefined}
-          run={{ value: draft, onChange: (next) => changeDraft(() => next) }}
+          run={run}
         />
       </>
     );
@@ -134,17 +156,17 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
             </EuiButtonEmpty>
           )}
           <EuiButton size="s" fill isLoading={outdated || load.busy} isDisabled={!ready} onClick={load.start}>
-            {ready ? `Load ${rowsIn(loadable)}` : 'Load'}
+            {draft.sync ? 'Make the index match' : ready ? `Load ${rowsIn(loadable)}` : 'Load'}
           </EuiButton>
         </Row>
       </Row>
       <Failure
         error={load.error}
-        title="The load did not start"
+        title={`The ${draft.sync ? 'sync' : 'load'} did not start`}
         actions={[{ label: 'Try again', onClick: load.start }]}
       />
       <CountFault.Provider value={countFault}>
-        <Loaded query={preview} what="the preview" actions={actions}>
+        <Loaded query={{ ...preview, data }} what="the preview" actions={actions}>
           {showPlans}
         </Loaded>
       </CountFault.Provider>

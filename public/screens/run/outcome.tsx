@@ -1,6 +1,8 @@
 import React from 'react';
 import type { Remedy } from '../../../common/problem';
 import type { Counts, FileStatus, RunReport, RunStatus } from '../../../common/report';
+import { changesText } from '../../../common/sync';
+import type { SyncReport } from '../../../common/sync';
 import { formatCount, plural } from '../../../common/wording';
 import { Message } from '../../components/message';
 import type { Action } from '../../components/message';
@@ -22,7 +24,31 @@ interface OutcomeProps {
 }
 
 /** How a run ended, and what can be done about it. */
-export function Outcome({ report, commands, onPreview }: OutcomeProps) {
+export function Outcome(props: OutcomeProps) {
+  const { sync, status, flow } = props.report;
+  const { busy, resume } = props.commands;
+  const removeOthers = {
+    label: 'Remove the other documents',
+    busy,
+    onClick: () => resume({ removeOthers: true }),
+  };
+  const notices = status === 'undone' ? [] : (sync?.notices ?? []);
+  return (
+    <>
+      <Ending {...props} />
+      {notices.map(({ code, message }) => (
+        <Message
+          key={message}
+          tone="warning"
+          title={message}
+          actions={code === 'others' && !flow ? [removeOthers] : []}
+        />
+      ))}
+    </>
+  );
+}
+
+function Ending({ report, commands, onPreview }: OutcomeProps) {
   const { status, reason, totals, statuses, undo } = report;
   const { busy } = commands;
   const stop = STOPS[status];
@@ -55,12 +81,15 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
       </Message>
     );
   }
+  if (status === 'succeeded' && report.sync)
+    return <Message tone="success" title={syncTitle(totals, report.sync)} />;
   if (status === 'succeeded') return <Message tone="success" title={successTitle(totals)} />;
 
   const { held = 0, failed = 0 } = statuses;
   /** A held file is settled within its run. Any other remedy changes the load, so it goes by the preview. */
   function apply(remedy: Remedy) {
     if (remedy.option === 'allowShrink') commands.resume({ onChange: 'replace', allowShrink: true });
+    else if (remedy.option === 'removeOthers') commands.resume({ removeOthers: true });
     else if (remedy.option === 'onChange')
       commands.resume({ onChange: remedy.value as 'replace' | 'append' });
     else onPreview(remedy);
@@ -104,6 +133,12 @@ export function Outcome({ report, commands, onPreview }: OutcomeProps) {
       )}
     </>
   );
+}
+
+function syncTitle({ created, updated, existing }: Counts, { removed, swapped, others }: SyncReport): string {
+  if (swapped) return `The index matches: its name now leads to ${swapped.index}`;
+  const changes = changesText({ added: created, changed: updated, removed, unchanged: existing }, 'done');
+  return `${others > 0 ? 'Every row is in' : 'The index matches'}: ${changes}`;
 }
 
 function successTitle({ rows, existing }: Counts): string {

@@ -32,8 +32,8 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
   const query = useQuery('getRun', { run, ...page.range }, willGoOn);
   const commands = useCommands(run, query.reload);
 
-  function previewAgain({ request }: RunReport, remedy?: Remedy) {
-    changeDraft(() => (remedy ? withRemedy(draftOf(request), remedy) : draftOf(request)));
+  function previewAgain(report: RunReport, remedy?: Remedy) {
+    changeDraft(() => (remedy ? withRemedy(draftOf(report), remedy) : draftOf(report)));
     goTo('preview');
   }
 
@@ -78,6 +78,7 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
 
 function Heading({ report, commands }: { report: RunReport; commands: Commands }) {
   const { run, user, flow, status, paths, fileCount, startedAt, endedAt, totals } = report;
+  const job = report.sync ? 'Sync' : 'Load';
   const [confirming, setConfirming] = useState(false);
   const took = endedAt && formatDuration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000);
   // A run that was cut short may have written rows that it has not counted.
@@ -87,7 +88,7 @@ function Heading({ report, commands }: { report: RunReport; commands: Commands }
       <div>
         <Row>
           <EuiTitle size="s">
-            <h2>{paths.length > 0 ? `Load of ${firstAndMore(paths[0], fileCount)}` : 'Load'}</h2>
+            <h2>{paths.length > 0 ? `${job} of ${firstAndMore(paths[0], fileCount)}` : job}</h2>
           </EuiTitle>
           <StatusBadge status={status} rejected={totals.rejected} />
         </Row>

@@ -28,10 +28,18 @@ export function UndoDialog({ run, onUndo, onClose }: { run: string; onUndo(): vo
       <Loaded query={query} what="the number of documents">
         {(undo) => (
           <>
-            <div>
-              This removes the <strong>{documents}</strong> that the run created. The index, its mapping, its
-              other documents and the source files stay as they are.
-            </div>
+            {undo.alias ? (
+              <div>
+                The alias {undo.alias.name}{' '}
+                {undo.alias.index ? `goes back to ${undo.alias.index}` : 'is removed'}, and the{' '}
+                <strong>{documents}</strong> of the new index go with that index.
+              </div>
+            ) : (
+              <div>
+                This removes the <strong>{documents}</strong> that the run created. The index, its mapping,
+                its other documents and the source files stay as they are.
+              </div>
+            )}
             <WhatStays undo={undo} />
           </>
         )}
@@ -45,7 +53,7 @@ export function WhatStays({ undo: { overwritten, changedSince, replaced } }: { u
     overwritten > 0 &&
       `${plural(overwritten, 'document')} that the run overwrote: the earlier content is gone.`,
     changedSince > 0 && `${plural(changedSince, 'document')} that something else has written since.`,
-    replaced > 0 && `The removal of ${plural(replaced, 'row')} of replaced files.`,
+    replaced > 0 && `The removal of ${plural(replaced, 'old row')}.`,
   ].filter(Boolean);
   if (limits.length === 0) return <div>The run overwrote and removed nothing.</div>;
   return (

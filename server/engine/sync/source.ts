@@ -132,9 +132,11 @@ async function planParts(scope: SourceScope, { name }: SyncedIndex, files: Sourc
     .filter(needsPlan)
     .map((file) => ({ ...file.entry, parts: unrecorded(file).map(({ part }) => ({ ...part })) }));
   if (entries.length === 0) return undefined;
+  // A swap's preview compares with the present index, whose mapping its rows need not fit.
+  const index = request.swap && !scope.run ? `${request.options.index}-new` : name;
   const [group] = await planEntries({
     entries,
-    request: { ...request, options: { ...request.options, index: name } },
+    request: { ...request, options: { ...request.options, index } },
     thread: reader,
     limits: config.limits,
     cluster: cluster.withRetries(retries),
