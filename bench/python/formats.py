@@ -95,6 +95,15 @@ def write_avro(table, out):
         fastavro.writer(blocks, avro_type("row", pa.struct(table.schema)), rows_of(table), codec="deflate")
 
 
+def read_arrow(file):
+    return pa.ipc.open_file(file).read_all()
+
+
+def write_arrow(table, out, codec):
+    with pa.ipc.new_file(out, table.schema, options=pa.ipc.IpcWriteOptions(compression=codec)) as writer:
+        writer.write_table(table, 65_536)
+
+
 def count_avro(file):
     with open(file, "rb") as blocks:
         return sum(block.num_records for block in fastavro.block_reader(blocks))
@@ -115,6 +124,8 @@ READERS = {
     "ndjson": pyarrow.json.read_json,
     "json": read_json,
     "avro": read_avro,
+    "arrow": read_arrow,
+    "feather": read_arrow,
 }
 WRITERS = {
     "parquet": pq.write_table,
@@ -127,6 +138,8 @@ WRITERS = {
     "ndjson": write_ndjson,
     "json": write_json,
     "avro": write_avro,
+    "arrow": lambda table, out: write_arrow(table, out, None),
+    "feather": lambda table, out: write_arrow(table, out, "lz4"),
 }
 COUNTERS = {
     "parquet": lambda file: pq.read_metadata(file).num_rows,

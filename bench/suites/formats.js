@@ -17,6 +17,8 @@ const JOBS = [
   ['ndjson', 'parquet', 'pyarrow'],
   ['json', 'parquet', '`json.load`'],
   ['avro', 'parquet', 'fastavro'],
+  ['arrow', 'parquet', 'pyarrow'],
+  ['feather', 'parquet', 'pyarrow'],
   ['parquet', 'parquet', 'pyarrow'],
   ['parquet', 'orc', 'pyarrow'],
   ['parquet', 'avro', 'fastavro'],
