@@ -30,3 +30,10 @@ export function outlookOf(rows: number, { action, newRows, oldRows, twin }: Outl
     ? `The index lacks only ${formatCount(newRows)} of its rows.`
     : undefined;
 }
+
+/** What appending a changed file does, by where its ids come from and what is done with one that is taken. */
+export const APPEND_LABELS = {
+  derived: 'Add all its rows, and keep the old ones too',
+  create: 'Add only rows with new ids, and leave the others as they are',
+  index: 'Overwrite rows of the same id, add new ones, and keep the rest',
+};

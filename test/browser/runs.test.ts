@@ -21,6 +21,28 @@ describe.each(hosts)('runs in $name', (host) => {
     expect(await panel.alert('Could not get the run').innerText()).toContain('unknown');
   });
 
+  test('Verify offers to restore missing rows, and no green stands above it', async () => {
+    const index = panel.add('restored', parquet({ word: ['one', 'two'] }));
+    await panel.load('restored');
+    const [{ _id }] = await documentsIn(index);
+    await cluster('DELETE', `/${index}/_doc/${_id}`);
+    await panel.button('Verify').click();
+    await panel.alert('lacks 1 of 2').waitFor();
+    await panel.page.getByText(/^Every row is in/).waitFor({ state: 'detached' });
+    await panel.button('Restore').click();
+    await panel.sees(/^Every row is in/);
+    expect(await wordsIn(index)).toEqual(['one', 'two']);
+  });
+
+  test('the preview says that a file has grown, and only its end loads', async () => {
+    panel.add('grown', 'n,word\n1,one\n', 'csv');
+    await panel.load('grown');
+    panel.add('grown', 'n,word\n1,one\n2,two\n', 'csv');
+    await panel.preview('grown');
+    await panel.sees(/It has grown, and only 1 new row will load/);
+    expect(await panel.start()).toMatchObject({ Created: 1, 'In the index now': 2 });
+  });
+
   test('a reload midway loses nothing', async () => {
     const release = await startMidway('reloaded');
     await panel.page.reload();

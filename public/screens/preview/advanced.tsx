@@ -1,4 +1,5 @@
 import React, { useMemo } from 'react';
+import { APPEND_LABELS } from '../../../common/wording';
 import { formatByName } from '../../../common/formats';
 import { isTypedFormat } from '../../../common/input_formats';
 import type { Plan, PlanPreview } from '../../../common/plan';
@@ -58,7 +59,7 @@ export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedP
           choices={[
             ['hold', 'Hold it, and ask me'],
             ['replace', 'Replace its old rows'],
-            ['append', 'Append, keeping its old rows'],
+            ['append', APPEND_LABELS[options.id === undefined ? 'derived' : (options.operation ?? 'create')]],
           ]}
           onChange={ofRun('onChange').onChange}
         />

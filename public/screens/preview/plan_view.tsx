@@ -1,7 +1,7 @@
 import { EuiTextColor } from '@elastic/eui';
 import React, { useRef, useState } from 'react';
 import type { PlanPreview, PreviewFile } from '../../../common/plan';
-import { formatBytes, formatCount, plural } from '../../../common/wording';
+import { formatBytes, formatCount, outlookOf, plural } from '../../../common/wording';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
 import type { Part } from '../../components/form/fields';
@@ -20,6 +20,8 @@ import { rowsIn } from './plan_list';
 import { Problems } from './problems';
 import { DiagnosticMessage } from './diagnostic_message';
 
+const MOST_OUTLOOKS = 5;
+
 interface PlanViewProps {
   preview: PlanPreview;
   overrides: Overrides;
@@ -31,6 +33,10 @@ interface PlanViewProps {
 export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
   const { plan, files, fileCount, rows, warnings, notices, suggestions, documents } = preview;
   const furtherParts = files.reduce((sum, { parts = 1 }) => sum + parts - 1, 0);
+  const outlooks = files.flatMap(({ path, rows, outlook }) => {
+    const text = outlook && outlookOf(rows, outlook);
+    return text ? `${path}: ${text}` : [];
+  });
   const [search, setSearch] = useState('');
   const indexInput = useRef<HTMLInputElement>(null);
   const searchInput = useRef<HTMLInputElement | null>(null);
@@ -55,6 +61,13 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
             searchInput.current?.focus();
           }}
         />
+        {outlooks.length > 0 && (
+          <Message
+            tone="primary"
+            title={`The index has rows of ${plural(outlooks.length, 'file')} already`}
+            points={outlooks.slice(0, MOST_OUTLOOKS)}
+          />
+        )}
         {warnings.map((warning) => (
           <Message key={warning} tone="warning" title={warning} />
         ))}

@@ -1,7 +1,7 @@
 import { EuiButton, EuiLink, EuiTitle } from '@elastic/eui';
-import React, { useState } from 'react';
+import React, { useEffect, useState } from 'react';
 import type { Remedy } from '../../../common/problem';
-import type { RunReport } from '../../../common/report';
+import type { RunReport, VerifyReport } from '../../../common/report';
 import { goTo, hrefOf } from '../../address';
 import { Hint, Row, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
@@ -32,6 +32,10 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
   const query = useQuery('getRun', { run, ...page.range }, willGoOn);
   const commands = useCommands(run, query.reload);
 
+  const [verified, setVerified] = useState<VerifyReport>();
+  const endedAt = query.data?.endedAt;
+  useEffect(() => setVerified(undefined), [endedAt]);
+
   function previewAgain(report: RunReport, remedy?: Remedy) {
     changeDraft(() => (remedy ? withRemedy(draftOf(report), remedy) : draftOf(report)));
     goTo('preview');
@@ -54,11 +58,13 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
             ) : (
               // A short resume or undo can end between two polls, and the index must be read again.
               <Stack key={`${report.status}/${report.endedAt}`}>
-                <Outcome
-                  report={report}
-                  commands={commands}
-                  onPreview={(remedy) => previewAgain(report, remedy)}
-                />
+                {!(verified?.missing && report.status === 'succeeded') && (
+                  <Outcome
+                    report={report}
+                    commands={commands}
+                    onPreview={(remedy) => previewAgain(report, remedy)}
+                  />
+                )}
                 {report.passedOver && (
                   <Message
                     tone="primary"
@@ -66,7 +72,7 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
                     actions={[{ label: 'Back to the preview', onClick: () => previewAgain(report) }]}
                   />
                 )}
-                <Result report={report} commands={commands} files={files} />
+                <Result report={report} commands={commands} files={files} onVerified={setVerified} />
               </Stack>
             )}
           </>
@@ -82,7 +88,10 @@ function Heading({ report, commands }: { report: RunReport; commands: Commands }
   const [confirming, setConfirming] = useState(false);
   const took = endedAt && formatDuration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000);
   // A run that was cut short may have written rows that it has not counted.
-  const wroteNothing = ['succeeded', 'incomplete'].includes(status) && totals.created + totals.updated === 0;
+  const wroteNothing =
+    ['succeeded', 'incomplete'].includes(status) &&
+    totals.created + totals.updated === 0 &&
+    !report.files.some(({ twin }) => twin);
   return (
     <Row justifyContent="space-between">
       <div>

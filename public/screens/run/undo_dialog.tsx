@@ -48,7 +48,24 @@ export function UndoDialog({ run, onUndo, onClose }: { run: string; onUndo(): vo
   );
 }
 
-export function WhatStays({ undo: { overwritten, changedSince, replaced } }: { undo: UndoReport }) {
+export function WhatStays({ undo }: { undo: UndoReport }) {
+  const { shared, missing } = undo;
+  return (
+    <>
+      <Limits undo={undo} />
+      {shared ? (
+        <div>
+          {plural(shared, 'document')} will stay, as another run counts on them for a copy of the file.
+        </div>
+      ) : null}
+      {missing ? (
+        <div>{plural(missing, 'document')} that it created had gone from the index already.</div>
+      ) : null}
+    </>
+  );
+}
+
+function Limits({ undo: { overwritten, changedSince, replaced } }: { undo: UndoReport }) {
   const limits = [
     overwritten > 0 &&
       `${plural(overwritten, 'document')} that the run overwrote: the earlier content is gone.`,

@@ -1,7 +1,7 @@
 /** The one decision: what a load does with a file. The preview, uploads, posts, flows and the command line all ask it. */
 import type { Action } from '../../../common/plan';
 import type { Diagnostic, Remedy } from '../../../common/problem';
-import { formatCount, plural } from '../../../common/wording';
+import { APPEND_LABELS, formatCount, plural } from '../../../common/wording';
 import { sum } from '../basics/collections';
 import type { Choice } from '../ledger/records';
 
@@ -42,12 +42,6 @@ const CAUSES: Record<Cause, string> = {
 };
 
 const REPLACE: Remedy = { label: 'Replace the old rows', option: 'onChange', value: 'replace' };
-
-const APPEND_LABELS = {
-  derived: 'Add all its rows, and keep the old ones too',
-  create: 'Add only rows with new ids, and leave the others as they are',
-  index: 'Overwrite rows of the same id, add new ones, and keep the rest',
-};
 
 const hold = (code: string, message: string, ...remedies: Remedy[]): Decision => ({
   action: 'hold',
