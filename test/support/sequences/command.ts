@@ -1,0 +1,31 @@
+/** How a step of a sequence is made. A new job adds a file of such steps, and its rules to the model. */
+import fc from 'fast-check';
+import type { Model } from './model';
+import type { World } from './world';
+
+export type Command = fc.Arbitrary<fc.AsyncCommand<Model, World>>;
+
+/** Picks one of whatever there is when the step is played. */
+export const pick = fc.nat(59);
+export const picked = <T>(items: T[], n: number): T | undefined => items[n % items.length];
+export const sometimes = (oneIn: number) => fc.nat(oneIn - 1).map((n) => n === oneIn - 1);
+export const fileOf = (model: Model, n: number) => picked([...model.disk.keys()].sort(), n);
+
+/** `weight` says how often it is drawn. `play` does nothing where the step makes no sense. */
+export function command<T>(
+  name: string,
+  weight: number,
+  inputs: { [Key in keyof T]: fc.Arbitrary<T[Key]> },
+  play: (input: T, model: Model, world: World) => unknown,
+): Command[] {
+  const arbitrary = fc.record(inputs).map((input) => ({
+    check: () => true,
+    run: async (model: Model, world: World) => void (await play(input as T, model, world)),
+    toString: () => name,
+  }));
+  return Array(weight).fill(arbitrary);
+}
+
+export async function expectIndex(model: Model, world: World): Promise<void> {
+  expect({ index: await world.lines() }).toEqual({ index: model.lines });
+}
