@@ -19,8 +19,8 @@ import { LOAD_COMMANDS } from '../support/sequences/load_commands';
 import { Model, type Setup } from '../support/sequences/model';
 import { CHEAP_INDEX, ROOT, World, type Host } from '../support/sequences/world';
 
-const { SEQUENCE_SEED = '1', SEQUENCES = '24', SEQUENCE_SHRINK, SEQUENCE_SECURED } = process.env;
-const MOST_STEPS = 30;
+const { SEQUENCE_SEED = '1', SEQUENCES = '16', SEQUENCE_SHRINK, SEQUENCE_SECURED } = process.env;
+const MOST_STEPS = 50;
 const AT_ONCE = 5;
 
 const setups = fc.record<Setup>({
@@ -52,7 +52,10 @@ beforeAll(async () => {
     logger: { info: () => undefined, error: (message) => errors.push(message) },
   });
   await engine.runs.ledger({ user: '', cluster: new Cluster(client) }).ensure();
-  await client.indices.putSettings({ index: ledgerIndex, body: { 'translog.durability': CHEAP_INDEX['translog.durability'] } });
+  await client.indices.putSettings({
+    index: ledgerIndex,
+    body: { 'translog.durability': CHEAP_INDEX['translog.durability'] },
+  });
   host = { engine, client, directory, prefix: newName() };
 }, 300_000);
 

@@ -1,11 +1,11 @@
 /** Settles a changed file: the new rows go in first, and only then do the old ones go, or stay for good. */
 import { randomUUID } from 'crypto';
-import { sum } from '../basics/collections';
+import { groupBy, sum } from '../basics/collections';
 import { isIn, isWritten, State, type Block } from '../ledger/block';
-import { changeVersions, isSameVersion } from '../ledger/file_records';
+import { changeVersions, isSameVersion, placeOf } from '../ledger/file_records';
 import { LoadState } from '../ledger/load_state';
 import { derivedIds, findRows } from '../ledger/ownership';
-import type { Version } from '../ledger/records';
+import type { FileRecord, Version } from '../ledger/records';
 import type { ProbedIndex } from '../opensearch/probe';
 import { removeRows, type Removal } from '../runs/removal';
 import { rowsIn } from '../runs/tally';
@@ -13,6 +13,7 @@ import type { Change } from './admission';
 import type { LoadContext } from './context';
 import { holdShrink } from './decision';
 import type { Outdated } from './facts';
+import { FileState } from './file_state';
 
 /** With an id column, a row whose id was taken is some other file's. A derived id can only be this content's. */
 function ownOffsets(load: LoadState, block: Block, from: number): number[] {
@@ -114,6 +115,8 @@ export async function finishChange(change: Change, context: LoadContext, index: 
   const affected = members.filter((member) => member.affected).map(({ file }) => file);
 
   if (action === 'replace') {
+    const obstacle = failedPart(change, context) ?? (await laterContent(change, context));
+    if (obstacle) return affected.forEach((file) => file.refuse('held', obstacle));
     // A filter or a pipeline may have let fewer rows in than the files have.
     const rows = sum(members, ({ file }) =>
       sum(file.contents, ({ content }) => rowsIn(content.tally.counts)),
@@ -153,6 +156,34 @@ export async function finishChange(change: Change, context: LoadContext, index: 
       .flatMap(({ parts }) => parts.filter(({ version }) => version.provisional))
       .map(({ file, version }) => update(file.id, version, (now) => delete now.provisional)),
   ]);
+}
+
+/** In a folder of parts with no marker, a part that cannot be read is in no unit, though its rows belong with these. */
+function failedPart({ members: [{ parts }] }: Change, { run }: LoadContext): string | undefined {
+  const { set } = parts[0].version;
+  if (set === undefined) return undefined;
+  const failed = run.files
+    .filter((file) => file instanceof FileState)
+    .find(({ entry, status }) => status === 'failed' && placeOf(entry.location ?? '', '').set === set);
+  return failed && `Its old rows stay until all new ones are in, and ${failed.entry.path} has failed.`;
+}
+
+/** Two runs that replace a path's rows in opposite directions would each remove the other's. The later one wins. */
+async function laterContent({ members }: Change, { ledger, plan }: LoadContext): Promise<string | undefined> {
+  const parts = members.flatMap((member) => member.parts);
+  const latest = await Promise.all(
+    parts.map(async ({ file }) => {
+      const versions = (await ledger.read<FileRecord>(file.id))?.record.versions ?? [];
+      return versions.filter(({ index }) => index === plan.index).at(-1);
+    }),
+  );
+  const own = await groupBy(parts, ({ file }) => file);
+  const isOvertaken = latest.some(
+    (last, n) => last && !own.get(parts[n].file)?.some(({ version }) => isSameVersion(version, last)),
+  );
+  return isOvertaken
+    ? 'Another run has loaded other content of it meanwhile, so no rows were removed.'
+    : undefined;
 }
 
 /** Rows that a copy at another path counts on stay. */

@@ -9,7 +9,8 @@ export type Command = fc.Arbitrary<fc.AsyncCommand<Model, World>>;
 export const pick = fc.nat(59);
 export const picked = <T>(items: T[], n: number): T | undefined => items[n % items.length];
 export const sometimes = (oneIn: number) => fc.nat(oneIn - 1).map((n) => n === oneIn - 1);
-export const fileOf = (model: Model, n: number) => picked([...model.disk.keys()].sort(), n);
+/** Half of the time, the one that was written last. */
+export const fileOf = ({ disk }: Model, n: number) => picked([...disk.keys()].reverse(), n % 2 ? n >> 1 : 0);
 
 /** `weight` says how often it is drawn. `play` does nothing where the step makes no sense. */
 export function command<T>(

@@ -47,7 +47,10 @@ export const FILE_COMMANDS = [
   command('revert', 2, { file: pick, back: fc.nat(2) }, ({ file, back }, model, world) => {
     const earlier = world.runs.flatMap(({ shown }) => [...shown.values()].map(({ text }) => text));
     const path = fileOf(model, file);
-    const text = picked([...new Set(earlier.reverse())].filter((old) => old !== model.disk.get(path)), back);
+    const text = picked(
+      [...new Set(earlier.reverse())].filter((old) => old !== model.disk.get(path)),
+      back,
+    );
     if (text) write(model, world, path, text, 'revert');
   }),
   command('copy', 2, { file: pick, name }, (input, model, world) =>

@@ -58,17 +58,32 @@ async function play(
     if (!(played.upload && report.status === 'succeeded'))
       report = await world.perform((caller) => world.engine.loads.resume(caller, run), { refusing });
   }
-  tell(world, `  ${run.slice(-4)}`, report.status, report.reason ?? '', report.files.map((file) => file.reason ?? file.status));
-  for (const { path, text, choice, status } of verdicts) played.shown.set(path, { text, choice, held: status === 'held' });
+  tell(
+    world,
+    `  ${run.slice(-4)}`,
+    report.status,
+    report.reason ?? '',
+    report.files.map((file) => file.reason ?? file.status),
+  );
+  for (const { path, text, choice, status } of verdicts)
+    played.shown.set(path, { text, choice, held: status === 'held' });
   Object.assign(played, { id: run, state: isLeft ? 'stopped' : 'ended' });
   if (!isLeft) expectReport(report, verdicts);
   await expectIndex(model, world);
 }
 
-async function load(model: Model, world: World, asked: Pick<PlayedRun, 'paths' | 'upload' | 'choice'>, files: File[], faults: Faults) {
+async function load(
+  model: Model,
+  world: World,
+  asked: Pick<PlayedRun, 'paths' | 'upload' | 'choice'>,
+  files: File[],
+  faults: Faults,
+) {
   const { engine, caller } = world;
   const { upload, paths = [''] } = asked;
-  const sources = upload ? [{ upload }] : paths.map((path) => ({ root: ROOT, path: `${world.name}/${path}`.replace(/\/$/, '') }));
+  const sources = upload
+    ? [{ upload }]
+    : paths.map((path) => ({ root: ROOT, path: `${world.name}/${path}`.replace(/\/$/, '') }));
   const request = world.request(sources, asked.choice);
   tell(world, 'load', asked.paths ?? 'folder', asked.choice, faults);
 
@@ -84,13 +99,29 @@ async function load(model: Model, world: World, asked: Pick<PlayedRun, 'paths' |
 }
 
 function loadPaths(model: Model, world: World, paths: string[] | undefined, choice: Choice, faults: Faults) {
-  const files = (paths ?? [...model.disk.keys()].sort()).map((path) => ({ path, text: model.disk.get(path), choice }));
-  if (!repeatsIds(model, files.map(({ text }) => text))) return load(model, world, { paths, choice }, files, faults);
+  const files = (paths ?? [...model.disk.keys()].sort()).map((path) => ({
+    path,
+    text: model.disk.get(path),
+    choice,
+  }));
+  if (
+    !repeatsIds(
+      model,
+      files.map(({ text }) => text),
+    )
+  )
+    return load(model, world, { paths, choice }, files, faults);
 }
 
 /** Mostly one of the latest. */
 const runOf = (runs: PlayedRun[], n: number) =>
-  picked(runs.filter(({ state }) => state !== 'undone').reverse().slice(0, n % 2 ? 2 : undefined), n >> 1);
+  picked(
+    runs
+      .filter(({ state }) => state !== 'undone')
+      .reverse()
+      .slice(0, n % 2 ? 2 : undefined),
+    n >> 1,
+  );
 
 export const LOAD_COMMANDS = [
   command('load', 5, { file: pick, choice, refusing }, ({ file, choice, ...faults }, model, world) =>
@@ -99,25 +130,52 @@ export const LOAD_COMMANDS = [
   command('load the folder', 4, { choice, refusing }, ({ choice, ...faults }, model, world) =>
     loadPaths(model, world, undefined, choice, faults),
   ),
-  command('stop a load', 2, { file: pick, choice, stop: stopAtRows }, ({ file, choice, ...faults }, model, world) =>
-    loadPaths(model, world, [fileOf(model, file)], choice, faults),
+  command(
+    'stop a load',
+    2,
+    { file: pick, choice, stop: stopAtRows },
+    ({ file, choice, ...faults }, model, world) =>
+      loadPaths(model, world, [fileOf(model, file)], choice, faults),
   ),
-  command('stop and resume', 2, { choice, refusing, stop: stopAnywhere }, ({ choice, ...faults }, model, world) =>
-    loadPaths(model, world, undefined, choice, faults),
+  command(
+    'stop and resume',
+    2,
+    { choice, refusing, stop: stopAnywhere },
+    ({ choice, ...faults }, model, world) => loadPaths(model, world, undefined, choice, faults),
   ),
-  command('upload', 2, { file: pick, choice, refusing }, async ({ file, choice, ...faults }, model, world) => {
-    const { engine, caller, setup } = world;
-    const name = `${world.name}.${setup.format}`;
-    const text = model.disk.get(fileOf(model, file));
-    const bytes = bytesOf(name, text, setup.format);
-    const { id } = await engine.uploads.start(caller.user, { name, bytes: bytes.length, modifiedAt: 0 });
-    await engine.uploads.write(caller.user, id, 0, bytes);
-    const path = `upload:${name}`;
-    tell(world, 'upload', [text]);
-    await load(model, world, { paths: [path], upload: id, choice }, [{ path, text, choice }], faults);
+  command(
+    'upload',
+    2,
+    { file: pick, choice, refusing },
+    async ({ file, choice, ...faults }, model, world) => {
+      const { engine, caller, setup } = world;
+      const name = `${world.name}.${setup.format}`;
+      const text = model.disk.get(fileOf(model, file));
+      const bytes = bytesOf(name, text, setup.format);
+      const { id } = await engine.uploads.start(caller.user, { name, bytes: bytes.length, modifiedAt: 0 });
+      await engine.uploads.write(caller.user, id, 0, bytes);
+      const path = `upload:${name}`;
+      tell(world, 'upload', [text]);
+      await load(model, world, { paths: [path], upload: id, choice }, [{ path, text, choice }], faults);
+    },
+  ),
+  command('use the other name', 1, {}, async (_, model, world) => {
+    if (model.lines.length === 0) return;
+    const name = `${world.index}-alias`;
+    await world.host.client.indices.putAlias({ index: world.index, name });
+    world.target = world.target === name ? world.index : name;
+    tell(world, 'use', world.target === name ? 'the alias' : 'the index');
+  }),
+  command('load into another index', 1, { choice }, async ({ choice }, model, world) => {
+    const request = world.request([{ root: ROOT, path: world.name }], choice, `${world.index}-other`);
+    tell(world, 'load into another index', choice);
+    await world.perform((caller) => world.engine.loads.start(caller, request));
   }),
   command('retry', 3, { run: pick, forHeld: choice, refusing: sometimes(4) }, async (input, model, world) => {
-    const played = runOf(world.runs.filter(({ flow }) => !flow), input.run);
+    const played = runOf(
+      world.runs.filter(({ flow }) => !flow),
+      input.run,
+    );
     if (!played) return;
     const retry = played.state === 'ended';
     const files = [...played.shown].flatMap(([path, shown]) => {
@@ -127,24 +185,43 @@ export const LOAD_COMMANDS = [
       return text === undefined ? [] : [{ path, text, choice }];
     });
     const isReleased = played.upload && (await world.engine.uploads.entry(played.upload)).problem;
-    if (isReleased || repeatsIds(model, files.map(({ text }) => text))) return;
+    if (
+      isReleased ||
+      repeatsIds(
+        model,
+        files.map(({ text }) => text),
+      )
+    )
+      return;
     tell(world, retry ? 'retry' : 'resume', played.id.slice(-4), input.forHeld, { refusing: input.refusing });
     const start = (caller) => world.engine.loads.resume(caller, played.id, { retry, ...input.forHeld });
     await play(model, world, played, files, start, { refusing: input.refusing, resumed: !retry });
   }),
-  command('undo', 3, { run: pick, killAt: fc.option(fc.nat(25), { freq: 2 }), arrives }, async (input, model, world) => {
-    const played = runOf(world.runs, input.run);
-    if (!played) return;
-    const { engine, caller } = world;
-    const stop = input.killAt === null ? undefined : { how: 'kill' as const, at: input.killAt, arrives: input.arrives };
-    tell(world, 'undo', played.id.slice(-4), { stop });
-    const foretold = await engine.previewUndo(caller, played.id);
-    const undo = (faults?: Faults) => world.perform((as) => engine.runs.undo(as, played.id), faults);
-    const first = await undo({ stop });
-    const { status, undo: report } = first.stopped ? await undo() : first;
-    played.state = 'undone';
-    const documents = model.undo(played.id);
-    await expectIndex(model, world);
-    expect({ status, foretold, report }).toMatchObject({ status: 'undone', foretold: { documents }, report: { documents } });
-  }),
+  command(
+    'undo',
+    3,
+    { run: pick, killAt: fc.option(fc.nat(25), { freq: 2 }), arrives },
+    async (input, model, world) => {
+      const played = runOf(world.runs, input.run);
+      if (!played) return;
+      const { engine, caller } = world;
+      const stop =
+        input.killAt === null
+          ? undefined
+          : { how: 'kill' as const, at: input.killAt, arrives: input.arrives };
+      tell(world, 'undo', played.id.slice(-4), { stop });
+      const foretold = await engine.previewUndo(caller, played.id);
+      const undo = (faults?: Faults) => world.perform((as) => engine.runs.undo(as, played.id), faults);
+      const first = await undo({ stop });
+      const { status, undo: report } = first.stopped ? await undo() : first;
+      played.state = 'undone';
+      const documents = model.undo(played.id);
+      await expectIndex(model, world);
+      expect({ status, foretold, report }).toMatchObject({
+        status: 'undone',
+        foretold: { documents },
+        report: { documents },
+      });
+    },
+  ),
 ].flat();

@@ -92,8 +92,11 @@ export class Model {
 
   /** What a load would do. It changes nothing. */
   foresee(files: File[]): Step[] {
+    // A copy of a file that has grown shares that file's rows, so those come first.
+    const hasGrown = (file: File) => Number(this.grownFrom(file, []) !== undefined);
     const steps: Step[] = [];
-    for (const file of files) steps.push(this.recognise(file, steps));
+    for (const file of [...files].sort((a, b) => hasGrown(b) - hasGrown(a)))
+      steps.push(this.recognise(file, steps));
     const moved = steps.flatMap((step) => step.moved);
     return steps.map((step) => this.judge(step, moved));
   }
@@ -104,17 +107,19 @@ export class Model {
     for (const step of admitted) this.grow(step);
     for (const step of admitted) this.forgetOverwritten(step, run);
     const replaced = admitted.flatMap((step) => (step.action === 'replace' ? step.old : []));
-    const ownIds = replaced.flatMap(({ content }) => content.rows.filter(isWritten).map((row) => this.idOf(row)));
+    const ownIds = replaced.flatMap(({ content }) =>
+      content.rows.filter(isWritten).map((row) => this.idOf(row)),
+    );
     const isDue = (row: Row) =>
       !this.isIn(row) && !(course.resumed && row.fate === 'rejected' && row.run === run);
     const due = admitted.map((step) => rowsOf(step).filter(isDue));
     admitted.forEach((step, n) => this.claim(step, run, due[n].length > 0));
     if (course.ends !== 'unsent')
       admitted.forEach((step, n) => {
-        for (const row of due[n].filter(isDue))
-          this.send(row, run, course, step.action === 'replace' && ownIds.includes(this.idOf(row)));
+        for (const row of due[n].filter(isDue)) this.send(row, run, course, ownIds.includes(this.idOf(row)));
       });
-    for (const step of admitted) step.status = rowsOf(step).every((row) => this.isIn(row)) ? 'loaded' : 'partial';
+    for (const step of admitted)
+      step.status = rowsOf(step).every((row) => this.isIn(row)) ? 'loaded' : 'partial';
     if (!course.ends) for (const step of admitted) this.settle(step, run, admitted);
     this.forgetEmpty();
     return steps;
@@ -178,7 +183,8 @@ export class Model {
     const twin = earlier.find((step) => step.text === text);
     const equal = this.contents.find(({ texts }) => texts.includes(text));
     const grown = equal ? undefined : (this.grownFrom(file, earlier) ?? twin);
-    const content = equal ?? grown?.content ?? { rows: linesOf(text).map((line) => ({ line })), texts: [text] };
+    const content = equal ??
+      grown?.content ?? { rows: linesOf(text).map((line) => ({ line })), texts: [text] };
     const claims = this.claims.filter((claim) => claim.content === content);
     const count = countOf(text);
     const moved = claims.some((claim) => claim.path === path)
@@ -220,7 +226,11 @@ export class Model {
       this.countIn(claim.content.rows.slice(claim.content === content ? count : 0, claim.count));
     const old = this.claims.filter(
       (claim) =>
-        claim.path === path && !claim.departed && !step.rotated && !moved.includes(claim) && oldRowsOf(claim) > 0,
+        claim.path === path &&
+        !claim.departed &&
+        !step.rotated &&
+        !moved.includes(claim) &&
+        oldRowsOf(claim) > 0,
     );
     const counts = old.map(oldRowsOf);
     const oldRows = counts.reduce((a, b) => a + b, 0);
@@ -234,7 +244,11 @@ export class Model {
     }
     const appends = old.some(({ keptBy }) => !keptBy);
     if (appends && choice.onChange !== 'append') return held;
-    return { ...judged, appends, action: from !== undefined ? 'load_end' : present === count ? 'skip' : 'load' };
+    return {
+      ...judged,
+      appends,
+      action: from !== undefined ? 'load_end' : present === count ? 'skip' : 'load',
+    };
   }
 
   private grow({ content, from, text }: Step): void {
@@ -242,7 +256,11 @@ export class Model {
     if (content.texts.includes(text)) return;
     const kept = keptOf(from, text);
     for (const row of content.rows.splice(kept)) this.remove(row);
-    content.rows.push(...linesOf(text).slice(kept).map((line) => ({ line })));
+    content.rows.push(
+      ...linesOf(text)
+        .slice(kept)
+        .map((line) => ({ line })),
+    );
     content.texts = [...content.texts.filter((old) => text.startsWith(old) && countOf(old) <= kept), text];
     for (const claim of this.claims) if (claim.content === content) claim.count = Math.min(claim.count, kept);
   }
@@ -251,13 +269,23 @@ export class Model {
   private forgetOverwritten(step: Step, run: string): void {
     if (step.action !== 'replace' && !(step.appends && this.setup.ids === 'index')) return;
     for (const row of step.content.rows)
-      if (row.fate === 'existing' ? row.run !== run : isWritten(row) && this.index.get(this.idOf(row)) !== row)
+      if (
+        row.fate === 'existing' ? row.run !== run : isWritten(row) && this.index.get(this.idOf(row)) !== row
+      )
         row.fate = undefined;
   }
 
-  private claim({ path, text, content, count, from, moved, rotated }: Step, run: string, sends: boolean): void {
-    if (rotated) for (const claim of this.claims) if (claim.path === path && claim.content !== content) claim.departed = true;
-    const [heir, ...others] = moved.filter((claim) => this.claims.includes(claim) && this.hasLost(claim, claim.texts.at(-1)));
+  private claim(
+    { path, text, content, count, from, moved, rotated }: Step,
+    run: string,
+    sends: boolean,
+  ): void {
+    if (rotated)
+      for (const claim of this.claims)
+        if (claim.path === path && claim.content !== content) claim.departed = true;
+    const [heir, ...others] = moved.filter(
+      (claim) => this.claims.includes(claim) && this.hasLost(claim, claim.texts.at(-1)),
+    );
     this.claims = this.claims.filter((claim) => !others.includes(claim));
     let claim = this.claims.find((each) => each.path === path && each.content === content);
     if (!claim && heir) claim = Object.assign(heir, { path, texts: [] });

@@ -47,6 +47,8 @@ export interface PlayedRun {
 export class World {
   readonly name = `s${randomBytes(5).toString('hex')}`;
   readonly index: string;
+  /** The name that loads go to: the index's own, or an alias. */
+  target: string;
   readonly engine: Engine;
   readonly caller: Caller;
   readonly runs: PlayedRun[] = [];
@@ -59,7 +61,7 @@ export class World {
     readonly host: Host,
     readonly setup: Setup,
   ) {
-    this.index = `${host.prefix}-${this.name}`;
+    this.target = this.index = `${host.prefix}-${this.name}`;
     this.engine = host.engine;
     this.caller = { user: 'tester', cluster: new Cluster(host.client) };
     mkdirSync(this.pathOf(''));
@@ -76,6 +78,7 @@ export class World {
 
   /** Its time of change is long ago, and is another for each write. */
   write({ disk }: Model, name: string, text: string): void {
+    disk.delete(name);
     disk.set(name, text);
     writeFileSync(this.pathOf(name), bytesOf(name, text, this.setup.format));
     utimesSync(this.pathOf(name), ++this.ticks, this.ticks);
@@ -84,15 +87,16 @@ export class World {
   rename(model: Model, from: string, to: string): void {
     const text = model.disk.get(from);
     model.disk.delete(from);
+    model.disk.delete(to);
     model.disk.set(to, text);
     renameSync(this.pathOf(from), this.pathOf(to));
     if (from.endsWith('.gz') !== to.endsWith('.gz')) this.write(model, to, text);
   }
 
-  request(sources: LoadRequest['sources'], choice: Choice): LoadRequest {
+  request(sources: LoadRequest['sources'], choice: Choice, index = this.target): LoadRequest {
     const { ids, format } = this.setup;
     const keyed = ids !== 'derived' && { id: 'k', operation: ids };
-    return { sources, read: { format }, options: { index: this.index, settings: CHEAP_INDEX, ...keyed }, ...choice };
+    return { sources, read: { format }, options: { index, settings: CHEAP_INDEX, ...keyed }, ...choice };
   }
 
   /** Follows a run to its end. `stopped`: the run came as far as its stop. */
@@ -102,14 +106,17 @@ export class World {
   ): Promise<RunReport & { stopped: boolean }> {
     const { engine, host } = this;
     const underWay = [];
-    let run: string;
+    let run: string | undefined = undefined;
     let requests = 0;
     let stopped = false;
     const request = async (params, options) => {
       if (stopped && stop.how === 'kill') throw new Error('The process is dead.');
-      const hasRows = params.path === `/${this.index}/_bulk`;
+      const hasRows = params.path.startsWith(`/${this.index}`) && params.path.endsWith('/_bulk');
       if (hasRows && refusing)
-        params = { ...params, bulkBody: Buffer.from(String(params.bulkBody).replace(/"\w+!"/g, '{"bad":1}')) };
+        params = {
+          ...params,
+          bulkBody: Buffer.from(String(params.bulkBody).replace(/"\w+!"/g, '{"bad":1}')),
+        };
       const stops = run && !stopped && (stop?.at === 'rows' ? hasRows : stop?.at === requests++);
       if (stops) {
         stopped = true;
@@ -146,12 +153,8 @@ export class World {
     return body.hits.hits.map(({ _source }) => `${_source.k},${_source.v}`).sort();
   }
 
-  async deleteIndex(): Promise<void> {
-    await this.host.client.indices.delete({ index: this.index, ignore_unavailable: true });
-  }
-
   async close(): Promise<void> {
     rmSync(this.pathOf(''), { recursive: true });
-    await this.deleteIndex();
+    await this.host.client.indices.delete({ index: `${this.index}*` });
   }
 }
