@@ -124,6 +124,18 @@ describe('a choice ends with its run', () => {
   });
 });
 
+test("a replace leaves rows that a later run has found to be the file's again", async () => {
+  const proxy = await startFaultProxy(OPENSEARCH_URL);
+  await load(index, write('a.ndjson', 'a'));
+  const held = holdAfter(proxy, 0);
+  const first = load(index, write('a.ndjson', 'b'), '--url', proxy.url, ...REPLACE);
+  const letGo = await held;
+  await load(index, write('a.ndjson', 'a'), ...APPEND);
+  letGo();
+  expect((await first.finally(proxy.stop)).file.status).toBe('held');
+  await expectOnly('a', 'b');
+});
+
 test('a replace that leaves under half of the rows is held until it is allowed', async () => {
   const path = parquet({ v: ['a', 'b', 'c'] }, at('a.parquet'));
   await load(index, path);
@@ -196,6 +208,22 @@ describe('text that grows', () => {
     await expectOnly('a', 'a', 'a', 'b', 'b', 'b', 'c', 'd', 'e');
   });
 
+  test('has the rows of a copy that was made while it grew', async () => {
+    for (const values of ['a', 'ab', 'abc']) await load(index, write('a.ndjson', ...values));
+    expect((await load(index, write('copy.ndjson', 'a', 'b'))).file).toMatchObject({
+      created: 0,
+      twin: at('a.ndjson'),
+    });
+    await expectOnly('a', 'b', 'c');
+  });
+
+  test('does not count as rotated from a path that got no row in', async () => {
+    const { flags } = await refusing('bad');
+    await load(index, write('a.ndjson', 'bad'), write('b.ndjson', 'b'), ...flags);
+    write('a.ndjson', 'a');
+    expect((await load(index, write('b.ndjson', 'bad'))).file.status).toBe('held');
+  });
+
   test('is held when it is cut short again', async () => {
     await load(index, write('a.ndjson', 'a'));
     await load(index, write('a.ndjson', 'a', 'b'));
@@ -239,6 +267,19 @@ test('a folder of parts with no marker is held when it is overwritten, and other
   expect((await load(index, folder)).statuses).toEqual({ loaded: 1, held: 2 });
   expect((await load(index, folder, ...REPLACE)).code).toBe(0);
   await expectOnly('c', 'd', 'day1', 'day2');
+});
+
+test('a folder of parts keeps its old rows while a new part cannot be read', async () => {
+  const old = parquet({ v: ['a'] }, at('part-00000-aa.parquet'));
+  await load(index, folder);
+  rmSync(old);
+  parquet({ v: ['b'] }, at('part-00000-bb.parquet'));
+  const damaged = put(at('part-00001-bb.parquet'), 'PAR1');
+  expect((await load(index, folder, ...REPLACE)).statuses).toEqual({ held: 1, failed: 1 });
+  await expectOnly('a', 'b');
+  parquet({ v: ['c'] }, damaged);
+  await load(index, folder, ...REPLACE);
+  await expectOnly('b', 'c');
 });
 
 test('a copy names its twin, and its run keeps the rows through an undo of the other', async () => {

@@ -67,5 +67,15 @@ export function markDeparted(version: Version): void {
   delete version.set;
 }
 
+/** The versions that may have rows in an index: its own, and those of other loads, whose name may be an alias of it. */
+export function versionsIn({ versions }: FileRecord, index: string): Version[] {
+  const own = versions.filter((version) => version.index === index);
+  return versions.filter(
+    (version) => version.index === index || !own.some((each) => isSameLoad(each, version)),
+  );
+}
+
+export const isSameLoad = (a: Version, b: Version) => a.identity === b.identity && a.idField === b.idField;
+
 export const isSameVersion = (a: Version, b: Version) =>
-  a.index === b.index && a.identity === b.identity && a.idField === b.idField && a.hash === b.hash;
+  a.index === b.index && isSameLoad(a, b) && a.hash === b.hash;

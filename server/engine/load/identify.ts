@@ -4,7 +4,7 @@
  */
 import { digest } from '../basics/digest';
 import { fileIdentity } from '../documents/ids';
-import { placeOf, uploadLocation, type StoredFile } from '../ledger/file_records';
+import { isSameLoad, placeOf, uploadLocation, versionsIn, type StoredFile } from '../ledger/file_records';
 import { growthKey, latestOf, standsFor, type Growth } from '../ledger/growth';
 import type { LoadState } from '../ledger/load_state';
 import type { FileRecord, TextVersion, Version } from '../ledger/records';
@@ -82,7 +82,7 @@ export class Identifier {
     );
     if (version.text && !known.isEmpty && !(unchanged && found.load) && !(await isLoaded()))
       await this.findEarlierText(known, found, entry, fingerprint);
-    await this.findMoves(found);
+    await this.findMoves(known, found);
     return found;
   }
 
@@ -157,10 +157,7 @@ export class Identifier {
         (each): each is Candidate =>
           each.version.text !== undefined && each.version.idField === version.idField,
       )
-      .filter(
-        ({ version: old }) =>
-          old.text.identity === text.identity || (old.text.bytes <= text.bytes && readsAlike(old)),
-      );
+      .filter(({ version: old }) => old.text.identity === text.identity || readsAlike(old));
     // Format 1 recorded no heads, but a plain file's load is named after its text.
     if (text.identity !== version.identity)
       candidates.push({ file, version: { ...version, identity: text.identity, text } });
@@ -169,6 +166,15 @@ export class Identifier {
     const shorter = candidates.map((each) => each.version.text.bytes).filter((bytes) => bytes < text.bytes);
     let prefixes: ReturnType<Fingerprints['prefixes']> | undefined;
     for (const { file: other, version: old } of candidates) {
+      if (old.text.bytes > text.bytes) {
+        // A load that has grown past this very text has its rows.
+        const longer = await known.load(old);
+        if (!longer?.record.growth || !standsFor(longer.record, version) || !(await known.hasRows(longer)))
+          continue;
+        found.load = longer;
+        version.identity = old.identity;
+        return;
+      }
       const isSame = old.text.hash === text.hash;
       const prefix =
         isSame || old.text.bytes === text.bytes
@@ -215,13 +221,18 @@ export class Identifier {
   }
 
   /** Rows that come to a new path have moved if their old path no longer has them. Otherwise they are a copy. */
-  private async findMoves(found: IdentifiedPart): Promise<void> {
+  private async findMoves(known: KnownRows, found: IdentifiedPart): Promise<void> {
     const { load, file, part, version } = found;
     const sources = load?.record.sources ?? [];
     if (part.relativePath || sources.some((source) => source.file === file.id)) return;
+    if (!load || !(await known.hasRows(load))) return;
     for (const { file: id } of sources.slice(0, MOST_TWINS)) {
       const other = (await this.context.ledger.read<FileRecord>(id))?.record;
-      const old = other?.versions.filter(({ identity }) => identity === version.identity).at(-1);
+      const old =
+        other &&
+        versionsIn(other, version.index)
+          .filter((each) => isSameLoad(each, version))
+          .at(-1);
       if (!other || !old || old.departed || old.rows > version.rows) continue;
       const fate = await this.fingerprints.fateOf(other.location, old, part);
       if (fate !== 'there') found.movedFrom.push(id);
