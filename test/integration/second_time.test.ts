@@ -111,6 +111,43 @@ describe('a choice ends with its run', () => {
     await expectOnly('b');
   });
 
+  test.each(['resume', 'retry'])(
+    'a replace that was killed holds content that it never saw: %s',
+    async (again) => {
+      const proxy = await startFaultProxy(OPENSEARCH_URL);
+      await load(index, write('a.ndjson', 'a'));
+      const held = holdAfter(proxy, 0);
+      const { child, result } = spawnCli([
+        'load',
+        write('a.ndjson', 'b'),
+        '--index',
+        index,
+        '--url',
+        proxy.url,
+        ...REPLACE,
+      ]);
+      await held;
+      child.kill('SIGKILL');
+      await result;
+      proxy.stop();
+      write('a.ndjson', 'c');
+      const { runs } = await report('runs', '--index', index);
+      const { run } = runs.find(({ status }) => status === 'interrupted');
+      expect((await report(again, run)).file.status).toBe('held');
+      await expectOnly('a');
+    },
+  );
+
+  test('a resumed replace holds a file that was not there when it began', async () => {
+    await load(index, write('a.ndjson', 'a'));
+    rmSync(at('a.ndjson'));
+    write('b.ndjson', 'b');
+    const { run } = await loadAll(...REPLACE);
+    write('a.ndjson', 'c');
+    expect((await report('resume', run)).statuses).toEqual({ held: 1, loaded: 1 });
+    await expectOnly('a', 'b');
+  });
+
   test('replacing the held file leaves one that has changed since', async () => {
     write('a.ndjson', 'a');
     write('b.ndjson', 'b');
@@ -224,6 +261,25 @@ describe('text that grows', () => {
     expect((await load(index, write('b.ndjson', 'bad'))).file.status).toBe('held');
   });
 
+  test('shares its new end with a copy whose name comes first', async () => {
+    await load(index, write('b.ndjson', 'a'));
+    cpSync(write('b.ndjson', 'a', 'b'), at('a.ndjson'));
+    await loadAll();
+    await expectOnly('a', 'b');
+  });
+
+  test('is rotated for each index by itself', async () => {
+    write('app.ndjson.1', 'a');
+    write('app.ndjson', 'b');
+    await loadAll();
+    await load(newName(), at('app.ndjson.1'));
+    renameSync(at('app.ndjson'), at('app.ndjson.1'));
+    write('app.ndjson', 'c');
+    await loadAll();
+    expect((await loadAll(...REPLACE)).code).toBe(0);
+    await expectOnly('a', 'b', 'c');
+  });
+
   test('is held when it is cut short again', async () => {
     await load(index, write('a.ndjson', 'a'));
     await load(index, write('a.ndjson', 'a', 'b'));
@@ -291,6 +347,19 @@ test('a copy names its twin, and its run keeps the rows through an undo of the o
   await expectOnly('a');
   expect(await undo(second)).toMatchObject({ documents: 1 });
   expect(await valuesOf(index, 'v')).toEqual([]);
+});
+
+test('with an id column, a replace corrects a row that has moved to a new file', async () => {
+  await load(index, put(at('a.csv'), 'id,v\n1,a\n2,b\n'), '--id', 'id');
+  await load(
+    index,
+    put(at('a.csv'), 'id,v\n1,a\n'),
+    put(at('b.csv'), 'id,v\n2,c\n'),
+    '--id',
+    'id',
+    ...REPLACE,
+  );
+  await expectOnly('a', 'c');
 });
 
 test('with an id column, the choice to append says what it does to changed rows', async () => {

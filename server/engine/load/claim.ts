@@ -52,6 +52,7 @@ export class Claim {
   private trusted = false;
   private leased = false;
   private extended = false;
+  private sendsRows = false;
   private firstWanted?: Block;
 
   private constructor(
@@ -99,7 +100,8 @@ export class Claim {
     const { load, content } = this;
     const { version, growth } = content;
     const fits = standsFor(load.record, version);
-    if (!load.stored.version || (fits && load.belongsTo(index.now))) return;
+    const isPart = version.rows < load.record.rows;
+    if (!load.stored.version || (fits && !isPart && load.belongsTo(index.now))) return;
     if (!fits && growth && latestOf(load.record) === growth.latest && standsFor(load.record, growth.from)) {
       const from = growth.keep;
       if (from < load.record.rows)
@@ -206,9 +208,9 @@ export class Claim {
       const heir = source ? undefined : moved.shift();
       if (heir) source = Object.assign(heir, { file, path });
       else if (!source) record.sources.push((source = { file, path, rows: 0, runs: [] }));
+      const counts = this.sendsRows || source.rows < version.rows || source.runs.length === 0;
+      if (counts && !source.runs.includes(run.id)) source.runs.push(run.id);
       source.rows = Math.max(source.rows, version.rows);
-      if ((this.leased || source.runs.length === 0) && !source.runs.includes(run.id))
-        source.runs.push(run.id);
     }
     record.sources = record.sources.filter((source) => !moved.includes(source));
     if (record.sources.some(({ runs }) => runs.includes(run.id))) this.load.enrol(run.id);
@@ -242,7 +244,7 @@ export class Claim {
       content.tally.note(block.notes);
       let wanted = block.partlyNoted;
       for (let offset = 0; offset < end; offset++) {
-        if (wants(block.states[offset], block.writers[offset])) wanted = true;
+        if (wants(block.states[offset], block.writers[offset])) wanted = this.sendsRows = true;
         else this.count(block, offset, writer, 1);
       }
       if (wanted) this.firstWanted ??= block;
@@ -251,6 +253,8 @@ export class Claim {
     }
     const { shaping } = this.context;
     if (!this.trusted) Object.assign(load.record, { shaping, excluded: undefined });
+    // Other paths count on nothing where no row got in, or all were taken out again.
+    if (!this.trusted && this.sendsRows && rows === load.record.rows) load.record.sources = [];
     content.shapedOtherwise = (load.record.shaping ?? shaping) !== shaping;
   }
 

@@ -3,7 +3,7 @@ import { posix } from 'path';
 import { Problem } from '../../../common/problem';
 import { slices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
-import { isSameVersion, type StoredFile } from '../ledger/file_records';
+import { isSameLoad, isSameVersion, versionsIn, type StoredFile } from '../ledger/file_records';
 import type { LoadState } from '../ledger/load_state';
 import { countDerived } from '../ledger/ownership';
 import type { Version } from '../ledger/records';
@@ -53,7 +53,6 @@ export interface Unit<File> {
   facts: Facts;
 }
 
-const isSameLoad = (a: Version, b: Version) => a.identity === b.identity && a.idField === b.idField;
 const storedVersion = ({ file, version }: IdentifiedPart) =>
   file.record.versions.find((old) => isSameVersion(old, version));
 
@@ -102,7 +101,7 @@ export class FactFinder {
       .filter(([file]) => !failed.has(file))
       .map(([file, parts]) => ({ file, parts, affected: false }));
     const parts = members.flatMap((member) => member.parts);
-    for (const part of parts) this.identifier.shareText(part);
+    this.identifier.shareTexts(parts);
     const moved = new Set(
       parts.flatMap(({ movedFrom, version }) => movedFrom.map((id) => id + version.identity)),
     );
@@ -249,10 +248,10 @@ export class FactFinder {
     const counts = (old: Version) =>
       !moved.has(file.id + old.identity) &&
       (!old.departed || (isReprocessed(old) && current[0].version.recipe !== old.recipe));
-    // Of the versions of one load, the longest stands for all, and one of this index before any other.
-    const sorted = file.record.versions
+    // Of the versions of one load, the longest stands for all.
+    const sorted = versionsIn(file.record, index)
       .filter(counts)
-      .sort((a, b) => Number(b.index === index) - Number(a.index === index) || b.rows - a.rows);
+      .sort((a, b) => b.rows - a.rows);
     const earlier = sorted.filter((old, at) => sorted.findIndex((other) => isSameLoad(old, other)) === at);
 
     const found = await Promise.all(

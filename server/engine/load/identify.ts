@@ -46,6 +46,7 @@ export function placeOfPart(entry: Entry, part: Part): ReturnType<typeof placeOf
   return { location: sheet === undefined ? location : `${location}\0${sheet}`, set };
 }
 
+const isCountedOn = ({ load }: IdentifiedPart) => Boolean(load?.record.sources.length);
 const suffixOf = ({ record }: StoredFile) => record.location.split('\0')[1];
 
 export class Identifier {
@@ -86,13 +87,18 @@ export class Identifier {
     return found;
   }
 
-  /** Equal texts of one run share their rows, as equal files do. Call it for each part in turn. */
-  shareText(found: IdentifiedPart): void {
+  /** Equal texts of one run share their rows, as equal files do: those of one that has some in the index, if any has. */
+  shareTexts(parts: IdentifiedPart[]): void {
+    for (const part of parts) if (isCountedOn(part)) this.shareText(part);
+    for (const part of parts) if (!isCountedOn(part)) this.shareText(part);
+  }
+
+  private shareText(found: IdentifiedPart): void {
     const key = found.version.text?.identity;
     if (key === undefined) return;
     const first = this.byText.get(key);
     if (!first) this.byText.set(key, { version: found.version, load: found.load, growth: found.growth });
-    else if (!found.load?.record.sources.length) {
+    else if (!isCountedOn(found)) {
       found.version.identity = first.version.identity;
       Object.assign(found, { load: first.load, growth: first.growth });
     }

@@ -36,6 +36,8 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
       const begun = admission.changes.length;
       const contents = await admission.admit(some, attempt ? known.anew() : known);
       if (some.every((file) => file.refused)) continue;
+      // A choice holds for this content alone, which a resume after a crash has to know.
+      if (some.some(({ choice }) => choice.onChange)) await run.save();
       if (!attempt || !now) {
         await prepareTarget(
           probe.cluster,
@@ -45,7 +47,7 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
         );
         attempt = new SendAttempt(context, (now = await probe.snapshot()));
       }
-      await prepareChanges(admission.changes.slice(begun), context, { probe, now });
+      await prepareChanges(admission.changes.slice(begun), contents, context, { probe, now });
       await attempt.send(contents.filter(({ problem }) => problem === undefined));
     }
     while (attempt) {

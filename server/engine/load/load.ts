@@ -110,25 +110,26 @@ function listFiles(
   { run, retry, resumed }: LoadJob,
 ): Map<Group, FileState[]> {
   const earlier = new Map(run.lines().map((line) => [line.key, line]));
+  // A run that died early has not listed its files.
+  const wasListed = earlier.size > 0;
   const work = new Map<Group, FileState[]>();
   const files: Array<FileState | FileResult> = [];
   for (const group of groups) {
     const { index } = group;
-    const choices = { asked: group.choice, ...resumed };
     const stopper = stopperOf(group);
     const loadable: FileState[] = [];
     for (const { entry, partRows, notices, ...planned } of group.entries) {
       const problem = planned.diagnostic ?? planned.problem ?? stopper;
       const key = resultKey(entry, index);
       const line = earlier.get(key);
-      if (line ? problem && line.report.status === 'loaded' : retry) continue;
+      if (line ? problem && line.report.status === 'loaded' : retry && wasListed) continue;
       earlier.delete(key);
       const about = {
         index,
         planId: recordId.plan(run.id, group.key),
         upload: uploads.get(entry),
         notices,
-        choices,
+        choices: { asked: line || !wasListed || resumed?.renewed ? group.choice : {}, ...resumed },
       };
       const file = new FileState(entry, partRows, about, line);
       if (problem) file.refuse('failed', problem);

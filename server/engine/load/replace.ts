@@ -13,7 +13,7 @@ import type { Change } from './admission';
 import type { LoadContext } from './context';
 import { holdShrink } from './decision';
 import type { Outdated } from './facts';
-import { FileState } from './file_state';
+import { FileState, type Content } from './file_state';
 
 /** With an id column, a row whose id was taken is some other file's. A derived id can only be this content's. */
 function ownOffsets(load: LoadState, block: Block, from: number): number[] {
@@ -44,6 +44,7 @@ export async function rowsFrom(
 /** Call it before the first row of these changes is sent. It matters only with an id column. */
 export async function prepareChanges(
   changes: Change[],
+  admitted: Content[],
   context: LoadContext,
   index: ProbedIndex,
 ): Promise<void> {
@@ -64,7 +65,7 @@ export async function prepareChanges(
     for (const content of contents) content.problem = reason;
     return;
   }
-  // New rows overwrite the old ones of the same id, so those ids have to be known.
+  // New rows overwrite the old ones of the same id, so those ids have to be known. A row may have moved to a new file.
   const loads = replaces.flatMap(({ outdated }) => outdated.flatMap(({ load }) => load ?? []));
   const set = randomUUID();
   await idThread.call(
@@ -79,7 +80,7 @@ export async function prepareChanges(
       await idThread.call('addIds', set, load.idsAt(block, offsets), load.record.identity, offsets);
     }
   }
-  for (const content of contents) content.replacesIds = set;
+  for (const content of [...contents, ...admitted]) content.replacesIds = set;
 }
 
 /** Content that comes back may find its rows overwritten by what had followed it. Those rows are sent again. */
@@ -125,7 +126,7 @@ export async function finishChange(change: Change, context: LoadContext, index: 
       rows < facts.rows &&
       holdShrink(
         sum(outdated, (old) => old.rows),
-        rows,
+        rows + (facts.otherRows ?? 0),
         choice,
       );
     if (held && held.action === 'hold')
@@ -152,8 +153,8 @@ export async function finishChange(change: Change, context: LoadContext, index: 
         else Object.assign(old, { keptBy: undefined, set: undefined });
       }),
     ),
-    ...members
-      .flatMap(({ parts }) => parts.filter(({ version }) => version.provisional))
+    ...[...members.flatMap(({ parts }) => parts), ...change.others]
+      .filter(({ version }) => version.provisional)
       .map(({ file, version }) => update(file.id, version, (now) => delete now.provisional)),
   ]);
 }

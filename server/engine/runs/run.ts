@@ -90,9 +90,12 @@ export class Run {
     delete this.record.endedAt;
   }
 
-  /** Stores the record now, and not at the next heartbeat. */
-  save(): Promise<void> {
-    return this.ledger.write(this.held);
+  /** Stores the record and the files' results now, and not at the next heartbeat. */
+  async save(): Promise<void> {
+    const lines = this.lines();
+    this.summary(lines);
+    await this.ledger.write(this.held);
+    await this.pages.save(lines);
   }
 
   cancel(): void {
@@ -170,12 +173,10 @@ export class Run {
   }
 
   private async beat(): Promise<void> {
-    const lines = this.lines();
-    this.summary(lines);
     this.record.heartbeatAt = Date.now();
     const [cancel] = await Promise.all([
       this.ledger.read<CancelRecord>(recordId.cancel(this.id)),
-      this.ledger.write(this.held).then(() => this.pages.save(lines)),
+      this.save(),
     ]);
     if (cancel && cancel.record.at >= this.takenAt) this.cancel();
   }
