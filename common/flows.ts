@@ -100,6 +100,14 @@ const indexDestination = z.strictObject({
   index: expression.optional(),
   onChange: z.enum(['hold', 'replace', 'append']).optional(),
   allowShrink: z.boolean().optional(),
+  /** Makes the index equal the newest file or data set, or all files of the folder, in place of loading each. */
+  sync: z
+    .strictObject({
+      to: z.enum(['newest', 'all']),
+      swap: z.boolean().optional(),
+      removeOthers: z.boolean().optional(),
+    })
+    .optional(),
 });
 
 /** Waiting files become one as soon as any of these is reached. */

@@ -11,6 +11,7 @@ import { indexNameProblem } from '../plan/index_name';
 import { compileFilter } from '../stores/names';
 import type { Caller } from '../runs/context';
 import { needsBytes } from './batch/route';
+import { syncProblems } from './batch/syncing';
 import type { NamedFolder } from '../ledger/flow_records';
 import { expressionFaults, settingFaults } from './faults';
 import { outputsOf } from './folders';
@@ -49,7 +50,7 @@ export async function definitionProblems(flow: Flow, { processors }: FlowTools):
   const filters = source.type === 'folder' ? [source.fileFilter, source.pathFilter] : [];
   return problemsOf([
     async () => expressionProblems(flow),
-    async () => mergeProblems(flow),
+    async () => [...mergeProblems(flow), ...syncProblems(flow)],
     ...filters.map((filter) => async () => void compileFilter(filter)),
     () => processors.check(flow.processors, { needsBytes: needsBytes(flow) }),
   ]);
@@ -79,7 +80,7 @@ export async function checkFlow(
     expressions: [async () => (expressions.length > 0 ? expressions : expressionFaults(flow))],
     processors: [() => processors.check(flow.processors, { needsBytes: needsBytes(flow) })],
     destinations: [
-      async () => [...faults.destinations, ...mergeProblems(flow)],
+      async () => [...faults.destinations, ...mergeProblems(flow), ...syncProblems(flow)],
       ...flow.destinations.filter((destination) => destination.type === 'folder').map(writable),
     ],
   };

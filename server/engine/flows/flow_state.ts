@@ -178,7 +178,7 @@ export class FlowState {
 
   async remove(): Promise<void> {
     // The flow's own record goes last, so that a removal that is cut short can be done again.
-    const kinds = [['flow_file', 'flow_merge', 'flow_activity'], ['flow']];
+    const kinds = [['flow_file', 'flow_merge', 'flow_activity', 'flow_sync'], ['flow']];
     for (const kind of kinds) {
       await this.ledger.refresh();
       await this.ledger.remove([

@@ -37,7 +37,7 @@ function refuse(what: string, problems: string[], kind: 'invalid' | 'conflict'):
 }
 
 /** What flows use of the engine. */
-interface FlowEngine extends Pick<FlowTools, 'runs' | 'loads'> {
+interface FlowEngine extends Pick<FlowTools, 'runs' | 'loads' | 'syncs'> {
   options: Pick<FlowTools, 'config' | 'logger'> & { workerFile: string };
   places: SourceResolver;
   workers: ThreadPool;
@@ -50,12 +50,13 @@ export class Flows {
   /** `stateDirectory` is where the host keeps what must survive a restart of the machine. */
   constructor(engine: FlowEngine, stateDirectory = defaultStateDirectory()) {
     const { config, workerFile, logger } = engine.options;
-    const { workers, runs, loads } = engine;
+    const { workers, runs, loads, syncs } = engine;
     const limited = limitConcurrency(THREADS);
     this.tools = {
       config,
       runs,
       loads,
+      syncs,
       logger,
       processors: new Processors({ config: config.processors, limits: config.limits, workerFile, workers }),
       inbox: new Inbox(config.flows.directory ?? join(stateDirectory, 'inbox')),

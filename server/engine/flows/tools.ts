@@ -4,6 +4,7 @@ import type { Inbox } from '../sources/inbox';
 import type { Logger } from '../runs/context';
 import type { Loads } from '../load/loads';
 import type { Runs } from '../runs/runs';
+import type { Syncs } from '../sync/syncs';
 import type { Thread } from '../worker/pool';
 import type { Folders } from './folders';
 
@@ -12,6 +13,7 @@ export interface FlowTools {
   config: Config;
   runs: Runs;
   loads: Loads;
+  syncs: Syncs;
   processors: Processors;
   inbox: Inbox;
   folders: Folders;

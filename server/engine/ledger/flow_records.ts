@@ -207,7 +207,20 @@ export interface LoadedFile {
   index: string;
 }
 
+/** A flow's last sync of an index. */
+export interface FlowSyncRecord {
+  kind: 'flow_sync';
+  flow: string;
+  /** To the newest export: which that was, and its time of change. */
+  location?: string;
+  modifiedAt?: number;
+  /** To all files: a digest of them and of the flow, and why the sync was not complete. */
+  signature?: string;
+  failure?: string;
+}
+
 export const flowRecordId = {
+  sync: (flow: string, index: string) => `flow_sync:${digest(flow, index)}`,
   flow: (flow: string) => `flow:${flow}`,
   activity: (flow: string) => `flow_activity:${flow}`,
   file: (id: string) => `flow_file:${id}`,

@@ -1,7 +1,7 @@
 import React from 'react';
 import type { IndexDestination } from '../../../../common/flows';
 import { Disclosure } from '../../../components/disclosure';
-import { ChoiceField, Field, Grid, membersOf, TextField } from '../../../components/form/fields';
+import { ChoiceField, Field, Grid, membersOf, SwitchField, TextField } from '../../../components/form/fields';
 import type { Part } from '../../../components/form/fields';
 import { KeyFields } from '../../../components/form/key_fields';
 import { JsonField } from '../../../components/form/json_field';
@@ -110,7 +110,7 @@ function IndexFields(destination: Part<IndexDestination>) {
 
 function LoadOptions(destination: Part<IndexDestination>) {
   const member = membersOf(destination);
-  const { onChange = 'hold', timeZone } = destination.value;
+  const { onChange = 'hold', timeZone, sync } = destination.value;
   const json = (key: 'fields' | 'mappings' | 'settings', label: string, example: string) => (
     <div>
       <JsonField label={`${label} as JSON`} example={example} {...member(key)} />
@@ -119,9 +119,33 @@ function LoadOptions(destination: Part<IndexDestination>) {
   return (
     <Stack>
       <Grid width={220}>
+        <ChoiceField
+          label="What to do"
+          value={sync?.to}
+          choices={[
+            [undefined, "Add each file's rows"],
+            ['newest', 'Make the index match the newest file'],
+            ['all', 'Make the index match all files'],
+          ]}
+          onChange={(to) =>
+            destination.onChange({
+              ...destination.value,
+              sync: to && { ...sync, to },
+              ...(to && { operation: undefined, onChange: undefined }),
+            })
+          }
+        />
+        {sync && (
+          <SwitchField
+            label="Build a new index each time, and switch to it"
+            value={sync.swap}
+            onChange={(swap) => member('sync').onChange({ ...sync, swap })}
+          />
+        )}
         <KeyFields {...member('id')} />
         <ChoiceField
           label="If the id is in the index"
+          disabled={sync !== undefined}
           choices={[
             [undefined, 'Keep the document, and keep the file too'],
             ['create', 'Keep the document, and count the row as in'],
@@ -131,6 +155,7 @@ function LoadOptions(destination: Part<IndexDestination>) {
         />
         <ChoiceField
           label="If a loaded file changes"
+          disabled={sync !== undefined}
           choices={[
             ['hold', 'Hold it, as failed'],
             ['replace', 'Replace its old rows'],

@@ -4,6 +4,7 @@ import type { IndexDestination } from '../../../../common/flows';
 import { TABLE_ENDING } from '../../../../common/formats';
 import type { PlanOptions, Source } from '../../../../common/options';
 import type { RunReport } from '../../../../common/report';
+import type { SyncRequest } from '../../../../common/sync';
 import { own } from '../../preview/overrides';
 import { blankRecipe } from './draft';
 import type { FlowDraft } from './draft';
@@ -45,7 +46,7 @@ export function draftOfRun(report: RunReport, isFolder: boolean): FlowDraft {
         fileFilter: filter ?? filterOf(report),
       },
       read,
-      destinations: destinationsOf(report),
+      destinations: destinationsOf(report, isFolder),
     },
     notices: [
       {
@@ -89,8 +90,10 @@ function commonStart([first, ...others]: string[][]): string[] {
 }
 
 /** Options that were chosen for some files of several go on applying to those alone: a plan's key is their `default.index`. */
-function destinationsOf({ request, fileCount }: RunReport): IndexDestination[] {
+function destinationsOf({ request, fileCount, sync }: RunReport, isFolder: boolean): IndexDestination[] {
   const { options = {}, plans = {}, onChange } = request;
+  const { swap } = request as SyncRequest;
+  if (sync) return [{ type: 'index', ...options, sync: { to: isFolder ? 'all' : 'newest', swap } }];
   const destination = (chosen: PlanOptions = {}): IndexDestination => {
     const fields = Object.entries(chosen.fields ?? {}).map(([key, field]) => [
       key,

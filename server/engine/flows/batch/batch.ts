@@ -27,6 +27,8 @@ export async function runBatch(files: VersionedFile[], context: BatchContext): P
     await deliver(toRoute, context);
     for (const task of pending(toRoute)) approveCopies(task);
     for (const task of pending(toRoute)) markUnmatched(task);
+    for (const task of pending(toRoute))
+      if (task.passedOver) task.outcome = { state: 'done', reason: task.passedOver };
     for (const task of toRoute) waitForMerges(task);
     for (const task of pending(tasks)) keepIfLeftOver(task);
     await gateRemoval(tasks, context);

@@ -14,6 +14,7 @@ import { deliverToFolders, holdIfMergedBefore, refuseLossOfFolders } from './fol
 import { planOptionsOf } from './route';
 import { MendedPosts } from './mended_posts';
 import { viewOfSet } from './rewrites';
+import { deliverToSyncs } from './sync_delivery';
 import { failedAt, pending, waitAfter, waitingAt, type BatchContext, type Task } from './task';
 
 interface Delivery {
@@ -23,7 +24,8 @@ interface Delivery {
   member?: Entry;
 }
 
-const isLoad = ({ target }: Delivery) => target.destination.type === 'index';
+const isLoad = ({ target: { destination } }: Delivery) => destination.type === 'index' && !destination.sync;
+const isSync = (delivery: Delivery) => delivery.target.destination.type === 'index' && !isLoad(delivery);
 
 /** A retry's choice comes first. A post that mends a failed one replaces it. */
 function choiceOf({ task, target: { destination } }: Delivery): Choice {
@@ -50,6 +52,10 @@ export async function deliver(tasks: Task[], context: BatchContext): Promise<voi
     for (const { task } of contested)
       task.outcome ??= { state: 'queued', dueAt: Date.now() + waitAfter(task.file.record.attempts) };
   }
+  await deliverToSyncs(
+    deliveries.filter((each) => isSync(each) && !each.task.outcome),
+    context,
+  );
   await deliverToFolders(pending(tasks), context);
 }
 

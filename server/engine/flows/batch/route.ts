@@ -38,7 +38,7 @@ export const needsBytes = ({ destinations }: Flow) =>
   destinations.some((each) => each.type === 'folder' && each.format === 'original');
 
 export function planOptionsOf(destination: IndexDestination, index: string): PlanOptions {
-  const { type, name, when, onChange, allowShrink, ...options } = destination;
+  const { type, name, when, onChange, allowShrink, sync, ...options } = destination;
   return { ...options, index };
 }
 

@@ -28,6 +28,8 @@ export interface Task {
   mergeInputs?: MergeInput[];
   /** It has been delivered earlier, and has waited for its merges or to be removed. */
   resumed?: boolean;
+  /** Why a sync did not take it. Its rows are in no index, so it stays where it is. */
+  passedOver?: string;
   /** What its record becomes. Later steps pass over a task that has one. `lost`: another instance has the file. */
   outcome?: Partial<FlowFileRecord> | 'lost';
 }

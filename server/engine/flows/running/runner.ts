@@ -10,6 +10,7 @@ import { startHeartbeat } from '../../ledger/liveness';
 import type { Caller } from '../../runs/context';
 import type { SeenFile } from '../../worker/thread/watch';
 import { runBatch } from '../batch/batch';
+import { syncFolder } from '../batch/syncing';
 import type { BatchContext } from '../batch/task';
 import { FlowState, inState, fileView, type VersionedFile } from '../flow_state';
 import { sweepInbox, usesInbox } from '../intake';
@@ -156,9 +157,14 @@ export class Runner {
   private async poll({ interval, filesPerPoll }: FolderSource, leases: Leases): Promise<void> {
     this.pollAt = Date.now() + millisecondsOf(interval);
     const ready = await this.readyFiles();
-    if (ready.length === 0) return;
-    const queued = (await this.flowState.files([inState('queued')], { size: 0 })).total;
-    if (queued < MAX_QUEUED) await this.takeFound(ready, filesPerPoll, leases);
+    if (ready.length > 0) {
+      const queued = (await this.flowState.files([inState('queued')], { size: 0 })).total;
+      if (queued < MAX_QUEUED) await this.takeFound(ready, filesPerPoll, leases);
+    }
+    await syncFolder(this.record, this.context).catch((error) => {
+      this.pollFailed = true;
+      this.report(error);
+    });
   }
 
   /** A single pass. It waits for other instances to finish too, so that it can take over from one that dies. */
@@ -170,6 +176,7 @@ export class Runner {
     await this.takeQueued(began, leases);
     await this.merger.flush();
     await this.takeQueued(began, leases);
+    await syncFolder(this.record, this.context);
     this.clearError();
   }
 

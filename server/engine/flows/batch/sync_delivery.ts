@@ -1,0 +1,87 @@
+/** Gives a batch's files to the destinations that sync to the newest export. */
+import type { IndexDestination } from '../../../../common/flows';
+import type { RunReport } from '../../../../common/report';
+import { groupBy } from '../../basics/collections';
+import { resultKey } from '../../runs/results';
+import type { Entry } from '../../sources/entry';
+import type { Route } from '../routing';
+import { failureOf, lastSync, noteSync, runSync, snapshotOf, syncSnapshot } from './syncing';
+import { failedAt, waitingAt, type BatchContext, type Task } from './task';
+
+interface SyncDelivery {
+  task: Task;
+  entry: Entry;
+  target: Route;
+}
+
+const PIECEMEAL =
+  'It is a part of a data set, which a sync needs whole, so its files cannot be moved or deleted. Use "after: keep".';
+
+const fileOf = ({ task }: SyncDelivery) => task.entry as Entry;
+const timeOf = (delivery: SyncDelivery) => fileOf(delivery).parts[0].modifiedAt;
+/** An export is a file, or the data set that the file is a part of. */
+const exportOf = (delivery: SyncDelivery) => fileOf(delivery).whole?.location ?? fileOf(delivery).location;
+
+export async function deliverToSyncs(deliveries: SyncDelivery[], context: BatchContext): Promise<void> {
+  for (const same of (
+    await groupBy(deliveries, ({ target }) => `${target.position} ${target.name}`)
+  ).values()) {
+    const [{ target }] = same;
+    // The poll syncs the whole folder once it has taken every file.
+    if ((target.destination as IndexDestination).sync?.to === 'all')
+      same.forEach(() => context.activity.delivered(target.position));
+    else await syncNewest(same, context);
+  }
+}
+
+async function syncNewest(deliveries: SyncDelivery[], context: BatchContext): Promise<void> {
+  const { flow, activity } = context;
+  const newest = deliveries.reduce((a, b) =>
+    (timeOf(b) - timeOf(a) || fileOf(b).path.localeCompare(fileOf(a).path)) > 0 ? b : a,
+  );
+  const { position, name: index } = newest.target;
+  const target = { position, index, destination: newest.target.destination as IndexDestination };
+  const [location, modifiedAt] = [exportOf(newest), timeOf(newest)];
+  const last = await lastSync(context, index);
+  const isOutdated = last !== undefined && last.location !== location && modifiedAt < (last.modifiedAt ?? 0);
+  const chosen = deliveries.filter((delivery) => !isOutdated && exportOf(delivery) === location);
+  for (const { task } of deliveries.filter((delivery) => !chosen.includes(delivery)))
+    task.passedOver = `There is a newer export for ${index}, so this one is not synced, moved or deleted.`;
+  if (chosen.length === 0) return;
+
+  const allowShrink = chosen.some(({ task }) => task.file.record.allowShrink);
+  let run: RunReport | undefined;
+  if (!fileOf(newest).whole)
+    run = await runSync(
+      chosen.map(({ entry }) => entry),
+      target,
+      context,
+      allowShrink,
+    );
+  else if (flow.source.type === 'folder' && flow.source.after === 'keep')
+    run = await syncSnapshot(
+      await snapshotOf({ definition: flow }, context, location),
+      target,
+      context,
+      allowShrink,
+    );
+  else return void chosen.forEach(({ task }) => (task.outcome = failedAt('destinations', PIECEMEAL)));
+
+  // Even a sync that was not complete may have written newer rows than an older export has.
+  if (run && run.totals.created + run.totals.updated + run.totals.existing > 0)
+    await noteSync(context, index, { location, modifiedAt });
+  for (const { task, entry } of chosen) {
+    // With no run, the data set's last part has yet to come, and will bring it.
+    if (run) task.file.record.run = run.run;
+    if (run) task.results.push({ run: run.run, key: resultKey(entry, index) });
+    if (run && run.status !== 'succeeded') task.outcome ??= outcomeOf(task, run, context);
+    else activity.delivered(position);
+  }
+}
+
+function outcomeOf(task: Task, run: RunReport, context: BatchContext): Task['outcome'] {
+  if (run.status === 'interrupted') return { state: 'queued' };
+  if (run.status === 'paused') return waitingAt('destinations', failureOf(run), task, context);
+  const held = run.files.some(({ diagnostic }) => diagnostic?.code === 'shrinks');
+  return { ...failedAt('destinations', failureOf(run)), held: held || undefined };
+}
