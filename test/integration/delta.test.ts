@@ -2,7 +2,7 @@ import { readdirSync } from 'fs';
 import { join } from 'path';
 import { add, commit, inlineVector, protocol, remove, schema } from '../support/delta';
 import { folderFlow } from '../support/flows';
-import { ask, load, newFolder, newName, parquet, put, valuesOf } from '../support/loading';
+import { ask, load, newFolder, newName, parquet, put, report, valuesOf } from '../support/loading';
 
 const START = [protocol('deletionVectors'), schema({ n: 'integer' })];
 
@@ -64,4 +64,19 @@ test('an empty table loads no row, and its first rows are no change', async () =
   expect((await load(index, folder)).code).toBe(0);
   expect((await ask('GET', `${index}/_mapping`))[index].mappings.properties.n.type).toBe('integer');
   expect(await valuesOf(index, 'n')).toEqual([7]);
+});
+
+test('a sync follows deletion vectors, down to an empty table', async () => {
+  const [folder, index] = [newFolder(), newName()];
+  const sync = async (...more) => {
+    const { code } = await report('sync', join(folder, 't'), '--index', index, ...more);
+    return [code, await valuesOf(index, 'n')];
+  };
+  const deleteMore = tableIn(folder);
+  expect(await sync()).toEqual([0, [0, 2, 3]]);
+  deleteMore();
+  expect(await sync()).toEqual([0, [0, 3]]);
+  write(folder, 2, remove('a.parquet', inlineVector([1, 2])));
+  expect(await sync()).toEqual([1, [0, 3]]);
+  expect(await sync('--allow-shrink')).toEqual([0, []]);
 });
