@@ -69,7 +69,7 @@ describe('a delimiter that is not looked for', () => {
 
 test('short rows are taken on request, under the same ids', async () => {
   const content = 'id,name,score,approve\n1,Ada,5\n2,Ben\n3,Cy,7,yes\n';
-  expect((await read(content)).refused[0].reason).toMatch(/--short-rows/);
+  expect((await read(content)).refused[0].reason).toMatch(/shortRows/);
   const { documents, table } = await read(content, { shortRows: true });
   expect(documents).toEqual([
     { id: 1, name: 'Ada', score: 5 },

@@ -126,7 +126,7 @@ describe('rows that are not whole', () => {
         line: 5,
         text: 'z',
         reason:
-          "The row has fewer fields than the table's 3 columns. If its last fields are empty, set the option shortRows (--short-rows).",
+          "The row has fewer fields than the table's 3 columns. If its last fields are empty, set the option shortRows.",
       },
       {
         offset: 2,

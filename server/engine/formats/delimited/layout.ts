@@ -171,10 +171,7 @@ export function rejectionOf(row: Scanner, { header, width, least, most }: FileLa
     return 'A quote is never closed. If quotes mean nothing in this file, set the option quotes to false.';
   if (count < least || count > most || (count > width && !row.isEmptyFrom(width))) {
     const joined = row.innerBreaks > 0 ? ' Quotes join several lines into this row.' : '';
-    const advice =
-      count < least && !joined
-        ? ' If its last fields are empty, set the option shortRows (--short-rows).'
-        : '';
+    const advice = count < least && !joined ? ' If its last fields are empty, set the option shortRows.' : '';
     return `The row has ${count < least ? 'fewer' : 'more'} fields than the table's ${plural(width, 'column')}.${joined}${advice}`;
   }
   if (header && width > 1 && equals(row.bytes, row.start, row.end, header.bytes))
