@@ -30,7 +30,7 @@ export class ParquetIngestPlugin {
     core.application.register({
       id: PLUGIN_ID,
       title: PLUGIN_NAME,
-      description: 'Load Parquet, CSV, JSON and Avro files into indices.',
+      description: 'Load Parquet, CSV, Excel, JSON, Avro and Arrow files into indices.',
       category: { id: 'management', label: 'Management', order: 5000, euiIconType: 'managementApp' },
       order: 9100,
       workspaceAvailability: INSIDE_AND_OUTSIDE_WORKSPACES,

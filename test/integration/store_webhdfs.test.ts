@@ -40,7 +40,7 @@ describe('WebHDFS', () => {
     'lists all of a folder on a server that lacks %j',
     async (lacks) => {
       Object.assign(state, { batch: 2, lacks });
-      const names = ['a', 'b +&%', 'c', 'd', 'e'];
+      const names = ['a', 'b', 'c', 'd=%3A', 'd=1', 'e +&%', 'f'];
       for (const name of names) await root.put(name, '');
       expect((await openStore(top.store).list('')).map(({ name }) => name)).toEqual(names);
     },

@@ -80,7 +80,10 @@ export async function startWebHdfs({ token = undefined, tls = undefined } = {}) 
       case 'LISTSTATUS':
         return { json: { FileStatuses: { FileStatus: files.list(path) } } };
       case 'LISTSTATUS_BATCH': {
-        const after = query.get('startAfter');
+        // Decoded a second time, as by a name node.
+        const after = query.has('startAfter')
+          ? new URLSearchParams(`a=${query.get('startAfter')}`).get('a')
+          : null;
         const rest = files.list(path).filter(({ pathSuffix }) => after === null || pathSuffix > after);
         const partialListing = { FileStatuses: { FileStatus: rest.splice(0, state.batch) } };
         return { json: { DirectoryListing: { partialListing, remainingEntries: rest.length } } };

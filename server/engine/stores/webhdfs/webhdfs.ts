@@ -128,17 +128,21 @@ export class WebHdfs extends RenamingServer implements Server {
     for (let startAfter: string | undefined; ;) {
       const query = { op: 'LISTSTATUS_BATCH', startAfter };
       const answer = await client.send({ method: 'GET', path, query, tolerated: UNKNOWN_OPERATION });
-      if (answer.exception) {
-        const whole = await client.send({ method: 'GET', path, query: { op: 'LISTSTATUS' } });
-        return client.parse<Statuses>(whole, 'FileStatuses').FileStatus;
-      }
+      if (answer.exception) return this.allStatuses(path);
       const { partialListing, remainingEntries } = client.parse<Batch>(answer, 'DirectoryListing');
       const batch = partialListing.FileStatuses.FileStatus;
       batches.push(batch);
       if (remainingEntries === 0) return batches.flat();
       const last = batch.at(-1)?.pathSuffix;
       if (!last || last === startAfter) throw this.access.problem('gives only a part of a listing');
+      // A name node decodes `startAfter` twice, and would go on from another name.
+      if (/[%+]/.test(last)) return this.allStatuses(path);
       startAfter = last;
     }
+  }
+
+  private async allStatuses(path: string): Promise<FileStatus[]> {
+    const answer = await this.client.send({ method: 'GET', path, query: { op: 'LISTSTATUS' } });
+    return this.client.parse<Statuses>(answer, 'FileStatuses').FileStatus;
   }
 }
