@@ -43,6 +43,18 @@ test('each sheet of a workbook is a file of its own', async () => {
   expect(await valuesOf(index, 'n')).toEqual([1, 3]);
 });
 
+test('a sheet is known again when its workbook gains or loses others', async () => {
+  const [path, index] = [join(newFolder(), 'a.xlsx'), newName()];
+  const jan = (n, others = {}) => put(path, workbook({ Jan: [['n'], [n]], ...others }));
+  await load(index, jan(1));
+  expect(await load(index, path, '--sheet', 'Jan')).toMatchObject({ code: 0, totals: { created: 0 } });
+  expect((await load(index, jan(2, { Feb: [['n'], [9]] }), '--sheet', 'Jan')).file.status).toBe('held');
+  await load(index, path, '--sheet', 'Jan', '--on-change', 'replace');
+  expect(await valuesOf(index, 'n')).toEqual([2]);
+  await load(index, jan(3), '--sheet', 'Jan', '--on-change', 'replace');
+  expect(await valuesOf(index, 'n')).toEqual([3]);
+});
+
 test('shards add no row to what was loaded of them as lone files', async () => {
   const [folder, index] = [newFolder(), newName()];
   const shard = (n) => parquet({ n: [n] }, join(folder, `train-0000${n}-of-00002.parquet`));

@@ -138,6 +138,16 @@ export class FactFinder {
       );
       outdated.push(...found.flat());
     }
+    // What a workbook gave while no sheet was named may be the same sheet's older rows.
+    for (const [{ record }, current] of byFile) {
+      const [workbook, sheet] = record.location.split('\0');
+      if (
+        sheet !== undefined &&
+        current[0].part.read?.format === 'xlsx' &&
+        current[0].part.read.options?.sheet
+      )
+        outdated.push(...(await this.outdatedAt(known, await known.file(workbook), current, moved)));
+    }
 
     const isSettled = (part: IdentifiedPart) => {
       const stored = storedVersion(part);

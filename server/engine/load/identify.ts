@@ -35,14 +35,14 @@ interface Candidate {
   version: Version & { text: TextVersion };
 }
 
-/** Each sheet of a workbook counts as a file of its own. */
+/** Each sheet that the user names counts as a file of its own, however many others its workbook has today. */
 export function placeOfPart(entry: Entry, part: Part): ReturnType<typeof placeOf> {
   const base = entry.whole?.location ?? entry.location;
   const { location, set } =
     base === undefined
       ? { location: uploadLocation(entry.path), set: undefined }
       : placeOf(base, part.relativePath);
-  const { sheet } = (part.read?.identityOptions ?? {}) as { sheet?: string };
+  const sheet = part.read?.format === 'xlsx' ? part.read.options?.sheet?.toLowerCase() : undefined;
   return { location: sheet === undefined ? location : `${location}\0${sheet}`, set };
 }
 
