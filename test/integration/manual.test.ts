@@ -32,6 +32,7 @@ const NOT_RUN_HERE = {
   'development#with-the-plugin-helpers sh': 'It needs a bootstrapped checkout of Dashboards',
   'flows#the-http-source powershell': 'It needs PowerShell',
   'security#the-least-privileges-of-a-loader yaml': 'security.test.ts runs it',
+  'sync#rights yaml': 'sync_model.test.ts runs it',
   'processors#custom-processors yaml': RUN_BY_PROCESSORS_TEST,
   'processors#custom-processors js': RUN_BY_PROCESSORS_TEST,
   'processors#custom-processors yaml 2': RUN_BY_PROCESSORS_TEST,
@@ -129,6 +130,13 @@ const EXAMPLES = {
   'writing-files#writing-files yaml': checkFlow,
   'expressions#rules yaml': checkFlow,
   'processors#processors yaml': checkFlow,
+  'sync#in-a-flow yaml': checkFlow,
+
+  async 'sync#sync sh'(block) {
+    const here = scene('patients');
+    here.write('patients.csv', 'patient_id,ward\n1,north\n2,south\n');
+    await run(block, here, /2 to add/, /2 added/, /0 documents differ/);
+  },
 
   async 'README#without-dashboards sh'(block) {
     const here = scene('iris', 'sales');

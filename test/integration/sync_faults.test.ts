@@ -66,7 +66,7 @@ describe.each(KEYS)('with %s', (_, key) => {
     expect(await sync(index, ndjson(OLD), ...key)).toMatchObject({ code: 0, sync: { others: 0 } });
     await expectRows(index, OLD);
     await kill(table(900));
-    const [{ run }] = (await report('runs', '--index', index)).runs;
+    const [{ run }] = (await report('runs')).runs;
     expect((await report('undo', run, '--yes')).undo.documents).toBeGreaterThan(0);
     await expectRows(index, OLD);
   });

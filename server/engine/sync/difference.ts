@@ -40,7 +40,7 @@ export async function differenceOf(scope: SourceScope): Promise<Difference> {
   }
 
   const held =
-    (mayDouble(source, index, request) ? doublingHold(source, twins) : undefined) ??
+    (mayDouble(source, request) ? doublingHold(source, twins) : undefined) ??
     shrinkHold(source, rowsAtStake(source, request), request);
   const removal = removalOf(source, request, false);
   const { removed, kept, others } = await thread.call('countLeftOver', removal);

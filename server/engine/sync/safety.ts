@@ -5,7 +5,6 @@ import { formatCount, plural } from '../../../common/wording';
 import { sum } from '../basics/collections';
 import type { Removal } from '../worker/thread/sync';
 import { partsOf, type Source } from './source';
-import type { SyncedIndex } from './synced_index';
 
 const REMOVE_OTHERS: Remedy = { label: 'Remove the other documents', option: 'removeOthers', value: true };
 
@@ -29,14 +28,9 @@ export function shrinkHold(
   };
 }
 
-/** The index has documents from before its first sync, which may be these same rows under other ids. */
-export function mayDouble({ stock }: Source, { state }: SyncedIndex, { removeOthers }: SyncRequest): boolean {
-  return (
-    stock.all.others > 0 &&
-    stock.all.own === stock.all.claimedNew &&
-    !removeOthers &&
-    state.parts.length === 0
-  );
+/** All documents of the index are others', and may be these same rows under other ids. */
+export function mayDouble({ stock: { all } }: Source, { removeOthers }: SyncRequest): boolean {
+  return all.others > 0 && all.own === all.claimedNew && !removeOthers;
 }
 
 /** `twins` counts the new rows that equal such a document. Behind a pipeline, none can be recognised. */

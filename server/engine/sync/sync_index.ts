@@ -68,7 +68,7 @@ function holdAll({ files }: Source, hold: Diagnostic): void {
 /** Before the first sync of an index that has documents, the rows are compared once without writing. */
 async function openToWrite(context: SyncContext, index: SyncedIndex, again: boolean): Promise<Source> {
   const source = await openSource(context, index, again);
-  if (!mayDouble(source, index, context.request)) return source;
+  if (!mayDouble(source, context.request)) return source;
   let twins = 0;
   if (source.key.length > 0) for await (const rows of compare(context, source)) twins += rows.twins;
   for (const part of source.toRead) part.reset();

@@ -16,7 +16,7 @@ import { scopeOf, type SyncScope } from './context';
 import { differenceOf } from './difference';
 import { builtName, copyName, swap } from './swap';
 import { syncIndex } from './sync_index';
-import { findIndex, leaseIndex } from './synced_index';
+import { findIndex, findSynced, leaseIndex } from './synced_index';
 import { traceSynced } from './trace';
 import { planUndo } from './undo';
 import { verifySynced } from './verify';
@@ -137,8 +137,10 @@ export class Syncs {
     );
   }
 
-  verify(caller: Caller, index: string, values: boolean): ReturnType<typeof verifySynced> {
-    return this.look(caller, (scope) => verifySynced(scope, index, values));
+  /** Unset if no sync knows the name. */
+  async verify(caller: Caller, name: string, values: boolean) {
+    const index = await findSynced(this.lookup(caller), name);
+    return index && this.look(caller, (scope) => verifySynced(scope, index, values));
   }
 
   trace(caller: Caller, id: string, index?: string): Promise<Origin[]> {

@@ -6,17 +6,16 @@ import { plainId } from '../ledger/sync_block';
 import { ROWS_NAMED } from '../runs/verify';
 import type { SyncScope } from './context';
 import { takeStock } from './inventory';
-import { findSynced } from './synced_index';
+import { findSynced, type SyncedIndex } from './synced_index';
 
-/** `here`: the index is the synced one, or a copy of it. Unset if no sync knows the name. */
+/** `here`: the index is the synced one, or a copy of it. */
 export async function verifySynced(
   scope: SyncScope,
-  name: string,
+  index: SyncedIndex,
   values: boolean,
-): Promise<{ report: VerifyReport; here: boolean } | undefined> {
-  const index = await findSynced(scope, name);
-  if (!index) return undefined;
+): Promise<{ report: VerifyReport; here: boolean }> {
   const { state } = index;
+  const { name } = index.target;
   const stock = await takeStock(scope, index, { depth: values ? 'values' : 'ids' });
   const parts = [...stock.parts].filter(([{ file }]) => file);
   const rowsOf = ([, { range }]: (typeof parts)[number]) => range.to - range.from;
