@@ -37,3 +37,14 @@ export const APPEND_LABELS = {
   create: 'Add only rows with new ids, and leave the others as they are',
   index: 'Overwrite rows of the same id, add new ones, and keep the rest',
 };
+
+/** What a sync would do, or did. */
+export function changesText(
+  counts: Record<'added' | 'changed' | 'removed' | 'unchanged', number>,
+  tense: 'foreseen' | 'done',
+): string {
+  const words = tense === 'done' ? ['added', 'changed', 'removed'] : ['to add', 'to change', 'to remove'];
+  return [counts.added, counts.changed, counts.removed, counts.unchanged]
+    .map((count, n) => `${formatCount(count)} ${words[n] ?? 'unchanged'}`)
+    .join(', ');
+}

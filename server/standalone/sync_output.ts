@@ -1,6 +1,6 @@
 /** What a sync would do, as text for a terminal. */
-import { changesText, type Difference } from '../../common/sync';
-import { shorten } from '../../common/wording';
+import type { Difference } from '../../common/sync';
+import { changesText, shorten } from '../../common/wording';
 import { detailLines, table } from './output';
 import { withFlags } from './remedies';
 

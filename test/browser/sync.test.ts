@@ -48,6 +48,6 @@ describe.each(hosts)('syncing in $name', (host) => {
     await panel.sees(`The alias ${index} goes back to`);
     await panel.button('Remove 3 documents').click();
     await panel.sees('Undone: 3 documents removed');
-    expect((await cluster('GET', `/${index}/_doc/3`)).status).toBe(200);
+    expect((await cluster('GET', `/${index}/_doc/3`)).found).toBe(true);
   });
 });

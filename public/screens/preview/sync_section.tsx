@@ -2,9 +2,8 @@
 import { EuiRadioGroup, EuiText } from '@elastic/eui';
 import React from 'react';
 import type { Diagnostic } from '../../../common/problem';
-import { changesText } from '../../../common/sync';
 import type { Difference, DifferenceExamples } from '../../../common/sync';
-import { formatCount, plural, shorten } from '../../../common/wording';
+import { changesText, formatCount, plural, shorten } from '../../../common/wording';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
 import { Grid, membersOf, SwitchField } from '../../components/form/fields';

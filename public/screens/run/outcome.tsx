@@ -1,9 +1,8 @@
 import React from 'react';
 import type { Remedy } from '../../../common/problem';
 import type { Counts, FileStatus, RunReport, RunStatus } from '../../../common/report';
-import { changesText } from '../../../common/sync';
 import type { SyncReport } from '../../../common/sync';
-import { formatCount, plural } from '../../../common/wording';
+import { changesText, formatCount, plural } from '../../../common/wording';
 import { Message } from '../../components/message';
 import type { Action } from '../../components/message';
 import { WhatStays } from './undo_dialog';
