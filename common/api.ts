@@ -101,7 +101,8 @@ export interface Api {
     input: { run: string; onChange?: 'replace' | 'append'; allowShrink?: boolean; removeOthers?: boolean };
     output: RunSummary;
   };
-  retryRun: { input: { run: string }; output: RunSummary };
+  /** `values` also puts right the documents that differ from what was written. */
+  retryRun: { input: { run: string; values?: boolean }; output: RunSummary };
   /** What an undo would do. */
   previewUndo: { input: { run: string }; output: UndoReport };
   /** Starts the undo. The run's status goes from `undoing` to `undone`. */

@@ -67,6 +67,10 @@ export const planOptions = z.strictObject({
     .optional(),
   /** `index` overwrites a document of the same id. It needs `id`. */
   operation: z.enum(['create', 'index']).optional(),
+  /** With `index`: the key of the field whose greatest value wins among the rows of one id, across runs too. */
+  orderBy: z.string().optional(),
+  /** With `index`: a row whose field of this key has this value deletes the document of its id. */
+  deleteWhen: z.strictObject({ column: z.string(), value: z.string().min(1).max(1000) }).optional(),
   pipeline: z.string().min(1).optional(),
   /** The zone of every timestamp that has none. */
   timeZone: timeZone.optional(),

@@ -34,6 +34,12 @@ export interface Field {
   fields?: Field[];
 }
 
+/** How the rows of a change file are read. A `column` is a field's key, and `kind` is how its values compare. */
+export interface ChangeRules {
+  orderBy?: { column: string; kind: 'number' | 'time' | 'text' };
+  deleteWhen?: { column: string; value: string; kind: 'number' | 'text' };
+}
+
 export interface Plan {
   index: string;
   fields: Field[];
@@ -42,6 +48,7 @@ export interface Plan {
   /** Set for a key of several columns: their keys. `id` is then this list as JSON. */
   key?: string[];
   operation: 'create' | 'index';
+  changes?: ChangeRules;
   pipeline?: string;
   /** What a new index is created with, or what is added to an existing one. */
   mappings: Json;

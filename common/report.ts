@@ -4,7 +4,7 @@ import type { Json } from './plan';
 import type { Diagnostic } from './problem';
 import type { SyncReport } from './sync';
 
-/** In a file that loaded, `rows` is the sum of the other five. */
+/** In a file that loaded, `rows` is the sum of the others. */
 export interface Counts {
   rows: number;
   created: number;
@@ -12,7 +12,24 @@ export interface Counts {
   existing: number;
   filtered: number;
   rejected: number;
+  /** The rest are of upserts, and unset where 0. Rows that another row of their id has won over, or has deleted. */
+  superseded?: number;
+  /** Rows that deleted a document, and rows that found none to delete. */
+  deleted?: number;
+  alreadyDeleted?: number;
 }
+
+/** The counts that only upserts have, in words. */
+export const CHANGE_COUNTS = {
+  superseded: 'superseded',
+  deleted: 'deleted',
+  alreadyDeleted: 'already deleted',
+} as const;
+
+export const CHANGE_COUNT_NAMES = Object.keys(CHANGE_COUNTS) as Array<keyof typeof CHANGE_COUNTS>;
+
+export const changeRows = ({ superseded = 0, deleted = 0, alreadyDeleted = 0 }: Counts) =>
+  superseded + deleted + alreadyDeleted;
 
 /** Values that are kept in `_source` but deserve a word. */
 export type NoteKind =
@@ -174,9 +191,19 @@ export interface UndoReport {
   missing?: number;
   /** Old rows that the run removed, in a replace or a sync. They do not come back. */
   replaced: number;
+  /** Documents that its change files deleted. They do not come back. */
+  deleted?: number;
   /** For a swap: the alias, and the index that it goes back to. With none, the alias is removed. */
   alias?: { name: string; index?: string };
 }
+
+export const UNCOMPARED_TEXT = {
+  no_checksum: 'an earlier release loaded them, or the index changes documents, as a pipeline does',
+  not_written: 'their ids were in the index already, so the load did not write them',
+  no_source: 'the index gave no _source for them',
+};
+
+export type UncomparedReason = keyof typeof UNCOMPARED_TEXT;
 
 export interface VerifyReport {
   index: string;
@@ -186,6 +213,11 @@ export interface VerifyReport {
   /** With `values`: documents that differ from what was written, and rows whose values could not be compared. */
   altered?: number;
   uncompared?: number;
+  uncomparedBy?: Partial<Record<UncomparedReason, number>>;
+  /** With `values`: rows that a later load overwrote. That load's row is compared in their place. */
+  overwritten?: number;
+  /** Loaded rows that a change file has deleted since. They are not `expected`. */
+  deleted?: number;
   count: number;
   /** Files with missing or altered rows, each with the first 1,000 of them. */
   files: Array<{

@@ -5,7 +5,9 @@ import type { Diagnostic } from './problem';
 import { formatCount } from './wording';
 
 export const syncRequest = loadRequest.omit({ onChange: true, plans: true }).extend({
-  options: planOptions.omit({ operation: true }).extend({ index: z.string() }),
+  options: planOptions
+    .omit({ operation: true, orderBy: true, deleteWhen: true })
+    .extend({ index: z.string() }),
   /** Builds a new index, and moves the alias `options.index` to it. */
   swap: z.boolean().optional(),
   /** Also removes the documents that no sync wrote. */

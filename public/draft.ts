@@ -30,7 +30,13 @@ export const requestOf = ({ picked, sync: _, ...choices }: Draft): LoadRequest =
 export function syncRequestOf(draft: Draft): SyncRequest {
   const { options: general, plans = {}, onChange: _, ...rest } = requestOf(draft);
   const own = Object.entries(plans).find(([key]) => key === general?.index)?.[1];
-  const { operation: _operation, index = '', ...options } = { ...general, ...own };
+  const {
+    operation: _operation,
+    orderBy: _orderBy,
+    deleteWhen: _deleteWhen,
+    index = '',
+    ...options
+  } = { ...general, ...own };
   return { ...rest, ...draft.sync, options: { ...options, index } };
 }
 

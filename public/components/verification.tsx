@@ -1,5 +1,6 @@
 import React from 'react';
 import type { VerifyReport } from '../../common/report';
+import { verifyRemarks } from '../../common/verify_text';
 import { formatCount, plural } from '../../common/wording';
 import { goTo } from '../address';
 import { useApi } from '../api_client';
@@ -13,7 +14,9 @@ const MOST_RESTORES = 10;
 
 export function useVerification() {
   const api = useApi();
-  return useAction((index: string) => api.call('verifyIndex', { index }));
+  return useAction((index: string, values?: boolean) =>
+    api.call('verifyIndex', values ? { index, values } : { index }),
+  );
 }
 
 interface VerificationProps {
@@ -29,7 +32,7 @@ export function Verification({
 }: VerificationProps) {
   const api = useApi();
   const restore = useAction(async (run: string, flow?: string) => {
-    if (flow === undefined) await api.call('retryRun', { run });
+    if (flow === undefined) await api.call('retryRun', { run, values: result?.altered ? true : undefined });
     else if ((await api.call('retryFlowFiles', { name: flow, run })).files === 0)
       throw new Error('The flow no longer has those files. Put them into its folder, or post them, again.');
     if (flow === undefined) goTo('run', { id: run });
@@ -37,18 +40,24 @@ export function Verification({
     onRestored?.();
   });
   if (!result) return <Failure error={error} title="Could not verify the index" />;
-  const { index, expected, missing, count } = result;
-  const holds = `The index holds ${plural(count, 'document')}.`;
+  const { index, expected, missing, altered = 0, uncompared, count } = result;
+  const holds = [`The index holds ${plural(count, 'document')}.`, ...verifyRemarks(result)].join(' ');
   const byRun = new Map(
-    result.files.flatMap(({ run, flow }) => (run ? [[run, { run, flow }] as const] : [])),
+    result.files.flatMap(({ run, flow, missing: lacking }) =>
+      run && (!flow || lacking > 0) ? [[run, { run, flow }] as const] : [],
+    ),
   );
   const restores = Array.from(byRun.values()).slice(0, MOST_RESTORES);
-  if (missing > 0) {
+  if (missing + altered > 0) {
     return (
       <Stack>
         <Message
           tone="danger"
-          title={`${index} lacks ${formatCount(missing)} of ${plural(expected, 'recorded row')}`}
+          title={
+            missing > 0
+              ? `${index} lacks ${formatCount(missing)} of ${plural(expected, 'recorded row')}`
+              : `${index} has ${plural(altered, 'altered document')}`
+          }
           actions={restores.map(({ run, flow }) => ({
             label: restores.length === 1 ? 'Restore' : `Restore run ${run}`,
             busy: restore.busy,
@@ -57,17 +66,20 @@ export function Verification({
         >
           {holds}{' '}
           {restores.length > 0
-            ? "Restore reads the missing rows again, with their run's own options."
-            : 'Load their files again to put them back.'}
+            ? `Restore reads the ${altered > 0 ? 'missing and altered' : 'missing'} rows again, with their run's own options.`
+            : `${altered > 0 ? 'Delete the altered documents. ' : ''}Load their files again to put them back.`}
         </Message>
         <Failure error={restore.error} title="Could not restore the rows" />
-        <MissingRows report={result} />
+        {missing > 0 && <NamedRows label="Missing rows" files={result.files} list="rows" total={missing} />}
+        {altered > 0 && (
+          <NamedRows label="Altered rows" files={result.files} list="alteredRows" total={altered} />
+        )}
       </Stack>
     );
   }
   return (
     <Message
-      tone={besideRejected || expected === 0 ? 'primary' : 'success'}
+      tone={besideRejected || uncompared || expected === 0 ? 'primary' : 'success'}
       title={
         expected === 0
           ? `No rows are recorded for ${index}`
@@ -79,13 +91,20 @@ export function Verification({
   );
 }
 
-function MissingRows({ report: { files, missing } }: { report: VerifyReport }) {
+interface NamedRowsProps {
+  label: string;
+  files: VerifyReport['files'];
+  list: 'rows' | 'alteredRows';
+  total: number;
+}
+
+function NamedRows({ label, files, list, total }: NamedRowsProps) {
   const page = usePage(10);
-  const rows = files.flatMap(({ path, rows: named }) => named.map((row) => ({ path, ...row })));
+  const rows = files.flatMap(({ path, [list]: named = [] }) => named.map((row) => ({ path, ...row })));
   return (
     <>
       <Table
-        label="Missing rows"
+        label={label}
         page={page}
         total={rows.length}
         items={page.of(rows)}
@@ -95,7 +114,7 @@ function MissingRows({ report: { files, missing } }: { report: VerifyReport }) {
           { name: 'Document id', render: ({ id }) => id },
         ]}
       />
-      {rows.length < missing && <Hint>{plural(missing - rows.length, 'more row')} not named here.</Hint>}
+      {rows.length < total && <Hint>{plural(total - rows.length, 'more row')} not named here.</Hint>}
     </>
   );
 }

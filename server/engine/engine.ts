@@ -50,7 +50,7 @@ export interface EngineOptions {
   logger: Logger;
 }
 
-export type ResumeOptions = Choice & SyncChoice & { retry?: boolean };
+export type ResumeOptions = Choice & SyncChoice & { retry?: boolean; values?: boolean };
 
 export class Engine {
   readonly runs: Runs;
@@ -174,11 +174,11 @@ export class Engine {
     if (problem) throw new Problem('invalid', problem);
     const synced = await this.syncs.verify(caller, index, values);
     const probe = new IndexProbe(caller.cluster, index, briefRetries());
-    const loaded = await verifyLoads(this.runs.ledger(caller), probe, synced !== undefined);
+    const verify = (thread?: Thread) =>
+      verifyLoads(this.runs.ledger(caller), probe, synced !== undefined, thread);
+    const loaded = await (values ? this.withThread(verify) : verify());
     const reports = [
-      ...(loaded
-        ? [{ ...loaded, ...(values && { altered: 0, uncompared: loaded.expected - loaded.missing }) }]
-        : []),
+      ...(loaded ? [loaded] : []),
       // An index that was synced, deleted, and then loaded answers for its loads alone.
       ...(synced && (synced.here || !loaded) ? [synced.report] : []),
     ];

@@ -113,8 +113,8 @@ export const handlers: Handlers<keyof Api> = {
   },
   retryRun: {
     summary: "Send a run's rejected and missing rows again, with its own options",
-    input: onlyRun,
-    handle: ({ run }, { engine, caller }) => engine.resume(caller, run, { retry: true }),
+    input: onlyRun.extend({ values: z.boolean().optional() }),
+    handle: ({ run, values }, { engine, caller }) => engine.resume(caller, run, { retry: true, values }),
   },
   previewUndo: {
     summary: 'Tell what an undo would remove and leave',

@@ -79,7 +79,9 @@ const DOCUMENTS = [
 const PLAN = [
   option('--index <name>', "the index, alias or data stream, or an expression (default: the file's name)"),
   repeatable('--id <column>', 'take document ids from this column; repeat it for a key of several'),
-  option('--upsert', 'overwrite documents of the same id'),
+  option('--upsert', 'overwrite documents of the same id; the last row of an id wins'),
+  option('--order-by <column>', 'with --upsert: the greatest value wins, also over earlier runs'),
+  repeatable('--delete-when <column=value>', 'with --upsert: such a row deletes the document of its id'),
   option('--pipeline <name>', 'an ingest pipeline'),
   repeatable('--type <column=type>', 'map a field as this type'),
   repeatable('--point <name=lat,lon>', 'add a geo_point that is made of two columns'),
@@ -157,7 +159,7 @@ command(
     option('--dry-run', 'show what would be added, changed and removed; write nothing'),
     ALLOW_SHRINK,
     REMOVE_OTHERS,
-    ...PLAN.filter(({ long }) => long !== '--index' && long !== '--upsert'),
+    ...PLAN.filter(({ long = '' }) => !['--index', '--upsert', '--order-by', '--delete-when'].includes(long)),
     ...CONNECTED,
   ],
   sync,
@@ -225,7 +227,12 @@ command(
 command('cancel <run>', 'stop a run, wherever it runs', CONNECTED, ledger.cancel);
 command('rejected <run>', "print a run's rejected rows as NDJSON", CONNECTED, ledger.rejected);
 command('retry <run>', "send a run's rejected rows again", CONNECTED, loading.retry);
-command('restore <run>', "put a run's missing rows back, with its own options", CONNECTED, loading.retry);
+command(
+  'restore <run>',
+  "put a run's missing rows back, with its own options",
+  [option('--values', 'also put right the documents that differ from what was written'), ...CONNECTED],
+  loading.retry,
+);
 command(
   'undo <run>',
   'remove the documents that a run created',

@@ -2,7 +2,14 @@
 import type { Diagnostic } from '../../common/problem';
 import type { Written } from '../../common/outputs';
 import type { Field, Preview, PreviewFile } from '../../common/plan';
-import { NOTE_TEXT, type FileReport, type RunReport, type UndoReport } from '../../common/report';
+import {
+  CHANGE_COUNT_NAMES,
+  CHANGE_COUNTS,
+  NOTE_TEXT,
+  type FileReport,
+  type RunReport,
+  type UndoReport,
+} from '../../common/report';
 import { changesText } from '../../common/sync';
 import { typeName } from '../../common/values';
 import { formatBytes, formatCount, outlookOf, plural, shorten } from '../../common/wording';
@@ -73,6 +80,7 @@ function fileLines(file: FileReport): string[] {
     file.updated > 0 && `${formatCount(file.updated)} updated`,
     `${formatCount(file.existing)} already there`,
     file.filtered > 0 && `${formatCount(file.filtered)} filtered out`,
+    ...CHANGE_COUNT_NAMES.map((name) => file[name] && `${formatCount(file[name])} ${CHANGE_COUNTS[name]}`),
     `${formatCount(file.rejected)} rejected`,
     file.removed !== undefined && `${plural(file.removed, 'old row')} removed`,
   ];
@@ -133,6 +141,7 @@ export function undoLimits({
   replaced,
   shared,
   missing,
+  deleted,
   alias,
 }: UndoReport): string[] {
   return [
@@ -147,6 +156,7 @@ export function undoLimits({
       ? [`${plural(shared, 'document')} will stay, as another run counts on them for a copy of the file.`]
       : []),
     ...(missing ? [`${plural(missing, 'document')} that it created had gone from the index already.`] : []),
+    ...(deleted ? [`${plural(deleted, 'document')} that it deleted will not come back.`] : []),
     ...(replaced ? [`${plural(replaced, 'old row')} that it replaced will not come back.`] : []),
   ];
 }

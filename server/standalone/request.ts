@@ -19,6 +19,8 @@ export interface RequestOptions extends ReadOptions {
   index?: string;
   id?: string[];
   upsert?: boolean;
+  orderBy?: string;
+  deleteWhen?: string[];
   pipeline?: string;
   timeZone?: string[];
   type?: string[];
@@ -75,6 +77,10 @@ export async function requestOf(paths: string[], given: RequestOptions): Promise
   const badName = index !== undefined && !isExpression(index) && indexNameProblem(index);
   if (badName) throw new Problem('invalid', badName);
   if (given.upsert && id === undefined) throw new Problem('invalid', '--upsert needs --id.');
+  const [deletion, ...more] = (given.deleteWhen ?? []).map((text) => pair('--delete-when', text));
+  if (more.length > 0) throw new Problem('invalid', '--delete-when can be given only once.');
+  if (!given.upsert && (deletion || given.orderBy !== undefined))
+    throw new Problem('invalid', `${deletion ? '--delete-when' : '--order-by'} needs --id and --upsert.`);
 
   const fields = new Map<string, object>();
   const override = (key: string, setting: keyof FieldOverride, value: unknown) =>
@@ -93,6 +99,8 @@ export async function requestOf(paths: string[], given: RequestOptions): Promise
     index,
     id,
     operation: given.upsert ? 'index' : undefined,
+    orderBy: given.orderBy,
+    deleteWhen: deletion && { column: deletion[0], value: deletion[1] },
     pipeline,
     timeZone: timeZone.find((text) => !text.includes('=')),
     fields: fields.size > 0 ? Object.fromEntries(fields) : undefined,

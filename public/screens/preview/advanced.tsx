@@ -6,6 +6,7 @@ import type { Plan, PlanPreview } from '../../../common/plan';
 import { Disclosure } from '../../components/disclosure';
 import { ChoiceField, Field, Grid, membersOf, TextField } from '../../components/form/fields';
 import type { Part } from '../../components/form/fields';
+import { ChangeFields, NO_CHANGE_RULES } from '../../components/form/change_fields';
 import { JsonField } from '../../components/form/json_field';
 import { KeyFields } from '../../components/form/key_fields';
 import { ReadFields } from '../../components/form/read_fields';
@@ -38,7 +39,7 @@ export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedP
           help="Without one, an id is made of the file's content and the row number."
           value={options.id}
           columns={idKeys}
-          onChange={(id) => set({ id, operation: id === undefined ? undefined : options.operation })}
+          onChange={(id) => set(id === undefined ? { id, operation: undefined, ...NO_CHANGE_RULES } : { id })}
         />
         <ChoiceField
           label="If the id is in the index"
@@ -49,8 +50,11 @@ export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedP
             ['create', 'Keep the document (create)'],
             ['index', 'Overwrite it (upsert)'],
           ]}
-          onChange={(operation) => set({ operation })}
+          onChange={(operation) => set({ operation, ...NO_CHANGE_RULES })}
         />
+        {options.operation === 'index' && !run.value.sync && (
+          <ChangeFields value={options} columns={idKeys} onChange={set} />
+        )}
         <ChoiceField
           label="If a loaded file has changed"
           help="For every file of this run."

@@ -14,6 +14,9 @@ export function Counts({ totals, children }: { totals: Totals; children?: ReactN
         <Figure name="Already there" count={totals.existing} />
         <Figure name="Updated" count={totals.updated} />
         {totals.filtered > 0 && <Figure name="Filtered out" count={totals.filtered} />}
+        {totals.superseded ? <Figure name="Superseded" count={totals.superseded} /> : null}
+        {totals.deleted ? <Figure name="Deleted" count={totals.deleted} /> : null}
+        {totals.alreadyDeleted ? <Figure name="Already deleted" count={totals.alreadyDeleted} /> : null}
         <Figure name="Rejected" count={totals.rejected} alarming={totals.rejected > 0} />
         {children}
       </dl>

@@ -1,4 +1,5 @@
 import { EuiButton, EuiIcon, EuiLoadingSpinner, EuiProgress, EuiText } from '@elastic/eui';
+import { changeRows } from '../../../common/report';
 import React, { useState } from 'react';
 import type { RunReport } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
@@ -31,7 +32,13 @@ export function Progress({
       </Section>
     );
   }
-  const done = totals.created + totals.updated + totals.existing + totals.filtered + totals.rejected;
+  const done =
+    totals.created +
+    totals.updated +
+    totals.existing +
+    totals.filtered +
+    totals.rejected +
+    changeRows(totals);
   const rate = progress?.stage === 'loading' ? progress.rowsPerSecond : 0;
   const figures = [
     totals.rows > 0 && `${formatCount(done)} of ${plural(totals.rows, 'row')}`,

@@ -65,11 +65,12 @@ export function WhatStays({ undo }: { undo: UndoReport }) {
   );
 }
 
-function Limits({ undo: { overwritten, changedSince, replaced } }: { undo: UndoReport }) {
+function Limits({ undo: { overwritten, changedSince, replaced, deleted } }: { undo: UndoReport }) {
   const limits = [
     overwritten > 0 &&
       `${plural(overwritten, 'document')} that the run overwrote: the earlier content is gone.`,
     changedSince > 0 && `${plural(changedSince, 'document')} that something else has written since.`,
+    deleted && `The deletion of ${plural(deleted, 'document')}.`,
     replaced > 0 && `The removal of ${plural(replaced, 'old row')}.`,
   ].filter(Boolean);
   if (limits.length === 0) return <div>The run overwrote and removed nothing.</div>;

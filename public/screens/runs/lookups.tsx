@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { formatCount } from '../../../common/wording';
 import { hrefOf } from '../../address';
 import { useApi } from '../../api_client';
+import { SwitchField } from '../../components/form/fields';
 import { Hint, Row, Section } from '../../components/layout';
 import { Failure, Message } from '../../components/message';
 import { useVerification, Verification } from '../../components/verification';
@@ -35,6 +36,7 @@ export function TraceSection() {
 
 export function VerifySection() {
   const [index, setIndex] = useState('');
+  const [values, setValues] = useState(false);
   const verification = useVerification();
   return (
     <Section title="Verify an index">
@@ -43,9 +45,10 @@ export function VerifySection() {
         action="Verify"
         ready={index.trim() !== ''}
         busy={verification.busy}
-        onSubmit={() => verification.start(index.trim())}
+        onSubmit={() => verification.start(index.trim(), values)}
       >
         <Box label="Index to verify" value={index} onChange={setIndex} />
+        <SwitchField label="Compare values too" value={values} onChange={(on) => setValues(on === true)} />
       </Form>
       <Verification verification={verification} />
     </Section>

@@ -1,3 +1,4 @@
+import type { ChangeRules } from '../../../common/plan';
 import type { NoteKind } from '../../../common/report';
 import type { Refusal } from '../columns/batch';
 
@@ -8,7 +9,13 @@ export type Framing =
   /** A bulk action line. Its id is the file's identity and the row number (see `ids.ts`). */
   | { kind: 'bulk'; operation: 'create' | 'index'; identity: string }
   /** A bulk action line. Its id is made of the fields with these keys. `bare` chunks list no ids or checksums. */
-  | { kind: 'bulk_by_field'; operation: 'create' | 'index'; field: string | string[]; bare?: boolean };
+  | {
+      kind: 'bulk_by_field';
+      operation: 'create' | 'index';
+      field: string | string[];
+      bare?: boolean;
+      changes?: ChangeRules;
+    };
 
 /** Consecutive rows as bytes that are ready to send. Offsets count rows from `firstRow`. */
 export interface Chunk {
@@ -22,6 +29,9 @@ export interface Chunk {
   checksums?: Uint32Array;
   /** With `bulk_by_field`: each row's id, or the empty string for a refused row. */
   ids?: string[];
+  /** With `changes`: each row's `orderKey`, and a 1 for each row that deletes. */
+  orders?: string[];
+  deletes?: Uint8Array;
   /** Rows that cannot be sent. A reason names the field and never the value, so that reasons group. In a
    * `bare` chunk, each has its `id` where that could be written. */
   refused: Array<Refusal & { id?: string }>;

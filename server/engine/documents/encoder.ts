@@ -8,6 +8,7 @@ import { LF } from '../basics/ascii';
 import type { Batch } from '../columns/batch';
 import type { Constant } from '../columns/schema';
 import { fieldAction, idOfAction, rowAction } from './actions';
+import { changeReader } from './changes';
 import type { Chunk, Framing } from './chunk';
 import { CHUNK_BYTES, out, Refusal } from './output';
 import { columnFinder, writerFor } from './values';
@@ -47,10 +48,16 @@ const rowEnds = new Uint32Array(CHUNK_ROWS);
 
 export function createEncoder({ fields, columns, constants, framing, limits }: EncoderOptions): Encoder {
   const keyed = framing.kind === 'bulk_by_field' ? framing : undefined;
-  const idPaths = keyColumns(keyed?.field).map((key) => pathTo(key, fields));
+  const rules = keyed?.changes;
+  /** The fields that are read as text, even if the document leaves them out. */
+  const textKeys = [
+    ...keyColumns(keyed?.field),
+    ...[rules?.orderBy, rules?.deleteWhen].flatMap((rule) => rule?.column ?? []),
+  ];
+  const textPaths = textKeys.map((key) => pathTo(key, fields));
   const positionOf = columnFinder(columns);
   const needed = fields
-    .filter((field) => field.include || idPaths.some(([root]) => root === field))
+    .filter((field) => field.include || textPaths.some(([root]) => root === field))
     .flatMap((field) => (field.point ? Object.values(field.point) : field))
     .flatMap((field) => positionOf(field) ?? [])
     .filter((position, at, all) => all.indexOf(position) === at)
@@ -79,16 +86,19 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
       return source ? { name: field.name, source, context } : [];
     }),
   );
-  const idSources = idPaths.map(
+  const textSources = textPaths.map(
     (path) =>
       path[0] && sourceOf(path[0], { field: path[0], limits }, (type) => idWriter(type, path, limits)),
   );
-  const frame = framer(framing, idSources);
+  const textOf = (key: string, rows: Data) => asText(orEmpty(textSources[textKeys.indexOf(key)], rows));
+  const frame = framer(framing, textOf);
 
   return {
     columns: needed,
     *encode({ data, numRows, filtered, refused = [] }, firstRow) {
-      const frameAny = frame(data, firstRow);
+      const changes = rules && changeReader(rules, numRows, (key) => textOf(key, data));
+      const frameId = frame(data, firstRow);
+      const frameAny: Frame = changes ? (index) => frameId(index) || changes.read(index) : frameId;
       const unread = new Map(refused.map((row) => [row.offset, row]));
       const frameKept: Frame =
         filtered || unread.size > 0
@@ -105,6 +115,8 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
         const chunk = writeChunk(rows, from, limits.rowBytes, ids);
         const next = from + chunk.ends.length;
         if (filtered) chunk.filtered = filtered.slice(from, next);
+        if (changes?.orders) chunk.orders = changes.orders.slice(from, next);
+        if (changes?.deletes) chunk.deletes = changes.deletes.slice(from, next);
         chunk.refused = chunk.refused.map((row) => ({
           ...row,
           ...unread.get(from + row.offset),
@@ -159,7 +171,7 @@ function writeChunk(
 
 function framer(
   framing: Framing,
-  idSources: Array<Source | undefined>,
+  textOf: (key: string, rows: Data) => Write,
 ): (rows: Data, firstRow: number) => Frame {
   if (framing.kind === 'ndjson') return () => () => {};
   if (framing.kind === 'bulk') {
@@ -168,7 +180,7 @@ function framer(
   }
   const action = fieldAction(framing.operation, keyColumns(framing.field));
   return (rows) => {
-    const writers = idSources.map((source) => asText(orEmpty(source, rows)));
+    const writers = keyColumns(framing.field).map((key) => textOf(key, rows));
     return (index) => action(writers, index);
   };
 }

@@ -17,11 +17,20 @@ export const State = {
   /** Written ahead of sending a row with an id column: whether that id was in the index before. */
   creating: 5,
   updating: 6,
+  /** The same for a row that deletes, and then what came of it. */
+  deleting: 7,
+  marking: 8,
+  deleted: 9,
+  alreadyDeleted: 10,
+  /** Another row of its id has won, so it was not sent. */
+  superseded: 11,
   rejected: 16,
 } as const;
 
 export const isIn = (state: number) => state >= State.created && state <= State.existing;
 export const isWritten = (state: number) => state === State.created || state === State.updated;
+/** The row has done its work, and has no document. */
+export const isSpent = (state: number) => state >= State.deleted && state <= State.superseded;
 export const isRejected = (state: number) => state >= State.rejected;
 
 const MOST_REASONS = 50;

@@ -4,6 +4,7 @@ import { rowId } from '../documents/ids';
 import { Problem } from '../../../common/problem';
 import type { IdLookup, IndexState, ProbedIndex, SeqNos } from '../opensearch/probe';
 import { Block, BLOCK_ROWS, isIn, isRejected, State, storedSeqNo } from './block';
+import { changeBy, KeyHistory } from './key_history';
 import type { Versioned, Ledger } from './ledger';
 import { isAlive } from './liveness';
 import { recordId, type BlockRecord, type LoadRecord, type RunRecord } from './records';
@@ -162,6 +163,38 @@ export class LoadState {
     for await (const block of this.blocks(this.record.open?.reach ?? 0)) {
       if (await this.settleBlock(block, index)) await this.save(block);
     }
+  }
+
+  /** Those of these offsets whose ids a change file has deleted. */
+  async deletedAmong(block: Block, offsets: number[], index: ProbedIndex): Promise<Set<number>> {
+    const keys = await (await this.historyFor(offsets, index))?.read(this.idsAt(block, offsets));
+    return new Set(keys ? offsets.filter((_, n) => keys[n].record.changes.at(-1)?.deleted) : []);
+  }
+
+  /** Takes these rows' orders and deletions out of their ids' history. */
+  async forgetChanges(block: Block, offsets: number[], index: ProbedIndex): Promise<void> {
+    const history = await this.historyFor(offsets, index);
+    await history?.forget(
+      this.idsAt(block, offsets),
+      offsets.map((offset) => changeBy(this.stored.id, block.first + offset)),
+    );
+  }
+
+  /** A superseded row gets another chance if its id has no document and no deletion, as when the winner was undone. */
+  async reopenSuperseded(block: Block, index: ProbedIndex): Promise<void> {
+    const superseded = block.offsets((state) => state === State.superseded);
+    if (superseded.length === 0) return;
+    const present = await index.probe.lookUpIn(index.now)(this.idsAt(block, superseded));
+    const absent = superseded.filter((offset) => !present.has(this.idAt(block, offset)));
+    const deleted = await this.deletedAmong(block, absent, index);
+    for (const offset of absent) if (!deleted.has(offset)) block.set(offset, State.absent, 0);
+    if (deleted.size < absent.length) await this.save(block);
+  }
+
+  private async historyFor(offsets: number[], index: ProbedIndex): Promise<KeyHistory | undefined> {
+    return offsets.length > 0 && this.record.idField !== undefined
+      ? KeyHistory.of(this.ledger, index)
+      : undefined;
   }
 
   /** The offsets of rows that the block says are in, and that the index lacks. */

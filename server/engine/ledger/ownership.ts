@@ -2,7 +2,7 @@
 import { addToGroup } from '../basics/collections';
 import { rowId } from '../documents/ids';
 import type { Hit, ProbedIndex } from '../opensearch/probe';
-import { BLOCK_ROWS, isIn, isWritten, storedSeqNo, type Block } from './block';
+import { BLOCK_ROWS, isIn, isSpent, isWritten, storedSeqNo, type Block } from './block';
 import type { LoadState } from './load_state';
 
 export interface FoundRows {
@@ -85,10 +85,21 @@ export interface RowRange {
   enough?: number;
 }
 
-/** How many of a load's rows the index holds, whatever the ledger says of them. */
+async function countStanding(
+  load: LoadState,
+  block: Block,
+  offsets: number[],
+  index: ProbedIndex,
+): Promise<number> {
+  const present = await index.probe.present([...new Set(load.idsAt(block, offsets))], index.now);
+  const absent = offsets.filter((offset) => !present.has(load.idAt(block, offset)));
+  return offsets.length - absent.length + (await load.deletedAmong(block, absent, index)).size;
+}
+
+/** How many of a load's rows the index holds, whatever the ledger says of them, or has rightly no document for. */
 export async function countRows(load: LoadState, index: ProbedIndex, range: RowRange): Promise<number> {
   const { from = 0, to, enough = Infinity } = range;
-  const { probe, now } = index;
+  const { now } = index;
   if (load.record.idField === undefined) return countDerived(load.record.identity, index, range);
   let count = 0;
   if (now.count === 0) return count;
@@ -100,7 +111,7 @@ export async function countRows(load: LoadState, index: ProbedIndex, range: RowR
       );
     // In another index than the one that was written to, the same ids may be anybody's.
     count += load.belongsTo(now)
-      ? (await probe.present(load.idsAt(block, rows(isIn)), now)).size
+      ? rows(isSpent).length + (await countStanding(load, block, rows(isIn), index))
       : (await findRows(load, block, rows(isWritten), index)).own.size;
     if (count >= enough) break;
   }

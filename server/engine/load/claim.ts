@@ -1,15 +1,15 @@
 /** A run's claim on one content: which of its rows need sending, the lease to send them, and the proof. */
 import { Problem } from '../../../common/problem';
-import { isIn, isRejected, isWritten, State, type Block } from '../ledger/block';
+import { isIn, isRejected, isSpent, isWritten, State, type Block } from '../ledger/block';
 import { extend, latestOf, standsFor } from '../ledger/growth';
 import { LeaseLost } from '../ledger/ledger';
 import { LoadState } from '../ledger/load_state';
 import { countRows, findRows } from '../ledger/ownership';
 import type { LoadRecord } from '../ledger/records';
-import { sameSeqNos, type IdLookup, type IndexState, type ProbedIndex } from '../opensearch/probe';
+import { sameSeqNos, type IndexState, type ProbedIndex } from '../opensearch/probe';
 import { excludedKeys } from '../plan/field_tree';
 import { removeRows } from '../runs/removal';
-import { Tally } from '../runs/tally';
+import { addCount, Tally } from '../runs/tally';
 import type { LoadContext } from './context';
 import { partPath } from '../runs/results';
 import type { Content } from './file_state';
@@ -50,6 +50,8 @@ export class Claim {
   inherited?: LoadRecord['open'];
   /** Some rows count as in on the ledger's word alone. */
   private trusted = false;
+  /** A change file has deleted some of its rows. They stay recorded, in case that is undone. */
+  private hasDeleted = false;
   private leased = false;
   private extended = false;
   private sendsRows = false;
@@ -76,11 +78,11 @@ export class Claim {
       if (load.record.open?.reach) claim.inherited = load.record.open;
       await load.settle(index);
       await claim.disownOverwritten(index);
+      await claim.survey(index);
     } catch (error) {
       if (error instanceof LeaseLost) return undefined;
       throw error;
     }
-    await claim.survey();
     const needsLease = claim.wanted || claim.extended || load.record.open || !claim.hasSources;
     if (needsLease && !(await claim.lease())) return undefined;
     content.original = load.record.sources[0];
@@ -148,7 +150,11 @@ export class Claim {
     const overwrites = this.context.plan.operation === 'index' && this.load.record.yieldsIds === true;
     return (state, writer) => {
       if (state === State.existing) return overwrites && writer !== this.writer;
-      return !isIn(state) && !((isRejected(state) || state === State.filtered) && writer === settledBy);
+      return (
+        !isIn(state) &&
+        !isSpent(state) &&
+        !((isRejected(state) || state === State.filtered) && writer === settledBy)
+      );
     };
   }
 
@@ -156,7 +162,7 @@ export class Claim {
    * Checks that the recorded rows are in the index, and marks those that are not for sending. `quiet`: the index
    * took this run's writes and no others, so only rows from earlier runs need looking up.
    */
-  async prove(quiet: boolean, lookUp: IdLookup): Promise<{ missing: number; first?: number }> {
+  async prove(quiet: boolean, index: ProbedIndex): Promise<{ missing: number; first?: number }> {
     const { load } = this;
     const { provenAt } = load.record;
     const result: { missing: number; first?: number } = { missing: 0 };
@@ -164,7 +170,12 @@ export class Claim {
     const { rows } = this.content.version;
     for await (const block of load.blocks(rows)) {
       this.context.run.stop.signal.throwIfAborted();
-      const missing = await load.missingFrom(block, lookUp, rows);
+      const absent = await load.missingFrom(block, index.probe.lookUpIn(index.now), rows);
+      const deleted = await load.deletedAmong(block, absent, index);
+      for (const offset of deleted) this.count(block, offset, this.writer, -1);
+      addCount(this.content.tally.counts, 'superseded', deleted.size);
+      this.hasDeleted ||= deleted.size > 0;
+      const missing = absent.filter((offset) => !deleted.has(offset));
       if (missing.length === 0) continue;
       load.expectOpen(this.before);
       result.missing += missing.length;
@@ -185,7 +196,7 @@ export class Claim {
     const before = JSON.stringify(load.record);
     this.stamp(after);
     load.record.provenAt =
-      proven && this.content.version.rows === load.record.rows ? after.seqNos : undefined;
+      proven && !this.hasDeleted && this.content.version.rows === load.record.rows ? after.seqNos : undefined;
     if (this.leased) {
       if (load.record.idField !== undefined) load.record.finished[context.run.id] = after.seqNos;
       await load.release();
@@ -234,13 +245,14 @@ export class Claim {
   }
 
   /** Counts the rows that need no sending. */
-  private async survey(): Promise<void> {
+  private async survey(index: ProbedIndex): Promise<void> {
     const { load, content, writer } = this;
     const wants = this.wants();
     const { rows } = content.version;
     content.tally = new Tally(rows);
     for await (const block of load.blocks(rows)) {
       const end = Math.min(block.rows, rows - block.first);
+      await load.reopenSuperseded(block, index);
       content.tally.note(block.notes);
       let wanted = block.partlyNoted;
       for (let offset = 0; offset < end; offset++) {
@@ -263,7 +275,15 @@ export class Claim {
     const state = block.states[offset];
     if (isRejected(state)) tally.reject(block.rejection(offset)?.reason as string, by);
     else if (state === State.filtered) tally.counts.filtered += by;
-    else {
+    else if (isSpent(state)) {
+      const deletes = state === State.deleted && block.writers[offset] === me;
+      addCount(
+        tally.counts,
+        deletes ? 'deleted' : state === State.superseded ? 'superseded' : 'alreadyDeleted',
+        by,
+      );
+      this.trusted = true;
+    } else {
       tally.counts[
         block.writers[offset] === me ? COUNTED_AS[state as keyof typeof COUNTED_AS] : 'existing'
       ] += by;
@@ -278,7 +298,9 @@ export class Claim {
     if (!idThread) return;
     const { writer: me, content } = this;
     const offsets = block.offsets(
-      (state, writer) => isIn(state) && (writer === me || plan.operation === 'create'),
+      (state, writer) =>
+        (isIn(state) || (state === State.superseded && writer === me)) &&
+        (writer === me || plan.operation === 'create'),
     );
     if (offsets.length === 0) return;
     const rows = offsets.map((offset) => block.first + offset);

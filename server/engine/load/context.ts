@@ -32,4 +32,6 @@ export interface LoadContext extends FactsContext {
   idThread?: Thread;
   /** Send this run's rejected rows again. */
   retry: boolean;
+  /** Also put right the documents that differ from what was written. */
+  values?: boolean;
 }

@@ -7,9 +7,10 @@ import type { IndexState } from '../opensearch/probe';
 import type { Sender } from '../opensearch/sender';
 import type { LoadContext } from './context';
 import { REPEATED_ID } from '../runs/results';
-import { mergeNotes, rowsDone } from '../runs/tally';
+import { addCount, mergeNotes, rowsDone } from '../runs/tally';
 import type { Checkpoints } from './checkpoints';
 import { REACH_ROWS, type Claim } from './claim';
+import type { Verdict, Winners } from './winners';
 
 export interface SendContext {
   sender: Sender;
@@ -18,10 +19,15 @@ export interface SendContext {
   /** The index stores documents as they are sent: no pipeline or source filter changes them. */
   verbatim: boolean;
   /** What the cluster says that it wrote, to hold against the index afterwards. */
-  written: { created: number; updated: number };
+  written: { created: number; updated: number; deleted: number };
+  /** Set with an id column. */
+  winners?: Winners;
 }
 
-type FedRows = EncodedRows & { filtered(offset: number): void };
+type FedRows = EncodedRows & {
+  /** Answers for a row that is not sent. */
+  unsent(offset: number, outcome: 'filtered' | 'superseded' | 'deleted' | 'alreadyDeleted'): void;
+};
 
 /** Answers for the rows that were filtered or refused, and returns the others. */
 function sendable(chunk: Chunk, encoded: FedRows, offsets: number[]): number[] {
@@ -29,7 +35,7 @@ function sendable(chunk: Chunk, encoded: FedRows, offsets: number[]): number[] {
   const others: number[] = [];
   for (const offset of offsets) {
     const reason = refused.get(offset);
-    if (chunk.filtered?.[offset]) encoded.filtered(offset);
+    if (chunk.filtered?.[offset]) encoded.unsent(offset, 'filtered');
     else if (reason === undefined) others.push(offset);
     else encoded.rejected(offset, reason);
   }
@@ -56,7 +62,7 @@ export class Feeder {
     const field = this.context.plan.key ?? this.context.plan.id;
     return field === undefined
       ? { kind: 'bulk', operation, identity: this.claim.content.version.identity }
-      : { kind: 'bulk_by_field', operation, field };
+      : { kind: 'bulk_by_field', operation, field, changes: this.context.plan.changes };
   }
 
   async feed(chunk: Chunk): Promise<void> {
@@ -79,7 +85,8 @@ export class Feeder {
       // Otherwise the rows' answers have the block saved.
       if (offsets.length === 0) this.sending.checkpoints.touch(block, this.claim.load);
       if (chunk.filtered || chunk.refused.length > 0) offsets = sendable(chunk, encoded, offsets);
-      if (chunk.ids && offsets.length > 0) offsets = await this.screenIds(encoded, offsets, block, shift);
+      if (chunk.ids && offsets.length > 0)
+        offsets = await this.screenIds(chunk, encoded, offsets, block, shift);
       await this.sending.sender.add(encoded, offsets);
     }
   }
@@ -167,9 +174,9 @@ export class Feeder {
         if (outcome === 'created' || outcome === 'updated') written[outcome] += rows;
         answered(rows);
       },
-      filtered: (offset) => {
-        block.set(offset + shift, State.filtered, writer);
-        tally.counts.filtered++;
+      unsent: (offset, outcome) => {
+        block.set(offset + shift, State[outcome], writer);
+        addCount(tally.counts, outcome, 1);
         answered();
       },
       rejected: (offset, reason, response) => {
@@ -182,11 +189,12 @@ export class Feeder {
   }
 
   /**
-   * Rejects repeated ids, and writes the others to the ledger before their rows go out: nothing else could say
+   * Sorts out repeated ids and deletions, and writes the others to the ledger before their rows go out: nothing else could say
    * after a crash which documents this run made. Returns the rows to send.
    */
   private async screenIds(
-    encoded: EncodedRows,
+    { orders, deletes }: Chunk,
+    encoded: FedRows,
     all: number[],
     block: Block,
     shift: number,
@@ -195,9 +203,17 @@ export class Feeder {
     const { load, content, writer } = this.claim;
     const ids = all.map(encoded.idAt);
     const rows = all.map((offset) => block.first + offset + shift);
-    const repeated = await idThread.call('addIds', plan.index, ids, content.version.identity, rows);
-    const fresh = ids.filter((_, n) => !repeated[n]);
-    const { before } = this.sending;
+    const seen = await idThread.call('addIds', plan.index, ids, content.version.identity, rows);
+    const repeated = plan.operation === 'create' ? seen : [];
+    const { before, winners } = this.sending as Required<SendContext>;
+    const changes = all.map((offset, n) => ({
+      id: ids[n],
+      row: rows[n],
+      order: orders?.[offset],
+      deletes: deletes?.[offset] === 1,
+    }));
+    const verdicts = await winners.judge(content, changes, before);
+    const fresh = ids.filter((_, n) => !repeated[n] && !verdicts[n].superseded);
     // Ids that the index has are not sent just to be refused, since each conflict has to be looked into.
     const present =
       this.operation === 'index' || before.count > 0 ? await probe.present(fresh, before) : undefined;
@@ -208,20 +224,54 @@ export class Feeder {
         : undefined;
 
     const offsets: number[] = [];
+    const deleting: number[] = [];
+    const applied: Verdict[] = [];
     all.forEach((offset, n) => {
       block.setId(offset + shift, ids[n]);
       // What a dead run found still holds: a document that has appeared since is that run's late write.
       const wasNew = encoded.doubtfulSince && block.states[offset + shift] === State.creating;
       const isThere = !wasNew && present?.has(ids[n]);
       block.seqNos.set(offset + shift, 0);
-      if (repeated[n]) encoded.rejected(offset, REPEATED_ID);
+      const { superseded, rejection = repeated[n] ? REPEATED_ID : undefined } = verdicts[n];
+      if (rejection) encoded.rejected(offset, rejection);
+      else if (superseded) encoded.unsent(offset, 'superseded');
       else if (isThere && plan.operation === 'create' && !replaced?.[n]) encoded.accepted(offset, 'existing');
-      else {
+      else if (changes[n].deletes) {
+        const wasThere = isThere || block.states[offset + shift] === State.deleting;
+        block.set(offset + shift, wasThere ? State.deleting : State.marking, writer);
+        applied.push(verdicts[n]);
+        deleting.push(offset);
+      } else {
         block.set(offset + shift, isThere ? State.updating : State.creating, writer);
+        applied.push(verdicts[n]);
         offsets.push(offset);
       }
     });
-    encoded.ready = this.stopOnFailure(Promise.all([this.lease, load.save(block)]));
+    // The block goes first, as it tells an undo which histories to mend.
+    const recorded = Promise.all([this.lease, load.save(block)]).then(() =>
+      Promise.all(applied.flatMap(({ record }) => record?.() ?? [])),
+    );
+    encoded.ready = this.stopOnFailure(recorded);
+    if (deleting.length > 0)
+      await this.delete(encoded, deleting, (offset) => block.states[offset + shift] === State.deleting);
     return offsets;
+  }
+
+  private async delete(
+    encoded: FedRows,
+    offsets: number[],
+    wasThere: (offset: number) => boolean,
+  ): Promise<void> {
+    const { probe, run } = this.context;
+    await encoded.ready;
+    const ids = offsets.filter(wasThere).map(encoded.idAt);
+    // A document that something writes meanwhile is passed over, and found again.
+    for (let now = this.sending.before; ; now = await probe.snapshot()) {
+      run.stop.signal.throwIfAborted();
+      const hits = await probe.locate(ids, now);
+      this.sending.written.deleted += hits.length;
+      if ((await probe.remove(hits)) === hits.length) break;
+    }
+    for (const offset of offsets) encoded.unsent(offset, wasThere(offset) ? 'deleted' : 'alreadyDeleted');
   }
 }

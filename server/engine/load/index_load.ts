@@ -10,9 +10,12 @@ import type { LoadContext } from './context';
 import { rowsIn } from '../runs/tally';
 import { waitWhile } from '../runs/waiting';
 import { Admission, type Change } from './admission';
+import { removeAltered } from './altered';
 import type { Content, FileState } from './file_state';
+import { leaseHistory } from './history_lease';
 import { finishChange, prepareChanges } from './replace';
 import { SendAttempt } from './send_attempt';
+import { Winners } from './winners';
 
 /** Files are hashed this much at a time, so that sending starts early and reads them from the page cache. */
 const BYTES_AT_ONCE = 256 * 1024 * 1024;
@@ -29,10 +32,14 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
   const admission = new Admission(context);
   let attempt: SendAttempt | undefined;
   let now: IndexState | undefined;
+  let winners: Winners | undefined;
   try {
     const known = await admission.look();
     // Rows may have moved from one file to another, so where the index has any, all files must be known first.
-    for (const some of known.isEmpty ? slices(files, BYTES_AT_ONCE, bytesOf) : [files]) {
+    // So must they for an upsert, as a later file's row wins.
+    for (const some of known.isEmpty && plan.operation === 'create'
+      ? slices(files, BYTES_AT_ONCE, bytesOf)
+      : [files]) {
       const begun = admission.changes.length;
       const contents = await admission.admit(some, attempt ? known.anew() : known);
       if (some.every((file) => file.refused)) continue;
@@ -45,7 +52,12 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
           target,
           sum(files, bytesOf) >= LARGE_LOAD_BYTES ? LOAD_SETTINGS : {},
         );
-        attempt = new SendAttempt(context, (now = await probe.snapshot()));
+        now = await probe.snapshot();
+        const lease = plan.id === undefined ? undefined : await leaseHistory(context, now);
+        if (plan.id !== undefined) winners = new Winners(context, admission.contents, lease);
+        if (context.values) await removeAltered(contents, context);
+        if (lease || context.values) now = await probe.snapshot();
+        attempt = new SendAttempt(context, now, winners);
       }
       await prepareChanges(admission.changes.slice(begun), contents, context, { probe, now });
       await attempt.send(contents.filter(({ problem }) => problem === undefined));
@@ -58,7 +70,7 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
       run.stage = 'loading';
       if (again.some(({ repaired, counted }) => !repaired && !counted))
         await waitForOthers(again[0], context);
-      attempt = new SendAttempt(context, await probe.snapshot());
+      attempt = new SendAttempt(context, await probe.snapshot(), winners);
       await attempt.send(again);
     }
   } catch (error) {
@@ -66,6 +78,8 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
     // What stopped the run may stop this too. The open leases then tell the next run where to look.
     await attempt?.abandon().catch(() => undefined);
     throw error;
+  } finally {
+    await winners?.close();
   }
   if (!now) return undefined;
 

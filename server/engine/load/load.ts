@@ -28,6 +28,7 @@ interface LoadJob extends LoadTools {
   run: Run;
   /** Only the run's own files are looked at, and their rejected rows are sent again. */
   retry: boolean;
+  values?: boolean;
   /** Set when the run is resumed. */
   resumed?: Omit<Choices, 'asked'>;
 }

@@ -71,10 +71,10 @@ export class Loads {
   async resume(
     caller: Caller,
     id: string,
-    how: Choice & { retry?: boolean; renewed?: boolean } = {},
+    how: Choice & { retry?: boolean; values?: boolean; renewed?: boolean } = {},
   ): Promise<RunSummary> {
     const { held, lines, request, places } = await this.runs.readResumable(caller, id, this.tools.places);
-    const { retry = false, renewed, onChange, allowShrink } = how;
+    const { retry = false, values, renewed, onChange, allowShrink } = how;
     const resumed = {
       renewed,
       forHeld: { ...(onChange && { onChange }), ...(allowShrink && { allowShrink }) },
@@ -82,7 +82,7 @@ export class Loads {
     return this.runs.start(
       caller,
       { held, lines, request, again: () => this.resume(caller, id, how) },
-      (run) => load(places, request, { ...this.tools, run, retry, resumed }),
+      (run) => load(places, request, { ...this.tools, run, retry, values, resumed }),
     );
   }
 }

@@ -12,6 +12,7 @@ import { Checkpoints } from './checkpoints';
 import { Claim } from './claim';
 import { Feeder, type SendContext } from './feeder';
 import type { Content } from './file_state';
+import type { Winners } from './winners';
 import { readFiles } from '../worker/read_files';
 
 export const WATCH_EVERY_MS = 2000;
@@ -28,6 +29,7 @@ export class SendAttempt {
   constructor(
     private readonly context: LoadContext,
     before: IndexState,
+    winners?: Winners,
   ) {
     const { run, probe, plan, config, target } = context;
     const piped = pipelineNames(plan, target).length > 0;
@@ -45,9 +47,10 @@ export class SendAttempt {
     this.sending = {
       sender,
       before,
+      winners,
       verbatim: !changesDocuments(plan, target),
       checkpoints: new Checkpoints(run.stop),
-      written: { created: 0, updated: 0 },
+      written: { created: 0, updated: 0, deleted: 0 },
     };
   }
 
@@ -60,7 +63,9 @@ export class SendAttempt {
       );
       this.claims.push(...claims);
       for (const { content, wanted } of claims) if (!wanted) content.stage = 'sent';
-      await this.read(claims.filter(({ wanted }) => wanted));
+      const open = claims.filter(({ wanted }) => wanted);
+      await this.sending.winners?.rank(open);
+      await this.read(open.filter(({ content }) => !content.problem));
     }
   }
 
@@ -90,14 +95,14 @@ export class SendAttempt {
     const quiet =
       !deleted &&
       !sender.metConflicts &&
+      written.deleted === 0 &&
       after.count - before.count === written.created &&
       writesBetween(before.seqNos, after.seqNos) === written.created + written.updated;
 
-    const lookUp = probe.lookUpIn(after);
     for (const some of slices(this.claims, ROWS_AT_ONCE, ({ content }) => content.version.rows)) {
       await Promise.all(
         some.map(async (claim) => {
-          const { missing, first = 0 } = await claim.prove(quiet, lookUp);
+          const { missing, first = 0 } = await claim.prove(quiet, { probe, now: after });
           await claim.close(after, missing === 0);
           if (!deleted) this.conclude(claim.content, missing, first);
         }),

@@ -1,5 +1,5 @@
 /** One way to talk to OpenSearch, over whichever opensearch-js client the host supplies. */
-import { addAbortSignal, type Readable } from 'stream';
+import { addAbortSignal, Readable } from 'stream';
 import type { Method } from '../../../common/api';
 import { ClusterError } from './errors';
 import type { RetryPolicy } from './retry';
@@ -84,16 +84,18 @@ export class Cluster {
     }
   }
 
-  /** The answer's own text, with every digit. */
-  async text(request: Request): Promise<string> {
+  /** The answer's own text, with every digit. `reduce` may shorten it as it arrives. */
+  async text(
+    request: Request,
+    reduce?: (pieces: AsyncIterable<Buffer>) => AsyncIterable<Buffer>,
+  ): Promise<string> {
     const attempt = async () => {
       const reply = await this.exchange(request, true);
       const deadline = AbortSignal.timeout(request.timeoutMs ?? this.timeoutMs);
-      const pieces = await addAbortSignal(deadline, reply.body as Readable)
-        .toArray()
-        .catch((error) => {
-          throw ClusterError.fromClient(error);
-        });
+      const stream = addAbortSignal(deadline, reply.body as Readable);
+      const pieces = await (reduce ? Readable.from(reduce(stream)) : stream).toArray().catch((error) => {
+        throw ClusterError.fromClient(error);
+      });
       const body = Buffer.concat(pieces).toString();
       const status = reply.statusCode ?? 0;
       if (status !== 200) throw ClusterError.fromReply(status, parsedOrText(body), indexIn(request));

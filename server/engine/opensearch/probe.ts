@@ -192,7 +192,7 @@ export class IndexProbe {
         inHalves(ids.slice(from, from + step), async (values) => {
           const request = searchRequest(name, { ids: { values } }, values.length, { source: checksums });
           const reply: SearchReply = checksums
-            ? JSON.parse(withChecksums(await this.cluster.text(request)))
+            ? JSON.parse(await this.cluster.text(request, withChecksums))
             : await this.cluster.send(request);
           return reply.hits.hits ?? [];
         });

@@ -3,7 +3,8 @@ import { keyColumns, keyName } from '../../../common/keys';
 import type { Field, Json, Plan } from '../../../common/plan';
 import type { Diagnostic, Notice } from '../../../common/problem';
 import { typeName } from '../../../common/values';
-import { allFields, missingPaths } from './field_tree';
+import { planChanges } from './change_rules';
+import { allFields, missingPaths, singleFields } from './field_tree';
 import { type PlanInput, planFields } from './fields';
 import { bytesRecord } from './mapper';
 import { asJson, flatSettings, pathsOf, propertiesOf } from './mappings';
@@ -32,10 +33,12 @@ export function buildPlan(input: PlanInput): Draft {
   const ours = isOursToCreate(target);
   const known = pathsOf(target.mappings);
   const added = missingPaths(fields, given, ours ? new Map() : known);
+  const { changes, ...ofChanges } = planChanges(options, columns);
 
   const plan: Plan = {
     ...{ index: target.name, fields, id: keyName(key), operation, pipeline },
     ...(key.length > 1 && { key }),
+    ...(changes && { changes }),
     mappings: { ...(ours && newRoot(rootOptions, fields, target)), properties: propertiesOf(added, known) },
     settings: ours ? flatSettings(settings) : {},
   };
@@ -44,7 +47,7 @@ export function buildPlan(input: PlanInput): Draft {
     notices.push(...raiseLimits(plan, target));
   }
 
-  const stops = [...idProblems(plan), ...targetProblems(plan, target)].map((message) => ({
+  const stops = [...idProblems(plan), ...ofChanges.stops, ...targetProblems(plan, target)].map((message) => ({
     code: 'plan_refused',
     message,
   }));
@@ -53,6 +56,7 @@ export function buildPlan(input: PlanInput): Draft {
     problems: [...problems, ...points.problems, ...stops],
     notices: [
       ...targetNotices(plan, target),
+      ...ofChanges.notices,
       ...notices,
       ...zoneNotices(fields),
       ...pointOffers(columns, options),
@@ -87,12 +91,12 @@ function idProblems({ id, key = keyColumns(id), operation, fields }: Plan): stri
 }
 
 function keyColumnProblems(id: string, fields: Field[]): string[] {
-  const single = (level: Field[]): Field[] =>
-    level.flatMap((field) => (field.type.kind === 'struct' ? single(field.fields ?? []) : field));
   const field = allFields(fields).find(({ key }) => key === id);
   if (!field) return [];
   if (['list', 'map', 'struct', 'geometry'].includes(field.type.kind)) {
     return [`"${id}" cannot be the id: it is ${typeName(field.type)}.`];
   }
-  return single(fields).includes(field) ? [] : [`"${id}" cannot be the id: it lies in a list or a map.`];
+  return singleFields(fields).includes(field)
+    ? []
+    : [`"${id}" cannot be the id: it lies in a list or a map.`];
 }

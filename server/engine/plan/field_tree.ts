@@ -8,6 +8,14 @@ export function allFields(fields: Field[]): Field[] {
   return fields.flatMap((field) => [field, ...allFields(field.fields ?? [])]);
 }
 
+/** The fields that have one plain value a row: no container, and inside no list or map. */
+export function singleFields(fields: Field[]): Field[] {
+  return fields.flatMap((field) => {
+    if (field.type.kind === 'struct') return singleFields(field.fields ?? []);
+    return ['list', 'map', 'geometry'].includes(field.type.kind) ? [] : field;
+  });
+}
+
 export const excludedKeys = (fields: Field[]) =>
   allFields(fields).flatMap(({ key, include }) => (include ? [] : key));
 

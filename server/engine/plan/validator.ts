@@ -6,10 +6,11 @@ import type { Diagnostic } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import { checker, type Finding } from './check';
 import { allFields, mappedFields } from './field_tree';
-import { asJson, flatSettings } from './mappings';
+import { asJson, flatSettings, isOn, pathsOf } from './mappings';
 import { listed } from './notices';
 import { keysOf } from '../columns/schema';
 import { isOursToCreate, type Target } from './target';
+import { rewritesSource } from './vectors';
 
 type IndexOptions = Pick<PlanOptions, 'pipeline' | 'mappings' | 'settings'>;
 
@@ -50,10 +51,13 @@ export function redirection({ name, definition = '[]' }: Pipeline, index: string
   }
 }
 
-/** Whether a stored document can differ from the one that was sent, by a pipeline or a filter on its source. */
+/** Whether a stored document can differ from the one that was sent, by a pipeline, or a filtered or derived source. */
 export function changesDocuments(options: IndexOptions, target: Target): boolean {
   const { includes, excludes } = asJson(options.mappings?._source ?? target.mappings._source);
-  return pipelineNames(options, target).length > 0 || Boolean(includes ?? excludes);
+  const settings = { ...target.settings, ...flatSettings(options.settings ?? {}) };
+  const paths = new Map([...pathsOf(target.mappings), ...pathsOf(options.mappings ?? {})]);
+  const isDerived = isOn(settings['index.derived_source.enabled']) || rewritesSource(paths, settings);
+  return pipelineNames(options, target).length > 0 || Boolean(includes ?? excludes) || isDerived;
 }
 
 export class PlanValidator {
@@ -118,6 +122,11 @@ export class PlanValidator {
     const keys = new Set(keysOf(schema).values());
     const absent = key.find((column) => !keys.has(column));
     if (absent !== undefined) return `There is no column "${absent}" to take ids from.`;
+    const { orderBy, deleteWhen } = this.plan.changes ?? {};
+    if (orderBy && !keys.has(orderBy.column))
+      return `There is no column "${orderBy.column}" to order rows by.`;
+    if (deleteWhen && !keys.has(deleteWhen.column))
+      return `There is no column "${deleteWhen.column}" to mark deletions.`;
     if (timestampField === undefined || this.isProcessed(timestampField)) return undefined;
     const found = mappedFields(fields).find(({ path }) => path === timestampField)?.field;
     if (found && keys.has(found.key) && found.type.kind !== 'list' && found.type.kind !== 'null')

@@ -95,11 +95,12 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
   return { ...group, ...draft, target, problems: [...problems, ...draft.problems] };
 }
 
-function shapingOf({ timeZone, pipeline, fields = {}, points }: PlanOptions): string {
+function shapingOf({ timeZone, pipeline, fields = {}, points, orderBy, deleteWhen }: PlanOptions): string {
   const choices = Object.entries(fields)
     .filter(([, field]) => field.name ?? field.timeZone ?? field.include === false)
     .map(([key, field]) => digest(key, field.name, field.timeZone, field.include === false));
-  return digest(timeZone, pipeline, choices.sort(), ...(points ? [points] : []));
+  const changes = (orderBy ?? deleteWhen) ? [[orderBy, deleteWhen]] : [];
+  return digest(timeZone, pipeline, choices.sort(), ...(points ? [points] : []), ...changes);
 }
 
 /** Text or bytes, a map, or a list of floats: what its type alone cannot map. */

@@ -19,6 +19,8 @@ export interface RemovalPlan {
   /** The first row that it may touch. */
   from?: number;
   choose(block: Block): Promise<Removal>;
+  /** Called with the rows that are about to be forgotten. */
+  forgetting?(block: Block, offsets: number[]): Promise<void>;
   /** Changes the load's record, once the rows have gone. */
   finish?(): void;
 }
@@ -44,6 +46,7 @@ export async function removeRows(
     const { documents, forget, changed } = await plan.choose(block);
     const deleted = await index.probe.remove(documents);
     removed += deleted;
+    await plan.forgetting?.(block, forget);
     for (const offset of forget) block.set(offset, State.absent, 0);
     if (changed || forget.length > 0) await load.save(block);
   };

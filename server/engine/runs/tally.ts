@@ -1,5 +1,11 @@
 /** Adding up what became of rows. */
-import type { Counts, FileReport, Note } from '../../../common/report';
+import {
+  CHANGE_COUNT_NAMES,
+  changeRows,
+  type Counts,
+  type FileReport,
+  type Note,
+} from '../../../common/report';
 import { OTHER_REASONS } from '../ledger/block';
 
 const COUNTED = ['rows', 'created', 'updated', 'existing', 'filtered', 'rejected'] as const;
@@ -13,13 +19,19 @@ export const noCounts = (): Counts => ({
   rejected: 0,
 });
 
+export function addCount(counts: Counts, name: keyof Counts, rows: number): void {
+  if (rows !== 0) counts[name] = (counts[name] ?? 0) + rows;
+}
+
 export function addCounts(total: Counts, more: Counts): Counts {
   for (const name of COUNTED) total[name] += more[name];
+  for (const name of CHANGE_COUNT_NAMES) addCount(total, name, more[name] ?? 0);
   return total;
 }
 
 export const rowsIn = ({ created, updated, existing }: Counts) => created + updated + existing;
-export const rowsDone = (counts: Counts) => rowsIn(counts) + counts.filtered + counts.rejected;
+export const rowsDone = (counts: Counts) =>
+  rowsIn(counts) + counts.filtered + counts.rejected + changeRows(counts);
 
 export function mergeNotes(notes: Note[]): Note[] {
   const merged = new Map<string, Note>();
@@ -61,9 +73,10 @@ export class Tally {
   /** With `again`, `other` is of a second copy of a file: what the first put in was there already. */
   add(other: Tally, again: boolean): void {
     const counts = again
-      ? { ...other.counts, created: 0, updated: 0, existing: rowsIn(other.counts) }
+      ? { ...other.counts, created: 0, updated: 0, existing: rowsIn(other.counts), deleted: 0 }
       : other.counts;
     addCounts(this.counts, { ...counts, rejected: 0 });
+    if (again) addCount(this.counts, 'alreadyDeleted', other.counts.deleted ?? 0);
     for (const [reason, { count, lines }] of other.reasons) this.reject(reason, count, lines);
     this.note(other.notes);
     this.taken += other.taken;

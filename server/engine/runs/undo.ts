@@ -2,7 +2,7 @@
 import type { RunStatus, UndoReport } from '../../../common/report';
 import { slices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
-import { State } from '../ledger/block';
+import { State, type Block } from '../ledger/block';
 import { changeVersions } from '../ledger/file_records';
 import type { Ledger } from '../ledger/ledger';
 import { LoadState, ROWS_AT_ONCE } from '../ledger/load_state';
@@ -24,12 +24,24 @@ interface UndoScope {
   lines: FileResult[];
 }
 
+/** A deletion whose answer was lost has happened if the document has gone. */
+async function countDeleted(
+  load: LoadState,
+  block: Block,
+  offsets: number[],
+  { probe, now }: ProbedIndex,
+): Promise<number> {
+  const inState = (state: number) => offsets.filter((offset) => block.states[offset] === state);
+  const unanswered = load.idsAt(block, inState(State.deleting));
+  return inState(State.deleted).length + unanswered.length - (await probe.present(unanswered, now)).size;
+}
+
 /** What to remove of one load. It adds to `report` as it goes. */
 function removalOf(
   load: LoadState,
   run: string,
   index: ProbedIndex,
-  report: Required<Omit<UndoReport, 'alias'>>,
+  report: UndoReport & { shared: number; missing: number },
 ): RemovalPlan {
   const { record } = load;
   const me = record.runs.indexOf(run);
@@ -59,8 +71,16 @@ function removalOf(
       report.changedSince += changed.length;
       report.missing += created.length - own.size - changed.length;
       report.overwritten += forget.filter((offset) => block.states[offset] === State.updated).length;
+      const deleted = await countDeleted(load, block, forget, index);
+      if (deleted > 0) report.deleted = (report.deleted ?? 0) + deleted;
       return { documents: [...own.values()].flat(), forget, changed: mine.length > 0 };
     },
+    forgetting: (block, offsets) =>
+      load.forgetChanges(
+        block,
+        offsets.filter((offset) => load.idAt(block, offset)),
+        index,
+      ),
     finish() {
       for (const source of record.sources) source.runs = source.runs.filter((other) => other !== run);
       record.sources = record.sources.filter(({ runs }) => runs.length > 0);

@@ -4,6 +4,7 @@ import { pipeline } from 'stream/promises';
 import type { Api } from '../../../common/api';
 import { Problem } from '../../../common/problem';
 import type { VerifyReport } from '../../../common/report';
+import { verifyRemarks } from '../../../common/verify_text';
 import { formatCount, plural } from '../../../common/wording';
 import type { Caller } from '../../engine/runs/context';
 import type { Engine } from '../../engine/engine';
@@ -31,8 +32,11 @@ function faultLines(
   return count > 0 ? [`${path}: ${formatCount(count)} ${fault}`, ...named] : [];
 }
 
-function howToRestore({ run, flow, synced }: VerifyReport['files'][number]): string {
+function howToRestore({ run, flow, synced, altered }: VerifyReport['files'][number]): string {
   if (synced) return 'The next sync puts these rows right.';
+  if (altered && run && !flow) return `To put these rows right: parquet-ingest restore ${run} --values`;
+  if (altered)
+    return `To put these rows right, delete the altered documents, and ${flow ? `retry their files in the flow "${flow}"` : 'load their files again'}.`;
   if (flow) return `To put the missing rows back, retry their files in the flow "${flow}".`;
   return `To put the missing rows back${run ? `: parquet-ingest restore ${run}` : ', load their files again.'}`;
 }
@@ -40,17 +44,14 @@ function howToRestore({ run, flow, synced }: VerifyReport['files'][number]): str
 export function verify(index: string, options: CommonOptions & { values?: boolean }): Promise<boolean> {
   return connected(options, async (engine, caller) => {
     const report = await engine.verify(caller, index, options.values);
-    const { expected, missing, altered, uncompared, count, files } = report;
+    const { expected, missing, altered, count, files } = report;
     print(options.json, report, () => [
       ...files.flatMap((file) => [
         ...faultLines(file.path, file.missing, 'missing', file.rows),
         ...faultLines(file.path, file.altered, 'altered', file.alteredRows),
       ]),
       `${index}: ${formatCount(expected - missing)} of ${plural(expected, 'recorded row is', 'recorded rows are')} there; the index holds ${plural(count, 'document')}`,
-      ...(altered === undefined
-        ? []
-        : [`${plural(altered, 'document differs', 'documents differ')} from what was written`]),
-      ...(uncompared ? [`The values of ${plural(uncompared, 'loaded row')} were not compared.`] : []),
+      ...verifyRemarks(report),
       ...new Set(files.map(howToRestore)),
     ]);
     return missing === 0 && !altered;

@@ -46,8 +46,10 @@ export function resume(run: string, options: CommonOptions & ResumeOptions): Pro
   );
 }
 
-export function retry(run: string, options: CommonOptions): Promise<boolean> {
-  return runToEnd(options, (engine, caller) => engine.resume(caller, run, { retry: true }));
+export function retry(run: string, options: CommonOptions & { values?: boolean }): Promise<boolean> {
+  return runToEnd(options, (engine, caller) =>
+    engine.resume(caller, run, { retry: true, values: options.values }),
+  );
 }
 
 export async function preview(paths: string[], options: Options): Promise<boolean> {

@@ -4,6 +4,7 @@ import { Disclosure } from '../../../components/disclosure';
 import { ChoiceField, Field, Grid, membersOf, SwitchField, TextField } from '../../../components/form/fields';
 import type { Part } from '../../../components/form/fields';
 import { KeyFields } from '../../../components/form/key_fields';
+import { ChangeFields, NO_CHANGE_RULES } from '../../../components/form/change_fields';
 import { JsonField } from '../../../components/form/json_field';
 import { AddButton, Cards } from '../../../components/form/lists';
 import { TimeZoneSelect } from '../../../components/form/time_zone_select';
@@ -131,7 +132,7 @@ function LoadOptions(destination: Part<IndexDestination>) {
             destination.onChange({
               ...destination.value,
               sync: to && { ...sync, to },
-              ...(to && { operation: undefined, onChange: undefined }),
+              ...(to && { operation: undefined, onChange: undefined, ...NO_CHANGE_RULES }),
             })
           }
         />
@@ -151,8 +152,17 @@ function LoadOptions(destination: Part<IndexDestination>) {
             ['create', 'Keep the document, and count the row as in'],
             ['index', 'Overwrite it'],
           ]}
-          {...member('operation')}
+          value={destination.value.operation}
+          onChange={(operation) =>
+            destination.onChange({ ...destination.value, operation, ...NO_CHANGE_RULES })
+          }
         />
+        {destination.value.operation === 'index' && (
+          <ChangeFields
+            value={destination.value}
+            onChange={(rules) => destination.onChange({ ...destination.value, ...rules })}
+          />
+        )}
         <ChoiceField
           label="If a loaded file changes"
           disabled={sync !== undefined}

@@ -24,12 +24,12 @@ export interface SyncTarget {
 export function syncProblems({ source, destinations }: Flow): string[] {
   return destinations.flatMap((destination) => {
     if (destination.type !== 'index' || !destination.sync) return [];
-    const { sync, index, operation, onChange } = destination;
+    const { sync, index, operation, onChange, orderBy, deleteWhen } = destination;
     const isAll = sync.to === 'all';
     return [
       index === undefined && 'A destination that syncs needs an index.',
-      (operation ?? onChange) !== undefined &&
-        'A sync overwrites and removes by itself, so leave out operation and onChange.',
+      (operation ?? onChange ?? orderBy ?? deleteWhen) !== undefined &&
+        'A sync overwrites and removes by itself, so leave out operation and onChange, and orderBy and deleteWhen.',
       isAll && index?.includes('${') && 'A sync to all files needs one index, and not an expression.',
       isAll &&
         (source.type !== 'folder' || source.after !== 'keep') &&

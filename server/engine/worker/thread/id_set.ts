@@ -2,50 +2,20 @@
  * Sets of document ids, to find repeats. Each is a hash table of fixed size that lives in memory while it is
  * small and in a temporary file otherwise, so memory does not grow with the number of rows.
  */
-import { createHash, randomUUID } from 'crypto';
-import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'fs';
-import { tmpdir } from 'os';
-import { join } from 'path';
+import { createHash } from 'crypto';
+import { MEMORY_BYTES, openScratch, type Scratch } from './scratch';
 
 /** 12 bytes of the id's hash, then 4 that name the row it came from. */
 const SLOT = 16;
 const KEY = 12;
-const MEMORY_BYTES = 64 * 1024 * 1024;
-
-interface Slots {
-  read(slot: number): Buffer;
-  write(slot: number, value: Buffer): void;
-  close(): void;
-}
-
-function inMemory(count: number): Slots {
-  const all = Buffer.alloc(count * SLOT);
-  return {
-    read: (slot) => all.subarray(slot * SLOT, (slot + 1) * SLOT),
-    write: (slot, value) => value.copy(all, slot * SLOT),
-    close() {},
-  };
-}
-
-function onDisk(): Slots {
-  const path = join(tmpdir(), `parquet-ingest-ids-${randomUUID()}`);
-  const file = openSync(path, 'wx+', 0o600);
-  unlinkSync(path);
-  const scratch = Buffer.alloc(SLOT);
-  return {
-    read: (slot) => scratch.fill(0, readSync(file, scratch, 0, SLOT, slot * SLOT)),
-    write: (slot, value) => writeSync(file, value, 0, SLOT, slot * SLOT),
-    close: () => closeSync(file),
-  };
-}
 
 export class IdSet {
   private readonly count: number;
-  readonly slots: Slots;
+  readonly slots: Scratch;
 
   constructor(capacity: number, memoryBytes = MEMORY_BYTES) {
     this.count = capacity * 2 + 1;
-    this.slots = this.count * SLOT <= memoryBytes ? inMemory(this.count) : onDisk();
+    this.slots = openScratch(this.count * SLOT, memoryBytes);
   }
 
   /** The row that has this id. With `owner`, an id that no row has yet becomes that row's. */
@@ -53,11 +23,11 @@ export class IdSet {
     const wanted = createHash('sha256').update(id).digest().subarray(0, SLOT);
     wanted[0] |= 1; // A slot that starts with 0 is free.
     for (let slot = wanted.readUIntLE(1, 6) % this.count, left = this.count; left > 0; left--) {
-      const found = this.slots.read(slot);
+      const found = this.slots.read(slot * SLOT, SLOT);
       if (found[0] === 0) {
         if (owner === undefined) return undefined;
         wanted.writeUInt32LE(owner, KEY);
-        this.slots.write(slot, wanted);
+        this.slots.write(slot * SLOT, wanted);
         return owner;
       }
       if (found.compare(wanted, 0, KEY, 0, KEY) === 0) return found.readUInt32LE(KEY);

@@ -10,6 +10,7 @@ import { convert, shapeOfText, stopConverting } from './convert';
 import * as flowFiles from './flow_files';
 import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
 import * as inspect from './inspect';
+import { beatenRows, closeRanking, openRanking, rankRows } from './ranking';
 import { read, stopReading } from './read';
 import { list, matchFilter, scan, currentStamps } from './scan';
 import { syncJobs } from './sync';
@@ -47,6 +48,10 @@ const jobs = {
   addIds,
   hasIds,
   closeIdSets,
+  openRanking,
+  rankRows,
+  beatenRows,
+  closeRanking,
 };
 
 export type Jobs = typeof jobs;
