@@ -280,6 +280,18 @@ describe('text that grows', () => {
     await expectOnly('a', 'b', 'c');
   });
 
+  test('is not replaced by under half of what it had grown to', async () => {
+    for (const values of ['a', 'abc']) await load(index, write('a.ndjson', ...values));
+    expect((await load(index, write('a.ndjson', 'a'), ...REPLACE)).file.diagnostic.code).toBe('shrinks');
+  });
+
+  test('leaves a last row that a copy has', async () => {
+    await load(index, put(at('a.csv'), 'k,v\na,12'), put(at('b.csv'), 'k,v\na,12'));
+    appendFileSync(at('a.csv'), '3\n');
+    expect((await load(index, at('a.csv'))).file.status).toBe('held');
+    await expectOnly(12);
+  });
+
   test('is held when it is cut short again', async () => {
     await load(index, write('a.ndjson', 'a'));
     await load(index, write('a.ndjson', 'a', 'b'));

@@ -164,11 +164,12 @@ export class FactFinder {
     if (!members.some(({ affected }) => affected)) for (const member of members) member.affected = true;
 
     // With an id column, the contents that one path has had mostly have the same ids.
+    const lengthOf = ({ from, rows }: Outdated) => from + rows;
     const rowsOf = (old: Outdated[]) =>
-      plan.id === undefined ? sum(old, ({ rows }) => rows) : Math.max(...old.map(({ rows }) => rows));
-    const unchanged = parts.filter(
-      (part) => isSettled(part) && (plan.id === undefined || !changed.has(part.file)),
-    );
+      plan.id === undefined ? sum(old, lengthOf) : Math.max(...old.map(lengthOf));
+    const isCounted = ({ file }: IdentifiedPart) =>
+      changed.get(file)?.some(({ from }) => plan.id !== undefined || from > 0);
+    const unchanged = parts.filter((part) => isSettled(part) && !isCounted(part));
     const included = new Set(allFields(plan.fields).flatMap(({ key, include }) => (include ? key : [])));
     const excludedFrom = (part: IdentifiedPart) =>
       part.load?.record.excluded?.filter((key) => included.has(key)) ?? [];

@@ -201,7 +201,8 @@ export class Identifier {
       const growth = isSame
         ? undefined
         : { from: old, keep: old.rows - Number(!prefix?.whole), latest: latestOf(load.record) };
-      if (growth && !(await this.mayGrow(known, load, growth, version, [file.id, other.id]))) continue;
+      const own = countsOn(file) ? file : other;
+      if (growth && !(await this.mayGrow(known, load, growth, version, own))) continue;
       Object.assign(found, { load, growth });
       version.identity = old.identity;
       version.rows = isSame ? old.rows : Math.max(version.rows, growth?.keep ?? 0);
@@ -215,10 +216,10 @@ export class Identifier {
     load: LoadState,
     { from, keep }: Growth,
     to: Version,
-    own: string[],
+    own: StoredFile,
   ): Promise<boolean> {
     const { sources, rows } = load.record;
-    if (keep < from.rows && sources.some((source) => !own.includes(source.file) && source.rows > keep))
+    if (keep < from.rows && sources.some((source) => source.file !== own.id && source.rows > keep))
       return false;
     if (rows > from.rows && (await known.hasRows(load, from.rows))) return false;
     if ((this.growing.get(load.stored.id) ?? growthKey(to)) !== growthKey(to)) return false;
