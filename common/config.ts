@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { limits } from './limits';
 import { processorsConfig } from './processors';
-import { root } from './roots';
+import { root, secret } from './roots';
 import { MB } from './units';
 
 const count = z.number().int().positive();
@@ -33,6 +33,8 @@ export const config = z.strictObject({
     .strictObject({
       /** Where posted files wait. */
       directory: z.string().optional(),
+      /** The address that alerts are posted to. */
+      webhook: secret.optional(),
       /** Whom a server's flows write as, where the cluster has the security plugin. */
       serviceAccount: z.strictObject({ username: z.string().min(1), password: z.string() }).optional(),
     })

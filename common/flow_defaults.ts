@@ -38,3 +38,5 @@ export const defaultFileFilter = ({ format = 'parquet' }: ReadOptions = {}) =>
 export const MERGE_DEFAULTS = { files: 1000, size: '128MB', age: '5m' } as const;
 
 export const HTTP_DEFAULTS = { maxSize: '1GB', queueFiles: 1000, queueSize: '10GB' } as const;
+
+export const ALERT_DEFAULTS = { stuckAfter: '15m' } as const;

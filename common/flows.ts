@@ -25,6 +25,8 @@ const size = z
 /** A folder in a configured root. For `parquet-ingest run` the root may be left out, and `directory` is a path. */
 const folder = { root: text.min(1).optional(), directory: text.default(FOLDER.directory) };
 
+const schedule = z.strictObject({ cron: text.max(200).min(1), timeZone: text.max(100).default('UTC') });
+
 const folderSource = z
   .strictObject({
     type: z.literal('folder'),
@@ -40,6 +42,8 @@ const folderSource = z
     interval: duration
       .refine((value) => !(millisecondsOf(value) < 100), 'must be 100ms or more')
       .default(FOLDER.interval),
+    /** In place of `interval` and `filesPerPoll`: at these times, it takes all that is there. */
+    schedule: schedule.optional(),
     filesPerPoll: z.number().int().min(1).max(10_000).default(FOLDER.filesPerPoll),
     minAge: duration.optional(),
     maxAge: duration.optional(),
@@ -147,6 +151,14 @@ const folderDestination = z
     for (const [key, message] of faults) context.addIssue({ code: 'custom', path: [key], message });
   });
 
+const alerts = z.strictObject({
+  stuckAfter: duration.optional(),
+  /** The longest time between two files. */
+  expectEvery: duration.optional(),
+  /** A file must have arrived `within` so long before each of these times. Default: half the gap between them. */
+  expectBy: schedule.extend({ within: duration.optional() }).optional(),
+});
+
 export const flow = z.strictObject({
   version: z.literal(1).default(1),
   name: z
@@ -162,6 +174,7 @@ export const flow = z.strictObject({
     .array(z.discriminatedUnion('type', [indexDestination, folderDestination]))
     .min(1)
     .max(50),
+  alerts: alerts.optional(),
 });
 
 /** With every default filled in. */
@@ -170,6 +183,7 @@ export type Flow = z.output<typeof flow>;
 export type FlowInput = z.input<typeof flow>;
 export type FolderSource = z.output<typeof folderSource>;
 export type HttpSource = z.output<typeof httpSource>;
+export type Schedule = z.output<typeof schedule>;
 export type Rules = z.output<typeof rules>;
 export type ProcessorStep = z.output<typeof step>;
 export type IndexDestination = z.output<typeof indexDestination>;
@@ -243,6 +257,15 @@ export interface FlowCounts {
   rows: Counts;
 }
 
+/** `failed` includes held files. */
+export type AlertKind = 'failed' | 'unmatched' | 'stuck' | 'late';
+
+/** Why a flow needs a person. The message has no value of any row. */
+export interface Attention {
+  kind: AlertKind;
+  message: string;
+}
+
 export interface FlowStatus {
   /** `running` also while no instance is at work on it: see `instances`. */
   state: 'running' | 'stopped';
@@ -255,6 +278,11 @@ export interface FlowStatus {
   queue: Record<FlowFileState | 'settling', number>;
   /** Names the files that the last poll saw and the filter did not take. */
   passedOver?: Diagnostic;
+  /** Empty when all is well. */
+  attention: Attention[];
+  lastArrivalAt?: string;
+  /** Of a running flow with a schedule. */
+  nextPollAt?: string;
   lastPollAt?: string;
   lastError?: { at: string; message: string };
 }

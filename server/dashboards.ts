@@ -55,6 +55,12 @@ export interface CoreStart {
   opensearch: { client: { asScoped(request: { headers: Record<string, string> }): ScopedClient } };
 }
 
+export interface ServiceStatus {
+  level: { valueOf(): number };
+  summary: string;
+}
+
 export interface CoreSetup {
   http: { createRouter(): Router };
+  status: { derivedStatus$: Observable<ServiceStatus>; set(status$: Observable<ServiceStatus>): void };
 }

@@ -9,6 +9,7 @@ import { connectDataSource } from './data_source';
 import { Engine } from './engine/engine';
 import { Flows } from './engine/flows/flows';
 import { BODY_BYTES, createRoutes, type Route } from './routes';
+import { reportStatus } from './status';
 
 const DRAIN_MS = 10_000;
 
@@ -63,6 +64,7 @@ const forDataSources = (route: Route): Route => ({
 export class ParquetIngestPlugin {
   private engine?: Engine;
   private flows?: Flows;
+  private onHealth?: (needingAttention: number) => void;
 
   constructor(private readonly context: InitializerContext) {}
 
@@ -73,6 +75,7 @@ export class ParquetIngestPlugin {
     const workerFile = join(__dirname, '../dist/worker.js');
     this.engine = new Engine({ config, roots: config.roots, workerFile, logger });
     this.flows = new Flows(this.engine, join(path.data, 'parquet_ingest'));
+    this.onHealth = reportStatus(core);
     const router = core.http.createRouter();
     for (const route of createRoutes(this.engine, this.flows, logger)) {
       bind(router, route);
@@ -85,7 +88,7 @@ export class ParquetIngestPlugin {
     this.flows?.serve((headers) => {
       const { asCurrentUser, asInternalUser } = opensearch.client.asScoped({ headers });
       return { client: asCurrentUser, hostClient: asInternalUser };
-    });
+    }, this.onHealth);
   }
 
   async stop(): Promise<void> {

@@ -330,7 +330,13 @@ describe('on a server', () => {
     expect((await reply).status).not.toBe(200);
     await ask('POST', `${host().ledger}/_refresh`);
     expect(
-      (await ask('POST', `${host().ledger}/_count`, { query: { term: { flow: flow.name } } })).count,
+      (
+        await ask('POST', `${host().ledger}/_count`, {
+          query: {
+            bool: { filter: { term: { flow: flow.name } }, must_not: { term: { kind: 'flow_change' } } },
+          },
+        })
+      ).count,
     ).toBe(0);
   });
 });

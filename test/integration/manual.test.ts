@@ -129,6 +129,7 @@ const EXAMPLES = {
   'flows#the-http-source yaml': checkFlow,
   'writing-files#writing-files yaml': checkFlow,
   'expressions#rules yaml': checkFlow,
+  'monitoring#monitoring-flows yaml': checkFlow,
   'processors#processors yaml': checkFlow,
   'sync#in-a-flow yaml': checkFlow,
 

@@ -21,7 +21,14 @@ export const titleOf = ({ name, type }: Pick<Destination, 'name' | 'type'>, at: 
 function sourceDetails({ source, read }: Flow): Details {
   const reading = read && describeReading(read);
   if (source.type === 'http') return [`Posts of up to ${source.maxSize}`, reading];
-  return [placeOf(source), source.fileFilter, reading, `Every ${source.interval}`];
+  return [
+    placeOf(source),
+    source.fileFilter,
+    reading,
+    source.schedule
+      ? `At ${source.schedule.cron} in ${source.schedule.timeZone}`
+      : `Every ${source.interval}`,
+  ];
 }
 
 function destinationDetails(destination: Destination, sizes?: Sizes): Details {

@@ -67,6 +67,13 @@ export function FlowCard({ view, onChanged, children }: FlowCardProps) {
           filter.
         </Message>
       )}
+      {view.status.attention
+        .filter(({ kind }) => kind === 'stuck' || kind === 'late')
+        .map(({ kind, message }) => (
+          <Message key={kind} tone="danger" title={`The flow is ${kind}`}>
+            {message}
+          </Message>
+        ))}
       {lastError && (
         <Message tone="warning" title={`Last error, on ${formatTime(lastError.at)}`}>
           {lastError.message}
@@ -76,11 +83,12 @@ export function FlowCard({ view, onChanged, children }: FlowCardProps) {
   );
 }
 
-function State({ status: { state, once, instances, lastPollAt } }: { status: FlowStatus }) {
+function State({ status: { state, once, instances, lastPollAt, nextPollAt } }: { status: FlowStatus }) {
   const going = state === 'running' || once;
   const remarks = [
     going && (instances > 0 ? `On ${plural(instances, 'instance')}` : 'No instance has taken it up yet'),
     lastPollAt && `Last poll on ${formatTime(lastPollAt)}`,
+    nextPollAt && `Next on ${formatTime(nextPollAt)}`,
   ].filter(Boolean);
   return (
     <>

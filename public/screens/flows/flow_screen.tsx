@@ -49,7 +49,7 @@ export function FlowScreen({ name, files }: { name: string; files?: string }) {
 function DeleteDialog({ view, onClose }: { view: FlowView; onClose(): void }) {
   const { name, source } = view.flow;
   const { queued, merging, failed, unmatched } = view.status.queue;
-  const lost = source.type === 'http' ? queued + merging + failed + unmatched : 0;
+  const posts = source.type === 'http' ? queued + merging + failed + unmatched : 0;
   const api = useApi();
   const removal = useAction(() => api.call('removeFlow', { name }).then(() => goTo('flows')));
   const title = `Delete the flow ${name}?`;
@@ -63,14 +63,19 @@ function DeleteDialog({ view, onClose }: { view: FlowView; onClose(): void }) {
       defaultFocusedButton="cancel"
       cancelButtonText="Keep it"
       confirmButtonText="Delete the flow"
-      confirmButtonDisabled={isAtWork(view)}
+      confirmButtonDisabled={isAtWork(view) || posts > 0}
       isLoading={removal.busy}
       onCancel={onClose}
       onConfirm={() => removal.start()}
     >
       <Stack>
         <div>The rows that it loaded stay, and so do its runs.</div>
-        {lost > 0 && <strong>{plural(lost, 'posted file')} not yet delivered will be lost.</strong>}
+        {posts > 0 && (
+          <strong>
+            {plural(posts, 'posted file is', 'posted files are')} not delivered yet. Run the flow or discard
+            them first.
+          </strong>
+        )}
         {isAtWork(view) && <strong>It is at work. Stop it first.</strong>}
         <Failure error={removal.error} title="Could not delete the flow" />
       </Stack>

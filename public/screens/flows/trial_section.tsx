@@ -88,7 +88,7 @@ function Checks({ checks }: { checks: FlowCheck[] }) {
 }
 
 /** `titles` are those of the destinations. */
-function DryRunResult({ files, total, titles }: DryRun & { titles: string[] }) {
+export function DryRunResult({ files, total, titles }: DryRun & { titles: string[] }) {
   if (files.length === 0) return <Message tone="primary" title="No file is waiting for this flow" />;
   const part = total > files.length ? ` of the ${formatCount(total)} that wait` : '';
   return (
@@ -123,12 +123,13 @@ function Targets({ targets, titles }: Pick<DryRunFile['copies'][number], 'target
   if (targets.length === 0) return <Message tone="warning" title="It matches no destination" />;
   return (
     <>
-      {targets.map(({ destination, target, problem, documents, written }) => (
+      {targets.map(({ destination, target, folder, problem, documents, written, columns }) => (
         <Stack key={destination} gap={8}>
           <EuiText size="s">
-            Goes to <strong>{target}</strong> ({titles[destination]})
+            Goes to <strong>{target}</strong> ({titles[destination]}){folder && ` in ${folder}`}
           </EuiText>
           {written && <Hint>{describeWritten(written)}</Hint>}
+          {columns && <Hint>{columns.map(({ name, type }) => `${name}: ${type}`).join(', ')}</Hint>}
           {problem && <Message tone="danger" title={problem} />}
           {documents && !(problem && documents.length === 0) && (
             <Documents documents={documents.map((source) => ({ source }))} />

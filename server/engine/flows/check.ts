@@ -16,6 +16,7 @@ import type { NamedFolder } from '../ledger/flow_records';
 import { expressionFaults, settingFaults } from './faults';
 import { outputsOf } from './folders';
 import { usesInbox } from './intake';
+import { scheduleProblems } from './schedule';
 import type { FlowTools } from './tools';
 
 type Check = () => Promise<string | string[] | undefined | void>;
@@ -50,7 +51,7 @@ export async function definitionProblems(flow: Flow, { processors }: FlowTools):
   const filters = source.type === 'folder' ? [source.fileFilter, source.pathFilter] : [];
   return problemsOf([
     async () => expressionProblems(flow),
-    async () => [...mergeProblems(flow), ...syncProblems(flow)],
+    async () => [...mergeProblems(flow), ...syncProblems(flow), ...scheduleProblems(flow)],
     ...filters.map((filter) => async () => void compileFilter(filter)),
     () => processors.check(flow.processors, { needsBytes: needsBytes(flow) }),
   ]);
@@ -74,7 +75,11 @@ export async function checkFlow(
     .filter((name) => !indexNameProblem(name));
 
   const checks: Record<FlowCheck['subject'], Check[]> = {
-    source: [async () => faults.source, schemaCheck(flow, tools), ...sourceChecks(flow, writable, tools)],
+    source: [
+      async () => [...faults.source, ...scheduleProblems(flow)],
+      schemaCheck(flow, tools),
+      ...sourceChecks(flow, writable, tools),
+    ],
     cluster: [],
     rights: [],
     expressions: [async () => (expressions.length > 0 ? expressions : expressionFaults(flow))],

@@ -11,6 +11,7 @@ import {
   type NamedFolder,
   type RemovedFlowRecord,
 } from '../ledger/flow_records';
+import { recordRevision } from '../ledger/flow_changes';
 import type { Versioned } from '../ledger/ledger';
 import type { Inbox } from '../sources/inbox';
 import {
@@ -25,6 +26,7 @@ import { keyByDestination } from './counts';
 import { outputsOf } from './folders';
 import { spoolOf, usesInbox } from './intake';
 import { giveUpMerges, type ReleaseContext } from './merging/release';
+import { statusOf } from './operating/status';
 import type { FlowTools } from './tools';
 import { watchedArea } from './watched';
 
@@ -61,6 +63,8 @@ export async function storeFlow(
       keyByDestination(activity, stored.record.definition);
       return byPosition;
     });
+  // An earlier release did not record it.
+  if (stored) await recordRevision(ledger, stored.record);
   const record: FlowRecord = {
     kind: 'flow',
     flow: definition.name,
@@ -78,6 +82,7 @@ export async function storeFlow(
   };
   if (!(await ledger.tryWrite({ ...stored, id: flowRecordId.flow(definition.name), record })))
     return undefined;
+  await recordRevision(ledger, record);
   await ledger.refresh();
   return record;
 }
@@ -123,7 +128,7 @@ async function expectReplaceable(flowState: FlowState, { flow, fromFile, state }
  * them sees the other, and no sender is told that a file is safe which is then dropped.
  */
 export async function removeFlow(flowState: FlowState, inbox: Inbox): Promise<void> {
-  const { state, once, instances, queue } = await flowState.status((await flowState.read()).record);
+  const { state, once, instances, queue } = await statusOf(flowState, (await flowState.read()).record);
   if (state === 'running' || once || instances > 0)
     throw new Problem('conflict', 'The flow is at work. Stop it first.');
   const marked = await flowState.change((record) => {

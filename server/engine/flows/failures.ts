@@ -76,8 +76,9 @@ export async function retry(
 /**
  * A waiting file can be discarded too, since the server that has its bytes may be gone for good. For a claimed file
  * this only gives up its merge: the file stays in the failure queue, because part of it may have been written.
+ * Returns the paths of the files that it discarded.
  */
-export async function discard(flowState: FlowState, ids: string[], inbox: Inbox): Promise<number> {
+export async function discard(flowState: FlowState, ids: string[], inbox: Inbox): Promise<string[]> {
   const { inboxFolder } = (await flowState.read()).record;
   const giveUp = async (file: VersionedFile) => {
     if (isClaimed(file.record)) return false;
@@ -91,5 +92,5 @@ export async function discard(flowState: FlowState, ids: string[], inbox: Inbox)
   await giveUpMerges(files, { flowState, inbox, inboxFolder });
   const outcomes = await Promise.all(files.map(giveUp));
   await flowState.ledger.refresh();
-  return outcomes.filter(Boolean).length;
+  return files.filter((_, n) => outcomes[n]).map(({ record }) => record.path);
 }

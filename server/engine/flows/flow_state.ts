@@ -1,19 +1,16 @@
 /** One flow's records in the ledger: its definition, its activity and its files. */
-import type { FlowFile, FlowFileState, FlowStatus } from '../../../common/flows';
+import type { FlowFile, FlowFileState } from '../../../common/flows';
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
-import { DAY_MS } from '../basics/calendar';
 import {
   flowRecordId,
   type ActivityRecord,
   type FlowFileRecord,
   type FlowRecord,
-  type MergeRecord,
 } from '../ledger/flow_records';
 import type { Versioned, Ledger } from '../ledger/ledger';
 import { isBeating } from '../ledger/liveness';
-import { addCounts } from '../runs/tally';
-import { countsOf, noFlowCounts } from './counts';
+import { noFlowCounts } from './counts';
 
 export type VersionedFile = Versioned<FlowFileRecord>;
 
@@ -138,47 +135,19 @@ export class FlowState {
     return this.ledger.tryWrite(file);
   }
 
-  /** Forgets the files that are only history, once that is older than `days`. */
-  trim(days: number): Promise<void> {
-    const old = {
-      range: { changedAt: { lt: new Date(Math.max(0, Date.now() - days * DAY_MS)).toISOString() } },
-    };
-    return this.ledger.remove([...this.ownFiles, { term: { spent: true } }, old]);
-  }
-
-  async status({ definition, state, once }: FlowRecord): Promise<FlowStatus> {
-    const [{ record: activity }, states] = await Promise.all([
-      this.activity(),
-      this.ledger.countBy('state', this.ownFiles),
+  /** Forgets its changes, and the files that are only history, from before `time`. */
+  trim(time: Date): Promise<void> {
+    const history = { bool: { should: [{ term: { spent: true } }, { term: { kind: 'flow_change' } }] } };
+    return this.ledger.remove([
+      { term: { flow: this.name } },
+      history,
+      { range: { changedAt: { lt: time.toISOString() } } },
     ]);
-    const { counts, backlog, lastPollAt } = activity;
-    const lastError = activity.lastError ?? (await this.lastFileError(states));
-    const instances = Object.values(livingInstances(activity));
-    for (const { rows } of instances) if (rows) addCounts(counts.rows, rows);
-    const inQueue = (name: FlowFileRecord['state']) => states.get(name) ?? 0;
-    return {
-      state: instances.some(({ continuous }) => continuous) ? 'running' : state,
-      once: once !== undefined,
-      instances: instances.length,
-      counts: countsOf(activity, definition),
-      queue: {
-        settling: backlog.settling,
-        queued: inQueue('queued') + backlog.waiting,
-        working: inQueue('working'),
-        merging: inQueue('merging'),
-        done: inQueue('done') + inQueue('delivered'),
-        failed: inQueue('failed'),
-        unmatched: inQueue('unmatched'),
-      },
-      passedOver: backlog.passedOver,
-      lastPollAt,
-      lastError,
-    };
   }
 
   async remove(): Promise<void> {
     // The flow's own record goes last, so that a removal that is cut short can be done again.
-    const kinds = [['flow_file', 'flow_merge', 'flow_activity', 'flow_sync'], ['flow']];
+    const kinds = [['flow_file', 'flow_merge', 'flow_activity', 'flow_sync', 'flow_alerts'], ['flow']];
     for (const kind of kinds) {
       await this.ledger.refresh();
       await this.ledger.remove([
@@ -190,26 +159,7 @@ export class FlowState {
     await this.ledger.refresh();
   }
 
-  /** Read from the files and merges that have the error, so that it clears when its cause does. */
-  private async lastFileError(states: Map<string, number>): Promise<FlowStatus['lastError']> {
-    if (!['failed', 'queued', 'working', 'merging'].some((state) => states.has(state))) return undefined;
-    const isMerge = { term: { kind: 'flow_merge' } };
-    const retried = {
-      filter: { range: { dueAt: { gt: 0 } } },
-      should: [isMerge, inState('queued', 'working')],
-      minimum_should_match: 1,
-    };
-    const { records } = await this.ledger.search<FlowFileRecord | MergeRecord>(
-      [{ term: { flow: this.name } }, { bool: { should: [inState('failed'), { bool: retried }] } }],
-      { size: 20, sort: [{ changedAt: { order: 'desc', missing: '_first' } }] },
-    );
-    return records.flatMap(({ record }) => {
-      if (record.kind === 'flow_merge') return record.error ?? [];
-      return record.stage ? { at: record.changedAt, message: `${record.path}: ${record.reason}` } : [];
-    })[0];
-  }
-
-  private get ownFiles(): Json[] {
+  get ownFiles(): Json[] {
     return [{ term: { kind: 'flow_file' } }, { term: { flow: this.name } }];
   }
 }

@@ -5,6 +5,7 @@ import { join } from 'path';
 import type { Api } from '../../../common/api';
 import type { DryRun, Flow, FlowCheck, FlowView, Receipt } from '../../../common/flows';
 import { Problem } from '../../../common/problem';
+import { plural, shorten } from '../../../common/wording';
 import { limitConcurrency } from '../basics/batching';
 import { formsOf } from './forms';
 import { Processors } from '../transforms/processors';
@@ -21,6 +22,9 @@ import { allFlows, FlowState } from './flow_state';
 import { Folders } from './folders';
 import { receive, type Post } from './intake';
 import { noteWatched, removeFlow, storeFlow, storeFromFile } from './definitions';
+import { History } from './operating/history';
+import { Monitor, type MonitorOptions } from './operating/monitor';
+import { statusOf } from './operating/status';
 import { Runner, type RunnerOptions } from './running/runner';
 import { Supervisor } from './running/supervisor';
 import { Service, type Connect } from './service';
@@ -44,6 +48,7 @@ interface FlowEngine extends Pick<FlowTools, 'runs' | 'loads' | 'syncs'> {
 }
 
 export class Flows {
+  readonly history: History;
   private readonly tools: FlowTools;
   private supervisor?: Supervisor;
 
@@ -63,15 +68,22 @@ export class Flows {
       folders: new Folders(engine.places),
       withThread: (work) => limited(() => workers.use(work)),
     };
+    this.history = new History(this.tools);
     engine.places.allowReading(this.tools.inbox.store);
   }
 
   /** For servers: from now on, this process works on every flow that is running. */
-  serve(connect: Connect): void {
+  serve(connect: Connect, onHealth?: MonitorOptions['onHealth']): void {
     this.supervisor = new Supervisor(
       new Service(this.tools.config.flows.serviceAccount, connect),
       this.tools,
+      onHealth,
     );
+  }
+
+  /** For the command line, which raises the alerts of the flows that it runs. */
+  monitor(caller: Caller, only: string[]): Monitor {
+    return new Monitor(() => caller, this.tools, { only });
   }
 
   async close(): Promise<void> {
@@ -114,11 +126,14 @@ export class Flows {
       savedBy: caller.user,
       fromFile: false,
     });
-    return record ? this.changed(caller, record) : this.save(caller, flow, revision);
+    if (!record) return this.save(caller, flow, revision);
+    await this.history.note(caller, flow.name, stored ? 'edited' : 'created');
+    return this.changed(caller, record);
   }
 
   async remove(caller: Caller, name: string): Promise<void> {
     await removeFlow(this.flowState(caller, name), this.tools.inbox);
+    await this.history.note(caller, name, 'deleted');
   }
 
   async start(caller: Caller, name: string, how: 'continuous' | 'once'): Promise<FlowView> {
@@ -129,11 +144,12 @@ export class Flows {
     const record = await flowState.change((stored) => {
       if (isBeingRemoved(stored)) throw new Problem('conflict', 'The flow is being removed.');
       delete stored.removingUntil;
+      if (how === 'continuous' && stored.state !== 'running') stored.startedAt = new Date().toISOString();
       if (how === 'continuous') Object.assign(stored, { state: 'running', once: undefined });
       else if (stored.state === 'running') throw new Problem('conflict', 'The flow is running already.');
       else stored.once ??= randomUUID();
     });
-    this.tools.logger.info(`Flow ${name} started by ${JSON.stringify(caller.user)}`);
+    await this.history.note(caller, name, how === 'once' ? 'ran once' : 'started');
     return this.changed(caller, record);
   }
 
@@ -142,7 +158,7 @@ export class Flows {
       Object.assign(stored, { state: 'stopped', once: undefined, stops: stored.stops + 1 }),
     );
     await this.supervisor?.halt(name);
-    this.tools.logger.info(`Flow ${name} stopped by ${JSON.stringify(caller.user)}`);
+    await this.history.note(caller, name, 'stopped');
     return this.changed(caller, record);
   }
 
@@ -156,11 +172,26 @@ export class Flows {
   async retry(caller: Caller, { name, ...which }: Api['retryFlowFiles']['input']): Promise<number> {
     const files = await retry(this.flowState(caller, name), which);
     this.supervisor?.wake(name, 'queued');
+    if (files > 0)
+      await this.history.note(
+        caller,
+        name,
+        'retried',
+        plural(files, 'file') + (which.onChange ? ` with ${which.onChange}` : ''),
+      );
     return files;
   }
 
-  discard(caller: Caller, name: string, ids: string[]): Promise<number> {
-    return discard(this.flowState(caller, name), ids, this.tools.inbox);
+  async discard(caller: Caller, name: string, ids: string[]): Promise<number> {
+    const paths = await discard(this.flowState(caller, name), ids, this.tools.inbox);
+    if (paths.length > 0)
+      await this.history.note(
+        caller,
+        name,
+        'discarded',
+        shorten(paths.map((path) => JSON.stringify(path)).join(', '), 2000),
+      );
+    return paths.length;
   }
 
   /**
@@ -201,6 +232,7 @@ export class Flows {
     await this.expectChecksPass(caller, flow, 'start');
     const flowState = this.flowState(caller, flow.name);
     const record = await storeFromFile(flowState, this.tools, flow, caller.user);
+    if (!options.once) await this.history.note(caller, flow.name, 'started');
     // A command line has no other way to retry.
     await retry(flowState);
     return new Runner(record, caller, this.tools, { ...options, onCommandLine: true });
@@ -227,7 +259,7 @@ export class Flows {
       revision,
       savedBy,
       savedAt,
-      status: await this.flowState(caller, record.flow).status(record),
+      status: await statusOf(this.flowState(caller, record.flow), record),
     };
   }
 

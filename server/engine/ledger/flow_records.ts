@@ -1,5 +1,6 @@
 /** What the ledger stores of flows. */
 import type {
+  AlertKind,
   Flow,
   FlowCounts,
   FlowFile,
@@ -24,6 +25,7 @@ export interface FlowRecord {
   revision: number;
   savedBy: string;
   savedAt: string;
+  startedAt?: string;
   /** Servers work on a flow while it is `running`, or while `once` holds the id of an unfinished "run once" request. */
   state: FlowStatus['state'];
   once?: string;
@@ -66,7 +68,7 @@ export interface Instance extends Heartbeat {
 }
 
 /** What all instances of a flow write to. Its `lastError` is the flow's own: files and merges record theirs. */
-export interface ActivityRecord extends Pick<FlowStatus, 'lastPollAt' | 'lastError'> {
+export interface ActivityRecord extends Pick<FlowStatus, 'lastPollAt' | 'lastArrivalAt' | 'lastError'> {
   kind: 'flow_activity';
   flow: string;
   instances: Record<string, Instance>;
@@ -74,8 +76,21 @@ export interface ActivityRecord extends Pick<FlowStatus, 'lastPollAt' | 'lastErr
   counts: FlowCounts;
   /** By `destinationKey`. */
   delivered?: Record<string, Sizes & { files: number }>;
+  /** The last heartbeat of an instance that had no error. */
+  healthyAt?: string;
+  /** Each scheduled time up to `doneUpTo` has had its pass. `holder` is the instance that is making the next. */
+  schedule?: { doneUpTo: number; holder?: string };
   /** Files that the last poll left in the folder. */
   backlog: { waiting: number; settling: number; passedOver?: Diagnostic };
+}
+
+/** The alerts that have been sent and not resolved, each with the ids of its files. */
+export interface AlertsRecord {
+  kind: 'flow_alerts';
+  flow: string;
+  firing: Partial<Record<AlertKind, string[]>>;
+  /** An instance is sending, and no other may until then. */
+  sendingUntil?: number;
 }
 
 /** One place in a watched folder, or one posted file. */
@@ -225,6 +240,7 @@ export const flowRecordId = {
   activity: (flow: string) => `flow_activity:${flow}`,
   file: (id: string) => `flow_file:${id}`,
   merge: (key: string) => `flow_merge:${key}`,
+  alerts: (flow: string) => `flow_alerts:${flow}`,
   removed: (flow: string) => `flow_removed:${flow}`,
 };
 

@@ -6,6 +6,7 @@ import { messageOf, Problem } from '../../../common/problem';
 import type { RunReport, RunStatus, RunSummary } from '../../../common/report';
 import { limitConcurrency } from '../basics/batching';
 import type { Ledger, Versioned } from '../ledger/ledger';
+import { recordChange } from '../ledger/flow_changes';
 import { isAlive } from '../ledger/liveness';
 import { openLedger } from '../ledger/open';
 import { recordId, type CancelRecord, type CommandRecord, type FileResult } from '../ledger/records';
@@ -175,12 +176,17 @@ export class Runs {
     const { held, lines } = await this.readStopped(caller, id);
     if (held.record.status === 'undone') return summaryOf(held.record);
     const { request } = (await this.readRequest(this.ledger(caller), id)).record;
-    return this.launch(
-      caller,
-      { held, lines, request, again: () => this.undo(caller, id, work) },
-      'undoing',
-      work,
-    );
+    const again = () => this.undo(caller, id, work);
+    const summary = await this.launch(caller, { held, lines, request, again }, 'undoing', work);
+    const { flow } = summary;
+    if (flow)
+      await recordChange(this.ledger(caller), {
+        flow,
+        user: caller.user,
+        action: 'undid',
+        detail: `run ${id}`,
+      });
+    return summary;
   }
 
   async cancel(caller: Caller, id: string): Promise<RunSummary> {

@@ -89,16 +89,23 @@ async function runFlows(definitions: Flow[], options: Options): Promise<boolean>
     else console.info(json ? JSON.stringify(output) : printable(outputLine(output)));
   };
   let closeIntake;
+  let monitor;
   try {
     engine.warmUp();
     const caller = await connect(options);
     const interrupted = interruption();
     for (const flow of definitions)
       runners.push(await flows.runHere(caller, flow, { once, onRun, onOutput, onFile }));
+    monitor = flows.monitor(
+      caller,
+      definitions.map(({ name }) => name),
+    );
     if (!once) closeIntake = await announce(runners, flows, caller, options);
     void interrupted.then(() => Promise.all(runners.map((runner) => runner.stop())));
     const failures = await Promise.all(runners.map((runner) => untilEnded(runner, flows, caller)));
     if (!once) return true;
+    await monitor.stop();
+    await monitor.check();
     if (failures[0]) throw failures[0];
     const report = { ...(await reportOf(definitions[0].name, runs, flows, caller)), outputs };
     print(json, report, () => reportLines(report));
@@ -108,6 +115,7 @@ async function runFlows(definitions: Flow[], options: Options): Promise<boolean>
       runners[0].unreadable.length === 0
     );
   } finally {
+    void monitor?.stop();
     await closeIntake?.();
     await Promise.all(runners.map((runner) => runner.stop()));
     await engine.stop();
@@ -131,11 +139,10 @@ async function announce(runners: Runner[], flows: Flows, caller: Caller, options
   for (const runner of runners) {
     const { name, source, read } = runner.record.definition;
     if (source.type === 'folder') {
-      const { root, directory, interval, fileFilter = defaultFileFilter(read) } = source;
+      const { root, directory, interval, schedule, fileFilter = defaultFileFilter(read) } = source;
       const folder = root ? `${root}/${directory}` : directory;
-      timedLogger.info(
-        `Flow ${name} looks at ${folder} every ${interval}, for names that match ${fileFilter}`,
-      );
+      const when = schedule ? `at "${schedule.cron}" in ${schedule.timeZone}` : `every ${interval}`;
+      timedLogger.info(`Flow ${name} looks at ${folder} ${when}, for names that match ${fileFilter}`);
       continue;
     }
     const route = intakeRoute(async (flow, sender, post) => {

@@ -1,5 +1,5 @@
-/** The flow being edited. It is kept in the tab's storage until it is saved, so a reload loses nothing. */
-import { useState } from 'react';
+/** The flow being edited. It is kept in the tab's storage until the editor is left, so a reload loses nothing. */
+import { useEffect, useState } from 'react';
 import type {
   Flow,
   FlowGiven,
@@ -34,6 +34,7 @@ export interface FlowDraft {
   yaml?: string;
   /** The stored flow that the edit began from. */
   saved?: { name: string; revision: number };
+  edited?: boolean;
   /** What the user should know of where the draft came from. */
   notices?: Notice[];
 }
@@ -74,8 +75,9 @@ export function keptDraft(address: string): FlowDraft | undefined {
 
 export function useFlowDraft(address: string, initial: FlowDraft) {
   const [draft, setDraft] = useState(initial);
+  useEffect(() => () => keepDraft(address, undefined), [address]);
   function change(changes: Partial<FlowDraft>) {
-    const next = { ...draft, ...changes };
+    const next = { ...draft, ...changes, edited: true };
     keepDraft(address, next);
     setDraft(next);
   }

@@ -14,6 +14,7 @@ import { givenOf, keepDraft, useFlowDraft } from './draft';
 import type { FlowDraft, Recipe } from './draft';
 import { ProcessorsSection } from './processors_section';
 import { RulesSection } from './rules_section';
+import { AlertsSection } from './schedule_fields';
 import { SourceSection } from './source_section';
 import type { Setup } from './source_section';
 
@@ -75,6 +76,15 @@ export function Editor({ address, initial, setup }: { address: string; initial: 
           </Row>
         </div>
         <Failure error={error} title={failureTitle} />
+        {initial.edited && (
+          <Message
+            tone="warning"
+            title="These changes are not saved"
+            actions={[{ label: 'Drop them', onClick: () => leave(saved?.name) }]}
+          >
+            They were made earlier in this tab, and have no effect until you save them.
+          </Message>
+        )}
         {notices?.map((notice) => (
           <Message key={notice.title} {...notice} />
         ))}
@@ -131,6 +141,7 @@ function Form({ setup, isSaved, ...recipe }: Part<Recipe> & { setup: Setup; isSa
       <RulesSection {...member('rules')} />
       <ProcessorsSection specs={setup.processors} {...member('processors')} />
       <DestinationsSection roots={setup.writableRoots} {...member('destinations')} />
+      <AlertsSection {...member('alerts')} />
     </Stack>
   );
 }

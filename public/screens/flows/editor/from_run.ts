@@ -32,6 +32,7 @@ export function draftOfRun(report: RunReport, isFolder: boolean): FlowDraft {
   const folder = wholeFolder ? paths[0] : commonStart(paths.map((names) => names.slice(0, -1)));
   const goesDeeper = isFolder || paths.some((names) => names.length > folder.length + 1);
 
+  const destinations = destinationsOf(report, isFolder);
   const blank = blankRecipe();
   return {
     shownAs: 'form',
@@ -46,7 +47,7 @@ export function draftOfRun(report: RunReport, isFolder: boolean): FlowDraft {
         fileFilter: filter ?? filterOf(report),
       },
       read,
-      destinations: destinationsOf(report, isFolder),
+      destinations,
     },
     notices: [
       {
@@ -55,6 +56,8 @@ export function draftOfRun(report: RunReport, isFolder: boolean): FlowDraft {
         points: [
           !wholeFolder &&
             'The load took only what was picked. The flow takes every file that its filter accepts.',
+          destinations.some(({ index }) => index === undefined) &&
+            'Each file goes to an index that is named after it. To gather them in one, give an index name.',
           onChange === 'replace' &&
             'Like the load, it replaces the old rows of a file that changes. See Load options.',
           paths.length < report.request.sources.length &&
@@ -90,7 +93,10 @@ function commonStart([first, ...others]: string[][]): string[] {
 }
 
 /** Options that were chosen for some files of several go on applying to those alone: a plan's key is their `default.index`. */
-function destinationsOf({ request, fileCount, sync }: RunReport, isFolder: boolean): IndexDestination[] {
+function destinationsOf(
+  { request, fileCount, indices, sync }: RunReport,
+  isFolder: boolean,
+): IndexDestination[] {
   const { options = {}, plans = {}, onChange } = request;
   const { swap } = request as SyncRequest;
   if (sync) return [{ type: 'index', ...options, sync: { to: isFolder ? 'all' : 'newest', swap } }];
@@ -105,7 +111,7 @@ function destinationsOf({ request, fileCount, sync }: RunReport, isFolder: boole
   const keys = Object.keys(plans);
   if (options.index !== undefined) return [destination(own(plans, options.index))];
   if (keys.length === 0 || (keys.length === 1 && fileCount === 1))
-    return [destination(Object.values(plans)[0])];
+    return [destination({ ...(fileCount === 1 && { index: indices[0] }), ...Object.values(plans)[0] })];
   return [
     ...keys.map((key) => ({
       ...destination(plans[key]),

@@ -31,7 +31,14 @@ export function OutputFields(destination: Part<FolderDraft>) {
   /** Options that the new format does not have would be refused, with no field left to clear them in. */
   function setFormat(chosen: FolderDestination['format']) {
     const partitionBy = chosen === 'original' ? undefined : value.partitionBy;
-    onChange({ ...value, format: chosen, compression: undefined, stripeSize: undefined, partitionBy });
+    onChange({
+      ...value,
+      format: chosen,
+      compression: undefined,
+      stripeSize: undefined,
+      partitionBy,
+      merge: merge && { ...merge, as: undefined },
+    });
   }
 
   return (
@@ -85,6 +92,18 @@ export function OutputFields(destination: Part<FolderDraft>) {
           onChange={(on) => member('merge').onChange(on ? {} : undefined)}
         />
         {merge && <MergeFields {...member('merge')} value={merge} />}
+        {merge && format === 'original' && (
+          <ChoiceField
+            label="Join them"
+            choices={[
+              ['lines', 'As lines of text'],
+              ['bytes', 'As bytes, end to end'],
+              ['zip', 'In a zip archive'],
+            ]}
+            value={merge.as ?? 'lines'}
+            onChange={(as) => member('merge').onChange({ ...merge, as: as === 'lines' ? undefined : as })}
+          />
+        )}
       </Grid>
     </>
   );

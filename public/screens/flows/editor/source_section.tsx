@@ -22,6 +22,7 @@ import { ReadFields } from '../../../components/form/read_fields';
 import type { ReadOptionsPart } from '../../../components/form/read_fields';
 import { Hint, Section } from '../../../components/layout';
 import type { Recipe, SourceDraft } from './draft';
+import { ScheduleFields } from './schedule_fields';
 
 export type Setup = Output<'flowSetup'>;
 type Source = Recipe['source'];
@@ -126,6 +127,7 @@ function FolderFields({
         placeholder={FOLDER.interval}
         {...member('interval')}
       />
+      <ScheduleFields label="Schedule" help="In place of the interval." {...member('schedule')} />
       <ChoiceField
         label="Afterwards"
         help={after === 'keep' ? undefined : 'Only once every row is verified. The root must be writable.'}

@@ -44,7 +44,7 @@ export async function runMerge(merge: Versioned<MergeRecord>, context: BatchCont
     if (!(error instanceof Problem)) throw error;
     Object.assign(record, { holder: undefined, dueAt: Date.now() + waitAfter(record.attempts) });
     record.error = {
-      at: new Date().toISOString(),
+      at: record.error?.at ?? new Date().toISOString(),
       message: `A merge waits to be tried again. ${error.message}`,
     };
     await flowState.ledger.tryWrite(merge);

@@ -20,11 +20,13 @@ export class ActivityReporter {
   readonly id = randomUUID();
   /** Not yet in the ledger. */
   private totals: Totals = { counts: noFlowCounts() };
-  updates: Partial<Pick<ActivityRecord, 'backlog' | 'lastPollAt' | 'lastError'>> = {};
+  updates: Partial<Pick<ActivityRecord, 'backlog' | 'lastPollAt' | 'lastArrivalAt' | 'lastError'>> = {};
   /** The counts of the run in progress. */
   rows?: Counts;
   /** A heartbeat of this instance is in the ledger. */
   known = false;
+  /** This instance has no error of the flow's own. */
+  healthy = true;
   private readonly limited = limitConcurrency(1);
 
   constructor(
@@ -50,11 +52,14 @@ export class ActivityReporter {
     return this.limited(async () => {
       const { totals, updates, continuous, rows } = this;
       [this.totals, this.updates] = [{ counts: noFlowCounts() }, {}];
+      const now = new Date().toISOString();
+      if (totals.counts.source > 0) updates.lastArrivalAt ??= now;
       try {
         await flowState.changeActivity((record) => {
           const instances = livingInstances(record);
           if (leaving) delete instances[this.id];
           else instances[this.id] = { owner: THIS_PROCESS, heartbeatAt: Date.now(), continuous, rows };
+          if (this.healthy) record.healthyAt = now;
           add(Object.assign(record, updates, { instances }), totals);
           return true;
         });

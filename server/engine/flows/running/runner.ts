@@ -5,6 +5,7 @@ import type { FlowFile, FlowOutput, FolderSource } from '../../../../common/flow
 import { messageOf, Problem } from '../../../../common/problem';
 import type { RunReport } from '../../../../common/report';
 import { millisecondsOf } from '../../../../common/units';
+import { DAY_MS } from '../../basics/calendar';
 import { RELEASED, type FlowRecord } from '../../ledger/flow_records';
 import { startHeartbeat } from '../../ledger/liveness';
 import type { Caller } from '../../runs/context';
@@ -15,7 +16,9 @@ import type { BatchContext } from '../batch/task';
 import { FlowState, inState, fileView, type VersionedFile } from '../flow_state';
 import { sweepInbox, usesInbox } from '../intake';
 import { Merger } from '../merging/merger';
+import { EventLog, eventsOf, targetOf, type NewEvent } from '../operating/events';
 import type { FlowTools } from '../tools';
+import { passIfDue } from './scheduler';
 import { Sleeper } from './sleeper';
 import { Leases } from './leases';
 import { ActivityReporter } from './activity';
@@ -48,6 +51,8 @@ export class Runner {
   private readonly flowState: FlowState;
   private readonly context: BatchContext;
   private readonly merger: Merger;
+  private readonly events: EventLog;
+  private readonly unwritten: NewEvent[] = [];
   private readonly watcher?: Watcher;
   private lastLogged?: string;
   /** The ledger may hold an error from before this runner. */
@@ -67,13 +72,32 @@ export class Runner {
     this.activity = new ActivityReporter(definition, options.onCommandLine === true && !options.once);
     this.flowState = new FlowState(tools.runs.ledger(caller), record.flow);
     if (definition.source.type === 'folder')
-      this.watcher = new Watcher(record, definition.source, tools, options.once);
+      this.watcher = new Watcher(
+        record,
+        definition.source,
+        tools,
+        options.once || definition.source.schedule !== undefined,
+      );
     const { activity, flowState } = this;
     const { inboxFolder } = record;
     const { signal } = this.stopping;
     const untaken = () => this.watcher?.untaken ?? [];
+    this.events = new EventLog(caller, tools);
+    const { flow } = record;
+    const onRun = (report: RunReport) => {
+      const { run, indices: targets, totals } = report;
+      this.unwritten.push({ flow, event: 'loaded', run, targets, rows: totals.created + totals.updated });
+      options.onRun?.(report);
+    };
+    const onOutput = (output: FlowOutput) => {
+      const { rows, bytesAfter: bytes, skipped } = output;
+      if (!skipped) this.unwritten.push({ flow, event: 'written', targets: [targetOf(output)], rows, bytes });
+      options.onOutput?.(output);
+    };
     this.context = {
       ...options,
+      onRun,
+      onOutput,
       flow: definition,
       inboxFolder,
       tools,
@@ -113,6 +137,7 @@ export class Runner {
     const failure = await (this.options.once ? this.drain() : this.runContinuously()).catch((error) =>
       this.report(error),
     );
+    await this.events.write(this.unwritten.splice(0));
     await stopHeartbeat();
     await beat({ leaving: true });
     return failure;
@@ -151,10 +176,19 @@ export class Runner {
     this.sweepAt = Date.now() + SWEEP_MS;
     if (usesInbox(this.record.definition))
       await sweepInbox(this.flowState, this.record.inboxFolder, this.tools.inbox);
-    await this.flowState.trim(this.tools.config.retentionDays);
+    const expired = new Date(Math.max(0, Date.now() - this.tools.config.retentionDays * DAY_MS));
+    await Promise.all([this.flowState.trim(expired), this.events.trim(this.record.flow, expired)]);
   }
 
-  private async poll({ interval, filesPerPoll }: FolderSource, leases: Leases): Promise<void> {
+  private async poll({ interval, filesPerPoll, schedule }: FolderSource, leases: Leases): Promise<void> {
+    if (schedule) {
+      const pass = async () => {
+        await this.takeFound(await this.readyFiles(), Infinity, leases);
+        await syncFolder(this.record, this.context);
+      };
+      this.pollAt = await passIfDue(schedule, this.flowState, this.activity.id, pass);
+      return;
+    }
     this.pollAt = Date.now() + millisecondsOf(interval);
     const ready = await this.readyFiles();
     if (ready.length > 0) {
@@ -257,10 +291,11 @@ export class Runner {
 
   private async publish(): Promise<void> {
     await this.activity.beat(this.flowState);
-    await this.flowState.ledger.refresh();
+    await Promise.all([this.flowState.ledger.refresh(), this.events.write(this.unwritten.splice(0))]);
   }
 
   private announceFile(file: VersionedFile): void {
+    this.unwritten.push(...eventsOf(file));
     const { state, found } = file.record;
     if (state === 'discarded') this.watcher?.forget(found?.location ?? '');
     else this.options.onFile?.(fileView(file));
@@ -269,6 +304,7 @@ export class Runner {
   private report(error: unknown): unknown {
     if (this.stopped) return undefined;
     this.hasError = true;
+    this.activity.healthy = false;
     this.activity.updates.lastError = { at: new Date().toISOString(), message: messageOf(error) };
     this.log(error);
     return error;
@@ -277,6 +313,7 @@ export class Runner {
   private clearError(): void {
     if (!this.hasError || this.pollFailed) return;
     this.hasError = false;
+    this.activity.healthy = true;
     this.activity.updates.lastError = this.lastLogged = undefined;
   }
 

@@ -1,8 +1,10 @@
 /** Keeps a server's runners in step with the ledger, so that flows come back after a restart and on every instance. */
+import type { FlowFile } from '../../../../common/flows';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { FlowRecord } from '../../ledger/flow_records';
 import type { Caller } from '../../runs/context';
 import { allFlows, FlowState } from '../flow_state';
+import { Monitor, type MonitorOptions } from '../operating/monitor';
 import type { Service } from '../service';
 import type { FlowTools } from '../tools';
 import { Sleeper } from './sleeper';
@@ -22,12 +24,15 @@ export class Supervisor {
   private readonly runners = new Map<string, Runner>();
   private readonly stopping = new AbortController();
   private readonly sleeper = new Sleeper(this.stopping.signal);
+  private readonly monitor: Monitor;
   private lastLogged?: string;
 
   constructor(
     readonly service: Service,
     private readonly tools: FlowTools,
+    onHealth?: MonitorOptions['onHealth'],
   ) {
+    this.monitor = new Monitor(() => service.reader(), tools, { onHealth });
     void this.watch();
   }
 
@@ -44,6 +49,8 @@ export class Supervisor {
 
   async stop(): Promise<void> {
     this.stopping.abort();
+    // A check may be waiting for a cluster that is away, and holds nothing that must be released.
+    void this.monitor.stop();
     await Promise.all([...this.runners.values()].map((runner) => runner.stop()));
   }
 
@@ -81,10 +88,23 @@ export class Supervisor {
     }
   }
 
+  private logFile(flow: string, { path, state, held, stage, reason }: FlowFile): void {
+    if (!stage) return;
+    const outcome =
+      state === 'queued' ? 'waits' : held ? 'is held' : state === 'failed' ? 'failed' : 'is unmatched';
+    this.tools.logger.error(
+      `Flow ${flow}: ${JSON.stringify(path)} ${outcome} at the ${stage} stage: ${JSON.stringify(reason)}`,
+    );
+  }
+
   private launch(record: FlowRecord, caller: Caller): void {
     const once = record.state !== 'running';
-    const runner = new Runner(record, caller, this.tools, { once });
+    const runner = new Runner(record, caller, this.tools, {
+      once,
+      onFile: (file) => this.logFile(record.flow, file),
+    });
     this.runners.set(record.flow, runner);
+    if (!once) this.monitor.wake();
     const clearRequest = (stored: FlowRecord) => void (stored.once === record.once && delete stored.once);
     void runner.ended
       .then(async () => {
@@ -94,6 +114,7 @@ export class Supervisor {
       .catch((error) => this.tools.logger.error(`Flow ${record.flow}: ${messageOf(error)}`))
       .finally(() => {
         this.runners.delete(record.flow);
+        this.monitor.wake();
         if (runner.stopped) this.sleeper.wake();
       });
   }

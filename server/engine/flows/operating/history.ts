@@ -1,0 +1,24 @@
+/** Records what people do to a flow, and reads back its changes and events. */
+import { messageOf } from '../../../../common/problem';
+import { recordChange, type Change } from '../../ledger/flow_changes';
+import type { Caller } from '../../runs/context';
+import type { FlowTools } from '../tools';
+import { EventLog } from './events';
+
+export class History {
+  constructor(private readonly tools: FlowTools) {}
+
+  /** For something that has been done, so it never rejects. A save's revision is recorded with the flow. */
+  async note(caller: Caller, flow: string, action: Change['action'], detail?: string): Promise<void> {
+    const { runs, logger } = this.tools;
+    const { user } = caller;
+    logger.info(`Flow ${flow}: ${action}${detail ? ` ${detail}` : ''} by ${JSON.stringify(user)}`);
+    if (action !== 'created' && action !== 'edited')
+      await recordChange(runs.ledger(caller), { flow, user, action, detail }).catch((error) =>
+        logger.error(`Flow ${flow}: that was not recorded. ${messageOf(error)}`),
+      );
+    await new EventLog(caller, this.tools).write([
+      { flow, event: 'changed', kind: action, user, message: detail },
+    ]);
+  }
+}
