@@ -5,26 +5,29 @@
 
 const WORD = 2 ** 32;
 
-/** All that a double holds exactly. */
-export const TENS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+export const POWERS_OF_TEN = Float64Array.from({ length: 64 }, (_, power) => Number(`1e${power}`));
+/** Those that a double holds exactly. */
+export const TENS = POWERS_OF_TEN.slice(0, 23);
 
 export function highWord(near: number, low: number): number {
   return Math.round((near - (low >>> 0)) / WORD);
 }
 
-/** Cuts a double into halves whose products are exact (Veltkamp). */
-function upperHalf(value: number): number {
-  const spread = value * (2 ** 27 + 1);
-  return spread - (spread - value);
+/** The exact `a * b - product`, where `product` is the rounded `a * b` (Dekker's method). */
+export function productError(a: number, b: number, product: number): number {
+  const aSpread = a * 134217729;
+  const bSpread = b * 134217729;
+  const aHigh = aSpread - (aSpread - a);
+  const bHigh = bSpread - (bSpread - b);
+  const aLow = a - aHigh;
+  const bLow = b - bHigh;
+  return aHigh * bHigh - product + aHigh * bLow + aLow * bHigh + aLow * bLow;
 }
 
-/** The number minus `quotient * divisor`, with the product's rounding error taken into account (Dekker). */
+/** The number minus `quotient * divisor`, with the product's rounding error taken into account. */
 function excess(near: number, low: number, quotient: number, divisor: number): number {
   const product = quotient * divisor;
-  const a = upperHalf(quotient);
-  const b = upperHalf(divisor);
-  const error = a * b - product + a * (divisor - b) + (quotient - a) * b + (quotient - a) * (divisor - b);
-  return near - product + ((low - (near | 0)) | 0) - error;
+  return near - product + ((low - (near | 0)) | 0) - productError(quotient, divisor, product);
 }
 
 /** Far more than the error of the steps here. A result that this could tip is left to the slow way. */

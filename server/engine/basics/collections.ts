@@ -23,3 +23,25 @@ export async function groupBy<Item, Key>(
   }
   return groups;
 }
+
+/** The key's value. Where there is none, it is made and stored first. */
+export function getOrCreate<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  create: () => NoInfer<Value>,
+): Value {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = create()));
+  return value;
+}
+
+/** Binary search: how many of the first positions pass a test that, once failed, fails for all later ones. */
+export function partitionPoint(length: number, passes: (at: number) => boolean): number {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

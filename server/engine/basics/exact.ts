@@ -70,3 +70,11 @@ const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 export function parseUuid(text: string): Buffer | undefined {
   return UUID.test(text) ? Buffer.from(text.replaceAll('-', ''), 'hex') : undefined;
 }
+
+/** Of the first 16 bytes. */
+export const uuidText = (bytes: Buffer) =>
+  bytes.toString('hex', 0, 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+
+/** Two's complement of any length. */
+export const signedBigEndian = (bytes: Buffer) =>
+  BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`));

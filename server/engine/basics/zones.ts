@@ -1,5 +1,6 @@
 /** The offsets of named time zones. Asking `Intl` is slow, so it is asked about days and not about values. */
 import { DAY_SECONDS, ERA_DAYS } from './calendar';
+import { getOrCreate } from './collections';
 
 /** No zone changed its clocks before 1800, and from 2200 on each follows one yearly rule. */
 const FIRST_DAY = Date.UTC(1800, 0) / 1000 / DAY_SECONDS;
@@ -27,10 +28,7 @@ export class Zone {
   private readonly steadyDays = new Map<string, LocalDay>();
 
   static named(name: string): Zone {
-    const key = name.toLowerCase();
-    let zone = Zone.known.get(key);
-    if (!zone) Zone.known.set(key, (zone = new Zone(name)));
-    return zone;
+    return getOrCreate(Zone.known, name.toLowerCase(), () => new Zone(name));
   }
 
   private constructor(timeZone: string) {
@@ -69,12 +67,10 @@ export class Zone {
 
   private steadyDayAt(instant: number): LocalDay {
     const text = this.format.format(instant * 1000).split('GMT')[1] || '+00:00';
-    let day = this.steadyDays.get(text);
-    if (!day) {
+    return getOrCreate(this.steadyDays, text, () => {
       const [hours, minutes, seconds = 0] = text.slice(1).split(':').map(Number);
       const offset = { text, seconds: (text[0] === '-' ? -1 : 1) * (hours * 3600 + minutes * 60 + seconds) };
-      this.steadyDays.set(text, (day = { before: offset, after: offset, unclearFrom: 0, clearFrom: 0 }));
-    }
-    return day;
+      return { before: offset, after: offset, unclearFrom: 0, clearFrom: 0 };
+    });
   }
 }

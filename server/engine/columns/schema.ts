@@ -84,3 +84,7 @@ export function holdsOnlyLongs({ type, fitsLong }: Omit<Column, 'name'>): boolea
   if (inner.kind === 'decimal') return inner.scale === 0 && (inner.precision <= 18 || fitsLong === true);
   return inner.kind === 'null';
 }
+
+/** The constants whose names no column of the file has. */
+export const unshadowed = (constants: Constant[], columns: Column[]) =>
+  constants.filter(({ name }) => !columns.some((column) => column.name === name));

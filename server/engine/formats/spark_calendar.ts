@@ -13,13 +13,16 @@ import {
   FRACTION_DIGITS,
   JULIAN_DAY_OF_1970,
 } from '../basics/calendar';
+import { getOrCreate } from '../basics/collections';
 import { floorDivide } from '../basics/int64';
 import { Zone } from '../basics/zones';
 import { ArrowType, Validity, wordsOf } from '../columns/arrow_data';
-import { batchOf, type Batch } from '../columns/batch';
+import { batchOf } from '../columns/batch';
+import { childrenOf } from '../columns/dense/column';
 import { typesWithin } from '../columns/schema';
 import { refusal } from './damage';
 import type { Table } from './format';
+import { mapBatches } from './map_batches';
 
 export const SPARK_KEYS = {
   version: 'org.apache.spark.version',
@@ -64,6 +67,13 @@ function offsetsOf(name: string): { standard: number; at(local: number): number 
   };
 }
 
+/** Of a column's children in Arrow, where a map is a list of structs. */
+function childTypesOf(type: ValueType): ValueType[] | undefined {
+  if (type.kind === 'struct') return type.fields.map((field) => field.type);
+  if (type.kind === 'list') return [type.element];
+  return type.kind === 'map' ? [{ kind: 'struct', fields: childrenOf(type) }] : undefined;
+}
+
 class Rebaser {
   private offsets?: ReturnType<typeof offsetsOf>;
   private readonly dictionaries = new WeakMap<Vector, Vector>();
@@ -72,30 +82,19 @@ class Rebaser {
 
   column(data: Data, type: ValueType): Data {
     if (data.typeId === ArrowType.Null || !typesWithin(type).some(isRebased)) return data;
-    const copy = data.clone();
-    const withChildren = (parent: Data, types: ValueType[]) =>
-      parent.children.map((child, at) => this.column(child, types[at]));
-    if (type.kind === 'struct')
-      return Object.assign(copy, {
-        children: withChildren(
-          data,
-          type.fields.map((field) => field.type),
-        ),
+    const types = childTypesOf(type);
+    if (types)
+      return Object.assign(data.clone(), {
+        children: data.children.map((child, at) => this.column(child, types[at])),
       });
-    if (type.kind === 'list') return Object.assign(copy, { children: withChildren(data, [type.element]) });
-    if (type.kind === 'map') {
-      const fields = [type.key, type.value].map((member) => ({ name: '', type: member }));
-      return Object.assign(copy, { children: withChildren(data, [{ kind: 'struct', fields }]) });
-    }
-    if (data.dictionary) return Object.assign(copy, { dictionary: this.dictionary(data.dictionary, type) });
-    return Object.assign(copy, { values: this.values(data, type) });
+    if (data.dictionary)
+      return Object.assign(data.clone(), { dictionary: this.dictionary(data.dictionary, type) });
+    return Object.assign(data.clone(), { values: this.values(data, type) });
   }
 
   private dictionary(entries: Vector, type: ValueType): Vector {
-    const rebased =
-      this.dictionaries.get(entries) ?? new Vector(entries.data.map((data) => this.column(data, type)));
-    this.dictionaries.set(entries, rebased);
-    return rebased;
+    const rebase = () => new Vector(entries.data.map((data) => this.column(data, type)));
+    return getOrCreate(this.dictionaries, entries, rebase);
   }
 
   private values(data: Data, type: ValueType): ArrayBufferView {
@@ -151,16 +150,9 @@ export function withSparkCalendar(table: Table, metadata: (key: string) => strin
   // Before 3.2, Spark did not record its zone.
   const rebaser = new Rebaser({ dateTime, int96, timeZone: metadata(SPARK_KEYS.timeZone) ?? 'UTC' });
 
-  async function* rebased(batches: AsyncIterable<Batch>, positions?: number[]): AsyncIterable<Batch> {
+  return mapBatches(table, ({ data, numRows, refused }, positions) => {
     const columns = positions?.map((at) => table.columns[at]) ?? table.columns;
-    for await (const { data, numRows, refused } of batches) {
-      const children = data.children.map((child, at) => rebaser.column(child, columns[at].type));
-      yield Object.assign(batchOf(children, numRows), refused && { refused });
-    }
-  }
-  return {
-    ...table,
-    batches: (selection) => rebased(table.batches(selection), selection?.columns),
-    sample: (rows, columns) => rebased(table.sample(rows, columns), columns),
-  };
+    const children = data.children.map((child, at) => rebaser.column(child, columns[at].type));
+    return Object.assign(batchOf(children, numRows), refused && { refused });
+  });
 }

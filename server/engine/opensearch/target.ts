@@ -2,6 +2,7 @@
 import { randomUUID } from 'crypto';
 import type { Json, Plan } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
+import { getOrCreate } from '../basics/collections';
 import { indexNameProblem } from '../plan/index_name';
 import { asJson, flatSettings } from '../plan/mappings';
 import { creationMappings, missingMappings } from '../plan/reconcile';
@@ -90,8 +91,7 @@ export async function prepareTarget(
   planned: Target,
   extraSettings: Json,
 ): Promise<{ target: Target; created: boolean }> {
-  const mark = marks.get(plan) ?? randomUUID();
-  marks.set(plan, mark);
+  const mark = getOrCreate(marks, plan, randomUUID);
   let madeStream = false;
   for (let round = 1; round <= ROUNDS; round++) {
     const found = round > 1 || exists(planned) ? await describeExisting(cluster, planned.name) : undefined;

@@ -31,11 +31,11 @@ async function startOf(file: OpenFile, limits: Limits) {
   }
 }
 
-/** Files of one `shape` can be joined, the later ones without their first `headBytes`. */
+/** Files of one `key` can be joined, the later ones without their first `headBytes`. */
 export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   const { name = '', options = {} } = part.read ?? {};
   const { bomBytes, start } = await startOf(file, limits);
-  const lines = { shape: 'lines', headBytes: bomBytes, lineEnd: start.match(LINE_END)?.[0] ?? '\n' };
+  const lines = { key: 'lines', headBytes: bomBytes, lineEnd: start.match(LINE_END)?.[0] ?? '\n' };
   if (start === '') return lines;
   const format = await detectFormat(file, { name, options, limits }).catch((error) => {
     throw error instanceof Problem && error.kind === 'bad_source'
@@ -47,7 +47,7 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   if (format === 'json' || format === 'ndjson') {
     if (/^\s*\[/.test(start)) throw unmergeable('a JSON array');
     if (/^\s*\{\s*[\r\n]/.test(start)) throw unmergeable('JSON that is spread over lines');
-    return { ...lines, shape: 'json' };
+    return { ...lines, key: 'json' };
   }
   if (/^\s*<(\?xml|!doctype|html)/i.test(start))
     throw unmergeable('XML or HTML', 'Set merge.as, or leave out merge.');
@@ -73,7 +73,7 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
     table.columns.every(
       ({ type }) => type.kind === 'null' || (type.kind === 'string' && !type.dates && !type.numbers),
     );
-  const shape = JSON.stringify([
+  const key = JSON.stringify([
     dialect,
     table.columns.length,
     head.replace(LINE_END, '\n').trimEnd(),
@@ -81,7 +81,7 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
   ]);
   return {
     ...lines,
-    shape: createHash('sha256').update(shape).digest('base64url'),
+    key: createHash('sha256').update(key).digest('base64url'),
     headBytes: bomBytes + head.length,
   };
 }
@@ -90,13 +90,13 @@ export async function examine(file: OpenFile, part: TextFile, limits: Limits) {
 export function concatenation(
   limits: Limits,
 ): (file: OpenFile, part: TextFile) => AsyncIterable<OutputChunk> {
-  let shape: string | undefined;
+  let key: string | undefined;
   /** The line end to add before the next file, if the last file lacked one. */
   let pendingLineEnd = '';
   return async function* (file, part) {
     const found = await examine(file, part, limits);
-    const from = shape === undefined ? 0 : found.headBytes;
-    if (found.shape !== (shape ??= found.shape))
+    const from = key === undefined ? 0 : found.headBytes;
+    if (found.key !== (key ??= found.key))
       throw new Problem('bad_source', 'Its header is not that of the other files.');
     yield { folder: '', bytes: new Uint8Array(0) };
     for await (const [at, piece] of piecesOf(file)) {

@@ -1,4 +1,5 @@
 /** Statistics of a column's values. Plain data, made in workers and merged over files. */
+import { getOrCreate } from '../basics/collections';
 import type { Constant } from '../columns/schema';
 import { addressOf } from '../columns/schema';
 
@@ -51,9 +52,7 @@ export function emptyProfile(): Profile {
 }
 
 export function profileAt(profiles: Profiles, address: string): Profile {
-  const profile = profiles.get(address) ?? emptyProfile();
-  profiles.set(address, profile);
-  return profile;
+  return getOrCreate(profiles, address, emptyProfile);
 }
 
 const COUNTS = [

@@ -3,6 +3,7 @@ import { sep } from 'path';
 import type { Limits } from '../../../common/limits';
 import type { LoadRequest } from '../../../common/options';
 import { type Diagnostic, Problem } from '../../../common/problem';
+import { getOrCreate } from '../basics/collections';
 import { uploadLocation } from '../ledger/file_records';
 import type { Entry } from '../sources/entry';
 import { addPassedOver, nonePassedOver, passedOverNotice } from '../sources/passed_over';
@@ -36,9 +37,7 @@ export async function findEntries(
   for (const place of places) {
     if (!('location' in place)) continue;
     const { store, label, path } = resolver.reach(place.location, place.root);
-    const key = JSON.stringify(store);
-    if (!byStore.has(key)) byStore.set(key, { store, label, path: [] });
-    byStore.get(key)?.path.push(path);
+    getOrCreate(byStore, JSON.stringify(store), () => ({ store, label, path: [] })).path.push(path);
   }
   for (const picks of byStore.values()) {
     const scan = await thread.call('scan', { ...picks, ...options });

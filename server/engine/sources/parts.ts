@@ -1,9 +1,10 @@
 /** Turns files into parts, each with its path in its data set and its partition values. */
 import { Problem } from '../../../common/problem';
+import { getOrCreate } from '../basics/collections';
 import type { Part } from './entry';
 import { childPath, contains, hasParquetExtension, isGeneratedPart } from '../stores/names';
 import { because, unlessRefused } from '../stores/problems';
-import type { FileFacts, FileStat, Store } from '../stores/store';
+import { withOpenFile, type FileFacts, type FileStat, type Store } from '../stores/store';
 import { type DeletionVector, readVector, type VectorPointer } from './delta/deletion_vectors';
 import { type DeltaTable, readTable } from './delta/table';
 import { DataSetFinder, type Membership, type TableFolder } from './data_sets';
@@ -85,8 +86,7 @@ export class PartFactory {
     // Hive writes an empty file for a bucket with no rows.
     if (bytes === 0 || isGeneratedPart(name)) return bytes > 0;
     // Only its content tells a part named `data` from a `README`.
-    const file = await this.store.open(path);
-    const start = await file.read(0, Math.min(file.size, 4)).finally(() => file.close());
+    const start = await withOpenFile(this.store, path, (file) => file.read(0, Math.min(file.size, 4)));
     return /^PAR[1E]$/.test(Buffer.from(start).toString());
   }
 
@@ -122,9 +122,7 @@ export class PartFactory {
         'The root lies inside a Delta table, so it cannot see the log that says which files are live.';
       throw new Problem('bad_source', `${cause} Set the root to the table's folder, or above it.`);
     }
-    const table = this.tables.get(path) ?? readTable(this.store, path, stat.location);
-    this.tables.set(path, table);
-    return table;
+    return getOrCreate(this.tables, path, () => readTable(this.store, path, stat.location));
   }
 }
 

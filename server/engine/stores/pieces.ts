@@ -1,3 +1,4 @@
+import { createHash } from 'crypto';
 import { keepAlive } from '../basics/keep_alive';
 import type { ByteSource } from './store';
 
@@ -28,4 +29,10 @@ export async function inParallel(
   };
   await Promise.all(Array.from({ length: concurrency }, worker));
   if (failures.length > 0) throw failures[0];
+}
+
+export async function sha256Of(file: ByteSource): Promise<string> {
+  const sha256 = createHash('sha256');
+  for await (const [, piece] of piecesOf(file)) sha256.update(piece);
+  return sha256.digest('hex');
 }

@@ -18,15 +18,12 @@ export interface RemoteAddress {
 /** All that a thread needs to reach a store. */
 export type StoreAddress = LocalAddress | RemoteAddress;
 
-export interface Folder {
-  store: StoreAddress;
-  path: string;
-}
-
 export interface StoredFile {
   store: StoreAddress;
   path: string;
 }
+
+export type Folder = StoredFile;
 
 /** A file, with the stamp that it had when it was read. */
 export interface KnownFile extends StoredFile {
@@ -95,4 +92,13 @@ export interface Store {
   adopt(file: KnownFile, path: string, token: string): Promise<boolean | undefined>;
   /** Fails if it can tell, without writing, that this folder or the nearest one above it takes no files. */
   checkWritable(folder: string): Promise<void>;
+}
+
+export async function withOpenFile<T>(
+  store: Store,
+  path: string,
+  use: (file: OpenFile) => Promise<T>,
+): Promise<T> {
+  const file = await store.open(path);
+  return use(file).finally(() => file.close());
 }

@@ -6,17 +6,19 @@ import { openStore } from '.';
 import { isSameFile } from './overlap';
 import { piecesOf } from './pieces';
 import { changedWhileRead } from './problems';
-import type { Folder, KnownFile, OpenFile, Store, StoredFile } from './store';
+import {
+  withOpenFile,
+  type Folder,
+  type KnownFile,
+  type OpenFile,
+  type Store,
+  type StoredFile,
+} from './store';
 
 /** What to do when other content has the name. */
 export type IfTaken = 'fail' | 'replace' | 'skip';
 /** `already_there`: the name held this very content. `skipped`: it holds other content, which stays. */
 export type Delivered = 'written' | 'already_there' | 'skipped';
-
-async function opened<T>(store: Store, path: string, use: (file: OpenFile) => Promise<T>): Promise<T> {
-  const file = await store.open(path);
-  return use(file).finally(() => file.close());
-}
 
 async function isCopy(file: OpenFile, other: OpenFile): Promise<boolean> {
   if (file.size !== other.size) return false;
@@ -42,13 +44,13 @@ function copy(
   ifTaken: IfTaken,
   origin: StoredFile = file,
 ): Promise<Delivered> {
-  return opened(openStore(file.store), file.path, async (source) => {
+  return withOpenFile(openStore(file.store), file.path, async (source) => {
     if (source.stamp !== file.stamp) throw changedWhileRead();
     if (await to.put(path, source, { token, replace: false })) return 'written';
     // Otherwise the source would count as its own copy, and could be deleted as delivered.
     if (await isSameFile(origin, to, path, token))
       throw new Problem('conflict', 'The file would be written onto itself.');
-    if (await opened(to, path, (other) => isCopy(source, other))) return 'already_there';
+    if (await withOpenFile(to, path, (other) => isCopy(source, other))) return 'already_there';
     if (ifTaken === 'skip') return 'skipped';
     if (ifTaken === 'replace' && (await to.put(path, source, { token, replace: true }))) return 'written';
     throw new Problem('conflict', `The name ${JSON.stringify(path)} is taken by other content.`);

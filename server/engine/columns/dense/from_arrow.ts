@@ -1,6 +1,7 @@
 /** Reads every Arrow layout that `Table` allows. */
 import * as arrow from 'apache-arrow';
 import { typeName, type ValueType } from '../../../../common/values';
+import { getOrCreate } from '../../basics/collections';
 import { bitAt, isWide, spansOf } from '../arrow_data';
 import { viewAs } from '../../basics/bytes';
 import { JULIAN_DAY_OF_1970 } from '../../basics/calendar';
@@ -87,9 +88,7 @@ function pick(all: Values, type: ValueType, count: number, indices: Indices): Va
 const dictionaries = new WeakMap<arrow.Vector, Values>();
 
 function entriesOf(dictionary: arrow.Vector, type: ValueType, path: string): Values {
-  let entries = dictionaries.get(dictionary);
-  if (!entries) dictionaries.set(dictionary, (entries = leafOf(joined(dictionary), type, path, undefined)));
-  return entries;
+  return getOrCreate(dictionaries, dictionary, () => leafOf(joined(dictionary), type, path, undefined));
 }
 
 function joined(vector: arrow.Vector): arrow.Data {

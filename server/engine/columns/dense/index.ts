@@ -3,7 +3,7 @@ import type { Data } from 'apache-arrow';
 import { typeName, type Column } from '../../../../common/values';
 import { FRACTION_DIGITS } from '../../basics/calendar';
 import { parseNumeral } from '../../basics/exact';
-import type { Constant } from '../schema';
+import { unshadowed, type Constant } from '../schema';
 import { toArrow } from '../builders/to_arrow';
 import type { Batch } from '../batch';
 import { fromArrow } from './from_arrow';
@@ -13,17 +13,12 @@ import { matchByName, widen } from './widen';
 /** `rows` are offsets in the batch. By default they are all that are neither filtered nor refused. */
 export type ToDense = (batch: Batch, rows?: Int32Array) => DenseBatch;
 
-/** A file's own columns, then those of its constants that no column shadows. */
-function withConstants(columns: Column[], constants: Constant[]): Constant[] {
-  return [...columns, ...constants.filter(({ name }) => !columns.some((column) => column.name === name))];
-}
-
 /**
  * For batches that hold `columns`. The result holds `target`, matched by name: what the file lacks is null, what
  * `target` lacks is left out, and types are widened as `mergeSchemas` widens them.
  */
 export function denseConverter(columns: Column[], constants: Constant[] = [], target?: Column[]): ToDense {
-  const sources = withConstants(columns, constants);
+  const sources = [...columns, ...unshadowed(constants, columns)];
   const wanted = target ?? sources;
   const positions = matchByName(sources, wanted);
   const constantValues = sources.slice(columns.length).map(valueOf);

@@ -2,6 +2,7 @@
 import { isUtf8 } from 'buffer';
 import type { ValueType } from '../../../../common/values';
 import { bufferOf, viewAs } from '../../basics/bytes';
+import { uuidText } from '../../basics/exact';
 import { bigIntAt, floatsOf, offsetsOf, wordsPerValue, type DenseColumn } from './column';
 
 export type ExactNumber = Extract<ValueType, { kind: 'integer' | 'decimal' }>;
@@ -24,9 +25,7 @@ export function decimalText(unscaled: bigint, scale: number): string {
 
 export function uuidTexts({ words, count }: DenseColumn): string[] {
   const bytes = Buffer.from(viewAs(Uint8Array, words));
-  return Array.from({ length: count }, (_, at) =>
-    bytes.toString('hex', 16 * at, 16 * at + 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
-  );
+  return Array.from({ length: count }, (_, at) => uuidText(bytes.subarray(16 * at)));
 }
 
 export function textsOf(texts: string[]): Partial<DenseColumn> {

@@ -1,7 +1,9 @@
 /** Decimals as JSON numbers with every digit. */
 import type { Data } from 'apache-arrow';
+import { signedBigEndian } from '../../basics/exact';
 import { ArrowType, isWide, spansOf, wordsOf } from '../../columns/arrow_data';
 import { MINUS, POINT, ZERO } from '../../basics/ascii';
+import { bigIntAt } from '../../columns/dense/column';
 import { out } from '../output';
 import { valueTooLarge } from '../writer';
 import type { Context, Write, Writer } from '../writer';
@@ -67,9 +69,7 @@ function littleEndian(words: Int32Array, width: number, writeWide: WriteWide): W
       out.at = putInt64(out.reserve(MAX_INT64_LENGTH), out.at, high, words[first]);
       return;
     }
-    let value = BigInt(words[first + width - 1]);
-    for (let i = first + width - 2; i >= first; i--) value = (value << 32n) | BigInt(words[i] >>> 0);
-    writeWide(value);
+    writeWide(bigIntAt(words, width, index));
   };
 }
 
@@ -83,9 +83,7 @@ function bigEndian(data: Data, writeWide: WriteWide, context: Context): Write {
     let high = sign;
     let low = sign;
     for (let at = start; at < end; at++) {
-      if (high >> 23 !== sign) {
-        return writeWide(BigInt.asIntN(8 * (end - start), BigInt(`0x${bytes.toString('hex', start, end)}`)));
-      }
+      if (high >> 23 !== sign) return writeWide(signedBigEndian(bytes.subarray(start, end)));
       high = (high << 8) | (low >>> 24);
       low = (low << 8) | bytes[at];
     }

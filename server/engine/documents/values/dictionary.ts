@@ -2,6 +2,7 @@
 import type { Data, Vector } from 'apache-arrow';
 import { ArrowType, wordsOf } from '../../columns/arrow_data';
 import { viewOf } from '../../basics/bytes';
+import { grown } from '../../columns/builders/builder';
 import { copyWords, out, SLACK } from '../output';
 import type { Write, Writer } from '../writer';
 
@@ -48,11 +49,8 @@ class Entries {
     const length = out.at - at;
     // An entry that is noted has to be noted at each use.
     if (out.noteCount > noteCount || this.used + length > MAX_CACHE_BYTES) return;
-    if (this.used + length + SLACK > this.cache.length) {
-      const larger = new Uint8Array(2 * (this.used + length + SLACK));
-      larger.set(this.cache);
-      this.view = viewOf((this.cache = larger));
-    }
+    if (this.used + length + SLACK > this.cache.length)
+      this.view = viewOf((this.cache = grown(this.cache, this.used + length + SLACK)));
     // What follows the entry in its last word is left over from anything, and must not form a NaN.
     out.view.setFloat64(out.at, 0);
     copyWords(out.view, at, this.view, this.used, length);

@@ -8,8 +8,6 @@ const QUADS = Int32Array.from({ length: 10_000 }, (_, n) => {
   return digit(1000) | (digit(100) << 8) | (digit(10) << 16) | (digit(1) << 24);
 });
 
-export const POWERS_OF_TEN = Float64Array.from({ length: 64 }, (_, n) => Number(`1e${n}`));
-
 /** The last `width` digits (1 to 4) of a number below 10,000. */
 export function putQuad(view: DataView, at: number, value: number, width: number): number {
   view.setInt32(at, QUADS[value] >> (32 - 8 * width), true);

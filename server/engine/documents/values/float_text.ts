@@ -3,8 +3,9 @@
  * scaled until all its digits are before the point. The answer is then the roundest whole number that lies
  * nearer to it than to its neighbours.
  */
+import { POWERS_OF_TEN, productError } from '../../basics/arithmetic';
 import { MINUS, POINT, ZERO } from '../../basics/ascii';
-import { POWERS_OF_TEN, putAscii, putNatural, putPadded } from './digits';
+import { putAscii, putNatural, putPadded } from './digits';
 
 export const MAX_FLOAT_LENGTH = 32;
 
@@ -56,17 +57,6 @@ function putDigits(view: DataView, at: number, upper: number, lower: number, who
   if (end <= point + 1) end = point;
   if (!exponential) return end;
   return putNatural(view, putAscii(view, end, whole > 0 ? 'e+' : 'e-'), Math.abs(whole - 1));
-}
-
-/** The exact `a * b - product`, where `product` is the rounded `a * b` (Dekker's method). */
-function productError(a: number, b: number, product: number): number {
-  const aSpread = a * 134217729;
-  const bSpread = b * 134217729;
-  const aHigh = aSpread - (aSpread - a);
-  const bHigh = bSpread - (bSpread - b);
-  const aLow = a - aHigh;
-  const bLow = b - bHigh;
-  return aHigh * bHigh - product + aHigh * bLow + aLow * bHigh + aLow * bLow;
 }
 
 /** Rounds halves up. Unlike `Math.round`, it compiles to no branch. */

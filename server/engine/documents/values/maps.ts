@@ -1,5 +1,6 @@
 /** Maps as objects. OpenSearch refuses a repeated key, so such a key gets an array of all its values. */
 import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from '../../basics/ascii';
+import { addToGroup } from '../../basics/collections';
 import { out } from '../output';
 import { rowTooLarge, type Context, type Write, type Writer } from '../writer';
 import { enclose, orNull } from './containers';
@@ -71,11 +72,8 @@ export function mapWriter(key: Writer, value: Writer, context: Context): Writer 
         const start = out.at;
         writeKey(entry);
         const text = out.textFrom(start);
-        const group = groups.get(text);
-        if (group) {
-          group.push(entry);
-          out.at = start;
-        } else groups.set(text, [entry]);
+        if (groups.has(text)) out.at = start;
+        addToGroup(groups, text, entry);
         checkSize();
       }
       out.rewind(at, noteCount);

@@ -1,6 +1,7 @@
 /** Dates, times, timestamps and intervals as ISO 8601. */
 import type { Data } from 'apache-arrow';
 import type { TimeUnit } from '../../../../common/values';
+import { POWERS_OF_TEN } from '../../basics/arithmetic';
 import { ArrowType, isWide, wordsOf } from '../../columns/arrow_data';
 import { COLON, MINUS, PLUS, POINT, QUOTE } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
@@ -14,7 +15,7 @@ import {
 import { TimeParts } from '../../basics/int64';
 import { copyWords, out } from '../output';
 import type { Context, Write, Writer } from '../writer';
-import { POWERS_OF_TEN, putAscii, putPadded, putQuad, putWhole } from './digits';
+import { putAscii, putPadded, putQuad, putWhole } from './digits';
 import { Zone } from '../../basics/zones';
 
 const MAX_LENGTH = 64;

@@ -4,6 +4,7 @@ import * as fb from 'apache-arrow/fb/Schema_generated';
 import type { TimeUnit, ValueType } from '../../../../common/values';
 import { viewAs, viewOf } from '../../basics/bytes';
 import { DAY_MS } from '../../basics/calendar';
+import { signedBigEndian } from '../../basics/exact';
 import { BooleanBuilder, BytesBuilder } from '../../columns/builders';
 import { decimalText } from '../../columns/dense/to_text';
 import { check, refusal } from '../damage';
@@ -67,8 +68,7 @@ function decimal(detail: fb.Decimal): FixedWidth {
   const width = bits / 8;
   if (scale < 0) {
     return computed({ kind: 'decimal', precision: precision - scale, scale: 0 }, width, (to, value) => {
-      const unscaled = BigInt.asIntN(bits, BigInt(`0x${Buffer.from(value).reverse().toString('hex')}`));
-      to.addBigInt(unscaled * 10n ** BigInt(-scale));
+      to.addBigInt(signedBigEndian(Buffer.from(value).reverse()) * 10n ** BigInt(-scale));
     });
   }
   const type: ValueType = { kind: 'decimal', precision, scale };

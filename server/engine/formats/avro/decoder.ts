@@ -11,7 +11,7 @@ import { BadRow, Rows } from '../../columns/builders/rows';
 import { check } from '../damage';
 import { sequence } from './sequence';
 import type { AvroCursor } from './cursor';
-import type { AvroField, Shape } from './schema';
+import type { AvroField, AvroType } from './schema';
 import { skipperOf, type Step } from './skip';
 
 interface Reader {
@@ -31,8 +31,8 @@ export class RowDecoder {
     limits: Limits,
     private readonly omitted: Set<string>,
   ) {
-    const skippers = fields.map(({ shape }) => skipperOf(shape));
-    const readers = new Map(chosen.map((at) => [at, this.readerOf(fields[at].shape, fields[at].name)]));
+    const skippers = fields.map(({ avroType }) => skipperOf(avroType));
+    const readers = new Map(chosen.map((at) => [at, this.readerOf(fields[at].avroType, fields[at].name)]));
     this.rows = new Rows(new StructBuilder([...readers.values()].map(({ builder }) => builder)), limits);
     this.skipRow = sequence(skippers);
     this.readRow = sequence(skippers.map((skip, at) => readers.get(at)?.read ?? skip));
@@ -51,23 +51,25 @@ export class RowDecoder {
     }
   }
 
-  private readerOf(shape: Shape, path: string): Reader {
-    switch (shape.avro) {
+  private readerOf(avroType: AvroType, path: string): Reader {
+    switch (avroType.avro) {
       case 'record':
-        return structOf(shape.fields.map((field) => this.readerOf(field.shape, joinPath(path, field.name))));
+        return structOf(
+          avroType.fields.map((field) => this.readerOf(field.avroType, joinPath(path, field.name))),
+        );
       case 'array':
-        return this.listOf(this.readerOf(shape.items, path));
+        return this.listOf(this.readerOf(avroType.items, path));
       case 'map': {
         const keys = builderFor({ kind: 'string' }) as BytesBuilder;
         return this.listOf(
-          structOf([{ builder: keys, read: spanInto(keys) }, this.readerOf(shape.items, path)]),
+          structOf([{ builder: keys, read: spanInto(keys) }, this.readerOf(avroType.items, path)]),
         );
       }
       case 'union':
-        return shape.tagged ? this.taggedUnion(shape.branches, path) : this.plainUnion(shape, path);
+        return avroType.tagged ? this.taggedUnion(avroType.branches, path) : this.plainUnion(avroType, path);
       case 'enum': {
-        const builder = builderFor(shape.type) as BytesBuilder;
-        const symbols = shape.symbols.map((symbol) => Buffer.from(symbol));
+        const builder = builderFor(avroType.type) as BytesBuilder;
+        const symbols = avroType.symbols.map((symbol) => Buffer.from(symbol));
         const read: Step = (input) => {
           const symbol = input.choice(symbols);
           this.rows.weigh(symbol.length);
@@ -76,8 +78,8 @@ export class RowDecoder {
         return { builder, read };
       }
       default: {
-        const builder = shape.type.kind === 'decimal' ? new BytesBuilder() : builderFor(shape.type);
-        const read = leafInto(builder, shape, path);
+        const builder = avroType.type.kind === 'decimal' ? new BytesBuilder() : builderFor(avroType.type);
+        const read = leafInto(builder, avroType, path);
         return { builder, read: this.omitted.has(path) ? nullIfBad(read, builder) : read };
       }
     }
@@ -96,7 +98,7 @@ export class RowDecoder {
   }
 
   /** One type and maybe null, or numbers of which the widest holds them all. */
-  private plainUnion({ branches, type }: Shape & { avro: 'union' }, path: string): Reader {
+  private plainUnion({ branches, type }: AvroType & { avro: 'union' }, path: string): Reader {
     const nonNull = branches.filter(({ avro }) => avro !== 'null');
     const only = nonNull.length === 1 ? this.readerOf(nonNull[0], path) : undefined;
     const builder = only?.builder ?? builderFor(type);
@@ -111,7 +113,7 @@ export class RowDecoder {
     return { builder, read };
   }
 
-  private taggedUnion(branches: Shape[], path: string): Reader {
+  private taggedUnion(branches: AvroType[], path: string): Reader {
     const readers = branches.map((branch) =>
       branch.avro === 'null' ? undefined : this.readerOf(branch, path),
     );
@@ -156,13 +158,13 @@ function jsonInto(builder: BytesBuilder, path: string): Step {
   };
 }
 
-function leafInto(builder: Builder, shape: Shape, path: string): Step {
+function leafInto(builder: Builder, avroType: AvroType, path: string): Step {
   const [fixed, bytes] = [builder as FixedBuilder, builder as BytesBuilder];
   const asStored = (size: number): Step =>
     builder instanceof BytesBuilder
       ? (input) => bytes.addBytes(input.bytes, input.skip(size), input.at)
       : (input) => fixed.addBytes(input.bytes, input.skip(size));
-  switch (shape.avro) {
+  switch (avroType.avro) {
     case 'null':
       return () => builder.addNull();
     case 'boolean':
@@ -181,10 +183,10 @@ function leafInto(builder: Builder, shape: Shape, path: string): Step {
     case 'double':
       return asStored(8);
     case 'fixed':
-      return asStored(shape.size);
+      return asStored(avroType.size);
     default:
-      if (shape.type.kind === 'json') return jsonInto(bytes, path);
-      if (shape.type.kind !== 'uuid') return spanInto(bytes);
+      if (avroType.type.kind === 'json') return jsonInto(bytes, path);
+      if (avroType.type.kind !== 'uuid') return spanInto(bytes);
       return (input) => {
         const uuid = parseUuid(bufferOf(input.bytes).toString('latin1', input.span(), input.at));
         if (!uuid) throw new BadRow(`"${path}" has a value that is not a UUID`);

@@ -17,13 +17,13 @@ type Encoding =
   | { avro: Primitive }
   | { avro: 'fixed'; size: number }
   | { avro: 'enum'; symbols: string[] }
-  | { avro: 'array' | 'map'; items: Shape }
+  | { avro: 'array' | 'map'; items: AvroType }
   | { avro: 'record'; fields: AvroField[] }
   /** `tagged`: its type is a struct with a member for each branch but null, of which one is set. */
-  | { avro: 'union'; branches: Shape[]; tagged: boolean };
+  | { avro: 'union'; branches: AvroType[]; tagged: boolean };
 
 /** How a value is encoded, and what it means. */
-export type Shape = Encoding & {
+export type AvroType = Encoding & {
   type: ValueType;
   /** The full name of a named type. */
   name?: string;
@@ -32,7 +32,7 @@ export type Shape = Encoding & {
 };
 
 export interface AvroField extends Column {
-  shape: Shape;
+  avroType: AvroType;
   nullable: boolean;
   aliases: string[];
   /** As the schema's JSON has it, except that a whole number of over 15 digits is a string. */
@@ -41,8 +41,8 @@ export interface AvroField extends Column {
 
 /** A schema that is not a record makes one column, `value`. */
 export function readAvroSchema(text: string, limits: Limits): AvroField[] {
-  const shape = new SchemaReader(limits).shapeOf(parse(text), '', 0);
-  return shape.avro === 'record' ? shape.fields : [fieldOf({ name: 'value' }, shape)];
+  const avroType = new SchemaReader(limits).typeOf(parse(text), '', 0);
+  return avroType.avro === 'record' ? avroType.fields : [fieldOf({ name: 'value' }, avroType)];
 }
 
 export function columnsOf(fields: AvroField[]): Column[] {
@@ -70,47 +70,47 @@ function expect(condition: unknown, found: string): asserts condition {
 
 const isDefinition = (json: unknown): json is Definition => typeof json === 'object' && json !== null;
 const isText = (json: unknown): json is string => typeof json === 'string';
-const isNotNull = ({ avro }: Shape) => avro !== 'null';
-const leaf = (encoding: Encoding, type: ValueType): Shape => ({ ...encoding, type, leaves: 1, depth: 0 });
+const isNotNull = ({ avro }: AvroType) => avro !== 'null';
+const leaf = (encoding: Encoding, type: ValueType): AvroType => ({ ...encoding, type, leaves: 1, depth: 0 });
 
-function fieldOf(definition: Definition, shape: Shape): AvroField {
+function fieldOf(definition: Definition, avroType: AvroType): AvroField {
   const { name, aliases, [ORIGINAL_NAME]: original } = definition;
   return {
     name: isText(original) ? original : String(name),
-    type: shape.type,
-    shape,
-    nullable: !(shape.avro === 'union' ? shape.branches : [shape]).every(isNotNull),
+    type: avroType.type,
+    avroType,
+    nullable: !(avroType.avro === 'union' ? avroType.branches : [avroType]).every(isNotNull),
     aliases: Array.isArray(aliases) ? aliases.filter(isText) : [],
     default: definition.default,
   };
 }
 
 class SchemaReader {
-  /** A name has no shape while its own definition is being read. */
-  private readonly named = new Map<string, Shape | undefined>();
+  /** A name has no type while its own definition is being read. */
+  private readonly named = new Map<string, AvroType | undefined>();
 
   constructor(private readonly limits: Limits) {}
 
-  shapeOf(json: unknown, namespace: string, nesting: number): Shape {
+  typeOf(json: unknown, namespace: string, nesting: number): AvroType {
     const { depth, columns } = this.limits;
     const tooDeep = `it nests deeper than ${depth} levels (the limit "depth")`;
     // A level may take a union, a wrapper and a record of key and value. This only guards the stack.
     expect(nesting <= 4 * (depth + 2), tooDeep);
-    const shape = this.read(json, namespace, nesting + 1);
-    expect(shape.depth <= depth + 1, tooDeep);
-    expect(shape.leaves <= columns, `it has more than ${columns} columns (the limit "columns")`);
-    return shape;
+    const avroType = this.read(json, namespace, nesting + 1);
+    expect(avroType.depth <= depth + 1, tooDeep);
+    expect(avroType.leaves <= columns, `it has more than ${columns} columns (the limit "columns")`);
+    return avroType;
   }
 
-  private read(json: unknown, namespace: string, nesting: number): Shape {
-    if (Array.isArray(json)) return unionOf(json.map((branch) => this.shapeOf(branch, namespace, nesting)));
+  private read(json: unknown, namespace: string, nesting: number): AvroType {
+    if (Array.isArray(json)) return unionOf(json.map((branch) => this.typeOf(branch, namespace, nesting)));
     const definition = isText(json) ? { type: json } : json;
     expect(isDefinition(definition) && definition.type !== undefined, 'a type is missing');
     const { type } = definition;
-    if (!isText(type)) return this.shapeOf(type, namespace, nesting);
+    if (!isText(type)) return this.typeOf(type, namespace, nesting);
     if (isPrimitive(type)) return leaf({ avro: type }, leafType(type, definition));
     if (type === 'array' || type === 'map') {
-      const items = this.shapeOf(type === 'map' ? definition.values : definition.items, namespace, nesting);
+      const items = this.typeOf(type === 'map' ? definition.values : definition.items, namespace, nesting);
       return collectionOf(type, items, definition);
     }
     if (!['record', 'error', 'enum', 'fixed'].includes(type)) return this.lookUp(type, namespace);
@@ -118,20 +118,20 @@ class SchemaReader {
     expect(isText(definition.name), `a type "${type}" has no name`);
     const name = fullName(definition.name, isText(definition.namespace) ? definition.namespace : namespace);
     this.named.set(name, undefined);
-    const shape = { ...this.define(name, definition, nesting), name };
-    this.named.set(name, shape);
-    return shape;
+    const avroType = { ...this.define(name, definition, nesting), name };
+    this.named.set(name, avroType);
+    return avroType;
   }
 
-  private lookUp(given: string, namespace: string): Shape {
+  private lookUp(given: string, namespace: string): AvroType {
     const name = [fullName(given, namespace), given].find((candidate) => this.named.has(candidate));
     expect(name !== undefined, `the type "${given}" is not defined`);
-    const shape = this.named.get(name);
-    expect(shape, `the type "${name}" contains itself, and a recursive type has no fixed columns`);
-    return shape;
+    const avroType = this.named.get(name);
+    expect(avroType, `the type "${name}" contains itself, and a recursive type has no fixed columns`);
+    return avroType;
   }
 
-  private define(name: string, definition: Definition, nesting: number): Shape {
+  private define(name: string, definition: Definition, nesting: number): AvroType {
     const { type, size, symbols, fields } = definition;
     if (type === 'fixed') {
       expect(typeof size === 'number' && Number.isInteger(size) && size >= 0, `"${name}" has no valid size`);
@@ -146,13 +146,13 @@ class SchemaReader {
     const namespace = name.slice(0, Math.max(0, name.lastIndexOf('.')));
     const members = fields.map((field: unknown) => {
       expect(isDefinition(field) && isText(field.name), `a field of "${name}" has no name`);
-      return fieldOf(field, this.shapeOf(field.type, namespace, nesting));
+      return fieldOf(field, this.typeOf(field.type, namespace, nesting));
     });
     return {
       avro: 'record',
       fields: members,
       type: { kind: 'struct', fields: columnsOf(members) },
-      ...sizeAround(members.map(({ shape }) => shape)),
+      ...sizeAround(members.map(({ avroType }) => avroType)),
     };
   }
 }
@@ -161,12 +161,12 @@ function fullName(name: string, namespace: string): string {
   return name.includes('.') || namespace === '' ? name : `${namespace}.${name}`;
 }
 
-function sizeAround(children: Shape[], levels = 1): Pick<Shape, 'leaves' | 'depth'> {
+function sizeAround(children: AvroType[], levels = 1): Pick<AvroType, 'leaves' | 'depth'> {
   const leaves = sum(children, (child) => child.leaves) || 1;
   return { leaves, depth: levels + children.reduce((max, { depth }) => Math.max(max, depth), 0) };
 }
 
-function collectionOf(avro: 'array' | 'map', items: Shape, { logicalType }: Definition): Shape {
+function collectionOf(avro: 'array' | 'map', items: AvroType, { logicalType }: Definition): AvroType {
   if (avro === 'map') {
     const type: ValueType = { kind: 'map', key: { kind: 'string' }, value: items.type };
     return { avro, items, type, ...sizeAround([items]) };
@@ -179,7 +179,7 @@ function collectionOf(avro: 'array' | 'map', items: Shape, { logicalType }: Defi
   return { avro, items, type: { kind: 'list', element: items.type }, ...sizeAround([items]) };
 }
 
-function unionOf(branches: Shape[]): Shape {
+function unionOf(branches: AvroType[]): AvroType {
   expect(!branches.some(({ avro }) => avro === 'union'), 'a union holds another union');
   const nonNull = branches.filter(isNotNull);
   if (nonNull.length <= 1) {

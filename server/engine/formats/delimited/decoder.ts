@@ -1,7 +1,8 @@
 /** The second pass: rows of text to batches. */
 import { typeName, type Column } from '../../../../common/values';
-import type { AvroField, Shape } from '../avro/schema';
-import { structOf, type Builder, type BytesBuilder, type FixedBuilder } from '../../columns/builders';
+import { signedBigEndian } from '../../basics/exact';
+import type { AvroField, AvroType } from '../avro/schema';
+import { structOf, type Builder, type BytesBuilder } from '../../columns/builders';
 import { refusal } from '../damage';
 import type { Batch, Refusal } from '../../columns/batch';
 import { rowText, type Decoding } from '../text/table';
@@ -42,7 +43,7 @@ class ColumnDecoder {
     this.field = field;
     this.isText = type.kind === 'string' || type.kind === 'bytes';
     this.put = cellWriter(type, builder, convention);
-    this.symbols = field && symbolsOf(field.shape);
+    this.symbols = field && symbolsOf(field.avroType);
     this.length = type.kind === 'bytes' ? type.length : undefined;
     this.putDefault = field && defaultWriter(field, builder);
   }
@@ -89,9 +90,9 @@ class ColumnDecoder {
   }
 }
 
-function symbolsOf(shape: Shape): Set<string> | undefined {
-  if (shape.avro === 'union') return shape.branches.map(symbolsOf).find(Boolean);
-  return shape.avro === 'enum' ? new Set(shape.symbols) : undefined;
+function symbolsOf(avroType: AvroType): Set<string> | undefined {
+  if (avroType.avro === 'union') return avroType.branches.map(symbolsOf).find(Boolean);
+  return avroType.avro === 'enum' ? new Set(avroType.symbols) : undefined;
 }
 
 /** A default is written as Avro stores it: a date as a count of days, bytes as one character each. */
@@ -105,13 +106,8 @@ function defaultWriter(
   if (type.kind === 'string' || type.kind === 'bytes')
     return () => ((builder as BytesBuilder).addBytes(bytes), true);
   if (type.kind === 'decimal' && typeof given === 'string')
-    bytes = Buffer.from(
-      `${BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`))}e${-type.scale}`,
-    );
-  const put = cellWriter(
-    type.kind === 'date' ? { kind: 'integer', bits: 32, signed: true } : type,
-    builder as FixedBuilder,
-  );
+    bytes = Buffer.from(`${signedBigEndian(bytes)}e${-type.scale}`);
+  const put = cellWriter(type.kind === 'date' ? { kind: 'integer', bits: 32, signed: true } : type, builder);
   return () => {
     if (!put(bytes, 0, bytes.length))
       throw refusal(`The schema's default for ${quote(name)} does not fit its type.`);

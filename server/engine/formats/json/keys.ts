@@ -1,4 +1,5 @@
 import { equals } from '../../basics/ascii';
+import { getOrCreate } from '../../basics/collections';
 import type { Tape } from './tape';
 
 export function textOf({ bytes, starts, ends }: Tape, token: number): string {
@@ -29,9 +30,7 @@ export class Keys<Slot> {
   private object = 0;
 
   named(name: string): Key<Slot> {
-    let key = this.byName.get(name);
-    if (!key) this.byName.set(name, (key = new Key(name)));
-    return key;
+    return getOrCreate(this.byName, name, () => new Key<Slot>(name));
   }
 
   beginObject(): void {

@@ -1,8 +1,9 @@
 /** Builds Arrow columns from the levels and values of their leaves. */
 import * as arrow from 'apache-arrow';
+import { getOrCreate } from '../../basics/collections';
 import { fieldsOf } from '../../columns/batch';
 import { check } from '../damage';
-import { leavesOf, type Leaf, type Levels, type Shape } from './schema';
+import { leavesOf, type Leaf, type Levels, type ColumnTree } from './schema';
 import type { ColumnSlice } from './column_slice';
 import { spread, wordsOf, type Values } from './values';
 
@@ -11,27 +12,27 @@ const dictionaries = new WeakMap<Values, arrow.Vector>();
 
 /** `within` is the levels of the nearest list's elements: an entry makes a slot only if it reaches one. */
 export function assemble(
-  shape: Shape,
+  tree: ColumnTree,
   length: number,
   slices: Map<Leaf, ColumnSlice>,
   within: Levels = { definition: 0, repetition: 0 },
 ): arrow.Data {
-  const [first] = leavesOf(shape);
+  const [first] = leavesOf(tree);
   const columnSlice = slices.get(first);
   if (!columnSlice) return new arrow.Data(new arrow.Null(), 0, length, length);
-  const list = shape.kind === 'list' || shape.kind === 'map';
+  const list = tree.kind === 'list' || tree.kind === 'map';
   const { validity, nulls, offsets } =
     !list && columnSlice.values.count === columnSlice.count && columnSlice.count === length
       ? { validity: undefined, nulls: 0, offsets: undefined }
-      : slotsOf(columnSlice, length, shape.definition, within, list);
+      : slotsOf(columnSlice, length, tree.definition, within, list);
 
-  if (shape.kind === 'leaf') {
+  if (tree.kind === 'leaf') {
     const { values } = columnSlice;
     check(values.count === length - nulls, 'its levels contradict each other');
     return leafData(first, validity ? spread(values, length, validity) : values, nulls, validity);
   }
-  const elements = { definition: shape.definition + 1, repetition: within.repetition + 1 };
-  const children = shape.children.map((child) =>
+  const elements = { definition: tree.definition + 1, repetition: within.repetition + 1 };
+  const children = tree.children.map((child) =>
     offsets ? assemble(child, offsets[length], slices, elements) : assemble(child, length, slices, within),
   );
   const fields = fieldsOf(children);
@@ -78,8 +79,7 @@ function leafData(leaf: Leaf, values: Values, nulls = 0, validity?: Uint8Array):
     const [type, data] = typed(leaf, values.data);
     return new arrow.Data(type, 0, count, nulls, [offsets, data, validity]);
   }
-  const entries = dictionaries.get(dictionary) ?? new arrow.Vector([leafData(leaf, dictionary)]);
-  dictionaries.set(dictionary, entries);
+  const entries = getOrCreate(dictionaries, dictionary, () => new arrow.Vector([leafData(leaf, dictionary)]));
   const type = new arrow.Dictionary(entries.type, new arrow.Int32());
   return new arrow.Data(type, 0, count, nulls, [undefined, wordsOf(values.data), validity], [], entries);
 }

@@ -1,4 +1,5 @@
 /** Finds the WKB columns, by Parquet's own logical types or by GeoParquet's note, and their coordinates. */
+import { parseJson } from '../../basics/json';
 import type { Footer } from './footer';
 import { LOGICAL } from './leaf_type';
 import type { Leaf } from './schema';
@@ -53,13 +54,7 @@ function isLonLat(crs: unknown): boolean {
   );
 }
 
-function parse(json = ''): unknown {
-  try {
-    return json ? JSON.parse(json) : undefined;
-  } catch {
-    return undefined;
-  }
-}
+const parse = (json?: string) => (json ? parseJson(json) : undefined);
 
 function member(json: unknown, ...path: string[]): unknown {
   return path.reduce((value, key) => Object.getOwnPropertyDescriptor(value ?? {}, key)?.value, json);

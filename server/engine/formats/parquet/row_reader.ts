@@ -8,11 +8,11 @@ import { assemble } from './assemble';
 import type { RowGroup } from './footer';
 import { LeafReader } from './leaf_reader';
 import type { ReadContext } from './pages';
-import { leavesOf, type Leaf, type Shape } from './schema';
+import { leavesOf, type Leaf, type ColumnTree } from './schema';
 
 /** What a table's row groups share while they are read. */
 export interface Scan extends Omit<ReadContext, 'cache'> {
-  shapes: Shape[];
+  trees: ColumnTree[];
   /** All of the file's, whether chosen or not. */
   leaves: Leaf[];
   /** For a sample: lists may come from a row near the one asked for, where the exact one is costly to find. */
@@ -52,7 +52,7 @@ class GroupReader {
 
   static async open(group: RowGroup, scan: Scan): Promise<GroupReader> {
     const { budget } = scan;
-    const leaves = scan.shapes.flatMap(leavesOf);
+    const leaves = scan.trees.flatMap(leavesOf);
     let chunks;
     try {
       const all = group.chunks();
@@ -133,11 +133,11 @@ class GroupReader {
 
   private take(rows: number): RecordBatch {
     const slices = new Map(this.readers.map((reader) => [reader.leaf, reader.take(rows)]));
-    const columns = this.scan.shapes.map((shape) => {
+    const columns = this.scan.trees.map((tree) => {
       try {
-        return assemble(shape, rows, slices);
+        return assemble(tree, rows, slices);
       } catch (error) {
-        throw located(error, this.place([shape.name]));
+        throw located(error, this.place([tree.name]));
       }
     });
     return batchOf(columns, rows);

@@ -19,7 +19,7 @@ export async function* sampleOf(
 ): AsyncGenerator<RecordBatch> {
   const reader = new RowReader(groups, { ...scan, approximate: true });
   if (rows <= wanted) return yield* reader.between(0, rows);
-  const width = scan.shapes.flatMap(leavesOf).length;
+  const width = scan.trees.flatMap(leavesOf).length;
   const maxRanges = Math.min(MAX_SAMPLE_RANGES, Math.max(MIN_RANGES, Math.floor(MAX_ARRAYS / width)));
   // Each range costs a page of every column. The first shows how much that is.
   const probe = Math.ceil(wanted / MAX_SAMPLE_RANGES);
@@ -37,7 +37,7 @@ export async function* sampleOf(
 }
 
 /** Of the chosen columns, judged by the first row group. */
-function uncompressedBytes([first]: RowGroup[], rows: number, { shapes }: Scan): number {
+function uncompressedBytes([first]: RowGroup[], rows: number, { trees }: Scan): number {
   const chunks = first.chunks();
-  return (sum(shapes.flatMap(leavesOf), ({ index }) => chunks[index].uncompressedBytes) * rows) / first.rows;
+  return (sum(trees.flatMap(leavesOf), ({ index }) => chunks[index].uncompressedBytes) * rows) / first.rows;
 }

@@ -28,10 +28,10 @@ export interface Leaf extends Storage, SchemaPosition {
 }
 
 /** A value at any depth. It is there, and not null, where the definition level reaches `definition`. */
-export type Shape = { name: string; id?: number; definition: number } & (
+export type ColumnTree = { name: string; id?: number; definition: number } & (
   | { kind: 'leaf'; leaf: Leaf }
   /** A list has one child. So has a map: the struct of key and value. */
-  | { kind: 'struct' | 'list' | 'map'; children: Shape[] }
+  | { kind: 'struct' | 'list' | 'map'; children: ColumnTree[] }
 );
 
 interface Node extends Levels {
@@ -52,7 +52,7 @@ const WIDTHS: Partial<Record<ParquetType, number>> = {
   BYTE_ARRAY: 0,
 };
 
-export function readSchema(list: Iterable<Struct>, limits: Limits): { shapes: Shape[]; leaves: Leaf[] } {
+export function readSchema(list: Iterable<Struct>, limits: Limits): { trees: ColumnTree[]; leaves: Leaf[] } {
   const elements = list[Symbol.iterator]();
   const leaves: Leaf[] = [];
   let ends = 0;
@@ -103,10 +103,10 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { shapes: Sh
     return node;
   }
 
-  const shapes = childrenOf(next(), { path: [], lists: [], definition: 0, repetition: 0 }).map(fieldShape);
+  const trees = childrenOf(next(), { path: [], lists: [], definition: 0, repetition: 0 }).map(fieldTree);
   check(elements.next().done, 'the schema has fields that belong nowhere');
-  if (shapes.some((shape) => depthOf(shape) > limits.depth)) throw tooDeep();
-  return { shapes, leaves };
+  if (trees.some((tree) => depthOf(tree) > limits.depth)) throw tooDeep();
+  return { trees, leaves };
 }
 
 function storageOf(element: Struct): Storage {
@@ -118,24 +118,24 @@ function storageOf(element: Struct): Storage {
 }
 
 /** A field that repeats outside any list or map is a list by itself, and never null. */
-function fieldShape(node: Node): Shape {
+function fieldTree(node: Node): ColumnTree {
   const { name, repeated, definition } = node;
-  const shape = valueShape(node);
+  const tree = valueTree(node);
   const id = node.element.int(9);
   return repeated
-    ? { kind: 'list', name, id, definition: definition - 1, children: [shape] }
-    : { ...shape, id };
+    ? { kind: 'list', name, id, definition: definition - 1, children: [tree] }
+    : { ...tree, id };
 }
 
 /** One occurrence of a field. */
-function valueShape(node: Node): Shape {
+function valueTree(node: Node): ColumnTree {
   const { name, definition, leaf, children } = node;
   if (leaf) return { kind: 'leaf', name, definition, leaf };
   const [entry] = children;
   const collection = children.length === 1 && entry.repeated && collectionOf(node.element);
-  if (!collection) return structShape(node);
+  if (!collection) return structTree(node);
   if (collection === 'map' && entry.children.length === 2) {
-    return { kind: 'map', name, definition, children: [structShape(entry)] };
+    return { kind: 'map', name, definition, children: [structTree(entry)] };
   }
   // The format's rules for older writers, who let the repeated field be the element. A map with no values
   // comes here too, and is the list of its keys.
@@ -144,12 +144,12 @@ function valueShape(node: Node): Shape {
     !(entry.children[0].repeated && collectionOf(entry.element)) &&
     entry.name !== 'array' &&
     entry.name !== `${name}_tuple`;
-  const element = wrapsElement ? fieldShape(entry.children[0]) : valueShape(entry);
+  const element = wrapsElement ? fieldTree(entry.children[0]) : valueTree(entry);
   return { kind: 'list', name, definition, children: [element] };
 }
 
-function structShape({ name, definition, children }: Node): Shape {
-  return { kind: 'struct', name, definition, children: children.map(fieldShape) };
+function structTree({ name, definition, children }: Node): ColumnTree {
+  return { kind: 'struct', name, definition, children: children.map(fieldTree) };
 }
 
 function collectionOf(element: Struct): 'list' | 'map' | undefined {
@@ -159,31 +159,31 @@ function collectionOf(element: Struct): 'list' | 'map' | undefined {
   if (logical?.has(LOGICAL.map) || converted === 'MAP' || converted === 'MAP_KEY_VALUE') return 'map';
 }
 
-function depthOf(shape: Shape): number {
-  if (shape.kind === 'leaf') return 0;
-  const deepest = shape.children.reduce((max, child) => Math.max(max, depthOf(child)), 0);
-  return shape.kind === 'map' ? deepest : deepest + 1;
+function depthOf(tree: ColumnTree): number {
+  if (tree.kind === 'leaf') return 0;
+  const deepest = tree.children.reduce((max, child) => Math.max(max, depthOf(child)), 0);
+  return tree.kind === 'map' ? deepest : deepest + 1;
 }
 
-export function leavesOf(shape: Shape): Leaf[] {
-  return shape.kind === 'leaf' ? [shape.leaf] : shape.children.flatMap(leavesOf);
+export function leavesOf(tree: ColumnTree): Leaf[] {
+  return tree.kind === 'leaf' ? [tree.leaf] : tree.children.flatMap(leavesOf);
 }
 
-export function columnOf(shape: Shape, fitsLong: (leaf: Leaf) => boolean): Column {
-  let inner = shape;
+export function columnOf(tree: ColumnTree, fitsLong: (leaf: Leaf) => boolean): Column {
+  let inner = tree;
   while (inner.kind === 'list') [inner] = inner.children;
-  const column = { name: shape.name, type: typeOf(shape, fitsLong) };
+  const column = { name: tree.name, type: typeOf(tree, fitsLong) };
   return inner.kind === 'leaf' && fitsLong(inner.leaf) ? { ...column, fitsLong: true } : column;
 }
 
-function typeOf(shape: Shape, fitsLong: (leaf: Leaf) => boolean): ValueType {
-  if (shape.kind === 'leaf') return shape.leaf.type;
+function typeOf(tree: ColumnTree, fitsLong: (leaf: Leaf) => boolean): ValueType {
+  if (tree.kind === 'leaf') return tree.leaf.type;
   // A group with no fields stores nothing, not even whether it is there.
-  if (leavesOf(shape).length === 0) return { kind: 'null' };
-  const fields = shape.children.map((child) => columnOf(child, fitsLong));
-  if (shape.kind === 'struct') return { kind: 'struct', fields };
+  if (leavesOf(tree).length === 0) return { kind: 'null' };
+  const fields = tree.children.map((child) => columnOf(child, fitsLong));
+  if (tree.kind === 'struct') return { kind: 'struct', fields };
   const [{ type }] = fields;
-  return shape.kind === 'map' && type.kind === 'struct'
+  return tree.kind === 'map' && type.kind === 'struct'
     ? { kind: 'map', key: type.fields[0].type, value: type.fields[1].type }
     : { kind: 'list', element: type };
 }

@@ -1,6 +1,6 @@
 /** What the footer's statistics prove about a column in every row group. */
 import { bufferOf } from '../../basics/bytes';
-import { LONG_DIGITS } from '../../basics/exact';
+import { fitsLong, LONG_DIGITS, signedBigEndian } from '../../basics/exact';
 import type { ColumnChunk, RowGroup } from './footer';
 import type { Leaf } from './schema';
 
@@ -47,11 +47,9 @@ function holdsLongs({ metadata }: ColumnChunk): boolean {
   const statistics = metadata.struct(12);
   // A bound that is marked as inexact may have been cut short.
   if (!statistics || statistics.flag(7) === false || statistics.flag(8) === false) return false;
-  return [statistics.binary(5), statistics.binary(6)].every((bound) => {
-    if (!bound?.length) return false;
-    const value = BigInt.asIntN(bound.length * 8, BigInt(`0x${bufferOf(bound).toString('hex')}`));
-    return value === BigInt.asIntN(64, value);
-  });
+  return [statistics.binary(5), statistics.binary(6)].every(
+    (bound) => bound?.length && fitsLong(signedBigEndian(bufferOf(bound))),
+  );
 }
 
 /** WKB numbers a point 1, and adds thousands for more dimensions. */

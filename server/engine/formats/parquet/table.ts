@@ -27,20 +27,20 @@ export function parquet(budget = BUDGET): Format {
 async function open(file: ByteSource, { limits, declared }: Opening, budget: Budget): Promise<Table> {
   const footer = await readFooter(file, limits);
   const { source, groups, rows } = footer;
-  const { shapes: stored, leaves } = readSchema(footer.schema, limits);
+  const { trees: stored, leaves } = readSchema(footer.schema, limits);
   check(leaves.length > 0 || rows === 0, 'it counts rows but has no columns');
   const statistics = new Statistics(leaves, groups);
   applyArrowTypes(leaves, footer.note('ARROW:schema'));
   applyGeometryTypes(leaves, footer, statistics);
-  const shapes = declared ? applyDeclaredSchema(stored, declared) : stored;
+  const trees = declared ? applyDeclaredSchema(stored, declared) : stored;
 
   function scanOf(columns?: number[]): Scan {
-    const chosen = columns?.map((index) => shapes[index]) ?? shapes;
-    return { source, limits, budget, leaves, shapes: chosen, effort: { bytes: 0 } };
+    const chosen = columns?.map((index) => trees[index]) ?? trees;
+    return { source, limits, budget, leaves, trees: chosen, effort: { bytes: 0 } };
   }
 
   const table: Table = {
-    columns: shapes.map((shape) => columnOf(shape, statistics.fitsLong)),
+    columns: trees.map((tree) => columnOf(tree, statistics.fitsLong)),
     rows,
     partitionNote: footer.note(PARTITION_NOTE),
     async *batches({ columns, from = 0, to = rows }: Selection = {}) {

@@ -1,6 +1,7 @@
 /** Dictionary encoding: gives each distinct value of a column a key, in order of first appearance. */
 import { randomInt } from 'crypto';
 import { viewAs, viewOf } from '../../basics/bytes';
+import { grown } from '../../columns/builders/builder';
 import { gather, NO_VALUES, type DenseColumn } from '../../columns/dense/column';
 import { ByteBuffer } from './byte_buffer';
 
@@ -145,11 +146,7 @@ export class TextDictionary extends Dictionary {
       if (slots[slot] === hash && this.holds(slots[slot + 1] - 1, view, start, end))
         return slots[slot + 1] - 1;
     }
-    if (this.size + 1 === this.offsets.length) {
-      const larger = new Int32Array(2 * this.offsets.length);
-      larger.set(this.offsets);
-      this.offsets = larger;
-    }
+    if (this.size + 1 === this.offsets.length) this.offsets = grown(this.offsets, this.size + 2);
     this.entries.copy(bytes, start, end);
     this.offsets[this.size + 1] = this.entries.length;
     return this.occupy(slot, hash);

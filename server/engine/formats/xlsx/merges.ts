@@ -1,6 +1,6 @@
 /** Merged cells. A sheet stores the value in the first cell, and lists the ranges after all its rows. */
 import { formatCount } from '../../../../common/wording';
-import { addToGroup } from '../../basics/collections';
+import { addToGroup, partitionPoint } from '../../basics/collections';
 import { refusal } from '../damage';
 import type { Cell } from './cells';
 import { columnOf, type Row } from './rows';
@@ -48,13 +48,7 @@ export class FillDown {
   /** The first time, rows must come in order. */
   fill({ number, cells }: Row): void {
     for (const [column, merges] of this.byColumn) {
-      let [low, high] = [0, merges.length];
-      while (low < high) {
-        const middle = (low + high) >>> 1;
-        if (merges[middle].top <= number) low = middle + 1;
-        else high = middle;
-      }
-      const merge = merges[low - 1];
+      const merge = merges[partitionPoint(merges.length, (at) => merges[at].top <= number) - 1];
       if (merge?.top === number) merge.cell = cells[column];
       else if (merge?.cell && number <= merge.bottom) {
         cells[column] ??= merge.cell;

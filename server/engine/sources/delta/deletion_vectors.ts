@@ -2,9 +2,10 @@
 import { buf as crc32 } from 'crc-32';
 import { Problem } from '../../../../common/problem';
 import { bufferOf } from '../../basics/bytes';
+import { uuidText } from '../../basics/exact';
 import { childPath } from '../../stores/names';
 import { because } from '../../stores/problems';
-import type { Store } from '../../stores/store';
+import { withOpenFile, type Store } from '../../stores/store';
 import type { FileAction } from './actions';
 import { expectInside } from './log';
 
@@ -50,8 +51,7 @@ export function locateVector(
   if (storageType === 'i') return { ...size, inline: text };
   if (storageType === 'p') return { ...size, path: expectInside(resolve(text)), offset };
   if (storageType !== 'u') throw damagedVector(`the storage type "${storageType}" is not known`);
-  const hex = fromZ85(text.slice(-UUID_CHARACTERS)).toString('hex');
-  const name = `deletion_vector_${hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}.bin`;
+  const name = `deletion_vector_${uuidText(fromZ85(text.slice(-UUID_CHARACTERS)))}.bin`;
   return { ...size, path: expectInside(resolve(childPath(text.slice(0, -UUID_CHARACTERS), name))), offset };
 }
 
@@ -62,14 +62,12 @@ export async function readVector(
 ): Promise<DeletionVector> {
   const { bytes, rows } = pointer;
   if ('inline' in pointer) return { bitmap: fromZ85(pointer.inline).toString('base64', 0, bytes), rows };
-  let record: Buffer;
-  try {
-    const file = await store.open(childPath(table, pointer.path));
-    // Its length, the bitmap, and a checksum.
-    record = bufferOf(await file.read(pointer.offset, bytes + 8).finally(() => file.close()));
-  } catch (error) {
+  // Its length, the bitmap, and a checksum.
+  const record = await withOpenFile(store, childPath(table, pointer.path), (file) =>
+    file.read(pointer.offset, bytes + 8),
+  ).then(bufferOf, (error) => {
     throw because(`The deletion vector ${pointer.path} cannot be read.`, error);
-  }
+  });
   const bitmap = record.subarray(4, -4);
   if (record.readInt32BE(0) !== bytes || record.readInt32BE(4 + bytes) !== crc32(bitmap))
     throw damagedVector(`the checksum in ${pointer.path} does not match`);

@@ -1,5 +1,6 @@
 /** A data file's rows without those of its deletion vector. The others are numbered with no gaps. */
 import { RoaringBitmap32 } from 'roaring-wasm';
+import { partitionPoint } from '../../basics/collections';
 import { batchOf } from '../../columns/batch';
 import { take } from '../../columns/take';
 import type { Selection, Table } from '../../formats/format';
@@ -37,15 +38,7 @@ export function withoutDeleted(table: Table, vector: DeletionVector): Table {
   const rows = table.rows - deleted.length;
 
   /** How many deleted rows come before this live one. */
-  function deletedBefore(live: number): number {
-    let [low, high] = [0, deleted.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (deleted[middle] - middle <= live) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
+  const deletedBefore = (live: number) => partitionPoint(deleted.length, (at) => deleted[at] - at <= live);
 
   async function* batches({ columns, from = 0, to = rows }: Selection = {}) {
     let next = deletedBefore(from);

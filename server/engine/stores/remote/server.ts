@@ -4,6 +4,9 @@ export interface Facts extends FileFacts {
   folder: boolean;
 }
 
+/** A folder of which the server knows nothing but its name. */
+export const FOLDER: Facts = { folder: true, bytes: 0, modifiedAt: 0, stamp: '' };
+
 export interface Listed {
   name: string;
   /** Unset for a link, or anything else that is neither file nor folder. */

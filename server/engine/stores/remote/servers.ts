@@ -1,4 +1,5 @@
 /** A thread's clients, one for each root, so that connections outlast a job. A protocol's code loads on first use. */
+import { getOrCreate } from '../../basics/collections';
 import type { RemoteAddress } from '../store';
 import { Access } from './access';
 import type { Server } from './server';
@@ -18,8 +19,5 @@ export const loginOf = ({ root, secrets }: RemoteAddress) =>
   JSON.stringify([{ ...root, path: '' }, [...secrets]]);
 
 export function serverOf(address: RemoteAddress): Promise<Server> {
-  const key = address.name + loginOf(address);
-  const server = servers.get(key) ?? connect(address);
-  servers.set(key, server);
-  return server;
+  return getOrCreate(servers, address.name + loginOf(address), () => connect(address));
 }

@@ -15,7 +15,7 @@ import type {
   Store,
 } from '../store';
 import { RemoteFile } from './file';
-import type { Facts, Server } from './server';
+import { FOLDER, type Facts, type Server } from './server';
 import { loginOf, serverOf } from './servers';
 
 interface Listing {
@@ -32,7 +32,7 @@ interface Options {
 }
 
 /** S3 allows keys that no path can name. A listing has these facts for them, so that they are reported. */
-const unreadable = (problem: string) => ({ folder: true, bytes: 0, modifiedAt: 0, stamp: '', problem });
+const unreadable = (problem: string) => ({ ...FOLDER, problem });
 const FILE_AND_FOLDER = unreadable('A file and a folder have this one name, so neither can be read.');
 const UNADDRESSABLE = unreadable(
   'Keys with //, /./ or /../ in them cannot be read. Copy them to other keys.',
@@ -140,7 +140,7 @@ export class RemoteStore implements Store {
     const facts = await (await this.server).stat(real).catch(unlessMissing);
     if (facts) return { real, facts };
     if (real !== this.top || hasRealFolders(this.address)) throw missing();
-    return { real, facts: { folder: true, bytes: 0, modifiedAt: 0, stamp: '' } };
+    return { real, facts: FOLDER };
   }
 
   /** Unset for a link, and where the folder above may be passed but not listed. */

@@ -4,14 +4,13 @@ import { unescaped } from '../names';
 import { changedWhileRead, missing, unlessMissing } from '../problems';
 import type { Access } from '../remote/access';
 import { escapedPath } from '../remote/http';
-import type { Facts, Listed, Reader, Server } from '../remote/server';
+import { FOLDER, type Facts, type Listed, type Reader, type Server } from '../remote/server';
 import type { ByteSource, PutOptions } from '../store';
 import { S3Client } from './client';
 import { upload } from './upload';
 
 /** The most that one request may copy. */
 const MAX_COPIED_BYTES = 5 * 1024 ** 3;
-const FOLDER: Facts = { folder: true, bytes: 0, modifiedAt: 0, stamp: '' };
 
 interface Page {
   Contents?: Array<{ Key: string; Size: string; ETag?: string; LastModified: string }>;

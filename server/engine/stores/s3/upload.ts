@@ -1,5 +1,6 @@
 /** Puts a file into S3, where it appears only once it is whole. A large one goes in parts. */
 import { posix } from 'path';
+import { bufferOf } from '../../basics/bytes';
 import { draftName } from '../names';
 import { inParallel } from '../pieces';
 import { unlessRefused } from '../problems';
@@ -9,8 +10,6 @@ import type { Call, S3Client } from './client';
 const PART_BYTES = 8 * 1024 * 1024;
 const MAX_PARTS = 10_000;
 const PARTS_AT_ONCE = 3;
-
-const bodyOf = ({ buffer, byteOffset, length }: Uint8Array) => Buffer.from(buffer, byteOffset, length);
 
 /** False when the name is taken. `isTaken` avoids the upload, and is the only guard on a server without conditions. */
 export async function upload(
@@ -27,7 +26,7 @@ export async function upload(
   const parts = content.size > PART_BYTES ? new Parts(client, key, token) : undefined;
   await parts?.abortEarlier();
   if (!replace && (await isTaken())) return false;
-  if (!parts) return finish({ method: 'PUT', body: bodyOf(await content.read(0, content.size)) });
+  if (!parts) return finish({ method: 'PUT', body: bufferOf(await content.read(0, content.size)) });
 
   const uploadId = await parts.begin();
   let done = false;
@@ -81,7 +80,7 @@ class Parts {
     const parts: string[] = [];
     await inParallel(content.size, { pieceBytes, concurrency: PARTS_AT_ONCE }, async (offset, length) => {
       const partNumber = offset / pieceBytes + 1;
-      const body = bodyOf(await content.read(offset, length));
+      const body = bufferOf(await content.read(offset, length));
       const { headers } = await client.send({ method: 'PUT', key, query: { partNumber, uploadId }, body });
       parts[partNumber - 1] =
         `<Part><PartNumber>${partNumber}</PartNumber><ETag>${headers.etag}</ETag></Part>`;

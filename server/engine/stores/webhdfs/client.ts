@@ -1,6 +1,7 @@
 /** Requests to the active name node, and from there to the data node that it names. */
 import { Problem } from '../../../../common/problem';
 import type { WebHdfsRoot } from '../../../../common/roots';
+import { parseJson } from '../../basics/json';
 import { piecesOf } from '../pieces';
 import { missing } from '../problems';
 import { TransientError, type Access } from '../remote/access';
@@ -140,9 +141,5 @@ function withException(reply: Reply): Response {
 }
 
 function memberOf<Content>(json: Buffer, name: string): Content | undefined {
-  try {
-    return JSON.parse(json.toString())[name];
-  } catch {
-    return undefined;
-  }
+  return Object(parseJson(json.toString()))[name];
 }

@@ -2,8 +2,8 @@
 import type { Column } from '../../../../common/values';
 import { keysOf, membersOf, place } from '../../columns/schema';
 import type { Table } from '../../formats/format';
+import { mapBatches } from '../../formats/map_batches';
 import type { Omissions } from '../../formats/omissions';
-import type { Batch } from '../../columns/batch';
 import { leavesOut, type Edit } from '../../sources/processing';
 import { applyEdits, columnOf, originsOf, type Edited } from './views';
 
@@ -38,15 +38,8 @@ export function omissionsOf(edits: Edit[], excluded: string[] = []): Omissions |
 
 /** Nothing tells which part of a broken row is what was left out, so only its line is given. */
 export function withoutRowText(table: Table): Table {
-  async function* stripped(batches: AsyncIterable<Batch>) {
-    for await (const batch of batches) {
-      for (const refusal of batch.refused ?? []) delete refusal.text;
-      yield batch;
-    }
-  }
-  return {
-    ...table,
-    batches: (selection) => stripped(table.batches(selection)),
-    sample: (rows, columns) => stripped(table.sample(rows, columns)),
-  };
+  return mapBatches(table, (batch) => {
+    for (const row of batch.refused ?? []) delete row.text;
+    return batch;
+  });
 }

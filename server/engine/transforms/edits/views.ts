@@ -1,7 +1,7 @@
 /** A file's columns as edits leave them. No value is touched here. */
 import { Problem } from '../../../../common/problem';
 import { elementType, type Column } from '../../../../common/values';
-import { membersOf, place, type Constant } from '../../columns/schema';
+import { membersOf, place, unshadowed, type Constant } from '../../columns/schema';
 import { columnsNamedBy, leavesOut, type Edit, type Filter } from '../../sources/processing';
 import { deriveConstant, withElementType } from './derive';
 import { masked, maskerOf } from './mask';
@@ -125,8 +125,7 @@ function add(views: View[], constant: Constant, replace: boolean): View[] {
 
 /** A column that is not there is passed over, since other files of a data set may have it. */
 export function applyEdits(columns: Column[], constants: Constant[], edits: Edit[]): Edited {
-  const unshadowed = constants.filter(({ name }) => !columns.some((column) => column.name === name));
-  const edited: Edited = { views: [...viewsOf(columns), ...unshadowed], filters: [] };
+  const edited: Edited = { views: [...viewsOf(columns), ...unshadowed(constants, columns)], filters: [] };
   for (const edit of edits) {
     if (leavesOut(edit) && edit.kind !== 'select') {
       const paths = columnsNamedBy(edit);

@@ -1,5 +1,6 @@
 /** Functions that escape, encode and hash. */
 import { createHash } from 'node:crypto';
+import { parseUuid, uuidText } from '../../basics/exact';
 import { quoted } from './limits';
 import { on, type Operation, text } from './signature';
 import { toText, type Value } from './values';
@@ -16,13 +17,14 @@ const keyOf = (table: Record<string, string>, value: string) =>
 export function uuidFrom(digest: Buffer, version: number): string {
   digest[6] = (digest[6] & 0x0f) | (version << 4);
   digest[8] = (digest[8] & 0x3f) | 0x80;
-  return digest.toString('hex', 0, 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  return uuidText(digest);
 }
 
 function namespace(value: Value): Buffer {
   const id = toText(value) ?? '00000000-0000-0000-0000-000000000000';
-  if (!/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(id)) throw new Error(`${quoted(id)} is not a UUID`);
-  return Buffer.from(id.replaceAll('-', ''), 'hex');
+  const bytes = parseUuid(id);
+  if (!bytes) throw new Error(`${quoted(id)} is not a UUID`);
+  return bytes;
 }
 
 function algorithm(value: Value): string {

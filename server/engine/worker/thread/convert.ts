@@ -16,7 +16,7 @@ import { createPartitioner } from '../../outputs/partitions';
 import type { RowReporter, Sink } from '../../outputs/sinks';
 import { openStore } from '../../stores';
 import type { Part } from '../../sources/entry';
-import type { OpenFile, StoreAddress } from '../../stores/store';
+import { withOpenFile, type OpenFile, type StoreAddress } from '../../stores/store';
 import { whileUnchanged } from './read';
 
 export interface ConvertJob {
@@ -114,10 +114,13 @@ async function* eventsOf(job: ConvertJob): AsyncGenerator<Event> {
   }
 }
 
-/** The same for files whose bytes can be joined. */
-export async function shapeOfText(part: TextFile, limits: Limits): Promise<string> {
-  const file = await openStore(part.store).open(part.path);
-  return (await examine(file, part, limits).finally(() => file.close())).shape;
+/** Text files with the same key can be concatenated. */
+export function shapeOfText(part: TextFile, limits: Limits): Promise<string> {
+  return withOpenFile(
+    openStore(part.store),
+    part.path,
+    async (file) => (await examine(file, part, limits)).key,
+  );
 }
 
 let converting: { events: AsyncGenerator<Event>; input: number; documents: boolean } | undefined;

@@ -1,5 +1,5 @@
 /** Small jobs of flows. */
-import { createCipheriv, createHash } from 'crypto';
+import { createCipheriv } from 'crypto';
 import { appendFileSync } from 'fs';
 import { open } from 'fs/promises';
 import { Zip, ZipDeflate } from 'fflate';
@@ -11,25 +11,19 @@ import { causeOf } from '../../basics/system_errors';
 import { readFields } from '../../formats/delimited/schema';
 import { openStore } from '../../stores';
 import { childPath } from '../../stores/names';
-import { piecesOf } from '../../stores/pieces';
+import { piecesOf, sha256Of } from '../../stores/pieces';
 import { changedWhileRead, unlessRefused } from '../../stores/problems';
-import type { Folder, KnownFile, OpenFile } from '../../stores/store';
+import { withOpenFile, type Folder, type KnownFile, type OpenFile } from '../../stores/store';
 
 const TAIL_BYTES = 256;
 /** The zip format ends at 4 GB, and deflate can add a little. */
 const MAX_ZIP_BYTES = 3.5 * 1024 ** 3;
 
-async function withFile<T>(
-  { store, path, stamp }: KnownFile,
-  use: (file: OpenFile) => Promise<T>,
-): Promise<T> {
-  const file = await openStore(store).open(path);
-  try {
+function withFile<T>({ store, path, stamp }: KnownFile, use: (file: OpenFile) => Promise<T>): Promise<T> {
+  return withOpenFile(openStore(store), path, async (file) => {
     if (file.stamp !== stamp) throw changedWhileRead();
-    return await use(file);
-  } finally {
-    await file.close();
-  }
+    return use(file);
+  });
 }
 
 /** Throws what every file would fail with under this `read.schema`. */
@@ -52,10 +46,7 @@ export async function endsMidLine(known: KnownFile): Promise<boolean> {
 export function startsWith(known: KnownFile, bytes: number, hash: string): Promise<boolean> {
   return withFile(known, async (file) => {
     if (file.size < bytes) return false;
-    const sha256 = createHash('sha256');
-    for await (const [, chunk] of piecesOf({ size: bytes, read: (at, length) => file.read(at, length) }))
-      sha256.update(chunk);
-    return sha256.digest('hex') === hash;
+    return (await sha256Of({ size: bytes, read: (at, length) => file.read(at, length) })) === hash;
   });
 }
 

@@ -1,6 +1,7 @@
 /** The footer's key-value metadata, for what Parquet's annotations cannot say: GeoParquet, and Arrow's durations. */
 import * as arrow from 'apache-arrow';
 import { bufferOf } from '../../../basics/bytes';
+import { parseJson } from '../../../basics/json';
 import { wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
 import { leavesOf, nameOf, storageOf, storedUnit, type Field, type Thrift } from './schema';
 
@@ -43,8 +44,8 @@ function geoMetadata(fields: Field[]): string | undefined {
     const column = {
       encoding: 'WKB',
       geometry_types: geometryTypesOf(field).map((geometryType) => POINTS.get(geometryType)),
-      // No system means WGS 84, and null means that it is not known.
-      crs: type.crs ? projJson(type.crs) : type.lonLat ? undefined : null,
+      // PROJJSON, or a name such as EPSG:3857. No system means WGS 84, and null means that it is not known.
+      crs: type.crs ? parseJson(type.crs, type.crs) : type.lonLat ? undefined : null,
       edges: type.spherical && 'spherical',
     };
     return [[nameOf(field), column] as const];
@@ -55,15 +56,6 @@ function geoMetadata(fields: Field[]): string | undefined {
     primary_column: columns[0][0],
     columns: Object.fromEntries(columns),
   });
-}
-
-/** A source may have given only a name, such as `EPSG:3857`, which readers of GeoParquet also take. */
-function projJson(crs: string): unknown {
-  try {
-    return JSON.parse(crs);
-  } catch {
-    return crs;
-  }
 }
 
 function arrowMetadata(fields: Field[]): string | undefined {

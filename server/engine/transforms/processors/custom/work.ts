@@ -1,5 +1,4 @@
 /** Puts the parts of an entry through a custom processor. It runs in the processor's own process. */
-import { createHash } from 'crypto';
 import { closeSync, openSync, writeFileSync } from 'fs';
 import { join } from 'path';
 import { messageOf } from '../../../../../common/problem';
@@ -9,7 +8,7 @@ import { fileStampOf } from '../../../sources/stamps';
 import { openStore } from '../../../stores';
 import type { Part } from '../../../sources/entry';
 import type { RecordColumn } from '../../../sources/processing';
-import { piecesOf } from '../../../stores/pieces';
+import { piecesOf, sha256Of } from '../../../stores/pieces';
 import type { OpenFile } from '../../../stores/store';
 import type { Context, Processor, RecordProcessor } from './api';
 import { callContent, callRecord, takesRecords, withContext } from './calls';
@@ -23,12 +22,6 @@ type Write = (piece: string | Uint8Array) => void;
 
 async function* contentOf(file: OpenFile): AsyncIterable<Buffer> {
   for await (const [, piece] of piecesOf(file, PIECE_BYTES)) yield bufferOf(piece);
-}
-
-async function hashOf(file: OpenFile): Promise<string> {
-  const sha256 = createHash('sha256');
-  for await (const piece of contentOf(file)) sha256.update(piece);
-  return sha256.digest('hex');
 }
 
 /** Keeps the stack, which has the line of the module. */
@@ -132,7 +125,7 @@ export async function doWork(processor: Processor, work: Work, folder: string): 
   const origins = await job.eachPart(async (file, write, { processing }, n) => {
     // An entry has one store, so a part that stays as it is joins the others there.
     if (kept?.[n]) for await (const piece of contentOf(file)) write(piece);
-    return processing?.origin ?? hashOf(file);
+    return processing?.origin ?? sha256Of(file);
   });
   return { attributes, output: { records: !kept, origins, layouts } };
 }
