@@ -77,6 +77,26 @@ describe('change files', () => {
     expect(await valuesById(index, 'v')).toEqual({ a: 'base', b: 'late', c: 'late', d: 'late' });
   });
 
+  test('a change that OpenSearch refuses neither lifts a deletion nor bars an older change', async () => {
+    const index = newName();
+    const processors = [{ fail: { if: "ctx.v == 'bad'", message: 'no' } }];
+    await ask('PUT', `_ingest/pipeline/${index}`, { processors });
+    const base = changes(['a,base,3,U', 'b,base,3,U', 'c,base,3,U']);
+    await load(index, base, '--id', 'k');
+    await load(index, changes(['a,,4,D']), ...ORDERED);
+    const bad = await load(
+      index,
+      changes(['a,bad,9,U', 'b,bad,9,U', 'c,bad,9,U']),
+      ...ORDERED,
+      '--pipeline',
+      index,
+    );
+    expect(bad.totals.rejected).toBe(3);
+    await load(index, base, '--id', 'k');
+    await load(index, changes(['b,good,5,U', 'c,stale,2,U']), ...ORDERED);
+    expect(await valuesById(index, 'v')).toEqual({ b: 'good', c: 'base' });
+  });
+
   test('two runs at once take turns, and times compare across zones', async () => {
     const index = newName();
     const files = [

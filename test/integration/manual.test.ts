@@ -133,6 +133,12 @@ const EXAMPLES = {
   'processors#processors yaml': checkFlow,
   'sync#in-a-flow yaml': checkFlow,
 
+  async 'sync#change-files sh'(block) {
+    const here = scene('patients');
+    here.write('changes.csv', 'patient_id,changed_at,op\n1,2,U\n1,1,U\n2,1,D\n');
+    await run(block, here, /1 created.*1 superseded, 1 already deleted/);
+  },
+
   async 'sync#sync sh'(block) {
     const here = scene('patients');
     here.write('patients.csv', 'patient_id,ward\n1,north\n2,south\n');

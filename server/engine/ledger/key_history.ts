@@ -11,7 +11,7 @@ import type { Ledger, Versioned } from './ledger';
 const CHANGES_KEPT = 5;
 
 export interface KeyChange {
-  /** See `changeBy`. */
+  /** See `changeBy`. Empty for the document that was there before any change. */
   by: string;
   /** An `orderKey`, and the column and kind that it came from. */
   order?: { key: string; of: string };
@@ -87,17 +87,12 @@ export class KeyHistory {
     await this.ledger.write(key);
   }
 
-  /** Takes back the change that each of `by` made to the id beside it. */
-  async forget(ids: string[], by: string[]): Promise<void> {
-    await Promise.all(
-      ids.map(async (id, n) => {
-        for (;;) {
-          const [key] = await this.read([id]);
-          const { changes } = key.record;
-          key.record.changes = changes.filter((change) => change.by !== by[n]);
-          if (key.record.changes.length === changes.length || (await this.ledger.tryWrite(key))) return;
-        }
-      }),
-    );
+  async forget(id: string, by: string): Promise<void> {
+    for (;;) {
+      const [key] = await this.read([id]);
+      const { changes } = key.record;
+      key.record.changes = changes.filter((change) => change.by !== by);
+      if (key.record.changes.length === changes.length || (await this.ledger.tryWrite(key))) return;
+    }
   }
 }

@@ -165,18 +165,26 @@ export class LoadState {
     }
   }
 
+  async historyIn(index: ProbedIndex): Promise<KeyHistory | undefined> {
+    return this.record.idField === undefined ? undefined : KeyHistory.of(this.ledger, index);
+  }
+
   /** Those of these offsets whose ids a change file has deleted. */
   async deletedAmong(block: Block, offsets: number[], index: ProbedIndex): Promise<Set<number>> {
-    const keys = await (await this.historyFor(offsets, index))?.read(this.idsAt(block, offsets));
+    const history = offsets.length > 0 ? await this.historyIn(index) : undefined;
+    const keys = await history?.read(this.idsAt(block, offsets));
     return new Set(keys ? offsets.filter((_, n) => keys[n].record.changes.at(-1)?.deleted) : []);
   }
 
   /** Takes these rows' orders and deletions out of their ids' history. */
   async forgetChanges(block: Block, offsets: number[], index: ProbedIndex): Promise<void> {
-    const history = await this.historyFor(offsets, index);
-    await history?.forget(
-      this.idsAt(block, offsets),
-      offsets.map((offset) => changeBy(this.stored.id, block.first + offset)),
+    const history = await this.historyIn(index);
+    if (!history) return;
+    const keyed = offsets.filter((offset) => block.ids[offset] !== '');
+    await Promise.all(
+      keyed.map((offset) =>
+        history.forget(block.ids[offset], changeBy(this.stored.id, block.first + offset)),
+      ),
     );
   }
 
@@ -189,12 +197,6 @@ export class LoadState {
     const deleted = await this.deletedAmong(block, absent, index);
     for (const offset of absent) if (!deleted.has(offset)) block.set(offset, State.absent, 0);
     if (deleted.size < absent.length) await this.save(block);
-  }
-
-  private async historyFor(offsets: number[], index: ProbedIndex): Promise<KeyHistory | undefined> {
-    return offsets.length > 0 && this.record.idField !== undefined
-      ? KeyHistory.of(this.ledger, index)
-      : undefined;
   }
 
   /** The offsets of rows that the block says are in, and that the index lacks. */

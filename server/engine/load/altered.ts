@@ -1,5 +1,6 @@
 import { LoadFinder } from '../ledger/load_finder';
 import { comparingValues } from '../runs/values';
+import { expectedIn } from '../runs/verify';
 import type { LoadContext } from './context';
 import type { Content } from './file_state';
 
@@ -12,7 +13,7 @@ export async function removeAltered(
   { ledger, probe, thread, run }: LoadContext,
 ): Promise<void> {
   const now = await probe.snapshot();
-  const loads = (await new LoadFinder(ledger, probe.index, now).all()).filter((load) => load.belongsTo(now));
+  const loads = await expectedIn({ probe, now }, await new LoadFinder(ledger, probe.index, now).all(), true);
   const rows = new Map(contents.map(({ id, version }) => [id, version.rows]));
   await comparingValues(loads, { probe, now }, thread, async (compare) => {
     for (const load of loads) {

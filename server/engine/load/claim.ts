@@ -166,6 +166,7 @@ export class Claim {
     const { load } = this;
     const { provenAt } = load.record;
     const result: { missing: number; first?: number } = { missing: 0 };
+    await this.forgetRefused(index);
     if (quiet && (!this.trusted || (provenAt && sameSeqNos(provenAt, this.before.seqNos)))) return result;
     const { rows } = this.content.version;
     for await (const block of load.blocks(rows)) {
@@ -188,6 +189,17 @@ export class Claim {
       await load.save(block);
     }
     return result;
+  }
+
+  /** A change is recorded before it is sent. One that the cluster then refused must not bar another, or lift a deletion. */
+  private async forgetRefused(index: ProbedIndex): Promise<void> {
+    const { load, content } = this;
+    const { rejected, filtered } = content.tally.counts;
+    if (rejected + filtered === 0 || !(await load.historyIn(index))) return;
+    for await (const block of load.blocks()) {
+      const refused = block.offsets((state) => isRejected(state) || state === State.filtered);
+      await load.forgetChanges(block, refused, index);
+    }
   }
 
   /** Gives the lease back. With none, it only notes the proof and the sources, unless someone got there first. */

@@ -2,6 +2,7 @@
  * Decides which row of each id counts. An upsert reads its files once beforehand to rank their rows, and sends only the
  * winners. So no id is written twice in a run, and neither the order of requests nor a resend can matter.
  */
+import type { ChangeRules } from '../../../common/plan';
 import { sum } from '../basics/collections';
 import { compareOrders, orderKey } from '../basics/order';
 import { release } from '../basics/release';
@@ -29,6 +30,8 @@ export interface Verdict {
   /** Notes the change in the id's history. Call it before the index is written to. */
   record?(): Promise<void>;
 }
+
+const nameOf = ({ column, kind }: Required<ChangeRules>['orderBy']) => `"${column}" (${kind})`;
 
 export class Winners {
   private readonly thread: Thread;
@@ -100,7 +103,9 @@ export class Winners {
     const unknown = leading.filter((_, at) => !keys[at].version).map((n) => rows[n].id);
     const stored = await this.storedOrders(unknown, now);
     leading.forEach((n, at) => {
-      const { change, ...verdict } = this.against(keys[at], rows[n], content, stored.get(rows[n].id));
+      const order = stored.get(rows[n].id);
+      if (order) keys[at].record.changes.push({ by: '', order });
+      const { change, ...verdict } = this.against(keys[at], rows[n], content);
       verdicts[n] = { ...verdict, record: change && (() => history.add(keys[at], change)) };
     });
     return verdicts;
@@ -118,7 +123,6 @@ export class Winners {
     { record: { changes } }: Key,
     { row, order, deletes }: ChangeRow,
     content: Content,
-    storedOrder?: string,
   ): Verdict & { change?: KeyChange } {
     const latest = changes.at(-1);
     const change: KeyChange = {
@@ -129,12 +133,12 @@ export class Winners {
     const { orderBy } = this.context.plan.changes ?? {};
     if (!orderBy || order === undefined) return deletes || latest?.deleted ? { change } : {};
 
-    change.order = { key: order, of: `"${orderBy.column}" (${orderBy.kind})` };
+    change.order = { key: order, of: nameOf(orderBy) };
     if (latest?.order && latest.order.of !== change.order.of)
       return {
         rejection: `its id was last ordered by ${latest.order.of}, which ${change.order.of} cannot be compared with`,
       };
-    const earlier = latest?.order?.key ?? storedOrder;
+    const earlier = latest?.order?.key;
     const lead = earlier === undefined ? 1 : compareOrders(order, earlier);
     // A tie goes to the later arrival, but is not enough to revive an id.
     const loses = lead < 0 || (lead === 0 && latest?.deleted && !deletes);
@@ -142,13 +146,18 @@ export class Winners {
   }
 
   /** A document that came by a plain load or a sync has no history, but may hold the column itself. */
-  private async storedOrders(ids: string[], now: IndexState): Promise<Map<string, string | undefined>> {
+  private async storedOrders(ids: string[], now: IndexState): Promise<Map<string, KeyChange['order']>> {
     const { plan, probe } = this.context;
     const { orderBy } = plan.changes ?? {};
     const path = mappedFields(plan.fields).find(({ field }) => field.key === orderBy?.column)?.path;
     if (!orderBy || path === undefined || now.count === 0) return new Map();
     const values = await fieldValues({ probe, now }, ids, path);
-    return new Map([...values].map(([id, text]) => [id, orderKey(orderBy.kind, text)]));
+    return new Map(
+      [...values].map(([id, text]) => {
+        const key = orderKey(orderBy.kind, text);
+        return [id, key === undefined ? undefined : { key, of: nameOf(orderBy) }];
+      }),
+    );
   }
 
   private placeOf({ id }: Content): number {

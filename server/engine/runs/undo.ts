@@ -75,12 +75,7 @@ function removalOf(
       if (deleted > 0) report.deleted = (report.deleted ?? 0) + deleted;
       return { documents: [...own.values()].flat(), forget, changed: mine.length > 0 };
     },
-    forgetting: (block, offsets) =>
-      load.forgetChanges(
-        block,
-        offsets.filter((offset) => load.idAt(block, offset)),
-        index,
-      ),
+    forgetting: (block, offsets) => load.forgetChanges(block, offsets, index),
     finish() {
       for (const source of record.sources) source.runs = source.runs.filter((other) => other !== run);
       record.sources = record.sources.filter(({ runs }) => runs.length > 0);

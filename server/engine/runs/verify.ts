@@ -17,7 +17,11 @@ export const ROWS_NAMED = { perFile: 1000, inAll: 100_000 };
  * The loads into the index as it is now, and into any index that it is a copy of. If it was deleted or rebuilt
  * with other rows, those into the last index of its name, unless `onlyHere`.
  */
-async function expectedIn(index: ProbedIndex, loads: LoadState[], onlyHere: boolean): Promise<LoadState[]> {
+export async function expectedIn(
+  index: ProbedIndex,
+  loads: LoadState[],
+  onlyHere: boolean,
+): Promise<LoadState[]> {
   const isHere = (load: LoadState) =>
     load.belongsTo(index.now) || countRows(load, index, { to: load.record.rows, enough: 1 });
   const here: LoadState[] = [];
