@@ -176,6 +176,12 @@ command(
   async (file, options) => (await flowCommands()).run(file, options),
 );
 command(
+  'flows',
+  'list the flows and their health; exit 1 if one needs attention',
+  [option('--remove <name>', 'first forget this stopped flow'), ...CONNECTED],
+  async (options) => (await import('./commands/flows')).flows(options),
+);
+command(
   'preview <paths...>',
   'print the plan and sample documents; write nothing',
   [...onChange('hold', 'replace', 'append'), ...PLAN, ...CONNECTED],

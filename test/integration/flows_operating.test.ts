@@ -48,9 +48,16 @@ test('on two servers, a scheduled flow raises one alert for a bad export, and on
     });
     expect(host().log() + other.log()).toMatch(/Flow \S+: "a.csv" failed .*rejected/);
 
+    const listed = await cli(['flows', '--ledger', host().ledger]);
+    expect(listed).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(`${flow.name} +running.*has failed`),
+    });
+
     put(join(flow.from, 'a.csv'), 'n,v\n1,a\n');
     await told(flow, 'failed firing', 'failed resolved');
     await flow.call('stopFlow');
+    expect((await cli(['flows', '--ledger', host().ledger])).code).toBe(0);
     const events = await ask('GET', `${host().ledger}_events/_search?size=1000`);
     expect(JSON.stringify([alerts, events])).not.toContain('MARKER');
   } finally {
@@ -136,6 +143,7 @@ test('a single pass alerts once for a file, repeats what the webhook refused, an
     ['a.parquet'],
     ['b.parquet'],
   ]);
+  expect((await cli(['flows', '--remove', name, '--json'])).json).toEqual({ flows: [] });
 });
 
 test('events are dropped after retentionDays', async () => {
@@ -149,4 +157,5 @@ test('events are dropped after retentionDays', async () => {
   };
   const config = put(join(newFolder(), 'config.yml'), 'retentionDays: 0.000000001');
   expect([await kept(), await kept('--config', config)]).toEqual([2, 0]);
+  await cli(['flows', '--remove', name]);
 });

@@ -43,7 +43,11 @@ const COLUMNS: Array<Column<FlowFile>> = [
   { name: 'Outcome', width: '35%', render: (file) => <Outcome file={file} /> },
 ];
 
-function Outcome({ file: { state, stage, reason, attempts, after, run, outputs = [] } }: { file: FlowFile }) {
+function Outcome({
+  file: { state, stage, reason, attempts, after, movedTo, run, outputs = [] },
+}: {
+  file: FlowFile;
+}) {
   return (
     <div>
       {reason && <div>{reason}</div>}
@@ -60,12 +64,18 @@ function Outcome({ file: { state, stage, reason, attempts, after, run, outputs =
           ) : (
             <>
               Written to {output.path}
+              {output.folder && <Hint>In {output.folder}</Hint>}
               <Hint>{describeWritten(output)}</Hint>
             </>
           )}
         </div>
       ))}
-      {after && <div>The source file was {after}.</div>}
+      {after && (
+        <div>
+          The source file was {after}
+          {movedTo && ` to ${movedTo}`}.
+        </div>
+      )}
       {run && <EuiLink href={hrefOf('run', { id: run })}>Show its run</EuiLink>}
     </div>
   );
@@ -142,7 +152,7 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
       <div>
         {file.held && button('Replace', file, () => retry({ ids: [file.id], onChange: 'replace' }))}
         {file.held && button('Append', file, () => retry({ ids: [file.id], onChange: 'append' }))}
-        {state !== 'merging' && button('Retry', file, () => retry({ ids: [file.id] }))}
+        {stuck && button('Retry', file, () => retry({ ids: [file.id] }))}
         {button('Discard', file, () => setDiscarding(file))}
       </div>
     ),
@@ -180,7 +190,7 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
               total={total}
               items={files}
               keyOf={({ id }) => id}
-              columns={stuck || state === 'merging' ? [...COLUMNS, actions] : COLUMNS}
+              columns={state === 'done' || state === 'working' ? COLUMNS : [...COLUMNS, actions]}
               empty={LISTS[state].empty}
             />
           </>
