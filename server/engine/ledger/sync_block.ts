@@ -5,6 +5,7 @@
 import { deflateRawSync, inflateRawSync } from 'zlib';
 import { LF } from '../basics/ascii';
 import { bufferOf } from '../basics/bytes';
+import { release } from '../basics/release';
 import { BLOCK_ROWS } from './block';
 import type { PackedRows } from './sync_records';
 
@@ -43,14 +44,23 @@ export interface UnpackedRows {
   ids: Buffer;
 }
 
-export function unpackRows({ rows, packed, unwritten = [] }: PackedRows): UnpackedRows {
+/** Room for a block in one piece, which can then be freed at once. */
+const ZLIB = { level: 1, chunkSize: 512 * 1024 };
+
+const free = ({ buffer }: ArrayBufferView) => release(new Uint8Array(buffer));
+
+/** The rows are valid only within `use`, and are then freed. */
+export function withRows<T>({ rows, packed, unwritten = [] }: PackedRows, use: (rows: UnpackedRows) => T): T {
   const bytes = Buffer.from(packed, 'base64');
-  const rest = inflateRawSync(bytes.subarray(rows * 8));
+  const rest = inflateRawSync(bytes.subarray(rows * 8), ZLIB);
   const [digests, tags] = [new Int32Array(rows * 2), new Int32Array(rows)];
   bytes.copy(bufferOf(digests));
   rest.copy(bufferOf(tags));
   for (const offset of unwritten) tags[offset] = Kind.none;
-  return { digests, tags, ids: rest.subarray(rows * 4) };
+  const result = use({ digests, tags, ids: rest.subarray(rows * 4) });
+  [bytes, digests].forEach(release);
+  free(rest);
+  return result;
 }
 
 /** Calls `visit` for each row that has a document, with the range of its id. */
@@ -96,9 +106,13 @@ export class BlockWriter {
   take(): PackedRows {
     const { first, rows } = this;
     const rest = Buffer.concat([bufferOf(this.tags.subarray(0, rows)), this.ids.subarray(0, this.idsEnd)]);
-    const pieces = [bufferOf(this.digests.subarray(0, rows * 2)), deflateRawSync(rest, { level: 1 })];
+    const deflated = deflateRawSync(rest, ZLIB);
+    const whole = Buffer.concat([bufferOf(this.digests.subarray(0, rows * 2)), deflated]);
+    const packed = whole.toString('base64');
+    [rest, whole].forEach(release);
+    free(deflated);
     this.skip();
-    return { first, rows, packed: Buffer.concat(pieces).toString('base64') };
+    return { first, rows, packed };
   }
 
   /** Starts the next block, and keeps nothing of this one. */

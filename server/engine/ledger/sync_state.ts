@@ -17,7 +17,7 @@ import {
   type SyncRecord,
 } from './sync_records';
 
-const ROWS_AT_ONCE = 100_000;
+const ROWS_AT_ONCE = 50_000;
 const BLOCKS_AT_ONCE = 10;
 const PAGE_CHARACTERS = 400_000;
 /** Under OpenSearch's limit for one `terms` query. */

@@ -2,7 +2,7 @@
 import type { Origin } from '../../../common/report';
 import { equals } from '../basics/ascii';
 import { parseRowId } from '../documents/ids';
-import { eachDocument, generationOf, idText, Kind, kindOf, unpackRows } from '../ledger/sync_block';
+import { eachDocument, generationOf, idText, Kind, kindOf, withRows } from '../ledger/sync_block';
 import type { SyncRecord } from '../ledger/sync_records';
 import { SYNC_IDENTITY_LENGTH, SyncState } from '../ledger/sync_state';
 import type { SyncScope } from './context';
@@ -34,13 +34,16 @@ async function findRow(state: SyncState, _id: string, index: string): Promise<Or
   for await (const some of state.blocks(state.parts.filter(({ file }) => file))) {
     for (const { part, block } of some) {
       if (!block || !part.file) continue;
-      const rows = unpackRows(block);
-      let found = -1;
-      if (rows.ids.includes(wanted))
-        eachDocument(rows, (offset, from, to) => equals(rows.ids, from, to, wanted) && (found = offset));
+      let [found, tag] = [-1, 0];
+      withRows(block, (rows) => {
+        if (!rows.ids.includes(wanted)) return;
+        eachDocument(rows, (offset, from, to) => {
+          if (equals(rows.ids, from, to, wanted)) [found, tag] = [offset, rows.tags[offset]];
+        });
+      });
       if (found < 0) continue;
-      const generation = generationOf(rows.tags[found]);
-      if (kindOf(rows.tags[found]) === Kind.created && state.record.undone.includes(generation)) return [];
+      const generation = generationOf(tag);
+      if (kindOf(tag) === Kind.created && state.record.undone.includes(generation)) return [];
       const run = (await state.readGeneration(generation))?.run ?? '';
       return [{ path: part.file.path, row: block.first + found + 1, index, run }];
     }

@@ -65,7 +65,7 @@ export class EntryIndex {
     private readonly offset: number,
     expected: number,
   ) {
-    this.slots = new Int32Array(Math.ceil(expected * 1.4) + 1024);
+    this.slots = new Int32Array(Math.ceil(expected * 1.25) + 1024);
   }
 
   find(low: number, high: number): number {

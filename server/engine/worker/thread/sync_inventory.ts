@@ -1,7 +1,16 @@
 /** Every document of an index in memory: what the ledger recorded, corrected by what the index says. */
 import { bufferOf, viewOf } from '../../basics/bytes';
 import { release } from '../../basics/release';
-import { eachDocument, generationOf, idText, Kind, kindOf, tagOf, unpackRows } from '../../ledger/sync_block';
+import {
+  eachDocument,
+  generationOf,
+  idText,
+  Kind,
+  kindOf,
+  tagOf,
+  withRows,
+  type UnpackedRows,
+} from '../../ledger/sync_block';
 import type { PackedRows, SyncBlockRecord } from '../../ledger/sync_records';
 import { replaceSources } from '../../opensearch/source_checksums';
 import { EntryIndex, hash64, NOT_FOUND } from './sync_hash';
@@ -122,7 +131,10 @@ export class Inventory {
 
   /** Returns the new entries, and whether some documents are left out because they were undone. */
   addRecorded(block: PackedRows): EntryRange & { undone: boolean } {
-    const rows = unpackRows(block);
+    return withRows(block, (rows) => this.addRows(rows));
+  }
+
+  private addRows(rows: UnpackedRows): EntryRange & { undone: boolean } {
     const { digests, tags, ids } = rows;
     const view = viewOf(ids);
     const result = { from: this.count, to: 0, undone: false };
@@ -149,7 +161,10 @@ export class Inventory {
 
   /** Takes a block of a pass that never ended. Its rows count where the index shows that they were written. */
   addClaims(block: SyncBlockRecord): void {
-    const rows = unpackRows(block);
+    withRows(block, (rows) => this.claim(block, rows));
+  }
+
+  private claim(block: SyncBlockRecord, rows: UnpackedRows): void {
     const { digests, tags, ids } = rows;
     const view = viewOf(ids);
     const { words, flags } = this;
@@ -205,7 +220,10 @@ export class Inventory {
 
   /** The rows of a recorded block whose documents are missing or edited. */
   faultsIn(block: PackedRows): Array<{ row: number; id: string; missing: boolean }> {
-    const rows = unpackRows(block);
+    return withRows(block, (rows) => this.faultsAmong(block.first, rows));
+  }
+
+  private faultsAmong(first: number, rows: UnpackedRows): ReturnType<Inventory['faultsIn']> {
     const view = viewOf(rows.ids);
     const faults: ReturnType<Inventory['faultsIn']> = [];
     eachDocument(rows, (offset, from, to) => {
@@ -213,7 +231,7 @@ export class Inventory {
       const flags = this.flags[this.findAt(rows.ids, view, from, to)];
       if (!(flags & (Flag.absent | Flag.edited))) return;
       const id = rows.ids.toString('utf8', from, to);
-      faults.push({ row: block.first + offset, id, missing: (flags & Flag.absent) !== 0 });
+      faults.push({ row: first + offset, id, missing: (flags & Flag.absent) !== 0 });
     });
     return faults;
   }
