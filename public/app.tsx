@@ -1,11 +1,13 @@
 import { EuiCallOut, EuiPage, EuiPageBody, EuiSpacer, EuiTab, EuiTabs, EuiTitle } from '@elastic/eui';
-import React from 'react';
+import React, { useRef } from 'react';
 import { FLOWS_ARE_LOCAL, PLUGIN_NAME } from '../common/api';
-import type { Status } from '../common/api';
+import type { Status, Upload } from '../common/api';
 import { hrefOf, useAddress } from './address';
 import { Loaded } from './components/loaded';
 import { ScreenFrame } from './components/screen_frame';
+import { Steps } from './components/steps';
 import { useDraft, withPicked } from './draft';
+import type { Picked } from './draft';
 import { useQuery } from './hooks/use_query';
 import { useHost } from './host';
 import { Flows } from './screens/flows';
@@ -30,13 +32,31 @@ export function App() {
   const { onDataSource, showsTitle } = useHost();
   const status = useQuery('status', {});
   const [draft, changeDraft] = useDraft();
+  const picked = useRef(draft.picked);
+  picked.current = draft.picked;
   // Held here, so that an upload goes on while the user looks at another screen.
-  const uploads = useUploads(({ id, name }) => {
+  const uploads = useUploads(pickUpload, status.reload);
+
+  /** It takes the place of a picked upload of the same name, which it corrects. */
+  function pickUpload({ id, name }: Upload) {
+    const earlier = picked.current.filter(
+      ({ label, source }) => label === name && 'upload' in source && source.upload !== id,
+    );
     changeDraft((current) => withPicked(current, [{ label: name, source: { upload: id } }], true));
+    unpick(earlier);
     status.reload();
-  });
+  }
+
+  function unpick(items: Picked[]) {
+    changeDraft((current) => withPicked(current, items, false));
+    for (const { source } of items) if ('upload' in source) uploads.discard(source.upload);
+  }
+
   const inHistory = screen === 'runs' || screen === 'run';
   const inFlows = screen.startsWith('flow');
+
+  const inPreview = screen === 'preview' && draft.picked.length > 0;
+  const inLoad = !inHistory && !inFlows;
 
   function currentScreen(known: Status) {
     if (inFlows && onDataSource) return <EuiCallOut iconType="iInCircle" title={FLOWS_ARE_LOCAL} />;
@@ -44,10 +64,9 @@ export function App() {
     if (screen === 'run' && parameters.id)
       return <RunScreen key={parameters.id} run={parameters.id} changeDraft={changeDraft} />;
     if (inHistory) return <RunsScreen key={hrefOf('runs', parameters)} initial={parameters} />;
-    if (screen === 'preview' && draft.picked.length)
-      return <PreviewScreen {...{ draft, changeDraft }} initialPlan={parameters.plan} />;
+    if (inPreview) return <PreviewScreen {...{ draft, changeDraft, uploads, unpick }} initialPlan={parameters.plan} />;
     const { root, path } = parameters;
-    return <PickScreen status={known} {...{ root, path, draft, changeDraft, uploads }} />;
+    return <PickScreen status={known} {...{ root, path, draft, changeDraft, uploads, unpick }} />;
   }
 
   return (
@@ -59,7 +78,7 @@ export function App() {
           </EuiTitle>
         )}
         <EuiTabs size="s">
-          <EuiTab href={hrefOf('pick')} isSelected={!inHistory && !inFlows}>
+          <EuiTab href={hrefOf('pick')} isSelected={inLoad}>
             Load files
           </EuiTab>
           <EuiTab href={hrefOf('runs')} isSelected={inHistory}>
@@ -70,6 +89,7 @@ export function App() {
           </EuiTab>
         </EuiTabs>
         <EuiSpacer size="m" />
+        {(inLoad || screen === 'run') && <Steps current={inLoad ? Number(inPreview) : 2} />}
         <ScreenFrame label={SCREEN_NAMES.get(screen) ?? 'Pick files'}>
           <Loaded query={status} what="the server's status">
             {currentScreen}

@@ -3,6 +3,7 @@ import { useState } from 'react';
 import type { LoadRequest, Source } from '../common/options';
 import type { RunReport } from '../common/report';
 import type { SyncRequest } from '../common/sync';
+import { intoOneIndex, plansOf } from './choices';
 
 export interface Picked {
   label: string;
@@ -20,23 +21,15 @@ export type ChangeDraft = (change: (draft: Draft) => Draft) => void;
 export const EMPTY_DRAFT: Draft = { picked: [] };
 const STORAGE_KEY = 'parquetIngest.draft';
 
-export const requestOf = ({ picked, sync: _, ...choices }: Draft): LoadRequest => ({
-  ...choices,
-  filter: choices.filter || undefined,
-  sources: picked.map(({ source }) => source),
-});
+export function requestOf(draft: Draft): LoadRequest {
+  const { picked, sync: _, ...choices } = draft;
+  const sources = picked.map(({ source }) => source);
+  return { ...choices, filter: choices.filter || undefined, plans: plansOf(draft), sources };
+}
 
-/** A sync has one plan, so that plan's overrides become its options. */
 export function syncRequestOf(draft: Draft): SyncRequest {
-  const { options: general, plans = {}, onChange: _, ...rest } = requestOf(draft);
-  const own = Object.entries(plans).find(([key]) => key === general?.index)?.[1];
-  const {
-    operation: _operation,
-    orderBy: _orderBy,
-    deleteWhen: _deleteWhen,
-    index = '',
-    ...options
-  } = { ...general, ...own };
+  const { options: given = {}, plans: _plans, onChange: _onChange, ...rest } = requestOf(draft);
+  const { operation: _operation, orderBy: _orderBy, deleteWhen: _deleteWhen, index = '', ...options } = given;
   return { ...rest, ...draft.sync, options: { ...options, index } };
 }
 
@@ -45,30 +38,20 @@ export function previewRequestOf(draft: Draft): LoadRequest {
   const request = requestOf(draft);
   if (!draft.sync?.swap) return request;
   const { options } = syncRequestOf(draft);
-  return {
-    ...request,
-    plans: { [draft.options?.index ?? '']: { ...options, index: `${options.index}-new` } },
-  };
+  return { ...request, options: { ...options, index: `${options.index}-new` } };
 }
 
+/** The same files and options as a run. */
 export function draftOf({ request, sync }: Pick<RunReport, 'request' | 'sync'>): Draft {
   const { sources, swap, removeOthers, ...choices } = request as LoadRequest & Draft['sync'];
-  const picked = sources.map(pickedFrom);
-  if (!sync) return { ...choices, picked };
-  const { index = '', ...own } = choices.options ?? {};
-  return { ...choices, picked, options: { index }, plans: { [index]: own }, sync: { swap, removeOthers } };
+  const draft = { ...choices, picked: sources.map(pickedFrom), sync: sync && { swap, removeOthers } };
+  const index = choices.options?.index;
+  return index === undefined ? draft : intoOneIndex(draft, index);
 }
 
 export const pickedFrom = (source: Source): Picked => ({
   label: 'root' in source ? [source.root, source.path].filter(Boolean).join('/') : 'an upload',
   source,
-});
-
-/** Keeps the choice of files, and drops all other options. */
-export const withoutOverrides = ({ picked, filter, recursive }: Draft): Draft => ({
-  picked,
-  filter,
-  recursive,
 });
 
 /** The picker's address for the folder that holds the item. */
@@ -77,11 +60,10 @@ export const folderOf = ({ source }: Picked) =>
 
 export const keyOf = ({ source }: Picked) => JSON.stringify(source);
 
-/** Overrides name plans and fields, which other files may not have, so they go when the files change. */
 export function withPicked(draft: Draft, items: Picked[], isPicked: boolean): Draft {
   const keys = new Set(items.map(keyOf));
   const others = draft.picked.filter((item) => !keys.has(keyOf(item)));
-  return { ...withoutOverrides(draft), picked: isPicked ? [...others, ...items] : others };
+  return { ...draft, picked: isPicked ? [...others, ...items] : others };
 }
 
 export function useDraft(): [Draft, ChangeDraft] {

@@ -1,8 +1,8 @@
 /** What a remedy does to the load that is being prepared. */
 import type { Remedy } from '../common/problem';
+import { withField, withOptions } from './choices';
 import { isReadOption } from './components/form/read_fields';
 import type { Draft } from './draft';
-import { own } from './screens/preview/overrides';
 
 /** The options that hold for every plan of a load. */
 const OF_RUN: string[] = ['filter', 'recursive', 'onChange', 'allowShrink'];
@@ -12,12 +12,5 @@ export function withRemedy(draft: Draft, { option, field, value }: Remedy, key?:
   const change = { [option]: value };
   if (field === undefined && isReadOption(option)) return { ...draft, read: { ...draft.read, ...change } };
   if (OF_RUN.includes(option)) return { ...draft, ...change };
-  const before = (key === undefined ? draft.options : own(draft.plans, key)) ?? {};
-  const options = {
-    ...before,
-    ...(field === undefined
-      ? change
-      : { fields: { ...before.fields, [field]: { ...own(before.fields, field), ...change } } }),
-  };
-  return key === undefined ? { ...draft, options } : { ...draft, plans: { ...draft.plans, [key]: options } };
+  return field === undefined ? withOptions(draft, key, change) : withField(draft, field, change);
 }

@@ -1,5 +1,5 @@
 /** The panel as `parquet-ingest serve` hosts it. */
-import '@elastic/eui/dist/eui_theme_light.css';
+import './standalone.css';
 import React from 'react';
 import { API_BASE } from '../common/api';
 import { App } from './app';

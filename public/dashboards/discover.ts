@@ -17,14 +17,21 @@ export async function openInDiscover(core: CoreStart, patterns: IndexPatterns, t
   const apps = await first(core.application.applications$);
   if (apps.get(APP)?.status !== ACCESSIBLE)
     throw new Error(
-      "Discover opens only inside a workspace. Open Parquet Ingest from a workspace's menu, and find this run under Runs.",
+      "Discover opens only inside a workspace. Open Parquet Ingest from a workspace's menu, and find this index under Indices.",
     );
   const { time } = target;
   const pattern = await patternFor(core, patterns, target);
+  // With query enhancements on, this is all that Discover goes by after a reload.
+  const dataset = [
+    target.cluster !== LOCAL && `dataSource:(id:${risonText(target.cluster)},title:'',type:OpenSearch)`,
+    `id:${risonText(pattern.id)}`,
+    pattern.timeFieldName && `timeFieldName:${risonText(pattern.timeFieldName)}`,
+    `title:${risonText(pattern.title)},type:INDEX_PATTERN`,
+  ].filter(Boolean);
   const path =
     `discover#?_a=(metadata:(indexPattern:${risonText(pattern.id)},view:discover))` +
     `&_g=(filters:!()${time ? `,time:(from:'${time.from}',to:'${time.to}')` : ''})` +
-    `&_q=(filters:!(),query:(language:kuery,query:''))`;
+    `&_q=(filters:!(),query:(dataset:(${dataset.join()}),language:kuery,query:''))`;
   await core.application.navigateToApp(APP, { path });
 }
 

@@ -77,6 +77,7 @@ export interface CoreStart {
 
 export interface IndexPattern {
   id: string;
+  title: string;
   timeFieldName?: string;
 }
 

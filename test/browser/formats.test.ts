@@ -85,11 +85,13 @@ describe.each(hosts)('other formats in $name', (host) => {
     await panel.button('Load 1 row').waitFor();
 
     await panel.open('#/pick?path=both/text');
+    await panel.button('Clear').click();
     await panel.button('Preview this folder').click();
     await panel.button('Look for all formats').click();
     await panel.button('Load 4 rows').waitFor();
 
     await panel.open('#/pick?path=both');
+    await panel.button('Clear').click();
     await panel.field('From folders, take').selectOption('NDJSON files');
     await panel.page.getByRole('switch', { name: 'Include subfolders' }).click();
     await panel.button('Preview this folder').click();

@@ -3,7 +3,7 @@ import React, { useState } from 'react';
 import { goTo, hrefOf } from '../../address';
 import { Row, Section } from '../../components/layout';
 import { pickedFrom } from '../../draft';
-import { FolderListing, previewAlone } from './folder_listing';
+import { FolderListing, pickAndPreview } from './folder_listing';
 import type { FolderProps } from './folder_listing';
 import { ScanOptions } from './scan_options';
 
@@ -22,7 +22,7 @@ export function BrowseSection({ roots, ...folder }: FolderProps & { roots: strin
     <Section
       title={TITLE}
       actions={
-        <EuiButton size="s" onClick={() => previewAlone(pickedFrom({ root, path }), changeDraft)}>
+        <EuiButton size="s" onClick={() => pickAndPreview(pickedFrom({ root, path }), changeDraft)}>
           Preview this folder
         </EuiButton>
       }

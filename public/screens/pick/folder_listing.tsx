@@ -6,7 +6,7 @@ import { goTo, hrefOf } from '../../address';
 import { BREAK_ANYWHERE } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Table } from '../../components/table';
-import { keyOf, pickedFrom, withoutOverrides, withPicked } from '../../draft';
+import { keyOf, pickedFrom, withPicked } from '../../draft';
 import type { ChangeDraft, Draft, Picked } from '../../draft';
 import { formatTime } from '../../format';
 import { useDebounced } from '../../hooks/use_debounced';
@@ -23,8 +23,8 @@ export interface FolderProps {
   changeDraft: ChangeDraft;
 }
 
-export function previewAlone(item: Picked, changeDraft: ChangeDraft) {
-  changeDraft((draft) => ({ ...withoutOverrides(draft), picked: [item] }));
+export function pickAndPreview(item: Picked, changeDraft: ChangeDraft) {
+  changeDraft((draft) => withPicked(draft, [item], true));
   goTo('preview');
 }
 
@@ -52,13 +52,13 @@ export function FolderListing({ root, path, search, draft, changeDraft }: Folder
     const target =
       entry.kind === 'folder'
         ? { href: hrefOf('pick', { root, path: entry.path }) }
-        : { onClick: () => previewAlone(pickedFrom({ root, path: entry.path }), changeDraft) };
+        : { onClick: () => pickAndPreview(pickedFrom({ root, path: entry.path }), changeDraft) };
     return (
       <span style={BREAK_ANYWHERE}>
         <EuiIcon type={ICONS[entry.kind]} color="subdued" style={{ marginRight: 8 }} />
         <EuiLink {...target}>{entry.name}</EuiLink>{' '}
-        {entry.kind === 'data_set' && <EuiBadge color="hollow">data set</EuiBadge>}
-        {entry.kind === 'file' && /\.zip$/i.test(entry.name) && (
+        {entry.kind === 'data_set' && <EuiBadge color="hollow">data set</EuiBadge>}{' '}
+        {(entry.kind === 'data_set' || (entry.kind === 'file' && /\.zip$/i.test(entry.name))) && (
           <EuiLink color="subdued" href={hrefOf('pick', { root, path: entry.path })}>
             (look inside)
           </EuiLink>

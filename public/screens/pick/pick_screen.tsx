@@ -1,17 +1,16 @@
-import { EuiBadge, EuiButton, EuiButtonEmpty, EuiFlexGroup, EuiFlexItem } from '@elastic/eui';
+import { EuiButton, EuiButtonEmpty, EuiFlexGroup, EuiFlexItem, EuiLink } from '@elastic/eui';
 import React, { useEffect, useRef } from 'react';
 import type { Status } from '../../../common/api';
-import { formatCount } from '../../../common/wording';
 import { goTo } from '../../address';
-import { Hint, Row, Section, Stack } from '../../components/layout';
-import { keyOf, withPicked } from '../../draft';
-import type { ChangeDraft, Draft, Picked } from '../../draft';
+import { hasChoices, withoutChoices } from '../../choices';
+import { Hint, Section, Stack } from '../../components/layout';
+import { PickedFiles } from '../../components/picked_files';
+import type { Unpick } from '../../components/picked_files';
+import type { ChangeDraft, Draft } from '../../draft';
 import { BrowseSection, NoRoots } from './browse_section';
 import { Requirements } from './requirements';
 import { UploadSection } from './upload_section';
 import type { Uploads } from './use_uploads';
-
-const PICKED_SHOWN = 20;
 
 interface PickScreenProps {
   status: Status;
@@ -20,6 +19,7 @@ interface PickScreenProps {
   draft: Draft;
   changeDraft: ChangeDraft;
   uploads: Uploads;
+  unpick: Unpick;
 }
 
 export function PickScreen({
@@ -29,6 +29,7 @@ export function PickScreen({
   draft,
   changeDraft,
   uploads,
+  unpick,
 }: PickScreenProps) {
   const wasFinished = useRef(uploads.allFinished);
   useEffect(() => {
@@ -36,14 +37,9 @@ export function PickScreen({
     wasFinished.current = uploads.allFinished;
   }, [uploads.allFinished]);
 
-  function unpick(items: Picked[]) {
-    changeDraft((current) => withPicked(current, items, false));
-    for (const { source } of items) if ('upload' in source) uploads.discard(source.upload);
-  }
-
   return (
     <Stack>
-      <Requirements status={status} />
+      <UploadSection uploads={uploads} />
       <div>
         <EuiFlexGroup gutterSize="m" alignItems="flexStart">
           <EuiFlexItem grow={2} style={{ minWidth: 0 }}>
@@ -59,8 +55,8 @@ export function PickScreen({
           </EuiFlexItem>
           <EuiFlexItem grow={1} style={{ minWidth: 0 }}>
             <Stack>
-              <PickedSection picked={draft.picked} unpick={unpick} />
-              <UploadSection uploads={uploads} />
+              <PickedSection {...{ draft, changeDraft, unpick }} />
+              <Requirements status={status} />
             </Stack>
           </EuiFlexItem>
         </EuiFlexGroup>
@@ -69,7 +65,12 @@ export function PickScreen({
   );
 }
 
-function PickedSection({ picked, unpick }: { picked: Picked[]; unpick(items: Picked[]): void }) {
+function PickedSection({
+  draft,
+  changeDraft,
+  unpick,
+}: Pick<PickScreenProps, 'draft' | 'changeDraft' | 'unpick'>) {
+  const { picked } = draft;
   const none = picked.length === 0;
   return (
     <Section
@@ -85,23 +86,19 @@ function PickedSection({ picked, unpick }: { picked: Picked[]; unpick(items: Pic
         </>
       }
     >
-      <Row>
-        {none && <Hint>Click a file to preview it, or tick several. A preview writes nothing.</Hint>}
-        {picked.slice(0, PICKED_SHOWN).map((item) => (
-          <EuiBadge
-            key={keyOf(item)}
-            color="hollow"
-            style={{ margin: 0 }}
-            iconType="cross"
-            iconSide="right"
-            iconOnClick={() => unpick([item])}
-            iconOnClickAriaLabel={`Remove ${item.label}`}
-          >
-            {item.label}
-          </EuiBadge>
-        ))}
-        {picked.length > PICKED_SHOWN && <Hint>and {formatCount(picked.length - PICKED_SHOWN)} more</Hint>}
-      </Row>
+      {none ? (
+        <Hint>Click a file to preview it, or tick several. A preview writes nothing.</Hint>
+      ) : (
+        <PickedFiles {...{ picked, unpick }} />
+      )}
+      {hasChoices(draft) && (
+        <Hint>
+          Your choices in the preview are kept.{' '}
+          <EuiLink style={{ textDecoration: 'underline' }} onClick={() => changeDraft(withoutChoices)}>
+            Reset changes
+          </EuiLink>
+        </Hint>
+      )}
     </Section>
   );
 }

@@ -1,4 +1,4 @@
-import { EuiDescriptionList, EuiFlexGroup, EuiFlexItem, EuiPanel } from '@elastic/eui';
+import { EuiDescriptionList, EuiPanel } from '@elastic/eui';
 import React from 'react';
 import type { Status } from '../../../common/api';
 import { formatBytes, formatCount } from '../../../common/wording';
@@ -10,7 +10,7 @@ export function Requirements({ status: { limits, uploads, user, clusterVersion }
   const rules = {
     Formats:
       'Parquet, its partitioned folders and Delta tables, with no LZO or encryption. ' +
-      'Avro. CSV, TSV, NDJSON and JSON arrays, also in gzip or zstd. Excel (.xlsx). Zip archives of these. Files of any size.',
+      'Avro and Arrow. CSV, TSV, NDJSON and JSON arrays, also in gzip or zstd. Excel (.xlsx). Zip archives of these. Files of any size.',
     Limits:
       `${formatCount(limits.files)} files in a run, ${formatCount(limits.columns)} columns, and ` +
       `${formatBytes(limits.valueBytes)} in one value. There is room for ${formatBytes(free)} of uploads.`,
@@ -20,13 +20,10 @@ export function Requirements({ status: { limits, uploads, user, clusterVersion }
   };
   return (
     <EuiPanel paddingSize="m" role="region" aria-label="What can be loaded">
-      <EuiFlexGroup>
-        {Object.entries(rules).map(([title, description]) => (
-          <EuiFlexItem key={title}>
-            <EuiDescriptionList compressed listItems={[{ title, description }]} />
-          </EuiFlexItem>
-        ))}
-      </EuiFlexGroup>
+      <EuiDescriptionList
+        compressed
+        listItems={Object.entries(rules).map(([title, description]) => ({ title, description }))}
+      />
     </EuiPanel>
   );
 }

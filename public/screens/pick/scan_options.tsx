@@ -2,7 +2,6 @@ import { EuiFieldText, EuiSelect, EuiSwitch } from '@elastic/eui';
 import React from 'react';
 import { defaultFileFilter, fileFilterFor } from '../../../common/flow_defaults';
 import { INPUT_FORMATS } from '../../../common/formats';
-import { withoutOverrides } from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { FORMAT_NAMES } from '../../format';
 
@@ -27,8 +26,7 @@ export const listedNames = (draft: Draft) => (scanOf(draft) === OWN_PATTERN && d
 
 /** What is taken from a folder that is picked. */
 export function ScanOptions({ draft, changeDraft }: { draft: Draft; changeDraft: ChangeDraft }) {
-  const change = (scan: Partial<Draft>) =>
-    changeDraft((current) => ({ ...withoutOverrides(current), ...scan }));
+  const change = (scan: Partial<Draft>) => changeDraft((current) => ({ ...current, ...scan }));
   const scan = scanOf(draft);
   return (
     <>

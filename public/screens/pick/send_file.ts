@@ -7,6 +7,8 @@ import type { ApiClient } from '../../api_client';
 const ATTEMPTS = 8;
 const BACKOFF = { firstMs: 350, jitter: true };
 const PASSING_STATUSES = [undefined, 408, 429, 502, 503, 504];
+/** How long an answer may take. It doubles each time that it runs out, so a slow line gets through too. */
+const FIRST_TIMEOUT_MS = 30000;
 
 /** Sends what the server lacks of the file. The browser streams each part from the disk. */
 export async function sendFile(
@@ -17,17 +19,18 @@ export async function sendFile(
 ): Promise<Upload> {
   const fingerprint = await fingerprintOf(file);
   const description = { name: file.name, bytes: file.size, modifiedAt: file.lastModified, fingerprint };
-  let upload = await withRetries(() => api.call('startUpload', description, { signal }), signal);
+  const withRetries = retrying(signal);
+  let upload = await withRetries((signal) => api.call('startUpload', description, { signal }));
   onProgress(upload);
   while (upload.received < file.size) {
     const { id, received: offset } = upload;
-    const send = () =>
+    const send = (signal: AbortSignal) =>
       api.call('sendPart', { id, offset }, { signal, bytes: partAt(file, offset) }).catch(async (error) => {
         // The browser reports a file that it cannot read as a network failure.
         await readPart(file, offset);
         throw error;
       });
-    upload = await withRetries(send, signal);
+    upload = await withRetries(send);
     onProgress(upload);
   }
   return upload;
@@ -49,18 +52,30 @@ function readPart(file: File, offset: number): Promise<ArrayBuffer> {
   return partAt(file, offset)
     .arrayBuffer()
     .catch(() => {
-      throw new Error('The browser cannot read it. It is a folder, or has changed since it was chosen.');
+      throw new Error('The browser cannot read it. It has changed or moved since it was chosen.');
     });
 }
 
-async function withRetries<Result>(send: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await send();
-    } catch (error) {
-      const mayPass = error instanceof ApiError && PASSING_STATUSES.includes(error.status);
-      if (!mayPass || signal.aborted || attempt === ATTEMPTS) throw error;
+function retrying(cancel: AbortSignal) {
+  let timeoutMs = FIRST_TIMEOUT_MS;
+  return async function <Result>(send: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    for (let attempt = 1; ; attempt++) {
+      cancel.throwIfAborted();
+      const request = new AbortController();
+      const abort = () => request.abort();
+      const timer = window.setTimeout(abort, timeoutMs);
+      cancel.addEventListener('abort', abort);
+      try {
+        return await send(request.signal);
+      } catch (error) {
+        const mayPass = error instanceof ApiError && PASSING_STATUSES.includes(error.status);
+        if (!mayPass || attempt === ATTEMPTS) throw error;
+        if (request.signal.aborted) timeoutMs *= 2;
+      } finally {
+        window.clearTimeout(timer);
+        cancel.removeEventListener('abort', abort);
+      }
+      await new Promise((resolve) => setTimeout(resolve, backoffMs(attempt, BACKOFF)));
     }
-    await new Promise((resolve) => setTimeout(resolve, backoffMs(attempt, BACKOFF)));
-  }
+  };
 }

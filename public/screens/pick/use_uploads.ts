@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from 'react';
 import type { Upload } from '../../../common/api';
 import { useApi } from '../../api_client';
+import type { Dropped } from './dropped_files';
 import { sendFile } from './send_file';
 
 /** A file that is waiting its turn, being sent, or stopped by `error`. */
@@ -9,14 +10,17 @@ export interface Transfer {
   file: File;
   upload?: Upload;
   error?: unknown;
+  /** When this attempt got its first answer, and how much the server had then. */
+  since?: { at: number; received: number };
 }
 
 export type Uploads = ReturnType<typeof useUploads>;
 
 /** A queue of files, sent one after another. A finished one leaves the queue. */
-export function useUploads(onFinished: (upload: Upload) => void) {
+export function useUploads(onFinished: (upload: Upload) => void, onRemoved: () => void) {
   const api = useApi();
   const [transfers, setTransfers] = useState<Transfer[]>([]);
+  const [passedOver, setPassedOver] = useState<string[]>([]);
   const finishedLast = useRef(false);
   const current = transfers.find(({ error }) => error === undefined);
 
@@ -26,13 +30,17 @@ export function useUploads(onFinished: (upload: Upload) => void) {
       all.map((transfer) => (transfer.key === key ? { ...transfer, ...change } : transfer)),
     );
   /** Frees the quota. Should that fail, the server cleans the upload away later. */
-  const discard = (id: string) => void api.call('removeUpload', { id }).catch(() => {});
+  const discard = (id: string) => void api.call('removeUpload', { id }).then(onRemoved, () => {});
 
   useEffect(() => {
     if (!current) return;
     const { key, file } = current;
     const controller = new AbortController();
-    sendFile(api, file, controller.signal, (upload) => update(key, { upload })).then(
+    let since: Transfer['since'];
+    sendFile(api, file, controller.signal, (upload) => {
+      since = since ?? { at: Date.now(), received: upload.received };
+      update(key, { upload, since });
+    }).then(
       (upload) => {
         finishedLast.current = true;
         onFinished(upload);
@@ -41,15 +49,18 @@ export function useUploads(onFinished: (upload: Upload) => void) {
       (error: unknown) => controller.signal.aborted || update(key, { error }),
     );
     return () => controller.abort();
-    // eslint-disable-next-line react-hooks/exhaustive-deps -- progress must not restart the transfer
-  }, [api, current?.key]);
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- choosing the file again restarts the transfer, and progress must not
+  }, [api, current?.file]);
 
   return {
     transfers,
+    current,
+    passedOver,
     /** The queue is empty, and not because the user cancelled. */
     allFinished: transfers.length === 0 && finishedLast.current,
     discard,
-    add(files: File[]) {
+    add({ files, passedOver: others }: Dropped) {
+      setPassedOver(others);
       const added = files.map((file) => ({
         key: JSON.stringify([file.name, file.size, file.lastModified]),
         file,

@@ -1,6 +1,6 @@
-import { EuiCheckbox, EuiFieldSearch, EuiFieldText, EuiSelect, EuiTextColor } from '@elastic/eui';
+import { EuiCheckbox, EuiFieldSearch, EuiFieldText, EuiSelect } from '@elastic/eui';
 import React, { useMemo, useState } from 'react';
-import type { MutableRefObject } from 'react';
+import type { MutableRefObject, ReactNode } from 'react';
 import type { FieldType } from '../../../common/options';
 import type { Field, PlanPreview } from '../../../common/plan';
 import { typeName } from '../../../common/values';
@@ -8,11 +8,13 @@ import type { ValueType } from '../../../common/values';
 import { plural } from '../../../common/wording';
 import { TimeZoneSelect } from '../../components/form/time_zone_select';
 import { Hint, Section, Stack } from '../../components/layout';
+import { Message } from '../../components/message';
 import { Table } from '../../components/table';
 import { usePage } from '../../hooks/use_page';
 import { Distribution } from './distribution';
 import { flatten, own } from './overrides';
 import type { FieldRow, Overrides } from './overrides';
+import { errorsOf, waysOut } from './problems';
 
 const INDENT_PX = 16;
 const DEEPEST_INDENT = 5;
@@ -24,6 +26,7 @@ interface FieldsSectionProps {
   search: string;
   setSearch(search: string): void;
   searchInput: MutableRefObject<HTMLInputElement | null>;
+  onRenameIndex(): void;
 }
 
 export function FieldsSection({
@@ -33,6 +36,7 @@ export function FieldsSection({
   search,
   setSearch,
   searchInput,
+  onRenameIndex,
 }: FieldsSectionProps) {
   const rows = useMemo(() => flatten(fields), [fields]);
   const sought = search.toLowerCase();
@@ -42,9 +46,12 @@ export function FieldsSection({
   const page = usePage(20, search);
 
   const included = (field: Field) => overrides.ofField(field.key).include ?? field.include;
+  const errors = errorsOf(preview);
+  const errorOf = ({ key }: Field) => errors.find(({ field }) => field === key);
   const cell = ({ field, parents }: FieldRow) => ({
     field,
     overrides,
+    invalid: errorOf(field) !== undefined,
     disabled: ![...parents, field].every(included),
   });
 
@@ -104,12 +111,25 @@ export function FieldsSection({
           },
           {
             name: 'Mapping',
-            render: (row) => (
-              <Mapping
-                {...cell(row)}
-                problem={preview.problems.find(({ field }) => field === row.field.key)?.message}
-              />
-            ),
+            render: (row) => {
+              const error = errorOf(row.field);
+              return (
+                <Mapping {...cell(row)}>
+                  {error ? (
+                    <Message
+                      tone="warning"
+                      title={error.message}
+                      actions={waysOut(preview, overrides, error, onRenameIndex)}
+                    >
+                      {error.code === 'mapping_conflict' &&
+                        'Or give the field a name that the index does not have yet.'}
+                    </Message>
+                  ) : (
+                    <Hint>{row.field.reason}</Hint>
+                  )}
+                </Mapping>
+              );
+            },
           },
           {
             name: 'Sampled values',
@@ -126,9 +146,10 @@ interface CellProps {
   field: Field;
   overrides: Overrides;
   disabled: boolean;
+  invalid: boolean;
 }
 
-function Name({ field, overrides, disabled }: CellProps) {
+function Name({ field, overrides, disabled, invalid }: CellProps) {
   // An empty box is no override, yet it must stay empty while the user types.
   const [emptied, setEmptied] = useState(false);
   return (
@@ -139,6 +160,7 @@ function Name({ field, overrides, disabled }: CellProps) {
         spellCheck={false}
         aria-label={`Name of ${field.key}`}
         disabled={disabled || field.point !== undefined}
+        isInvalid={invalid}
         value={emptied ? '' : (overrides.ofField(field.key).name ?? field.name)}
         onBlur={() => setEmptied(false)}
         onChange={({ target }) => {
@@ -155,7 +177,7 @@ function Name({ field, overrides, disabled }: CellProps) {
   );
 }
 
-function Mapping({ field, overrides, disabled, problem }: CellProps & { problem?: string }) {
+function Mapping({ field, overrides, disabled, invalid, children }: CellProps & { children: ReactNode }) {
   const override = overrides.ofField(field.key);
   const type = override.type ?? field.mapping.type;
   const types = [...new Set([...field.choices, field.mapping.type, type])];
@@ -166,8 +188,8 @@ function Mapping({ field, overrides, disabled, problem }: CellProps & { problem?
           <EuiSelect
             compressed
             aria-label={`Type of ${field.key}`}
-            disabled={disabled}
-            isInvalid={problem !== undefined}
+            disabled={disabled || types.length === 1}
+            isInvalid={invalid && types.length > 1}
             value={type}
             options={types.map((name) => ({ value: name, text: name }))}
             onChange={({ target }) => overrides.setField(field.key, { type: target.value as FieldType })}
@@ -182,7 +204,7 @@ function Mapping({ field, overrides, disabled, problem }: CellProps & { problem?
             />
           )}
         </div>
-        <Hint>{problem ? <EuiTextColor color="danger">{problem}</EuiTextColor> : field.reason}</Hint>
+        {children}
       </Stack>
     </div>
   );

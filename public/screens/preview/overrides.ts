@@ -1,29 +1,24 @@
 import type { FieldOverride, PlanOptions } from '../../../common/options';
 import type { Field } from '../../../common/plan';
+import { optionsOf, own, withField, withOptions } from '../../choices';
 import type { ChangeDraft, Draft } from '../../draft';
 
-/** Keys come from files, so `constructor` is a name like any other. */
-export function own<Value>(record: Record<string, Value> | undefined, key: string): Value | undefined {
-  return record && Object.getOwnPropertyDescriptor(record, key)?.value;
-}
+export { own };
 
 /** One plan's overrides, with their setters. */
 export interface Overrides {
   options: PlanOptions;
   set(change: PlanOptions): void;
   ofField(key: string): FieldOverride;
-  setField(key: string, change: FieldOverride): void;
+  /** With no `change`, it forgets every choice about the field. */
+  setField(key: string, change?: FieldOverride): void;
   removePoint(name: string): void;
 }
 
 export function overridesOf(planKey: string, draft: Draft, changeDraft: ChangeDraft): Overrides {
-  const options = own(draft.plans, planKey) ?? {};
+  const options = optionsOf(draft, planKey);
   const ofField = (key: string) => own(options.fields, key) ?? {};
-  const set = (change: PlanOptions) =>
-    changeDraft((current) => ({
-      ...current,
-      plans: { ...current.plans, [planKey]: { ...own(current.plans, planKey), ...change } },
-    }));
+  const set = (change: PlanOptions) => changeDraft((current) => withOptions(current, planKey, change));
   return {
     options,
     set,
@@ -32,7 +27,7 @@ export function overridesOf(planKey: string, draft: Draft, changeDraft: ChangeDr
       const { [name]: _, ...points } = options.points ?? {};
       set({ points: Object.keys(points).length > 0 ? points : undefined });
     },
-    setField: (key, change) => set({ fields: { ...options.fields, [key]: { ...ofField(key), ...change } } }),
+    setField: (key, change) => changeDraft((current) => withField(current, key, change)),
   };
 }
 

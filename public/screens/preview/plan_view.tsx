@@ -41,6 +41,8 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
   const indexInput = useRef<HTMLInputElement>(null);
   const searchInput = useRef<HTMLInputElement | null>(null);
 
+  const onRenameIndex = () => indexInput.current?.select();
+
   return (
     <>
       <Section title="Destination">
@@ -55,7 +57,7 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
           overrides={overrides}
           run={run}
           reset={reset}
-          onRenameIndex={() => indexInput.current?.select()}
+          onRenameIndex={onRenameIndex}
           onShowField={(key) => {
             setSearch(key);
             searchInput.current?.focus();
@@ -103,7 +105,10 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
               />
             )}
           </Section>
-          <FieldsSection fields={plan.fields} {...{ preview, overrides, search, setSearch, searchInput }} />
+          <FieldsSection
+            fields={plan.fields}
+            {...{ preview, overrides, search, setSearch, searchInput, onRenameIndex }}
+          />
         </>
       )}
     </>
@@ -121,13 +126,13 @@ function Files({ files }: { files: PreviewFile[] }) {
       columns={[
         {
           name: 'File',
-          render: ({ path, parts, problem }) => (
+          render: ({ path, parts, problem, diagnostic }) => (
             <div>
               {path}
               {parts !== undefined && <Hint>A data set of {plural(parts, 'file')}</Hint>}
               {problem && (
                 <EuiTextColor color="danger" component="div">
-                  {problem}
+                  {diagnostic?.message ?? problem}
                 </EuiTextColor>
               )}
             </div>

@@ -1,49 +1,63 @@
 import { EuiButton, EuiButtonEmpty, EuiSwitch, EuiTitle } from '@elastic/eui';
-import React, { useState } from 'react';
+import React, { useRef, useState } from 'react';
 import type { Preview } from '../../../common/plan';
+import { messageOf } from '../../../common/problem';
 import { goTo, hrefOf, rememberAddress } from '../../address';
 import { ApiError, useApi } from '../../api_client';
+import {
+  apart,
+  hasChoices,
+  indexOf,
+  intoOneIndex,
+  isOneIndex,
+  leftOut,
+  own,
+  withoutChoices,
+} from '../../choices';
 import { CountFault, useFaults } from '../../components/form/faults';
-import { Hint, Row, Stack } from '../../components/layout';
+import { Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure, Message } from '../../components/message';
-import {
-  EMPTY_DRAFT,
-  folderOf,
-  previewRequestOf,
-  requestOf,
-  syncRequestOf,
-  withoutOverrides,
-} from '../../draft';
+import { PickedFiles } from '../../components/picked_files';
+import type { Unpick } from '../../components/picked_files';
+import { EMPTY_DRAFT, folderOf, previewRequestOf, requestOf, syncRequestOf } from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { firstAndMore } from '../../format';
 import { useAction } from '../../hooks/use_action';
 import { useDebounced } from '../../hooks/use_debounced';
 import { useQuery } from '../../hooks/use_query';
 import { ALL_FORMATS } from '../pick/scan_options';
+import { PassedOver } from '../pick/upload_section';
+import type { Uploads } from '../pick/use_uploads';
+import { choiceProblems, UNMEANT } from './choice_problems';
+import { LoadBar } from './load_bar';
 import { overridesOf } from './overrides';
 import { canLoad, PlanList, rowsIn } from './plan_list';
 import { PlanView } from './plan_view';
-import { PICK_OTHER_FILES } from './problems';
+import { errorsOf, PICK_OTHER_FILES } from './problems';
 import { SyncSection } from './sync_section';
 
 interface PreviewScreenProps {
   draft: Draft;
   changeDraft: ChangeDraft;
+  uploads: Uploads;
+  unpick: Unpick;
   /** The key of the plan to show first. */
   initialPlan?: string;
 }
 
-/** What a load would do with a file says nothing of a sync. */
-const withoutOutlooks = (preview: Preview): Preview => ({
+/** Adds the panel's own checks. What a load would do with a file says nothing of a sync. */
+const checked = (preview: Preview, { sync }: Draft): Preview => ({
   ...preview,
-  plans: preview.plans.map((plan) => ({
-    ...plan,
-    files: plan.files.map((file) => ({ ...file, outlook: undefined })),
+  plans: preview.plans.map((each) => ({
+    ...each,
+    problems: [...choiceProblems(each.plan?.fields ?? []), ...each.problems],
+    files: sync ? each.files.map((file) => ({ ...file, outlook: undefined })) : each.files,
   })),
 });
 
-export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreenProps) {
+export function PreviewScreen({ draft, changeDraft, uploads, unpick, initialPlan }: PreviewScreenProps) {
+  const content = useRef<HTMLDivElement>(null);
   const api = useApi();
   const settled = useDebounced(draft);
   const preview = useQuery('preview', previewRequestOf(settled));
@@ -60,20 +74,36 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
     window.addEventListener('hashchange', () => changeDraft(() => EMPTY_DRAFT), { once: true });
   });
 
-  const changed = Boolean(draft.plans ?? draft.options ?? draft.onChange ?? draft.read);
+  const changed = hasChoices(draft);
   const reset = {
     label: 'Reset changes',
     onClick() {
-      changeDraft(withoutOverrides);
+      changeDraft(withoutChoices);
       setResets(resets + 1);
     },
   };
 
   // The load obeys the preview, so it waits until the preview shows every change.
   const outdated = settled !== draft || preview.loading;
-  const data = draft.sync && preview.data ? withoutOutlooks(preview.data) : preview.data;
+  const data = preview.data && checked(preview.data, draft);
   const loadable = data?.plans.filter(canLoad) ?? [];
-  const ready = loadable.length > 0 && preview.error === undefined && !faulty;
+  const errors = [
+    ...(preview.error === undefined
+      ? (data?.plans.flatMap(errorsOf) ?? [])
+      : [{ code: 'failed', message: messageOf(preview.error) }]),
+    ...(faulty ? [{ code: UNMEANT, message: 'A box under Advanced holds what cannot be used.' }] : []),
+  ];
+  const ready =
+    loadable.length > 0 && preview.error === undefined && !errors.some(({ code }) => code === UNMEANT);
+
+  function showErrors() {
+    const troubled = data?.plans.find((plan) => errorsOf(plan).length > 0);
+    if (troubled) choose(troubled.key);
+    // After the plan has been drawn.
+    requestAnimationFrame(() =>
+      content.current?.querySelector('[role=alert], .euiFormErrorText')?.scrollIntoView({ block: 'center' }),
+    );
+  }
 
   const foundNothing = preview.error instanceof ApiError && preview.error.status === 404;
   const widen = {
@@ -96,12 +126,18 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
   }
 
   function showPlans({ plans, passedOver }: Preview) {
-    const shown = plans.find(({ key }) => key === chosenKey) ?? plans[0];
+    // A plan that has joined another's index is shown as part of that one, and keeps its own name box.
+    const named = chosenKey !== undefined && own(draft.plans, chosenKey) ? chosenKey : undefined;
+    const found =
+      plans.find(({ key }) => key === chosenKey) ??
+      plans.find(({ key }) => named !== undefined && indexOf(draft, key) === indexOf(draft, named));
+    const shown = found ?? plans[0];
+    const planKey = (found || outdated ? named : undefined) ?? shown.key;
     const canWiden =
       passedOver?.remedies?.[0].option === 'format' ||
       (draft.filter !== undefined && draft.filter !== ALL_FORMATS);
     const run = { value: draft, onChange: (next: Draft) => changeDraft(() => next) };
-    const merged = draft.options?.index !== undefined;
+    const merged = isOneIndex(draft);
     return (
       <>
         {passedOver && (
@@ -109,7 +145,7 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
             {!canWiden && 'To take one, go back and pick it, or give a pattern for names.'}
           </Message>
         )}
-        <SyncSection run={run} settled={settled} planKey={shown.key} />
+        <SyncSection run={run} settled={settled} planKey={planKey} />
         {(plans.length > 1 || merged) && !draft.sync && (
           <PlanList plans={plans} shown={shown} onShow={choose}>
             <EuiSwitch
@@ -117,19 +153,15 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
               label="Put all files into one index"
               checked={merged}
               onChange={() =>
-                changeDraft((current) => ({
-                  ...current,
-                  plans: undefined,
-                  options: merged ? undefined : { index: shown.key },
-                }))
+                changeDraft((current) => (merged ? apart(current) : intoOneIndex(current, planKey)))
               }
             />
           </PlanList>
         )}
         <PlanView
-          key={`${resets}/${merged}/${shown.key}`}
+          key={`${resets}/${merged || planKey}`}
           preview={shown}
-          overrides={overridesOf(shown.key, draft, changeDraft)}
+          overrides={overridesOf(planKey, draft, changeDraft)}
           reset={changed ? reset : undefined}
           run={run}
         />
@@ -137,39 +169,50 @@ export function PreviewScreen({ draft, changeDraft, initialPlan }: PreviewScreen
     );
   }
 
+  const buttons = (
+    <>
+      <EuiButtonEmpty size="s" iconType="arrowLeft" href={hrefOf('pick', folderOf(draft.picked[0]))}>
+        Change files
+      </EuiButtonEmpty>
+      {changed && (
+        <EuiButtonEmpty size="s" onClick={reset.onClick}>
+          {reset.label}
+        </EuiButtonEmpty>
+      )}
+      <EuiButton size="s" fill isLoading={outdated || load.busy} isDisabled={!ready} onClick={load.start}>
+        {draft.sync ? 'Make the index match' : ready ? `Load ${rowsIn(loadable)}` : 'Load'}
+      </EuiButton>
+    </>
+  );
+
   return (
-    <Stack>
-      <Row justifyContent="space-between">
-        <div>
-          <EuiTitle size="s">
-            <h2>Preview of {firstAndMore(draft.picked[0].label, draft.picked.length)}</h2>
-          </EuiTitle>
-          <Hint>Nothing is written until you load.</Hint>
-        </div>
-        <Row>
-          <EuiButtonEmpty size="s" iconType="arrowLeft" href={hrefOf('pick', folderOf(draft.picked[0]))}>
-            Change files
-          </EuiButtonEmpty>
-          {changed && (
-            <EuiButtonEmpty size="s" onClick={reset.onClick}>
-              {reset.label}
-            </EuiButtonEmpty>
-          )}
-          <EuiButton size="s" fill isLoading={outdated || load.busy} isDisabled={!ready} onClick={load.start}>
-            {draft.sync ? 'Make the index match' : ready ? `Load ${rowsIn(loadable)}` : 'Load'}
-          </EuiButton>
-        </Row>
-      </Row>
-      <Failure
-        error={load.error}
-        title={`The ${draft.sync ? 'sync' : 'load'} did not start`}
-        actions={[{ label: 'Try again', onClick: load.start }]}
-      />
-      <CountFault.Provider value={countFault}>
-        <Loaded query={{ ...preview, data }} what="the preview" actions={actions}>
-          {showPlans}
-        </Loaded>
-      </CountFault.Provider>
-    </Stack>
+    <div style={{ display: 'flex', flexDirection: 'column', gap: 12 }}>
+      <EuiTitle size="s">
+        <h2>Preview of {firstAndMore(draft.picked[0].label, draft.picked.length)}</h2>
+      </EuiTitle>
+      <LoadBar
+        errors={errors.map(({ message }) => message)}
+        onShowErrors={showErrors}
+        leftOut={leftOut(draft)}
+        buttons={buttons}
+      >
+        <Failure
+          error={load.error}
+          title={`The ${draft.sync ? 'sync' : 'load'} did not start`}
+          actions={[{ label: 'Try again', onClick: load.start }]}
+        />
+      </LoadBar>
+      <div ref={content}>
+        <Stack>
+          {draft.picked.length > 1 && <PickedFiles picked={draft.picked} unpick={unpick} />}
+          {draft.picked.some(({ source }) => 'upload' in source) && <PassedOver paths={uploads.passedOver} />}
+          <CountFault.Provider value={countFault}>
+            <Loaded query={{ ...preview, data }} what="the preview" actions={actions}>
+              {showPlans}
+            </Loaded>
+          </CountFault.Provider>
+        </Stack>
+      </div>
+    </div>
   );
 }

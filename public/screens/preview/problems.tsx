@@ -1,5 +1,5 @@
 import React from 'react';
-import type { PlanPreview } from '../../../common/plan';
+import type { PlanPreview, PreviewFile } from '../../../common/plan';
 import type { Diagnostic } from '../../../common/problem';
 import { goTo } from '../../address';
 import type { Part } from '../../components/form/fields';
@@ -7,10 +7,32 @@ import type { Action } from '../../components/message';
 import { Pager } from '../../components/table';
 import type { Draft } from '../../draft';
 import { usePage } from '../../hooks/use_page';
+import { UNMEANT } from './choice_problems';
 import { DiagnosticMessage } from './diagnostic_message';
 import type { Overrides } from './overrides';
 
 export const PICK_OTHER_FILES: Action = { label: 'Pick other files', onClick: () => goTo('pick') };
+
+const errorOf = ({ problem, diagnostic }: PreviewFile): Diagnostic[] =>
+  problem ? [diagnostic ?? { code: 'bad_source', message: problem }] : [];
+
+/** All that stops the plan or one of its files. */
+export const errorsOf = ({ problems, files }: PlanPreview) => [...problems, ...files.flatMap(errorOf)];
+
+/** What can be done about a field's error, beside changing its name or type. */
+export function waysOut(
+  { target }: PlanPreview,
+  overrides: Overrides,
+  { code, field }: Diagnostic,
+  onRenameIndex: () => void,
+): Action[] {
+  if (field === undefined || code === UNMEANT) return [];
+  const targetExists = ['index', 'alias', 'data_stream'].includes(target);
+  return [
+    { label: 'Leave it out', onClick: () => overrides.setField(field, { include: false }) },
+    ...(targetExists ? [{ label: 'Choose another index', onClick: onRenameIndex }] : []),
+  ];
+}
 
 interface ProblemsProps {
   overrides: Overrides;
@@ -23,16 +45,17 @@ interface ProblemsProps {
 
 /** What stops the plan, then what stops or holds single files. */
 export function Problems({ preview, overrides, run, reset, onShowField, onRenameIndex }: ProblemsProps) {
-  const { plan, target, problems, files } = preview;
+  const { plan, problems, files } = preview;
   const otherIndex = { label: 'Choose another index', onClick: onRenameIndex };
-  const targetExists = ['index', 'alias', 'data_stream'].includes(target);
 
-  function actionsFor({ field, remedies = [] }: Diagnostic, otherwise: Action[]): Action[] {
+  function actionsFor(diagnostic: Diagnostic, otherwise: Action[]): Action[] {
+    const { code, field, remedies = [] } = diagnostic;
+    if (field !== undefined && code === 'unknown_column')
+      return [{ label: 'Forget my choice for it', onClick: () => overrides.setField(field) }];
     if (field === undefined || !plan) return remedies.length > 0 ? [] : otherwise;
     return [
       { label: 'Show the field', onClick: () => onShowField(field) },
-      { label: 'Leave it out', onClick: () => overrides.setField(field, { include: false }) },
-      ...(targetExists ? [otherIndex] : []),
+      ...waysOut(preview, overrides, diagnostic, onRenameIndex),
     ];
   }
 
@@ -41,10 +64,12 @@ export function Problems({ preview, overrides, run, reset, onShowField, onRename
       diagnostic,
       actions: actionsFor(diagnostic, [otherIndex, reset ?? PICK_OTHER_FILES]),
     })),
-    ...files.flatMap(({ path, problem, diagnostic = { code: 'bad_source', message: problem ?? '' } }) =>
-      problem
-        ? { title: `${path} will not load`, diagnostic, actions: actionsFor(diagnostic, [PICK_OTHER_FILES]) }
-        : [],
+    ...files.flatMap((file) =>
+      errorOf(file).map((diagnostic) => ({
+        title: `${file.path} will not load`,
+        diagnostic,
+        actions: actionsFor(diagnostic, [PICK_OTHER_FILES]),
+      })),
     ),
     ...files.flatMap(({ path, outlook }) =>
       outlook?.diagnostic

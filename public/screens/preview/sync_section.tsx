@@ -4,6 +4,7 @@ import React from 'react';
 import type { Diagnostic } from '../../../common/problem';
 import type { Difference, DifferenceExamples } from '../../../common/sync';
 import { changesText, formatCount, plural, shorten } from '../../../common/wording';
+import { intoOneIndex } from '../../choices';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
 import { Grid, membersOf, SwitchField } from '../../components/form/fields';
@@ -38,7 +39,7 @@ export function SyncSection({ run, settled, planKey }: SyncSectionProps) {
   const choose = (id: string) =>
     onChange(
       id === 'job-sync'
-        ? { ...draft, sync: {}, options: { ...draft.options, index: planKey } }
+        ? { ...intoOneIndex(draft, planKey), sync: {} }
         : { ...draft, sync: undefined, allowShrink: undefined },
     );
   return (

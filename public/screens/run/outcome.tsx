@@ -102,7 +102,7 @@ function Ending({ report, commands, onPreview }: OutcomeProps) {
       remedies.filter(({ value }) => value !== undefined).map((remedy) => [remedy.label, remedy]),
     );
     const actions = [...byLabel].map(([label, remedy]) => ({ label, busy, onClick: () => apply(remedy) }));
-    return [...actions, { label: 'Change the options', onClick: onPreview }];
+    return [...actions, { label: 'Change the options', onClick: () => onPreview() }];
   }
   const lacking = report.proofs.reduce((sum, { expected, found }) => sum + expected - found, 0);
   const faults = [
@@ -116,9 +116,17 @@ function Ending({ report, commands, onPreview }: OutcomeProps) {
         <Message
           tone={failed + lacking > 0 ? 'danger' : 'warning'}
           title={['Not every row is in', faults.join(', ')].filter(Boolean).join(': ')}
-          actions={failed > 0 ? actionsFor('failed') : []}
+          actions={failed + totals.rejected > 0 ? actionsFor('failed') : []}
         >
           {reason}
+          {totals.rejected > 0 && (
+            <div>
+              {commands.retried
+                ? 'The rows were sent again with the same options, and were rejected again.'
+                : 'Retry sends rejected rows with the same options, so it helps only once the cluster has changed.'}{' '}
+              A field keeps its type in an index, so another type needs another index.
+            </div>
+          )}
         </Message>
       )}
       {held > 0 && (

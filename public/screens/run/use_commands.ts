@@ -1,3 +1,4 @@
+import { useState } from 'react';
 import type { RunSummary } from '../../../common/report';
 import { useApi } from '../../api_client';
 import type { Input } from '../../api_client';
@@ -9,13 +10,22 @@ export type Commands = ReturnType<typeof useCommands>;
 export function useCommands(run: string, onAccepted: () => void) {
   const api = useApi();
   const { start, busy, error } = useAction((answer: Promise<RunSummary>) => answer.then(onAccepted));
+  const [retried, setRetried] = useState(false);
   return {
     busy,
+    /** Retry has been accepted since the screen was opened. */
+    retried,
     error,
     reload: onAccepted,
     cancel: () => start(api.call('cancelRun', { run })),
     resume: (choice?: Omit<Input<'resumeRun'>, 'run'>) => start(api.call('resumeRun', { run, ...choice })),
-    retry: () => start(api.call('retryRun', { run })),
+    retry: () =>
+      start(
+        api.call('retryRun', { run }).then((summary) => {
+          setRetried(true);
+          return summary;
+        }),
+      ),
     undo: () => start(api.call('undoRun', { run })),
   };
 }

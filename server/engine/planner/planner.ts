@@ -8,6 +8,7 @@ import type { LoadRequest, PlanOptions } from '../../../common/options';
 import { groupBy } from '../basics/collections';
 import type { Cluster } from '../opensearch/cluster';
 import { keysOf } from '../columns/schema';
+import { isExpression } from '../plan/index_name';
 import type { Entry } from '../sources/entry';
 import type { Thread } from '../worker/pool';
 import { type PlannedGroup, planGroup } from './group';
@@ -59,6 +60,7 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
     for (const [owner, files] of await inspector.open(fresh, options)) opened.set(owner, files);
     byKey.set(key, fresh);
   }
+  joinAlike(byKey, (key) => ({ index: key, ...overlay(request.options, own.get(key)) }));
   const filesOf = (members: PlannedEntry[]) => members.flatMap((member) => opened.get(member) ?? []);
   const unknownToAll = unknownKeys(request.options, filesOf([...byKey.values()].flat()));
   const groups: PlannedGroup[] = [];
@@ -92,6 +94,21 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
   return groups;
 }
 
+/** Plans with the same index and options become one, under the first key, so that their types are merged. */
+function joinAlike(byKey: Map<string, PlannedEntry[]>, optionsOf: (key: string) => PlanOptions): void {
+  const firsts = new Map<string | undefined, string>();
+  for (const [key, members] of byKey) {
+    const options = optionsOf(key);
+    if (isExpression(options.index ?? '')) continue;
+    const first = firsts.get(options.index);
+    if (first === undefined) firsts.set(options.index, key);
+    else if (isDeepStrictEqual(optionsOf(first), options)) {
+      byKey.set(first, (byKey.get(first) ?? []).concat(members));
+      byKey.delete(key);
+    }
+  }
+}
+
 /** All that stops every entry of the group, as one. */
 export function stopperOf({ problems }: PlannedGroup): Diagnostic | undefined {
   if (problems.length <= 1) return problems[0];
@@ -115,6 +132,7 @@ function unknownKeys({ id, fields = {} }: PlanOptions = {}, files: PartFile[]): 
   }
   return [...unknown].map((key) => ({
     code: 'unknown_column',
+    ...(!keyColumns(id).includes(key) && { field: key }),
     message: `There is no column "${key}"${keyColumns(id).includes(key) ? ' to take ids from' : ''}.`,
   }));
 }

@@ -143,21 +143,31 @@ export class FilePages {
   }
 }
 
-const containing = (field: string, text: string): Json => ({
+export const containing = (field: string, text: string): Json => ({
   wildcard: { [field]: { value: `*${text.replace(/[\\*?]/g, '\\$&')}*`, case_insensitive: true } },
 });
 
+/** The picker shows a path behind its root's name, and a data set is recorded without its parts. */
+function matchingPath(text: string): Json {
+  const names = text.split('/').filter(Boolean);
+  const paths = [names, names.slice(1)].filter((some) => some.length > 0);
+  const folders = paths.flatMap((some) => some.map((_, at) => some.slice(0, at + 1).join('/')));
+  const within = paths.map((some) => ({ prefix: { paths: `${some.join('/')}/` } }));
+  return { bool: { should: [containing('paths', text), { terms: { paths: folders } }, ...within] } };
+}
+
 export async function listRuns(
   ledger: Ledger,
-  { file, index, user, status, offset = 0, limit = 50 }: Api['listRuns']['input'],
+  { status, offset = 0, limit = 50, ...sought }: Api['listRuns']['input'],
   current: (record: RunRecord) => RunSummary,
 ): Promise<Api['listRuns']['output']> {
   await ledger.refresh();
+  const [file, index, user] = [sought.file, sought.index, sought.user].map((text) => text?.trim());
   const filter: Json[] = [{ term: { kind: 'run' } }];
   if (index) filter.push(containing('indices', index));
   if (user) filter.push(containing('user', user));
   if (file) {
-    filter.push({ terms: { run: await ledger.runsOf([containing('paths', file)], MOST_MATCHES) } });
+    filter.push({ terms: { run: await ledger.runsOf([matchingPath(file)], MOST_MATCHES) } });
   }
   if (status) {
     // What a run that is stored as active has come to is known only by looking at it.

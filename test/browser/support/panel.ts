@@ -119,6 +119,9 @@ export class Panel {
     }
   }
 
+  upload = (name, buffer) =>
+    this.field('Files to upload').setInputFiles({ name, mimeType: 'application/octet-stream', buffer });
+
   /** Previews the only file in a folder of `add`. */
   async preview(name: string) {
     await this.open(`#/pick?path=${name}`);

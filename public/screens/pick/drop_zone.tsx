@@ -1,0 +1,65 @@
+import { EuiButton, EuiIcon, EuiTitle, euiPaletteColorBlind } from '@elastic/eui';
+import React, { useRef, useState } from 'react';
+import { Hint } from '../../components/layout';
+import { Failure } from '../../components/message';
+import { useAction } from '../../hooks/use_action';
+import { droppedFiles } from './dropped_files';
+import type { Dropped } from './dropped_files';
+
+const [, ACCENT] = euiPaletteColorBlind();
+
+export function DropZone({ onDropped }: { onDropped(dropped: Dropped): void }) {
+  const [over, setOver] = useState(false);
+  const input = useRef<HTMLInputElement>(null);
+  const drop = useAction((transfer: DataTransfer) => droppedFiles(transfer).then(onDropped));
+  return (
+    <>
+      <div
+        role="group"
+        aria-label="Drop zone"
+        style={{
+          display: 'grid',
+          placeItems: 'center',
+          gap: 8,
+          padding: 24,
+          textAlign: 'center',
+          border: `2px dashed ${ACCENT}`,
+          borderRadius: 6,
+          background: `${ACCENT}${over ? '40' : '0d'}`,
+        }}
+        onDragOver={(event) => {
+          event.preventDefault();
+          setOver(true);
+        }}
+        onDragLeave={() => setOver(false)}
+        onDrop={(event) => {
+          event.preventDefault();
+          setOver(false);
+          void drop.start(event.dataTransfer);
+        }}
+      >
+        <EuiIcon type="importAction" size="xl" color="primary" />
+        <EuiTitle size="xs">
+          <h2>Drop files or a folder here</h2>
+        </EuiTitle>
+        <Hint>Parquet, Avro, Arrow, CSV, TSV, NDJSON, JSON, Excel and zip</Hint>
+        <EuiButton size="s" isLoading={drop.busy} onClick={() => input.current?.click()}>
+          Select files
+        </EuiButton>
+        <input
+          ref={input}
+          type="file"
+          multiple
+          style={{ display: 'none' }}
+          aria-label="Files to upload"
+          onChange={({ target }) => {
+            onDropped({ files: Array.from(target.files ?? []), passedOver: [] });
+            // Or the same file could not be chosen twice.
+            target.value = '';
+          }}
+        />
+      </div>
+      <Failure error={drop.error} title="Nothing was uploaded" />
+    </>
+  );
+}
