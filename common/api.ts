@@ -1,5 +1,6 @@
 /** The HTTP API. Routes and the panel's client are both typed from here. An error is `{ message }`. */
 import type { DryRun, FlowCheck, FlowFile, FlowFileState, FlowForms, FlowGiven, FlowView } from './flows';
+import type { IndexSummary } from './indices';
 import type { NifiImport } from './nifi';
 import type { LoadRequest } from './options';
 import type { Preview } from './plan';
@@ -83,6 +84,8 @@ export interface Api {
   };
   /** The body is the part's bytes. A part at another offset than `received` changes nothing. */
   sendPart: { input: { id: string; offset: number }; output: Upload };
+  /** The caller's own, finished or not. */
+  listUploads: { input: object; output: { uploads: Upload[] } };
   removeUpload: { input: { id: string }; output: object };
   preview: { input: LoadRequest; output: Preview };
   startRun: { input: LoadRequest; output: RunSummary };
@@ -110,6 +113,14 @@ export interface Api {
   listRejected: { input: Page & { run: string; reason?: string }; output: { rows: RejectedRow[] } };
   /** NDJSON, as an attachment. */
   downloadRejected: { input: { run: string }; output: AsyncIterable<string> };
+  /** The indices that loads and syncs have filled, by name. `more`: only a search finds the rest. */
+  listIndices: {
+    input: Page & { search?: string };
+    output: { indices: IndexSummary[]; total: number; more: boolean };
+  };
+  getIndex: { input: { index: string }; output: IndexSummary };
+  /** Names to load into: the cluster's, if the caller may list them, or else those that the ledger knows. */
+  listTargets: { input: object; output: { names: string[] } };
   /** `brief` answers only `exists`, `problem` and `count`, to check a name while it is typed. */
   viewIndex: { input: { index: string; brief?: boolean }; output: IndexView };
   /** `values` also compares each document with what was written. */
@@ -168,6 +179,7 @@ export const ENDPOINTS: Record<keyof Api, [Method, string]> = {
   openApi: ['GET', '/openapi.json'],
   listFiles: ['GET', '/files'],
   startUpload: ['POST', '/uploads'],
+  listUploads: ['GET', '/uploads'],
   sendPart: ['PUT', '/uploads/{id}'],
   removeUpload: ['DELETE', '/uploads/{id}'],
   preview: ['POST', '/preview'],
@@ -183,6 +195,9 @@ export const ENDPOINTS: Record<keyof Api, [Method, string]> = {
   undoRun: ['POST', '/runs/{run}/undo'],
   listRejected: ['GET', '/runs/{run}/rejected'],
   downloadRejected: ['GET', '/runs/{run}/rejected.ndjson'],
+  listIndices: ['GET', '/indices'],
+  getIndex: ['GET', '/indices/{index}'],
+  listTargets: ['GET', '/targets'],
   viewIndex: ['GET', '/index'],
   verifyIndex: ['GET', '/verify'],
   trace: ['GET', '/trace'],

@@ -41,6 +41,8 @@ const fieldOverride = z.strictObject({
   name: z.string().min(1).optional(),
   type: z.enum(FIELD_TYPES).optional(),
   include: z.boolean().optional(),
+  /** Of a `text` field, such as `english`. */
+  analyzer: z.string().min(1).max(255).optional(),
   timeZone: timeZone.optional(),
 });
 

@@ -1,4 +1,5 @@
 /** The plan: how columns become documents in one index. The preview shows it and the load obeys it. */
+import type { ReadOptions } from './formats';
 import type { FieldType } from './options';
 import type { Diagnostic } from './problem';
 import type { ValueType } from './values';
@@ -62,6 +63,11 @@ export type TargetKind = 'new_index' | 'new_data_stream' | 'index' | 'alias' | '
 export interface FieldSummary {
   sampled: number;
   nulls: number;
+  /** How many values the sample has, with each element of a list, and how many differ. Unset for structs and maps. */
+  values?: number;
+  distinct?: number;
+  /** Of numbers and times: the middle value, or the lower of the two. */
+  median?: string;
   /** Of the values, or of the lengths where those are counted. */
   range?: { min: string; max: string };
   /** What `histogram` counts: values in equal steps of `range`, the commonest values, or lengths. */
@@ -102,6 +108,17 @@ export interface PreviewFile {
   diagnostic?: Diagnostic;
 }
 
+/** The start of a text file. */
+export interface FileStart {
+  path: string;
+  /** How it is read, as far as that could be found out. */
+  detected: ReadOptions;
+  /** As they are written. Unset where a column is left out. */
+  lines?: string[];
+  /** Base64 of the first piece that is not UTF-8, to try encodings on. */
+  undecoded?: string;
+}
+
 export interface PlanPreview {
   /** The plan's address in `LoadRequest.plans`: its index name before that override. */
   key: string;
@@ -112,6 +129,8 @@ export interface PlanPreview {
   files: PreviewFile[];
   fileCount: number;
   rows: number;
+  /** Of its first file with a problem, or else of its first file, if that is text. */
+  start?: FileStart;
   /** By field key. */
   summaries: Record<string, FieldSummary>;
   /** The first documents, as JSON text so that no digit is lost. */

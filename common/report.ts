@@ -242,6 +242,12 @@ export interface Origin {
   run: string;
 }
 
+export interface TimeSpan {
+  field: string;
+  from: string;
+  to: string;
+}
+
 /** An index as it is now. */
 export interface IndexView {
   exists: boolean;
@@ -252,5 +258,7 @@ export interface IndexView {
   /** `source` is JSON text. */
   documents: Array<{ id: string; source: string }>;
   /** The date field that best serves Discover, with the span of its values. */
-  time?: { field: string; from: string; to: string };
+  time?: TimeSpan;
+  /** All that would serve: those that every document has. */
+  times?: TimeSpan[];
 }

@@ -1,7 +1,17 @@
 /** Screens live in the hash, so that they survive a reload under any base path. */
 import { useEffect, useState } from 'react';
 
-export type Screen = 'pick' | 'preview' | 'run' | 'runs' | 'flows' | 'flow' | 'flow_editor' | 'flow_import';
+export type Screen =
+  | 'pick'
+  | 'preview'
+  | 'run'
+  | 'runs'
+  | 'indices'
+  | 'index'
+  | 'flows'
+  | 'flow'
+  | 'flow_editor'
+  | 'flow_import';
 type Parameters = Record<string, string | undefined>;
 
 export function hrefOf(screen: Screen, parameters: Parameters = {}): string {

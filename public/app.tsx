@@ -11,6 +11,8 @@ import type { Picked } from './draft';
 import { useQuery } from './hooks/use_query';
 import { useHost } from './host';
 import { Flows } from './screens/flows';
+import { IndexScreen } from './screens/indices/index_screen';
+import { IndicesScreen } from './screens/indices/indices_screen';
 import { PickScreen } from './screens/pick/pick_screen';
 import { useUploads } from './screens/pick/use_uploads';
 import { PreviewScreen } from './screens/preview/preview_screen';
@@ -21,6 +23,8 @@ const SCREEN_NAMES = new Map([
   ['preview', 'Preview'],
   ['run', 'Run'],
   ['runs', 'Runs'],
+  ['indices', 'Indices'],
+  ['index', 'Index'],
   ['flows', 'Flows'],
   ['flow', 'Flow'],
   ['flow_editor', 'Flow editor'],
@@ -56,15 +60,20 @@ export function App() {
   const inFlows = screen.startsWith('flow');
 
   const inPreview = screen === 'preview' && draft.picked.length > 0;
-  const inLoad = !inHistory && !inFlows;
+  const inIndices = screen === 'indices' || screen === 'index';
+  const inLoad = !inHistory && !inIndices && !inFlows;
 
   function currentScreen(known: Status) {
     if (inFlows && onDataSource) return <EuiCallOut iconType="iInCircle" title={FLOWS_ARE_LOCAL} />;
     if (inFlows) return <Flows {...{ screen, parameters }} />;
     if (screen === 'run' && parameters.id)
       return <RunScreen key={parameters.id} run={parameters.id} changeDraft={changeDraft} />;
+    if (screen === 'index' && parameters.name)
+      return <IndexScreen key={parameters.name} index={parameters.name} changeDraft={changeDraft} />;
+    if (inIndices) return <IndicesScreen />;
     if (inHistory) return <RunsScreen key={hrefOf('runs', parameters)} initial={parameters} />;
-    if (inPreview) return <PreviewScreen {...{ draft, changeDraft, uploads, unpick }} initialPlan={parameters.plan} />;
+    if (inPreview)
+      return <PreviewScreen {...{ draft, changeDraft, uploads, unpick }} initialPlan={parameters.plan} />;
     const { root, path } = parameters;
     return <PickScreen status={known} {...{ root, path, draft, changeDraft, uploads, unpick }} />;
   }
@@ -80,6 +89,9 @@ export function App() {
         <EuiTabs size="s">
           <EuiTab href={hrefOf('pick')} isSelected={inLoad}>
             Load files
+          </EuiTab>
+          <EuiTab href={hrefOf('indices')} isSelected={inIndices}>
+            Indices
           </EuiTab>
           <EuiTab href={hrefOf('runs')} isSelected={inHistory}>
             Runs

@@ -2,8 +2,9 @@
  * The user's choices within a draft. One about a column holds for that column in every file, so no change of files
  * or indices can lose it. The others belong to an index, and all files of that index share them.
  */
-import type { FieldOverride, PlanOptions } from '../common/options';
-import type { Draft } from './draft';
+import type { FieldOverride, LoadRequest, PlanOptions } from '../common/options';
+
+type Choices = Pick<LoadRequest, 'options' | 'plans' | 'onChange' | 'read'>;
 
 /** Keys come from files, so `constructor` is a name like any other. */
 export function own<Value>(record: Record<string, Value> | undefined, key: string): Value | undefined {
@@ -29,35 +30,39 @@ function combined(layers: Array<PlanOptions | undefined>): PlanOptions {
   return defined({ ...options, fields: fields.size > 0 ? Object.fromEntries(fields) : undefined });
 }
 
-export const isOneIndex = ({ options }: Draft) => options?.index !== undefined;
+export const isOneIndex = ({ options }: Choices) => options?.index !== undefined;
 
 /** `key` is a plan's key: the index that its files go to by default. */
-export const indexOf = ({ options, plans }: Draft, key: string) =>
+export const indexOf = ({ options, plans }: Choices, key: string) =>
   options?.index ?? own(plans, key)?.index ?? key;
 
 /** The keys of the plans that go to the same index as this one, which is among them. */
-function sharing(draft: Draft, key: string): string[] {
+function sharing(draft: Choices, key: string): string[] {
   const index = indexOf(draft, key);
   const keys = new Set([index, ...Object.keys(draft.plans ?? {}), key].sort());
   return Array.from(keys).filter((other) => indexOf(draft, other) === index);
 }
 
-const ofIndex = (draft: Draft, key: string) =>
+const ofIndex = (draft: Choices, key: string) =>
   combined(sharing(draft, key).map((other) => own(draft.plans, other)));
 
 /** All that holds for a plan. */
-export const optionsOf = (draft: Draft, key: string): PlanOptions =>
+export const optionsOf = (draft: Choices, key: string): PlanOptions =>
   isOneIndex(draft) ? (draft.options ?? {}) : combined([draft.options, ofIndex(draft, key)]);
 
 /** For a request. Plans of one index get equal options, by which the server makes one plan of them. */
-export function plansOf(draft: Draft): Draft['plans'] {
+export function plansOf(draft: Choices): Choices['plans'] {
   if (!draft.plans || isOneIndex(draft)) return undefined;
   const keys = Object.keys(draft.plans).flatMap((key) => sharing(draft, key));
   return Object.fromEntries(keys.map((key) => [key, ofIndex(draft, key)]));
 }
 
 /** An option is changed where it is held: for the whole load, or else for the index of the plan `key`. */
-export function withOptions(draft: Draft, key: string | undefined, change: PlanOptions): Draft {
+export function withOptions<Draft extends Choices>(
+  draft: Draft,
+  key: string | undefined,
+  change: PlanOptions,
+): Draft {
   const held = defined(draft.options ?? {});
   const isGeneral = (name: string) => key === undefined || isOneIndex(draft) || name in held;
   const options = { ...held, ...filtered(change, isGeneral) };
@@ -70,7 +75,7 @@ export function withOptions(draft: Draft, key: string | undefined, change: PlanO
 }
 
 /** With no `change`, every choice about the column is forgotten. */
-export function withField(draft: Draft, key: string, change?: FieldOverride): Draft {
+export function withField<Draft extends Choices>(draft: Draft, key: string, change?: FieldOverride): Draft {
   const edited = (options: PlanOptions = {}, added?: FieldOverride): PlanOptions => {
     const kept = filtered(own(options.fields, key) ?? {}, (name) => !!change && !(name in change));
     const fields = { ...options.fields, [key]: defined({ ...kept, ...added }) };
@@ -82,7 +87,7 @@ export function withField(draft: Draft, key: string, change?: FieldOverride): Dr
 }
 
 /** All files go to the index of the plan `key`, with every choice so far. Their own names are kept for `apart`. */
-export function intoOneIndex(draft: Draft, key: string): Draft {
+export function intoOneIndex<Draft extends Choices>(draft: Draft, key: string): Draft {
   const all = combined([draft.options, ...Object.values(draft.plans ?? {}), own(draft.plans, key)]);
   return {
     ...draft,
@@ -91,20 +96,16 @@ export function intoOneIndex(draft: Draft, key: string): Draft {
   };
 }
 
-export const apart = (draft: Draft): Draft => ({ ...draft, options: { ...draft.options, index: undefined } });
+export const apart = <Draft extends Choices>(draft: Draft): Draft => ({
+  ...draft,
+  options: { ...draft.options, index: undefined },
+});
 
 /** The keys of the columns that are left out. */
-export function leftOut({ options, plans = {} }: Draft): string[] {
+export function leftOut({ options, plans = {} }: Choices): string[] {
   const { fields = {} } = combined([options, ...Object.values(plans)]);
   return Object.keys(fields).filter((key) => fields[key].include === false);
 }
 
-export const hasChoices = ({ plans, options = {}, onChange, read }: Draft) =>
+export const hasChoices = ({ plans, options = {}, onChange, read }: Choices) =>
   Boolean(plans ?? onChange ?? read) || Object.keys(defined(options)).length > 0;
-
-/** Keeps the choice of files, and drops all other options. Only the user's own Reset does this. */
-export const withoutChoices = ({ picked, filter, recursive }: Draft): Draft => ({
-  picked,
-  filter,
-  recursive,
-});

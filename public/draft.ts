@@ -54,6 +54,13 @@ export const pickedFrom = (source: Source): Picked => ({
   source,
 });
 
+/** Keeps the choice of files, and drops all other options. Only the user's own Reset does this. */
+export const withoutChoices = ({ picked, filter, recursive }: Draft): Draft => ({
+  picked,
+  filter,
+  recursive,
+});
+
 /** The picker's address for the folder that holds the item. */
 export const folderOf = ({ source }: Picked) =>
   'root' in source ? { root: source.root, path: source.path.split('/').slice(0, -1).join('/') } : {};

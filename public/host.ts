@@ -17,7 +17,8 @@ export interface Host {
   showsTitle?: boolean;
   /** The chosen cluster is one of Dashboards' data sources, where there are no flows. */
   onDataSource?: boolean;
-  openInDiscover?(index: string, time: IndexView['time']): Promise<void>;
+  /** `chosen`: the user has picked the time field, or picked none. */
+  openInDiscover?(index: string, time: IndexView['time'], chosen: boolean): Promise<void>;
 }
 
 export const HostContext = createContext<Host>({ apiUrl: '' });

@@ -16,7 +16,7 @@ import { JsonBlock } from './json_block';
 import { Hint, Row, Stack } from './layout';
 import { Pager } from './table';
 
-const ROWS_AT_ONCE = 5;
+const ROWS_AT_ONCE = 10;
 const COLUMNS_AT_ONCE = 12;
 const CELL_LENGTH = 100;
 const VIEWS = [
@@ -57,7 +57,7 @@ export function Documents({ documents, names }: DocumentsProps) {
   );
 }
 
-function DocumentTable({ documents, names }: DocumentsProps) {
+export function DocumentTable({ documents, names }: DocumentsProps) {
   const rows = useMemo(
     () =>
       documents.map(({ id, source }) =>

@@ -10,6 +10,7 @@ const DATA_SOURCE = 'data-source';
 interface DiscoverTarget extends Pick<IndexView, 'time'> {
   cluster: string;
   index: string;
+  chosen: boolean;
 }
 
 /** Goes to where Discover shows every document of the index. */
@@ -50,7 +51,7 @@ async function idsByTitle({ savedObjects }: CoreStart, cluster: string) {
 async function patternFor(
   core: CoreStart,
   patterns: IndexPatterns,
-  { cluster, index, time }: DiscoverTarget,
+  { cluster, index, time, chosen }: DiscoverTarget,
 ) {
   const timeFieldName = time?.field;
   const dataSourceRef = cluster === LOCAL ? undefined : { type: DATA_SOURCE, id: cluster };
@@ -68,7 +69,7 @@ async function patternFor(
 
   const plain = await find(index);
   if (!plain) return create(index);
-  if (!plain.timeFieldName || plain.timeFieldName === timeFieldName) return refresh(plain);
+  if (plain.timeFieldName ? plain.timeFieldName === timeFieldName : !(chosen && time)) return refresh(plain);
 
   // Another time field would hide documents, and dashboards may depend on it. Titles must be unique, so
   // a second pattern names the index twice.

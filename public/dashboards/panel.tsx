@@ -64,7 +64,8 @@ function OnCluster({ core, data, cluster }: Services & { cluster: string }) {
     send: useMemo(() => sendThrough(core), [core]),
     showsTitle: core.chrome.navGroup.getNavGroupEnabled(),
     onDataSource,
-    openInDiscover: (index, time) => openInDiscover(core, data.indexPatterns, { cluster, index, time }),
+    openInDiscover: (index, time, chosen) =>
+      openInDiscover(core, data.indexPatterns, { cluster, index, time, chosen }),
   };
   return (
     <HostContext.Provider value={host}>

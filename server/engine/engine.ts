@@ -3,6 +3,7 @@ import { tmpdir, userInfo } from 'os';
 import { join } from 'path';
 import type { Api, Listing, Status } from '../../common/api';
 import type { Config } from '../../common/config';
+import type { IndexSummary } from '../../common/indices';
 import type { LoadRequest } from '../../common/options';
 import type { ConvertReport, Output } from '../../common/outputs';
 import type { Preview } from '../../common/plan';
@@ -17,7 +18,7 @@ import type {
 } from '../../common/report';
 import { limitConcurrency } from './basics/batching';
 import type { Choice } from './ledger/records';
-import { viewIndex } from './opensearch/index_view';
+import { targetNames, viewIndex } from './opensearch/index_view';
 import { IndexProbe } from './opensearch/probe';
 import type { OutputChunk } from './outputs/chunk';
 import { indexNameProblem, isExpression } from './plan/index_name';
@@ -25,6 +26,7 @@ import { Uploads } from './sources/uploads';
 import type { Caller, Logger } from './runs/context';
 import { convert } from './convert/convert';
 import { rejectedRows, type RejectedQuery } from './runs/rejected';
+import { filledIndices, summarizeIndex } from './runs/indices';
 import { trace } from './runs/trace';
 import { previewUndo } from './runs/undo';
 import { addReports, verifyLoads } from './runs/verify';
@@ -39,6 +41,7 @@ import { readRun } from './runs/history';
 import { Syncs, type SyncChoice } from './sync/syncs';
 import { ThreadPool, type Thread } from './worker/pool';
 
+const MOST_TARGETS = 1000;
 const HOUR_MS = 3_600_000;
 /** Threads for listings and previews, beside those of runs. */
 const LOOKS_AT_ONCE = 2;
@@ -157,6 +160,30 @@ export class Engine {
       const { entries, passedOver } = await this.find('', request, thread);
       return { files: await convert(entries, conversion, write), passedOver };
     });
+  }
+
+  async listIndices(
+    caller: Caller,
+    { search, offset = 0, limit = 10 }: Api['listIndices']['input'],
+  ): Promise<Api['listIndices']['output']> {
+    const { names, more } = await filledIndices(this.runs.ledger(caller), search);
+    const page = names.slice(offset, offset + limit).map((name) => this.summarizeIndex(caller, name));
+    return { indices: await Promise.all(page), total: names.length, more };
+  }
+
+  async summarizeIndex(caller: Caller, index: string): Promise<IndexSummary> {
+    const problem = indexNameProblem(index);
+    if (problem) throw new Problem('invalid', problem);
+    return summarizeIndex(this.runs.ledger(caller), new IndexProbe(caller.cluster, index, briefRetries()));
+  }
+
+  async listTargets(caller: Caller): Promise<string[]> {
+    const names =
+      (await targetNames(caller.cluster)) ?? (await filledIndices(this.runs.ledger(caller))).names;
+    return names
+      .filter((name) => !indexNameProblem(name))
+      .sort()
+      .slice(0, MOST_TARGETS);
   }
 
   async viewIndex({ cluster }: Caller, index: string, brief = false): Promise<IndexView> {

@@ -48,6 +48,11 @@ export const handlers: Handlers<keyof Api> = {
     }),
     handle: (input, { engine, caller }) => engine.uploads.start(caller.user, input),
   },
+  listUploads: {
+    summary: "List the caller's uploads",
+    input: z.strictObject({}),
+    handle: async (_, { engine, caller }) => ({ uploads: await engine.uploads.list(caller.user) }),
+  },
   sendPart: {
     summary: 'Send the next part of an upload',
     input: z.strictObject({ id: text, offset: whole }),
@@ -142,6 +147,21 @@ export const handlers: Handlers<keyof Api> = {
     summary: "Download all of a run's rejected rows",
     input: onlyRun,
     handle: async ({ run }, { engine, caller }) => rejectedLines(await engine.rejected(caller, run)),
+  },
+  listIndices: {
+    summary: 'List the indices that loads and syncs have filled',
+    input: z.strictObject({ search: text.optional(), ...page(20) }),
+    handle: (input, { engine, caller }) => engine.listIndices(caller, input),
+  },
+  getIndex: {
+    summary: "Get an index's sources, counts and latest runs",
+    input: z.strictObject({ index: text }),
+    handle: ({ index }, { engine, caller }) => engine.summarizeIndex(caller, index),
+  },
+  listTargets: {
+    summary: 'List the indices, aliases and data streams to choose from',
+    input: z.strictObject({}),
+    handle: async (_, { engine, caller }) => ({ names: await engine.listTargets(caller) }),
   },
   viewIndex: {
     summary: "Get an index's count, mapping and sample documents",

@@ -16,6 +16,7 @@ import { formatBytes, formatCount, outlookOf, plural, shorten } from '../../comm
 import { withFlags } from './remedies';
 
 const FILES_SHOWN = 50;
+const DOCUMENTS_SHOWN = 10;
 const DOCUMENT_CHARACTERS = 1000;
 
 /** A name or a value may hold control characters, which a terminal would obey. */
@@ -194,7 +195,7 @@ export function previewLines({ plans, passedOver }: Preview): string[] {
       ...[...notices, ...suggestions].map((notice) => `  Note: ${withFlags(notice)}`),
       ...(plan ? ['', ...table([['  FIELD', 'TYPE', 'MAPPING', 'WHY'], ...fieldRows(plan.fields)])] : []),
       '',
-      ...documents.map((text) => `  ${shorten(text, DOCUMENT_CHARACTERS)}`),
+      ...documents.slice(0, DOCUMENTS_SHOWN).map((text) => `  ${shorten(text, DOCUMENT_CHARACTERS)}`),
       '',
     ],
   );

@@ -54,7 +54,7 @@ describe.each(hosts)('choices in $name', (host) => {
     const index = panel.add('joined', 'v\n1\n', 'csv');
     panel.write('joined/z.csv', 'v\n1.5\n');
     await panel.open('#/pick?path=joined');
-    await panel.field('Pick all on this page').check();
+    await panel.page.getByRole('checkbox', { name: 'Pick all on this page' }).check();
     await panel.button('Preview').click();
     await panel.button('z').click();
     await panel.field('Index name').fill(index);
@@ -109,7 +109,7 @@ describe.each(hosts)('choices in $name', (host) => {
     await panel.button('Preview').click();
     await panel.field('Index name').fill(set);
     await panel.start();
-    expect(await sourcesIn(set)).toEqual([{ n: 2024, year: 2024 }]);
+    expect(await sourcesIn(set)).toEqual([{ n: 2024, year: '2024' }]);
     for (const file of [`${set}/year=2024/part-0.parquet`, `data/${set}/year=2024`, ` ${set} `]) {
       await panel.open(`#/runs?${new URLSearchParams({ file })}`);
       await panel.page.reload();

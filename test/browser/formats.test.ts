@@ -37,6 +37,7 @@ describe.each(hosts)('other formats in $name', (host) => {
       'csv',
     );
     await panel.preview('latin');
+    await panel.page.getByRole('row', { name: /Windows-1252.* Café;1,5/ }).waitFor();
     await panel.alert('will not load').getByLabel('Encoding').selectOption('windows-1252');
     await panel.section('First rows').getByText('Café').waitFor();
     await panel.sees('Some rows will be rejected, such as line 4');

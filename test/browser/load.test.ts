@@ -94,6 +94,8 @@ describe.each(hosts)('loading in $name', (host) => {
       await panel.load('dated');
       expect(await panel.hitsInDiscover()).toBe('2');
       expect(decodeURIComponent(panel.page.url())).toContain("from:'1999-01-01T00:00:00.000Z'");
+      await panel.page.reload();
+      expect(await panel.page.locator('[data-test-subj=discoverQueryHits]').innerText()).toBe('2');
 
       await cluster('POST', `/${index}/_doc?refresh=true`, { note: 'undated' });
       await panel.load('dated');

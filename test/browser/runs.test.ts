@@ -62,6 +62,30 @@ describe.each(hosts)('runs in $name', (host) => {
     expect(await panel.counts()).toMatchObject({ Created: 150, 'In the index now': 150 });
   });
 
+  test('progress does not fall back to 0 after Resume', async () => {
+    panel.add('halves', IRIS);
+    const second = panel.index('later');
+    panel.write(`halves/${second}.parquet`, parquet({ word: ['one'] }));
+    await cluster('PUT', `/${second}`, { settings: { 'index.blocks.write': true } });
+    const release = panel.gate.hold(second);
+    await panel.open('#/pick?path=halves');
+    await panel.button('Preview this folder').click();
+    await panel.button('Load 151 rows').click();
+    await panel.sees('150 of 151 rows');
+    release();
+    await panel.sees('The run is paused');
+    // As the server answers while it counts the rows afresh.
+    await panel.page.route(/\/runs\/[^/]+\?/, async (route) => {
+      const report = await (await route.fetch()).json();
+      await route.fulfill({
+        json: { ...report, status: 'running', totals: { ...report.totals, created: 0 } },
+      });
+    });
+    await panel.button('Resume').click();
+    await panel.sees('150 of 151 rows');
+    await panel.page.unrouteAll({ behavior: 'wait' });
+  });
+
   test('a blocked index pauses the run, with the cause and Resume in one message', async () => {
     const index = panel.add('blocked', IRIS);
     await cluster('PUT', `/${index}`, { settings: { 'index.blocks.write': true } });

@@ -53,9 +53,45 @@ describe.each(hosts)('uploading in $name', (host) => {
     await panel.field('Files to upload').setInputFiles(noise);
     await panel.sees(/^2 MB of/);
     await panel.page.reload();
-    await panel.field('Files to upload').setInputFiles(noise);
+    await panel
+      .section('Earlier uploads')
+      .getByText(/^\d\d% of/)
+      .waitFor();
+    await panel.field(`Resume ${path.basename(noise)}`).setInputFiles(noise);
     expect(await panel.start()).toMatchObject({ Created: 3300 });
     expect(parts).toEqual([0, 1, 2, 2, 3]);
+  });
+
+  test('a connection that hangs is named, and the upload goes on by itself or when chosen again', async () => {
+    const noise = file('hung', FOUR_PARTS);
+    await panel.open();
+    const parts = await watchParts((route, count) => count === 2 || count === 4 || route.continue());
+    await panel.field('Files to upload').setInputFiles(noise);
+    await panel.sees('The server is not answering');
+    await panel.sees(/^983 KB of .* \d+% · about .* left/);
+    await panel.field('Files to upload').setInputFiles(noise);
+    await panel.button('Load 3,300 rows').waitFor({ timeout: 90_000 });
+    expect(parts).toEqual([0, 1, 1, 2, 2, 3]);
+
+    await panel.page.evaluate('sessionStorage.clear()');
+    await panel.page.reload();
+    await panel.button(`Remove the upload ${path.basename(noise)}`).click();
+    await panel.section('Earlier uploads').waitFor({ state: 'detached' });
+  });
+
+  test('a dropped folder gives its files, and names the markers that it does not', async () => {
+    const dropped = path.join(folder, panel.index('drop'));
+    fs.mkdirSync(path.join(dropped, 'deep'), { recursive: true });
+    for (const name of ['a.csv', 'deep/a.csv', '_SUCCESS'])
+      fs.writeFileSync(path.join(dropped, name), `n\n${name.length}\n`);
+    await panel.open();
+    const { x, y } = await panel.field('Drop zone').boundingBox();
+    const session = await panel.page.context().newCDPSession(panel.page);
+    const data = { items: [], files: [dropped], dragOperationsMask: 1 };
+    for (const type of ['dragEnter', 'dragOver', 'drop'])
+      await session.send('Input.dispatchDragEvent', { type, x: x + 20, y: y + 20, data });
+    await panel.sees(/not uploaded: .*_SUCCESS/);
+    expect(await panel.start()).toMatchObject({ Created: 2 });
   });
 
   test('Cancel gives the room back', async () => {

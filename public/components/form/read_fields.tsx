@@ -12,10 +12,13 @@ import { FilePicker } from './file_picker';
 import { Texts } from './lists';
 
 export type ReadOptionsPart = Part<ReadOptions | undefined>;
+/** `detected` is how the previewed file is read. */
+type ReadingProps = ReadOptionsPart & { detected?: ReadOptions };
 type Option = keyof ReadOptions;
 type Choices<Name extends Option> = Array<[ReadOptions[Name], string]>;
 
-const DETECT = 'Find out from the file';
+/** For a flow, whose files are yet to come, and where the file has not shown it. */
+const AUTOMATIC = 'Automatic';
 const TAB_AS_TYPED = '\\t';
 
 /** The usual answers. */
@@ -80,6 +83,8 @@ const CHOICES: { [Name in Option]-?: Choices<Name> } = {
   schema: [],
 };
 
+export const ENCODINGS = CHOICES.encoding;
+
 const LABELS: Record<Option, string> = {
   format: 'Format',
   encoding: 'Encoding',
@@ -107,7 +112,7 @@ const optionsOf = ({ value = {}, onChange }: ReadOptionsPart) =>
     onChange: (read) => onChange(Object.values(read).some((given) => given !== undefined) ? read : undefined),
   });
 
-export function ReadFields(reading: ReadOptionsPart) {
+export function ReadFields(reading: ReadingProps) {
   return (
     <Stack>
       <Hint>For every file. Parquet and Avro files describe themselves, and need none of this.</Hint>
@@ -130,9 +135,15 @@ export function describeReading(read: ReadOptions): string {
   return given.map(nameOf).join(' · ');
 }
 
-export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Option }) {
+export function ReadField({ option, detected, ...reading }: ReadingProps & { option: Option }) {
   const member = optionsOf(reading);
   const label = LABELS[option];
+  const found = reading.value?.[option] === undefined ? detected?.[option] : undefined;
+  const choices: Choices<Option> = CHOICES[option];
+  const unset =
+    found === undefined
+      ? AUTOMATIC
+      : `Detected: ${choices.find(([choice]) => choice === found)?.[1] ?? found}`;
   switch (option) {
     case 'delimiter': {
       const { value, onChange } = member(option);
@@ -140,7 +151,7 @@ export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Op
         <TextField
           label={label}
           help={`One character, or ${TAB_AS_TYPED} for a tab.`}
-          placeholder={DETECT}
+          placeholder={unset}
           value={value === '\t' ? TAB_AS_TYPED : value}
           onChange={(typed) => onChange(typed === TAB_AS_TYPED ? '\t' : typed)}
         />
@@ -151,7 +162,7 @@ export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Op
         <NumberField
           label={label}
           help="Such as a title above the header."
-          unset={DETECT}
+          unset={unset}
           {...member(option)}
         />
       );
@@ -176,7 +187,7 @@ export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Op
         />
       );
     case 'quoteChar':
-      return <TextField label={label} help="One character." placeholder={DETECT} {...member(option)} />;
+      return <TextField label={label} help="One character." placeholder={unset} {...member(option)} />;
     case 'shortRows':
       return (
         <ChoiceField
@@ -190,7 +201,7 @@ export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Op
         <TextField
           label={label}
           help="Its key, in a JSON file that is one object."
-          placeholder={DETECT}
+          placeholder={unset}
           {...member(option)}
         />
       );
@@ -199,7 +210,7 @@ export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Op
         <TextField
           label={label}
           help="Its name, in a workbook that has several."
-          placeholder={DETECT}
+          placeholder={unset}
           {...member(option)}
         />
       );
@@ -207,7 +218,7 @@ export function ReadField({ option, ...reading }: ReadOptionsPart & { option: Op
       return <SchemaField {...member(option)} />;
     default:
       return (
-        <ChoiceField label={label} choices={[[undefined, DETECT], ...CHOICES[option]]} {...member(option)} />
+        <ChoiceField label={label} choices={[[undefined, unset], ...CHOICES[option]]} {...member(option)} />
       );
   }
 }

@@ -2,13 +2,15 @@ import { EuiButton, EuiButtonEmpty, EuiFlexGroup, EuiFlexItem, EuiLink } from '@
 import React, { useEffect, useRef } from 'react';
 import type { Status } from '../../../common/api';
 import { goTo } from '../../address';
-import { hasChoices, withoutChoices } from '../../choices';
+import { hasChoices } from '../../choices';
 import { Hint, Section, Stack } from '../../components/layout';
 import { PickedFiles } from '../../components/picked_files';
 import type { Unpick } from '../../components/picked_files';
+import { withoutChoices } from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { BrowseSection, NoRoots } from './browse_section';
 import { Requirements } from './requirements';
+import { StoredUploads } from './stored_uploads';
 import { UploadSection } from './upload_section';
 import type { Uploads } from './use_uploads';
 
@@ -31,6 +33,8 @@ export function PickScreen({
   uploads,
   unpick,
 }: PickScreenProps) {
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- once, as a run may have used uploads up meanwhile
+  useEffect(uploads.reloadStored, []);
   const wasFinished = useRef(uploads.allFinished);
   useEffect(() => {
     if (uploads.allFinished && !wasFinished.current) goTo('preview');
@@ -40,6 +44,7 @@ export function PickScreen({
   return (
     <Stack>
       <UploadSection uploads={uploads} />
+      <StoredUploads uploads={uploads} picked={draft.picked} />
       <div>
         <EuiFlexGroup gutterSize="m" alignItems="flexStart">
           <EuiFlexItem grow={2} style={{ minWidth: 0 }}>

@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from 'react';
 import type { Upload } from '../../../common/api';
 import { useApi } from '../../api_client';
+import { useQuery } from '../../hooks/use_query';
 import type { Dropped } from './dropped_files';
 import { sendFile } from './send_file';
 
@@ -21,6 +22,7 @@ export function useUploads(onFinished: (upload: Upload) => void, onRemoved: () =
   const api = useApi();
   const [transfers, setTransfers] = useState<Transfer[]>([]);
   const [passedOver, setPassedOver] = useState<string[]>([]);
+  const stored = useQuery('listUploads', {});
   const finishedLast = useRef(false);
   const current = transfers.find(({ error }) => error === undefined);
 
@@ -29,8 +31,12 @@ export function useUploads(onFinished: (upload: Upload) => void, onRemoved: () =
     setTransfers((all) =>
       all.map((transfer) => (transfer.key === key ? { ...transfer, ...change } : transfer)),
     );
+  function removed() {
+    stored.reload();
+    onRemoved();
+  }
   /** Frees the quota. Should that fail, the server cleans the upload away later. */
-  const discard = (id: string) => void api.call('removeUpload', { id }).then(onRemoved, () => {});
+  const discard = (id: string) => void api.call('removeUpload', { id }).then(removed, () => {});
 
   useEffect(() => {
     if (!current) return;
@@ -45,6 +51,7 @@ export function useUploads(onFinished: (upload: Upload) => void, onRemoved: () =
         finishedLast.current = true;
         onFinished(upload);
         remove(key);
+        stored.reload();
       },
       (error: unknown) => controller.signal.aborted || update(key, { error }),
     );
@@ -55,6 +62,9 @@ export function useUploads(onFinished: (upload: Upload) => void, onRemoved: () =
   return {
     transfers,
     current,
+    stored: stored.data?.uploads ?? [],
+    reloadStored: stored.reload,
+    pick: onFinished,
     passedOver,
     /** The queue is empty, and not because the user cancelled. */
     allFinished: transfers.length === 0 && finishedLast.current,

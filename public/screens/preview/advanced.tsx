@@ -1,7 +1,5 @@
 import React, { useMemo } from 'react';
 import { APPEND_LABELS } from '../../../common/wording';
-import { formatByName } from '../../../common/formats';
-import { isTypedFormat } from '../../../common/input_formats';
 import type { Plan, PlanPreview } from '../../../common/plan';
 import { Disclosure } from '../../components/disclosure';
 import { ChoiceField, Field, Grid, membersOf, TextField } from '../../components/form/fields';
@@ -24,15 +22,14 @@ interface AdvancedProps {
   run: Part<Draft>;
 }
 
-export function Advanced({ preview: { plan, files }, overrides, run }: AdvancedProps) {
+export function Advanced({ preview: { plan, start }, overrides, run }: AdvancedProps) {
   const ofRun = membersOf(run);
-  const hasText = files.some(({ path }) => !isTypedFormat(formatByName(path) ?? 'parquet'));
   const { options, set } = overrides;
   const idKeys = useMemo(() => possibleIds(plan?.fields ?? []), [plan]);
   return (
     <Stack gap={16}>
-      <Disclosure title="How to read" initiallyOpen={hasText || run.value.read !== undefined}>
-        <ReadFields {...ofRun('read')} />
+      <Disclosure title="How to read" initiallyOpen={start !== undefined || run.value.read !== undefined}>
+        <ReadFields detected={start?.detected} {...ofRun('read')} />
       </Disclosure>
       <Grid width={220}>
         <KeyFields

@@ -18,19 +18,30 @@ export function Distribution({ summary }: { summary?: FieldSummary }) {
       <Histogram {...summary} />
       <div>
         <EuiText size="xs">{describe(summary)}</EuiText>
-        <Hint>
-          {formatShare(summary.nulls, summary.sampled)} null in {formatCount(summary.sampled)} sampled
-        </Hint>
+        <Hint>{figuresOf(summary)}</Hint>
       </div>
     </div>
   );
 }
 
-function describe({ range, histogram, histogramOf }: FieldSummary): string {
+function figuresOf({ distinct, median, nulls, sampled }: FieldSummary): string {
+  return [
+    distinct !== undefined && `${formatCount(distinct)} distinct`,
+    median !== undefined && `median ${shorten(median, 40)}`,
+    `${formatShare(nulls, sampled)} null in ${formatCount(sampled)} sampled`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+function describe({ range, histogram, histogramOf, values }: FieldSummary): string {
   if (histogramOf === 'values') {
     const named = histogram.slice(0, COMMON_VALUES_NAMED);
     return named
-      .map(({ label, count }) => `${shorten(label, 40) || '""'} (${formatCount(count)})`)
+      .map(
+        ({ label, count }) =>
+          `${shorten(label, 40) || '""'} (${values ? formatShare(count, values) : formatCount(count)})`,
+      )
       .join(', ');
   }
   if (!range) return '';

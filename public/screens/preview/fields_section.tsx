@@ -16,6 +16,11 @@ import { flatten, own } from './overrides';
 import type { FieldRow, Overrides } from './overrides';
 import { errorsOf, waysOut } from './problems';
 
+/** OpenSearch's own language analyzers. */
+const LANGUAGES =
+  `arabic armenian basque bengali brazilian bulgarian catalan cjk czech danish dutch english estonian
+  finnish french galician german greek hindi hungarian indonesian irish italian latvian lithuanian norwegian persian
+  portuguese romanian russian sorani spanish swedish thai turkish`.split(/\s+/);
 const INDENT_PX = 16;
 const DEEPEST_INDENT = 5;
 
@@ -192,8 +197,29 @@ function Mapping({ field, overrides, disabled, invalid, children }: CellProps & 
             isInvalid={invalid && types.length > 1}
             value={type}
             options={types.map((name) => ({ value: name, text: name }))}
-            onChange={({ target }) => overrides.setField(field.key, { type: target.value as FieldType })}
+            onChange={({ target }) =>
+              overrides.setField(field.key, { type: target.value as FieldType, analyzer: undefined })
+            }
           />
+          {type === 'text' && (field.choices.length > 0 || override.analyzer) && (
+            <EuiSelect
+              compressed
+              aria-label={`Language of ${field.key}`}
+              disabled={disabled}
+              value={override.analyzer ?? ''}
+              options={[
+                { value: '', text: 'Any language' },
+                ...LANGUAGES.map((value) => ({
+                  value,
+                  text:
+                    value === 'cjk' ? 'Chinese, Japanese, Korean' : value[0].toUpperCase() + value.slice(1),
+                })),
+              ]}
+              onChange={({ target }) =>
+                overrides.setField(field.key, { analyzer: target.value || undefined })
+              }
+            />
+          )}
           {lacksZone(field.type) && (
             <TimeZoneSelect
               aria-label={`Time zone of ${field.key}`}

@@ -3,6 +3,7 @@ import React from 'react';
 import type { Ref } from 'react';
 import type { PlanPreview, TargetKind } from '../../../common/plan';
 import { plural } from '../../../common/wording';
+import { ChoiceField, Grid } from '../../components/form/fields';
 import { useDebounced } from '../../hooks/use_debounced';
 import { useQuery } from '../../hooks/use_query';
 import type { Overrides } from './overrides';
@@ -24,6 +25,7 @@ export function IndexName({ preview, overrides, syncs, inputRef }: IndexNameProp
   const name = overrides.options.index ?? preview.key;
   const index = useDebounced(name);
   const check = useQuery('viewIndex', { index, brief: true });
+  const names = useQuery('listTargets', {}).data?.names ?? [];
   const checking = index !== name || check.loading;
   const view = checking || check.error ? undefined : check.data;
   const problem = name === '' ? 'Give the index a name.' : view?.problem;
@@ -38,23 +40,35 @@ export function IndexName({ preview, overrides, syncs, inputRef }: IndexNameProp
   }
 
   return (
-    <EuiFormRow
-      fullWidth
-      display="rowCompressed"
-      label="Index name"
-      isInvalid={Boolean(problem)}
-      error={problem}
-      helpText={!problem && help()}
-    >
-      <EuiFieldText
-        compressed
-        inputRef={inputRef}
-        spellCheck={false}
-        value={name}
-        isLoading={checking}
-        isInvalid={Boolean(problem)}
-        onChange={({ target }) => overrides.set({ index: target.value })}
-      />
-    </EuiFormRow>
+    <Grid width={400}>
+      <div>
+        <EuiFormRow
+          fullWidth
+          label="Index name"
+          isInvalid={Boolean(problem)}
+          error={problem}
+          helpText={!problem && help()}
+        >
+          <EuiFieldText
+            compressed
+            fullWidth
+            inputRef={inputRef}
+            spellCheck={false}
+            value={name}
+            isLoading={checking}
+            isInvalid={Boolean(problem)}
+            onChange={({ target }) => overrides.set({ index: target.value })}
+          />
+        </EuiFormRow>
+      </div>
+      {names.length > 0 && (
+        <ChoiceField
+          label="Or an existing one"
+          value={names.includes(name) ? name : undefined}
+          choices={names.map((each) => [each, each])}
+          onChange={(chosen) => chosen && overrides.set({ index: chosen })}
+        />
+      )}
+    </Grid>
   );
 }

@@ -14,6 +14,7 @@ import { formatRows } from '../../format';
 import { usePage } from '../../hooks/use_page';
 import { Advanced } from './advanced';
 import { FieldsSection } from './fields_section';
+import { answersOf, FileStartView } from './file_start';
 import { IndexName } from './index_name';
 import type { Overrides } from './overrides';
 import { rowsIn } from './plan_list';
@@ -31,12 +32,13 @@ interface PlanViewProps {
 }
 
 export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
-  const { plan, files, fileCount, rows, warnings, notices, suggestions, documents } = preview;
+  const { plan, start, files, fileCount, rows, warnings, notices, suggestions, documents } = preview;
   const furtherParts = files.reduce((sum, { parts = 1 }) => sum + parts - 1, 0);
   const outlooks = files.flatMap(({ path, rows, outlook }) => {
     const text = outlook && outlookOf(rows, outlook);
     return text ? `${path}: ${text}` : [];
   });
+  const asks = answersOf(preview).length > 0;
   const [search, setSearch] = useState('');
   const indexInput = useRef<HTMLInputElement>(null);
   const searchInput = useRef<HTMLInputElement | null>(null);
@@ -81,6 +83,11 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
             {...{ diagnostic, run }}
           />
         ))}
+        {start && (
+          <Disclosure key={String(asks)} title={`First lines of ${start.path}`} initiallyOpen={asks}>
+            <FileStartView {...{ preview, start, run }} />
+          </Disclosure>
+        )}
         {notices.length === 1 && <Message tone="primary" title={notices[0]} />}
         {notices.length > 1 && <Message tone="primary" title="Worth knowing" points={notices} />}
         <Disclosure

@@ -4,23 +4,21 @@ import type { Preview } from '../../../common/plan';
 import { messageOf } from '../../../common/problem';
 import { goTo, hrefOf, rememberAddress } from '../../address';
 import { ApiError, useApi } from '../../api_client';
-import {
-  apart,
-  hasChoices,
-  indexOf,
-  intoOneIndex,
-  isOneIndex,
-  leftOut,
-  own,
-  withoutChoices,
-} from '../../choices';
+import { apart, hasChoices, indexOf, intoOneIndex, isOneIndex, leftOut, own } from '../../choices';
 import { CountFault, useFaults } from '../../components/form/faults';
 import { Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure, Message } from '../../components/message';
 import { PickedFiles } from '../../components/picked_files';
 import type { Unpick } from '../../components/picked_files';
-import { EMPTY_DRAFT, folderOf, previewRequestOf, requestOf, syncRequestOf } from '../../draft';
+import {
+  EMPTY_DRAFT,
+  folderOf,
+  previewRequestOf,
+  requestOf,
+  syncRequestOf,
+  withoutChoices,
+} from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { firstAndMore } from '../../format';
 import { useAction } from '../../hooks/use_action';

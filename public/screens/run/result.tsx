@@ -1,18 +1,13 @@
 import { EuiButton, EuiSelect, EuiText } from '@elastic/eui';
 import React, { useEffect, useState } from 'react';
 import type { ReactNode } from 'react';
-import type { IndexView, RunReport, VerifyReport } from '../../../common/report';
+import type { RunReport, VerifyReport } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
-import { Disclosure } from '../../components/disclosure';
-import { Documents } from '../../components/documents';
-import { JsonBlock } from '../../components/json_block';
-import { Hint, Section } from '../../components/layout';
+import { IndexContent, useDiscover } from '../../components/index_content';
+import { Section } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
-import { Failure } from '../../components/message';
 import { useVerification, Verification } from '../../components/verification';
-import { useAction } from '../../hooks/use_action';
 import { useQuery } from '../../hooks/use_query';
-import { useHost } from '../../host';
 import { Counts, Figure } from './counts';
 import { RejectedSection } from './rejected_section';
 import type { Commands } from './use_commands';
@@ -73,8 +68,7 @@ function IndexResult({ report, index, picker, commands, onVerified, children }: 
   const view = query.loading || query.error ? undefined : query.data;
   const proof = report.status === 'undone' ? undefined : report.proofs.find((each) => each.index === index);
   const verification = useVerification();
-  const { openInDiscover } = useHost();
-  const discover = useAction(async () => openInDiscover?.(index, view?.time));
+  const discover = useDiscover(index, view);
 
   useEffect(() => {
     if (verification.result) onVerified?.(verification.result);
@@ -102,21 +96,11 @@ function IndexResult({ report, index, picker, commands, onVerified, children }: 
             <EuiButton size="s" isLoading={verification.busy} onClick={verify}>
               Verify
             </EuiButton>
-            {openInDiscover && (
-              <EuiButton
-                size="s"
-                fill
-                isDisabled={!view?.exists}
-                isLoading={discover.busy}
-                onClick={discover.start}
-              >
-                Open in Discover
-              </EuiButton>
-            )}
+            {discover.controls}
           </>
         }
       >
-        <Failure error={discover.error} title="Could not open Discover" />
+        {discover.failure}
         {proof && (
           <EuiText size="s" color={proof.found < proof.expected ? 'danger' : 'default'}>
             When the run ended, the index held {formatCount(proof.found)} of the{' '}
@@ -134,20 +118,6 @@ function IndexResult({ report, index, picker, commands, onVerified, children }: 
           {(known) => <IndexContent view={known} />}
         </Loaded>
       </Section>
-    </>
-  );
-}
-
-function IndexContent({ view: { exists, problem, documents, mappings } }: { view: IndexView }) {
-  if (!exists) return <Hint>{problem ?? 'This index does not exist.'}</Hint>;
-  return (
-    <>
-      <Disclosure title="Sample documents" initiallyOpen>
-        <Documents documents={documents} />
-      </Disclosure>
-      <Disclosure title="Mapping">
-        <JsonBlock json={JSON.stringify(mappings)} />
-      </Disclosure>
     </>
   );
 }

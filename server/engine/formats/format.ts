@@ -49,6 +49,8 @@ export interface Table {
   readonly notices?: Notice[];
   /** Of delimited text: how many lines stand above its first row, and how its fields are written. */
   readonly head?: { lines: number; dialect: string };
+  /** How it is read, whether that was given or found out. */
+  readonly detected?: ReadOptions;
   /** By address: the text columns whose values are all dates in a usual spelling. */
   readonly textDates?: Map<string, TextValues>;
   /** See `PARTITION_NOTE`. */

@@ -1,9 +1,9 @@
 /** An index as the result screen shows it. */
 import type { Json } from '../../../common/plan';
-import type { IndexView } from '../../../common/report';
+import type { IndexView, TimeSpan } from '../../../common/report';
 import { apiPath, type Cluster } from './cluster';
 import { ClusterError } from './errors';
-import { readJson } from './target_reads';
+import { readJson, unlessForbidden } from './target_reads';
 
 interface Mapping {
   type?: string;
@@ -32,11 +32,11 @@ export async function viewIndex(cluster: Cluster, index: string, brief: boolean)
     })) ?? {};
   // Of several indices, the last by name is the newest.
   const mappings = byIndex[Object.keys(byIndex).sort().at(-1) ?? '']?.mappings ?? {};
-  const [documents, time] = await Promise.all([
+  const [documents, times] = await Promise.all([
     sampleDocuments(cluster, index),
-    timeSpan(cluster, index, dateFields(mappings).slice(0, DATE_FIELDS_TRIED)),
+    timeSpans(cluster, index, dateFields(mappings).slice(0, DATE_FIELDS_TRIED)),
   ]);
-  return { ...view, mappings, documents, time };
+  return { ...view, mappings, documents, time: times[0], times };
 }
 
 /** Each source is fetched alone and passed on as text, since a search that is parsed or filtered rounds numbers. */
@@ -81,8 +81,8 @@ function dateFields({ properties = {} }: Mapping, prefix = ''): string[] {
 }
 
 /** Discover hides documents that lack its time field, so only a field that all of them have will do. */
-async function timeSpan(cluster: Cluster, index: string, fields: string[]): Promise<IndexView['time']> {
-  if (fields.length === 0) return undefined;
+async function timeSpans(cluster: Cluster, index: string, fields: string[]): Promise<TimeSpan[]> {
+  if (fields.length === 0) return [];
   const aggs = fields.flatMap((field, n) => [
     [`span${n}`, { stats: { field } }],
     [`lacking${n}`, { missing: { field } }],
@@ -96,13 +96,21 @@ async function timeSpan(cluster: Cluster, index: string, fields: string[]): Prom
     body: { size: 0, aggs: Object.fromEntries(aggs) },
   });
 
-  for (const [n, field] of fields.entries()) {
+  return fields.flatMap((field, n) => {
     const { min, max } = aggregations[`span${n}`];
-    if (min === null || aggregations[`lacking${n}`].doc_count > 0) continue;
+    if (min === null || aggregations[`lacking${n}`].doc_count > 0) return [];
     const [from, to] = [new Date(Math.floor(min)), new Date(Math.floor(max) + 1)];
-    if (from.getUTCFullYear() >= 1 && to.getUTCFullYear() <= 9999) {
-      return { field, from: from.toISOString(), to: to.toISOString() };
-    }
-  }
-  return undefined;
+    const fits = from.getUTCFullYear() >= 1 && to.getUTCFullYear() <= 9999;
+    return fits ? { field, from: from.toISOString(), to: to.toISOString() } : [];
+  });
+}
+
+/** The cluster's open indices, aliases and data streams. Unset if the caller may not list them. */
+export async function targetNames(cluster: Cluster): Promise<string[] | undefined> {
+  const found = await unlessForbidden(
+    cluster.send<Record<string, Array<{ name: string }>>>({ method: 'GET', path: '/_resolve/index/*' }),
+  );
+  return found === 'forbidden'
+    ? undefined
+    : Object.values(found).flatMap((some) => some.map(({ name }) => name));
 }

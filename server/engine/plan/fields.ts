@@ -77,8 +77,10 @@ export function planFields({ schema, profiles, options, target, knn }: PlanInput
     };
     const decided = mapper.decide(path, column, override, parent.cover);
     const { mapping, reason, bytes } = decided;
+    const { analyzer } = override;
     const field: Field = {
-      ...{ key, column: member.name, occurrence, name, renamed, type, mapping, reason, bytes },
+      ...{ key, column: member.name, occurrence, name, renamed, type, reason, bytes },
+      mapping: analyzer && decided.by !== 'index' ? { ...mapping, analyzer } : mapping,
       include: parent.include && member.include,
       choices:
         decided.by === 'index' || parent.cover
@@ -128,6 +130,10 @@ export function planFields({ schema, profiles, options, target, knn }: PlanInput
     const { key, type, override } = member;
     if (requested && requested !== mapping.type)
       return `"${key}" cannot become ${requested}: it is ${mapping.type}. ${reason}`;
+    if (override.analyzer && mapping.type !== 'text')
+      return `"${key}" is ${mapping.type}. Only a text field can be given an analyzer.`;
+    if (override.analyzer && by === 'index' && override.analyzer !== (mapping.analyzer ?? 'standard'))
+      return `"${key}" cannot get the analyzer ${override.analyzer}: it is mapped already. ${reason}`;
     if (override.timeZone && !typesWithin(type).some(isLocalTime)) {
       return `"${key}" is ${typeName(type)}. Only a timestamp with no zone can be given one.`;
     }

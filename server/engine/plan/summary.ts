@@ -9,7 +9,7 @@ const BARS = 10;
 const LABEL_CHARACTERS = 80;
 const NUMBER_KINDS = new Set(['integer', 'float', 'decimal', 'duration']);
 
-type Shape = Pick<FieldSummary, 'range' | 'histogramOf' | 'histogram'>;
+type Shape = Pick<FieldSummary, 'range' | 'histogramOf' | 'histogram' | 'values' | 'distinct' | 'median'>;
 
 /** By field key. `objects` hold each field under its `name`. */
 export function summarize(fields: Field[], objects: unknown[]): Array<[string, FieldSummary]> {
@@ -37,11 +37,13 @@ function shapeOf(field: Field, cells: unknown[], values: unknown[]): Shape {
   if (kind === 'map') return commonest(values.flatMap((map) => Object.keys(asJson(map))));
   if (kind === 'struct') return lengths(cells.filter(Array.isArray).map((list) => list.length));
   const texts = values.map((value) => String(isJson(value) ? value.type : value));
-  if (NUMBER_KINDS.has(kind)) return spread(texts, Number, compareNumbers);
-  if (kind === 'timestamp' || kind === 'date') return spread(texts, instantOf, compareTexts);
   const distinct = new Set(texts).size;
+  const counts = { values: texts.length, distinct };
+  if (NUMBER_KINDS.has(kind)) return { ...counts, ...spread(texts, Number, compareNumbers) };
+  if (kind === 'timestamp' || kind === 'date')
+    return { ...counts, ...spread(texts, instantOf, compareTexts) };
   const unique = distinct > BARS && distinct * 2 > texts.length;
-  return unique ? lengths(texts.map((text) => text.length)) : commonest(texts);
+  return { ...counts, ...(unique ? lengths(texts.map((text) => text.length)) : commonest(texts)) };
 }
 
 function commonest(texts: string[]): Shape {
@@ -58,7 +60,7 @@ function commonest(texts: string[]): Shape {
 }
 
 function lengths(sizes: number[]): Shape {
-  return { ...spread(sizes.map(String), Number, compareNumbers), histogramOf: 'lengths' };
+  return { ...spread(sizes.map(String), Number, compareNumbers), median: undefined, histogramOf: 'lengths' };
 }
 
 /** A bar's label is the least and the greatest value in it. `tieBreak` orders values that share a position. */
@@ -77,17 +79,30 @@ function spread(
   const ordered = points.map(({ text }) => text);
   if (first.at === last.at) return { range, ...commonest(ordered) };
 
-  const bars = Array.from({ length: BARS }, (): string[] => []);
-  for (const { text, at } of points) {
-    // Halved, since the distance between two doubles can overflow.
-    const share = (at / 2 - first.at / 2) / (last.at / 2 - first.at / 2) || 0;
-    bars[Math.min(BARS - 1, Math.floor(share * BARS))].push(text);
-  }
+  const { count, barOf } = barsOver(points.map(({ at }) => at));
+  const bars = Array.from({ length: count }, (): string[] => []);
+  for (const { text, at } of points) bars[barOf(at)].push(text);
   const histogram = bars.map((bar) => ({
     label: [...new Set([bar[0], bar.at(-1)])].join(' to '),
     count: bar.length,
   }));
-  return { range, histogramOf: 'range', histogram };
+  return { range, median: ordered[(ordered.length - 1) >> 1], histogramOf: 'range', histogram };
+}
+
+const commonDivisor = (a: number, b: number): number => (b === 0 ? a : commonDivisor(b, a % b));
+
+/** `positions` rise. Whole numbers get bars of a whole number of their steps, or an even spread would show gaps. */
+function barsOver(positions: number[]): { count: number; barOf(at: number): number } {
+  const [first, last] = [positions[0], positions[positions.length - 1]];
+  if (positions.every(Number.isSafeInteger) && Number.isSafeInteger(last - first)) {
+    const step = positions.reduce((divisor, at) => commonDivisor(at - first, divisor), 0);
+    const width = step * Math.ceil(((last - first) / step + 1) / BARS);
+    const barOf = (at: number) => Math.floor((at - first) / width);
+    return { count: barOf(last) + 1, barOf };
+  }
+  // Halved, since the distance between two doubles can overflow.
+  const shareOf = (at: number) => (at / 2 - first / 2) / (last / 2 - first / 2) || 0;
+  return { count: BARS, barOf: (at) => Math.min(BARS - 1, Math.floor(shareOf(at) * BARS)) };
 }
 
 function compareTexts(a: string, b: string): number {

@@ -42,6 +42,7 @@ export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: 
       suggestions: notices.filter((notice) => typeof notice !== 'string'),
       problems,
       ...sample,
+      start: plans.length < SAMPLED_PLANS ? await startOf(failed[0] ?? good[0], thread, limits) : undefined,
     });
   }
   return { plans };
@@ -76,6 +77,19 @@ function fileOf(planned: PlannedEntry): PreviewFile {
     field: diagnostic?.field,
     diagnostic,
   };
+}
+
+/** A file that cannot be opened has its problem already. */
+async function startOf(owner: PlannedEntry, thread: Thread, limits: Limits): Promise<PlanPreview['start']> {
+  const [part] = owner.entry.parts;
+  if (!part) return undefined;
+  try {
+    const start = await thread.call('showStart', addressOfFile({ owner, part }), limits);
+    return start && { ...start, path: owner.entry.path };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return undefined;
+  }
 }
 
 /** Where every file has a problem, their rows are shown all the same, to help find the remedy. */

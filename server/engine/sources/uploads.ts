@@ -21,6 +21,7 @@ export interface UploadSettings {
 }
 
 interface StoredUpload {
+  user: string;
   upload: Upload;
   facts: FileFacts;
 }
@@ -80,6 +81,15 @@ export class Uploads {
       await this.markTouched(id);
       return { ...upload, received };
     });
+  }
+
+  async list(user: string): Promise<Upload[]> {
+    const uploads: Upload[] = [];
+    for (const id of await this.ids().catch(() => [])) {
+      const stored = await this.serialized(id, () => this.find(id));
+      if (stored?.user === user) uploads.push(stored.upload);
+    }
+    return uploads.sort((a, b) => a.name.localeCompare(b.name));
   }
 
   remove(user: string, id: string): Promise<void> {
@@ -196,7 +206,11 @@ export class Uploads {
     const record: { user: string; name: string } = JSON.parse(text);
     if (user !== undefined && record.user !== user) throw new Problem('not_found', GONE);
     const facts = factsOf(stats);
-    return { facts, upload: { id, name: record.name, bytes: reservedBytes([id]), received: facts.bytes } };
+    return {
+      user: record.user,
+      facts,
+      upload: { id, name: record.name, bytes: reservedBytes([id]), received: facts.bytes },
+    };
   }
 
   private async resume(id: string): Promise<Upload | undefined> {

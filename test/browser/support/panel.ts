@@ -98,6 +98,8 @@ export class Panel {
 
   /** What axe finds serious or critical in the panel, as it is now. */
   async barriers() {
+    // The last click may have left the pointer over a button, which the theme then tints.
+    await this.page.mouse.move(0, 0);
     if (!(await this.page.evaluate('"axe" in window'))) await this.page.evaluate(axe.source);
     const { violations } = await this.page.evaluate(async () => {
       // Halfway through a fade, text has another contrast.

@@ -175,7 +175,7 @@ describe('the preview', () => {
       'cases/really_csv.parquet',
       EVENTS,
     ]);
-    expect([rows, documents.length, files[0].path]).toEqual([152, 10, 'really_csv.parquet']);
+    expect([rows, documents.length, files[0].path]).toEqual([152, 100, 'really_csv.parquet']);
     expect(JSON.parse(documents[0])['sepal.length']).toBe(5.1);
     expect(summaries['sepal.length']).toMatchObject({
       sampled: 152,

@@ -69,12 +69,27 @@ export const delimited: Format = {
       lines: layout.line - 1,
       dialect: JSON.stringify([layout.dialect, [...conventions].sort()]),
     };
+    const { delimiter, quotes, quote: quoteChar = 0x22 } = layout.dialect;
+    const shown = <Value extends string>(...choices: Value[]) => {
+      const used = choices.filter((choice) => sources.some(({ convention }) => convention === choice));
+      return used.length === 1 ? used[0] : undefined;
+    };
+    const detected = {
+      delimiter: String.fromCharCode(delimiter),
+      quotes,
+      quoteChar: String.fromCharCode(quoteChar),
+      header: layout.header !== undefined,
+      skipLines: opening.options.skipLines ?? structure.titles.at(-1)?.line ?? 0,
+      decimalMark: shown('.', ','),
+      dateOrder: shown('dmy', 'mdy'),
+    };
     const textDates = new Map(
       sources.flatMap(({ address, dates }) => (dates?.first ? [[address, dates] as const] : [])),
     );
     const tableOf = (columns: Column[]): Table => ({
       ...textTable(source, opening, analysis, columns, decoding(structure, sources, columns)),
       head,
+      detected,
       textDates,
       notices: withoutNoticesOn(
         columns.filter(({ type }, at) => type.kind !== sources[at].column.type.kind).map(({ name }) => name),

@@ -32,6 +32,7 @@ export class Text {
   offset = 0;
   /** The `encoding` option, where it applies to this file. A byte order mark overrules it. */
   readWith: ReadOptions = {};
+  encoding = 'utf-8';
   private pending: Buffer = Buffer.alloc(0);
   private chunks: AsyncGenerator<Buffer>;
   private fileBytesUsed = 0;
@@ -58,6 +59,7 @@ export class Text {
       await text.skip(mark.length);
     }
     const decoder = decoderOf(marked ?? options.encoding ?? 'utf-8');
+    text.encoding = decoder.encoding;
     if (decoder.encoding !== 'utf-8') {
       text.convert((chunks) => transcoded(chunks, decoder));
       if (!marked) text.readWith = { encoding: options.encoding };

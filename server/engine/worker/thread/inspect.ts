@@ -1,7 +1,8 @@
 /** The jobs that look into files for a plan. Each takes many files, and answers for each one alone. */
 import { parse } from 'lossless-json';
+import { formatByName, isTypedFormat, statedFormat } from '../../../../common/formats';
 import type { Limits } from '../../../../common/limits';
-import type { Field, FieldSummary } from '../../../../common/plan';
+import type { Field, FieldSummary, FileStart } from '../../../../common/plan';
 import { type Diagnostic, Problem } from '../../../../common/problem';
 import type { Column } from '../../../../common/values';
 import type { Chunk } from '../../documents/chunk';
@@ -10,6 +11,9 @@ import { fieldsOf } from '../../transforms/processors/custom/records';
 import { createEncoder } from '../../documents/encoder';
 import type { Batch } from '../../columns/batch';
 import type { Table } from '../../formats/format';
+import { startOf } from '../../formats/text/start';
+import { omissionsOf } from '../../transforms/edits/omissions';
+import { openStore } from '../../stores';
 import { openPart, type OpenPart } from '../../transforms/open_part';
 import { measure } from '../../plan/measure';
 import { constantProfiles } from '../../plan/profile';
@@ -31,7 +35,7 @@ export { buildPlan } from '../../plan/build';
 
 /** What one plan's sample may take, over all its files. */
 const SAMPLE = { rows: 1000, values: 60_000, bytes: 2 * 1024 * 1024, leastRows: 5 };
-const SHOWN = { documents: 10, refusals: 5, bytes: 256 * 1024, documentBytes: 1024 * 1024 };
+const SHOWN = { documents: 100, refusals: 5, bytes: 256 * 1024, documentBytes: 1024 * 1024 };
 /** Its pages can be huge. A summary, which decides nothing, makes do with the rows that come in time. */
 const LARGE_FILE = { bytes: 64 * 1024 * 1024, patienceMs: 400 };
 
@@ -209,6 +213,26 @@ export async function showSample(files: FileAddress[], fields: Field[], limits: 
         `Some rows will be rejected${line === undefined ? '' : `, such as line ${line}`}: ${reason}`,
     );
   return { documents, summaries, warnings };
+}
+
+/** Unset for a file that is no text. */
+export async function showStart(
+  file: FileAddress,
+  limits: Limits,
+): Promise<Omit<FileStart, 'path'> | undefined> {
+  const { name = file.path, options = {}, excluded, format: found } = file.read ?? {};
+  const format = found ?? statedFormat(options) ?? formatByName(name);
+  if (isTypedFormat(format) || format === 'xlsx') return undefined;
+  const [opened] = await eachTable([file], limits, async ({ detected }) => detected);
+  if (!format && 'problem' in opened && opened.problem.code !== 'ambiguous_input') return undefined;
+  const source = await openStore(file.store).open(file.path);
+  try {
+    const omissions = omissionsOf(file.processing?.edits ?? [], excluded);
+    const { encoding, ...start } = await startOf(source, { options, limits, omissions });
+    return { ...start, detected: 'value' in opened ? { format, encoding, ...opened.value } : {} };
+  } finally {
+    await source.close();
+  }
 }
 
 /** A short hash of each distinct row among a file's first. Text counts as it is written, whatever types it is given. */

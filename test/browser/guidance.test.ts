@@ -1,0 +1,60 @@
+import { hosts } from '../support/hosts';
+import { cluster, documentsIn, Panel, parquet } from './support/panel';
+
+describe.each(hosts)('guidance in $name', (host) => {
+  const panel = new Panel(host);
+
+  test('raw lines stand beside each answer, until a column is left out', async () => {
+    panel.add('raw', 'day;secret\n01/02/2024;hush\n', 'csv');
+    await panel.preview('raw');
+    await panel.sees('01/02/2024;hush');
+    await panel.field('With Day first').getByText('2024-02-01').waitFor();
+    await panel.field('With Month first').getByText('2024-01-02').waitFor();
+    expect(await panel.barriers()).toEqual([]);
+    await panel.button('Day first').click();
+    await panel.button('Advanced').click();
+    await panel.page.getByPlaceholder('Detected: Semicolon').waitFor();
+    const answer = panel.page.waitForResponse(/\/preview$/);
+    await panel.field('Load secret').uncheck();
+    expect(await (await answer).text()).not.toContain('hush');
+  });
+
+  test('an existing alias and an analyzer are chosen, and the values are summed up', async () => {
+    const index = panel.index('target');
+    await cluster('PUT', `/${index}`, { aliases: { [`${index}-alias`]: {} } });
+    const n = Array.from({ length: 21 }, (_, at) => at % 7);
+    panel.add('words', parquet({ n, note: n.map(() => 'running dogs') }));
+    await panel.preview('words');
+    await panel.sees('Rows 1 to 10 of 21');
+    await panel.sees('7 distinct · median 3');
+    await panel.sees('running dogs (100%)');
+    expect(await panel.field('Values. 0: 3; 1: 3; 2: 3; 3: 3; 4: 3; 5: 3; 6: 3').count()).toBe(1);
+    await panel.field('Or an existing one').selectOption(`${index}-alias`);
+    await panel.field('Type of note').selectOption('text');
+    await panel.field('Language of note').selectOption('english');
+    await panel.start();
+    expect((await cluster('GET', `/${index}/_count?q=note:dog`)).count).toBe(21);
+  });
+
+  test('the Indices screen compares the counts, restores, and loads again with the same options', async () => {
+    const index = panel.add('listed', parquet({ n: [1, 2], secret: ['a', 'b'] }));
+    await panel.preview('listed');
+    await panel.field('Load secret').uncheck();
+    await panel.start();
+    await cluster('DELETE', `/${index}/_doc/${(await documentsIn(index))[0]._id}?refresh=true`);
+    await panel.page.getByRole('tab', { name: 'Indices' }).click();
+    await panel.page
+      .getByRole('row', { name: /listed.* 2 Only 1/ })
+      .getByRole('link')
+      .click();
+    expect(await panel.counts()).toEqual({ 'In the ledger': 2, 'In the index now': 1 });
+    await panel.section('Rows over runs').getByRole('link', { name: 'succeeded: 2 documents' }).waitFor();
+    expect(await panel.barriers()).toEqual([]);
+    await panel.button('Verify').click();
+    await panel.button('Restore').click();
+    await panel.sees(/^Every row is in/);
+    await panel.open(`#/index?name=${index}`);
+    await panel.button('Load again').click();
+    await panel.sees('Left out: secret');
+  });
+});
