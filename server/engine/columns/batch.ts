@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
 
 /** A row that the file does not give whole, such as a ragged one. Its values in the batch are null. */
-export interface Refusal {
+export interface RefusedRow {
   offset: number;
   /** Names the column and never the value or the line, so that reasons group. */
   reason: string;
@@ -15,7 +15,7 @@ export type Batch = arrow.RecordBatch & {
   /** A 1 for each row that a flow's processors leave out. */
   filtered?: Uint8Array;
   /** By rising offset. */
-  refused?: Refusal[];
+  refused?: RefusedRow[];
 };
 
 export function batchOf(columns: arrow.Data[], rows: number): arrow.RecordBatch {

@@ -10,10 +10,10 @@ import { openAll, type Conversion } from './convert';
 export async function groupMergeable(entries: Entry[], conversion: Conversion): Promise<number[][]> {
   const { output, thread, limits } = conversion;
   if (output.format === 'original') {
-    const byShape = new Map<string, number[]>();
+    const byKey = new Map<string, number[]>();
     for (const [at, { store, parts }] of entries.entries())
-      addToGroup(byShape, await thread.call('shapeOfText', { ...parts[0], store }, limits), at);
-    return [...byShape.values()];
+      addToGroup(byKey, await thread.call('concatenationKey', { ...parts[0], store }, limits), at);
+    return [...byKey.values()];
   }
 
   const groups: Array<{ schema: Column[]; members: number[] }> = [];

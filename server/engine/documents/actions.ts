@@ -1,7 +1,8 @@
 /** The action lines of a bulk request. */
 import { BACKSLASH } from '../basics/ascii';
+import { BadRow } from '../columns/bad_row';
 import { ID_ALPHABET, ROW_DIGITS } from './ids';
-import { Literal, out, Refusal } from './output';
+import { Literal, out } from './output';
 import type { Write } from './writer';
 
 const MAX_ID_BYTES = 512;
@@ -37,10 +38,10 @@ function escapeSeparators(at: number): void {
 export function fieldAction(operation: string, keys: string[]) {
   const opening = new Literal(`{"${operation}":{"_id":`);
   const closing = new Literal(END);
-  const missing = keys.map((key) => new Refusal(`no id: "${key}" is null or empty`));
-  const tooLong = new Refusal(`the id in "${keys.join('", "')}" is over ${MAX_ID_BYTES} bytes`);
+  const missing = keys.map((key) => new BadRow(`no id: "${key}" is null or empty`));
+  const tooLong = new BadRow(`the id in "${keys.join('", "')}" is over ${MAX_ID_BYTES} bytes`);
 
-  return (writers: Write[], index: number): Refusal | undefined => {
+  return (writers: Write[], index: number): BadRow | undefined => {
     out.literal(opening);
     const { at: start, noteCount } = out;
     for (let n = 0; n < writers.length; n++) {

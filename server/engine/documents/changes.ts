@@ -1,7 +1,8 @@
 /** Reads from each row of a change file its order, and whether it deletes. */
 import type { ChangeRules } from '../../../common/plan';
 import { orderKey } from '../basics/order';
-import { out, Refusal } from './output';
+import { BadRow } from '../columns/bad_row';
+import { out } from './output';
 import type { Write } from './writer';
 
 const MAX_ORDER_LENGTH = 1000;
@@ -26,17 +27,17 @@ export function changeReader(
   const [writeOrder, writeMark] = [orderBy, deleteWhen].map((rule) => rule && writerOf(rule.column));
   const mark = deleteWhen && orderKey(deleteWhen.kind, deleteWhen.value);
 
-  function read(index: number): Refusal | undefined {
+  function read(index: number): BadRow | undefined {
     if (deletes && writeMark)
       deletes[index] = Number(orderKey(deleteWhen.kind, textOf(writeMark, index)) === mark);
     if (!orders || !writeOrder) return;
     const { column, kind } = orderBy;
     const text = textOf(writeOrder, index);
     if (text.length > MAX_ORDER_LENGTH)
-      return new Refusal(`no order: "${column}" is over ${MAX_ORDER_LENGTH} characters`);
+      return new BadRow(`no order: "${column}" is over ${MAX_ORDER_LENGTH} characters`);
     orders[index] = orderKey(kind, text) ?? '';
     if (orders[index] === '')
-      return new Refusal(`no order: "${column}" is ${text ? `not a ${kind}` : 'null or empty'}`);
+      return new BadRow(`no order: "${column}" is ${text ? `not a ${kind}` : 'null or empty'}`);
   }
   return { orders, deletes, read };
 }

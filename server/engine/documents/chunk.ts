@@ -1,6 +1,6 @@
 import type { ChangeRules } from '../../../common/plan';
 import type { NoteKind } from '../../../common/report';
-import type { Refusal } from '../columns/batch';
+import type { RefusedRow } from '../columns/batch';
 
 /** What surrounds each document. */
 export type Framing =
@@ -34,7 +34,7 @@ export interface Chunk {
   deletes?: Uint8Array;
   /** Rows that cannot be sent. A reason names the field and never the value, so that reasons group. In a
    * `bare` chunk, each has its `id` where that could be written. */
-  refused: Array<Refusal & { id?: string }>;
+  refused: Array<RefusedRow & { id?: string }>;
   /** A 1 for each row that a flow's processors leave out. It takes no bytes either. */
   filtered?: Uint8Array;
   /** One offset for each value noted. */

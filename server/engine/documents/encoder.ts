@@ -5,12 +5,13 @@ import type { Limits } from '../../../common/limits';
 import type { Field } from '../../../common/plan';
 import type { Column, ValueType } from '../../../common/values';
 import { LF } from '../basics/ascii';
+import { BadRow } from '../columns/bad_row';
 import type { Batch } from '../columns/batch';
 import type { Constant } from '../columns/schema';
 import { fieldAction, idOfAction, rowAction } from './actions';
 import { changeReader } from './changes';
 import type { Chunk, Framing } from './chunk';
-import { CHUNK_BYTES, out, Refusal } from './output';
+import { CHUNK_BYTES, out } from './output';
 import { columnFinder, writerFor } from './values';
 import { constantSource } from './values/constants';
 import { childSource, structWriter, type Source } from './values/containers';
@@ -37,13 +38,13 @@ export interface Encoder {
 }
 
 /** Writes what comes before a document. It returns why a row has no id. */
-type Frame = (index: number) => Refusal | void;
+type Frame = (index: number) => BadRow | void;
 
 /** Refused rows take no bytes, so bytes alone would not bound a chunk. */
 const CHUNK_ROWS = 65_536;
-const FILTERED = new Refusal('filtered');
+const FILTERED = new BadRow('filtered');
 /** The file's reader gives the reason. */
-const UNREAD = new Refusal('unread');
+const UNREAD = new BadRow('unread');
 const rowEnds = new Uint32Array(CHUNK_ROWS);
 
 export function createEncoder({ fields, columns, constants, framing, limits }: EncoderOptions): Encoder {
@@ -147,19 +148,19 @@ function writeChunk(
     let documentAt = at;
     try {
       outcome = frame(from + offset);
-      if (!(outcome instanceof Refusal)) {
+      if (!(outcome instanceof BadRow)) {
         documentAt = out.at;
         out.rowLimit = out.at + rowBytes;
         document(from + offset);
         out.byte(LF);
       }
     } catch (thrown) {
-      if (!(thrown instanceof Refusal)) throw thrown;
+      if (!(thrown instanceof BadRow)) throw thrown;
       outcome = thrown;
     }
     const id =
       operation && documentAt > at && (ids || outcome) ? idOfAction(operation, at, documentAt) : undefined;
-    if (outcome instanceof Refusal) {
+    if (outcome instanceof BadRow) {
       out.rewind(at, noteCount);
       if (outcome !== FILTERED) refused.push({ offset, reason: outcome.reason, ...(!ids && id && { id }) });
     }

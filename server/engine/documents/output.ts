@@ -8,11 +8,6 @@ const USUAL_CAPACITY = 2 * CHUNK_BYTES;
 /** Writers store whole words, and so may touch this many bytes past the last one they mean. */
 export const SLACK = 16;
 
-/** Thrown to reject the row being written. It is not an Error, because a stack trace for each bad row costs too much. */
-export class Refusal {
-  constructor(readonly reason: string) {}
-}
-
 /** Text that is written again and again, held as eight-byte words. */
 export class Literal {
   readonly length: number;

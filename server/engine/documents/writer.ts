@@ -2,7 +2,7 @@
 import type { Data } from 'apache-arrow';
 import type { Limits } from '../../../common/limits';
 import type { Field } from '../../../common/plan';
-import { Refusal } from './output';
+import { BadRow } from '../columns/bad_row';
 
 /** Appends the value at `index`, which is not null, to the output as JSON. */
 export type Write = (index: number) => void;
@@ -16,12 +16,12 @@ export interface Context {
   limits: Limits;
 }
 
-export function valueTooLarge({ field, limits }: Context): Refusal {
-  return new Refusal(`"${field.key}" has a value over the limit of ${limits.valueBytes} bytes (valueBytes)`);
+export function valueTooLarge({ field, limits }: Context): BadRow {
+  return new BadRow(`"${field.key}" has a value over the limit of ${limits.valueBytes} bytes (valueBytes)`);
 }
 
-export function rowTooLarge({ field, limits }: Context): Refusal {
-  return new Refusal(
+export function rowTooLarge({ field, limits }: Context): BadRow {
+  return new BadRow(
     `"${field.key}" takes the document over the limit of ${limits.rowBytes} bytes (rowBytes)`,
   );
 }

@@ -3,7 +3,7 @@ import type { IndexProof } from '../../../common/report';
 import { slices } from '../basics/batching';
 import { sum } from '../basics/collections';
 import { LoadState } from '../ledger/load_state';
-import { LARGE_LOAD_BYTES, LOAD_SETTINGS } from '../opensearch/load_settings';
+import { settingsForLoad } from '../opensearch/load_settings';
 import type { IndexState } from '../opensearch/probe';
 import { prepareTarget } from '../opensearch/target';
 import type { LoadContext } from './context';
@@ -46,12 +46,7 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
       // A choice holds for this content alone, which a resume after a crash has to know.
       if (some.some(({ choice }) => choice.onChange)) await run.save();
       if (!attempt || !now) {
-        await prepareTarget(
-          probe.cluster,
-          plan,
-          target,
-          sum(files, bytesOf) >= LARGE_LOAD_BYTES ? LOAD_SETTINGS : {},
-        );
+        await prepareTarget(probe.cluster, plan, target, settingsForLoad(sum(files, bytesOf)));
         now = await probe.snapshot();
         const lease = plan.id === undefined ? undefined : await leaseHistory(context, now);
         if (plan.id !== undefined) winners = new Winners(context, admission.contents, lease);

@@ -11,7 +11,9 @@ export const LOAD_SETTINGS: Record<string, string> = {
 };
 
 /** Below this, taking the settings off again costs more than they save. */
-export const LARGE_LOAD_BYTES = 4 * 1024 * 1024;
+const LARGE_LOAD_BYTES = 4 * 1024 * 1024;
+
+export const settingsForLoad = (bytes: number) => (bytes >= LARGE_LOAD_BYTES ? LOAD_SETTINGS : {});
 
 export async function restoreSettings(cluster: Cluster, index: string): Promise<void> {
   const path = apiPath`/${index}/_settings`;

@@ -14,6 +14,11 @@ export interface DraftFile {
   file: KnownFile;
 }
 
+export async function localFile(directory: string, path: string): Promise<KnownFile & { bytes: number }> {
+  const { stamp, bytes } = factsOf(await stat(join(directory, path), { bigint: true }));
+  return { store: { kind: 'local', directory }, path, stamp, bytes };
+}
+
 export class Drafts {
   bytes = 0;
   readonly folders = new Set<string>();
@@ -41,13 +46,11 @@ export class Drafts {
   };
 
   files(): Promise<DraftFile[]> {
-    const store = { kind: 'local', directory: this.directory } as const;
     return Promise.all(
-      [...this.folders].map(async (folder) => {
-        const path = posix.join(folder, this.name);
-        const { stamp } = factsOf(await stat(join(this.directory, path), { bigint: true }));
-        return { folder, file: { store, path, stamp } };
-      }),
+      [...this.folders].map(async (folder) => ({
+        folder,
+        file: await localFile(this.directory, posix.join(folder, this.name)),
+      })),
     );
   }
 }

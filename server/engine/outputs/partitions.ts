@@ -7,12 +7,12 @@ import { formatCount } from '../../../common/wording';
 import { bufferOf } from '../basics/bytes';
 import { addToGroup } from '../basics/collections';
 import { createEncoder } from '../documents/encoder';
-import type { Batch, Refusal } from '../columns/batch';
+import type { Batch, RefusedRow } from '../columns/batch';
 import type { Constant } from '../columns/schema';
 import { NULL_VALUE } from '../sources/partitions';
 
 /** The offsets of a batch's rows, by folder. Those that are filtered or refused are in none. */
-export type Partitioned = { folders: Map<string, number[]>; refused: Refusal[] };
+export type Partitioned = { folders: Map<string, number[]>; refused: RefusedRow[] };
 
 const LONGEST_NAME_BYTES = 255;
 

@@ -10,7 +10,7 @@ import type { Column } from '../../../common/values';
 import { addToGroup } from '../basics/collections';
 import type { Chunk } from '../documents/chunk';
 import { createEncoder } from '../documents/encoder';
-import type { Batch, Refusal } from '../columns/batch';
+import type { Batch, RefusedRow } from '../columns/batch';
 import type { TableWriter } from '../formats/writing/table_writer';
 import { PARTITION_NOTE, partitionNote } from '../formats/partition_types';
 import { denseConverter, type ToDense } from '../columns/dense';
@@ -24,7 +24,7 @@ import { Shuffle } from './shuffle';
 
 /** Receives the rejected rows and the notes that a sink finds. */
 export interface RowReporter {
-  refuse(rows: Refusal[]): void;
+  refuse(rows: RefusedRow[]): void;
   note(notes: Note[]): void;
 }
 

@@ -2,6 +2,7 @@
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import type { RejectedRow } from '../../../common/report';
+import { bufferOf } from '../basics/bytes';
 import { Block, isIn, type Rejection } from '../ledger/block';
 import { LoadState } from '../ledger/load_state';
 import type { Ledger } from '../ledger/ledger';
@@ -113,7 +114,7 @@ async function documentsOf(
       let bytes = 0;
       for await (const { chunk } of readFiles(thread, job)) {
         if (!chunk) continue;
-        const text = Buffer.from(chunk.bytes.buffer, chunk.bytes.byteOffset, chunk.bytes.length);
+        const text = bufferOf(chunk.bytes);
         const refused = new Map(chunk.refused.map(({ offset, line, text }) => [offset, { line, text }]));
         for (let at; (at = rows[documents.length] - chunk.firstRow) < chunk.ends.length;) {
           const line = text.toString('utf8', at === 0 ? 0 : chunk.ends[at - 1], chunk.ends[at]).trimEnd();

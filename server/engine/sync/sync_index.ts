@@ -5,7 +5,7 @@ import { plural } from '../../../common/wording';
 import { sum } from '../basics/collections';
 import type { PlanRecord } from '../ledger/records';
 import type { SyncRejectsRecord } from '../ledger/sync_records';
-import { LARGE_LOAD_BYTES, LOAD_SETTINGS, restoreSettings } from '../opensearch/load_settings';
+import { restoreSettings, settingsForLoad } from '../opensearch/load_settings';
 import { continues, deletedProblem, sameSeqNos, writesBetween } from '../opensearch/probe';
 import { prepareTarget } from '../opensearch/target';
 import { rowsIn } from '../runs/tally';
@@ -102,13 +102,7 @@ async function write(context: SyncContext, index: SyncedIndex, source: Source, a
   }
 
   const bytes = sum(source.toRead, ({ part }) => part.bytes);
-  if (planned)
-    await prepareTarget(
-      probe.cluster,
-      planned.plan,
-      planned.target,
-      bytes >= LARGE_LOAD_BYTES ? LOAD_SETTINGS : {},
-    );
+  if (planned) await prepareTarget(probe.cluster, planned.plan, planned.target, settingsForLoad(bytes));
   const isNew = stock.now.indices.length === 0;
   // What something else writes to a new index at once is found by its sequence number, like any later write.
   const created = isNew ? await probe.snapshot() : stock.now;

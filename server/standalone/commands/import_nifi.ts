@@ -1,13 +1,9 @@
-import { readFile } from 'fs/promises';
-import { messageOf, Problem } from '../../../common/problem';
 import { importNifi } from '../../engine/flows/nifi';
+import { readOptionFile } from '../connection';
 import { print } from '../output';
 
 export async function importNifiFile(file: string, { json }: { json?: boolean }): Promise<boolean> {
-  const definition = await readFile(file, 'utf8').catch((error) => {
-    throw new Problem('invalid', `Cannot read ${file}: ${messageOf(error)}`);
-  });
-  const imported = importNifi(definition);
+  const imported = importNifi(readOptionFile(file).toString());
   print(json, imported, () => imported.yaml.trimEnd().split('\n'));
   // The YAML usually goes to a file, where its comments could go unread.
   const missing = imported.notes.filter(({ kind }) => kind === 'missing').length;

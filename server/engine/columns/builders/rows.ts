@@ -1,17 +1,13 @@
 /** Gathers rows into batches of a few megabytes. */
 import type { Limits } from '../../../../common/limits';
-import type { Batch, Refusal } from '../batch';
+import { BadRow } from '../bad_row';
+import type { Batch, RefusedRow } from '../batch';
 import type { StructBuilder } from './containers';
 
 const BATCH_BYTES = 4 * 1024 * 1024;
 
-/** Thrown to reject the row being built. It is not an Error, because a stack trace for each bad row costs too much. */
-export class BadRow {
-  constructor(readonly reason: string) {}
-}
-
 export class Rows {
-  private refused: Refusal[] = [];
+  private refused: RefusedRow[] = [];
   private batchBytes = 0;
   private rowBytes = 0;
 
@@ -42,7 +38,7 @@ export class Rows {
   }
 
   /** Puts nulls in the place of the row that was begun. */
-  refuse(refusal: Omit<Refusal, 'offset'>): void {
+  refuse(refusal: Omit<RefusedRow, 'offset'>): void {
     this.builder.truncate(this.length);
     this.refused.push({ offset: this.length, ...refusal });
     this.rowBytes = 0;

@@ -1,15 +1,13 @@
 /** Prepares a folder destination's output in a scratch folder, and delivers it. */
-import { stat } from 'fs/promises';
 import { join } from 'path';
 import type { FolderDestination } from '../../../../common/flows';
 import type { Converted, Written } from '../../../../common/outputs';
 import { Problem } from '../../../../common/problem';
 import { plural } from '../../../../common/wording';
 import { sum } from '../../basics/collections';
-import { Drafts, type DraftFile } from '../../outputs/drafts';
+import { Drafts, localFile, type DraftFile } from '../../outputs/drafts';
 import { NoColumns } from '../../outputs/schema';
 import type { Entry } from '../../sources/entry';
-import { factsOf } from '../../stores/local/facts';
 import type { Scratch } from '../../stores/local/scratch';
 import { convert, type Conversion } from '../../convert/convert';
 import { publish, type Publication } from '../../convert/publish';
@@ -103,11 +101,8 @@ async function bundle(
     name,
   }));
   await tools.withThread((thread) => thread.call('bundle', files, as, join(directory, as)));
-  const { stamp, bytes } = factsOf(await stat(join(directory, as), { bigint: true }));
-  return {
-    files: [{ folder: '', file: { store: { kind: 'local', directory }, path: as, stamp } }],
-    bytesAfter: bytes,
-  };
+  const file = await localFile(directory, as);
+  return { files: [{ folder: '', file }], bytesAfter: file.bytes };
 }
 
 export const writtenOf = (

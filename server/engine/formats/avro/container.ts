@@ -60,7 +60,6 @@ function parseHeader(bytes: Buffer): Header {
 }
 
 export interface Block {
-  offset: number;
   rows: number;
   /** Where its compressed rows lie. */
   start: number;
@@ -92,7 +91,7 @@ export class Blocks {
     const end = start + size + SYNC_BYTES;
     check(end <= source.size, 'the file ends before the block does, so it may be incomplete');
     if (size > limits.pageBytes) throw blockTooLarge(limits.pageBytes);
-    return { offset, rows, start, size, end };
+    return { rows, start, size, end };
   }
 
   /** Proves that a block ends where it says. */

@@ -4,7 +4,7 @@ import { signedBigEndian } from '../../basics/exact';
 import type { AvroField, AvroType } from '../avro/schema';
 import { structOf, type Builder, type BytesBuilder } from '../../columns/builders';
 import { refusal } from '../damage';
-import type { Batch, Refusal } from '../../columns/batch';
+import type { Batch, RefusedRow } from '../../columns/batch';
 import { rowText, type Decoding } from '../text/table';
 import { cellWriter, type CellWriter } from './cells';
 import { FieldValue } from './field';
@@ -129,7 +129,7 @@ export function decoding(
     const mostRows = Math.min(BATCH.rows, Math.ceil(BATCH.slotBytes / rows.slotBytes));
 
     function batchOf(row: Scanner, count: number): Batch {
-      const refused: Refusal[] = [];
+      const refused: RefusedRow[] = [];
       const until = row.next + BATCH.textBytes;
       while (rows.length < count && (row.next < until || rows.length === 0) && row.advance()) {
         if (row.isBlank) continue;

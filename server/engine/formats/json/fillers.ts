@@ -2,11 +2,12 @@
 import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
 import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, QUOTE } from '../../basics/ascii';
+import { BadRow } from '../../columns/bad_row';
 import { builderFor, FixedBuilder, ListBuilder, StructBuilder } from '../../columns/builders';
 import type { BooleanBuilder, Builder, BytesBuilder } from '../../columns/builders';
 import { SparseStructBuilder } from '../../columns/builders/containers';
 import { copyBytes } from '../../columns/builders/leaves';
-import { BadRow, Rows } from '../../columns/builders/rows';
+import { Rows } from '../../columns/builders/rows';
 import { SpelledBuilder } from '../../columns/builders/spelled';
 import type { NumberParser } from '../text/numbers';
 import { unescape } from './escapes';

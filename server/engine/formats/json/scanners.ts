@@ -28,10 +28,10 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const NO_OBJECT = 'It is not a JSON object';
 
 export function countLines(bytes: Buffer, start: number, end: number): number {
-  const stretch = bytes.subarray(0, end);
+  const range = bytes.subarray(0, end);
   let lines = 0;
-  for (let at = start; (at = stretch.indexOf(LF, at) + 1) > 0;) lines++;
-  for (let at = start; (at = stretch.indexOf(CR, at) + 1) > 0;) if (bytes[at] !== LF) lines++;
+  for (let at = start; (at = range.indexOf(LF, at) + 1) > 0;) lines++;
+  for (let at = start; (at = range.indexOf(CR, at) + 1) > 0;) if (bytes[at] !== LF) lines++;
   return lines;
 }
 

@@ -1,11 +1,11 @@
 /** NDJSON and JSON arrays of objects. One pass finds the columns, and a second reads the values. */
 import type { Limits } from '../../../../common/limits';
 import { elementType, type Column, type ValueType } from '../../../../common/values';
+import { BadRow } from '../../columns/bad_row';
 import { asJson } from '../../columns/merge';
 import { joinPath, place } from '../../columns/schema';
 import type { ByteSource } from '../../stores/store';
 import { columnsAsWritten } from '../as_text';
-import { BadRow } from '../../columns/builders/rows';
 import type { Format, Opening, Table } from '../format';
 import { analyze } from '../text/analysis';
 import { rowText, textTable, type Decoding } from '../text/table';

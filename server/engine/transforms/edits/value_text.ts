@@ -4,7 +4,8 @@ import type { Limits } from '../../../../common/limits';
 import { Problem } from '../../../../common/problem';
 import type { Column } from '../../../../common/values';
 import { QUOTE } from '../../basics/ascii';
-import { out, Refusal } from '../../documents/output';
+import { BadRow } from '../../columns/bad_row';
+import { out } from '../../documents/output';
 import { writerFor } from '../../documents/values';
 
 export const unquoted = (json: string): string => (json.charCodeAt(0) === QUOTE ? JSON.parse(json) : json);
@@ -23,7 +24,7 @@ export function textReader(
       try {
         write(index);
       } catch (thrown) {
-        if (!(thrown instanceof Refusal)) throw thrown;
+        if (!(thrown instanceof BadRow)) throw thrown;
         throw new Problem('bad_source', `A row cannot be processed: ${thrown.reason}.`);
       }
       return unquoted(out.textFrom(0));

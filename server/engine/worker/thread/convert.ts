@@ -7,7 +7,7 @@ import type { Note } from '../../../../common/report';
 import type { Column } from '../../../../common/values';
 import { addToGroup, sum } from '../../basics/collections';
 import { release } from '../../basics/release';
-import { batchOf, type Batch, type Refusal } from '../../columns/batch';
+import { batchOf, type Batch, type RefusedRow } from '../../columns/batch';
 import { openPart } from '../../transforms/open_part';
 import { concatenation, examine, type TextFile } from '../../outputs/concatenation';
 import type { OutputSchema } from '../../outputs/schema';
@@ -33,7 +33,7 @@ export interface Findings {
   input: number;
   rows: number;
   filtered: number;
-  refused: Array<Pick<Refusal, 'reason' | 'line'>>;
+  refused: Array<Pick<RefusedRow, 'reason' | 'line'>>;
   notes: Note[];
 }
 
@@ -115,7 +115,7 @@ async function* eventsOf(job: ConvertJob): AsyncGenerator<Event> {
 }
 
 /** Text files with the same key can be concatenated. */
-export function shapeOfText(part: TextFile, limits: Limits): Promise<string> {
+export function concatenationKey(part: TextFile, limits: Limits): Promise<string> {
   return withOpenFile(
     openStore(part.store),
     part.path,

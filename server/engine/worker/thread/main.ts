@@ -6,7 +6,7 @@ import { runTask } from '../../transforms/processors/custom/process';
 import { tryLastEdit } from '../../transforms/open_part';
 import { isOneOf, liesIn } from '../../stores/overlap';
 import { deleteFile, deliverFile, moveFile, writeProblem } from '../../stores/transfers';
-import { convert, shapeOfText, stopConverting } from './convert';
+import { concatenationKey, convert, stopConverting } from './convert';
 import * as flowFiles from './flow_files';
 import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
 import * as inspect from './inspect';
@@ -43,7 +43,7 @@ const jobs = {
   stopConverting,
   isOneOf,
   liesIn,
-  shapeOfText,
+  concatenationKey,
   openIdSet,
   addIds,
   hasIds,

@@ -3,6 +3,7 @@ import { createHash } from 'crypto';
 import type { Limits } from '../../../../common/limits';
 import type { Field } from '../../../../common/plan';
 import { Problem } from '../../../../common/problem';
+import { LF } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
 import { checksum } from '../../basics/checksum';
 import { release } from '../../basics/release';
@@ -45,7 +46,6 @@ export interface ReadEvent {
 
 const STEP_BYTES = 1024 * 1024;
 const STEP_MS = 200;
-const NEWLINE = 0x0a;
 
 type Output = Pick<ReadEvent, 'chunk' | 'hash' | 'text'>;
 
@@ -77,7 +77,7 @@ function checksumsOf({ bytes, ends }: Chunk): Uint32Array {
   const view = viewOf(bytes);
   return ends.map((end, row) => {
     const start = row === 0 ? 0 : ends[row - 1];
-    return end === start ? 0 : checksum(view, bytes.indexOf(NEWLINE, start) + 1, end - 1);
+    return end === start ? 0 : checksum(view, bytes.indexOf(LF, start) + 1, end - 1);
   });
 }
 

@@ -22,9 +22,7 @@ export function openScratch(bytes: number, memoryBytes = MEMORY_BYTES): Scratch 
       close() {},
     };
   }
-  const path = join(tmpdir(), `parquet-ingest-ids-${randomUUID()}`);
-  const file = openSync(path, 'wx+', 0o600);
-  unlinkSync(path);
+  const file = openUnnamedFile();
   let buffer = Buffer.alloc(0);
   return {
     read(at, length) {
@@ -34,4 +32,12 @@ export function openScratch(bytes: number, memoryBytes = MEMORY_BYTES): Scratch 
     write: (at, value) => writeSync(file, value, 0, value.length, at),
     close: () => closeSync(file),
   };
+}
+
+/** A private temporary file. It has no name, so nothing is left behind however the thread ends. */
+export function openUnnamedFile(): number {
+  const path = join(tmpdir(), `parquet-ingest-ids-${randomUUID()}`);
+  const file = openSync(path, 'wx+', 0o600);
+  unlinkSync(path);
+  return file;
 }

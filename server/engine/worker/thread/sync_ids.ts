@@ -1,13 +1,12 @@
 /** Holds the ids of millions of documents in eight bytes of memory each. */
-import { randomInt, randomUUID } from 'crypto';
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'fs';
-import { tmpdir } from 'os';
-import { join } from 'path';
+import { randomInt } from 'crypto';
+import { closeSync, readSync, writeFileSync } from 'fs';
 import { Problem } from '../../../../common/problem';
 import { formatCount } from '../../../../common/wording';
 import { equals, LF } from '../../basics/ascii';
 import { ID_ALPHABET, IDENTITY_LENGTH, ROW_DIGITS } from '../../documents/ids';
 import type { BlockWriter } from '../../ledger/sync_block';
+import { openUnnamedFile } from './scratch';
 import { hash64 } from './sync_hash';
 
 export interface IdCoder {
@@ -132,11 +131,7 @@ export class IdList {
   }
 
   private spill(): void {
-    if (this.file === undefined) {
-      const path = join(tmpdir(), `parquet-ingest-ids-${randomUUID()}`);
-      this.file = openSync(path, 'wx+', 0o600);
-      unlinkSync(path);
-    }
+    this.file ??= openUnnamedFile();
     writeFileSync(this.file, this.buffer.subarray(0, this.end));
     this.pieces.push(this.end);
     this.end = 0;

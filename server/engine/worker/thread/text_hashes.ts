@@ -1,5 +1,6 @@
 /** Hashes a text file as its reader sees it: inflated, in UTF-8, with no byte order mark. */
 import { createHash } from 'crypto';
+import { isBreak } from '../../basics/ascii';
 import type { Opening } from '../../formats/format';
 import { Text } from '../../formats/text/text';
 import type { ByteSource } from '../../stores/store';
@@ -16,7 +17,6 @@ export interface TextHashes {
 const HEAD_BYTES = 4096;
 const STEP_BYTES = 1024 * 1024;
 const LINE_END = /\r\n?|\n/g;
-const isLineEnd = (byte?: number) => byte === 0x0a || byte === 0x0d;
 
 function headsOf(start: Buffer): string[] {
   const ends = [...start.toString('latin1').matchAll(LINE_END)].slice(0, 2).map(({ index }) => index);
@@ -40,19 +40,19 @@ export async function* hashText(
     const heads = headsOf(await text.peek(HEAD_BYTES));
     const prefixes: TextHashes['prefixes'] = new Map();
     const sha256 = createHash('sha256');
-    let last: number | undefined;
+    let last = 0;
     for (const length of [...new Set(lengths)].sort((a, b) => a - b).concat(known ? [] : [Infinity])) {
       while (text.offset - first < length) {
         const bytes = await text.peek(Math.min(STEP_BYTES, length - (text.offset - first)));
         if (bytes.length === 0) break;
         sha256.update(bytes);
-        last = bytes.at(-1);
+        last = bytes[bytes.length - 1];
         await text.skip(bytes.length);
         yield;
       }
       if (text.offset - first !== length) break;
       const [next] = await text.peek(1);
-      const whole = next === undefined || isLineEnd(last) || isLineEnd(next);
+      const whole = next === undefined || isBreak(last) || isBreak(next);
       prefixes.set(length, { hash: sha256.copy().digest('hex'), whole });
     }
     const total = known
