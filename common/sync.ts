@@ -2,7 +2,6 @@
 import * as z from 'zod';
 import { loadRequest, planOptions } from './options';
 import type { Diagnostic } from './problem';
-import { formatCount } from './wording';
 
 export const syncRequest = loadRequest.omit({ onChange: true, plans: true }).extend({
   options: planOptions
@@ -64,14 +63,4 @@ export interface Difference extends Omit<SyncReport, 'swapped'> {
     diagnostic?: Diagnostic;
     reasons: Array<{ reason: string; count: number; lines?: number[] }>;
   }>;
-}
-
-export function changesText(
-  counts: Pick<Difference, 'added' | 'changed' | 'removed' | 'unchanged'>,
-  tense: 'foreseen' | 'done',
-): string {
-  const words = tense === 'done' ? ['added', 'changed', 'removed'] : ['to add', 'to change', 'to remove'];
-  return [counts.added, counts.changed, counts.removed, counts.unchanged]
-    .map((count, n) => `${formatCount(count)} ${words[n] ?? 'unchanged'}`)
-    .join(', ');
 }

@@ -10,9 +10,8 @@ import {
   type RunReport,
   type UndoReport,
 } from '../../common/report';
-import { changesText } from '../../common/sync';
 import { typeName } from '../../common/values';
-import { formatBytes, formatCount, outlookOf, plural, shorten } from '../../common/wording';
+import { changesText, formatBytes, formatCount, outlookOf, plural, shorten } from '../../common/wording';
 import { withFlags } from './remedies';
 
 const FILES_SHOWN = 50;
