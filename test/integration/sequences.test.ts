@@ -9,15 +9,17 @@ import { config } from '../../common/config';
 import { scratchFolder } from '../../scripts/lib/cache';
 import { inProject } from '../../scripts/lib/project';
 import { Engine } from '../../server/engine/engine';
+import { Flows } from '../../server/engine/flows/flows';
 import { Cluster } from '../../server/engine/opensearch/cluster';
 import { ownClient } from '../../server/standalone/connection';
 import { newName } from '../support/loading';
 import { OPENSEARCH_URL, systemIndexName } from '../support/opensearch';
 import { startSecuredNode } from '../support/secured_node';
 import { FILE_COMMANDS, newText, write } from '../support/sequences/file_commands';
+import { FLOW_COMMANDS } from '../support/sequences/flow_commands';
 import { LOAD_COMMANDS } from '../support/sequences/load_commands';
 import { Model, type Setup } from '../support/sequences/model';
-import { CHEAP_INDEX, ROOT, World, type Host } from '../support/sequences/world';
+import { CHEAP_INDEX, DEAD, ROOT, World, type Host } from '../support/sequences/world';
 
 const { SEQUENCE_SEED = '1', SEQUENCES = '16', SEQUENCE_SHRINK, SEQUENCE_SECURED } = process.env;
 const MOST_STEPS = 50;
@@ -27,7 +29,10 @@ const setups = fc.record<Setup>({
   format: fc.constantFrom('csv', 'csv', 'ndjson', 'ndjson', 'parquet'),
   ids: fc.constantFrom('derived', 'derived', 'create', 'index'),
 });
-const steps = fc.commands([...FILE_COMMANDS, ...LOAD_COMMANDS], { maxCommands: MOST_STEPS, size: 'max' });
+const steps = fc.commands([...FILE_COMMANDS, ...LOAD_COMMANDS, ...FLOW_COMMANDS], {
+  maxCommands: MOST_STEPS,
+  size: 'max',
+});
 
 let host: Host, secured;
 const errors = [];
@@ -56,7 +61,7 @@ beforeAll(async () => {
     index: ledgerIndex,
     body: { 'translog.durability': CHEAP_INDEX['translog.durability'] },
   });
-  host = { engine, client, directory, prefix: newName() };
+  host = { engine, flows: new Flows(engine), client, directory, prefix: newName() };
 }, 300_000);
 
 afterAll(async () => {
@@ -64,7 +69,7 @@ afterAll(async () => {
   await host.client.indices.delete({ index: host.engine.config.ledgerIndex });
   await host.client.close();
   await secured?.stop();
-  expect(errors).toEqual([]);
+  expect(errors.filter((message) => !message.includes(DEAD))).toEqual([]);
 });
 
 async function play(setup: Setup, commands: Iterable<fc.AsyncCommand<Model, World>>): Promise<void> {

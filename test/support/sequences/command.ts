@@ -20,7 +20,7 @@ export function command<T>(
   play: (input: T, model: Model, world: World) => unknown,
 ): Command[] {
   const arbitrary = fc.record(inputs).map((input) => ({
-    check: () => true,
+    check: ({ disk }: Model) => disk.size > 0 || name === 'write',
     run: async (model: Model, world: World) => void (await play(input as T, model, world)),
     toString: () => name,
   }));

@@ -22,7 +22,7 @@ const stopAtRows = fc.record({ how, at: fc.constant('rows' as const), arrives })
 const stopAnywhere = fc.record({ how, at: fc.nat(45), arrives });
 
 const nameOf = (path: string) => basename(path.replace('upload:', ''));
-const tell = (world: World, ...words: unknown[]) =>
+export const tell = (world: World, ...words: unknown[]) =>
   world.story.push(words.map((word) => (typeof word === 'string' ? word : JSON.stringify(word))).join(' '));
 
 /** Which of two rows with one id a run takes is not the model's business. */
@@ -31,7 +31,7 @@ export function repeatsIds({ setup }: Model, texts: string[]): boolean {
   return setup.ids !== 'derived' && new Set(keys).size < keys.length;
 }
 
-function expectReport(report: RunReport, verdicts: Verdict[]): void {
+export function expectReport(report: RunReport, verdicts: Verdict[]): void {
   const fileAt = (path: string) => report.files.find((file) => basename(file.path) === nameOf(path));
   const statuses = (statusOf) => Object.fromEntries(verdicts.map((each) => [each.path, statusOf(each)]));
   expect(statuses(({ path }) => fileAt(path)?.status)).toEqual(statuses(({ status }) => status));
@@ -91,7 +91,9 @@ async function load(
   for (const { path, action, newRows, oldRows, twins } of model.foresee(files)) {
     const { outlook } = previewed.find((file) => basename(file.path) === nameOf(path));
     expect({ path, outlook }).toMatchObject({ path, outlook: { action, newRows, oldRows } });
-    if (outlook.twin) expect(twins.map(nameOf)).toContain(basename(outlook.twin));
+    // A post is named after its flow and its sender's file.
+    if (outlook.twin && !outlook.twin.includes('-http/'))
+      expect(twins.map(nameOf)).toContain(basename(outlook.twin));
   }
   const played = { ...asked, shown: new Map() } as PlayedRun;
   await play(model, world, played, files, (as) => engine.loads.start(as, request), faults);

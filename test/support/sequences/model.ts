@@ -27,6 +27,26 @@ export interface Course {
   resumed?: boolean;
 }
 
+/** The settings of the flow that watches the folder. */
+export interface Watching {
+  after: 'keep' | 'move' | 'delete';
+  dropCopies?: boolean;
+  choice: Choice;
+}
+
+export interface Post {
+  name: string;
+  text: string;
+  /** What its rows are known by. A post that `mends` another has that one's. */
+  path: string;
+  mends?: boolean;
+  mended?: boolean;
+  done?: boolean;
+  wasLoaded?: boolean;
+  /** Set while it has failed with some rows in. */
+  partly?: { rows: number; turn: number };
+}
+
 interface Row {
   line: string;
   fate?: 'created' | 'updated' | 'existing' | 'rejected';
@@ -48,6 +68,8 @@ interface Claim {
   texts: string[];
   runs: string[];
   keptBy?: string;
+  /** It came by a replace or an append that has not finished. */
+  unsettled?: boolean;
   /** The file was rotated away, or a flow took it. */
   departed?: boolean;
 }
@@ -57,6 +79,8 @@ export interface Verdict extends File {
   newRows: number;
   oldRows: number;
   status?: 'loaded' | 'partial' | 'held';
+  /** How many of its rows are in afterwards. */
+  rowsIn?: number;
   /** The other paths that count on its rows. */
   twins: string[];
 }
@@ -80,6 +104,10 @@ const keptOf = (from: string, to: string) =>
 export class Model {
   /** The folder: the text of each file, by name. */
   readonly disk = new Map<string, string>();
+  watching: Watching = { after: 'keep', choice: {} };
+  /** The text that the watching flow has finished with, by name. */
+  readonly finished = new Map<string, string>();
+  readonly posts: Post[] = [];
   private readonly index = new Map<unknown, Row>();
   private contents: Content[] = [];
   private claims: Claim[] = [];
@@ -118,8 +146,10 @@ export class Model {
       admitted.forEach((step, n) => {
         for (const row of due[n].filter(isDue)) this.send(row, run, course, ownIds.includes(this.idOf(row)));
       });
-    for (const step of admitted)
-      step.status = rowsOf(step).every((row) => this.isIn(row)) ? 'loaded' : 'partial';
+    for (const step of admitted) {
+      step.rowsIn = this.countIn(rowsOf(step));
+      step.status = step.rowsIn === step.count ? 'loaded' : 'partial';
+    }
     if (!course.ends) for (const step of admitted) this.settle(step, run, admitted);
     this.forgetEmpty();
     return steps;
@@ -152,11 +182,6 @@ export class Model {
   /** The next file at the path is a new one. */
   depart(path: string): void {
     for (const claim of this.claims) if (claim.path === path) claim.departed = true;
-  }
-
-  deleteIndex(): void {
-    this.index.clear();
-    this.forgetEmpty();
   }
 
   private idOf(row: Row): unknown {
@@ -208,15 +233,14 @@ export class Model {
     for (const { claim, from } of starts) {
       const { content } = claim;
       const sharing = this.claims.filter((other) => other.content === content);
-      const isOwn = sharing.some((other) => other.path === path) || this.hasLost(claim, from);
+      const own = sharing.find((other) => other.path === path) ?? (this.hasLost(claim, from) && claim);
       const kept = keptOf(from, text);
       const copyNeedsHalfRow =
-        kept < countOf(from) &&
-        sharing.some((other) => other.path !== path && other !== claim && other.count > kept);
+        kept < countOf(from) && sharing.some((other) => other !== own && other.count > kept);
       const grewOtherwise =
         this.countIn(content.rows.slice(countOf(from))) > 0 ||
         earlier.some((step) => step.content === content && step.from !== undefined && step.text !== text);
-      if (isOwn && !copyNeedsHalfRow && !grewOtherwise) return { content, from };
+      if (own && !copyNeedsHalfRow && !grewOtherwise) return { content, from };
     }
   }
 
@@ -238,9 +262,9 @@ export class Model {
     const judged = { ...step, old, oldRows, newRows: count - present };
     const held: Step = { ...judged, action: 'hold', status: 'held' };
     if (old.length > 0 && choice.onChange === 'replace') {
-      const isOwn = this.claims.some((claim) => claim.path === path && claim.content === content);
-      const before = this.setup.ids === 'derived' ? oldRows + (isOwn ? present : 0) : Math.max(...counts);
-      return count * 2 < before && !choice.allowShrink ? held : { ...judged, action: 'replace' };
+      return count * 2 < this.rowsBefore(step, old) && !choice.allowShrink
+        ? held
+        : { ...judged, action: 'replace' };
     }
     const appends = old.some(({ keptBy }) => !keptBy);
     if (appends && choice.onChange !== 'append') return held;
@@ -249,6 +273,15 @@ export class Model {
       appends,
       action: from !== undefined ? 'load_end' : present === count ? 'skip' : 'load',
     };
+  }
+
+  /** The rows that a path has in the index, but for those of a replace or an append that has not finished. */
+  private rowsBefore({ path, content, count, from, moved }: Step, old: Claim[]): number {
+    const counts = old.map((claim) => this.countIn(claim.content.rows.slice(0, claim.count)));
+    if (this.setup.ids !== 'derived') return Math.max(...counts);
+    const own = this.claims.find((claim) => claim.path === path && claim.content === content);
+    const stays = from !== undefined || moved.length > 0 || (own && !own.unsettled && !own.departed);
+    return counts.reduce((a, b) => a + b, stays && !old.includes(own) ? count : 0);
   }
 
   private grow({ content, from, text }: Step): void {
@@ -275,11 +308,8 @@ export class Model {
         row.fate = undefined;
   }
 
-  private claim(
-    { path, text, content, count, from, moved, rotated }: Step,
-    run: string,
-    sends: boolean,
-  ): void {
+  private claim(step: Step, run: string, sends: boolean): void {
+    const { path, text, content, count, from, moved, rotated } = step;
     if (rotated)
       for (const claim of this.claims)
         if (claim.path === path && claim.content !== content) claim.departed = true;
@@ -290,6 +320,8 @@ export class Model {
     let claim = this.claims.find((each) => each.path === path && each.content === content);
     if (!claim && heir) claim = Object.assign(heir, { path, texts: [] });
     if (!claim) this.claims.push((claim = { path, content, count: 0, texts: [], runs: [] }));
+    const isNew = !claim.texts.includes(text) || claim.unsettled || claim.departed;
+    claim.unsettled = isNew && (step.action === 'replace' || step.appends);
     if ((sends || count > claim.count) && !claim.runs.includes(run)) claim.runs.push(run);
     if (count >= claim.count) Object.assign(claim, { count, keptBy: undefined });
     claim.texts = [...claim.texts.filter((old) => old !== from && old !== text), text];
@@ -310,8 +342,10 @@ export class Model {
   }
 
   private settle(step: Step, run: string, all: Step[]): void {
-    if (step.appends) for (const claim of step.old) claim.keptBy ??= run;
-    if (step.action !== 'replace' || step.status !== 'loaded') return;
+    if (!step.appends && (step.action !== 'replace' || step.status !== 'loaded')) return;
+    for (const claim of this.claims)
+      if (claim.path === step.path && claim.content === step.content) claim.unsettled = false;
+    if (step.appends) return step.old.forEach((claim) => (claim.keptBy ??= run));
     const renewed = all.flatMap(rowsOf).flatMap((row) => (this.isIn(row) ? [this.idOf(row)] : []));
     for (const claim of step.old) {
       const { content } = claim;

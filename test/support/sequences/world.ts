@@ -6,6 +6,7 @@ import type { Client } from '@opensearch-project/opensearch';
 import type { LoadRequest } from '../../../common/options';
 import type { RunReport, RunSummary } from '../../../common/report';
 import type { Engine } from '../../../server/engine/engine';
+import type { Flows } from '../../../server/engine/flows/flows';
 import { recordId, type RunRecord } from '../../../server/engine/ledger/records';
 import { Cluster } from '../../../server/engine/opensearch/cluster';
 import type { Caller } from '../../../server/engine/runs/context';
@@ -13,11 +14,13 @@ import { bytesOf } from './files';
 import type { Choice, Model, Setup } from './model';
 
 export const ROOT = 'files';
+export const DEAD = 'The process is dead.';
 export const CHEAP_INDEX = { number_of_replicas: 0, 'translog.durability': 'async' };
 
 /** What all sequences share. */
 export interface Host {
   engine: Engine;
+  flows: Flows;
   client: Client;
   /** Of the root. */
   directory: string;
@@ -52,6 +55,7 @@ export class World {
   readonly engine: Engine;
   readonly caller: Caller;
   readonly runs: PlayedRun[] = [];
+  readonly flows = new Set<string>();
   /** The steps so far, to show when one goes wrong. */
   readonly story: string[] = [];
   private ticks = 0;
@@ -99,45 +103,53 @@ export class World {
     return { sources, read: { format }, options: { index, settings: CHEAP_INDEX, ...keyed }, ...choice };
   }
 
+  /** `around` is given each request to send, and whether it has rows. */
+  callerThat(
+    { refusing }: Faults,
+    around = (send: () => Promise<unknown>, _hasRows: boolean) => send(),
+  ): Caller {
+    const request = (params, options) => {
+      const hasRows = params.path.startsWith(`/${this.index}`) && params.path.endsWith('/_bulk');
+      const spoilt =
+        hasRows && refusing && Buffer.from(String(params.bulkBody).replace(/"\w+!"/g, '{"bad":1}'));
+      const sent = spoilt ? { ...params, bulkBody: spoilt } : params;
+      return around(() => this.host.client.transport.request(sent, options), hasRows);
+    };
+    return { ...this.caller, cluster: new Cluster({ transport: { request } } as never) };
+  }
+
   /** Follows a run to its end. `stopped`: the run came as far as its stop. */
   async perform(
     start: (caller: Caller) => Promise<RunSummary>,
     { refusing, stop }: Faults = {},
   ): Promise<RunReport & { stopped: boolean }> {
-    const { engine, host } = this;
+    const { runs } = this.engine;
+    const state = { run: '', requests: 0, stopped: false };
     const underWay = [];
-    let run: string | undefined = undefined;
-    let requests = 0;
-    let stopped = false;
-    const request = async (params, options) => {
-      if (stopped && stop.how === 'kill') throw new Error('The process is dead.');
-      const hasRows = params.path.startsWith(`/${this.index}`) && params.path.endsWith('/_bulk');
-      if (hasRows && refusing)
-        params = {
-          ...params,
-          bulkBody: Buffer.from(String(params.bulkBody).replace(/"\w+!"/g, '{"bad":1}')),
-        };
-      const stops = run && !stopped && (stop?.at === 'rows' ? hasRows : stop?.at === requests++);
+    const isDead = () => state.stopped && stop.how === 'kill';
+    const caller = this.callerThat({ refusing }, async (send, hasRows) => {
+      const stops =
+        state.run && !state.stopped && (stop?.at === 'rows' ? hasRows : stop?.at === state.requests++);
       if (stops) {
-        stopped = true;
-        void engine.runs.cancel(this.caller, run);
+        state.stopped = true;
+        // For a kill, this only ends the retries. Nothing that the run does from now on reaches the cluster.
+        void runs.cancel(this.caller, state.run);
       }
-      const dies = stops && stop.how === 'kill';
-      const answer = dies && !stop.arrives ? undefined : host.client.transport.request(params, options);
+      const answer = !isDead() || (stops && stop.arrives) ? send() : undefined;
       underWay.push(answer);
       const reply = await answer;
-      if (stopped && stop.how === 'kill') throw new Error('The process is dead.');
+      if (isDead()) throw new Error(DEAD);
       return reply;
-    };
-    ({ run } = await start({ ...this.caller, cluster: new Cluster({ transport: { request } }) }));
-    const report = await engine.runs.follow(this.caller, run, () => undefined);
+    });
+    state.run = (await start(caller)).run;
+    const report = await runs.follow(this.caller, state.run, () => undefined);
     await Promise.allSettled(underWay);
-    if (stopped && stop.how === 'kill') await this.disown(run);
-    return { ...report, stopped };
+    if (isDead()) await this.disown(state.run);
+    return { ...report, stopped: state.stopped };
   }
 
   /** Makes the run one of a process that is gone, so the engine forgets what it could not store. */
-  private async disown(run: string): Promise<void> {
+  async disown(run: string): Promise<void> {
     const ledger = this.engine.runs.ledger(this.caller);
     const held = await ledger.read<RunRecord>(recordId.run(run));
     held.record.owner.instance = 'killed';
@@ -154,6 +166,16 @@ export class World {
   }
 
   async close(): Promise<void> {
+    const { flows } = this.host;
+    for (const name of this.flows) {
+      const { files } = await flows.files(this.caller, { name, state: 'failed' });
+      await flows.discard(
+        this.caller,
+        name,
+        files.map(({ id }) => id),
+      );
+      await flows.remove(this.caller, name);
+    }
     rmSync(this.pathOf(''), { recursive: true });
     await this.host.client.indices.delete({ index: `${this.index}*` });
   }
