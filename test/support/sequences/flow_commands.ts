@@ -36,7 +36,10 @@ async function pass(
     flow: { name, source, read, destinations: [{ type: 'index', ...options, ...choice }] },
   });
   const events: Array<RunReport | FlowFile> = [];
-  const note = (event) => void events.push(event);
+  const note = (event: RunReport | FlowFile) => {
+    events.push(event);
+    if (!('files' in event)) tell(world, `  ${event.path}`, event.after ?? event.state, event.reason ?? '');
+  };
   world.flows.add(name);
   let left = Infinity;
   // An answer that is not worth a retry, so that the dead pass ends at once.
@@ -63,11 +66,7 @@ async function pass(
 }
 
 function follow(model: Model, world: World, report: RunReport, files: File[], refusing: boolean): Verdict[] {
-  tell(
-    world,
-    `  ${report.run.slice(-4)}`,
-    report.files.map(({ path, status, reason }) => [basename(path), reason ?? status]),
-  );
+  tell(world, `  run ${report.run.slice(-4)}`);
   const shown = new Map(files.map(({ path, text, choice }) => [path, { text, choice, held: false }]));
   world.runs.push({ id: report.run, flow: true, choice: {}, shown, state: 'ended' });
   return model.load(report.run, files, { refusing });
