@@ -292,6 +292,21 @@ describe('text that grows', () => {
     await expectOnly(12);
   });
 
+  test('is still known after a run that died before it sent the new end', async () => {
+    const path = write('a.ndjson', 'a');
+    await load(index, path);
+    appendFileSync(path, lines(['b']));
+    const proxy = await startFaultProxy(OPENSEARCH_URL);
+    const leasing = proxy.next(({ body }) => body.includes('"_id":"load:'));
+    const { child, result } = spawnCli(['load', path, '--index', index, '--url', proxy.url]);
+    await leasing;
+    child.kill('SIGKILL');
+    await result;
+    proxy.stop();
+    expect((await load(index, path)).file.status).toBe('loaded');
+    await expectOnly('a', 'b');
+  });
+
   test('is held when it is cut short again', async () => {
     await load(index, write('a.ndjson', 'a'));
     await load(index, write('a.ndjson', 'a', 'b'));

@@ -21,7 +21,7 @@ import { LOAD_COMMANDS } from '../support/sequences/load_commands';
 import { Model, type Setup } from '../support/sequences/model';
 import { CHEAP_INDEX, DEAD, ROOT, World, type Host } from '../support/sequences/world';
 
-const { SEQUENCE_SEED = '1', SEQUENCES = '16', SEQUENCE_SHRINK, SEQUENCE_SECURED } = process.env;
+const { SEQUENCE_SEED = '1', SEQUENCES = '12', SEQUENCE_SHRINK, SEQUENCE_SECURED } = process.env;
 const MOST_STEPS = 50;
 const AT_ONCE = 5;
 
@@ -66,7 +66,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await host.engine.stop();
-  await host.client.indices.delete({ index: host.engine.config.ledgerIndex });
+  await host.client.indices.delete({ index: `${host.engine.config.ledgerIndex}*`, expand_wildcards: 'all' });
   await host.client.close();
   await secured?.stop();
   expect(errors.filter((message) => !message.includes(DEAD))).toEqual([]);

@@ -1,7 +1,7 @@
 /** Lets files into a run: asks the decision about each, and records its content before any of it is written. */
 import { digest } from '../basics/digest';
-import { isSameVersion, markDeparted, saveFile, type StoredFile } from '../ledger/file_records';
-import { recordId, type Choice } from '../ledger/records';
+import { isSameLoad, isSameVersion, markDeparted, saveFile, type StoredFile } from '../ledger/file_records';
+import { recordId, type Choice, type Version } from '../ledger/records';
 import { Tally } from '../runs/tally';
 import type { LoadContext } from './context';
 import { decide, type Decision } from './decision';
@@ -89,9 +89,12 @@ export class Admission {
         const { versions } = file.record;
         const stored = versions.find((old) => isSameVersion(old, version));
         if (unsettled && (!stored || stored.provisional || stored.departed)) version.provisional = true;
-        const rest = versions.filter(
-          (old) => old !== stored && !(old === growth?.from && old.index === plan.index),
-        );
+        // The text that it has grown from stays known, since this run may stop before the load has grown too.
+        const isOutgrown = (old: Version) =>
+          old.index === plan.index &&
+          isSameLoad(old, version) &&
+          (old.text?.bytes ?? Infinity) < (growth?.from.text?.bytes ?? 0);
+        const rest = versions.filter((old) => old !== stored && !isOutgrown(old));
         if (rotated) for (const old of rest) if (old.index === plan.index) markDeparted(old);
         file.record.versions = [...rest, version];
       }

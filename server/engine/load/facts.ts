@@ -259,9 +259,10 @@ export class FactFinder {
     const counts = (old: Version) =>
       !moved.has(file.id + old.identity) &&
       (!old.departed || (isReprocessed(old) && current[0].version.recipe !== old.recipe));
-    // Of the versions of one load, the longest stands for all.
+    // Of the versions of one load, the longest stands for all, and of those the latest.
     const sorted = versionsIn(file.record, index)
       .filter(counts)
+      .reverse()
       .sort((a, b) => b.rows - a.rows);
     const earlier = sorted.filter((old, at) => sorted.findIndex((other) => isSameLoad(old, other)) === at);
 

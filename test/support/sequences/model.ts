@@ -64,7 +64,7 @@ interface Claim {
   path: string;
   content: Content;
   count: number;
-  /** What the path was last seen to hold. */
+  /** What the path was last seen to hold, and what that had grown from. */
   texts: string[];
   runs: string[];
   keptBy?: string;
@@ -324,7 +324,7 @@ export class Model {
     claim.unsettled = isNew && (step.action === 'replace' || step.appends);
     if ((sends || count > claim.count) && !claim.runs.includes(run)) claim.runs.push(run);
     if (count >= claim.count) Object.assign(claim, { count, keptBy: undefined });
-    claim.texts = [...claim.texts.filter((old) => old !== from && old !== text), text];
+    claim.texts = [...claim.texts.filter((old) => old !== text && old.length >= (from?.length ?? 0)), text];
     claim.departed = false;
   }
 
