@@ -1,4 +1,5 @@
 /** The HTTP API. Routes and the panel's client are both typed from here. An error is `{ message }`. */
+import type { ChartPoint, FlowChange, FlowEvent } from './flow_history';
 import type { DryRun, FlowCheck, FlowFile, FlowFileState, FlowForms, FlowGiven, FlowView } from './flows';
 import type { IndexSummary } from './indices';
 import type { NifiImport } from './nifi';
@@ -137,12 +138,12 @@ export interface Api {
   translateFlow: { input: FlowGiven; output: FlowForms };
   /** The check before a start, for a flow that need not be saved. */
   checkFlow: { input: FlowGiven; output: { checks: FlowCheck[] } };
-  /** Writes nothing. For an HTTP source, `headers` stand for a post. */
-  dryRunFlow: { input: FlowGiven & { headers?: Record<string, string> }; output: DryRun };
+  /** Writes nothing. For an HTTP source, `headers` stand for a post. `file` is the id of a file to try again. */
+  dryRunFlow: { input: FlowGiven & { headers?: Record<string, string>; file?: string }; output: DryRun };
   /** `definition` is the text of NiFi's export. Nothing is saved. */
   importNifi: { input: { definition: string }; output: NifiImport };
   listFlows: { input: object; output: { flows: FlowView[] } };
-  /** With no `revision` it creates the flow, stopped. A running flow goes on with the new recipe. */
+  /** With no `revision` it creates the flow, stopped. A running flow goes on with the new settings. */
   saveFlow: { input: FlowGiven & { revision?: number }; output: FlowView };
   getFlow: { input: { name: string }; output: FlowView };
   /** Only a stopped flow. Its rows and its runs stay. */
@@ -170,6 +171,17 @@ export interface Api {
   };
   /** Gives failed and unmatched files up. A posted file is deleted; one in a folder stays, and is passed over. */
   discardFlowFiles: { input: { name: string; ids: string[] }; output: { files: number } };
+  /** Who did what, and each revision, the latest first. Also for a flow that was removed. */
+  listFlowChanges: { input: Page & { name: string }; output: { changes: FlowChange[]; total: number } };
+  /** The latest first. `file` is any part of a file's path. */
+  listFlowEvents: {
+    input: Page & { name: string; file?: string };
+    output: { events: FlowEvent[]; total: number };
+  };
+  /** Files and rows over the last `hours`, in 48 steps. */
+  getFlowChart: { input: { name: string; hours?: number }; output: { points: ChartPoint[] } };
+  /** In Prometheus' text format. */
+  getFlowMetrics: { input: object; output: string };
 }
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
@@ -216,6 +228,10 @@ export const ENDPOINTS: Record<keyof Api, [Method, string]> = {
   listFlowFiles: ['GET', '/flows/{name}/files'],
   retryFlowFiles: ['POST', '/flows/{name}/retry'],
   discardFlowFiles: ['POST', '/flows/{name}/discard'],
+  listFlowChanges: ['GET', '/flows/{name}/changes'],
+  listFlowEvents: ['GET', '/flows/{name}/events'],
+  getFlowChart: ['GET', '/flows/{name}/chart'],
+  getFlowMetrics: ['GET', '/metrics'],
 };
 
 /** Where senders POST a file's bytes to a flow. The answer is a `Receipt`. */

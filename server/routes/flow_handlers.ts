@@ -3,7 +3,8 @@ import * as z from 'zod';
 import type { Api } from '../../common/api';
 import type { FlowInput } from '../../common/flows';
 import { flowOf, formsOf } from '../engine/flows/forms';
-import { page, text, type Handlers } from './handler';
+import { metricsOf } from '../engine/flows/operating/metrics';
+import { page, text, whole, type Handlers } from './handler';
 
 /** YAML is parsed on the host's own thread. */
 const YAML_CHARACTERS = 256 * 1024;
@@ -14,6 +15,8 @@ const given = { flow: flow.optional(), yaml: z.string().max(YAML_CHARACTERS).opt
 const onlyGiven = z.strictObject(given);
 const named = { name: text.max(64) };
 const onlyName = z.strictObject(named);
+/** A search reaches 10,000 hits. */
+const searchPage = { ...page(1000), offset: whole.max(9000).optional() };
 const ids = z.array(text.max(64)).max(1000);
 
 type FlowEndpoint = Extract<keyof Api, `${string}Flow${string}` | 'flowSetup'>;
@@ -85,8 +88,7 @@ export const flowHandlers: Handlers<FlowEndpoint> = {
     input: z.strictObject({
       ...named,
       state: z.enum(['queued', 'working', 'merging', 'done', 'failed', 'unmatched']).optional(),
-      ...page(1000),
-      offset: z.coerce.number().int().min(0).max(9000).optional(),
+      ...searchPage,
     }),
     handle: (input, { flows, caller }) => flows.files(caller, input),
   },
@@ -105,5 +107,31 @@ export const flowHandlers: Handlers<FlowEndpoint> = {
     summary: "Give up a flow's files, or the merges that have claimed them",
     input: z.strictObject({ ...named, ids }),
     handle: async ({ name, ids }, { flows, caller }) => ({ files: await flows.discard(caller, name, ids) }),
+  },
+  listFlowChanges: {
+    summary: 'List who changed a flow, and its revisions',
+    input: z.strictObject({ ...named, ...searchPage }),
+    handle: (input, { flows, caller }) => flows.history.changes(caller, input),
+  },
+  listFlowEvents: {
+    summary: "List a flow's events, or those of a file",
+    input: z.strictObject({ ...named, file: text.max(200).optional(), ...searchPage }),
+    handle: (input, { flows, caller }) => flows.history.events(caller, input),
+  },
+  getFlowChart: {
+    summary: "Count a flow's files and rows over time",
+    input: z.strictObject({
+      ...named,
+      hours: whole
+        .min(1)
+        .max(24 * 366)
+        .optional(),
+    }),
+    handle: (input, { flows, caller }) => flows.history.chart(caller, input),
+  },
+  getFlowMetrics: {
+    summary: 'Give the metrics of all flows, for Prometheus',
+    input: z.strictObject({}),
+    handle: async (_, { flows, caller }) => metricsOf(await flows.list(caller)),
   },
 };

@@ -135,9 +135,15 @@ export function createRoutes(engine: Engine, flows: Flows, logger: Logger): Rout
     // Not before a command, which may be about the same run.
     if (method === 'GET') await engine.runs.resumeSignedOut(caller);
     const bytes = await readBody(request.body());
-    const { input, handle } = handlers[name] as Handler<unknown, object>;
+    const { input, handle } = handlers[name] as Handler<unknown, object | string>;
     const given = { ...(method === 'POST' ? parseJson(bytes) : request.query), ...request.params };
     const output = await handle(parse(input, given), { engine, flows, caller, bytes });
+    if (typeof output === 'string')
+      return {
+        status: 200,
+        headers: { ...PRIVATE, 'content-type': 'text/plain; version=0.0.4; charset=utf-8' },
+        body: output,
+      };
     return Symbol.asyncIterator in output
       ? downloadReply(output as AsyncIterable<string>)
       : jsonReply(200, output);

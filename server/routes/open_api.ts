@@ -67,7 +67,13 @@ function operationOf(name: keyof Api, { summary, input }: Handlers<keyof Api>[ke
     ...(Object.keys(properties).some(inBody) && {
       requestBody: { required: body.required.length > 0, content: json(body) },
     }),
-    responses: answering(path.endsWith('.ndjson') ? { 'application/x-ndjson': {} } : undefined),
+    responses: answering(
+      path.endsWith('.ndjson')
+        ? { 'application/x-ndjson': {} }
+        : path === '/metrics'
+          ? { 'text/plain': {} }
+          : undefined,
+    ),
   };
 }
 

@@ -23,6 +23,9 @@ test('an edit that was left is gone, and one that a reload brings back says that
     source: { after: 'keep', schedule: { cron: '0 2 * * *', timeZone: 'Europe/Oslo' } },
     alerts: { expectEvery: '26h' },
   });
+  await panel.button('Who changed the flow').click();
+  await panel.button('Revision 1').click();
+  expect(await panel.field('YAML of revision 1').inputValue()).not.toContain('Oslo');
 });
 
 test('a waiting post keeps its flow from being deleted, until it is discarded', async () => {
@@ -40,6 +43,27 @@ test('a waiting post keeps its flow from being deleted, until it is discarded', 
   await panel.button('Delete').click();
   await panel.button('Delete the flow').click();
   await panel.link('New flow').waitFor();
+});
+
+test("the chart, a file's events and the dry run of a failed file", async () => {
+  panel.write('charted/good.parquet', parquet({ word: ['a', 'b'] }));
+  panel.write('charted/bad.parquet', 'not parquet');
+  await panel.saveFlow('charted', {
+    destinations: [{ type: 'folder', root: 'data', directory: 'out', format: 'orc' }],
+  });
+  await panel.open('#/flow?name=charted&files=failed');
+  await panel.button('Run once').click();
+  await panel.page.getByRole('img', { name: 'Rows written: 2' }).waitFor();
+  await panel.button('What became of a file').click();
+  await panel.field('Part of its name').fill('GOOD');
+  await panel
+    .section('History')
+    .getByRole('row', { name: /good.parquet.*to data\/out\/good.orc/ })
+    .waitFor();
+  panel.write('charted/bad.parquet', parquet({ word: ['c'] }));
+  await panel.button('Dry run bad.parquet').click();
+  await panel.sees('word: string');
+  await panel.sees('in data/out');
 });
 
 test('"Keep watching" after a load of one file sends later files to the same index', async () => {

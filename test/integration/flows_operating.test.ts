@@ -4,6 +4,7 @@ import { rmSync } from 'fs';
 import { createServer } from 'http';
 import { join } from 'path';
 import { json } from 'stream/consumers';
+import { request } from '../support/api';
 import { cli, LEDGER } from '../support/cli';
 import { eventually, flowScenes, folderFlow } from '../support/flows';
 import { standalone } from '../support/host';
@@ -53,6 +54,9 @@ test('on two servers, a scheduled flow raises one alert for a bad export, and on
       code: 1,
       stdout: expect.stringMatching(`${flow.name} +running.*has failed`),
     });
+    const metrics = await request(host(), 'getFlowMetrics');
+    expect(metrics.headers.get('content-type')).toContain('text/plain');
+    expect(metrics.body).toContain(`\nparquet_ingest_flow_attention{flow="${flow.name}",kind="failed"} 1\n`);
 
     put(join(flow.from, 'a.csv'), 'n,v\n1,a\n');
     await told(flow, 'failed firing', 'failed resolved');
@@ -146,6 +150,25 @@ test('a single pass alerts once for a file, repeats what the webhook refused, an
   expect((await cli(['flows', '--remove', name, '--json'])).json).toEqual({ flows: [] });
 });
 
+test("a file that went only to a folder is found by its name, and counts in the flow's chart", async () => {
+  const moveTo = { root: 'top', directory: newName() };
+  const flow = await scene(
+    { 'Visits.csv': 'n\n1\n2\n', 'other.csv': BAD },
+    { format: 'avro' },
+    { source: { after: 'move', moveTo } },
+  );
+  await flow.once();
+  const { events } = await flow.call('listFlowEvents', { file: 'visit' });
+  expect(events).toMatchObject([
+    { event: 'moved', file: 'Visits.csv', targets: [`top/${moveTo.directory}`] },
+    { event: 'done', targets: [`top/${flow.name}/out/Visits.avro`] },
+  ]);
+  expect((await flow.files('done'))[0].movedTo).toBe(`top/${moveTo.directory}`);
+  const { points } = await flow.call('getFlowChart');
+  const total = (key) => points.reduce((sum, point) => sum + point[key], 0);
+  expect([points.length, total('files'), total('failed'), total('rows')]).toEqual([48, 1, 1, 2]);
+});
+
 test('events are dropped after retentionDays', async () => {
   const name = newName();
   const { at, once: pass } = folderFlow({ name, destinations: [{ type: 'folder', directory: newFolder() }] });
@@ -158,4 +181,32 @@ test('events are dropped after retentionDays', async () => {
   const config = put(join(newFolder(), 'config.yml'), 'retentionDays: 0.000000001');
   expect([await kept(), await kept('--config', config)]).toEqual([2, 0]);
   await cli(['flows', '--remove', name]);
+});
+
+test('who did what is kept with each revision, also after the flow is deleted', async () => {
+  const flow = await scene({ 'a.csv': 'n\n1\n', 'b.parquet': 'bad' }, { type: 'index', index: newName() });
+  await flow.edit({ description: 'Second thoughts' });
+  await flow.once();
+  const [{ run }] = await flow.files('done');
+  await request(host(), 'undoRun', { run });
+  await flow.call('retryFlowFiles');
+  await flow.call('discardFlowFiles', { ids: (await flow.files('queued')).map(({ id }) => id) });
+  await flow.call('stopFlow');
+  await flow.call('removeFlow');
+  const { changes } = await flow.call('listFlowChanges');
+  expect(changes.reverse()).toMatchObject([
+    {
+      action: 'created',
+      user: expect.any(String),
+      revision: 1,
+      yaml: expect.not.stringContaining('thoughts'),
+    },
+    { action: 'edited', revision: 2, yaml: expect.stringContaining('Second thoughts') },
+    { action: 'ran once' },
+    { action: 'undid', detail: `run ${run}` },
+    { action: 'retried', detail: '1 file' },
+    { action: 'discarded', detail: '"b.parquet"' },
+    { action: 'stopped' },
+    { action: 'deleted' },
+  ]);
 });

@@ -15,7 +15,9 @@ import { useAction } from '../../hooks/use_action';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
 import { Attributes } from './attributes';
+import { titleOf } from './chain';
 import { isAtWork, mayChange } from './flow_card';
+import { DryRunResult } from './trial_section';
 import { describeWritten } from './written';
 
 const LISTS: Record<FlowFileState, { title: string; empty: string }> = {
@@ -140,6 +142,8 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
         : `${plural(files, 'file')} discarded`;
     });
 
+  const trial = useAction(({ id }: FlowFile) => api.call('dryRunFlow', { flow: view.flow, file: id }));
+
   const button = (label: string, { path }: FlowFile, onClick: () => void) => (
     <EuiButtonEmpty size="xs" aria-label={`${label} ${path}`} isDisabled={change.busy} onClick={onClick}>
       {label}
@@ -153,6 +157,7 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
         {file.held && button('Replace', file, () => retry({ ids: [file.id], onChange: 'replace' }))}
         {file.held && button('Append', file, () => retry({ ids: [file.id], onChange: 'append' }))}
         {stuck && button('Retry', file, () => retry({ ids: [file.id] }))}
+        {stuck && button('Dry run', file, () => trial.start(file))}
         {button('Discard', file, () => setDiscarding(file))}
       </div>
     ),
@@ -196,6 +201,8 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
           </>
         )}
       </Loaded>
+      <Failure error={trial.error} title="Could not try the file" />
+      {trial.result && <DryRunResult {...trial.result} titles={view.flow.destinations.map(titleOf)} />}
       {discarding && (
         <EuiConfirmModal
           role="dialog"

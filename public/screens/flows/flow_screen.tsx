@@ -10,8 +10,10 @@ import { Failure } from '../../components/message';
 import { formatTime } from '../../format';
 import { useAction } from '../../hooks/use_action';
 import { useQuery } from '../../hooks/use_query';
+import { ChartSection } from './chart_section';
 import { FilesSection } from './files_section';
 import { FlowCard, isAtWork, mayChange } from './flow_card';
+import { HistorySection } from './history_section';
 import { IntakeSection } from './intake_section';
 import { TrialSection } from './trial_section';
 
@@ -34,6 +36,8 @@ export function FlowScreen({ name, files }: { name: string; files?: string }) {
             </EuiButton>
           </FlowCard>
           <FilesSection view={view} chosen={files} onChanged={query.reload} />
+          <ChartSection view={view} />
+          <HistorySection view={view} />
           {view.flow.source.type === 'http' && <IntakeSection name={name} source={view.flow.source} />}
           <TrialSection given={{ flow: view.flow }} takesPosts={view.flow.source.type === 'http'} />
           <Hint>

@@ -1,7 +1,9 @@
 /** Records what people do to a flow, and reads back its changes and events. */
+import type { Api } from '../../../../common/api';
 import { messageOf } from '../../../../common/problem';
-import { recordChange, type Change } from '../../ledger/flow_changes';
+import { listChanges, recordChange, type Change } from '../../ledger/flow_changes';
 import type { Caller } from '../../runs/context';
+import { formsOf } from '../forms';
 import type { FlowTools } from '../tools';
 import { EventLog } from './events';
 
@@ -20,5 +22,26 @@ export class History {
     await new EventLog(caller, this.tools).write([
       { flow, event: 'changed', kind: action, user, message: detail },
     ]);
+  }
+
+  async changes(
+    caller: Caller,
+    { name, offset = 0, limit = 50 }: Api['listFlowChanges']['input'],
+  ): Promise<Api['listFlowChanges']['output']> {
+    const { records, total } = await listChanges(this.tools.runs.ledger(caller), name, offset, limit);
+    const changes = records.map(({ record: { kind, flow, changedAt, definition, ...change } }) => ({
+      at: changedAt,
+      ...change,
+      yaml: definition && formsOf(definition).yaml,
+    }));
+    return { changes, total };
+  }
+
+  events(caller: Caller, { name, file, offset = 0, limit = 50 }: Api['listFlowEvents']['input']) {
+    return new EventLog(caller, this.tools).list(name, file, offset, limit);
+  }
+
+  async chart(caller: Caller, { name, hours = 24 }: Api['getFlowChart']['input']) {
+    return { points: await new EventLog(caller, this.tools).chart(name, hours) };
   }
 }
