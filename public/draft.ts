@@ -43,7 +43,7 @@ export function previewRequestOf(draft: Draft): LoadRequest {
 
 /** The same files and options as a run. */
 export function draftOf({ request, sync }: Pick<RunReport, 'request' | 'sync'>): Draft {
-  const { sources, swap, removeOthers, ...choices } = request as LoadRequest & Draft['sync'];
+  const { sources, swap, removeOthers, allowShrink: _, ...choices } = request as LoadRequest & Draft['sync'];
   const draft = { ...choices, picked: sources.map(pickedFrom), sync: sync && { swap, removeOthers } };
   const index = choices.options?.index;
   return index === undefined ? draft : intoOneIndex(draft, index);
@@ -70,7 +70,8 @@ export const keyOf = ({ source }: Picked) => JSON.stringify(source);
 export function withPicked(draft: Draft, items: Picked[], isPicked: boolean): Draft {
   const keys = new Set(items.map(keyOf));
   const others = draft.picked.filter((item) => !keys.has(keyOf(item)));
-  return { ...draft, picked: isPicked ? [...others, ...items] : others };
+  // Leave to remove most of an index's rows was given for the files that were shown.
+  return { ...draft, allowShrink: undefined, picked: isPicked ? [...others, ...items] : others };
 }
 
 export function useDraft(): [Draft, ChangeDraft] {

@@ -110,7 +110,7 @@ describe.each(hosts)('choices in $name', (host) => {
     await panel.field('Index name').fill(set);
     await panel.start();
     expect(await sourcesIn(set)).toEqual([{ n: 2024, year: '2024' }]);
-    for (const file of [`${set}/year=2024/part-0.parquet`, `data/${set}/year=2024`, ` ${set} `]) {
+    for (const file of ['part-0.parquet', `data/${set}/year=2024`, ` ${set} `]) {
       await panel.open(`#/runs?${new URLSearchParams({ file })}`);
       await panel.page.reload();
       await panel.section('History').getByRole('cell', { name: set }).first().waitFor();

@@ -5,13 +5,15 @@ describe.each(hosts)('guidance in $name', (host) => {
   const panel = new Panel(host);
 
   test('raw lines stand beside each answer, until a column is left out', async () => {
-    panel.add('raw', 'day;secret\n01/02/2024;hush\n', 'csv');
+    panel.add('raw', 'day;secret\n01/02/2024;hush\n01/03/2024;hush\n01/04/2024\n', 'csv');
     await panel.preview('raw');
     await panel.sees('01/02/2024;hush');
     await panel.field('With Day first').getByText('2024-02-01').waitFor();
     await panel.field('With Month first').getByText('2024-01-02').waitFor();
     expect(await panel.barriers()).toEqual([]);
     await panel.button('Day first').click();
+    await panel.sees('Some rows will be rejected');
+    expect(await panel.section('Destination').innerText()).not.toMatch(/--\w/);
     await panel.button('Advanced').click();
     await panel.page.getByPlaceholder('Detected: Semicolon').waitFor();
     const answer = panel.page.waitForResponse(/\/preview$/);
@@ -35,6 +37,28 @@ describe.each(hosts)('guidance in $name', (host) => {
     await panel.start();
     expect((await cluster('GET', `/${index}/_count?q=note:dog`)).count).toBe(21);
   });
+
+  test('an index that a swap fills is listed once, under its alias', async () => {
+    const index = panel.add('swapped', parquet({ n: [1, 2, 3] }));
+    await panel.preview('swapped');
+    await panel.page.getByText('Make the index match: add').click();
+    await panel.page.getByText('Build a new index').click();
+    await panel.button('Make the index match').click();
+    await panel.sees('The index matches');
+    await panel.open('#/indices');
+    await panel.page.getByRole('row', { name: /swapped.* 3 3/ }).waitFor();
+    expect(await panel.page.getByRole('link', { name: index }).allInnerTexts()).toEqual([index]);
+  });
+
+  if (host.name === 'standalone')
+    test("the theme follows the system's", async () => {
+      await panel.page.emulateMedia({ colorScheme: 'dark' });
+      await panel.open();
+      const paint = await panel
+        .section('Picked')
+        .evaluate((element) => getComputedStyle(element).backgroundColor);
+      expect(Math.max(...paint.match(/\d+/g).map(Number))).toBeLessThan(64);
+    });
 
   test('the Indices screen compares the counts, restores, and loads again with the same options', async () => {
     const index = panel.add('listed', parquet({ n: [1, 2], secret: ['a', 'b'] }));

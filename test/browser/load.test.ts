@@ -94,12 +94,33 @@ describe.each(hosts)('loading in $name', (host) => {
       await panel.load('dated');
       expect(await panel.hitsInDiscover()).toBe('2');
       expect(decodeURIComponent(panel.page.url())).toContain("from:'1999-01-01T00:00:00.000Z'");
-      await panel.page.reload();
-      expect(await panel.page.locator('[data-test-subj=discoverQueryHits]').innerText()).toBe('2');
 
       await cluster('POST', `/${index}/_doc?refresh=true`, { note: 'undated' });
       await panel.load('dated');
       expect(await panel.hitsInDiscover()).toBe('3');
+    });
+
+  if (inDashboards)
+    test('with query enhancements, Discover keeps the index through a reload', async () => {
+      const enhance = (on) =>
+        fetch(`${panel.host.url}/api/opensearch-dashboards/settings`, {
+          method: 'POST',
+          headers: { 'osd-xsrf': 'true', 'content-type': 'application/json' },
+          body: JSON.stringify({ changes: { 'query:enhancements:enabled': on } }),
+        });
+      expect((await enhance(true)).status).toBe(200);
+      try {
+        // The first becomes the default pattern, if there is none yet.
+        for (const n of [[1], [1, 2]]) {
+          panel.add(`enhanced${n.length}`, parquet({ n }));
+          await panel.load(`enhanced${n.length}`);
+          expect(await panel.hitsInDiscover()).toBe(String(n.length));
+        }
+        await panel.page.reload();
+        expect(await panel.page.locator('[data-test-subj=discoverQueryHits]').innerText()).toBe('2');
+      } finally {
+        await enhance(null);
+      }
     });
 
   test('overrides survive a reload, and the load obeys them', async () => {

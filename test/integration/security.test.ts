@@ -149,6 +149,17 @@ describe.each(hosts)('$name', ({ start }) => {
     await doesTheRest(byApi(host, users[name]));
   });
 
+  test("the loader's role lists indices, and is told of those that it may not read", async () => {
+    const [own, foreign] = [newIndex(), `not-${newIndex()}`];
+    const loader = byApi(host, users.loader);
+    await loader.load('iris.parquet', own);
+    await byApi(host, users.admin).load('iris.parquet', foreign);
+    expect(await loader.call('getIndex', { index: own })).toMatchObject({ count: 150, recorded: 150 });
+    const { indices } = await loader.call('listIndices', { search: foreign });
+    expect(indices).toMatchObject([{ index: foreign, problem: expect.stringContaining('lacks the right') }]);
+    expect((await loader.call('listTargets', {})).names).toContain(own);
+  });
+
   test("a run has its user's rights, and a refusal names the index and the right", async () => {
     await expect(byApi(host, users.loader).load('iris.parquet', 'payroll')).rejects.toThrow(
       'the user "loader" lacks the right indices:admin/get on the index "payroll"',

@@ -1,4 +1,4 @@
-import { EuiCheckbox, EuiFieldSearch, EuiFieldText, EuiSelect } from '@elastic/eui';
+import { EuiButton, EuiCheckbox, EuiFieldSearch, EuiFieldText, EuiSelect, EuiText } from '@elastic/eui';
 import React, { useMemo, useState } from 'react';
 import type { MutableRefObject, ReactNode } from 'react';
 import type { FieldType } from '../../../common/options';
@@ -6,13 +6,14 @@ import type { Field, PlanPreview } from '../../../common/plan';
 import { typeName } from '../../../common/values';
 import type { ValueType } from '../../../common/values';
 import { plural } from '../../../common/wording';
+import { own } from '../../choices';
 import { TimeZoneSelect } from '../../components/form/time_zone_select';
-import { Hint, Section, Stack } from '../../components/layout';
-import { Message } from '../../components/message';
+import { Hint, Row, Section, Stack } from '../../components/layout';
+import type { Action } from '../../components/message';
 import { Table } from '../../components/table';
 import { usePage } from '../../hooks/use_page';
 import { Distribution } from './distribution';
-import { flatten, own } from './overrides';
+import { flatten } from './overrides';
 import type { FieldRow, Overrides } from './overrides';
 import { errorsOf, waysOut } from './problems';
 
@@ -121,14 +122,10 @@ export function FieldsSection({
               return (
                 <Mapping {...cell(row)}>
                   {error ? (
-                    <Message
-                      tone="warning"
-                      title={error.message}
+                    <FieldError
+                      message={error.message}
                       actions={waysOut(preview, overrides, error, onRenameIndex)}
-                    >
-                      {error.code === 'mapping_conflict' &&
-                        'Or give the field a name that the index does not have yet.'}
-                    </Message>
+                    />
                   ) : (
                     <Hint>{row.field.reason}</Hint>
                   )}
@@ -144,6 +141,23 @@ export function FieldsSection({
         ]}
       />
     </Section>
+  );
+}
+
+function FieldError({ message, actions }: { message: string; actions: Action[] }) {
+  return (
+    <>
+      <EuiText size="xs" color="danger">
+        {message}
+      </EuiText>
+      <Row>
+        {actions.map(({ label, onClick }) => (
+          <EuiButton key={label} size="s" onClick={onClick}>
+            {label}
+          </EuiButton>
+        ))}
+      </Row>
+    </>
   );
 }
 

@@ -1,10 +1,11 @@
 import { EuiButtonEmpty, EuiPanel, EuiText } from '@elastic/eui';
-import React from 'react';
+import React, { useEffect } from 'react';
 import type { ReactNode } from 'react';
 import { shorten } from '../../../common/wording';
 import { Hint, Row, Stack } from '../../components/layout';
 import { firstAndMore } from '../../format';
 
+const COVERED = '100px';
 const ERROR_CHARACTERS = 160;
 
 interface LoadBarProps {
@@ -19,6 +20,12 @@ interface LoadBarProps {
 
 /** Stays at the foot of the window. It comes first for the keyboard, so that no long list of fields is in the way. */
 export function LoadBar({ errors, onShowErrors, leftOut, buttons, children }: LoadBarProps) {
+  // Or the Tab key could move the focus to a control behind the bar.
+  useEffect(() => {
+    const { style } = document.documentElement;
+    style.scrollPaddingBottom = COVERED;
+    return () => void (style.scrollPaddingBottom = '');
+  }, []);
   return (
     <EuiPanel
       paddingSize="s"

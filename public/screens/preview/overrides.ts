@@ -3,8 +3,6 @@ import type { Field } from '../../../common/plan';
 import { optionsOf, own, withField, withOptions } from '../../choices';
 import type { ChangeDraft, Draft } from '../../draft';
 
-export { own };
-
 /** One plan's overrides, with their setters. */
 export interface Overrides {
   options: PlanOptions;

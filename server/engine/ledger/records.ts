@@ -54,6 +54,8 @@ export interface FileResult {
   /** The same file and index have the same key when a run goes on. */
   key: string;
   report: FileReport;
+  /** The paths of a data set's first parts, for the history's search. */
+  parts?: string[];
   /** Rows that were not written, since other documents had their ids. */
   taken?: number;
   /** A digest of the content that the run saw. `choice` holds for that content alone. */

@@ -10,6 +10,7 @@ import { withEvent } from '../runs/history';
 import { rejectedShare, rejectSourceOf, resultKey } from '../runs/results';
 import { rowsDone, Tally } from '../runs/tally';
 
+const SEARCHED_PARTS = 1000;
 const NOT_REWRITTEN =
   'Rows that were there already were loaded with other columns, names, time zones or another pipeline, and stay ' +
   'as they are. To change them, undo the run that loaded them, and load again.';
@@ -146,6 +147,9 @@ export class FileState {
       contents.every(({ content, source }) => content.original && content.original.file !== source);
     const result: FileResult = {
       key: resultKey(entry, about.index),
+      parts: entry.dataSet
+        ? entry.parts.slice(0, SEARCHED_PARTS).map(({ relativePath }) => `${entry.path}/${relativePath}`)
+        : undefined,
       report: {
         path: entry.path,
         index: about.index,

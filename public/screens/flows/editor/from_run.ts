@@ -5,7 +5,7 @@ import { TABLE_ENDING } from '../../../../common/formats';
 import type { PlanOptions, Source } from '../../../../common/options';
 import type { RunReport } from '../../../../common/report';
 import type { SyncRequest } from '../../../../common/sync';
-import { own } from '../../preview/overrides';
+import { own } from '../../../choices';
 import { blankRecipe } from './draft';
 import type { FlowDraft } from './draft';
 

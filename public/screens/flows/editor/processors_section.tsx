@@ -14,7 +14,7 @@ import type { Part } from '../../../components/form/fields';
 import { Cards, Texts } from '../../../components/form/lists';
 import { Hint, Row, Section } from '../../../components/layout';
 import { Message } from '../../../components/message';
-import { own } from '../../preview/overrides';
+import { own } from '../../../choices';
 
 export function ProcessorsSection({ specs, ...steps }: Part<ProcessorStep[]> & { specs: ProcessorSpec[] }) {
   const [chosen, choose] = useState(specs[0]?.name);
