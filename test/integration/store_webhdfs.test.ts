@@ -5,7 +5,7 @@ import { setImmediate as nextTurn } from 'timers/promises';
 import { limits } from '../../common/limits';
 import { scan } from '../../server/engine/worker/thread/scan';
 import { openStore } from '../../server/engine/stores';
-import { openingAhead } from '../../server/engine/stores/ahead';
+import { prefetchingOpener } from '../../server/engine/stores/ahead';
 import { deleteFile, deliverFile, moveFile, writeProblem } from '../../server/engine/stores/transfers';
 import { needs } from '../support/needs';
 import { startRelay } from '../support/relay';
@@ -113,7 +113,7 @@ describe('WebHDFS', () => {
     const files = ['a', 'b', 'c', 'missing'].map((path) => ({ store: top.store, path }));
     for (const name of 'abc') await root.put(name, name);
     relay.once(/\/c\?op=OPEN/, { status: 403 });
-    const open = openingAhead(files);
+    const open = prefetchingOpener(files);
     const textAt = async (at) => `${Buffer.from(await (await open(at)).read(0, 1))}`;
     expect(await textAt(0)).toBe('a');
     const fetches = (name) => relay.requests.filter(({ url }) => url.includes(`/${name}?op=OPEN`)).length;

@@ -3,6 +3,7 @@
  * record of its own, so work and memory follow the size of the changes and not that of the index.
  */
 import { randomUUID } from 'crypto';
+import { getOrCreate } from '../basics/collections';
 import { digest } from '../basics/digest';
 import type { IndexState, ProbedIndex } from '../opensearch/probe';
 import type { Ledger, Versioned } from './ledger';
@@ -64,11 +65,10 @@ export class KeyHistory {
 
   /** Unset if no change file has ordered or deleted anything there. */
   static of(ledger: Ledger, index: ProbedIndex): Promise<KeyHistory | undefined> {
-    const history =
-      found.get(index.now) ??
-      readHistory(ledger, index).then((stored) => stored && new KeyHistory(ledger, stored.record.history));
-    found.set(index.now, history);
-    return history;
+    return getOrCreate(found, index.now, async () => {
+      const stored = await readHistory(ledger, index);
+      return stored && new KeyHistory(ledger, stored.record.history);
+    });
   }
 
   /** An id with no record gets one that has no `version`. */

@@ -3,7 +3,8 @@ import { randomUUID } from 'crypto';
 import { existsSync, readlinkSync } from 'fs';
 import { hostname } from 'os';
 import { codeOf } from '../basics/system_errors';
-import type { RunRecord } from './records';
+import type { Ledger } from './ledger';
+import { recordId, type RunRecord } from './records';
 
 const HEARTBEAT_MS = 2000;
 export const LEASE_MS = 30_000;
@@ -41,4 +42,11 @@ export function isBeating({ owner, heartbeatAt }: Heartbeat): boolean {
   } catch (error) {
     return codeOf(error) === 'EPERM';
   }
+}
+
+/** The record of the run that holds a lease, if that is alive and is not `me`. */
+export async function livingRun(ledger: Ledger, holder: string | undefined, me: string) {
+  if (holder === undefined || holder === me) return undefined;
+  const { record } = (await ledger.read<RunRecord>(recordId.run(holder))) ?? {};
+  return record && isAlive(record) ? record : undefined;
 }

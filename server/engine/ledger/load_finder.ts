@@ -26,10 +26,7 @@ export class LoadFinder {
   }
 
   async all(): Promise<LoadState[]> {
-    const named = async (name: string) =>
-      (await this.ledger.all<LoadRecord>('load', 'index', name)).map(
-        (stored) => new LoadState(this.ledger, stored),
-      );
+    const named = (name: string) => LoadState.all(this.ledger, 'index', name);
     const [own, ...others] = await Promise.all([this.index, ...(await this.names())].map(named));
     const known = new Set(own.map(({ record }) => `${record.identity} ${record.idField}`));
     const isNew = ({ record }: LoadState) => !known.has(`${record.identity} ${record.idField}`);

@@ -6,8 +6,8 @@ import type { IdLookup, IndexState, ProbedIndex, SeqNos } from '../opensearch/pr
 import { Block, BLOCK_ROWS, isIn, isRejected, State, storedSeqNo } from './block';
 import { changeBy, KeyHistory } from './key_history';
 import type { Versioned, Ledger } from './ledger';
-import { isAlive } from './liveness';
-import { recordId, type BlockRecord, type LoadRecord, type RunRecord } from './records';
+import { livingRun } from './liveness';
+import { recordId, type BlockRecord, type LoadRecord } from './records';
 
 /** The states of this many rows are in memory at once. */
 export const ROWS_AT_ONCE = 500_000;
@@ -35,6 +35,13 @@ export class LoadState {
     return stored && new LoadState(ledger, stored);
   }
 
+  /** Every load whose record has this value in a field. */
+  static async all(ledger: Ledger, field: string, value: string): Promise<LoadState[]> {
+    return (await ledger.all<LoadRecord>('load', field, value)).map(
+      (stored) => new LoadState(ledger, stored),
+    );
+  }
+
   get record(): LoadRecord {
     return this.stored.record;
   }
@@ -44,9 +51,14 @@ export class LoadState {
     return [...indices, ...closed].some(({ uuid }) => this.record.uuids.includes(uuid));
   }
 
+  /** A closed index that may hold its rows. */
+  closedIndex({ closed }: IndexState) {
+    return closed.find(({ uuid }) => this.record.uuids.includes(uuid));
+  }
+
   /** Call it when rows were not found: they are not known to be missing if they may be in a closed index. */
-  expectOpen({ closed }: IndexState): void {
-    const index = closed.find(({ uuid }) => this.record.uuids.includes(uuid));
+  expectOpen(now: IndexState): void {
+    const index = this.closedIndex(now);
     if (!index) return;
     const message = `The index ${index.name} is closed, and may hold rows of ${this.record.path}. Open it, and try again.`;
     throw new Problem('unavailable', { code: 'index_closed', message });
@@ -54,10 +66,7 @@ export class LoadState {
 
   /** Whether another run that is still alive has the lease. */
   async isBusy(me: string): Promise<boolean> {
-    const holder = this.record.open?.run;
-    if (holder === undefined || holder === me) return false;
-    const run = await this.ledger.read<RunRecord>(recordId.run(holder));
-    return run !== undefined && isAlive(run.record);
+    return (await livingRun(this.ledger, this.record.open?.run, me)) !== undefined;
   }
 
   /** The run's position among the load's writers, where it is added if need be. */

@@ -1,8 +1,7 @@
 /** Runs that apply changes to one index take turns, since each decides by what those before it have recorded. */
 import { randomUUID } from 'crypto';
 import { historyIds, KeyHistory, readHistory, type HistoryRecord } from '../ledger/key_history';
-import { isAlive } from '../ledger/liveness';
-import { recordId, type RunRecord } from '../ledger/records';
+import { livingRun } from '../ledger/liveness';
 import type { IndexState } from '../opensearch/probe';
 import { waitWhile } from '../runs/waiting';
 import type { LoadContext } from './context';
@@ -17,10 +16,7 @@ export async function leaseHistory(context: LoadContext, now: IndexState): Promi
   const { ledger, probe, plan, run } = context;
   const index = { probe, now };
   const { own, names } = historyIds(index);
-  const isTaken = async ({ lease }: Partial<HistoryRecord> = {}) => {
-    const holder = lease && lease !== run.id && (await ledger.read<RunRecord>(recordId.run(lease)));
-    return holder ? isAlive(holder.record) : false;
-  };
+  const isTaken = async (record?: HistoryRecord) => Boolean(await livingRun(ledger, record?.lease, run.id));
   for (;;) {
     const found = await readHistory(ledger, index);
     if (!found && !plan.changes) return undefined;

@@ -1,6 +1,6 @@
 /** What the ledger and the index know, while files are being admitted. Each record is read once. */
 import { batchCalls } from '../basics/batching';
-import { addToGroup } from '../basics/collections';
+import { addToGroup, getOrCreate } from '../basics/collections';
 import { rowId } from '../documents/ids';
 import { filesOfSet, readFile, type StoredFile } from '../ledger/file_records';
 import type { Ledger } from '../ledger/ledger';
@@ -13,11 +13,6 @@ import type { ProbedIndex } from '../opensearch/probe';
 /** Files that start alike are compared with a new one, up to this many. */
 const MOST_ALIKE = 2000;
 const SAMPLED_ROWS = 8;
-
-function memo<T>(cache: Map<string, T>, key: string, make: () => T): T {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as T;
-}
 
 export class KnownRows {
   private readonly finder: LoadFinder;
@@ -46,7 +41,7 @@ export class KnownRows {
   }
 
   file(location: string): Promise<StoredFile> {
-    return memo(this.files, location, () => readFile(this.ledger, location));
+    return getOrCreate(this.files, location, () => readFile(this.ledger, location));
   }
 
   async filesOfSet(set: string): Promise<StoredFile[]> {
@@ -61,14 +56,14 @@ export class KnownRows {
   }
 
   load({ identity, idField }: Pick<Version, 'identity' | 'idField'>): Promise<LoadState | undefined> {
-    return memo(this.loads, JSON.stringify([identity, idField]), () => this.finder.find(identity, idField));
+    return getOrCreate(this.loads, JSON.stringify([identity, idField]), () =>
+      this.finder.find(identity, idField),
+    );
   }
 
   /** Rows that another run is still sending, or that may be in a closed index, count as there. */
   async count(load: LoadState, range: RowRange): Promise<number> {
-    const { closed } = this.index.now;
-    const unseen =
-      closed.some(({ uuid }) => load.record.uuids.includes(uuid)) || (await load.isBusy(this.run));
+    const unseen = load.closedIndex(this.index.now) || (await load.isBusy(this.run));
     return unseen ? range.to - (range.from ?? 0) : countRows(load, this.index, range);
   }
 
@@ -88,7 +83,7 @@ export class KnownRows {
   }
 
   private keep(file: StoredFile): Promise<StoredFile> {
-    return memo(this.files, file.record.location, async () => file);
+    return getOrCreate(this.files, file.record.location, async () => file);
   }
 
   private async searchHeads(heads: string[]): Promise<StoredFile[][]> {

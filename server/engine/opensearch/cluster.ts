@@ -1,7 +1,8 @@
 /** One way to talk to OpenSearch, over whichever opensearch-js client the host supplies. */
 import { addAbortSignal, Readable } from 'stream';
 import type { Method } from '../../../common/api';
-import { ClusterError } from './errors';
+import { parseJson } from '../basics/json';
+import { ClusterError, unlessNotFound } from './errors';
 import type { RetryPolicy } from './retry';
 
 interface Reply {
@@ -37,13 +38,7 @@ function indexIn({ path }: Request): string | undefined {
 }
 
 /** A proxy's page, or half an answer, stays text. */
-export function parsedOrText(answer: string): unknown {
-  try {
-    return JSON.parse(answer);
-  } catch {
-    return answer;
-  }
-}
+export const parsedOrText = (answer: string) => parseJson(answer, answer);
 
 /** The client unpacks only the answers that it parses. */
 const UNPACKED = { 'accept-encoding': 'identity' };
@@ -75,13 +70,8 @@ export class Cluster {
   }
 
   /** As `send`, but a 404 gives `undefined`. */
-  async find<T>(request: Request): Promise<T | undefined> {
-    try {
-      return await this.send<T>(request);
-    } catch (error) {
-      if (error instanceof ClusterError && error.status === 404) return undefined;
-      throw error;
-    }
+  find<T>(request: Request): Promise<T | undefined> {
+    return this.send<T>(request).catch(unlessNotFound);
   }
 
   /** The answer's own text, with every digit. `reduce` may shorten it as it arrives. */

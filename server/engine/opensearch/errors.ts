@@ -35,8 +35,14 @@ export function explain(error: ErrorBody): string {
   return cause && !own.includes(cause) ? `${own}: ${cause}` : own;
 }
 
-export function isTooLarge(error: unknown): error is ClusterError {
-  return error instanceof ClusterError && error.status === 413;
+export const hasStatus = (error: unknown, status: number) =>
+  error instanceof ClusterError && error.status === status;
+
+export const isTooLarge = (error: unknown) => hasStatus(error, 413);
+
+/** For a `catch` in which a 404 stands for nothing found. */
+export function unlessNotFound(error: unknown): undefined {
+  if (!hasStatus(error, 404)) throw error;
 }
 
 export class ClusterError extends Problem {

@@ -2,7 +2,7 @@
 import type { Json } from '../../../common/plan';
 import type { IndexView, TimeSpan } from '../../../common/report';
 import { apiPath, type Cluster } from './cluster';
-import { ClusterError } from './errors';
+import { unlessNotFound } from './errors';
 import { readJson, unlessForbidden } from './target_reads';
 
 interface Mapping {
@@ -67,10 +67,7 @@ export function readSource(
 ): Promise<string | undefined> {
   return cluster
     .text({ method: 'GET', path: apiPath`/${_index}/_source/${_id}`, query: { routing } })
-    .catch((error) => {
-      if (!(error instanceof ClusterError && error.status === 404)) throw error;
-      return undefined;
-    });
+    .catch(unlessNotFound);
 }
 
 function dateFields({ properties = {} }: Mapping, prefix = ''): string[] {

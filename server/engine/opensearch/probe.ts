@@ -2,7 +2,7 @@
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
 import { batchCalls } from '../basics/batching';
-import { sum } from '../basics/collections';
+import { getOrCreate, sum } from '../basics/collections';
 import { inHalves, sendActions } from './bulk';
 import { apiPath, type Cluster, type Request } from './cluster';
 import { ClusterError } from './errors';
@@ -138,14 +138,12 @@ export class IndexProbe {
 
   /** As `present`, for many small files at once: their questions share requests. */
   lookUpIn(now: IndexState): IdLookup {
-    const lookUp =
-      this.lookUps.get(now) ??
+    return getOrCreate(this.lookUps, now, () =>
       batchCalls(50, async (lists: string[][]) => {
         const present = await this.present([...new Set(lists.flat())], now);
         return lists.map(() => present);
-      });
-    this.lookUps.set(now, lookUp);
-    return lookUp;
+      }),
+    );
   }
 
   /** Which of these distinct ids were last written after `since`. */

@@ -1,19 +1,11 @@
 /** What a plan asks the cluster besides the target itself. A loader's role may lack the right to any of it. */
 import type { Knn } from '../plan/vectors';
 import { apiPath, type Cluster, type Request } from './cluster';
-import { ClusterError } from './errors';
-
-const hasStatus = (error: unknown, status: number) =>
-  error instanceof ClusterError && error.status === status;
+import { hasStatus, unlessNotFound } from './errors';
 
 /** As `Cluster.find`, for answers that hold field names: the client's own parser throws at `__proto__`. */
-export async function readJson<T>(cluster: Cluster, request: Request): Promise<T | undefined> {
-  try {
-    return JSON.parse(await cluster.text(request));
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  }
+export function readJson<T>(cluster: Cluster, request: Request): Promise<T | undefined> {
+  return cluster.text(request).then(JSON.parse, unlessNotFound);
 }
 
 export async function unlessForbidden<T>(answer: Promise<T>): Promise<T | 'forbidden'> {

@@ -37,31 +37,7 @@ export function newRun(user: string): RunRecord {
   };
 }
 
-export function summaryOf(record: RunRecord): RunSummary {
-  const { run, user, status, reason, diagnostic, progress, startedAt, endedAt, totals } = record;
-  const { flow, fileCount, statuses, paths, indices, proofs, undo, undoFailed, passedOver } = record;
-  return {
-    run,
-    user,
-    flow,
-    status,
-    reason,
-    diagnostic,
-    passedOver,
-    undoFailed,
-    progress,
-    startedAt,
-    endedAt,
-    totals,
-    fileCount,
-    statuses,
-    paths,
-    indices,
-    proofs,
-    undo,
-    sync: record.sync,
-  };
-}
+export const summaryOf = ({ kind, owner, heartbeatAt, ...summary }: RunRecord): RunSummary => summary;
 
 /** A record that says "running" may be of a process that has died. */
 export function withLiveness(record: RunRecord): RunRecord {

@@ -1,4 +1,5 @@
 /** Asks an index whether it still has the rows of a file that was loaded. */
+import { getOrCreate } from '../basics/collections';
 import { State } from '../ledger/block';
 import type { LoadedFile } from '../ledger/flow_records';
 import type { Ledger } from '../ledger/ledger';
@@ -14,8 +15,7 @@ export function stillLoaded(ledger: Ledger, cluster: Cluster): (files: LoadedFil
 
   async function isLoaded({ file, index: name }: LoadedFile): Promise<boolean> {
     const probe = new IndexProbe(cluster, name, briefRetries());
-    const probed = indices.get(name) ?? probe.snapshot().then((now) => ({ probe, now }));
-    indices.set(name, probed);
+    const probed = getOrCreate(indices, name, async () => ({ probe, now: await probe.snapshot() }));
     const [stored, index] = await Promise.all([ledger.read<FileRecord>(file), probed]);
     const version = stored?.record.versions.filter((each) => each.index === name).at(-1);
     const load =
@@ -27,7 +27,7 @@ export function stillLoaded(ledger: Ledger, cluster: Cluster): (files: LoadedFil
         return false;
       const missing = await load.missingFrom(block, index.probe.lookUpIn(index.now), version.rows);
       // Rows that may be in a closed index are given the benefit of the doubt.
-      if (missing.length > 0) return index.now.closed.some(({ uuid }) => load.record.uuids.includes(uuid));
+      if (missing.length > 0) return load.closedIndex(index.now) !== undefined;
     }
     return true;
   }

@@ -6,7 +6,6 @@ import type { Ledger } from '../ledger/ledger';
 import { LoadFinder } from '../ledger/load_finder';
 import { LoadState } from '../ledger/load_state';
 import { findRows } from '../ledger/ownership';
-import type { LoadRecord } from '../ledger/records';
 import type { IndexProbe } from '../opensearch/probe';
 
 function originOf({ record }: LoadState, block: Block, offset: number): Origin {
@@ -18,10 +17,11 @@ function originOf({ record }: LoadState, block: Block, offset: number): Origin {
 export async function trace(ledger: Ledger, id: string, probe?: IndexProbe): Promise<Origin[]> {
   const derived = parseRowId(id);
   const index = probe && { probe, now: await probe.snapshot() };
-  const stored = derived && !index ? await ledger.all<LoadRecord>('load', 'identity', derived.identity) : [];
   const loads = index
     ? await new LoadFinder(ledger, index.probe.index, index.now).all()
-    : stored.map((each) => new LoadState(ledger, each));
+    : derived
+      ? await LoadState.all(ledger, 'identity', derived.identity)
+      : [];
 
   const origins: Origin[] = [];
   const overwritten: Origin[] = [];

@@ -7,7 +7,7 @@ import { changeVersions } from '../ledger/file_records';
 import type { Ledger } from '../ledger/ledger';
 import { LoadState, ROWS_AT_ONCE } from '../ledger/load_state';
 import { findRows } from '../ledger/ownership';
-import type { FileRecord, FileResult, LoadRecord } from '../ledger/records';
+import type { FileRecord, FileResult } from '../ledger/records';
 import type { Cluster } from '../opensearch/cluster';
 import { restoreSettings } from '../opensearch/load_settings';
 import { IndexProbe, type ProbedIndex } from '../opensearch/probe';
@@ -95,9 +95,7 @@ async function eachLoad(
   const { id, ledger, cluster, retries, lines } = scope;
   const replaced = sum(lines, ({ report }) => report.removed ?? 0);
   const report = { documents: 0, overwritten: 0, changedSince: 0, replaced, shared: 0, missing: 0 };
-  const loads = (await ledger.all<LoadRecord>('load', 'runs', id)).map(
-    (stored) => new LoadState(ledger, stored),
-  );
+  const loads = await LoadState.all(ledger, 'runs', id);
   for (const [name, here] of await groupBy(loads, ({ record }) => record.index)) {
     const probe = new IndexProbe(cluster, name, retries);
     const index = { probe, now: await probe.snapshot() };

@@ -15,7 +15,7 @@ async function prefetch({ store, path }: StoredFile): Promise<OpenFile> {
 }
 
 /** The result opens the file at a position. Positions must rise. */
-export function openingAhead(files: StoredFile[]): (at: number) => Promise<OpenFile> {
+export function prefetchingOpener(files: StoredFile[]): (at: number) => Promise<OpenFile> {
   const ahead = new Map<number, Promise<OpenFile | undefined>>();
   return async (at) => {
     const { store, path } = files[at];

@@ -1,7 +1,6 @@
 /** From a name to the one index that it stands for, and to what the ledger knows of that. */
 import { Problem } from '../../../common/problem';
-import { isAlive } from '../ledger/liveness';
-import { recordId, type RunRecord } from '../ledger/records';
+import { livingRun } from '../ledger/liveness';
 import { changeName, readName, SyncState } from '../ledger/sync_state';
 import { IndexProbe } from '../opensearch/probe';
 import { describeTarget, type Target } from '../opensearch/target';
@@ -49,9 +48,8 @@ export async function findSynced(scope: Lookup, name: string): Promise<SyncedInd
 
 /** A resumed run that waits in the queue holds nothing yet. */
 async function isAtWork({ ledger, id }: Run, holder?: string): Promise<boolean> {
-  if (holder === undefined || holder === id) return false;
-  const found = await ledger.read<RunRecord>(recordId.run(holder));
-  return found !== undefined && isAlive(found.record) && found.record.status !== 'queued';
+  const other = await livingRun(ledger, holder, id);
+  return other !== undefined && other.status !== 'queued';
 }
 
 /** The lease ends with the run. */

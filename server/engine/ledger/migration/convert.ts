@@ -1,6 +1,6 @@
 /** Turns the records of format 1 into those of format 2. */
 import type { Json } from '../../../../common/plan';
-import { addToGroup } from '../../basics/collections';
+import { addToGroup, getOrCreate } from '../../basics/collections';
 import { placeOf, uploadLocation } from '../file_records';
 import { flowRecordId, type LoadedFile } from '../flow_records';
 import {
@@ -167,15 +167,12 @@ export class Converter {
 
   private source(id: string) {
     if (this.sources.size > MOST_CACHED) this.sources.clear();
-    const found =
-      this.sources.get(id) ??
-      this.old.read<OldSource>(id).then((source) => {
-        const byLoad = new Map<string, string[]>();
-        for (const { load, relativePath } of source?.versions ?? [])
-          addToGroup(byLoad, load, placeOf(source?.location as string, relativePath).location);
-        return { source, byLoad };
-      });
-    this.sources.set(id, found);
-    return found;
+    return getOrCreate(this.sources, id, async () => {
+      const source = await this.old.read<OldSource>(id);
+      const byLoad = new Map<string, string[]>();
+      for (const { load, relativePath } of source?.versions ?? [])
+        addToGroup(byLoad, load, placeOf(source?.location as string, relativePath).location);
+      return { source, byLoad };
+    });
   }
 }

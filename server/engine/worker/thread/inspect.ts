@@ -5,6 +5,8 @@ import type { Limits } from '../../../../common/limits';
 import type { Field, FieldSummary, FileStart } from '../../../../common/plan';
 import { type Diagnostic, Problem } from '../../../../common/problem';
 import type { Column } from '../../../../common/values';
+import { bufferOf } from '../../basics/bytes';
+import { getOrCreate } from '../../basics/collections';
 import type { Chunk } from '../../documents/chunk';
 import { digest } from '../../basics/digest';
 import { fieldsOf } from '../../transforms/processors/custom/records';
@@ -17,9 +19,9 @@ import { openStore } from '../../stores';
 import { openPart, type OpenPart } from '../../transforms/open_part';
 import { measure } from '../../plan/measure';
 import { constantProfiles } from '../../plan/profile';
-import { place, typesWithin } from '../../columns/schema';
+import { place, typesWithin, unshadowed } from '../../columns/schema';
 import { summarize } from '../../plan/summary';
-import { openingAhead } from '../../stores/ahead';
+import { prefetchingOpener } from '../../stores/ahead';
 import type { Part } from '../../sources/entry';
 import { isOutage } from '../../stores/problems';
 import type { StoreAddress } from '../../stores/store';
@@ -46,7 +48,7 @@ async function eachTable<File extends FileAddress, Value>(
   work: (table: Table, file: File & Omit<OpenPart, 'table'>, bytes: number) => Promise<Value>,
 ): Promise<Array<Outcome<Value>>> {
   const outcomes: Array<Outcome<Value>> = [];
-  const open = openingAhead(files);
+  const open = prefetchingOpener(files);
   for (const [at, file] of files.entries()) {
     try {
       const source = await open(at);
@@ -71,20 +73,11 @@ export function readSchemas(files: FileAddress[], limits: Limits) {
     files,
     limits,
     async ({ columns, rows, partial, notices, head }, { constants, format, identityOptions }) => {
-      const added = constants.filter(({ name }) => !columns.some((column) => column.name === name));
+      const added = unshadowed(constants, columns);
       const schema = [...columns, ...added.map(({ json: _, ...column }) => column)];
-      const signature = JSON.stringify(schema);
-      if (!schemas.has(signature)) schemas.set(signature, schema);
+      const shared = getOrCreate(schemas, JSON.stringify(schema), () => schema);
       const layout = head && JSON.stringify(head);
-      return {
-        layout,
-        rows,
-        partial,
-        notices,
-        identityOptions,
-        format,
-        schema: schemas.get(signature) ?? schema,
-      };
+      return { layout, rows, partial, notices, identityOptions, format, schema: shared };
     },
   );
 }
@@ -147,7 +140,7 @@ export function scanProfiles(files: ScanRequest[], limits: Limits) {
 function* linesWithin(bytes: number, chunks: Iterable<Chunk>): Iterable<string> {
   let left = bytes;
   for (const chunk of chunks) {
-    const buffer = Buffer.from(chunk.bytes.buffer, chunk.bytes.byteOffset, chunk.bytes.length);
+    const buffer = bufferOf(chunk.bytes);
     for (const [row, end] of chunk.ends.entries()) {
       const start = chunk.ends[row - 1] ?? 0;
       if (end > start && end - start <= SHOWN.documentBytes) yield buffer.toString('utf8', start, end - 1);

@@ -11,7 +11,7 @@ import type { Chunk, Framing } from '../../documents/chunk';
 import { createEncoder } from '../../documents/encoder';
 import { openPart } from '../../transforms/open_part';
 import { openStore } from '../../stores';
-import { openingAhead } from '../../stores/ahead';
+import { prefetchingOpener } from '../../stores/ahead';
 import { changesTo, deltaOf } from '../../sources/delta/part';
 import type { Part } from '../../sources/entry';
 import { fileStampOf } from '../../sources/stamps';
@@ -110,7 +110,7 @@ async function* encode(
 
 /** The result opens one of these files for `use`, and fails unless it is the one that was planned throughout. */
 export function whileUnchanged(files: Array<{ store: StoreAddress; part: Pick<Part, 'path' | 'stamp'> }>) {
-  const open = openingAhead(files.map(({ store, part }) => ({ store, path: part.path })));
+  const open = prefetchingOpener(files.map(({ store, part }) => ({ store, path: part.path })));
   return async function* <T>(at: number, use: (file: OpenFile) => AsyncIterable<T>): AsyncIterable<T> {
     const { store, part } = files[at];
     const unchanged = (stamp: string) => {

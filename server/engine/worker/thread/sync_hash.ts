@@ -1,16 +1,9 @@
 /** Hashes of byte ranges, and the tables that find them again. They run for every row, so nothing allocates. */
+import { avalanche, rotate } from '../../basics/checksum';
 import { release } from '../../basics/release';
 
 const { imul } = Math;
 const [C1, C2, C3, C4] = [0x239b961b, 0xab0e9789 | 0, 0x38b34ae5, 0xa1e38b93 | 0];
-
-const rotate = (word: number, bits: number) => (word << bits) | (word >>> (32 - bits));
-
-function finish(word: number): number {
-  word = imul(word ^ (word >>> 16), 0x85ebca6b);
-  word = imul(word ^ (word >>> 13), 0xc2b2ae35);
-  return word ^ (word >>> 16);
-}
 
 /** The word at `at`, with zeros for what lies at or after `to`. */
 function partialWord(view: DataView, at: number, to: number): number {
@@ -43,14 +36,14 @@ export function hash64(view: DataView, from: number, to: number, seed: number, r
   h3 ^= imul(rotate(imul(partialWord(view, at + 8, to), C3), 17), C4) ^ length;
   h4 ^= imul(rotate(imul(partialWord(view, at + 12, to), C4), 18), C1) ^ length;
   h1 = (h1 + h2 + h3 + h4) | 0;
-  h2 = finish((h2 + h1) | 0);
-  h1 = (finish(h1) + h2 + finish((h3 + h1) | 0) + finish((h4 + h1) | 0)) | 0;
+  h2 = avalanche((h2 + h1) | 0);
+  h1 = (avalanche(h1) + h2 + avalanche((h3 + h1) | 0) + avalanche((h4 + h1) | 0)) | 0;
   result[0] = h1;
   result[1] = h2 + h1;
 }
 
 const slotOf = (low: number, high: number, slots: number) =>
-  (finish(low ^ imul(high, C1)) & 0x3fffffff) % slots;
+  (avalanche(low ^ imul(high, C1)) & 0x3fffffff) % slots;
 
 export const NOT_FOUND = -1;
 
