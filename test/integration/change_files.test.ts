@@ -3,8 +3,8 @@ import { appendFileSync } from 'fs';
 import { join } from 'path';
 import { cli } from '../support/cli';
 import { folderFlow } from '../support/flows';
-import { ask, load, newFolder, newName, parquet, put, report, valuesById } from '../support/loading';
-import { ndjson } from '../support/syncing';
+import { ask, load, newFolder, newName, parquet, put, report, upTo, valuesById } from '../support/loading';
+import { killedAt, ndjson } from '../support/syncing';
 
 jest.setTimeout(240_000);
 
@@ -95,6 +95,24 @@ describe('change files', () => {
     await load(index, base, '--id', 'k');
     await load(index, changes(['b,good,5,U', 'c,stale,2,U']), ...ORDERED);
     expect(await valuesById(index, 'v')).toEqual({ b: 'good', c: 'base' });
+  });
+
+  test('ids that repeat across blocks end as their last rows, after a kill', async () => {
+    const index = newName();
+    const file = changes(upTo(21_000).map((n) => `k${n % 700},v${n},1,${n % 7 === 0 ? 'D' : 'U'}`));
+    await cli(['load', '--index', index, file, ...ORDERED], { env: killedAt(1, `^/${index}/_bulk`) });
+    const { totals } = await load(index, file, ...ORDERED);
+    expect(totals).toMatchObject({
+      rows: 21_000,
+      created: 600,
+      updated: 0,
+      superseded: 20_300,
+      alreadyDeleted: 100,
+    });
+    const standing = upTo(700).filter((n) => n % 7 !== 0);
+    expect(await valuesById(index, 'v')).toEqual(
+      Object.fromEntries(standing.map((n) => [`k${n}`, `v${20_300 + n}`])),
+    );
   });
 
   test('two runs at once take turns, and times compare across zones', async () => {

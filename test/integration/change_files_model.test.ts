@@ -39,7 +39,7 @@ async function play(ordered, steps, { index = newName(), request = ask, env = {}
     });
     const command = ['load', ...files, '--index', index, ...flags];
     for (let kills = 1 + below(2); kills > 0; kills--)
-      await cli(command, { env: { ...env, ...killedAt(2 + below(8), '_bulk') } });
+      await cli(command, { env: { ...env, ...killedAt(2 + below(12), '_bulk') } });
     const { status, totals } = await report(...command);
     const { rows, ...outcomes } = totals;
     expect(status).toBe('succeeded');
