@@ -70,7 +70,7 @@ describe('a file that cannot show that it is whole', () => {
     await flow.once();
     expect([filesIn(flow.from), (await flow.files('done'))[0].reason]).toEqual([
       ['a.csv'],
-      expect.stringContaining('undone'),
+      expect.stringContaining('rows have gone'),
     ]);
   });
 });
