@@ -163,7 +163,7 @@ describe.each(hosts)('loading in $name', (host) => {
       /-9223372036854775808[^]*18446744073709551615|18446744073709551615[^]*-9223372036854775808/;
     await panel.preview('digits');
     expect(await panel.section('First rows').innerText()).toMatch(extremes);
-    await panel.section('First rows').getByText('JSON', { exact: true }).click({ force: true });
+    await panel.section('First rows').getByRole('radio', { name: 'JSON' }).press('Space');
     await panel.sees('"uint64": 18446744073709551615');
     await panel.start();
     expect(await panel.section(`Index ${index}`).innerText()).toMatch(extremes);

@@ -67,8 +67,8 @@ describe.each(hosts)('uploading in $name', (host) => {
     await panel.open();
     const parts = await watchParts((route, count) => count === 2 || count === 4 || route.continue());
     await panel.field('Files to upload').setInputFiles(noise);
-    await panel.sees('The server is not answering');
     await panel.sees(/^983 KB of .* \d+% · about .* left/);
+    await panel.sees('The server is not answering');
     await panel.field('Files to upload').setInputFiles(noise);
     await panel.button('Load 3,300 rows').waitFor({ timeout: 90_000 });
     expect(parts).toEqual([0, 1, 1, 2, 2, 3]);

@@ -1,10 +1,10 @@
 import { EuiButton, EuiLink, EuiText, EuiTitle } from '@elastic/eui';
-import React from 'react';
+import React, { useState } from 'react';
 import type { IndexSummary } from '../../../common/indices';
 import { formatCount } from '../../../common/wording';
 import { goTo, hrefOf } from '../../address';
 import { useApi } from '../../api_client';
-import { Grid } from '../../components/form/fields';
+import { Grid, SwitchField } from '../../components/form/fields';
 import { IndexContent, useDiscover } from '../../components/index_content';
 import { Hint, Row, Section, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
@@ -26,6 +26,7 @@ export function IndexScreen({ index, changeDraft }: { index: string; changeDraft
   const summary = useQuery('getIndex', { index });
   const view = useQuery('viewIndex', { index });
   const verification = useVerification();
+  const [values, setValues] = useState<boolean>();
   const discover = useDiscover(index, view.data);
   const latest = summary.data?.runs.find(({ status }) => status !== 'undone');
   const again = useAction(async (run: string) => {
@@ -37,7 +38,7 @@ export function IndexScreen({ index, changeDraft }: { index: string; changeDraft
   function verify() {
     summary.reload();
     view.reload();
-    void verification.start(index);
+    void verification.start(index, values);
   }
 
   return (
@@ -57,6 +58,7 @@ export function IndexScreen({ index, changeDraft }: { index: string; changeDraft
               Load again
             </EuiButton>
           )}
+          <SwitchField label="Compare values too" value={values} onChange={setValues} />
           <EuiButton size="s" isLoading={verification.busy} onClick={verify}>
             Verify
           </EuiButton>

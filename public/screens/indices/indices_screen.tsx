@@ -12,7 +12,7 @@ import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
 
 /** With an id column several rows may be one document, so this is a reason to verify and no verdict. */
-export const hasFewer = ({ count = 0, recorded = 0 }: IndexSummary) => count < recorded;
+export const hasFewer = ({ count = 0, recorded = 0, problem }: IndexSummary) => !problem && count < recorded;
 
 export function IndicesScreen() {
   const [typed, setTyped] = useState('');

@@ -1,5 +1,6 @@
-import { EuiButton, EuiIcon, EuiTitle, euiPaletteColorBlind } from '@elastic/eui';
-import React, { useRef, useState } from 'react';
+import { EuiIcon, EuiTitle, euiPaletteColorBlind } from '@elastic/eui';
+import React, { useState } from 'react';
+import { ChooseFiles } from '../../components/form/choose_files';
 import { Hint } from '../../components/layout';
 import { Failure } from '../../components/message';
 import { useAction } from '../../hooks/use_action';
@@ -10,7 +11,6 @@ const [, ACCENT] = euiPaletteColorBlind();
 
 export function DropZone({ onDropped }: { onDropped(dropped: Dropped): void }) {
   const [over, setOver] = useState(false);
-  const input = useRef<HTMLInputElement>(null);
   const drop = useAction((transfer: DataTransfer) => droppedFiles(transfer).then(onDropped));
   return (
     <>
@@ -43,21 +43,14 @@ export function DropZone({ onDropped }: { onDropped(dropped: Dropped): void }) {
           <h2>Drop files or a folder here</h2>
         </EuiTitle>
         <Hint>Parquet, Avro, Arrow, CSV, TSV, NDJSON, JSON, Excel and zip</Hint>
-        <EuiButton size="s" isLoading={drop.busy} onClick={() => input.current?.click()}>
-          Select files
-        </EuiButton>
-        <input
-          ref={input}
-          type="file"
+        <ChooseFiles
           multiple
-          style={{ display: 'none' }}
-          aria-label="Files to upload"
-          onChange={({ target }) => {
-            onDropped({ files: Array.from(target.files ?? []), passedOver: [] });
-            // Or the same file could not be chosen twice.
-            target.value = '';
-          }}
-        />
+          label="Files to upload"
+          busy={drop.busy}
+          onFiles={(files) => onDropped({ files, passedOver: [] })}
+        >
+          Select files
+        </ChooseFiles>
       </div>
       <Failure error={drop.error} title="Nothing was uploaded" />
     </>

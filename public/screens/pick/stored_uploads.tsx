@@ -2,7 +2,7 @@ import { EuiButtonEmpty } from '@elastic/eui';
 import React from 'react';
 import type { Upload } from '../../../common/api';
 import { formatBytes } from '../../../common/wording';
-import { FilePicker } from '../../components/form/file_picker';
+import { ChooseFiles } from '../../components/form/choose_files';
 import { Hint, Section } from '../../components/layout';
 import { Table } from '../../components/table';
 import type { Picked } from '../../draft';
@@ -26,13 +26,12 @@ export function StoredUploads({ uploads, picked }: { uploads: Uploads; picked: P
         Pick
       </EuiButtonEmpty>
     ) : (
-      <FilePicker
-        compressed
-        display="default"
-        aria-label={`Resume ${upload.name}`}
-        initialPromptText="Choose it again to resume"
+      <ChooseFiles
+        label={`Resume ${upload.name}`}
         onFiles={([file]) => uploads.add({ files: [asNamed(file, upload)], passedOver: [] })}
-      />
+      >
+        Choose it again to resume
+      </ChooseFiles>
     );
   return (
     <Section title="Earlier uploads">

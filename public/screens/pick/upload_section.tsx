@@ -37,13 +37,13 @@ export function PassedOver({ paths }: { paths: string[] }) {
   );
 }
 
-function progressOf({ file, upload, since }: Transfer): string {
+function progressOf({ file, upload, since }: Transfer, stalled: boolean): string {
   const received = upload?.received ?? 0;
   const perSecond = since ? ((received - since.received) * 1000) / Math.max(1, Date.now() - since.at) : 0;
   return [
     `${formatBytes(received)} of ${formatBytes(file.size)}`,
     formatShare(received, file.size || 1),
-    perSecond > 0 && `about ${formatDuration((file.size - received) / perSecond)} left`,
+    perSecond > 0 && !stalled && `about ${formatDuration((file.size - received) / perSecond)} left`,
   ]
     .filter(Boolean)
     .join(' · ');
@@ -64,7 +64,7 @@ function TransferRow({ transfer, uploads }: { transfer: Transfer; uploads: Uploa
       <Row justifyContent="space-between">
         <EuiText size="s">{file.name}</EuiText>
         <Row>
-          <Hint>{progressOf(transfer)} </Hint>
+          <Hint>{progressOf(transfer, stalled)} </Hint>
           <EuiButtonEmpty
             size="xs"
             aria-label={`Cancel the upload of ${file.name}`}

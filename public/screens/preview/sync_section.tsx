@@ -7,7 +7,7 @@ import { changesText, formatCount, plural, shorten } from '../../../common/wordi
 import { intoOneIndex } from '../../choices';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
-import { Grid, membersOf, SwitchField } from '../../components/form/fields';
+import { membersOf, SwitchField } from '../../components/form/fields';
 import type { Part } from '../../components/form/fields';
 import { Section, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
@@ -46,14 +46,14 @@ export function SyncSection({ run, settled, planKey }: SyncSectionProps) {
     <Section title="What to do">
       <EuiRadioGroup name="job" options={JOBS} idSelected={JOBS[draft.sync ? 1 : 0].id} onChange={choose} />
       {draft.sync && (
-        <Grid width={340}>
+        <Stack gap={8}>
           <SwitchField
             label="Build a new index, and switch to it in one step"
             help="Readers never see a mixture, and the mapping can change. Every row is sent."
             {...ofSync('swap')}
           />
           <SwitchField label="Also remove documents that no sync wrote" {...ofSync('removeOthers')} />
-        </Grid>
+        </Stack>
       )}
       {draft.sync && settled.sync && <DifferenceView run={run} settled={settled} />}
     </Section>

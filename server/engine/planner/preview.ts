@@ -82,7 +82,8 @@ function fileOf(planned: PlannedEntry): PreviewFile {
 /** A file that cannot be opened has its problem already. */
 async function startOf(owner: PlannedEntry, thread: Thread, limits: Limits): Promise<PlanPreview['start']> {
   const [part] = owner.entry.parts;
-  if (!part) return undefined;
+  // Only a file that was opened as it is says which of its columns are left out.
+  if (!part || owner.entry.problem || part.processing) return undefined;
   try {
     const start = await thread.call('showStart', addressOfFile({ owner, part }), limits);
     return start && { ...start, path: owner.entry.path };

@@ -109,7 +109,7 @@ export class FilePages {
     }
     for (let from = 0; from < changed.length; from += 10) {
       const writes = changed.slice(from, from + 10).map(async ({ page, version, files }) => {
-        const paths = files.map(({ report }) => report.path);
+        const paths = files.flatMap(({ report, parts = [] }) => [report.path, ...parts]);
         const record: FilesRecord = { kind: 'files', run: this.run, paths, files };
         await this.ledger.put(recordId.files(this.run, page), record);
         this.saved[page] = version;

@@ -51,7 +51,8 @@ export async function summarizeIndex(ledger: Ledger, probe: IndexProbe): Promise
   try {
     now = await probe.snapshot();
   } catch (error) {
-    if (!(error instanceof Problem && error.kind === 'forbidden')) throw error;
+    // One index that cannot be asked must not hide the others in a list.
+    if (!(error instanceof Problem) || error.kind === 'unauthenticated') throw error;
     return { ...known, problem: error.message, sources: [], sourceCount: 0 };
   }
   const both = await Promise.all([loadedInto(ledger, index, now), syncedInto(ledger, index, now)]);
@@ -61,6 +62,7 @@ export async function summarizeIndex(ledger: Ledger, probe: IndexProbe): Promise
   const isCounted = holdings.every(({ recorded }) => recorded !== undefined);
   return {
     ...known,
+    problem: now.indices.length === 0 && now.closed.length > 0 ? `The index ${index} is closed.` : undefined,
     count: now.indices.length > 0 ? now.count : undefined,
     recorded: isCounted ? sum(holdings, ({ recorded = 0 }) => recorded) : undefined,
     sources: holdings
