@@ -5,7 +5,7 @@ import { setImmediate as nextTurn } from 'timers/promises';
 import { limits } from '../../common/limits';
 import { scan } from '../../server/engine/worker/thread/scan';
 import { openStore } from '../../server/engine/stores';
-import { prefetchingOpener } from '../../server/engine/stores/ahead';
+import { prefetchingOpener } from '../../server/engine/stores/prefetch';
 import { deleteFile, deliverFile, moveFile, writeProblem } from '../../server/engine/stores/transfers';
 import { needs } from '../support/needs';
 import { startRelay } from '../support/relay';

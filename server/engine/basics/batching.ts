@@ -41,6 +41,18 @@ export function* slices<Item>(items: Item[], max: number, weigh: (item: Item) =>
   }
 }
 
+/** As `Promise.all` over `items.map(work)`, one slice after the other. */
+export async function mapInSlices<Item, Result>(
+  items: Item[],
+  work: (item: Item) => Promise<Result> | Result,
+  max = Infinity,
+  weigh: (item: Item) => number = () => 0,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const some of slices(items, max, weigh)) results.push(...(await Promise.all(some.map(work))));
+  return results;
+}
+
 /** Runs at most `max` tasks at once. The others wait. */
 export function limitConcurrency(
   max: number,

@@ -1,6 +1,6 @@
 import { parentPort } from 'worker_threads';
 
-export const KEEP_ALIVE = 'pulse';
+export const KEEP_ALIVE = 'keep_alive';
 const EVERY_MS = 5000;
 let last = Date.now();
 

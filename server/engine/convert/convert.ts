@@ -150,8 +150,8 @@ export async function convert(
   const { output, limits } = conversion;
   const { members, ...shape } = await prepare(entries, conversion);
   const tallied = members.map((member) => ({ ...member, tally: new Tally() }));
-  const files = tallied.flatMap((line) =>
-    line.planned.entry.parts.map((part) => ({ ...line, owner: line.planned, part })),
+  const files = tallied.flatMap((member) =>
+    member.planned.entry.parts.map((part) => ({ ...member, owner: member.planned, part })),
   );
   if (!members.some(({ planned }) => planned.problem)) {
     const inputs = files.map(({ owner, part, fields }) => ({ store: owner.entry.store, part, fields }));

@@ -3,7 +3,7 @@ import { randomUUID } from 'crypto';
 import type { Flow, HttpSource, Receipt } from '../../../common/flows';
 import { Problem } from '../../../common/problem';
 import { bytesOf } from '../../../common/units';
-import { postAttributes, tellingAttributes, type Headers } from '../transforms/attributes';
+import { postAttributes, distinguishingAttributes, type Headers } from '../transforms/attributes';
 import { fileIdOf, flowRecordId, type FlowFileRecord, type FlowRecord } from '../ledger/flow_records';
 import { recordId } from '../ledger/records';
 import type { Caller } from '../runs/context';
@@ -57,7 +57,7 @@ export async function receive(
     room,
     async ({ hash, bytes, keep }) => {
       if (bytes === 0) throw new Problem('invalid', "The post is empty. Send the file's bytes as its body.");
-      const id = fileIdOf(flow, [hash, tellingAttributes(given, readers)]);
+      const id = fileIdOf(flow, [hash, distinguishingAttributes(given, readers)]);
       for (let posted: string | undefined; ;) {
         const stored = await flowState.file(id);
         if (

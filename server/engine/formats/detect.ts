@@ -1,4 +1,4 @@
-/** Tells a file's format from its first bytes, the user's word and its name, in that order. */
+/** Tells a file's format from its first bytes, the `format` option and its name, in that order. */
 import { constants, gunzipSync } from 'zlib';
 import { formatByName, statedFormat, type InputFormat } from '../../../common/formats';
 import { Problem } from '../../../common/problem';
@@ -8,7 +8,7 @@ import type { Opening } from './format';
 
 const HEAD_BYTES = 1024;
 
-/** Formats that their first bytes give away. */
+/** Formats that start with magic bytes. */
 const SIGNED: Array<[magic: string, format: InputFormat, name: string]> = [
   ['PAR1', 'parquet', 'Parquet'],
   ['PARE', 'parquet', 'Parquet'],

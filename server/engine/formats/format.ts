@@ -43,7 +43,7 @@ export interface Table {
   readonly columns: Column[];
   /** Refused rows count, and blank ones do not. */
   readonly rows: number;
-  /** Set where a glance saw only the start: `rows` is an estimate, and later values may widen `columns`. */
+  /** Set where only the start was read (`Opening.glance`): `rows` is an estimate, and later values may widen `columns`. */
   readonly partial?: boolean;
   /** Sentences on what was found out about the file, such as its separator or a title that was skipped. */
   readonly notices?: Notice[];
@@ -55,7 +55,7 @@ export interface Table {
   readonly textDates?: Map<string, TextValues>;
   /** See `PARTITION_NOTE`. */
   readonly partitionNote?: string;
-  /** Those of the given options that bear on this file's rows. They are part of its identity. */
+  /** Those of the given options that affect this file's rows. They are part of its identity. */
   readonly readWith?: ReadOptions;
   /** The same rows, with the `inferred` columns at these addresses holding each value as it was written. */
   asWritten?(addresses: string[]): Table;

@@ -22,7 +22,7 @@ export interface Opened {
   identityOptions?: ReadOptions;
 }
 
-/** The reader finds in `options.format` what the file was taken for, whether or not the user said so. */
+/** The reader finds in `options.format` the detected format, whether or not the user gave it. */
 export async function openFormat(source: ByteSource, opening: Opening): Promise<Opened> {
   const { options } = opening;
   const format = await detectFormat(source, opening);

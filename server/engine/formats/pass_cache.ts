@@ -1,4 +1,4 @@
-/** Caches what a pass over a file found. A run opens each file several times, and only the first opening pays. */
+/** Caches what a pass over a file found. A run opens each file several times, and only the first time makes the pass. */
 import { digest } from '../basics/digest';
 import type { Opening } from './format';
 
@@ -12,7 +12,7 @@ let cachedBytes = 0;
 export interface Cacheable {
   /** Roughly the memory that it holds. */
   bytes: number;
-  /** Found by a glance, so of no use to an opening that wants the whole file. */
+  /** Found from the start of the file alone (`Opening.glance`), so not reused where the whole file counts. */
   partial?: boolean;
 }
 

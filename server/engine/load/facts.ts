@@ -1,7 +1,7 @@
 /** Gathers the facts for the decision: what each file holds now, and what it has put into the index before. */
 import { posix } from 'path';
 import { Problem } from '../../../common/problem';
-import { slices } from '../basics/batching';
+import { mapInSlices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
 import { isSameLoad, isSameVersion, versionsIn, type StoredFile } from '../ledger/file_records';
 import type { LoadState } from '../ledger/load_state';
@@ -85,18 +85,14 @@ export class FactFinder {
     const all = files.flatMap((file) =>
       file.entry.parts.map((part, n) => ({ file, part, rows: file.partRows[n] })),
     );
-    for (const some of slices(all, Infinity, () => 0)) {
-      const found = await Promise.all(
-        some.map(({ file, part, rows }) =>
-          this.identifier.identify(known, file.entry, part, rows, file.estimated).catch((error) => {
-            if (!(error instanceof Problem) || error.kind !== 'bad_source') throw error;
-            failed.add(file);
-            fail(file, part, error.message);
-          }),
-        ),
-      );
-      found.forEach((part, n) => part && byFile.get(some[n].file)?.push(part));
-    }
+    const found = await mapInSlices(all, ({ file, part, rows }) =>
+      this.identifier.identify(known, file.entry, part, rows, file.estimated).catch((error) => {
+        if (!(error instanceof Problem) || error.kind !== 'bad_source') throw error;
+        failed.add(file);
+        fail(file, part, error.message);
+      }),
+    );
+    found.forEach((part, n) => part && byFile.get(all[n].file)?.push(part));
     const members = [...byFile]
       .filter(([file]) => !failed.has(file))
       .map(([file, parts]) => ({ file, parts, affected: false }));
@@ -109,10 +105,7 @@ export class FactFinder {
     const groups = await groupBy(members, ({ file, parts: [first] }) =>
       first.part.relativePath && !file.entry.whole?.others ? file : (first.version.set ?? first.file.id),
     );
-    const units: Array<Unit<File>> = [];
-    for (const some of slices([...groups.values()], Infinity, () => 0))
-      units.push(...(await Promise.all(some.map((group) => this.unitOf(known, group, moved)))));
-    return units;
+    return mapInSlices([...groups.values()], (group) => this.unitOf(known, group, moved));
   }
 
   private async unitOf<File extends PlannedFile>(
@@ -131,13 +124,8 @@ export class FactFinder {
       const version = file.record.versions.filter(({ index }) => index === plan.index).at(-1);
       return version && live.has(file.record.location) ? [{ file, version }] : [];
     });
-    const outdated: Outdated[] = [];
-    for (const some of slices([...byFile.keys(), ...lost], Infinity, () => 0)) {
-      const found = await Promise.all(
-        some.map((file) => this.outdatedAt(known, file, byFile.get(file) ?? [], moved)),
-      );
-      outdated.push(...found.flat());
-    }
+    const outdatedOf = (file: StoredFile) => this.outdatedAt(known, file, byFile.get(file) ?? [], moved);
+    const outdated = (await mapInSlices([...byFile.keys(), ...lost], outdatedOf)).flat();
     // What a workbook gave while no sheet was named may be the same sheet's older rows.
     for (const [{ record }, current] of byFile) {
       const [workbook, sheet] = record.location.split('\0');
@@ -307,13 +295,9 @@ export class FactFinder {
   }
 
   async countPresent(known: KnownRows, parts: IdentifiedPart[]): Promise<number> {
-    let present = 0;
-    for (const some of slices(parts, Infinity, () => 0)) {
-      const counts = some.map(({ load, version, growth }) =>
-        load ? known.count(load, { to: growth?.keep ?? version.rows }) : 0,
-      );
-      present += sum(await Promise.all(counts), (count) => count);
-    }
-    return present;
+    const counts = await mapInSlices(parts, ({ load, version, growth }) =>
+      load ? known.count(load, { to: growth?.keep ?? version.rows }) : 0,
+    );
+    return sum(counts, (count) => count);
   }
 }

@@ -6,7 +6,7 @@ import { ClusterError } from './errors';
 
 const BACKOFF = { firstMs: 100, maxMs: 5000, jitter: true };
 /** Once a run is stopping, its last writes get only this long. */
-const HURRIED_MS = 3000;
+const STOPPING_LIMIT_MS = 3000;
 
 export class RetryPolicy {
   private last?: { message: string; until: number };
@@ -28,7 +28,7 @@ export class RetryPolicy {
     return async (error) => {
       if (!(error instanceof ClusterError) || !error.transient) throw error;
       const waited = Date.now() - (since ??= Date.now());
-      if (waited >= (this.stopping.aborted ? HURRIED_MS : this.limitMs)) {
+      if (waited >= (this.stopping.aborted ? STOPPING_LIMIT_MS : this.limitMs)) {
         throw new Problem('unavailable', `${error.message} (tried for ${Math.round(waited / 1000)} s)`);
       }
       const wait = backoffMs(++failures, BACKOFF);

@@ -135,7 +135,7 @@ export class Sender {
         });
         queue.splice(0, 1, ...(again ? [again.batch] : []));
         silences = again && mayHaveWritten(again.error.status) ? silences + 1 : 0;
-        // A cluster that takes some of the rows is slow, not away.
+        // The backoff starts over when some rows got in: the cluster is slow, but reachable.
         if (!again || again.batch.rows < batch.rows) wait = retries.backOff();
         if (!again || isTooLarge(again.error)) continue;
         this.concurrency.pushedBack();
@@ -235,7 +235,7 @@ export class Sender {
     return ordered.every((item) => item !== undefined) ? ordered : items;
   }
 
-  /** Requests take turns with a few buffers: a new one costs more to touch and to collect than to fill. */
+  /** A few request buffers are reused: a new one costs more to touch and to collect than to fill. */
   private bufferFor(bytes: number): Buffer {
     const usual = this.options.settings.bytes;
     return (bytes <= usual && this.spareBuffers.pop()) || Buffer.allocUnsafeSlow(Math.max(bytes, usual));

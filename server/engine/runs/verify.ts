@@ -1,6 +1,6 @@
 /** Compares an index with the ledger, id by id, and on request value by value. It changes nothing. */
 import type { UncomparedReason, VerifyReport } from '../../../common/report';
-import { slices } from '../basics/batching';
+import { mapInSlices, slices } from '../basics/batching';
 import { isIn, type Block } from '../ledger/block';
 import type { Ledger } from '../ledger/ledger';
 import { LoadFinder } from '../ledger/load_finder';
@@ -22,13 +22,10 @@ export async function expectedIn(
   loads: LoadState[],
   onlyHere: boolean,
 ): Promise<LoadState[]> {
-  const isHere = (load: LoadState) =>
+  const isHere = async (load: LoadState) =>
     load.belongsTo(index.now) || countRows(load, index, { to: load.record.rows, enough: 1 });
-  const here: LoadState[] = [];
-  for (const some of slices(loads, ROWS_AT_ONCE, ({ record }) => record.rows)) {
-    const found = await Promise.all(some.map(isHere));
-    here.push(...some.filter((_, n) => found[n]));
-  }
+  const found = await mapInSlices(loads, isHere, ROWS_AT_ONCE, ({ record }) => record.rows);
+  const here = loads.filter((_, n) => found[n]);
   if (here.length === 0 && !onlyHere) here.push(loads.reduce((a, b) => (b.record.at > a.record.at ? b : a)));
   const uuids = new Set(here.flatMap(({ record }) => record.uuids));
   return loads.filter(({ record }) => record.uuids.some((uuid) => uuids.has(uuid)));

@@ -1,7 +1,7 @@
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 
-/** Up to here a file may be as dense as it likes. */
+/** Up to this size, any compression ratio is allowed. */
 const HARMLESS_BYTES = 256 * 1024 * 1024;
 
 /** Refuses a decompression bomb. */

@@ -74,7 +74,7 @@ const READS_ANY_HEADER = /MatchingAttribute|\$\{\s*\$\{|http\.header\.?(?![\w.])
  * The attributes that tell one post of some bytes from another: a header that nothing reads changes no result.
  * `readers` is the text of the flow and of its custom processors.
  */
-export function tellingAttributes(attributes: Record<string, string>, readers: string): string[][] {
+export function distinguishingAttributes(attributes: Record<string, string>, readers: string): string[][] {
   const readsAny = READS_ANY_HEADER.test(readers);
   const named = readers.toLowerCase();
   const matters = (name: string) =>
@@ -93,7 +93,7 @@ function asUtf8(value: string): string {
   return text.includes('\uFFFD') ? value : text;
 }
 
-/** A sender names a file, never a place. */
+/** Only the last part of a path is kept, so a sender cannot choose a folder. */
 function plainName(given: string): string {
   const characters = [...(given.split(/[/\\]/).at(-1) ?? '').replace(/\p{Cc}/gu, '').trim()];
   const kept = characters.slice(-LONGEST_NAME_BYTES);

@@ -8,7 +8,7 @@ import type { JobReply, Jobs } from './thread/main';
 /** Secrets that jobs need. A job's input must not hold them, since it may be stored. */
 type WorkerData = Pick<ProcessorsConfig, 'maskKey'>;
 
-/** Jobs are short steps or give a pulse, so one that is silent for this long is stuck. */
+/** Jobs are short steps or call `keepAlive`, so one that is silent for this long is stuck. */
 const JOB_TIMEOUT_MS = 300_000;
 /** WASM memory never shrinks, so an idle thread is ended to give it back. */
 const IDLE_MS = 60_000;

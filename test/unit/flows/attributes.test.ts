@@ -1,6 +1,6 @@
-import { postAttributes, tellingAttributes } from '../../../server/engine/transforms/attributes';
+import { postAttributes, distinguishingAttributes } from '../../../server/engine/transforms/attributes';
 
-const telling = (headers, recipe = '') => tellingAttributes(postAttributes('flow', headers), recipe);
+const telling = (headers, recipe = '') => distinguishingAttributes(postAttributes('flow', headers), recipe);
 
 test.each(['AccessKey', 'X-AuthKey', 'X-ApiKey-Id', 'X-Functions-Key', 'X-Pass', 'X-OTP', 'DPoP'])(
   'the header %s becomes no attribute',

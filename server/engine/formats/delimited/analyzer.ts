@@ -27,11 +27,11 @@ const MOST_STEP_BYTES = 1024 * 1024;
 export interface Structure {
   layout: FileLayout;
   columns: SourceColumn[];
-  /** Not one field is written without quotes. */
+  /** Every field is in quotes. */
   quotesAll: boolean;
   /** The lines that were skipped. */
   titles: Example[];
-  /** They quote nothing of the file. */
+  /** They hold none of the file's values. */
   notices: Notice[];
   readWith: ReadOptions;
 }

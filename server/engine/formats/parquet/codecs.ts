@@ -40,7 +40,7 @@ async function decoderFor(codec: CompressionCodec): Promise<Decoder> {
   }
 }
 
-/** The function frees the bytes that it is given. */
+/** The returned function frees its input. */
 export async function pageDecompressor(codec: CompressionCodec) {
   const decode = await decoderFor(codec);
   return (bytes: Uint8Array, size: number): Uint8Array => {

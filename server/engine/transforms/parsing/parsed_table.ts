@@ -38,7 +38,7 @@ export interface Parser {
   spelling: Spelling;
   type: ValueType;
   convention?: Convention;
-  /** Nobody asked for it. */
+  /** The dates were detected, and not named by an option. */
   reformatted?: boolean;
 }
 

@@ -21,7 +21,7 @@ import { measure } from '../../plan/measure';
 import { constantProfiles } from '../../plan/profile';
 import { place, typesWithin, unshadowed } from '../../columns/schema';
 import { summarize } from '../../plan/summary';
-import { prefetchingOpener } from '../../stores/ahead';
+import { prefetchingOpener } from '../../stores/prefetch';
 import type { Part } from '../../sources/entry';
 import { isOutage } from '../../stores/problems';
 import type { StoreAddress } from '../../stores/store';
@@ -38,8 +38,8 @@ export { buildPlan } from '../../plan/build';
 /** What one plan's sample may take, over all its files. */
 const SAMPLE = { rows: 1000, values: 60_000, bytes: 2 * 1024 * 1024, leastRows: 5 };
 const SHOWN = { documents: 100, refusals: 5, bytes: 256 * 1024, documentBytes: 1024 * 1024 };
-/** Its pages can be huge. A summary, which decides nothing, makes do with the rows that come in time. */
-const LARGE_FILE = { bytes: 64 * 1024 * 1024, patienceMs: 400 };
+/** Pages of a large file can be huge. A summary decides nothing, so it uses only the rows read within `sampleMs`. */
+const LARGE_FILE = { bytes: 64 * 1024 * 1024, sampleMs: 400 };
 
 /** Anything but a `Problem` ends the job, because the thread can no longer be trusted. So does an outage. */
 async function eachTable<File extends FileAddress, Value>(
@@ -162,7 +162,7 @@ export async function showSample(files: FileAddress[], fields: Field[], limits: 
   const parsed: unknown[] = [];
   const refusals = new Map<string, number | undefined>();
   const plain = numbered(fields);
-  const deadline = Date.now() + LARGE_FILE.patienceMs;
+  const deadline = Date.now() + LARGE_FILE.sampleMs;
   let shownBytes = 0;
 
   await eachTable(files, limits, async (table, { constants }, bytes) => {

@@ -11,7 +11,7 @@ import type { Chunk, Framing } from '../../documents/chunk';
 import { createEncoder } from '../../documents/encoder';
 import { openPart } from '../../transforms/open_part';
 import { openStore } from '../../stores';
-import { prefetchingOpener } from '../../stores/ahead';
+import { prefetchingOpener } from '../../stores/prefetch';
 import { changesTo, deltaOf } from '../../sources/delta/part';
 import type { Part } from '../../sources/entry';
 import { fileStampOf } from '../../sources/stamps';
