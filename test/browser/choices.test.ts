@@ -20,6 +20,7 @@ describe.each(hosts)('choices in $name', (host) => {
     await panel.button(`${panel.index('kept')}.parquet`).click();
     await panel.field('Index name').fill(index);
     await panel.field('Load secret').uncheck();
+    await panel.sees('1 upload has not finished');
     release();
     await panel.section('2 indices').waitFor();
     await panel.page.getByRole('link', { name: 'Change files' }).click();

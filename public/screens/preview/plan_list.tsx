@@ -21,6 +21,16 @@ export const rowsIn = (plans: PlanPreview[]) =>
     plans.some(({ files }) => files.some(({ estimated }) => estimated)),
   );
 
+function State({ preview }: { preview: PlanPreview }) {
+  if (!canLoad(preview)) return <EuiBadge color="danger">cannot load</EuiBadge>;
+  const isWhole = preview.files.every(({ problem, outlook }) => !problem && outlook?.action !== 'hold');
+  return isWhole ? (
+    <EuiBadge color="hollow">ready</EuiBadge>
+  ) : (
+    <EuiBadge color="warning">needs a look</EuiBadge>
+  );
+}
+
 interface PlanListProps {
   plans: PlanPreview[];
   shown: PlanPreview;
@@ -66,12 +76,7 @@ export function PlanList({ plans, shown, onShow, children }: PlanListProps) {
             name: 'State',
             width: '120px',
             align: 'right',
-            render: (preview) =>
-              canLoad(preview) ? (
-                <EuiBadge color="hollow">ready</EuiBadge>
-              ) : (
-                <EuiBadge color="danger">cannot load</EuiBadge>
-              ),
+            render: (preview) => <State preview={preview} />,
           },
         ]}
       />

@@ -2,6 +2,7 @@ import { EuiButton, EuiButtonEmpty, EuiSwitch, EuiTitle } from '@elastic/eui';
 import React, { useRef, useState } from 'react';
 import type { Preview } from '../../../common/plan';
 import { messageOf } from '../../../common/problem';
+import { plural } from '../../../common/wording';
 import { goTo, hrefOf, rememberAddress } from '../../address';
 import { ApiError, useApi } from '../../api_client';
 import { apart, hasChoices, indexOf, intoOneIndex, isOneIndex, leftOut, own } from '../../choices';
@@ -18,6 +19,7 @@ import {
   requestOf,
   syncRequestOf,
   withoutChoices,
+  withPicked,
 } from '../../draft';
 import type { ChangeDraft, Draft } from '../../draft';
 import { firstAndMore } from '../../format';
@@ -68,8 +70,11 @@ export function PreviewScreen({ draft, changeDraft, uploads, unpick, initialPlan
       ? api.call('startSync', syncRequestOf(draft))
       : api.call('startRun', requestOf(draft)));
     goTo('run', { id: run });
+    // Uploads that are still on their way were meant to get the same choices.
+    const rest = (current: Draft) =>
+      uploads.transfers.length > 0 ? withPicked(current, draft.picked, false) : EMPTY_DRAFT;
     // Only once the screen has changed: with no draft, this one gives way to the picker.
-    window.addEventListener('hashchange', () => changeDraft(() => EMPTY_DRAFT), { once: true });
+    window.addEventListener('hashchange', () => changeDraft(rest), { once: true });
   });
 
   const changed = hasChoices(draft);
@@ -194,6 +199,12 @@ export function PreviewScreen({ draft, changeDraft, uploads, unpick, initialPlan
         leftOut={leftOut(draft)}
         buttons={buttons}
       >
+        {uploads.transfers.length > 0 && (
+          <Message
+            tone="warning"
+            title={`${plural(uploads.transfers.length, 'upload has', 'uploads have')} not finished, and would not be part of this load.`}
+          />
+        )}
         <Failure
           error={load.error}
           title={`The ${draft.sync ? 'sync' : 'load'} did not start`}

@@ -29,8 +29,7 @@ export function targetNotices(plan: Plan, target: Target): string[] {
       : `${added.length} new field${added.length > 1 ? 's' : ''}: ${listed(addedPaths)}`;
 
   const notices = [
-    exists(target) &&
-      `The ${noun} "${name}" exists. Rows are added to it, with ${gain}. By default, a loaded file that has changed is held.`,
+    exists(target) && `The ${noun} "${name}" exists, and gets ${gain}.`,
     target.kind === 'alias' && `It writes to the index "${indices[0].name}".`,
     !exists(target) &&
       !templates &&
