@@ -5,7 +5,7 @@ import { planOptions, readOptions } from './options';
 import { IF_TAKEN, OUTPUT_FORMATS, outputFaults, writeOptions, type Sizes, type Written } from './outputs';
 import type { Counts, FileReport } from './report';
 import { bytesOf, millisecondsOf } from './units';
-import type { Diagnostic } from './problem';
+import type { Diagnostic, Remedy } from './problem';
 
 const text = z.string().max(4096);
 /** In the Expression Language. YAML reads `5` and `true` as other types, so those are taken as text. */
@@ -216,6 +216,8 @@ export interface FlowFile {
   reason?: string;
   /** It failed because it has changed since it was loaded. A retry with `onChange` settles that. */
   held?: boolean;
+  /** The choices that a retry has, where a load has held it. */
+  remedies?: Remedy[];
   attempts: number;
   /** Of the first attempt, which `now()` stays at; and of the last change. */
   foundAt: string;

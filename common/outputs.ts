@@ -59,7 +59,7 @@ export interface Written extends Sizes {
 /** One file or data set that was read. */
 export interface Converted
   extends
-    Pick<FileReport, 'path' | 'reason' | 'diagnostic' | 'notices' | 'notes' | 'reasons'>,
+    Pick<FileReport, 'path' | 'reason' | 'diagnostic' | 'notices' | 'suggestions' | 'notes' | 'reasons'>,
     Pick<Counts, 'rows' | 'filtered' | 'rejected'> {
   bytes: number;
   written: number;

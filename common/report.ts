@@ -89,6 +89,8 @@ export interface FileReport extends Counts {
   removed?: number;
   /** Things worth knowing, such as which lines above a text file's header were skipped. */
   notices?: string[];
+  /** Those of `notices` that have remedies, as data. */
+  suggestions?: Diagnostic[];
   notes: Note[];
   /** Rejected rows by reason. `lines` are the first few of them, in a text file. */
   reasons: Array<{ reason: string; count: number; lines?: number[] }>;

@@ -1,5 +1,5 @@
 /** Reports as text for a terminal. */
-import type { Diagnostic } from '../../common/problem';
+import { textOf, type Diagnostic } from '../../common/problem';
 import type { Written } from '../../common/outputs';
 import type { Field, Preview, PreviewFile } from '../../common/plan';
 import {
@@ -54,10 +54,11 @@ export function detailLines({
   reasons,
   notes,
   notices = [],
-}: Pick<FileReport, 'reason' | 'diagnostic' | 'reasons' | 'notes' | 'notices'>): string[] {
+  suggestions = [],
+}: Pick<FileReport, 'reason' | 'diagnostic' | 'reasons' | 'notes' | 'notices' | 'suggestions'>): string[] {
   return [
     ...(reason ? [withFlags(diagnostic ?? reason)] : []),
-    ...notices,
+    ...notices.map((text) => withFlags(suggestions.find((each) => textOf(each) === text) ?? text)),
     ...reasons.map((group) => `${formatCount(group.count)} rejected${placesOf(group)}: ${group.reason}`),
     ...notes.map((note) => `${note.field}: ${formatCount(note.count)} ${NOTE_TEXT[note.kind]}`),
   ].map((line) => `  ${line}`);

@@ -53,6 +53,16 @@ test('a sheet is known again when its workbook gains or loses others', async () 
   expect(await valuesOf(index, 'n')).toEqual([2]);
   await load(index, jan(3), '--sheet', 'Jan', '--on-change', 'replace');
   expect(await valuesOf(index, 'n')).toEqual([3]);
+  expect(await load(index, path)).toMatchObject({ code: 0, totals: { created: 0 } });
+});
+
+test('a load that names no sheet knows the rows of one that did', async () => {
+  const [path, index] = [join(newFolder(), 'a.xlsx'), newName()];
+  await load(index, put(path, workbook({ Jan: [['n'], [1]], Feb: [['n'], [9]] })), '--sheet', 'Jan');
+  put(path, workbook({ January: [['n'], [2]] }));
+  expect((await load(index, path)).file.status).toBe('held');
+  await load(index, path, '--on-change', 'replace');
+  expect(await valuesOf(index, 'n')).toEqual([2]);
 });
 
 test('shards add no row to what was loaded of them as lone files', async () => {

@@ -1,3 +1,4 @@
+import { cli } from '../support/cli';
 import { join } from 'path';
 import { ask, load, newFolder, newName, put } from '../support/loading';
 
@@ -33,6 +34,7 @@ test('a later file is read as the fields that the index has', async () => {
 test('a file whose short rows were rejected gets only those, once they are allowed', async () => {
   const [index, file] = [newName(), fileOf('a.csv', 'id,name,score\n1,Ada,5\n2,Ben\n3,Cy,7\n')];
   expect((await load(index, file)).file).toMatchObject({ created: 2, rejected: 1 });
+  expect((await cli(['load', file, '--index', index])).stdout).toContain('--short-rows');
   expect((await load(index, file, '--short-rows')).code).toBe(0);
   expect(await found(index, { match_all: {} })).toBe(3);
 });

@@ -110,9 +110,25 @@ test('a watched file that grows gives only its new rows, and a run can be restor
   await ask('DELETE', `${index}/_doc/${Object.keys(await valuesById(index, 'v'))[0]}`);
   const { file } = await report('verify', index, '--ledger', host().ledger);
   expect(file.flow).toBe(flow.name);
-  expect(await flow.call('retryFlowFiles', { run: file.run })).toEqual({ files: 1 });
+  expect(await report('restore', file.run, '--ledger', host().ledger)).toMatchObject({ code: 0, files: 1 });
   await flow.once();
   expect(await valuesOf(index, 'v')).toEqual(['a', 'b']);
+});
+
+test('a replace that is held for shrinking offers to go on anyway', async () => {
+  const flow = await scene(
+    { 'a.csv': 'k,v\n1,a\n2,b\n3,c\n' },
+    { type: 'index', index, onChange: 'replace' },
+    { source: { after: 'keep' } },
+  );
+  await flow.once();
+  put(join(flow.from, 'a.csv'), 'k,v\n9,z\n');
+  await flow.once();
+  const [{ id, remedies }] = await flow.files();
+  expect(remedies).toContainEqual(expect.objectContaining({ option: 'allowShrink' }));
+  await flow.call('retryFlowFiles', { ids: [id], onChange: 'replace', allowShrink: true });
+  await flow.once();
+  expect(await valuesOf(index, 'v')).toEqual(['z']);
 });
 
 describe('a watched Delta table', () => {

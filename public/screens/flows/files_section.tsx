@@ -154,8 +154,11 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
     width: '170px',
     render: (file) => (
       <div>
-        {file.held && button('Replace', file, () => retry({ ids: [file.id], onChange: 'replace' }))}
-        {file.held && button('Append', file, () => retry({ ids: [file.id], onChange: 'append' }))}
+        {choicesOf(file).map(({ label, ...choice }) => (
+          <React.Fragment key={label}>
+            {button(label, file, () => retry({ ids: [file.id], ...choice }))}
+          </React.Fragment>
+        ))}
         {stuck && button('Retry', file, () => retry({ ids: [file.id] }))}
         {stuck && button('Dry run', file, () => trial.start(file))}
         {button('Discard', file, () => setDiscarding(file))}
@@ -235,4 +238,20 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
       )}
     </Stack>
   );
+}
+
+/** What a retry can choose for a held file. */
+function choicesOf({
+  held,
+  remedies,
+}: FlowFile): Array<Pick<Input<'retryFlowFiles'>, 'onChange' | 'allowShrink'> & { label: string }> {
+  const choices = [
+    { label: 'Replace', onChange: 'replace' },
+    { label: 'Append', onChange: 'append' },
+  ] as const;
+  if (remedies?.some(({ option }) => option === 'allowShrink'))
+    return [{ label: 'Replace anyway', onChange: 'replace', allowShrink: true }];
+  return held
+    ? choices.filter(({ onChange }) => remedies?.some(({ value }) => value === onChange) ?? true)
+    : [];
 }

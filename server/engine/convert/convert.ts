@@ -159,7 +159,7 @@ export async function convert(
     const failure = await runJob(job, conversion, write, (found) => count(found, files[found.input].tally));
     if (failure) blame(files[failure.input], failure.message);
   }
-  return tallied.map(({ planned: { entry, problem, diagnostic, notices }, tally }) => {
+  return tallied.map(({ planned: { entry, problem, diagnostic, notices, suggestions }, tally }) => {
     const { rows, filtered, rejected } = tally.counts;
     const counts = { rows, written: rows - filtered - rejected, filtered, rejected };
     const bytes = sum(entry.parts, (part) => part.bytes);
@@ -170,6 +170,7 @@ export async function convert(
       reason: problem,
       diagnostic,
       notices,
+      suggestions: suggestions && [...suggestions.values()],
       notes: tally.notes,
       reasons: tally.byReason(),
     };

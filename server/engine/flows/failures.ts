@@ -54,6 +54,7 @@ export async function retry(
     stage: undefined,
     reason: undefined,
     held: undefined,
+    remedies: undefined,
     wasDone: undefined,
     onChange,
     allowShrink,

@@ -41,10 +41,11 @@ export const withoutMerges = ({ sent }: FlowFileRecord) => ({
 });
 
 export function fileView(file: VersionedFile): FlowFile {
-  const { path, bytes, stage, reason, held, attempts, foundAt, changedAt, attributes } = file.record;
+  const { path, bytes, stage, reason, held, remedies, attempts, foundAt, changedAt, attributes } =
+    file.record;
   const { run, after, movedTo, outputs } = file.record;
   const state = file.record.state === 'delivered' ? 'done' : (file.record.state as FlowFileState);
-  const progress = { state, stage, reason, held, attempts, foundAt, changedAt };
+  const progress = { state, stage, reason, held, remedies, attempts, foundAt, changedAt };
   return { id: publicId(file), path, bytes, ...progress, attributes, run, after, movedTo, outputs };
 }
 

@@ -29,7 +29,7 @@ export async function readFile(ledger: Ledger, location: string): Promise<Stored
   return (await ledger.read<FileRecord>(id)) ?? { id, record };
 }
 
-/** The files that have been loaded as members of a set, as of now. */
+/** The files that have been loaded as members of a set, or as sheets of a workbook, as of now. */
 export const filesOfSet = (ledger: Ledger, set: string) =>
   ledger.all<FileRecord>('file', 'sets', digest(set));
 
@@ -40,7 +40,7 @@ export function saveFile(ledger: Ledger, file: StoredFile): Promise<boolean> {
   const all = (valueOf: (version: Version) => string | undefined) => [
     ...new Set(record.versions.flatMap((version) => valueOf(version) ?? [])),
   ];
-  record.sets = all(({ set }) => set && digest(set));
+  record.sets = [...all(({ set }) => set), ...all(({ workbook }) => workbook)].map((set) => digest(set));
   record.heads = all(({ text }) => text?.head);
   record.runs = all(({ keptBy }) => keptBy);
   return ledger.tryWrite(file);

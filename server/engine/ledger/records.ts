@@ -108,6 +108,8 @@ export interface Version {
   text?: TextVersion;
   /** The location of the data set, or the folder of parts, that it belongs to. */
   set?: string;
+  /** The location of its workbook, if it is a sheet that the user named. */
+  workbook?: string;
   /** It came in while earlier content still had rows, and no replace or append has settled that yet. */
   provisional?: true;
   /** The run that appended later content beside it. Undoing that run clears this. */

@@ -56,6 +56,12 @@ export interface Unit<File> {
 const storedVersion = ({ file, version }: IdentifiedPart) =>
   file.record.versions.find((old) => isSameVersion(old, version));
 
+/** What a workbook gives while no sheet is named may be the rows of any sheet that is named at another time. */
+async function otherNames(known: KnownRows, { part, file, version }: IdentifiedPart): Promise<StoredFile[]> {
+  if (version.workbook) return [await known.file(version.workbook)];
+  return part.read?.format === 'xlsx' ? known.filesOfSet(file.record.location) : [];
+}
+
 export class FactFinder {
   private readonly fingerprints: Fingerprints;
   private readonly identifier: Identifier;
@@ -126,16 +132,9 @@ export class FactFinder {
     });
     const outdatedOf = (file: StoredFile) => this.outdatedAt(known, file, byFile.get(file) ?? [], moved);
     const outdated = (await mapInSlices([...byFile.keys(), ...lost], outdatedOf)).flat();
-    // What a workbook gave while no sheet was named may be the same sheet's older rows.
-    for (const [{ record }, current] of byFile) {
-      const [workbook, sheet] = record.location.split('\0');
-      if (
-        sheet !== undefined &&
-        current[0].part.read?.format === 'xlsx' &&
-        current[0].part.read.options?.sheet
-      )
-        outdated.push(...(await this.outdatedAt(known, await known.file(workbook), current, moved)));
-    }
+    for (const current of byFile.values())
+      for (const other of await otherNames(known, current[0]))
+        outdated.push(...(await this.outdatedAt(known, other, current, moved)));
 
     const isSettled = (part: IdentifiedPart) => {
       const stored = storedVersion(part);

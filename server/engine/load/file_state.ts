@@ -1,6 +1,6 @@
 /** A file or data set during a run, and its result. */
 import type { FileEvent, FileStatus } from '../../../common/report';
-import { textOf, type Notice } from '../../../common/problem';
+import { textOf, type Diagnostic, type Notice } from '../../../common/problem';
 import { formatCount, plural } from '../../../common/wording';
 import { sum } from '../basics/collections';
 import type { Growth } from '../ledger/growth';
@@ -74,6 +74,7 @@ export class FileState {
       planId: string;
       upload?: string;
       notices?: string[];
+      suggestions?: Diagnostic[];
       choices: Choices;
     },
     private readonly earlier?: FileResult,
@@ -162,6 +163,7 @@ export class FileState {
         notices: contents.some(({ content }) => content.shapedOtherwise)
           ? [...(about.notices ?? []), NOT_REWRITTEN]
           : about.notices,
+        suggestions: about.suggestions,
         notes: tally.notes,
         reasons: tally.byReason(),
         events: this.history(status === 'failed' && !refusal ? reason : undefined),

@@ -36,14 +36,16 @@ interface Candidate {
 }
 
 /** Each sheet that the user names counts as a file of its own, however many others its workbook has today. */
-export function placeOfPart(entry: Entry, part: Part): ReturnType<typeof placeOf> {
+export function placeOfPart(entry: Entry, part: Part): ReturnType<typeof placeOf> & { workbook?: string } {
   const base = entry.whole?.location ?? entry.location;
   const { location, set } =
     base === undefined
       ? { location: uploadLocation(entry.path), set: undefined }
       : placeOf(base, part.relativePath);
   const sheet = part.read?.format === 'xlsx' ? part.read.options?.sheet?.toLowerCase() : undefined;
-  return { location: sheet === undefined ? location : `${location}\0${sheet}`, set };
+  return sheet === undefined
+    ? { location, set }
+    : { location: `${location}\0${sheet}`, set, workbook: location };
 }
 
 const isCountedOn = ({ load }: IdentifiedPart) => Boolean(load?.record.sources.length);
@@ -67,10 +69,10 @@ export class Identifier {
     rows: number,
     estimated = false,
   ): Promise<IdentifiedPart> {
-    const { location, set } = placeOfPart(entry, part);
+    const { location, ...place } = placeOfPart(entry, part);
     const file = await known.file(location);
     const fingerprint = this.remembered(file.record, part) ?? (await this.fingerprints.of(entry.store, part));
-    const version = { ...this.versionOf(part, fingerprint, rows), set };
+    const version = { ...this.versionOf(part, fingerprint, rows), ...place };
     const found: IdentifiedPart = { part, file, version, movedFrom: [], rotated: false };
     if (estimated)
       version.rows = file.record.versions.find(({ hash }) => hash === version.hash)?.rows ?? rows;

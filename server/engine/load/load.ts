@@ -130,6 +130,7 @@ function listFiles(
         planId: recordId.plan(run.id, group.key),
         upload: uploads.get(entry),
         notices,
+        suggestions: planned.suggestions && [...planned.suggestions.values()],
         choices: { asked: line || !wasListed || resumed?.renewed ? group.choice : {}, ...resumed },
       };
       const file = new FileState(entry, partRows, about, line);

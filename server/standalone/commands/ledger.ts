@@ -37,7 +37,6 @@ function howToRestore({ run, flow, synced, altered }: VerifyReport['files'][numb
   if (altered && run && !flow) return `To put these rows right: parquet-ingest restore ${run} --values`;
   if (altered)
     return `To put these rows right, delete the altered documents, and ${flow ? `retry their files in the flow "${flow}"` : 'load their files again'}.`;
-  if (flow) return `To put the missing rows back, retry their files in the flow "${flow}".`;
   return `To put the missing rows back${run ? `: parquet-ingest restore ${run}` : ', load their files again.'}`;
 }
 

@@ -1,5 +1,9 @@
 /** The commands that run a load, and those that only look at files. Each returns whether all went well. */
+import { Problem } from '../../../common/problem';
 import type { RunReport, RunSummary } from '../../../common/report';
+import { plural } from '../../../common/wording';
+import { Flows } from '../../engine/flows/flows';
+import { readRun } from '../../engine/runs/history';
 import type { Caller } from '../../engine/runs/context';
 import type { Engine, ResumeOptions } from '../../engine/engine';
 import { previewLines, print, runLines } from '../output';
@@ -20,6 +24,17 @@ export async function follow(engine: Engine, caller: Caller, { run }: RunSummary
   return report;
 }
 
+async function printRun(
+  options: CommonOptions,
+  engine: Engine,
+  caller: Caller,
+  started: RunSummary,
+): Promise<boolean> {
+  const report = await follow(engine, caller, started);
+  print(options.json, report, () => runLines(report));
+  return report.status === 'succeeded';
+}
+
 export function runToEnd(
   options: CommonOptions,
   start: (engine: Engine, caller: Caller) => Promise<RunSummary>,
@@ -28,9 +43,7 @@ export function runToEnd(
   return withEngine(options, async (engine) => {
     engine.warmUp(threads);
     const caller = await connect(options);
-    const report = await follow(engine, caller, await start(engine, caller));
-    print(options.json, report, () => runLines(report));
-    return report.status === 'succeeded';
+    return printRun(options, engine, caller, await start(engine, caller));
   });
 }
 
@@ -46,10 +59,29 @@ export function resume(run: string, options: CommonOptions & ResumeOptions): Pro
   );
 }
 
+/** A flow's run is retried by its flow, which alone knows what its rules and processors make of a file. */
 export function retry(run: string, options: CommonOptions & { values?: boolean }): Promise<boolean> {
-  return runToEnd(options, (engine, caller) =>
-    engine.resume(caller, run, { retry: true, values: options.values }),
-  );
+  return withEngine(options, async (engine) => {
+    const caller = await connect(options);
+    const { flow } = (await readRun(engine.runs.ledger(caller), run)).record;
+    if (flow === undefined || options.values)
+      return printRun(
+        options,
+        engine,
+        caller,
+        await engine.resume(caller, run, { retry: true, values: options.values }),
+      );
+    const files = await new Flows(engine).retry(caller, { name: flow, run });
+    if (files === 0)
+      throw new Problem(
+        'not_found',
+        `The flow "${flow}" no longer has those files. Put them into its folder, or post them, again.`,
+      );
+    print(options.json, { flow, files }, () => [
+      `${plural(files, 'file')} queued again in the flow "${flow}".`,
+    ]);
+    return true;
+  });
 }
 
 export async function preview(paths: string[], options: Options): Promise<boolean> {

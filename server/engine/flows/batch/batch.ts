@@ -104,7 +104,13 @@ function markUnmatched(task: Task): void {
 async function saveOutcome(task: Task, context: BatchContext): Promise<void> {
   const { file, outcome } = task;
   const { flowState, tools, inboxFolder } = context;
-  const released = { holder: undefined, stage: undefined, reason: undefined, held: undefined };
+  const released = {
+    holder: undefined,
+    stage: undefined,
+    reason: undefined,
+    held: undefined,
+    remedies: undefined,
+  };
   const { source } = context.flow;
   if (outcome !== 'lost' && outcome?.after && !outcome.reason && source.type === 'folder' && source.moveTo)
     file.record.movedTo = folderName(source.moveTo);

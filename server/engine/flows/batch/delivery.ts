@@ -191,7 +191,9 @@ function outcomeOf(
 ): Task['outcome'] {
   if (file && file.status !== 'stopped') {
     const reason = [file.reason, file.reasons[0]?.reason].filter(Boolean).join(' ');
-    return { ...failedAt('destinations', reason), held: file.status === 'held' || undefined };
+    if (file.status !== 'held') return failedAt('destinations', reason);
+    const { message = reason, remedies } = file.diagnostic ?? {};
+    return { ...failedAt('destinations', message), held: true, remedies };
   }
   if (run.status === 'interrupted') return { state: 'queued' };
   const reason = run.reason ?? 'The run stopped.';
