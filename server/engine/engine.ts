@@ -19,7 +19,7 @@ import type {
 import { limitConcurrency } from './basics/batching';
 import type { Choice } from './ledger/records';
 import { targetNames, viewIndex } from './opensearch/index_view';
-import { IndexProbe } from './opensearch/probe';
+import { IndexProbe } from './opensearch/index_probe';
 import type { OutputChunk } from './outputs/chunk';
 import { indexNameProblem, isExpression } from './plan/index_name';
 import { Uploads } from './sources/uploads';
@@ -62,9 +62,9 @@ export class Engine {
   readonly uploads: Uploads;
   readonly config: Config;
   readonly workers: ThreadPool;
-  readonly places: SourceResolver;
+  readonly resolver: SourceResolver;
   private readonly logger: Logger;
-  private readonly inTurn = limitConcurrency(LOOKS_AT_ONCE);
+  private readonly limited = limitConcurrency(LOOKS_AT_ONCE);
   private sweeper?: NodeJS.Timeout;
 
   constructor(readonly options: EngineOptions) {
@@ -74,19 +74,19 @@ export class Engine {
     this.logger = logger;
     this.uploads = new Uploads({ directory, quotaBytes, keepMs: keepHours * HOUR_MS });
     this.workers = new ThreadPool(workerFile, { maskKey: config.processors.maskKey });
-    this.places = new SourceResolver(roots, this.uploads, config);
+    this.resolver = new SourceResolver(roots, this.uploads, config);
     this.runs = new Runs(config, logger);
     this.loads = new Loads(this.runs, {
       config,
-      places: this.places,
+      resolver: this.resolver,
       workers: this.workers,
       fingerprints: new Map(),
     });
     this.syncs = new Syncs(this.runs, {
       config,
-      places: this.places,
+      resolver: this.resolver,
       workers: this.workers,
-      inTurn: this.inTurn,
+      limited: this.limited,
     });
   }
 
@@ -115,7 +115,7 @@ export class Engine {
       this.uploads.usage(),
     ]);
     const { valueBytes, columns, files } = this.config.limits;
-    const roots = this.places.rootNames;
+    const roots = this.resolver.rootNames;
     return { user, clusterVersion: version.number, roots, uploads, limits: { valueBytes, columns, files } };
   }
 
@@ -126,7 +126,7 @@ export class Engine {
     limit = 100,
     ...rest
   }: Api['listFiles']['input']): Promise<Listing> {
-    const store = this.places.store(root);
+    const store = this.resolver.store(root);
     return this.withThread((thread) => thread.call('list', { store, path, offset, limit, ...rest }));
   }
 
@@ -233,19 +233,19 @@ export class Engine {
 
   async previewUndo(caller: Caller, id: string): Promise<UndoReport> {
     if (await this.isSync(caller, id)) return this.syncs.previewUndo(caller, id);
-    const { lines } = await this.runs.readStopped(caller, id);
+    const { results } = await this.runs.readStopped(caller, id);
     const ledger = this.runs.ledger(caller);
-    return previewUndo({ id, lines, ledger, cluster: caller.cluster, retries: briefRetries() });
+    return previewUndo({ id, results, ledger, cluster: caller.cluster, retries: briefRetries() });
   }
 
   async rejected(caller: Caller, id: string, query: RejectedQuery = {}): Promise<AsyncIterable<RejectedRow>> {
-    const { lines } = await this.runs.read(caller, id);
-    const { places, config } = this;
+    const { results } = await this.runs.read(caller, id);
+    const { resolver, config } = this;
     const ledger = this.runs.ledger(caller);
-    return rejectedRows(lines, query, {
+    return rejectedRows(results, query, {
       run: id,
       ledger,
-      places,
+      resolver,
       limits: config.limits,
       withThread: (work) => this.withThread(work),
     });
@@ -256,12 +256,12 @@ export class Engine {
   }
 
   private withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T> {
-    return this.inTurn(() => this.workers.use(work));
+    return this.limited(() => this.workers.use(work));
   }
 
   async find(user: string, request: LoadRequest, thread: Thread) {
-    const places = await this.places.placesOf(request.sources, user);
-    const found = await findEntries(places, request, this.places, this.config.limits, thread);
+    const resolver = await this.resolver.refsOf(request.sources, user);
+    const found = await findEntries(resolver, request, this.resolver, this.config.limits, thread);
     return { entries: [...found.keys()], passedOver: found.passedOver };
   }
 }

@@ -43,7 +43,7 @@ function refuse(what: string, problems: string[], kind: 'invalid' | 'conflict'):
 /** What flows use of the engine. */
 interface FlowEngine extends Pick<FlowTools, 'runs' | 'loads' | 'syncs'> {
   options: Pick<FlowTools, 'config' | 'logger'> & { workerFile: string };
-  places: SourceResolver;
+  resolver: SourceResolver;
   workers: ThreadPool;
 }
 
@@ -65,11 +65,11 @@ export class Flows {
       logger,
       processors: new Processors({ config: config.processors, limits: config.limits, workerFile, workers }),
       inbox: new Inbox(config.flows.directory ?? join(stateDirectory, 'inbox')),
-      folders: new Folders(engine.places),
+      folders: new Folders(engine.resolver),
       withThread: (work) => limited(() => workers.use(work)),
     };
     this.history = new History(this.tools);
-    engine.places.allowReading(this.tools.inbox.store);
+    engine.resolver.allowReading(this.tools.inbox.store);
   }
 
   /** For servers: from now on, this process works on every flow that is running. */

@@ -24,14 +24,14 @@ function foldersOf({ root, directory, path }: FolderDestination): NamedFolder[] 
 export const folderName = ({ root = '', directory }: NamedFolder) => posix.join(root, directory);
 
 export class Folders {
-  constructor(private readonly places: SourceResolver) {}
+  constructor(private readonly resolver: SourceResolver) {}
 
   get names(): { roots: string[]; writableRoots: string[] } {
-    return { roots: this.places.rootNames, writableRoots: this.places.writableNames };
+    return { roots: this.resolver.rootNames, writableRoots: this.resolver.writableNames };
   }
 
   toRead(named: NamedFolder): Folder {
-    return this.places.toRead(...this.rooted(named));
+    return this.resolver.toRead(...this.rooted(named));
   }
 
   /** Unset if this host does not have the root. */
@@ -44,13 +44,13 @@ export class Folders {
   }
 
   toChange(named: NamedFolder): Folder {
-    return this.places.toChange(...this.rooted(named));
+    return this.resolver.toChange(...this.rooted(named));
   }
 
   /** On the command line a folder needs no root, since the flow belongs to the user who started the process. */
   private rooted({ root, directory }: NamedFolder): [string, string] {
     if (root !== undefined) return [root, directory];
-    if (!this.places.anywhere) throw new Problem('invalid', 'On a server, a folder needs a root.');
+    if (!this.resolver.anywhere) throw new Problem('invalid', 'On a server, a folder needs a root.');
     const source = sourceAt(directory);
     return [source.root, source.path];
   }

@@ -5,7 +5,7 @@
 import { randomUUID } from 'crypto';
 import { getOrCreate } from '../basics/collections';
 import { digest } from '../basics/digest';
-import type { IndexState, ProbedIndex } from '../opensearch/probe';
+import type { IndexState, ProbedIndex } from '../opensearch/index_probe';
 import type { Ledger, Versioned } from './ledger';
 
 /** An undo steps back to the change before, so a few are kept. */

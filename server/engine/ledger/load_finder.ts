@@ -1,5 +1,5 @@
 /** Finds the load records of an index, whichever name or alias they were made under. */
-import type { IndexState } from '../opensearch/probe';
+import type { IndexState } from '../opensearch/index_probe';
 import type { Ledger } from './ledger';
 import { LoadState } from './load_state';
 import { recordId, type LoadRecord } from './records';

@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from 'timers/promises';
 import { rowId } from '../documents/ids';
 import { Problem } from '../../../common/problem';
-import type { IdLookup, IndexState, ProbedIndex, SeqNos } from '../opensearch/probe';
+import type { IdLookup, IndexState, ProbedIndex, SeqNos } from '../opensearch/index_probe';
 import { Block, BLOCK_ROWS, isIn, isRejected, State, storedSeqNo } from './block';
 import { changeBy, KeyHistory } from './key_history';
 import type { Versioned, Ledger } from './ledger';

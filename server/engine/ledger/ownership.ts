@@ -1,7 +1,7 @@
 /** Which documents of an index are a load's rows. An id from a column may by now stand for somebody else's. */
 import { addToGroup } from '../basics/collections';
 import { rowId } from '../documents/ids';
-import type { Hit, ProbedIndex } from '../opensearch/probe';
+import type { Hit, ProbedIndex } from '../opensearch/index_probe';
 import { BLOCK_ROWS, isIn, isSpent, isWritten, storedSeqNo, type Block } from './block';
 import type { LoadState } from './load_state';
 

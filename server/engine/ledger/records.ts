@@ -3,7 +3,7 @@ import type { LoadRequest } from '../../../common/options';
 import type { Field } from '../../../common/plan';
 import type { Counts, FileReport, Note, RunSummary } from '../../../common/report';
 import { digest } from '../basics/digest';
-import type { SeqNos } from '../opensearch/probe';
+import type { SeqNos } from '../opensearch/index_probe';
 import type { SourceRef } from '../sources/resolver';
 import type { Part } from '../sources/entry';
 

@@ -1,7 +1,7 @@
 /** What the ledger stores of syncs. Users keep this for good: any change needs a new version and a migration. */
 import type { Note } from '../../../common/report';
 import { digest } from '../basics/digest';
-import type { SeqNos } from '../opensearch/probe';
+import type { SeqNos } from '../opensearch/index_probe';
 import type { BlockRecord } from './records';
 
 /** An index or alias that syncs know by this name. */

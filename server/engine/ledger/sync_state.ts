@@ -3,7 +3,7 @@ import { keyName } from '../../../common/keys';
 import type { Json } from '../../../common/plan';
 import { slices } from '../basics/batching';
 import { digest } from '../basics/digest';
-import type { IndexState } from '../opensearch/probe';
+import type { IndexState } from '../opensearch/index_probe';
 import type { Ledger, Versioned } from './ledger';
 import {
   partKey,

@@ -6,7 +6,7 @@ import { LeaseLost } from '../ledger/ledger';
 import { LoadState } from '../ledger/load_state';
 import { countRows, findRows } from '../ledger/ownership';
 import type { LoadRecord } from '../ledger/records';
-import { sameSeqNos, type IndexState, type ProbedIndex } from '../opensearch/probe';
+import { sameSeqNos, type IndexState, type ProbedIndex } from '../opensearch/index_probe';
 import { excludedKeys } from '../plan/field_tree';
 import { removeRows } from '../runs/removal';
 import { addCount, Tally } from '../runs/tally';

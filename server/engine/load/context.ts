@@ -1,7 +1,7 @@
 import type { Config } from '../../../common/config';
 import type { Plan } from '../../../common/plan';
 import type { Ledger } from '../ledger/ledger';
-import type { IndexProbe } from '../opensearch/probe';
+import type { IndexProbe } from '../opensearch/index_probe';
 import type { Target } from '../plan/target';
 import type { Run } from '../runs/run';
 import type { SourceResolver } from '../sources/resolver';
@@ -11,7 +11,7 @@ import type { FingerprintCache } from './fingerprints';
 /** What is needed to find out how files stand to an index. A preview has no more than this. */
 export interface FactsContext {
   config: Config;
-  places: SourceResolver;
+  resolver: SourceResolver;
   fingerprints: FingerprintCache;
   ledger: Ledger;
   plan: Plan;

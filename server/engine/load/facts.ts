@@ -8,7 +8,7 @@ import type { LoadState } from '../ledger/load_state';
 import { countDerived } from '../ledger/ownership';
 import type { Version } from '../ledger/records';
 import { syncedFiles } from '../ledger/sync_state';
-import { NO_INDEX } from '../opensearch/probe';
+import { NO_INDEX } from '../opensearch/index_probe';
 import { allFields } from '../plan/field_tree';
 import { exists } from '../plan/target';
 import type { Entry, Part } from '../sources/entry';
@@ -68,8 +68,8 @@ export class FactFinder {
   private synced?: ReturnType<typeof syncedFiles>;
 
   constructor(private readonly context: FactsContext) {
-    const { thread, config, places, fingerprints, run } = context;
-    this.fingerprints = new Fingerprints(thread, config.limits, places, fingerprints, run?.stop.signal);
+    const { thread, config, resolver, fingerprints, run } = context;
+    this.fingerprints = new Fingerprints(thread, config.limits, resolver, fingerprints, run?.stop.signal);
     this.identifier = new Identifier(context, this.fingerprints);
   }
 

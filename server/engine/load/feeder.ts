@@ -3,7 +3,7 @@ import { release } from '../basics/release';
 import type { Chunk, Framing } from '../documents/chunk';
 import { State, storedSeqNo, type Block } from '../ledger/block';
 import type { Outcome, EncodedRows } from '../opensearch/batch';
-import type { IndexState } from '../opensearch/probe';
+import type { IndexState } from '../opensearch/index_probe';
 import type { Sender } from '../opensearch/sender';
 import type { LoadContext } from './context';
 import { REPEATED_ID } from '../runs/results';

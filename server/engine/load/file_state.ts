@@ -48,7 +48,7 @@ export interface Content {
 
 /** What the user chose for a run, and for the files that it held, when they resumed it. */
 export interface Choices {
-  asked: Choice;
+  requested: Choice;
   forHeld?: Choice;
   /** The same command was given again, so its choice holds for the files as they are now. */
   renewed?: boolean;
@@ -95,11 +95,11 @@ export class FileState {
   /** A choice belongs to the content that the user was shown. */
   identified(content: string): void {
     const { earlier } = this;
-    const { asked, forHeld, renewed } = this.about.choices;
+    const { requested, forHeld, renewed } = this.about.choices;
     this.content = content;
-    if (renewed || !earlier) this.choice = asked;
+    if (renewed || !earlier) this.choice = requested;
     else if (earlier.content !== undefined && earlier.content !== content) this.choice = {};
-    else this.choice = { ...(earlier.choice ?? asked), ...(earlier.report.status === 'held' && forHeld) };
+    else this.choice = { ...(earlier.choice ?? requested), ...(earlier.report.status === 'held' && forHeld) };
   }
 
   refuse(status: 'held' | 'failed', cause: Notice): void {

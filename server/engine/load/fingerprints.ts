@@ -39,7 +39,7 @@ export class Fingerprints {
   constructor(
     private readonly thread: Thread,
     private readonly limits: Limits,
-    private readonly places: SourceResolver,
+    private readonly resolver: SourceResolver,
     private readonly cache: FingerprintCache,
     private readonly signal?: AbortSignal,
   ) {}
@@ -95,7 +95,7 @@ export class Fingerprints {
   /** What follows a NUL tells the sheets of a workbook, or a flow's copies of a file, apart. */
   private reach(location: string): Folder | undefined {
     try {
-      const { store, path } = this.places.reach(location.split('\0')[0]);
+      const { store, path } = this.resolver.reach(location.split('\0')[0]);
       return { store, path };
     } catch (error) {
       if (error instanceof Problem) return undefined;

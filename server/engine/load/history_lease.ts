@@ -2,7 +2,7 @@
 import { randomUUID } from 'crypto';
 import { historyIds, KeyHistory, readHistory, type HistoryRecord } from '../ledger/key_history';
 import { livingRun } from '../ledger/liveness';
-import type { IndexState } from '../opensearch/probe';
+import type { IndexState } from '../opensearch/index_probe';
 import { waitWhile } from '../runs/waiting';
 import type { LoadContext } from './context';
 

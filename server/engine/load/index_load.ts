@@ -4,7 +4,7 @@ import { slices } from '../basics/batching';
 import { sum } from '../basics/collections';
 import { LoadState } from '../ledger/load_state';
 import { settingsForLoad } from '../opensearch/load_settings';
-import type { IndexState } from '../opensearch/probe';
+import type { IndexState } from '../opensearch/index_probe';
 import { prepareTarget } from '../opensearch/target';
 import type { LoadContext } from './context';
 import { rowsIn } from '../runs/tally';

@@ -8,7 +8,7 @@ import { LoadFinder } from '../ledger/load_finder';
 import type { LoadState } from '../ledger/load_state';
 import { countRows, type RowRange } from '../ledger/ownership';
 import type { FileRecord, Version } from '../ledger/records';
-import type { ProbedIndex } from '../opensearch/probe';
+import type { ProbedIndex } from '../opensearch/index_probe';
 
 /** Files that start alike are compared with a new one, up to this many. */
 const MOST_ALIKE = 2000;

@@ -5,7 +5,7 @@ import { Problem } from '../../../common/problem';
 import type { RunStatus } from '../../../common/report';
 import { sum } from '../basics/collections';
 import { recordId, type Choice, type FileResult, type PlanRecord } from '../ledger/records';
-import { IndexProbe } from '../opensearch/probe';
+import { IndexProbe } from '../opensearch/index_probe';
 import type { Entry } from '../sources/entry';
 import type { SourceRef, SourceResolver } from '../sources/resolver';
 import { findRunEntries } from '../planner/entries';
@@ -19,7 +19,7 @@ import { loadIndex } from './index_load';
 
 export interface LoadTools {
   config: Config;
-  places: SourceResolver;
+  resolver: SourceResolver;
   workers: ThreadPool;
   fingerprints: FingerprintCache;
 }
@@ -30,7 +30,7 @@ interface LoadJob extends LoadTools {
   retry: boolean;
   values?: boolean;
   /** Set when the run is resumed. */
-  resumed?: Omit<Choices, 'asked'>;
+  resumed?: Omit<Choices, 'requested'>;
 }
 
 /** Entries that share their options. */
@@ -41,15 +41,15 @@ export interface LoadGroup extends Pick<LoadRequest, 'options' | 'onChange' | 'a
 type Group = PlannedGroup & { choice: Choice };
 
 export function load(sources: SourceRef[], request: LoadRequest, job: LoadJob): Promise<RunStatus> {
-  const { places, workers, config } = job;
+  const { resolver, workers, config } = job;
   return workers.use(async (thread) => {
-    const entries = await findRunEntries(sources, request, places, config.limits, thread);
+    const entries = await findRunEntries(sources, request, resolver, config.limits, thread);
     job.run.record.passedOver = entries.passedOver;
     const groups = await plan([...entries.keys()], request, thread, job);
     const status = await loadPlans(groups, entries, thread, job);
     // Until then, an upload is needed for a retry, and to show its rejected rows.
     if (status === 'succeeded')
-      for (const upload of entries.values()) if (upload) await places.uploads.release(upload);
+      for (const upload of entries.values()) if (upload) await resolver.uploads.release(upload);
     return status;
   });
 }
@@ -101,7 +101,7 @@ async function loadPlans(
     run.stage = 'loading';
     await loadPlan(group, files, thread, job);
   }
-  return run.lines().every(({ report }) => report.status === 'loaded') ? 'succeeded' : 'incomplete';
+  return run.results().every(({ report }) => report.status === 'loaded') ? 'succeeded' : 'incomplete';
 }
 
 /** Sets the run's files. What an earlier attempt loaded keeps its result, even if the source has gone since. */
@@ -110,7 +110,7 @@ function listFiles(
   uploads: Map<Entry, string | undefined>,
   { run, retry, resumed }: LoadJob,
 ): Map<Group, FileState[]> {
-  const earlier = new Map(run.lines().map((line) => [line.key, line]));
+  const earlier = new Map(run.results().map((result) => [result.key, result]));
   // A run that died early has not listed its files.
   const wasListed = earlier.size > 0;
   const work = new Map<Group, FileState[]>();
@@ -122,8 +122,8 @@ function listFiles(
     for (const { entry, partRows, notices, ...planned } of group.entries) {
       const problem = planned.diagnostic ?? planned.problem ?? stopper;
       const key = resultKey(entry, index);
-      const line = earlier.get(key);
-      if (line ? problem && line.report.status === 'loaded' : retry && wasListed) continue;
+      const result = earlier.get(key);
+      if (result ? problem && result.report.status === 'loaded' : retry && wasListed) continue;
       earlier.delete(key);
       const about = {
         index,
@@ -131,18 +131,21 @@ function listFiles(
         upload: uploads.get(entry),
         notices,
         suggestions: planned.suggestions && [...planned.suggestions.values()],
-        choices: { asked: line || !wasListed || resumed?.renewed ? group.choice : {}, ...resumed },
+        choices: { requested: result || !wasListed || resumed?.renewed ? group.choice : {}, ...resumed },
       };
-      const file = new FileState(entry, partRows, about, line);
+      const file = new FileState(entry, partRows, about, result);
       if (problem) file.refuse('failed', problem);
       else loadable.push(file);
       files.push(file);
     }
     if (loadable.length > 0) work.set(group, loadable);
   }
-  const gone = [...earlier.values()].map((line): FileResult => {
-    if (line.report.status === 'loaded') return line;
-    return { ...line, report: { ...line.report, status: 'failed', reason: 'The file is no longer there.' } };
+  const gone = [...earlier.values()].map((result): FileResult => {
+    if (result.report.status === 'loaded') return result;
+    return {
+      ...result,
+      report: { ...result.report, status: 'failed', reason: 'The file is no longer there.' },
+    };
   });
   run.files = [...files, ...gone];
   return work;

@@ -2,7 +2,7 @@
 import type { LoadRequest } from '../../../common/options';
 import type { RunSummary } from '../../../common/report';
 import type { Choice } from '../ledger/records';
-import { IndexProbe } from '../opensearch/probe';
+import { IndexProbe } from '../opensearch/index_probe';
 import type { PlannedGroup } from '../planner/group';
 import { checkIndexExpressions } from '../planner/index_names';
 import type { Caller } from '../runs/context';
@@ -19,16 +19,16 @@ export class Loads {
 
   async start(caller: Caller, request: LoadRequest, command?: Command): Promise<RunSummary> {
     const { filter } = request;
-    const [places] = await Promise.all([
-      this.tools.places.placesOf(request.sources, caller.user),
+    const [sources] = await Promise.all([
+      this.tools.resolver.refsOf(request.sources, caller.user),
       this.runs.ledger(caller).ensure(),
       checkIndexExpressions(request),
       // A filter that is no regular expression is the request's fault, so no run is made for it.
       filter && this.tools.workers.use((thread) => thread.call('matchFilter', filter, [])),
     ]);
-    const launch = newLaunch(caller.user, request, places, { command });
+    const launch = newLaunch(caller.user, request, sources, { command });
     return this.runs.start(caller, launch, (run) =>
-      load(places, request, { ...this.tools, run, retry: false }),
+      load(sources, request, { ...this.tools, run, retry: false }),
     );
   }
 
@@ -73,7 +73,11 @@ export class Loads {
     id: string,
     how: Choice & { retry?: boolean; values?: boolean; renewed?: boolean } = {},
   ): Promise<RunSummary> {
-    const { held, lines, request, places } = await this.runs.readResumable(caller, id, this.tools.places);
+    const { stored, results, request, sources } = await this.runs.readResumable(
+      caller,
+      id,
+      this.tools.resolver,
+    );
     const { retry = false, values, renewed, onChange, allowShrink } = how;
     const resumed = {
       renewed,
@@ -81,8 +85,8 @@ export class Loads {
     };
     return this.runs.start(
       caller,
-      { held, lines, request, again: () => this.resume(caller, id, how) },
-      (run) => load(places, request, { ...this.tools, run, retry, values, resumed }),
+      { stored, results, request, again: () => this.resume(caller, id, how) },
+      (run) => load(sources, request, { ...this.tools, run, retry, values, resumed }),
     );
   }
 }

@@ -6,7 +6,7 @@ import { changeVersions, isSameVersion, placeOf } from '../ledger/file_records';
 import { LoadState } from '../ledger/load_state';
 import { derivedIds, findRows } from '../ledger/ownership';
 import type { FileRecord, Version } from '../ledger/records';
-import type { ProbedIndex } from '../opensearch/probe';
+import type { ProbedIndex } from '../opensearch/index_probe';
 import { removeRows, type Removal } from '../runs/removal';
 import { rowsIn } from '../runs/tally';
 import type { Change } from './admission';

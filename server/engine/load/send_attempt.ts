@@ -4,7 +4,7 @@ import { plural } from '../../../common/wording';
 import { slices } from '../basics/batching';
 import { ROWS_AT_ONCE } from '../ledger/load_state';
 import { restoreSettings } from '../opensearch/load_settings';
-import { continues, deletedProblem, writesBetween, type IndexState } from '../opensearch/probe';
+import { continues, deletedProblem, writesBetween, type IndexState } from '../opensearch/index_probe';
 import { Sender } from '../opensearch/sender';
 import { changesDocuments, pipelineNames } from '../plan/validator';
 import type { LoadContext } from './context';

@@ -8,7 +8,7 @@ import { compareOrders, orderKey } from '../basics/order';
 import { release } from '../basics/release';
 import { changeBy, type Key, type KeyChange } from '../ledger/key_history';
 import { fieldValues } from '../opensearch/field_values';
-import type { IndexState } from '../opensearch/probe';
+import type { IndexState } from '../opensearch/index_probe';
 import { mappedFields } from '../plan/field_tree';
 import { readFiles } from '../worker/read_files';
 import type { Thread } from '../worker/pool';
@@ -35,8 +35,8 @@ const nameOf = ({ column, kind }: Required<ChangeRules>['orderBy']) => `"${colum
 
 export class Winners {
   private readonly thread: Thread;
-  /** By load, its place among the run's files. */
-  private readonly places = new Map<string, number>();
+  /** By load, its position among the run's files. */
+  private readonly positions = new Map<string, number>();
   /** The row from which each content has been ranked. */
   private readonly ranked = new Map<Content, number>();
   private opened = false;
@@ -48,7 +48,8 @@ export class Winners {
     private readonly lease?: HistoryLease,
   ) {
     this.thread = context.idThread as Thread;
-    for (const { id } of contents.values()) if (!this.places.has(id)) this.places.set(id, this.places.size);
+    for (const { id } of contents.values())
+      if (!this.positions.has(id)) this.positions.set(id, this.positions.size);
   }
 
   private get upserts(): boolean {
@@ -59,17 +60,17 @@ export class Winners {
   async rank(claims: Claim[]): Promise<void> {
     if (!this.upserts || claims.length === 0) return;
     const all = [...this.contents.values()];
-    const first = Math.min(...claims.map(({ content }) => this.placeOf(content)));
+    const first = Math.min(...claims.map(({ content }) => this.positionOf(content)));
     // Rows before the first that is to be sent have been applied already, so any order of theirs is in the history.
     const starts = claims.flatMap(({ content, wanted }) =>
-      this.placeOf(content) === first ? (wanted?.from ?? 0) : [],
+      this.positionOf(content) === first ? (wanted?.from ?? 0) : [],
     );
-    const fromOf = (content: Content) => (this.placeOf(content) === first ? Math.min(...starts) : 0);
+    const fromOf = (content: Content) => (this.positionOf(content) === first ? Math.min(...starts) : 0);
     for (;;) {
       const open = all.filter(
         (content) =>
           !content.problem &&
-          this.placeOf(content) >= first &&
+          this.positionOf(content) >= first &&
           fromOf(content) < (this.ranked.get(content) ?? content.version.rows),
       );
       if (!this.opened)
@@ -89,7 +90,7 @@ export class Winners {
 
   async judge(content: Content, rows: ChangeRow[], now: IndexState): Promise<Verdict[]> {
     const ranked = {
-      file: this.placeOf(content),
+      file: this.positionOf(content),
       ids: rows.map(({ id }) => id),
       rows: rows.map(({ row }) => row),
     };
@@ -160,8 +161,8 @@ export class Winners {
     );
   }
 
-  private placeOf({ id }: Content): number {
-    return this.places.get(id) ?? 0;
+  private positionOf({ id }: Content): number {
+    return this.positions.get(id) ?? 0;
   }
 
   private async read(contents: Content[], fromOf: (content: Content) => number): Promise<void> {
@@ -187,7 +188,7 @@ export class Winners {
       const { ids = [], orders, firstRow } = chunk;
       release(chunk.bytes);
       const rows = ids.map((_, offset) => firstRow + offset);
-      await this.thread.call('rankRows', plan.index, { file: this.placeOf(content), ids, rows, orders });
+      await this.thread.call('rankRows', plan.index, { file: this.positionOf(content), ids, rows, orders });
     }
     run.remark = undefined;
   }

@@ -1,6 +1,6 @@
 /** Rows on their way to the cluster. They stay where the encoder wrote them, and are handled in spans. */
 import type { Json } from '../../../common/plan';
-import type { SeqNos } from './probe';
+import type { SeqNos } from './index_probe';
 
 /** `written`: the document is this row's, but the answer cannot tell whether it was there before. */
 export type Outcome = 'created' | 'written' | 'existing' | 'filtered';

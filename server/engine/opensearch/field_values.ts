@@ -1,5 +1,5 @@
 import { inHalves } from './bulk';
-import { searchRequest, type ProbedIndex } from './probe';
+import { searchRequest, type ProbedIndex } from './index_probe';
 import { replaceSources } from './source_checksums';
 
 /** The one value of a source that was filtered down to it. */

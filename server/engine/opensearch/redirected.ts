@@ -4,7 +4,7 @@ import { plural } from '../../../common/wording';
 import { groupBy } from '../basics/collections';
 import type { BulkItem } from './bulk';
 import type { Cluster } from './cluster';
-import { IndexProbe, type IndexState } from './probe';
+import { IndexProbe, type IndexState } from './index_probe';
 import type { RetryPolicy } from './retry';
 
 interface Destination {

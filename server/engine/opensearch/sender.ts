@@ -7,7 +7,7 @@ import { apiPath, type Cluster } from './cluster';
 import { Concurrency } from './concurrency';
 import { ClusterError, isTooLarge } from './errors';
 import type { RetryPolicy } from './retry';
-import type { SeqNos, IndexProbe, IndexState } from './probe';
+import type { SeqNos, IndexProbe, IndexState } from './index_probe';
 import { rejectionReason } from './reasons';
 import { refuseRedirected } from './redirected';
 

@@ -17,9 +17,9 @@ import type { Thread } from '../worker/pool';
 /** The entries, each with the upload that it came from, and a notice of the files that were passed over. */
 export type Found = Map<Entry, string | undefined> & { passedOver?: Diagnostic };
 
-/** An entry that several places lead to comes once. */
+/** An entry that several sources lead to comes once. */
 export async function findEntries(
-  places: SourceRef[],
+  sources: SourceRef[],
   { read, filter, recursive = true }: LoadRequest,
   resolver: SourceResolver,
   limits: Limits,
@@ -34,9 +34,9 @@ export async function findEntries(
   };
 
   const byStore = new Map<string, { store: StoreAddress; label: string; path: string[] }>();
-  for (const place of places) {
-    if (!('location' in place)) continue;
-    const { store, label, path } = resolver.reach(place.location, place.root);
+  for (const source of sources) {
+    if (!('location' in source)) continue;
+    const { store, label, path } = resolver.reach(source.location, source.root);
     getOrCreate(byStore, JSON.stringify(store), () => ({ store, label, path: [] })).path.push(path);
   }
   for (const picks of byStore.values()) {
@@ -44,7 +44,7 @@ export async function findEntries(
     add(resolver.anywhere ? withPaths(scan, (path) => fromHere(picks.store, path)) : scan);
   }
 
-  for (const upload of new Set(places.flatMap((place) => ('upload' in place ? [place.upload] : [])))) {
+  for (const upload of new Set(sources.flatMap((source) => ('upload' in source ? [source.upload] : [])))) {
     const entry = await resolver.uploads.entry(upload);
     if (entry.problem || !isArchive(upload)) found.set(entry, upload);
     else {

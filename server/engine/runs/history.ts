@@ -55,20 +55,20 @@ export function failedUndo(cause: string): RunOutcome {
 }
 
 export async function readRun(ledger: Ledger, run: string): Promise<Versioned<RunRecord>> {
-  const held = await ledger.read<RunRecord>(recordId.run(run));
-  if (!held) throw new Problem('not_found', `There is no run ${run}.`);
-  return held;
+  const stored = await ledger.read<RunRecord>(recordId.run(run));
+  if (!stored) throw new Problem('not_found', `There is no run ${run}.`);
+  return stored;
 }
 
 export async function readResults(ledger: Ledger, record: RunRecord): Promise<FileResult[]> {
   const pages = Array.from({ length: Math.ceil(record.fileCount / PAGE_FILES) }, (_, page) =>
     ledger.read<FilesRecord>(recordId.files(record.run, page)),
   );
-  const lines = (await Promise.all(pages)).flatMap((page) => page?.record.files ?? []);
-  if (isAlive(record)) return lines;
-  for (const { report } of lines)
+  const results = (await Promise.all(pages)).flatMap((page) => page?.record.files ?? []);
+  if (isAlive(record)) return results;
+  for (const { report } of results)
     if (report.status === 'waiting' || report.status === 'loading') report.status = 'stopped';
-  return lines;
+  return results;
 }
 
 export function withEvent(events: FileEvent[], event: FileEvent['event'], detail?: string): FileEvent[] {
@@ -90,7 +90,7 @@ export function byAttention(a: FileResult, b: FileResult): number {
   return ATTENTION.indexOf(a.report.status) - ATTENTION.indexOf(b.report.status);
 }
 
-/** Stores a run's file lines in pages, and writes only the pages that have changed. */
+/** Stores a run's file results in pages, and writes only the pages that have changed. */
 export class FilePages {
   private readonly saved: string[] = [];
 
@@ -99,10 +99,10 @@ export class FilePages {
     private readonly run: string,
   ) {}
 
-  async save(lines: FileResult[]): Promise<void> {
+  async save(results: FileResult[]): Promise<void> {
     const changed: Array<{ page: number; version: string; files: FileResult[] }> = [];
-    for (let page = 0; page * PAGE_FILES < lines.length; page++) {
-      const files = lines.slice(page * PAGE_FILES, (page + 1) * PAGE_FILES);
+    for (let page = 0; page * PAGE_FILES < results.length; page++) {
+      const files = results.slice(page * PAGE_FILES, (page + 1) * PAGE_FILES);
       const version = digest(files);
       if (version !== this.saved[page]) changed.push({ page, version, files });
       if (page % 10 === 9) await nextTurn();

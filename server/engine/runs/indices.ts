@@ -9,7 +9,7 @@ import { LoadState } from '../ledger/load_state';
 import type { LoadRecord, RunRecord } from '../ledger/records';
 import type { SyncGenerationRecord } from '../ledger/sync_records';
 import { SyncState } from '../ledger/sync_state';
-import type { IndexProbe, IndexState } from '../opensearch/probe';
+import type { IndexProbe, IndexState } from '../opensearch/index_probe';
 import { containing, withLiveness } from './history';
 
 const LISTING = { searches: 100, records: 200 };

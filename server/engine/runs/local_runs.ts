@@ -9,7 +9,7 @@ import type { Run } from './run';
 
 const MOST_QUEUED = 100;
 
-export interface OwnRun {
+export interface LocalRun {
   run: Run;
   request: LoadRequest;
   working: boolean;
@@ -18,8 +18,8 @@ export interface OwnRun {
   restart?(caller: Caller): Promise<void>;
 }
 
-export class OwnRuns {
-  private readonly byId = new Map<string, OwnRun>();
+export class LocalRuns {
+  private readonly byId = new Map<string, LocalRun>();
 
   constructor(
     private readonly runsAtOnce: number,
@@ -27,7 +27,7 @@ export class OwnRuns {
   ) {}
 
   /** Give the stored record where there is one: what is remembered here is outdated once another has taken over. */
-  get({ dataSource }: Caller, id: string, stored?: RunRecord): OwnRun | undefined {
+  get({ dataSource }: Caller, id: string, stored?: RunRecord): LocalRun | undefined {
     // Being let in to one cluster shows nothing of another's runs.
     if (this.byId.get(id)?.run.caller.dataSource !== dataSource) return undefined;
     const takenOver = stored && stored.owner.instance !== THIS_PROCESS.instance;
@@ -36,7 +36,7 @@ export class OwnRuns {
   }
 
   /** The caller's runs whose login expired. The ledger refused that login too, so only this process knows. */
-  signedOut({ user, dataSource }: Caller): OwnRun[] {
+  signedOut({ user, dataSource }: Caller): LocalRun[] {
     return [...this.byId.values()]
       .filter(
         ({ run, working }) => !working && run.caller.user === user && run.caller.dataSource === dataSource,
@@ -45,13 +45,13 @@ export class OwnRuns {
   }
 
   expectRoom(): void {
-    const working = [...this.byId.values()].filter((own) => own.working);
+    const working = [...this.byId.values()].filter((local) => local.working);
     if (working.length >= this.runsAtOnce + MOST_QUEUED) {
       throw new Problem('unavailable', `${MOST_QUEUED} runs are waiting already. Try again later.`);
     }
   }
 
-  perform(run: Run, request: LoadRequest, work: () => Promise<RunStatus>): OwnRun {
+  perform(run: Run, request: LoadRequest, work: () => Promise<RunStatus>): LocalRun {
     const { logger } = this;
     const { user, dataSource } = run.caller;
     const where = dataSource ? ` on data source ${JSON.stringify(dataSource)}` : '';
@@ -59,12 +59,12 @@ export class OwnRuns {
     const ended = run.perform(work).then((unforeseen) => {
       if (unforeseen) logger.error(`Run ${run.id}: ${(unforeseen as Error).stack ?? messageOf(unforeseen)}`);
       logger.info(`Run ${run.id}: ${run.record.status}`);
-      own.working = false;
+      local.working = false;
       if (!run.unsaved) this.byId.delete(run.id);
     });
-    const own = { run, request, ended, working: true };
-    this.byId.set(run.id, own);
-    return own;
+    const local = { run, request, ended, working: true };
+    this.byId.set(run.id, local);
+    return local;
   }
 
   /** Lets each run save its checkpoint. */

@@ -23,7 +23,7 @@ export interface RejectedQuery {
 interface Tools {
   run: string;
   ledger: Ledger;
-  places: SourceResolver;
+  resolver: SourceResolver;
   limits: Limits;
   /** Lends a thread for one block at a time, so that a slow download does not keep one. */
   withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T>;
@@ -33,12 +33,12 @@ interface Tools {
 const BYTES_AT_ONCE = 16 * 1024 * 1024;
 
 export async function* rejectedRows(
-  lines: FileResult[],
+  results: FileResult[],
   query: RejectedQuery,
   tools: Tools,
 ): AsyncIterable<RejectedRow> {
   let { offset: skip = 0, limit: left = Infinity } = query;
-  for (const source of lines.flatMap(({ rejects }) => rejects)) {
+  for (const source of results.flatMap(({ rejects }) => rejects)) {
     if (left === 0) return;
     for await (const { block, runs } of blocksOf(source, tools.ledger)) {
       const all = block.offsets((state, writer, at) => {
@@ -78,14 +78,17 @@ async function* blocksOf({ load: id, blocks }: RejectSource, ledger: Ledger) {
   if (load) for await (const block of load.blocks()) yield { block, runs: load.record.runs };
 }
 
-async function fileOf({ place, part }: RejectSource, places: SourceResolver): Promise<FileTask | undefined> {
+async function fileOf(
+  { place, part }: RejectSource,
+  resolver: SourceResolver,
+): Promise<FileTask | undefined> {
   try {
     if ('location' in place) {
-      const { store, path } = places.reach(place.location, place.root);
+      const { store, path } = resolver.reach(place.location, place.root);
       return { store, part: { ...part, path } };
     }
     // For a member of an archive, its path follows the upload's id.
-    const { store, parts } = await places.uploads.entry(place.upload.split('/')[0]);
+    const { store, parts } = await resolver.uploads.entry(place.upload.split('/')[0]);
     return parts.length > 0 ? { store, part: { ...part, path: place.upload } } : undefined;
   } catch (error) {
     if (error instanceof Problem) return undefined;
@@ -100,9 +103,9 @@ async function documentsOf(
   source: RejectSource,
   block: Block,
   offsets: number[],
-  { ledger, places, limits, withThread }: Tools,
+  { ledger, resolver, limits, withThread }: Tools,
 ): Promise<Content[]> {
-  const [file, plan] = await Promise.all([fileOf(source, places), ledger.read<PlanRecord>(source.plan)]);
+  const [file, plan] = await Promise.all([fileOf(source, resolver), ledger.read<PlanRecord>(source.plan)]);
   const documents: Content[] = [];
   if (file && plan) {
     const rows = offsets.map((offset) => block.first + offset);

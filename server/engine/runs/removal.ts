@@ -2,7 +2,7 @@
 import { Problem } from '../../../common/problem';
 import { State, type Block } from '../ledger/block';
 import type { LoadState } from '../ledger/load_state';
-import type { Hit, ProbedIndex } from '../opensearch/probe';
+import type { Hit, ProbedIndex } from '../opensearch/index_probe';
 import type { Run } from './run';
 
 const BLOCKS_AT_ONCE = 3;

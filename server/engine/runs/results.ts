@@ -1,4 +1,4 @@
-/** What the lines of a load's and a sync's report have in common. */
+/** What a load's and a sync's file results have in common. */
 import type { Counts } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
 import type { RejectSource } from '../ledger/records';

@@ -58,7 +58,7 @@ export class Run {
   private readonly responses = { count: 0, reasons: new Set<string>() };
 
   constructor(
-    private readonly held: Versioned<RunRecord>,
+    private readonly stored: Versioned<RunRecord>,
     earlier: FileResult[],
     caller: Caller,
     config: Config,
@@ -73,11 +73,11 @@ export class Run {
   }
 
   get id(): string {
-    return this.held.record.run;
+    return this.stored.record.run;
   }
 
   get record(): RunRecord {
-    return this.held.record;
+    return this.stored.record;
   }
 
   /** Makes this process the run's owner, in the record. The caller stores it. */
@@ -92,10 +92,10 @@ export class Run {
 
   /** Stores the record and the files' results now, and not at the next heartbeat. */
   async save(): Promise<void> {
-    const lines = this.lines();
-    this.summary(lines);
-    await this.ledger.write(this.held);
-    await this.pages.save(lines);
+    const results = this.results();
+    this.summary(results);
+    await this.ledger.write(this.stored);
+    await this.pages.save(results);
   }
 
   cancel(): void {
@@ -117,21 +117,21 @@ export class Run {
     );
   }
 
-  lines(): FileResult[] {
+  results(): FileResult[] {
     return this.files.map((file) => ('result' in file ? file.result(this.ended) : file));
   }
 
-  summary(lines = this.lines()): RunSummary {
+  summary(results = this.results()): RunSummary {
     const totals = noCounts();
     const statuses: Partial<Record<FileStatus, number>> = {};
-    for (const { report } of lines) {
+    for (const { report } of results) {
       addCounts(totals, report);
       statuses[report.status] = (statuses[report.status] ?? 0) + 1;
     }
     const progress = this.ended ? undefined : this.progress(rowsDone(totals));
-    Object.assign(this.record, { totals, statuses, progress, fileCount: lines.length });
-    if (lines.length > 0) this.record.paths = lines.slice(0, 5).map(({ report }) => report.path);
-    this.record.indices = [...new Set(lines.map(({ report }) => report.index))];
+    Object.assign(this.record, { totals, statuses, progress, fileCount: results.length });
+    if (results.length > 0) this.record.paths = results.slice(0, 5).map(({ report }) => report.path);
+    this.record.indices = [...new Set(results.map(({ report }) => report.index))];
     return summaryOf(this.record);
   }
 
@@ -157,19 +157,19 @@ export class Run {
 
   private async end(outcome: RunOutcome): Promise<void> {
     this.ended = true;
-    const lines = this.lines();
-    this.summary(lines);
+    const results = this.results();
+    this.summary(results);
     const record = { ...this.record, ...outcome, endedAt: new Date().toISOString(), heartbeatAt: Date.now() };
     try {
       // A run that was stopped may belong to another process by now, whose report must stay.
-      if (outcome.reason) await this.ledger.write(this.held);
+      if (outcome.reason) await this.ledger.write(this.stored);
       // The files go first, and the outcome is shown last: whoever sees it can read all of the report.
-      await this.pages.save(lines);
-      await this.ledger.write({ ...this.held, record });
+      await this.pages.save(results);
+      await this.ledger.write({ ...this.stored, record });
     } catch {
       this.unsaved = true;
     }
-    this.held.record = record;
+    this.stored.record = record;
   }
 
   private async beat(): Promise<void> {

@@ -24,7 +24,7 @@ import {
   trimHistory,
 } from './history';
 import { undo } from './undo';
-import { OwnRuns, type OwnRun } from './local_runs';
+import { LocalRuns, type LocalRun } from './local_runs';
 import type { SourceRef, SourceResolver } from '../sources/resolver';
 import { Run } from './run';
 
@@ -36,8 +36,8 @@ const TRIM_EVERY_MS = 3_600_000;
 export const briefRetries = () => new RetryPolicy(3000, new AbortController().signal);
 
 export interface Launch {
-  held: Versioned<RunRecord>;
-  lines: FileResult[];
+  stored: Versioned<RunRecord>;
+  results: FileResult[];
   request: LoadRequest;
   /** Records to store along with the run's own. */
   also?: Array<Versioned<object>>;
@@ -47,7 +47,7 @@ export interface Launch {
 
 export interface RunDetails {
   summary: RunSummary;
-  lines: FileResult[];
+  results: FileResult[];
   request: LoadRequest;
 }
 
@@ -60,15 +60,15 @@ export type Command = Omit<Versioned<object>, 'record'>;
 export function newLaunch(
   user: string,
   request: LoadRequest,
-  places: SourceRef[],
+  sources: SourceRef[],
   { flow, command }: { flow?: string; command?: Command } = {},
 ): Launch {
   const record = { ...newRun(user), flow };
   const { run } = record;
-  const asked: RequestRecord = { kind: 'request', run, request, places };
-  const also: Launch['also'] = [{ id: recordId.request(run), record: asked }];
+  const requestRecord: RequestRecord = { kind: 'request', run, request, places: sources };
+  const also: Launch['also'] = [{ id: recordId.request(run), record: requestRecord }];
   if (command) also.push({ ...command, record: { kind: 'command', run } });
-  return { held: { id: recordId.run(run), record }, lines: [], request, also };
+  return { stored: { id: recordId.run(run), record }, results: [], request, also };
 }
 
 async function reportUntil(
@@ -82,8 +82,8 @@ async function reportUntil(
 }
 
 export class Runs {
-  private readonly own: OwnRuns;
-  private readonly inTurn: ReturnType<typeof limitConcurrency>;
+  private readonly local: LocalRuns;
+  private readonly limited: ReturnType<typeof limitConcurrency>;
   /** By data source: each cluster has a history of its own. */
   private readonly trimmedAt = new Map<string | undefined, number>();
 
@@ -91,8 +91,8 @@ export class Runs {
     private readonly config: Config,
     private readonly logger: Logger,
   ) {
-    this.inTurn = limitConcurrency(config.runs);
-    this.own = new OwnRuns(config.runs, logger);
+    this.limited = limitConcurrency(config.runs);
+    this.local = new LocalRuns(config.runs, logger);
   }
 
   ledger(caller: Caller): Ledger {
@@ -114,18 +114,18 @@ export class Runs {
   ): Promise<RunDetails> {
     const { request } = launch;
     const { run } = await this.take(caller, launch, 'queued');
-    const { ended } = this.own.perform(run, request, () => this.queued(work)(run));
+    const { ended } = this.local.perform(run, request, () => this.queued(work)(run));
     const interrupt = () => run.interrupt();
     if (signal.aborted) interrupt();
     signal.addEventListener('abort', interrupt);
     await reportUntil(ended, run, onProgress);
     signal.removeEventListener('abort', interrupt);
-    return { summary: run.summary(), lines: run.lines(), request };
+    return { summary: run.summary(), results: run.results(), request };
   }
 
   /** Goes on, under the caller's new login, with the runs and undos that stopped when the last one expired. */
   async resumeSignedOut(caller: Caller): Promise<void> {
-    for (const { run, restart } of this.own.signedOut(caller)) {
+    for (const { run, restart } of this.local.signedOut(caller)) {
       await restart?.(caller).catch((error) => {
         // Another request may have been quicker. Otherwise the next one tries again.
         if (!(error instanceof Problem)) throw error;
@@ -143,10 +143,10 @@ export class Runs {
     const ledger = this.ledger(caller);
     const id = recordId.command(caller.user, request);
     const last = await ledger.read<CommandRecord>(id);
-    const held = last && (await ledger.read<RunRecord>(recordId.run(last.record.run)));
-    if (held && STOPPED.includes(withLiveness(held.record).status)) {
+    const stored = last && (await ledger.read<RunRecord>(recordId.run(last.record.run)));
+    if (stored && STOPPED.includes(withLiveness(stored.record).status)) {
       try {
-        return await job.resume(held.record.run);
+        return await job.resume(stored.record.run);
       } catch (error) {
         // Another process was quicker to resume it.
         if (!(error instanceof Problem && error.kind === 'conflict')) throw error;
@@ -160,24 +160,27 @@ export class Runs {
     caller: Caller,
     id: string,
     resolver: SourceResolver,
-  ): Promise<Launch & { places: SourceRef[] }> {
-    const { held, lines } = await this.readStopped(caller, id);
-    if (held.record.status === 'undone')
+  ): Promise<Launch & { sources: SourceRef[] }> {
+    const { stored, results } = await this.readStopped(caller, id);
+    if (stored.record.status === 'undone')
       throw new Problem('conflict', 'This run was undone. Start a new one.');
     // Only the flow knows what its rules and processors make of a file.
-    if (held.record.flow)
-      throw new Problem('conflict', `This run is of the flow "${held.record.flow}". Retry its files there.`);
-    const { request, places } = (await this.readRequest(this.ledger(caller), id)).record;
-    for (const place of places) if ('location' in place) resolver.reach(place.location, place.root);
-    return { held, lines, request, places };
+    if (stored.record.flow)
+      throw new Problem(
+        'conflict',
+        `This run is of the flow "${stored.record.flow}". Retry its files there.`,
+      );
+    const { request, places: sources } = await this.readRequest(this.ledger(caller), id);
+    for (const source of sources) if ('location' in source) resolver.reach(source.location, source.root);
+    return { stored, results, request, sources };
   }
 
   async undo(caller: Caller, id: string, work: Work = undo): Promise<RunSummary> {
-    const { held, lines } = await this.readStopped(caller, id);
-    if (held.record.status === 'undone') return summaryOf(held.record);
-    const { request } = (await this.readRequest(this.ledger(caller), id)).record;
+    const { stored, results } = await this.readStopped(caller, id);
+    if (stored.record.status === 'undone') return summaryOf(stored.record);
+    const { request } = await this.readRequest(this.ledger(caller), id);
     const again = () => this.undo(caller, id, work);
-    const summary = await this.launch(caller, { held, lines, request, again }, 'undoing', work);
+    const summary = await this.launch(caller, { stored, results, request, again }, 'undoing', work);
     const { flow } = summary;
     if (flow)
       await recordChange(this.ledger(caller), {
@@ -190,89 +193,92 @@ export class Runs {
   }
 
   async cancel(caller: Caller, id: string): Promise<RunSummary> {
-    const own = this.own.get(caller, id);
-    if (own?.working) {
-      own.run.cancel();
-      return own.run.summary();
+    const local = this.local.get(caller, id);
+    if (local?.working) {
+      local.run.cancel();
+      return local.run.summary();
     }
     const ledger = this.ledger(caller);
     const { record } = await readRun(ledger, id);
     const cancel: CancelRecord = { kind: 'cancel', run: id, at: Date.now() };
     if (isAlive(record)) await ledger.put(recordId.cancel(id), cancel);
-    return this.standing(caller, record);
+    return this.currentSummary(caller, record);
   }
 
   /** Answered from memory while this process has the run, so that it works when the cluster does not. */
   async report(caller: Caller, { run: id, offset = 0, limit }: Api['getRun']['input']): Promise<RunReport> {
-    const { summary, lines, request } = await this.read(caller, id);
+    const { summary, results, request } = await this.read(caller, id);
     const page =
-      limit === undefined ? lines.slice(offset) : lines.sort(byAttention).slice(offset, offset + limit);
+      limit === undefined ? results.slice(offset) : results.sort(byAttention).slice(offset, offset + limit);
     return { ...summary, request, files: page.map(({ report }) => report) };
   }
 
   list(caller: Caller, query: Api['listRuns']['input']): Promise<Api['listRuns']['output']> {
-    return listRuns(this.ledger(caller), query, (record) => this.standing(caller, record));
+    return listRuns(this.ledger(caller), query, (record) => this.currentSummary(caller, record));
   }
 
   /** Follows a run that this process has just launched to its end. */
   async follow(caller: Caller, id: string, onProgress: (summary: RunSummary) => void): Promise<RunReport> {
-    const own = this.own.get(caller, id);
-    if (!own) return this.report(caller, { run: id });
-    const { run, request } = own;
-    await reportUntil(own.ended, run, onProgress);
-    return { ...run.summary(), request, files: run.lines().map(({ report }) => report) };
+    const local = this.local.get(caller, id);
+    if (!local) return this.report(caller, { run: id });
+    const { run, request } = local;
+    await reportUntil(local.ended, run, onProgress);
+    return { ...run.summary(), request, files: run.results().map(({ report }) => report) };
   }
 
   stop(): Promise<void> {
-    return this.own.stop();
+    return this.local.stop();
   }
 
   async readStopped(
     caller: Caller,
     id: string,
-  ): Promise<{ held: Versioned<RunRecord>; lines: FileResult[] }> {
+  ): Promise<{ stored: Versioned<RunRecord>; results: FileResult[] }> {
     const ledger = this.ledger(caller);
-    const held = await readRun(ledger, id);
-    const own = this.own.get(caller, id, held.record);
-    if (own ? own.working : isAlive(held.record)) {
+    const stored = await readRun(ledger, id);
+    const local = this.local.get(caller, id, stored.record);
+    if (local ? local.working : isAlive(stored.record)) {
       throw new Problem('conflict', 'This run is still going. Cancel it, or wait for its end.');
     }
-    return { held, lines: own?.run.lines() ?? (await readResults(ledger, held.record)) };
+    return { stored, results: local?.run.results() ?? (await readResults(ledger, stored.record)) };
   }
 
   async read(caller: Caller, id: string): Promise<RunDetails> {
-    const remembered = ({ run, request }: OwnRun): RunDetails => {
-      const lines = run.lines();
-      return { summary: run.summary(lines), lines, request };
+    const remembered = ({ run, request }: LocalRun): RunDetails => {
+      const results = run.results();
+      return { summary: run.summary(results), results, request };
     };
-    const own = this.own.get(caller, id);
-    if (own?.working) return remembered(own);
+    const local = this.local.get(caller, id);
+    if (local?.working) return remembered(local);
 
     const ledger = this.ledger(caller);
     try {
       const { record } = await readRun(ledger, id);
-      if (own && this.own.get(caller, id, record)) return remembered(own);
-      const [lines, asked] = await Promise.all([readResults(ledger, record), this.readRequest(ledger, id)]);
-      return { summary: summaryOf(withLiveness(record)), lines, request: asked.record.request };
+      if (local && this.local.get(caller, id, record)) return remembered(local);
+      const [results, { request }] = await Promise.all([
+        readResults(ledger, record),
+        this.readRequest(ledger, id),
+      ]);
+      return { summary: summaryOf(withLiveness(record)), results, request };
     } catch (error) {
-      if (own) return remembered(own);
+      if (local) return remembered(local);
       throw error;
     }
   }
 
-  private standing(caller: Caller, record: RunRecord): RunSummary {
-    return this.own.get(caller, record.run, record)?.run.summary() ?? summaryOf(withLiveness(record));
+  private currentSummary(caller: Caller, record: RunRecord): RunSummary {
+    return this.local.get(caller, record.run, record)?.run.summary() ?? summaryOf(withLiveness(record));
   }
 
-  async readRequest(ledger: Ledger, id: string): Promise<Versioned<RequestRecord>> {
-    const asked = await ledger.read<RequestRecord>(recordId.request(id));
-    if (!asked) throw new Problem('not_found', `The request of run ${id} is no longer kept.`);
-    return asked;
+  async readRequest(ledger: Ledger, id: string): Promise<RequestRecord> {
+    const stored = await ledger.read<RequestRecord>(recordId.request(id));
+    if (!stored) throw new Problem('not_found', `The request of run ${id} is no longer kept.`);
+    return stored.record;
   }
 
   private queued(work: Work): Work {
     return (run) =>
-      this.inTurn(async () => {
+      this.limited(async () => {
         run.record.status = 'running';
         const [status] = await Promise.all([work(run), this.trim(run)]);
         return status;
@@ -296,10 +302,10 @@ export class Runs {
   ): Promise<RunSummary> {
     const { run, taken } = await this.take(caller, what, status);
     if (!taken && again) return again();
-    this.own.perform(run, what.request, () => work(run)).restart = async (returned) => {
+    this.local.perform(run, what.request, () => work(run)).restart = async (returned) => {
       const stopped = await this.readStopped(returned, run.id);
       // Someone has resumed or undone it on another server.
-      if (!this.own.get(returned, run.id)) return;
+      if (!this.local.get(returned, run.id)) return;
       await this.launch(
         returned,
         { ...stopped, request: what.request, again: async () => run.summary() },
@@ -310,12 +316,12 @@ export class Runs {
     return run.summary();
   }
 
-  private async take(caller: Caller, { held, lines, also = [] }: Launch, status: RunStatus) {
-    this.own.expectRoom();
-    const run = new Run(held, lines, caller, this.config);
+  private async take(caller: Caller, { stored, results, also = [] }: Launch, status: RunStatus) {
+    this.local.expectRoom();
+    const run = new Run(stored, results, caller, this.config);
     run.take(status);
     const ledger = this.ledger(caller);
-    const [taken] = await Promise.all([held, ...also].map((record) => ledger.tryWrite(record)));
+    const [taken] = await Promise.all([stored, ...also].map((record) => ledger.tryWrite(record)));
     return { run, taken };
   }
 }

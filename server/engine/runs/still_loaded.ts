@@ -6,7 +6,7 @@ import type { Ledger } from '../ledger/ledger';
 import { LoadFinder } from '../ledger/load_finder';
 import type { FileRecord } from '../ledger/records';
 import type { Cluster } from '../opensearch/cluster';
-import { IndexProbe, type ProbedIndex } from '../opensearch/probe';
+import { IndexProbe, type ProbedIndex } from '../opensearch/index_probe';
 import { briefRetries } from './runs';
 
 /** The result says whether no row of these files has been undone or deleted. It refreshes each index once. */

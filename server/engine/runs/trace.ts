@@ -6,7 +6,7 @@ import type { Ledger } from '../ledger/ledger';
 import { LoadFinder } from '../ledger/load_finder';
 import { LoadState } from '../ledger/load_state';
 import { findRows } from '../ledger/ownership';
-import type { IndexProbe } from '../opensearch/probe';
+import type { IndexProbe } from '../opensearch/index_probe';
 
 function originOf({ record }: LoadState, block: Block, offset: number): Origin {
   const run = record.runs[block.writers[offset]];

@@ -10,7 +10,7 @@ import { findRows } from '../ledger/ownership';
 import type { FileRecord, FileResult } from '../ledger/records';
 import type { Cluster } from '../opensearch/cluster';
 import { restoreSettings } from '../opensearch/load_settings';
-import { IndexProbe, type ProbedIndex } from '../opensearch/probe';
+import { IndexProbe, type ProbedIndex } from '../opensearch/index_probe';
 import type { RetryPolicy } from '../opensearch/retry';
 import { withEvent } from './history';
 import { removeRows, type RemovalPlan } from './removal';
@@ -21,7 +21,7 @@ interface UndoScope {
   ledger: Ledger;
   cluster: Cluster;
   retries: RetryPolicy;
-  lines: FileResult[];
+  results: FileResult[];
 }
 
 /** A deletion whose answer was lost has happened if the document has gone. */
@@ -92,8 +92,8 @@ async function eachLoad(
   visit: Visit,
   done?: (probe: IndexProbe) => Promise<void>,
 ): Promise<UndoReport> {
-  const { id, ledger, cluster, retries, lines } = scope;
-  const replaced = sum(lines, ({ report }) => report.removed ?? 0);
+  const { id, ledger, cluster, retries, results } = scope;
+  const replaced = sum(results, ({ report }) => report.removed ?? 0);
   const report = { documents: 0, overwritten: 0, changedSince: 0, replaced, shared: 0, missing: 0 };
   const loads = await LoadState.all(ledger, 'runs', id);
   for (const [name, here] of await groupBy(loads, ({ record }) => record.index)) {
@@ -117,8 +117,8 @@ export function previewUndo(scope: UndoScope): Promise<UndoReport> {
 
 export async function undo(run: Run): Promise<RunStatus> {
   const { id, ledger, retries, caller } = run;
-  const lines = run.lines();
-  const scope = { id, ledger, retries, cluster: caller.cluster, lines };
+  const results = run.results();
+  const scope = { id, ledger, retries, cluster: caller.cluster, results };
   // The counts are stored first, because an undo that is interrupted cannot count what it has removed.
   if (!run.record.undo) {
     run.record.undo = await previewUndo(scope);
@@ -144,7 +144,7 @@ export async function undo(run: Run): Promise<RunStatus> {
 }
 
 export function markUndone(run: Run): RunStatus {
-  run.files = run.lines().map(({ key, report }) => ({
+  run.files = run.results().map(({ key, report }) => ({
     key,
     report: {
       ...report,

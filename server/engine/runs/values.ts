@@ -4,7 +4,7 @@ import type { UncomparedReason } from '../../../common/report';
 import { addToGroup, sum } from '../basics/collections';
 import { isIn, isWritten, type Block } from '../ledger/block';
 import type { LoadState } from '../ledger/load_state';
-import type { Hit, ProbedIndex } from '../opensearch/probe';
+import type { Hit, ProbedIndex } from '../opensearch/index_probe';
 import type { Thread } from '../worker/pool';
 
 export interface Comparison {

@@ -7,7 +7,7 @@ import { LoadFinder } from '../ledger/load_finder';
 import { ROWS_AT_ONCE, type LoadState } from '../ledger/load_state';
 import { countRows } from '../ledger/ownership';
 import { recordId, type RunRecord } from '../ledger/records';
-import type { IndexProbe, ProbedIndex } from '../opensearch/probe';
+import type { IndexProbe, ProbedIndex } from '../opensearch/index_probe';
 import type { Thread } from '../worker/pool';
 import { comparingValues, type Compare } from './values';
 

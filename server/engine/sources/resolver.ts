@@ -90,21 +90,21 @@ export class SourceResolver {
   }
 
   /** Checks that the user may use each source. */
-  async placesOf(sources: Source[], user: string): Promise<SourceRef[]> {
-    const places: SourceRef[] = [];
+  async refsOf(sources: Source[], user: string): Promise<SourceRef[]> {
+    const refs: SourceRef[] = [];
     for (const source of sources) {
       if ('upload' in source) {
         await this.uploads.entry(source.upload, user);
-        places.push(source);
+        refs.push(source);
         continue;
       }
       const store = this.store(source.root);
       const location = locationOf(store, source.path);
       if (source.path.startsWith('/') || pathTo(store, location) === undefined)
         throw outside(source.path, source.root);
-      places.push(sourceRefAt(store, source.path));
+      refs.push(sourceRefAt(store, source.path));
     }
-    return places;
+    return refs;
   }
 
   /**

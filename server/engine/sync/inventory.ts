@@ -4,7 +4,7 @@ import { formatCount } from '../../../common/wording';
 import { sum } from '../basics/collections';
 import { plainId } from '../ledger/sync_block';
 import type { SyncPart } from '../ledger/sync_records';
-import { searchRequest, type IndexState, type SeqNos } from '../opensearch/probe';
+import { searchRequest, type IndexState, type SeqNos } from '../opensearch/index_probe';
 import type { Selection } from '../worker/thread/sync';
 import type { Census, EntryRange, HitOptions } from '../worker/thread/sync_inventory';
 import type { SyncScope } from './context';

@@ -1,7 +1,7 @@
 /** Where a sync has taken over or removed a load's documents, that load stops answering for them. */
 import { isIn } from '../ledger/block';
 import { LoadFinder } from '../ledger/load_finder';
-import type { IndexState } from '../opensearch/probe';
+import type { IndexState } from '../opensearch/index_probe';
 import { removeRows } from '../runs/removal';
 import type { Removal } from '../worker/thread/sync';
 import type { SyncContext } from './context';

@@ -14,7 +14,7 @@ import {
   type SyncPart,
 } from '../ledger/sync_records';
 import type { EncodedRows } from '../opensearch/batch';
-import type { IndexState, SeqNos } from '../opensearch/probe';
+import type { IndexState, SeqNos } from '../opensearch/index_probe';
 import { Sender } from '../opensearch/sender';
 import { locationOf } from '../stores/address';
 import type { Removal } from '../worker/thread/sync';

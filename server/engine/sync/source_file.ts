@@ -1,4 +1,4 @@
-/** A file or data set during a sync, and its line in the report. */
+/** A file or data set during a sync, and its result. */
 import { textOf, type Diagnostic, type Notice } from '../../../common/problem';
 import type { FileEvent, FileStatus } from '../../../common/report';
 import { Block, BLOCK_ROWS, type Rejection } from '../ledger/block';

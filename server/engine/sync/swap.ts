@@ -4,7 +4,7 @@ import { Problem, type Diagnostic } from '../../../common/problem';
 import type { SyncReport } from '../../../common/sync';
 import { changeName, forgetName, readName } from '../ledger/sync_state';
 import { apiPath } from '../opensearch/cluster';
-import { IndexProbe } from '../opensearch/probe';
+import { IndexProbe } from '../opensearch/index_probe';
 import { readJson } from '../opensearch/target_reads';
 import { exists } from '../plan/target';
 import type { SyncContext, SyncScope } from './context';

@@ -6,7 +6,7 @@ import { sum } from '../basics/collections';
 import type { PlanRecord } from '../ledger/records';
 import type { SyncRejectsRecord } from '../ledger/sync_records';
 import { restoreSettings, settingsForLoad } from '../opensearch/load_settings';
-import { continues, deletedProblem, sameSeqNos, writesBetween } from '../opensearch/probe';
+import { continues, deletedProblem, sameSeqNos, writesBetween } from '../opensearch/index_probe';
 import { prepareTarget } from '../opensearch/target';
 import { rowsIn } from '../runs/tally';
 import { compare } from './comparison';
@@ -57,7 +57,7 @@ export async function syncIndex(context: SyncContext, first: SyncedIndex, replac
       file.stage = 'verified';
       if (!file.failed) file.happened('verified');
     }
-    return run.lines().every(({ report }) => report.status === 'loaded');
+    return run.results().every(({ report }) => report.status === 'loaded');
   }
 }
 

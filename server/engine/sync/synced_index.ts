@@ -2,7 +2,7 @@
 import { Problem } from '../../../common/problem';
 import { livingRun } from '../ledger/liveness';
 import { changeName, readName, SyncState } from '../ledger/sync_state';
-import { IndexProbe } from '../opensearch/probe';
+import { IndexProbe } from '../opensearch/index_probe';
 import { describeTarget, type Target } from '../opensearch/target';
 import { nounOf } from '../plan/target';
 import type { Run } from '../runs/run';

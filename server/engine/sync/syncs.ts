@@ -23,10 +23,10 @@ import { verifySynced } from './verify';
 
 export interface SyncTools {
   config: Config;
-  places: SourceResolver;
+  resolver: SourceResolver;
   workers: ThreadPool;
   /** Limits how many previews and checks run at once. */
-  inTurn<T>(work: () => Promise<T>): Promise<T>;
+  limited<T>(work: () => Promise<T>): Promise<T>;
 }
 
 /** What a user may choose for a sync that was held. It lasts for that attempt. */
@@ -41,11 +41,11 @@ export class Syncs {
   ) {}
 
   async preview(caller: Caller, request: SyncRequest): Promise<Difference> {
-    const { places, workers, config } = this.tools;
-    const sources = await places.placesOf(request.sources, caller.user);
+    const { resolver, workers, config } = this.tools;
+    const sources = await resolver.refsOf(request.sources, caller.user);
     return this.look(caller, (scope) =>
       workers.use(async (reader) => {
-        const entries = await findEntries(sources, request, places, config.limits, reader);
+        const entries = await findEntries(sources, request, resolver, config.limits, reader);
         return differenceOf({ ...scope, request, entries, reader });
       }),
     );
@@ -53,14 +53,16 @@ export class Syncs {
 
   async start(caller: Caller, request: SyncRequest, command?: Command): Promise<RunSummary> {
     const { filter } = request;
-    const [places] = await Promise.all([
-      this.tools.places.placesOf(request.sources, caller.user),
+    const [sources] = await Promise.all([
+      this.tools.resolver.refsOf(request.sources, caller.user),
       this.runs.ledger(caller).ensure(),
       // A filter that is no regular expression is the request's fault, so no run is made for it.
       filter && this.tools.workers.use((thread) => thread.call('matchFilter', filter, [])),
     ]);
-    const launch = syncLaunch(newLaunch(caller.user, request, places, { command }), request);
-    return this.runs.start(caller, launch, (run) => this.sync(run, request, this.entriesAt(places, request)));
+    const launch = syncLaunch(newLaunch(caller.user, request, sources, { command }), request);
+    return this.runs.start(caller, launch, (run) =>
+      this.sync(run, request, this.entriesAt(sources, request)),
+    );
   }
 
   /** As `start`, but the same request goes on with its earlier run if that one was stopped. */
@@ -78,15 +80,15 @@ export class Syncs {
   }
 
   async resume(caller: Caller, id: string, choice: SyncChoice = {}): Promise<RunSummary> {
-    const { places, ...launch } = await this.runs.readResumable(caller, id, this.tools.places);
-    const asked = launch.request as SyncRequest;
+    const { sources, ...launch } = await this.runs.readResumable(caller, id, this.tools.resolver);
+    const original = launch.request as SyncRequest;
     const request = {
-      ...asked,
-      allowShrink: choice.allowShrink ?? asked.allowShrink,
-      removeOthers: choice.removeOthers ?? asked.removeOthers,
+      ...original,
+      allowShrink: choice.allowShrink ?? original.allowShrink,
+      removeOthers: choice.removeOthers ?? original.removeOthers,
     };
     return this.runs.start(caller, { ...launch, again: () => this.resume(caller, id, choice) }, (run) =>
-      this.sync(run, request, this.entriesAt(places, request)),
+      this.sync(run, request, this.entriesAt(sources, request)),
     );
   }
 
@@ -94,11 +96,11 @@ export class Syncs {
   runForFlow(
     caller: Caller,
     flow: string,
-    { entries, ...asked }: Omit<SyncRequest, 'sources'> & { entries: Entry[] },
+    { entries, ...given }: Omit<SyncRequest, 'sources'> & { entries: Entry[] },
     signal: AbortSignal,
     onProgress: (summary: RunSummary) => void,
   ): Promise<RunDetails> {
-    const request = { ...asked, sources: [] };
+    const request = { ...given, sources: [] };
     const launch = syncLaunch(newLaunch(caller.user, request, [], { flow }), request);
     const found = new Map(entries.map((entry) => [entry, undefined]));
     return this.runs.runToEnd(
@@ -111,11 +113,11 @@ export class Syncs {
   }
 
   async previewUndo(caller: Caller, id: string): Promise<UndoReport> {
-    const { held } = await this.runs.readStopped(caller, id);
-    const { request } = (await this.runs.readRequest(this.runs.ledger(caller), id)).record;
+    const { stored } = await this.runs.readStopped(caller, id);
+    const { request } = await this.runs.readRequest(this.runs.ledger(caller), id);
     return this.look(
       caller,
-      async (scope) => (await planUndo(scope, held.record, request as SyncRequest)).report,
+      async (scope) => (await planUndo(scope, stored.record, request as SyncRequest)).report,
     );
   }
 
@@ -148,12 +150,12 @@ export class Syncs {
   }
 
   private entriesAt(sources: SourceRef[], request: SyncRequest): FindEntries {
-    const { places, config } = this.tools;
-    return (reader) => findRunEntries(sources, request, places, config.limits, reader);
+    const { resolver, config } = this.tools;
+    return (reader) => findRunEntries(sources, request, resolver, config.limits, reader);
   }
 
   private sync(run: Run, request: SyncRequest, find: FindEntries): Promise<RunStatus> {
-    const { config, workers, places } = this.tools;
+    const { config, workers, resolver } = this.tools;
     return workers.use((reader) =>
       this.withInventory(async (thread) => {
         const scope = scopeOf(run, config, thread);
@@ -163,7 +165,7 @@ export class Syncs {
         Object.assign(run.record, { proofs: [], passedOver: context.entries.passedOver });
         if (!(await (request.swap ? swap : syncIndex)(context, index))) return 'incomplete';
         for (const upload of new Set(context.entries.values()))
-          if (upload) await places.uploads.release(upload);
+          if (upload) await resolver.uploads.release(upload);
         return 'succeeded';
       }),
     );
@@ -179,7 +181,7 @@ export class Syncs {
   }
 
   private look<T>(caller: Caller, work: (scope: SyncScope) => Promise<T>): Promise<T> {
-    return this.tools.inTurn(() => this.withInventory((thread) => work({ ...this.lookup(caller), thread })));
+    return this.tools.limited(() => this.withInventory((thread) => work({ ...this.lookup(caller), thread })));
   }
 
   private withInventory<T>(work: (thread: Thread) => Promise<T>): Promise<T> {
@@ -188,7 +190,7 @@ export class Syncs {
 }
 
 function syncLaunch(launch: Launch, { options: { index }, swap: swaps }: SyncRequest): Launch {
-  const { record } = launch.held;
+  const { record } = launch.stored;
   const problem = indexNameProblem(index) ?? (swaps && indexNameProblem(copyName(index, record.run)));
   if (problem) throw new Problem('invalid', problem);
   record.sync = { removed: 0, kept: 0, others: 0, drifted: 0, unread: 0, notices: [] };

@@ -56,7 +56,7 @@ export async function convert(path: string, options: Options): Promise<boolean> 
     };
     if (out === undefined) return toStream(run, process.stdout);
     await expectApart(engine, request, out);
-    const { rootNames } = engine.places;
+    const { rootNames } = engine.resolver;
     const partName = output.partitionBy && name;
     const inRoot = rootNames.includes(sourceAt(out, rootNames).root);
     return inRoot ? toRoot(run, engine, out, partName) : toDisk(run, out, partName);

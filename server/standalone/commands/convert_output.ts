@@ -32,11 +32,11 @@ const notEmpty = (out: string) =>
 
 /** The output must not replace an input. Nor may it lie in one: the next run would take it for more rows. */
 export function expectApart(engine: Engine, request: LoadRequest, out: string): Promise<void> {
-  const output = engine.places.folderAt(out);
+  const output = engine.resolver.folderAt(out);
   const token = randomUUID();
   return engine.workers.use(async (thread) => {
     for (const { root, path } of request.sources.filter((each) => 'root' in each)) {
-      if (await thread.call('liesIn', output, engine.places.toRead(root, path), token))
+      if (await thread.call('liesIn', output, engine.resolver.toRead(root, path), token))
         throw new Problem(
           'invalid',
           `${out} lies in the folder that is read. Choose another place with --out.`,
@@ -78,7 +78,7 @@ async function toDrafts(run: Convert, drafts: Drafts, finish: () => Promise<unkn
 
 /** With `partName`, `out` is a folder of partitions, each with a file of that name. */
 export async function toRoot(run: Convert, engine: Engine, out: string, partName?: string): Promise<Result> {
-  const { store, path } = engine.places.folderAt(out);
+  const { store, path } = engine.resolver.folderAt(out);
   const [to, name] = [
     { store, path: partName ? path : posix.dirname(path) },
     partName ?? posix.basename(path),

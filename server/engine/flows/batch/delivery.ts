@@ -143,11 +143,7 @@ async function load(deliveries: Delivery[], context: BatchContext): Promise<void
     if (!groups.get(key)?.entries.push(entry)) groups.set(key, { entries: [entry], options, ...choice });
   }
   signal.throwIfAborted();
-  const {
-    summary,
-    lines: results,
-    request,
-  } = await tools.loads
+  const { summary, results, request } = await tools.loads
     .runForFlow(caller, flow.name, [...groups.values()], signal, ({ totals }) => (activity.rows = totals))
     .finally(() => (activity.rows = undefined));
   addCounts(activity.counts.rows, summary.totals);

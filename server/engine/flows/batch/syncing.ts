@@ -69,11 +69,11 @@ export async function runSync(
   const options = { ...planOptionsOf(destination, index), index };
   const asked = { ...choices, allowShrink: allowShrink || destination.allowShrink, options, entries };
   signal.throwIfAborted();
-  const { summary, lines, request } = await tools.syncs
+  const { summary, results, request } = await tools.syncs
     .runForFlow(caller, flow.name, asked, signal, ({ totals }) => (activity.rows = totals))
     .finally(() => (activity.rows = undefined));
   addCounts(activity.counts.rows, summary.totals);
-  const report = { ...summary, request, files: lines.map((line) => line.report) };
+  const report = { ...summary, request, files: results.map((result) => result.report) };
   context.onRun?.(report);
   return report;
 }
