@@ -28,5 +28,5 @@ module.exports = async (settings) => {
   // A part that does not build or start should fail only the tests that need it.
   await Promise.all([shareS3(settings).catch(warn), buildDist().catch(warn)]);
   process.env.TEST_INDEX_PREFIX = `.test_${randomBytes(4).toString('hex')}`;
-  process.env.TEST_OPENSEARCH_URL ||= (await startOpenSearch({ heap: '2g' })).url;
+  process.env.TEST_OPENSEARCH_URL ||= (await startOpenSearch({ heap: '2g', quickStart: true })).url;
 };

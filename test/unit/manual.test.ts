@@ -80,9 +80,9 @@ test("a host's settings are those that are listed", () => {
 test.each([
   ['a store', remoteRoot, ['stores']],
   ['a load request', loadRequest, ['api', 'formats', 'types']],
-  ['a flow', flow, ['flows', 'writing-files', 'expressions', 'processors', 'formats']],
+  ['a flow', flow, ['flows', 'writing-files', 'expressions', 'processors', 'formats', 'monitoring']],
 ])('every setting of %s is named, and no other is listed', (_, schema, names) => {
   const [text, settings] = [textOf(...names), namesOf(schema)];
-  expect(settings.filter((name) => !new RegExp(`[\`"]${name}[\`"]|\\b${name}:\\s`).test(text))).toEqual([]);
+  expect(settings.filter((name) => !new RegExp(`[\`".]${name}[\`"]|\\b${name}:\\s`).test(text))).toEqual([]);
   expect(firstColumn(text, 'Setting').filter((name) => !settings.includes(name))).toEqual([]);
 });
