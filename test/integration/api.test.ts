@@ -56,9 +56,8 @@ describe.each(hosts)('$name', ({ start }) => {
 
     const { run, ...first } = await ended('startRun', asking('iris.parquet'));
     expect(first).toMatchObject({ status: 'succeeded', files: [{ path: 'iris.parquet', created: 150 }] });
-    expect((await ended('startRun', asking(ODD_NAME))).files).toMatchObject([
-      { path: ODD_NAME, existing: 150 },
-    ]);
+    const copy = await ended('startRun', asking(ODD_NAME));
+    expect(copy.files).toMatchObject([{ path: ODD_NAME, existing: 150, twin: 'iris.parquet' }]);
     expect(await api('verifyIndex', { index })).toMatchObject({ expected: 150, missing: 0, count: 150 });
     const { documents } = await api('viewIndex', { index });
     expect((await api('trace', { id: documents[0].id })).origins).toMatchObject([
@@ -69,6 +68,8 @@ describe.each(hosts)('$name', ({ start }) => {
       runs: [{ run }],
     });
 
+    expect(await api('previewUndo', { run })).toMatchObject({ documents: 0, shared: 150 });
+    await ended('undoRun', { run: copy.run });
     expect(await api('previewUndo', { run })).toMatchObject({ documents: 150 });
     expect(await ended('undoRun', { run })).toMatchObject({ status: 'undone', undo: { documents: 150 } });
     expect((await api('viewIndex', { index })).count).toBe(0);
