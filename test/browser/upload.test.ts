@@ -69,8 +69,12 @@ describe.each(hosts)('uploading in $name', (host) => {
     await panel.field('Files to upload').setInputFiles(noise);
     await panel.sees(/^983 KB of .* \d+% · about .* left/);
     await panel.sees('The server is not answering');
+    await panel.page.clock.install();
+    const hung = panel.page.waitForRequest(new RegExp(`offset=${2 * UPLOAD_PART_BYTES}`));
     await panel.field('Files to upload').setInputFiles(noise);
-    await panel.button('Load 3,300 rows').waitFor({ timeout: 90_000 });
+    await hung;
+    await panel.page.clock.fastForward(31_000);
+    await panel.button('Load 3,300 rows').waitFor();
     expect(parts).toEqual([0, 1, 1, 2, 2, 3]);
 
     await panel.page.evaluate('sessionStorage.clear()');
