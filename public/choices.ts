@@ -53,7 +53,9 @@ export const optionsOf = (draft: Choices, key: string): PlanOptions =>
 /** For a request. Plans of one index get equal options, by which the server makes one plan of them. */
 export function plansOf(draft: Choices): Choices['plans'] {
   if (!draft.plans || isOneIndex(draft)) return undefined;
-  const keys = Object.keys(draft.plans).flatMap((key) => sharing(draft, key));
+  // Files that go to the index by default need an entry only to get its other options.
+  const hasMore = (key: string) => Object.keys(ofIndex(draft, key)).some((name) => name !== 'index');
+  const keys = Object.keys(draft.plans).flatMap((key) => (hasMore(key) ? sharing(draft, key) : [key]));
   return Object.fromEntries(keys.map((key) => [key, ofIndex(draft, key)]));
 }
 

@@ -110,7 +110,8 @@ function destinationsOf(
   };
   const keys = Object.keys(plans);
   if (options.index !== undefined) return [destination(own(plans, options.index))];
-  if (keys.length === 0 || (keys.length === 1 && fileCount === 1))
+  const areAlike = new Set(keys.map((key) => JSON.stringify(plans[key]))).size === 1;
+  if (keys.length === 0 || (areAlike && fileCount === 1))
     return [destination({ ...(fileCount === 1 && { index: indices[0] }), ...Object.values(plans)[0] })];
   return [
     ...keys.map((key) => ({
