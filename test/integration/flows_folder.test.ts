@@ -89,7 +89,8 @@ describe('a folder source', () => {
     await once();
     rmSync(at('sales/part-0-first.parquet'));
     parquet({ v: ['a', 'b'] }, at('sales/part-0-second.parquet'));
-    expect(await once()).toMatchObject({ code: 1, runs: [], setAside: [{ held: true }] });
+    expect(await once()).toMatchObject({ code: 1, setAside: [{ held: true }] });
+    expect(await valuesOf(index, 'v')).toEqual(['a']);
     await load(index, at('sales'), '--on-change', 'replace');
     expect([(await once()).code, await valuesOf(index, 'v')]).toEqual([0, ['a', 'b']]);
   });
