@@ -30,7 +30,10 @@ async function exportsOf(shape, count, changes) {
   for (const percent of [0, ...changes]) {
     const { file } = data;
     const name = `bench/data/${path.basename(file, '.parquet')}-then-${percent}.parquet`;
-    data = { ...data, file: await cached(name, (out) => python('change.py', file, percent / 100, out)) };
+    data = {
+      ...data,
+      file: await cached(name, async (out) => void (await python('change.py', file, percent / 100, out))),
+    };
     exports.push(data);
   }
   return exports;
@@ -114,7 +117,10 @@ async function sync({ cluster, scale, rounds, shapes: all }) {
  */
 async function stateBytes(cluster, index) {
   await cluster.call('POST', `${cluster.ledger}/_refresh`);
-  for (let bytes = 0, after; ;) {
+  /** @type {unknown} */
+  let after;
+  for (let bytes = 0; ;) {
+    /** @type {object} */
     const page = { query: { term: { index } }, size: 50, sort: ['id'], search_after: after };
     const { hits } = (await cluster.call('POST', `${cluster.ledger}/_search`, page)).hits;
     if (hits.length === 0) return bytes;
