@@ -339,6 +339,19 @@ test('an index and its alias are one place', async () => {
   expect(await report('verify', alias)).toMatchObject({ code: 0, expected: 1 });
 });
 
+test('an append by one name of an index counts for the other, until the old content comes back', async () => {
+  const alias = newName();
+  const path = write('a.ndjson', 'a');
+  await load(index, path);
+  await ask('PUT', `${index}/_alias/${alias}`);
+  await load(alias, path);
+  await load(index, write('a.ndjson', 'b'), '--on-change', 'append');
+  expect((await load(alias, path)).file).toMatchObject({ status: 'loaded', existing: 1 });
+  await load(index, write('a.ndjson', 'a'), ...REPLACE);
+  expect((await load(alias, write('a.ndjson', 'c'))).file.status).toBe('held');
+  await expectOnly('a');
+});
+
 test('a folder of parts with no marker is held when it is overwritten, and other files may come and go', async () => {
   const part = (name, v) => parquet({ v: [v] }, at(`${name}.parquet`));
   const old = [part('part-00000-aa', 'a'), part('part-00001-aa', 'b'), part('20240101', 'day1')];

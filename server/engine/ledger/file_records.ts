@@ -50,7 +50,7 @@ export function saveFile(ledger: Ledger, file: StoredFile): Promise<boolean> {
 export async function changeVersions(
   ledger: Ledger,
   id: string,
-  change: (version: Version) => void,
+  change: (version: Version, at: number, all: Version[]) => void,
 ): Promise<void> {
   for (;;) {
     const file = await ledger.read<FileRecord>(id);
@@ -77,5 +77,6 @@ export function versionsIn({ versions }: FileRecord, index: string): Version[] {
 
 export const isSameLoad = (a: Version, b: Version) => a.identity === b.identity && a.idField === b.idField;
 
-export const isSameVersion = (a: Version, b: Version) =>
-  a.index === b.index && isSameLoad(a, b) && a.hash === b.hash;
+export const isSameContent = (a: Version, b: Version) => isSameLoad(a, b) && a.hash === b.hash;
+
+export const isSameVersion = (a: Version, b: Version) => a.index === b.index && isSameContent(a, b);

@@ -1,7 +1,15 @@
 /** Lets files into a run: asks the decision about each, and records its content before any of it is written. */
 import { digest } from '../basics/digest';
-import { isSameLoad, isSameVersion, markDeparted, saveFile, type StoredFile } from '../ledger/file_records';
+import {
+  isSameContent,
+  isSameLoad,
+  isSameVersion,
+  markDeparted,
+  saveFile,
+  type StoredFile,
+} from '../ledger/file_records';
 import { recordId, type Choice, type Version } from '../ledger/records';
+import { namesOf } from '../plan/target';
 import { Tally } from '../runs/tally';
 import type { LoadContext } from './context';
 import { decide, type Decision } from './decision';
@@ -77,7 +85,8 @@ export class Admission {
 
   /** False when a record was written by another run since it was read. */
   private async record({ members, outdated }: Unit<FileState>, decision: Decision): Promise<boolean> {
-    const { ledger, plan } = this.context;
+    const { ledger, plan, target } = this.context;
+    const names = namesOf(target);
     const changed = new Map<StoredFile, string>();
     const touch = (file: StoredFile) =>
       changed.has(file) || changed.set(file, JSON.stringify(file.record.versions));
@@ -95,8 +104,12 @@ export class Admission {
           isSameLoad(old, version) &&
           (old.text?.bytes ?? Infinity) < (growth?.from.text?.bytes ?? 0);
         const rest = versions.filter((old) => old !== stored && !isOutgrown(old));
-        if (rotated) for (const old of rest) if (old.index === plan.index) markDeparted(old);
-        file.record.versions = [...rest, version];
+        if (rotated) for (const old of rest) if (names.includes(old.index)) markDeparted(old);
+        // What other names of the index know of this content is renewed too.
+        const renewed = rest.map((old) =>
+          names.includes(old.index) && isSameContent(old, version) ? { ...version, index: old.index } : old,
+        );
+        file.record.versions = [...renewed, version];
       }
     }
     // Rows that came by another name of the index are from now on known by this one too.

@@ -2,11 +2,12 @@
 import { randomUUID } from 'crypto';
 import { groupBy, sum } from '../basics/collections';
 import { isIn, isWritten, State, type Block } from '../ledger/block';
-import { changeVersions, isSameVersion, placeOf } from '../ledger/file_records';
+import { changeVersions, isSameContent, isSameVersion, placeOf } from '../ledger/file_records';
 import { LoadState } from '../ledger/load_state';
 import { derivedIds, findRows } from '../ledger/ownership';
 import type { FileRecord, Version } from '../ledger/records';
 import type { ProbedIndex } from '../opensearch/index_probe';
+import { namesOf } from '../plan/target';
 import { removeRows, type Removal } from '../runs/removal';
 import { rowsIn } from '../runs/tally';
 import type { Change } from './admission';
@@ -144,8 +145,13 @@ export async function finishChange(change: Change, context: LoadContext, index: 
     for (const [file, { removed, kept }] of counts) file.replaced(removed, kept);
   }
 
+  const names = namesOf(context.target);
   const update = (file: string, which: Version, change: (version: Version) => void) =>
-    changeVersions(ledger, file, (version) => isSameVersion(version, which) && change(version));
+    changeVersions(
+      ledger,
+      file,
+      (version) => names.includes(version.index) && isSameContent(version, which) && change(version),
+    );
   await Promise.all([
     ...outdated.map(({ file, version }) =>
       update(file.id, version, (old) => {

@@ -60,6 +60,9 @@ async function describeExisting(cluster: Cluster, name: string): Promise<Target 
     name,
     kind,
     indices: states.map((state) => ({ name: state.index, uuid: String(state.settings['index.uuid']) })),
+    aliases: Object.keys(states[0].aliases ?? {}).filter((each) =>
+      states.every(({ aliases }) => aliases?.[each]),
+    ),
     mappings,
     settings,
     templates: [],

@@ -6,6 +6,8 @@ export interface Target {
   kind: TargetKind;
   /** Every index behind the name, the one that takes the writes first. Empty while there is none. */
   indices: Array<{ name: string; uuid: string }>;
+  /** The aliases that lead to every one of them. */
+  aliases?: string[];
   /** Of the index that takes the writes, or of the templates that a new one would get. Settings are flat. */
   mappings: Json;
   settings: Json;
@@ -22,6 +24,13 @@ export function unknownTarget(name: string): Target {
 }
 
 export const exists = (target: Target) => target.indices.length > 0;
+
+/** Every name by which rows can have come to it. */
+export const namesOf = ({ name, indices, aliases = [] }: Target) => [
+  name,
+  ...indices.map((index) => index.name),
+  ...aliases,
+];
 
 /** Whether its settings are ours to choose. A data stream takes all of them from its template. */
 export const isOursToCreate = ({ kind }: Target) => kind === 'new_index' || kind === 'unknown';

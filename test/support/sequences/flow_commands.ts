@@ -8,7 +8,7 @@ import type { RunReport } from '../../../common/report';
 import { FlowState } from '../../../server/engine/flows/flow_state';
 import { flowOf } from '../../../server/engine/flows/forms';
 import { command, expectIndex, fileOf, pick, sometimes } from './command';
-import { bytesOf, linesOf } from './files';
+import { bytesOf, keyOf, linesOf } from './files';
 import { expectReport, repeatsIds, tell } from './load_commands';
 import type { Choice, File, Model, Post, Verdict, Watching } from './model';
 import { DEAD, ROOT, type World } from './world';
@@ -155,8 +155,9 @@ async function poll(model: Model, world: World, refusing: boolean): Promise<void
     const isKeptCopy = twin !== undefined && ending.after === 'delete' && !ending.dropCopies;
     const gone = status === 'loaded' && ending.after !== 'keep' && !isKeptCopy;
     expect({ path, gone: !disk.has(path) }).toEqual({ path, gone });
-    if (gone && model.setup.ids !== 'create')
-      expect(model.lines).toEqual(expect.arrayContaining(linesOf(text)));
+    // With ids from a column, another file's row may rightly stand under the same id.
+    const known = (lines: string[]) => (model.setup.ids === 'derived' ? lines : lines.map(keyOf));
+    if (gone) expect(known(model.lines)).toEqual(expect.arrayContaining(known(linesOf(text))));
   }
 }
 

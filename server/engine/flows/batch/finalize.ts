@@ -5,7 +5,7 @@ import { Problem } from '../../../../common/problem';
 import { groupBy } from '../../basics/collections';
 import type { LoadedFile } from '../../ledger/flow_records';
 import type { Ledger } from '../../ledger/ledger';
-import { changeVersions, markDeparted } from '../../ledger/file_records';
+import { changeVersions, isSameLoad, markDeparted } from '../../ledger/file_records';
 import type { Entry } from '../../sources/entry';
 import { FilePages, readResults, readRun, withEvent } from '../../runs/history';
 import { pending, retryOrFail, type BatchContext, type Task } from './task';
@@ -15,7 +15,10 @@ export const FINALIZED = { move: 'moved', delete: 'deleted' } as const;
 /** The next file at these paths is then simply new: it is not held, and replaces no rows. */
 export async function forgetSources(files: LoadedFile[], ledger: Ledger): Promise<void> {
   const forget = ({ file, index }: LoadedFile) =>
-    changeVersions(ledger, file, (version) => version.index === index && markDeparted(version));
+    changeVersions(ledger, file, (version, _, all) => {
+      // The same rows may also be known under another name of the index.
+      if (all.some((own) => own.index === index && isSameLoad(own, version))) markDeparted(version);
+    });
   await Promise.all(files.map(forget));
 }
 
