@@ -326,6 +326,15 @@ test('a file that is gzipped in place adds nothing, and is replaced under its ne
   await expectOnly('b');
 });
 
+test('compressed text that was undone finds its rows, where a plain copy has loaded them since', async () => {
+  const plain = write('a.ndjson', 'a');
+  const packed = put(at('b.ndjson.gz'), gzipSync(readFileSync(plain)));
+  await report('undo', (await load(index, packed)).run, '--yes');
+  await load(index, plain);
+  await load(index, packed);
+  await expectOnly('a');
+});
+
 test('an index and its alias are one place', async () => {
   const alias = newName();
   const path = write('a.ndjson', 'a');

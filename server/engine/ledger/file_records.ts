@@ -67,11 +67,11 @@ export function markDeparted(version: Version): void {
   delete version.set;
 }
 
-/** The versions that may have rows in an index: its own, and those of other loads, whose name may be an alias of it. */
-export function versionsIn({ versions }: FileRecord, index: string): Version[] {
-  const own = versions.filter((version) => version.index === index);
+/** The versions that may have rows in an index: those of its names, and those of other loads, whose name it may once have had. */
+export function versionsIn({ versions }: FileRecord, names: string[]): Version[] {
+  const own = versions.filter((version) => names.includes(version.index));
   return versions.filter(
-    (version) => version.index === index || !own.some((each) => isSameLoad(each, version)),
+    (version) => names.includes(version.index) || !own.some((each) => isSameLoad(each, version)),
   );
 }
 

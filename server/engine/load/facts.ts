@@ -10,7 +10,7 @@ import type { Version } from '../ledger/records';
 import { syncedFiles } from '../ledger/sync_state';
 import { NO_INDEX } from '../opensearch/index_probe';
 import { allFields } from '../plan/field_tree';
-import { exists } from '../plan/target';
+import { exists, namesOf } from '../plan/target';
 import type { Entry, Part } from '../sources/entry';
 import { locationUnder, separatorOf } from '../stores/address';
 import { pathWithin } from '../stores/names';
@@ -233,7 +233,6 @@ export class FactFinder {
     moved: Set<string>,
   ): Promise<Outdated[]> {
     if (current.some(({ rotated }) => rotated)) return [];
-    const { index } = this.context.plan;
     const originOf = ({ origin, hash }: Version) => origin ?? hash;
     const isReprocessed = (old: Version) =>
       current.some(
@@ -247,7 +246,7 @@ export class FactFinder {
       !moved.has(file.id + old.identity) &&
       (!old.departed || (isReprocessed(old) && current[0].version.recipe !== old.recipe));
     // Of the versions of one load, the longest stands for all, and of those the latest.
-    const sorted = versionsIn(file.record, index)
+    const sorted = versionsIn(file.record, namesOf(this.context.target))
       .filter(counts)
       .reverse()
       .sort((a, b) => b.rows - a.rows);

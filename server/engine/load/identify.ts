@@ -8,6 +8,7 @@ import { isSameLoad, placeOf, uploadLocation, versionsIn, type StoredFile } from
 import { growthKey, latestOf, standsFor, type Growth } from '../ledger/growth';
 import type { LoadState } from '../ledger/load_state';
 import type { FileRecord, TextVersion, Version } from '../ledger/records';
+import { namesOf } from '../plan/target';
 import type { Entry, Part } from '../sources/entry';
 import type { FactsContext } from './context';
 import { isText, type Fingerprint, type Fingerprints } from './fingerprints';
@@ -83,7 +84,7 @@ export class Identifier {
     const unchanged = file.record.versions.some(
       (old) => old.index === version.index && old.identity === version.identity && !old.departed,
     );
-    if (version.text && !known.isEmpty && !(unchanged && found.load) && !(await isLoaded()))
+    if (version.text && !known.isEmpty && !(unchanged && isCountedOn(found)) && !(await isLoaded()))
       await this.findEarlierText(known, found, entry, fingerprint);
     await this.findMoves(known, found);
     return found;
@@ -239,7 +240,7 @@ export class Identifier {
       const other = (await this.context.ledger.read<FileRecord>(id))?.record;
       const old =
         other &&
-        versionsIn(other, version.index)
+        versionsIn(other, namesOf(this.context.target))
           .filter((each) => isSameLoad(each, version))
           .at(-1);
       if (!other || !old || old.departed || old.rows > version.rows) continue;

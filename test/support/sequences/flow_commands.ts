@@ -45,11 +45,12 @@ async function pass(
   // An answer that is not worth a retry, so that the dead pass ends at once.
   const dead = { statusCode: 400, body: { error: { type: 'killed', reason: DEAD } } };
   const underWay = [];
-  const caller = world.callerThat({ refusing }, async (send) => {
+  const caller = world.callerThat({ refusing }, async (send, _, asStream) => {
     const answer = left-- >= 0 ? send() : undefined;
     underWay.push(answer);
     const reply = await answer;
-    return left < 0 ? dead : reply;
+    if (left >= 0) return reply;
+    return asStream ? { ...dead, body: Readable.from([Buffer.from(JSON.stringify(dead.body))]) } : dead;
   });
   const runner = await world.host.flows.runHere(caller, flow, { once: true, onRun: note, onFile: note });
   left = killAt;

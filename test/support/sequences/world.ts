@@ -106,14 +106,14 @@ export class World {
   /** `around` is given each request to send, and whether it has rows. */
   callerThat(
     { refusing }: Faults,
-    around = (send: () => Promise<unknown>, _hasRows: boolean) => send(),
+    around = (send: () => Promise<unknown>, _hasRows: boolean, _asStream?: boolean) => send(),
   ): Caller {
     const request = (params, options) => {
       const hasRows = params.path.startsWith(`/${this.index}`) && params.path.endsWith('/_bulk');
       const spoilt =
         hasRows && refusing && Buffer.from(String(params.bulkBody).replace(/"\w+!"/g, '{"bad":1}'));
       const sent = spoilt ? { ...params, bulkBody: spoilt } : params;
-      return around(() => this.host.client.transport.request(sent, options), hasRows);
+      return around(() => this.host.client.transport.request(sent, options), hasRows, options.asStream);
     };
     return { ...this.caller, cluster: new Cluster({ transport: { request } } as never) };
   }
