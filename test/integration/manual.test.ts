@@ -21,6 +21,7 @@ import { blocks } from '../support/manual';
 import { needs } from '../support/needs';
 import { OPENSEARCH_URL } from '../support/opensearch';
 import { filesUnder, startHdfs, startS3, startSftp } from '../support/stores';
+import { workbook, zipOf } from '../support/xlsx';
 
 const RUN_BY_PROCESSORS_TEST = 'processors.test.ts runs it with the packed package';
 const NOT_RUN_HERE = {
@@ -47,7 +48,10 @@ const stores = [];
 const [bin, data] = [newFolder(), newFolder()];
 const serving = standalone.start({
   roots: { data, lake: newFolder() },
-  settings: { writableRoots: ['lake'] },
+  settings: {
+    writableRoots: ['lake'],
+    processors: { maskKey: 'a key for this test alone, of enough length' },
+  },
 });
 symlinkSync(inProject('dist/cli.js'), join(bin, 'parquet-ingest'));
 
@@ -132,6 +136,39 @@ const EXAMPLES = {
   'monitoring#monitoring-flows yaml': checkFlow,
   'processors#processors yaml': checkFlow,
   'sync#in-a-flow yaml': checkFlow,
+  'processors#masks yaml': checkFlow,
+
+  async 'api#errors json'(block) {
+    const { code, remedies } = JSON.parse(block);
+    put(join(data, 'days.csv'), 'day\n01/02/2024\n');
+    const { body } = await request(await serving, 'preview', {
+      sources: [{ root: 'data', path: 'days.csv' }],
+    });
+    expect(body.plans[0].files[0].diagnostic).toMatchObject({
+      code,
+      remedies: expect.arrayContaining(remedies),
+    });
+  },
+
+  async 'formats#dates-and-amounts sh'(block) {
+    const here = scene('visits');
+    here.write('visits.csv', 'born;seen;price\n24.12.31;1710496800;1.212,50 €\n01.02.29;1710496801;3,00 €\n');
+    await run(block, here, RECEIVED);
+    expect(await valuesOf(here.own('visits'), 'born')).toEqual(['1931-12-24', '2029-02-01']);
+  },
+
+  async 'formats#excel sh'(block) {
+    const here = scene('visits');
+    here.write('visits.xlsx', workbook({ February: [['n'], [9]], March: [['n'], [1], ['#N/A']] }));
+    await run(block, here, RECEIVED);
+    expect(await valuesOf(here.own('visits'), 'n')).toEqual([1, undefined]);
+  },
+
+  async 'sources#zip-archives sh'(block) {
+    const here = scene('visits');
+    here.write('export.zip', zipOf({ [here.own('2024/visits.csv')]: 'n\n1\n2\n' }));
+    await run(block, here, RECEIVED, /2 already there/);
+  },
 
   async 'sync#change-files sh'(block) {
     const here = scene('patients');

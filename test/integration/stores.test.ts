@@ -214,8 +214,9 @@ describe('S3', () => {
   test('an outage while rows are read pauses the load, blames no file, and loses nothing', async () => {
     const index = newName();
     await root.put('a.parquet', iris);
-    // A load's last request to the store is for its rows.
-    await load(index, 'lake:a.parquet', '--config', config);
+    await root.put('b.parquet', iris);
+    // A new file's last request to the store is for its rows.
+    await load(index, 'lake:b.parquet', '--config', config);
     const last = relay.requests.length;
     relay.requests.length = 0;
     relay.fault = () => (relay.requests.length >= last ? 'cut' : undefined);
