@@ -2,7 +2,7 @@
  * The shipped flows run as they are. Only their roots are others: servers that the test starts.
  * @needs s3 sftp python
  */
-import { readdirSync, readFileSync } from 'fs';
+import { readdirSync, readFileSync, utimesSync } from 'fs';
 import { join } from 'path';
 import { parse, stringify } from 'yaml';
 import { config as configSchema } from '../../common/config';
@@ -57,6 +57,8 @@ test.concurrent('a folder goes to HDFS, and is emptied afterwards', async () => 
   const { landing, hadoop, once } = await setUp('landing', 'hadoop');
   await landing.put('scan 1.bin', 'one\0');
   await landing.put('2026/notes.txt', 'two');
+  // Such files cannot show that they are whole, so they are removed only after a long quiet.
+  for (const path of await landing.files()) utimesSync(join(landing.config, path), 1e9, 1e9);
   await once('folder_to_hdfs.yml');
   expect(await textsIn(hadoop)).toEqual({ 'data/raw/scan 1.bin': 'one\0', 'data/raw/2026/notes.txt': 'two' });
   expect(await landing.files()).toEqual([]);

@@ -104,7 +104,9 @@ describe('a limit on the size of requests', () => {
 
   test('the size that passes is remembered', async () => {
     const s = await scene({ bulk: { bytes: 40_000, concurrency: 1 } });
-    const refused = limit(s.proxy, 6000);
+    const refused = [];
+    s.proxy.choose = ({ isRows, body }) =>
+      isRows && body.length > 6000 && refused.push(body) ? htmlError(413) : undefined;
     await s.expectLoaded(await s.loaded());
     expect(refused).toHaveLength(3);
   });
