@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from 'fs';
 import { basename, join } from 'path';
 import { stringify } from 'lossless-json';
+import { inProject } from '../../scripts/lib/project';
 import { CASE_FOLDERS } from '../support/cases';
 import { expectedDocuments } from '../support/documents';
 import { ask, CASES, exists, hitsOf, IRIS, load, newFolder, newName, put } from '../support/loading';

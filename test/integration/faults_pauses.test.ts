@@ -56,7 +56,7 @@ const OBSTACLES = [
   },
   {
     name: 'a 403',
-    cause: /refused permission: no permissions/,
+    cause: /refused permission on the index "faults-\w+": no permissions/,
     ...refusing(
       jsonError(403, 'security_exception', 'no permissions for [indices:data/write/bulk]'),
       ({ path }, { index }) => path.startsWith(`/${index}/`),

@@ -60,7 +60,10 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
     for (const [owner, files] of await inspector.open(fresh, options)) opened.set(owner, files);
     byKey.set(key, fresh);
   }
-  joinAlike(byKey, (key) => ({ index: key, ...overlay(request.options, own.get(key)) }));
+  joinAlike(byKey, (key) => ({
+    ...overlay(request.options, own.get(key)),
+    index: own.get(key)?.index ?? key,
+  }));
   const filesOf = (members: PlannedEntry[]) => members.flatMap((member) => opened.get(member) ?? []);
   const unknownToAll = unknownKeys(request.options, filesOf([...byKey.values()].flat()));
   const groups: PlannedGroup[] = [];

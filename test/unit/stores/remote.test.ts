@@ -86,14 +86,14 @@ describe('a root on a server', () => {
   test('is reached by the name that was used, and only inside', async () => {
     const settings = parse(config, { roots: { all: { ...S3, path: '' }, lake: S3 }, writableRoots: ['all'] });
     const places = new SourceResolver('anywhere', undefined, settings);
-    const [place]: any[] = await places.placesOf([sourceAt('lake:/a/b', places.rootNames)], '');
+    const [place]: any[] = await places.refsOf([sourceAt('lake:/a/b', places.rootNames)], '');
     expect(places.reach(place.location, place.root)).toMatchObject({ store: { name: 'lake' }, path: 'a/b' });
     expect(places.reach(place.location, 'renamed')).toMatchObject({
       store: { name: 'all' },
       path: 'raw/a/b',
     });
     expect(() => places.reach('s3://s3.amazonaws.com/lake-2/a')).toThrow('in no root');
-    await expect(places.placesOf([{ root: 'lake', path: '../raw-2' }], '')).rejects.toMatchObject(
+    await expect(places.refsOf([{ root: 'lake', path: '../raw-2' }], '')).rejects.toMatchObject(
       problem('forbidden'),
     );
     expect(places.folderAt('all:out/')).toMatchObject({ store: { name: 'all' }, path: 'out' });
