@@ -19,8 +19,8 @@ const withCluster = {
 
 module.exports = {
   testTimeout: 120_000,
-  // Most tests wait for a server, so two files at a time pay even on two cores.
-  maxWorkers: 2,
+  // Most tests wait for a server, so three files at a time pay even on two cores.
+  maxWorkers: 3,
   reporters: ['default', '<rootDir>/test/support/needs/reporter.js'],
   projects: [
     project('unit', [], { globalSetup: '<rootDir>/test/support/setup_unit.js' }),
