@@ -81,10 +81,7 @@ export class Identifier {
     await this.findOwnLoad(known, found, estimated);
     const isLoaded = async () =>
       found.load !== undefined && standsFor(found.load.record, version) && known.hasRows(found.load);
-    const unchanged = file.record.versions.some(
-      (old) => old.index === version.index && old.identity === version.identity && !old.departed,
-    );
-    if (version.text && !known.isEmpty && !(unchanged && isCountedOn(found)) && !(await isLoaded()))
+    if (version.text && !known.isEmpty && !(await isLoaded()))
       await this.findEarlierText(known, found, entry, fingerprint);
     await this.findMoves(known, found);
     return found;
