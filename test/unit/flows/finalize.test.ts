@@ -1,12 +1,22 @@
 import { forgetSources } from '../../../server/engine/flows/batch/finalize';
 
-test("a data set's record keeps its present parts, and only the last of those that left", async () => {
-  const parts = (role, count) => Array.from({ length: count }, (_, n) => ({ relativePath: role + n, role }));
-  const record = { versions: [...parts('current', 2), ...parts('departed', 1500), ...parts('last', 1)] };
-  record.versions[1502].role = 'current';
-  const ledger = { read: async () => ({ record }), tryWrite: async () => true };
-  await forgetSources([{ source: 'set', relativePath: 'last0' }], ledger as never);
-  const names = record.versions.map(({ relativePath }) => relativePath);
-  expect([names.length, ...names.slice(0, 3)]).toEqual([1002, 'current0', 'current1', 'departed501']);
-  expect(record.versions.at(-1)).toEqual({ relativePath: 'last0', role: 'departed' });
+async function forget(versions) {
+  const record = { kind: 'file', location: '/in/a.csv', versions };
+  const ledger = { read: async (id) => ({ id, record }), tryWrite: async () => true };
+  await forgetSources([{ file: 'a', index: 'sales' }], ledger as never);
+  return record.versions;
+}
+
+test("a file that has left is forgotten under each name of its index, and other indices' contents stay", async () => {
+  const versions = await forget([
+    { index: 'other', identity: 'earlier' },
+    { index: 'sales-alias', identity: 'last' },
+    { index: 'sales', identity: 'last' },
+  ]);
+  expect(versions.map(({ departed }) => departed)).toEqual([undefined, true, true]);
+});
+
+test('a path that is used for ever keeps its last 1,000 contents', async () => {
+  const versions = await forget(Array.from({ length: 1500 }, (_, n) => ({ index: 'sales', identity: n })));
+  expect([versions.length, versions[0].identity]).toEqual([1000, 500]);
 });
