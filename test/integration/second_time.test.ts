@@ -335,6 +335,16 @@ test('compressed text that was undone finds its rows, where a plain copy has loa
   await expectOnly('a');
 });
 
+test('a file whose rows have gone finds them, where another has grown to the same text', async () => {
+  const whole = put(at('whole.csv'), 'k,v\n1,a\n2,b\n');
+  await load(index, whole);
+  await ask('POST', `${index}/_delete_by_query?refresh`, { query: { match_all: {} } });
+  await load(index, put(at('growing.csv'), 'k,v\n1,a\n'));
+  await load(index, put(at('growing.csv'), readFileSync(whole)));
+  await load(index, whole);
+  expect(await valuesOf(index, 'v')).toEqual(['a', 'b']);
+});
+
 test('an index and its alias are one place', async () => {
   const alias = newName();
   const path = write('a.ndjson', 'a');
