@@ -18,6 +18,12 @@ const endpoint = z
 const path = z.string().refine((given) => !given.split('/').includes('..'), 'must not contain ..');
 const absolutePath = path.regex(/^\//, 'must start with /');
 
+/** Names a server in recorded locations, so that its address can change. */
+const lastingName = z
+  .string()
+  .regex(/^[\w.:-]+$/, 'must be a plain name')
+  .optional();
+
 /** How long a server may stay silent. */
 const timeoutSeconds = z.number().positive().max(240).default(30);
 
@@ -25,6 +31,7 @@ const s3 = z.strictObject({
   type: z.literal('s3'),
   /** Unset for AWS. */
   endpoint: endpoint.optional(),
+  locationHost: lastingName,
   region: z
     .string()
     .regex(/^[\w-]+$/, 'must be the name of a region')
@@ -40,15 +47,30 @@ const s3 = z.strictObject({
   timeoutSeconds,
 });
 
+const azure = z
+  .strictObject({
+    type: z.literal('azure'),
+    account: z.string().regex(/^[a-z\d]{3,24}$/, 'must be the name of a storage account'),
+    container: z.string().regex(/^[a-z\d][a-z\d-]{2,62}$/, 'must be the name of a container'),
+    path: path.default(''),
+    /** The account's Blob service. Unset for Azure's public cloud. */
+    endpoint: endpoint.optional(),
+    accountKey: secret.optional(),
+    sasToken: secret.optional(),
+    connectionString: secret.optional(),
+    caFile: text.optional(),
+    timeoutSeconds,
+  })
+  .refine(
+    (given) => [given.accountKey, given.sasToken, given.connectionString].filter(Boolean).length < 2,
+    'takes only one of accountKey, sasToken and connectionString',
+  );
+
 const webhdfs = z.strictObject({
   type: z.literal('webhdfs'),
   /** Each name node. */
   endpoint: oneOrMore(endpoint),
-  /** Names the cluster in recorded locations, so that its name nodes can change. */
-  nameService: z
-    .string()
-    .regex(/^[\w.:-]+$/, 'must be a plain name')
-    .optional(),
+  nameService: lastingName,
   path: absolutePath,
   user: text.optional(),
   delegationToken: secret.optional(),
@@ -60,6 +82,7 @@ const sftp = z.strictObject({
   type: z.literal('sftp'),
   host: z.string().regex(/^[\w.:-]+$/, 'must be a host name or an IP address'),
   port: z.number().int().min(1).max(65535).default(22),
+  locationHost: lastingName,
   path: absolutePath,
   user: text,
   password: secret.optional(),
@@ -72,7 +95,7 @@ const sftp = z.strictObject({
   timeoutSeconds,
 });
 
-export const remoteRoot = z.discriminatedUnion('type', [s3, webhdfs, sftp]);
+export const remoteRoot = z.discriminatedUnion('type', [s3, azure, webhdfs, sftp]);
 
 /** Not a union, which would only say that neither form fits. */
 export const root = z.unknown().transform((given, context): Root => {
@@ -85,6 +108,9 @@ export const SECRETS = [
   'accessKeyId',
   'secretAccessKey',
   'sessionToken',
+  'accountKey',
+  'sasToken',
+  'connectionString',
   'delegationToken',
   'password',
   'privateKey',
@@ -94,6 +120,7 @@ export const SECRETS = [
 export type SecretName = (typeof SECRETS)[number];
 export type Secret = z.infer<typeof secret>;
 export type S3Root = Omit<z.infer<typeof s3>, SecretName>;
+export type AzureRoot = Omit<z.infer<typeof azure>, SecretName>;
 export type WebHdfsRoot = Omit<z.infer<typeof webhdfs>, SecretName>;
 export type SftpRoot = Omit<z.infer<typeof sftp>, SecretName>;
 export type Root = string | z.infer<typeof remoteRoot>;

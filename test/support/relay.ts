@@ -8,9 +8,9 @@ type Fault = 'cut' | 'lose' | 'hang' | { status: number; body?: string } | undef
 
 export async function startRelay(target: string) {
   const requests: http.IncomingMessage[] = [];
-  const server = http.createServer((request, response) => {
+  const server = http.createServer(async (request, response) => {
     requests.push(request);
-    const fault = relay.fault(request);
+    const fault = await relay.fault(request);
     if (fault === 'hang') return;
     if (fault === 'cut') return request.socket.destroy();
     if (typeof fault === 'object') return response.writeHead(fault.status).end(fault.body);
@@ -25,7 +25,8 @@ export async function startRelay(target: string) {
   const relay = {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
-    fault: (_request: http.IncomingMessage): Fault => undefined,
+    /** The request waits for a promise. */
+    fault: (_request: http.IncomingMessage): Fault | Promise<Fault> => undefined,
     /** For the first request whose method and URL match. */
     once(pattern: RegExp, fault: Fault) {
       relay.fault = ({ method, url }) => {

@@ -1,9 +1,10 @@
 /** A server for each kind of store. `newRoot()` gives an empty root on it, and ways in behind the product's back. */
-import { randomUUID } from 'crypto';
+import { createHmac, randomUUID } from 'crypto';
 import fs from 'fs';
 import { dirname, join, posix } from 'path';
 import { XMLParser } from 'fast-xml-parser';
 import { scratchFolder } from '../../scripts/lib/cache';
+import { startAzurite } from '../../scripts/servers/azurite';
 import { startOpenSsh } from '../../scripts/servers/openssh';
 import { requestTo, startSeaweedFs } from '../../scripts/servers/seaweedfs';
 import { startWebHdfs } from './webhdfs_server';
@@ -107,6 +108,47 @@ export async function startS3() {
     };
   };
   return { server: { endpoint, request }, newRoot, stop };
+}
+
+/** Each root has a container of its own. */
+export async function startAzure() {
+  const { url, account, accountKey, stop } = await startAzurite();
+  /** An account SAS, as the portal makes one. */
+  function sas(sp = 'rwdlc', se = '2999-01-01T00:00:00Z') {
+    const [ss, srt, sv] = ['b', 'co', '2021-12-02'];
+    const text = [account, sp, ss, srt, '', se, '', '', sv, '', ''].join('\n');
+    const sig = createHmac('sha256', Buffer.from(accountKey, 'base64')).update(text).digest('base64');
+    return `${new URLSearchParams({ sv, ss, srt, sp, se, sig })}`;
+  }
+  const newRoot = async () => {
+    const [container, path] = [randomUUID(), 'top/root'];
+    const request = (method, target, query = '', options = {}) =>
+      ok(fetch(`${url}/${account}/${container}${target}?${query}&${sas()}`, { method, ...options }));
+    const key = (name) => escaped(posix.join('/', path, name));
+    await request('PUT', '', 'restype=container');
+    return {
+      path,
+      config: { type: 'azure', endpoint: `${url}/${account}`, account, container, path, accountKey },
+      async put(name, content, headers = {}) {
+        const options = {
+          body: Buffer.from(content),
+          headers: { 'x-ms-blob-type': 'BlockBlob', ...headers },
+        };
+        await request('PUT', key(name), '', options);
+      },
+      read: (name) => request('GET', key(name)),
+      async files() {
+        const xml = await request('GET', '', `restype=container&comp=list&prefix=${path}/`);
+        const blobs = [new XMLParser().parse(xml).EnumerationResults.Blobs.Blob ?? []].flat();
+        return blobs.map(({ Name }) => Name.slice(path.length + 1)).sort();
+      },
+      lease: (name) =>
+        request('PUT', key(name), 'comp=lease', {
+          headers: { 'x-ms-lease-action': 'acquire', 'x-ms-lease-duration': '-1' },
+        }),
+    };
+  };
+  return { server: { endpoint: url, sas }, newRoot, stop };
 }
 
 async function onDataNode(url, method) {

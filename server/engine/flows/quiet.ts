@@ -3,7 +3,7 @@ import { FOLDER_DEFAULTS } from '../../../common/flow_defaults';
 import type { FolderSource } from '../../../common/flows';
 import { millisecondsOf } from '../../../common/units';
 import { DAY_MS } from '../basics/calendar';
-import { hasRealFolders } from '../stores/address';
+import { filesAppearWhole } from '../stores/address';
 import type { FileFacts, KnownFile, StoreAddress } from '../stores/store';
 import type { FlowTools } from './tools';
 
@@ -14,7 +14,7 @@ export const SINGLE_PASS_MS = 10_000;
 
 /** In an object store a file appears whole or not at all. */
 const quietMsOf = ({ quietTime }: FolderSource, store: StoreAddress) =>
-  hasRealFolders(store) ? millisecondsOf(quietTime ?? FOLDER_DEFAULTS.quietTime) : 0;
+  filesAppearWhole(store) ? 0 : millisecondsOf(quietTime ?? FOLDER_DEFAULTS.quietTime);
 
 /** By its date, or by how long the flow has seen it unchanged, since a date can lie in the future. */
 export const unchangedFor = ({ modifiedAt }: FileFacts, seenForMs: number) =>

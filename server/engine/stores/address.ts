@@ -19,11 +19,13 @@ export function addressOf(name: string, given: Root): StoreAddress {
 }
 
 function rootLocation(root: RemoteAddress['root']): string {
-  if (root.type === 'sftp') return `sftp://${encodeURIComponent(root.user)}@${root.host}:${root.port}`;
+  if (root.type === 'sftp')
+    return `sftp://${encodeURIComponent(root.user)}@${root.locationHost ?? `${root.host}:${root.port}`}`;
   if (root.type === 'webhdfs')
     return `webhdfs://${root.nameService ?? root.endpoint.map((url) => new URL(url).host).sort()[0]}`;
+  if (root.type === 'azure') return `azure://${root.container}@${root.account}`;
   // A bucket of AWS is the same through each of its endpoints.
-  const host = root.endpoint && new URL(root.endpoint).host;
+  const host = root.locationHost ?? (root.endpoint && new URL(root.endpoint).host);
   return `s3://${!host || host.endsWith('.amazonaws.com') ? 's3.amazonaws.com' : host}/${root.bucket}`;
 }
 
@@ -49,5 +51,9 @@ export function pathTo(store: StoreAddress, location: string): string | undefine
   return pathWithin(locationOf(store), location, separatorOf(location));
 }
 
-/** S3 has only keys, so a folder there is gone once its last file is. */
-export const hasRealFolders = (store: StoreAddress) => store.kind === 'local' || store.root.type !== 's3';
+/** S3 and Azure have only keys, so a folder there is gone once its last file is. */
+export const hasRealFolders = (store: StoreAddress) =>
+  store.kind === 'local' || !['s3', 'azure'].includes(store.root.type);
+
+/** Not so in Azure, where append blobs and the files of a hierarchical namespace grow in place. */
+export const filesAppearWhole = (store: StoreAddress) => store.kind === 'remote' && store.root.type === 's3';

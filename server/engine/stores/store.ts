@@ -1,5 +1,5 @@
 /** Where files live. Paths are relative to the store's root and use `/`; none may lead out of it. */
-import type { S3Root, Secret, SecretName, SftpRoot, WebHdfsRoot } from '../../../common/roots';
+import type { AzureRoot, S3Root, Secret, SecretName, SftpRoot, WebHdfsRoot } from '../../../common/roots';
 
 export interface LocalAddress {
   kind: 'local';
@@ -10,7 +10,7 @@ export interface RemoteAddress {
   kind: 'remote';
   /** The root's name, for messages. */
   name: string;
-  root: S3Root | WebHdfsRoot | SftpRoot;
+  root: S3Root | AzureRoot | WebHdfsRoot | SftpRoot;
   /** A map reaches a thread whole, but is empty as JSON, so no record, reply or task file can carry it. */
   secrets: Map<SecretName, Secret | undefined>;
 }

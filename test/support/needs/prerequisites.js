@@ -6,6 +6,7 @@ const fs = require('fs');
 const { condaEnvironment } = require('../../../scripts/lib/conda');
 const { requireProgram } = require('../../../scripts/lib/programs');
 const { inProject } = require('../../../scripts/lib/project');
+const { installAzurite } = require('../../../scripts/servers/azurite');
 const { installOpenSearch } = require('../../../scripts/servers/opensearch_install');
 const { installOpenSsh } = require('../../../scripts/servers/openssh');
 const { installSeaweedFs } = require('../../../scripts/servers/seaweedfs');
@@ -26,6 +27,7 @@ const prerequisites = {
   security: () => installOpenSearch(['security']),
   knn: () => installOpenSearch(['knn']),
   s3: installSeaweedFs,
+  azure: installAzurite,
   sftp: installOpenSsh,
   python: () => condaEnvironment('test/python', PYTHON_PACKAGES),
   browser: () => process.env.CHROMIUM_PATH ?? requireProgram('chromium', 'chromium-browser', 'google-chrome'),

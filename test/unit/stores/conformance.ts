@@ -207,7 +207,8 @@ export function conformsToStore(name: string, newRoot: () => Promise<TestRoot>, 
     });
 
     test('carries a large file there and back, and clears away the draft of an earlier attempt', async () => {
-      await put('out/.t.parquet-ingest', 'earlier');
+      // Azure has no drafts: it discards by itself what was never committed.
+      if (root.config.type !== 'azure') await put('out/.t.parquet-ingest', 'earlier');
       await deliverFile(await localFile(LARGE), at('out'), 'large', 't');
       const back = folderWith();
       expect(
@@ -280,8 +281,13 @@ export function conformsToStore(name: string, newRoot: () => Promise<TestRoot>, 
     });
 
     test("knows a Delta table's files by the absolute paths of its writer", async () => {
-      const { type, bucket } = root.config;
-      const server = { s3: `s3a://${bucket}/`, webhdfs: 'hdfs://cluster:8020' }[type] ?? 'file://';
+      const { type, bucket, container, account } = root.config;
+      const server =
+        {
+          s3: `s3a://${bucket}/`,
+          azure: `abfss://${container}@${account}.dfs.core.windows.net/`,
+          webhdfs: 'hdfs://cluster:8020',
+        }[type] ?? 'file://';
       const actions = [
         { protocol: { minReaderVersion: 1 } },
         { metaData: { schemaString: '{"fields":[]}' } },

@@ -11,6 +11,7 @@ import { problem } from './folders';
 
 const MB = 1024 * 1024;
 const S3 = { type: 's3', bucket: 'lake', path: 'raw', accessKeyId: 'id', secretAccessKey: 's3cret' };
+const AZURE = { type: 'azure', account: 'acme', container: 'lake', sasToken: 'sig=s3cret' };
 
 describe('reading ahead', () => {
   const content = randomBytes(48 * MB);
@@ -59,6 +60,9 @@ describe('a root on a server', () => {
     [S3, 's3://s3.amazonaws.com/lake/raw/a b%'],
     [{ ...S3, endpoint: 'https://s3.eu-west-1.amazonaws.com' }, 's3://s3.amazonaws.com/lake/raw/a b%'],
     [{ ...S3, endpoint: 'http://minio:9000/', path: '' }, 's3://minio:9000/lake/a b%'],
+    [{ ...S3, endpoint: 'https://new', locationHost: 'minio:9000' }, 's3://minio:9000/lake/raw/a b%'],
+    [{ type: 'sftp', host: 'new', locationHost: 'h:22', user: 'u', path: '/in' }, 'sftp://u@h:22/in/a b%'],
+    [{ ...AZURE, path: 'raw' }, 'azure://lake@acme/raw/a b%'],
     [{ type: 'webhdfs', endpoint: ['http://b:1', 'http://a:1'], path: '/' }, 'webhdfs://a:1/a b%'],
     [{ type: 'webhdfs', endpoint: 'http://b:1', nameService: 'prod', path: '/x/' }, 'webhdfs://prod/x/a b%'],
     [{ type: 'sftp', host: 'h', user: 'u@x', path: '/in', password: 's3cret' }, 'sftp://u%40x@h:22/in/a b%'],
@@ -72,6 +76,11 @@ describe('a root on a server', () => {
     [{ ...S3, type: 'ftp' }, 'roots.lake.type: '],
     [{ ...S3, secretAccessKey: 1234 }, 'roots.lake.secretAccessKey: expected string, received number'],
     [{ ...S3, endpoint: 'https://id:s3cret@host' }, 'with no user, password or query'],
+    [
+      { ...AZURE, endpoint: 'https://acme.blob.core.windows.net/?sig=s3cret' },
+      'with no user, password or query',
+    ],
+    [{ ...AZURE, accountKey: 's3cret' }, 'takes only one of'],
     [{ ...S3, path: 'a/../b' }, 'must not contain ..'],
   ])('%j is refused by name', (lake, message) => {
     expect(() => parse(config, { roots: { lake } })).toThrow(message);

@@ -105,11 +105,18 @@ interface Base {
 }
 
 /** Writers reach a server by other schemes and addresses than ours. S3's have the bucket for a host. */
+function schemeOf(origin: string): RegExp {
+  const [kind, authority] = origin.split('://');
+  if (kind === 's3') return /^s3[an]?:\//;
+  if (kind !== 'azure') return /^(file|sftp|hdfs|s?webhdfs):(\/\/[^/]*)?/;
+  const [container, account] = authority.split('@');
+  return new RegExp(`^(az|abfss?|wasbs?)://${container}(@${account}\\.[^/]*)?(?=/)`);
+}
+
 function baseOf(location: string): Base {
   const origin = originOf(location);
   if (!origin) return { scheme: /^file:(\/\/(?=\/))?/, path: unescaped(pathToFileURL(location).pathname) };
-  const scheme = origin.startsWith('s3:') ? /^s3[an]?:\// : /^(file|sftp|hdfs|s?webhdfs):(\/\/[^/]*)?/;
-  return { scheme, path: `${location.slice(origin.length)}/` };
+  return { scheme: schemeOf(origin), path: `${location.slice(origin.length)}/` };
 }
 
 function pathOf(given: string, base: Base): string {

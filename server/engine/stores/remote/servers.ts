@@ -10,6 +10,7 @@ async function connect(address: RemoteAddress): Promise<Server> {
   const { root } = address;
   const access = new Access(address);
   if (root.type === 's3') return new (await import('../s3/s3')).S3(root, access);
+  if (root.type === 'azure') return new (await import('../azure/azure')).Azure(root, access);
   if (root.type === 'sftp') return new (await import('../sftp/sftp')).Sftp(root, access);
   return new (await import('../webhdfs/webhdfs')).WebHdfs(root, access);
 }

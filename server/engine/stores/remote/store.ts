@@ -31,7 +31,7 @@ interface Options {
   listings?: Map<string, Promise<Listing>>;
 }
 
-/** S3 allows keys that no path can name. A listing has these facts for them, so that they are reported. */
+/** S3 and Azure allow keys that no path can name. A listing has these facts for them, so that they are reported. */
 const unreadable = (problem: string) => ({ ...FOLDER, problem });
 const FILE_AND_FOLDER = unreadable('A file and a folder have this one name, so neither can be read.');
 const UNADDRESSABLE = unreadable(

@@ -1,9 +1,10 @@
 /** Signed requests to one bucket. */
 import { sign } from 'aws4';
-import { XMLParser } from 'fast-xml-parser';
 import type { S3Root } from '../../../../common/roots';
 import { TransientError, type Access } from '../remote/access';
 import { escapedPath, Http, isBusy, withQuery, type Query, type Reply } from '../remote/http';
+import { contentHeaders } from '../remote/objects';
+import { elementOf } from '../remote/xml';
 
 export interface Call {
   method: 'GET' | 'HEAD' | 'PUT' | 'POST' | 'DELETE';
@@ -26,14 +27,6 @@ export interface Response extends Reply {
 }
 
 const TRANSIENT = /^(InternalError|SlowDown|RequestTimeout|ConditionalRequestConflict|OperationAborted)$/;
-const LISTS = new Set(['Contents', 'CommonPrefixes']);
-
-const parser = new XMLParser({
-  parseTagValue: false,
-  trimValues: false,
-  htmlEntities: true,
-  isArray: (name) => LISTS.has(name),
-});
 
 export class S3Client {
   private readonly http: Http;
@@ -77,11 +70,7 @@ export class S3Client {
   private async attempt({ method, key, query = {}, body, expectedBytes, ...call }: Call): Promise<Response> {
     const { host, origin, pathname } = this.url;
     const path = withQuery(`${pathname.replace(/\/$/, '')}/${escapedPath(key)}`, query);
-    const content = body && {
-      'content-type': 'application/octet-stream',
-      'content-length': `${body.length}`,
-    };
-    const unsigned = { ...content, ...call.headers, ...call.conditions };
+    const unsigned = { ...(body && contentHeaders(body)), ...call.headers, ...call.conditions };
     const request = { service: 's3', region: this.root.region, host, method, path, headers: unsigned, body };
     const { headers } = sign(request, this.credentials());
     const reply = await this.http.exchange({
@@ -115,13 +104,5 @@ export class S3Client {
     throw access.problem(
       'needs accessKeyId and secretAccessKey, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY',
     );
-  }
-}
-
-function elementOf<Content>(xml: Buffer, name: string): Content | undefined {
-  try {
-    return parser.parse(xml)[name];
-  } catch {
-    return undefined;
   }
 }

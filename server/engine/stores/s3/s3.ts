@@ -1,10 +1,10 @@
-/** A bucket of S3, or of a server that speaks its protocol. A folder is a prefix that ends in `/`. */
+/** A bucket of S3, or of a server that speaks its protocol. */
 import type { S3Root } from '../../../../common/roots';
 import { unescaped } from '../names';
-import { changedWhileRead, missing, unlessMissing } from '../problems';
 import type { Access } from '../remote/access';
 import { escapedPath } from '../remote/http';
-import { FOLDER, type Facts, type Listed, type Reader, type Server } from '../remote/server';
+import { factsIn, factsOf, keyOf, ObjectServer, tagIn, type Page } from '../remote/objects';
+import type { Server } from '../remote/server';
 import type { ByteSource, PutOptions } from '../store';
 import { S3Client } from './client';
 import { upload } from './upload';
@@ -12,7 +12,7 @@ import { upload } from './upload';
 /** The most that one request may copy. */
 const MAX_COPIED_BYTES = 5 * 1024 ** 3;
 
-interface Page {
+interface ListBucketResult {
   Contents?: Array<{ Key: string; Size: string; ETag?: string; LastModified: string }>;
   CommonPrefixes?: Array<{ Prefix: string }>;
   NextContinuationToken?: string;
@@ -20,98 +20,19 @@ interface Page {
   EncodingType?: string;
 }
 
-const keyOf = (path: string) => path.slice(1);
-const prefixOf = (folder: string) => (folder === '/' ? '' : `${keyOf(folder)}/`);
-const quoted = (tag = '') => `"${tag.replaceAll('"', '')}"`;
-const tagIn = (stamp: string) => stamp.slice(stamp.indexOf('"'));
-
-/** The time tells the same content apart when it is put there again. A listing has it finer than a header does. */
-function factsOf(size: unknown, modified = '', tag?: string): Facts {
-  const seconds = Math.floor(Date.parse(modified) / 1000) || 0;
-  return {
-    folder: false,
-    bytes: Number(size),
-    modifiedAt: seconds * 1000,
-    stamp: `${size}-${seconds}-${quoted(tag)}`,
-  };
-}
-
-export class S3 implements Server {
+export class S3 extends ObjectServer implements Server {
   private readonly client: S3Client;
 
   constructor(
     private readonly root: S3Root,
-    private readonly access: Access,
+    access: Access,
   ) {
+    super(access);
     this.client = new S3Client(root, access);
-  }
-
-  async stat(path: string): Promise<Facts> {
-    // A reply to HEAD has no body. If it is a refusal, the listing's reply names the cause.
-    const { facts, answer } = path === '/' ? { facts: undefined, answer: undefined } : await this.head(path);
-    if (facts?.bytes) return facts;
-    const { Contents, CommonPrefixes } = await this.page(prefixOf(path), { 'max-keys': 1 });
-    if (Contents || CommonPrefixes) return FOLDER;
-    if (facts) return facts;
-    throw answer && answer.status !== 404 ? this.client.refusal(answer) : missing();
-  }
-
-  async list(folder: string): Promise<Listed[]> {
-    const prefix = prefixOf(folder);
-    const [files, folders] = [new Map<string, Facts>(), new Set<string>()];
-    let token: string | undefined;
-    do {
-      const page = await this.page(prefix, { 'continuation-token': token });
-      const nameOf = (key: string) =>
-        (page.EncodingType === 'url' ? unescaped(key.replaceAll('+', ' ')) : key).slice(prefix.length);
-      for (const { Key, Size, LastModified, ETag } of page.Contents ?? [])
-        files.set(nameOf(Key), factsOf(Size, LastModified, ETag));
-      for (const { Prefix } of page.CommonPrefixes ?? []) folders.add(nameOf(Prefix).slice(0, -1));
-      const next = page.IsTruncated === 'true' ? (page.NextContinuationToken ?? '') : undefined;
-      if (next === '' || (next && next === token))
-        throw this.access.problem('gives only a part of a listing');
-      token = next;
-    } while (token);
-    return [
-      ...[...folders].map((name) => ({ name, facts: FOLDER })),
-      // Some programs mark a folder with an empty object of its name.
-      ...[...files].flatMap(([name, facts]) =>
-        facts.bytes === 0 && folders.has(name) ? [] : { name, facts },
-      ),
-    ];
-  }
-
-  async reader(path: string, { stamp }: Facts): Promise<Reader> {
-    const read = async (offset: number, length: number) => {
-      const { status, headers, body } = await this.client.send({
-        method: 'GET',
-        key: keyOf(path),
-        headers: { range: `bytes=${offset}-${offset + length - 1}`, 'if-match': tagIn(stamp) },
-        expectedBytes: length,
-        tolerated: [404, 412, 416],
-      });
-      if (status >= 300 || quoted(headers.etag) !== tagIn(stamp)) throw changedWhileRead();
-      if (body.length !== length) throw this.access.problem('does not serve ranges of a file');
-      return body;
-    };
-    return { read };
   }
 
   async put(path: string, content: ByteSource, options: PutOptions): Promise<boolean> {
     return upload(this.client, keyOf(path), content, options, () => this.isTaken(path));
-  }
-
-  async remove(path: string, stamp: string): Promise<boolean> {
-    if ((await this.stat(path)).stamp !== stamp) return false;
-    const conditions = { 'if-match': tagIn(stamp) };
-    const { status } = await this.client.send({
-      method: 'DELETE',
-      key: keyOf(path),
-      conditions,
-      tolerated: [404, 412],
-    });
-    // A request that is repeated, because its answer was lost, finds nothing to match.
-    return status !== 412 || (await this.head(path)).answer.status === 404;
   }
 
   /** If the file changes between the copy and the removal, the copy is of what was read, and stays. */
@@ -134,21 +55,37 @@ export class S3 implements Server {
     return status < 300 ? this.remove(from, stamp) : undefined;
   }
 
-  private isTaken(path: string): Promise<boolean> {
-    return this.stat(path).then(
-      () => true,
-      (error) => unlessMissing(error) ?? false,
-    );
+  protected async head(key: string) {
+    const answer = await this.client.send({ method: 'HEAD', key, tolerated: [400, 403, 404] });
+    if (answer.status < 300) return { facts: factsIn(answer) };
+    return { refusal: answer.status === 404 ? undefined : this.client.refusal(answer) };
   }
 
-  private async head(path: string) {
-    const answer = await this.client.send({ method: 'HEAD', key: keyOf(path), tolerated: [400, 403, 404] });
-    const { 'content-length': size, 'last-modified': modified, etag } = answer.headers;
-    return { answer, facts: answer.status < 300 ? factsOf(size, modified, etag) : undefined };
-  }
-
-  private async page(prefix: string, more: object): Promise<Page> {
+  protected async page(prefix: string, from?: string, limit?: number): Promise<Page> {
+    const more = { 'continuation-token': from, 'max-keys': limit };
     const query = { 'list-type': 2, prefix, delimiter: '/', 'encoding-type': 'url', ...more };
-    return this.client.parse(await this.client.send({ method: 'GET', key: '', query }), 'ListBucketResult');
+    const answer = await this.client.send({ method: 'GET', key: '', query });
+    const page = this.client.parse<ListBucketResult>(answer, 'ListBucketResult');
+    const decoded = (key: string) =>
+      page.EncodingType === 'url' ? unescaped(key.replaceAll('+', ' ')) : key;
+    return {
+      objects: (page.Contents ?? []).map(({ Key, Size, LastModified, ETag }) => [
+        decoded(Key),
+        factsOf(Size, LastModified, ETag),
+      ]),
+      prefixes: (page.CommonPrefixes ?? []).map(({ Prefix }) => decoded(Prefix)),
+      next: page.IsTruncated === 'true' ? (page.NextContinuationToken ?? '') : undefined,
+    };
+  }
+
+  protected get(key: string, headers: Record<string, string>, expectedBytes: number) {
+    return this.client.send({ method: 'GET', key, headers, expectedBytes, tolerated: [404, 412, 416] });
+  }
+
+  protected async delete(key: string, tag: string): Promise<boolean> {
+    const conditions = { 'if-match': tag };
+    return (
+      (await this.client.send({ method: 'DELETE', key, conditions, tolerated: [404, 412] })).status !== 412
+    );
   }
 }

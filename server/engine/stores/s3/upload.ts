@@ -4,12 +4,11 @@ import { bufferOf } from '../../basics/bytes';
 import { draftName } from '../names';
 import { inParallel } from '../pieces';
 import { unlessRefused } from '../problems';
+import { PART_BYTES, PARTS_AT_ONCE } from '../remote/objects';
 import type { ByteSource, PutOptions } from '../store';
 import type { Call, S3Client } from './client';
 
-const PART_BYTES = 8 * 1024 * 1024;
 const MAX_PARTS = 10_000;
-const PARTS_AT_ONCE = 3;
 
 /** False when the name is taken. `isTaken` avoids the upload, and is the only guard on a server without conditions. */
 export async function upload(
