@@ -22,6 +22,8 @@ export const config = z.strictObject({
   retentionDays: z.number().positive().default(365),
   /** Runs at once, each with a thread of its own. Others queue. */
   runs: count.default(2),
+  /** Runs and conversions take more threads until this many are at work. Default: by the number of cores. */
+  threads: count.optional(),
   uploads: z
     .strictObject({
       directory: z.string().optional(),

@@ -73,7 +73,7 @@ export class ParquetIngestPlugin {
     const config = (await first(this.context.config.create())).reveal();
     const { path } = await first(this.context.config.legacy.globalConfig$);
     const workerFile = join(__dirname, '../dist/worker.js');
-    this.engine = new Engine({ config, roots: config.roots, workerFile, logger });
+    this.engine = new Engine({ config, roots: config.roots, workerFile, logger, hostCores: 1 });
     this.flows = new Flows(this.engine, join(path.data, 'parquet_ingest'));
     this.onHealth = reportStatus(core);
     const router = core.http.createRouter();

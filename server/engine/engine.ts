@@ -1,4 +1,5 @@
 /** All that a host can ask for. Routes and the command line only translate to and from it. */
+import { availableParallelism } from 'os';
 import { tmpdir, userInfo } from 'os';
 import { join } from 'path';
 import type { Api, Listing, Status } from '../../common/api';
@@ -45,11 +46,15 @@ const MOST_TARGETS = 1000;
 const HOUR_MS = 3_600_000;
 /** Threads for listings and previews, beside those of runs. */
 const LOOKS_AT_ONCE = 2;
+/** One main thread sends for all of them, and keeps up with about this many. */
+const MOST_THREADS = 8;
 
 export interface EngineOptions {
   config: Config;
   roots: Roots;
   workerFile: string;
+  /** The cores to leave to the host's other work. */
+  hostCores?: number;
   logger: Logger;
 }
 
@@ -73,7 +78,9 @@ export class Engine {
     this.config = config;
     this.logger = logger;
     this.uploads = new Uploads({ directory, quotaBytes, keepMs: keepHours * HOUR_MS });
-    this.workers = new ThreadPool(workerFile, { maskKey: config.processors.maskKey });
+    const cores = availableParallelism() - (options.hostCores ?? 0);
+    const threads = config.threads ?? Math.min(cores, MOST_THREADS);
+    this.workers = new ThreadPool(workerFile, { maskKey: config.processors.maskKey }, threads);
     this.resolver = new SourceResolver(roots, this.uploads, config);
     this.runs = new Runs(config, logger);
     this.loads = new Loads(this.runs, {

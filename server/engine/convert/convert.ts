@@ -22,7 +22,8 @@ import { wantedAsText } from '../planner/as_text';
 import { blame, Inspector, type PartFile, type PlannedEntry } from '../planner/inspector';
 import { planEntries } from '../planner/planner';
 import { Tally } from '../runs/tally';
-import type { ConvertJob, Findings } from '../worker/thread/convert';
+import { convertFiles } from '../worker/convert_files';
+import type { Findings } from '../worker/thread/convert';
 import type { Thread } from '../worker/pool';
 
 export interface Conversion extends Pick<LoadRequest, 'read' | 'options'> {
@@ -39,6 +40,7 @@ interface Prepared {
   partitionBy: Column[];
 }
 
+const LARGE_BYTES = 2 * 1024 * 1024;
 const UNQUOTED = ['boolean', 'integer', 'float', 'decimal', 'duration'];
 const NO_SCHEMA: OutputSchema = { columns: [], named: [] };
 
@@ -147,7 +149,15 @@ export async function convert(
   conversion: Conversion,
   write: (chunk: OutputChunk) => Promise<void>,
 ): Promise<Converted[]> {
-  const { output, limits } = conversion;
+  const { output, limits, thread, signal } = conversion;
+  // A second thread starts while the first one plans.
+  if (
+    sum(
+      entries.flatMap(({ parts }) => parts),
+      ({ bytes }) => bytes,
+    ) > LARGE_BYTES
+  )
+    void thread.pool?.useSpare(async () => undefined);
   const { members, ...shape } = await prepare(entries, conversion);
   const tallied = members.map((member) => ({ ...member, tally: new Tally() }));
   const files = tallied.flatMap((member) =>
@@ -156,8 +166,13 @@ export async function convert(
   if (!members.some(({ planned }) => planned.problem)) {
     const inputs = files.map(({ owner, part, fields }) => ({ store: owner.entry.store, part, fields }));
     const job = { ...shape, inputs, output, limits };
-    const failure = await runJob(job, conversion, write, (found) => count(found, files[found.input].tally));
-    if (failure) blame(files[failure.input], failure.message);
+    for await (const { chunks, findings, input, problem } of convertFiles(thread, job)) {
+      signal?.throwIfAborted();
+      for (const found of findings) count(found, files[found.input].tally);
+      for (const chunk of chunks) await write(chunk);
+      if (problem?.kind === 'unavailable') throw new Problem(problem.kind, problem.message);
+      if (problem) blame(files[input], problem.message);
+    }
   }
   return tallied.map(({ planned: { entry, problem, diagnostic, notices, suggestions }, tally }) => {
     const { rows, filtered, rejected } = tally.counts;
@@ -182,31 +197,4 @@ function count({ rows, filtered, refused, notes }: Findings, tally: Tally): void
   tally.counts.filtered += filtered;
   for (const { reason, line } of refused) tally.reject(reason, 1, line ? [line] : []);
   tally.note(notes);
-}
-
-/** The worker runs one step ahead of `write`. Returns the failure that stopped it, but throws a store's outage. */
-async function runJob(
-  job: ConvertJob,
-  { thread, signal }: Conversion,
-  write: (chunk: OutputChunk) => Promise<void>,
-  onFindings: (findings: Findings) => void,
-): Promise<{ input: number; message: string } | undefined> {
-  const nextStep = (start?: ConvertJob) =>
-    thread.call('convert', start).catch((crash: Problem) => ({ crash }));
-  try {
-    for (let pending = nextStep(job), input = 0; ;) {
-      const step = await pending;
-      signal?.throwIfAborted();
-      if ('crash' in step) return { input, message: step.crash.message };
-      const { chunks, findings, problem, done } = step;
-      input = step.input;
-      if (!done && !problem) pending = nextStep();
-      findings.forEach(onFindings);
-      for (const chunk of chunks) await write(chunk);
-      if (problem?.kind === 'unavailable') throw new Problem(problem.kind, problem.message);
-      if (done || problem) return problem && { input, message: problem.message };
-    }
-  } finally {
-    await thread.call('stopConverting');
-  }
 }

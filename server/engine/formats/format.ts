@@ -15,6 +15,9 @@ export interface Selection {
   to?: number;
 }
 
+/** The most that a thread may have to decode before the row that it wants, in a `divisible` table. */
+export const DIVISIBLE_BYTES = 4 * 1024 * 1024;
+
 /**
  * An open file. Failures are `Problem`s of kind `bad_source` that say what was found and where.
  *
@@ -45,6 +48,8 @@ export interface Table {
   readonly rows: number;
   /** Set where only the start was read (`Opening.glance`): `rows` is an estimate, and later values may widen `columns`. */
   readonly partial?: boolean;
+  /** A thread that has not seen the file can start at any row at little cost, so several can share the rows. */
+  readonly divisible?: boolean;
   /** Sentences on what was found out about the file, such as its separator or a title that was skipped. */
   readonly notices?: Notice[];
   /** Of delimited text: how many lines stand above its first row, and how its fields are written. */

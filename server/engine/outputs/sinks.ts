@@ -126,10 +126,26 @@ function documentSink(gzip: boolean, partitioned: boolean, limits: Limits): Sink
   // A table with no rows still makes a file.
   const held = new Map<string, Uint8Array[]>(partitioned ? [] : [['', [new Uint8Array(0)]]]);
   let heldBytes = 0;
-  function* flush(): Iterable<OutputChunk> {
-    for (const [folder, lines] of held) yield* into(folder, gzip ? [gzipSync(Buffer.concat(lines))] : lines);
+  function hold(folder: string, bytes: Uint8Array): void {
+    addToGroup(held, folder, bytes);
+    heldBytes += bytes.length;
+  }
+  function* flush(isLast = true): Iterable<OutputChunk> {
+    const groups = [...held];
     held.clear();
     heldBytes = 0;
+    for (const [folder, lines] of groups) {
+      if (!gzip) yield* into(folder, lines);
+      else if (partitioned) yield* into(folder, [gzipSync(Buffer.concat(lines))]);
+      else {
+        // Members end at fixed offsets. Where batches end depends on what else their thread has read.
+        let rest = Buffer.concat(lines);
+        for (; rest.length > BUFFER_BYTES.whole; rest = rest.subarray(BUFFER_BYTES.whole))
+          yield* into(folder, [gzipSync(rest.subarray(0, BUFFER_BYTES.whole))]);
+        if (isLast) yield* into(folder, [gzipSync(rest)]);
+        else hold(folder, rest);
+      }
+    }
   }
 
   return {
@@ -146,9 +162,8 @@ function documentSink(gzip: boolean, partitioned: boolean, limits: Limits): Sink
               chunk.notes.map(({ field, kind, offsets }) => ({ field, kind, count: offsets.length })),
             );
             for (const { folder, bytes } of folders ? split(chunk, folderOf) : into('', [chunk.bytes]))
-              addToGroup(held, folder, bytes);
-            heldBytes += chunk.bytes.length;
-            if (heldBytes >= BUFFER_BYTES[partitioned ? 'partitioned' : 'whole']) yield* flush();
+              hold(folder, bytes);
+            if (heldBytes >= BUFFER_BYTES[partitioned ? 'partitioned' : 'whole']) yield* flush(false);
           }
         },
       };

@@ -107,8 +107,17 @@ export class Inspector {
     await this.readSchemas(parts, ({ owner, part }, outcome) => {
       owner.partRows.push('value' in outcome ? outcome.value.rows : 0);
       if ('problem' in outcome) return blame({ owner, part }, outcome.problem);
-      const { rows, schema, partial, notices = [], identityOptions, format, layout } = outcome.value;
-      part.read = { ...part.read, format, identityOptions, layout };
+      const {
+        rows,
+        schema,
+        partial,
+        divisible,
+        notices = [],
+        identityOptions,
+        format,
+        layout,
+      } = outcome.value;
+      part.read = { ...part.read, format, rows, divisible, identityOptions, layout };
       owner.estimated ||= partial;
       notices.forEach((notice) => addNotice(owner, notice));
       opened.get(owner)?.push({ owner, part, rows, schema, notices });

@@ -26,6 +26,9 @@ export interface ReadSettings {
   /** What the user calls it. An upload or a post is stored under another name. */
   name?: string;
   format?: InputFormat;
+  rows?: number;
+  /** See `Table.divisible`. */
+  divisible?: boolean;
   /** The options that affect its rows, and so their ids. */
   identityOptions?: ReadOptions;
   /** Of delimited text: where its rows start, and how they are written. */

@@ -22,6 +22,7 @@ export class Thread {
   constructor(
     private readonly file: string,
     private readonly workerData?: WorkerData,
+    readonly pool?: ThreadPool,
   ) {
     this.start();
   }
@@ -102,12 +103,14 @@ export class ThreadPool {
 
   constructor(
     private readonly file: string,
-    private readonly workerData?: WorkerData,
+    private readonly workerData: WorkerData,
+    /** With this many at work, it has none to spare. */
+    private readonly size: number,
   ) {}
 
   /** Lends a thread for the length of `work`. Callers limit how many they use at once. */
   async use<T>(work: (thread: Thread) => Promise<T>): Promise<T> {
-    const thread = [...this.idle.keys()].pop() ?? new Thread(this.file, this.workerData);
+    const thread = [...this.idle.keys()].pop() ?? new Thread(this.file, this.workerData, this);
     clearTimeout(this.idle.get(thread));
     this.idle.delete(thread);
     this.busy.add(thread);
@@ -118,6 +121,11 @@ export class ThreadPool {
       const retire = () => this.idle.delete(thread) && void thread.stop();
       this.idle.set(thread, setTimeout(retire, IDLE_MS).unref());
     }
+  }
+
+  /** As `use`, for work that can do without. Gives nothing where it has no thread to spare. */
+  useSpare<T>(work: (thread: Thread) => Promise<T>): Promise<T> | undefined {
+    return this.busy.size < this.size ? this.use(work) : undefined;
   }
 
   async stop(): Promise<void> {

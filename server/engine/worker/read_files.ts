@@ -1,10 +1,34 @@
-/** Host side of reading files in a worker: one step ahead, and past any file that brings the worker down. */
+/** Host side of reading files in workers: in order, a step ahead, and past any file that brings a worker down. */
 import { messageOf } from '../../../common/problem';
 import { isOutage } from '../stores/problems';
 import type { ReadEvent, ReadJob } from './thread/read';
+import { inParallel } from './parallel';
+import { piecesOf } from './pieces';
 import type { Thread } from './pool';
 
-export async function* readFiles(thread: Thread, job: ReadJob): AsyncIterable<ReadEvent> {
+/** What a chunk holds beside a row's bytes. A refused row has no others. */
+const ROW_BYTES = 32;
+
+export async function* readFiles(own: Thread, job: ReadJob): AsyncIterable<ReadEvent> {
+  const failed = new Set<number>();
+  const events = inParallel(own, {
+    pieces: piecesOf(job.files, job.fields.length),
+    async *run(thread, { spans }) {
+      if (failed.has(spans[0].file)) return;
+      yield* readPiece(thread, { ...job, files: spans.map((span) => ({ ...job.files[span.file], span })) });
+    },
+    bytesOf: ({ chunk }: ReadEvent) => (chunk ? chunk.bytes.length + ROW_BYTES * chunk.ends.length : 0),
+  });
+  for await (const [{ spans }, event] of events) {
+    const { file, more } = spans[event.file];
+    if (failed.has(file)) continue;
+    if (more && event.end?.problem) failed.add(file);
+    else if (more && event.end) continue;
+    yield { ...event, file };
+  }
+}
+
+async function* readPiece(thread: Thread, job: ReadJob): AsyncIterable<ReadEvent> {
   let next = 0;
   /** Events of file `next` that were handed on. Reading is repeatable, so after a crash they are skipped. */
   let delivered = 0;

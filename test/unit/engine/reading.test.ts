@@ -8,25 +8,26 @@ function threadThat(crashes) {
     async call(job, start) {
       if (job === 'stopReading') return void (this.stopped = true);
       if (start) {
-        events = start.files.flatMap((name, file) => [
-          { file, chunk: `${name}1` },
-          { file, chunk: `${name}2` },
+        events = start.files.flatMap(({ part: { path: name } }, file) => [
+          { file, chunk: { name: `${name}1`, bytes: [], ends: [] } },
+          { file, chunk: { name: `${name}2`, bytes: [], ends: [] } },
           { file, end: {} },
         ]);
       }
       const step = events.splice(0, 2);
-      if (step.some(({ chunk }) => crashes(chunk))) throw new Error('trap');
+      if (step.some(({ chunk }) => crashes(chunk?.name))) throw new Error('trap');
       return { events: step };
     },
   };
 }
 
 const FILES = ['a', 'b', 'c', 'd', 'e'];
+const JOB = { files: FILES.map((path) => ({ part: { path } })), fields: [] };
 
 async function read(thread) {
   const seen = FILES.map(() => []);
-  for await (const { file, chunk, end } of readFiles(thread, { files: FILES }))
-    seen[file].push(chunk ?? end.problem ?? 'end');
+  for await (const { file, chunk, end } of readFiles(thread, JOB))
+    seen[file].push(chunk?.name ?? end.problem ?? 'end');
   return seen;
 }
 
@@ -49,7 +50,7 @@ test('a crash that does not repeat costs no file, and repeats no chunk', async (
 
 test('the worker closes its file when the reader leaves early', async () => {
   const thread = threadThat(() => false);
-  const events = readFiles(thread, { files: FILES })[Symbol.asyncIterator]();
+  const events = readFiles(thread, JOB)[Symbol.asyncIterator]();
   await events.next();
   await events.return();
   expect(thread.stopped).toBe(true);

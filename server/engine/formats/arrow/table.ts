@@ -10,7 +10,7 @@ import { batchOf, type Batch } from '../../columns/batch';
 import { append, builderLike } from '../../columns/builders/append';
 import type { ByteSource } from '../../stores/store';
 import { check, Damage, located, refusal } from '../damage';
-import type { Format, Opening, Table } from '../format';
+import { DIVISIBLE_BYTES, type Format, type Opening, type Table } from '../format';
 import { cachedPass } from '../pass_cache';
 import { MAX_SAMPLE_RANGES, spread, type Range } from '../sampling';
 import { readArray, type ReadContext } from './arrays';
@@ -133,6 +133,9 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
   return {
     columns: columnsOf(fields),
     rows,
+    // Each reading decodes its dictionaries anew.
+    divisible:
+      !(compressed && source.size / batches.length > DIVISIBLE_BYTES) && !batches.at(-1)?.dictionaries.size,
     ...(index.unterminated && { notices: [UNTERMINATED] }),
     batches: ({ columns, from = 0, to = rows } = {}) => read([[from, to]], columns),
     sample: (wanted, columns) =>

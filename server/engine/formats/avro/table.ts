@@ -2,7 +2,7 @@
 import type { ByteSource } from '../../stores/store';
 import { check, Damage, located } from '../damage';
 import type { Batch } from '../../columns/batch';
-import type { Format, Opening, Table } from '../format';
+import { DIVISIBLE_BYTES, type Format, type Opening, type Table } from '../format';
 import { cachedPass, type Cacheable } from '../pass_cache';
 import { PARTITION_NOTE } from '../partition_types';
 import { spread } from '../sampling';
@@ -112,6 +112,7 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
   const table: Table = {
     columns,
     rows,
+    divisible: source.size / checkpoints.length < DIVISIBLE_BYTES,
     partitionNote: header.metadata.get(PARTITION_NOTE),
     ...(partial && { partial }),
     batches: ({ columns, from = 0, to = rows } = {}) => read([[from, Math.min(to, seenRows)]], columns),

@@ -39,12 +39,22 @@ async function open(file: ByteSource, { limits, declared }: Opening, budget: Bud
     return { source, limits, budget, leaves, trees: chosen, effort: { bytes: 0 } };
   }
 
+  /** Rows that follow are read on from here, so that no dictionary or page is decoded again. */
+  let paused: { reader: RowReader; columns?: string; row: number } | undefined;
+
   const table: Table = {
     columns: trees.map((tree) => columnOf(tree, statistics.fitsLong)),
     rows,
+    divisible: true,
     partitionNote: footer.note(PARTITION_NOTE),
     async *batches({ columns, from = 0, to = rows }: Selection = {}) {
-      yield* new RowReader(groups, scanOf(columns)).between(from, to);
+      const reader =
+        paused && paused.row <= from && paused.columns === columns?.join()
+          ? paused.reader
+          : new RowReader(groups, scanOf(columns));
+      paused = undefined;
+      yield* reader.between(from, to);
+      if (to < rows) paused = { reader, columns: columns?.join(), row: Math.max(from, to) };
     },
     async *sample(wanted, columns) {
       yield* sampleOf(groups, rows, wanted, scanOf(columns));

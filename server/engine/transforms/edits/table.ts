@@ -47,6 +47,7 @@ export function editedTable(table: Table, { views: all, filters }: Edited, limit
     columns: views.map(columnOf),
     rows: table.rows,
     partial: table.partial,
+    divisible: table.divisible,
     notices: table.notices,
     head: table.head,
     batches: (options) => read(options?.columns, (columns) => table.batches({ ...options, columns })),

@@ -6,9 +6,7 @@ import { Problem, type ProblemKind } from '../../../../common/problem';
 import type { Note } from '../../../../common/report';
 import type { Column } from '../../../../common/values';
 import { addToGroup, sum } from '../../basics/collections';
-import { release } from '../../basics/release';
 import { batchOf, type Batch, type RefusedRow } from '../../columns/batch';
-import { openPart } from '../../transforms/open_part';
 import { concatenation, examine, type TextFile } from '../../outputs/concatenation';
 import type { OutputSchema } from '../../outputs/schema';
 import type { OutputChunk } from '../../outputs/chunk';
@@ -17,11 +15,12 @@ import type { RowReporter, Sink } from '../../outputs/sinks';
 import { openStore } from '../../stores';
 import type { Part } from '../../sources/entry';
 import { withOpenFile, type OpenFile, type StoreAddress } from '../../stores/store';
-import { whileUnchanged } from './read';
+import type { Span } from '../pieces';
+import { tableOf, whileUnchanged } from './open_files';
 
 export interface ConvertJob {
   /** `fields` are for NDJSON. */
-  inputs: Array<{ store: StoreAddress; part: Part; fields: Field[] }>;
+  inputs: Array<{ store: StoreAddress; part: Part; fields: Field[]; span?: Span }>;
   output: Output;
   outputSchema: OutputSchema;
   partitionBy: Column[];
@@ -38,7 +37,6 @@ export interface Findings {
 }
 
 export interface ConvertStep {
-  /** One for each file that has new bytes. */
   chunks: OutputChunk[];
   findings: Findings[];
   /** The input that is being read, or that `problem` is about. */
@@ -66,8 +64,8 @@ async function* rowsOf(
   input: number,
   job: ConvertJob & { sink: Sink; folders: Set<string> },
 ): AsyncIterable<Event> {
-  const { store, part, fields } = job.inputs[input];
-  const { table, constants } = await openPart(file, { ...part, store }, job.limits);
+  const { fields, span } = job.inputs[input];
+  const { table, constants } = await tableOf(file, job.inputs[input], job.limits);
   const source = { columns: table.columns, constants };
   let findings: Findings;
   const reporter: RowReporter = {
@@ -80,7 +78,7 @@ async function* rowsOf(
       ? createPartitioner(job.partitionBy, source, job.folders, job.limits)
       : undefined;
   const columns = [...new Set([...feed.columns, ...(partitioner?.columns ?? [])])].sort((a, b) => a - b);
-  for await (const batch of table.batches({ columns })) {
+  for await (const batch of table.batches({ columns, from: span?.from, to: span?.to })) {
     const filtered = batch.filtered?.reduce((count, flag) => count + flag, 0) ?? 0;
     findings = { input, rows: batch.numRows, filtered, refused: [], notes: [] };
     const sorted = partitioner?.sort(narrowed(batch, columns, partitioner.columns));
@@ -123,6 +121,12 @@ export function concatenationKey(part: TextFile, limits: Limits): Promise<string
   );
 }
 
+function joined(pieces: Uint8Array[]): Uint8Array {
+  const bytes = Buffer.allocUnsafeSlow(sum(pieces, ({ length }) => length));
+  pieces.reduce((at, piece) => (bytes.set(piece, at), at + piece.length), 0);
+  return bytes;
+}
+
 let converting: { events: AsyncGenerator<Event>; input: number; documents: boolean } | undefined;
 
 export async function stopConverting(): Promise<void> {
@@ -155,13 +159,13 @@ export async function convert(job?: ConvertJob): Promise<ConvertStep> {
     step.problem = { kind: error.kind, message: error.message };
   }
   for (const [folder, some] of pieces) {
-    // A buffer of its own can be moved to the host. A view would have all that lies around it copied.
-    const bytes = new Uint8Array(sum(some, ({ length }) => length));
-    some.reduce((at, piece) => (bytes.set(piece, at), at + piece.length), 0);
-    // A writer of columns may hand on bytes that it still reads.
-    if (converting.documents) some.forEach(release);
-    step.chunks.push({ folder, bytes });
-    step.transfer.push(bytes.buffer);
+    // A buffer of its own can be moved to the host. A view would have all that lies around it copied, and a
+    // writer of columns may hand on bytes that it still reads.
+    const movable = converting.documents && some.every((bytes) => bytes.length === bytes.buffer.byteLength);
+    for (const bytes of movable ? some : [joined(some)]) {
+      step.chunks.push({ folder, bytes });
+      step.transfer.push(bytes.buffer as ArrayBuffer);
+    }
   }
   return { ...step, input: converting.input };
 }

@@ -72,12 +72,12 @@ export function readSchemas(files: FileAddress[], limits: Limits) {
   return eachTable(
     files,
     limits,
-    async ({ columns, rows, partial, notices, head }, { constants, format, identityOptions }) => {
+    async ({ columns, rows, partial, divisible, notices, head }, { constants, format, identityOptions }) => {
       const added = unshadowed(constants, columns);
       const schema = [...columns, ...added.map(({ json: _, ...column }) => column)];
       const shared = getOrCreate(schemas, JSON.stringify(schema), () => schema);
       const layout = head && JSON.stringify(head);
-      return { layout, rows, partial, notices, identityOptions, format, schema: shared };
+      return { layout, rows, partial, divisible, notices, identityOptions, format, schema: shared };
     },
   );
 }

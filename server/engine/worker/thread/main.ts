@@ -10,6 +10,7 @@ import { concatenationKey, convert, stopConverting } from './convert';
 import * as flowFiles from './flow_files';
 import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
 import * as inspect from './inspect';
+import { closeKept } from './open_files';
 import { beatenRows, closeRanking, openRanking, rankRows } from './ranking';
 import { read, stopReading } from './read';
 import { list, matchFilter, scan, currentStamps } from './scan';
@@ -39,6 +40,7 @@ const jobs = {
   currentStamps,
   read,
   stopReading,
+  closeKept,
   convert,
   stopConverting,
   isOneOf,

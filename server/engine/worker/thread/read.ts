@@ -9,20 +9,14 @@ import { checksum } from '../../basics/checksum';
 import { release } from '../../basics/release';
 import type { Chunk, Framing } from '../../documents/chunk';
 import { createEncoder } from '../../documents/encoder';
-import { openPart } from '../../transforms/open_part';
-import { openStore } from '../../stores';
-import { prefetchingOpener } from '../../stores/prefetch';
 import { changesTo, deltaOf } from '../../sources/delta/part';
-import type { Part } from '../../sources/entry';
-import { fileStampOf } from '../../sources/stamps';
 import { piecesOf } from '../../stores/pieces';
-import { changedWhileRead, isOutage } from '../../stores/problems';
-import type { OpenFile, StoreAddress } from '../../stores/store';
+import { isOutage } from '../../stores/problems';
+import type { OpenFile } from '../../stores/store';
+import { tableOf, whileUnchanged, type JobFile } from './open_files';
 import { hashText, type TextHashes } from './text_hashes';
 
-export interface FileTask {
-  store: StoreAddress;
-  part: Pick<Part, 'path' | 'stamp' | 'constants' | 'processing' | 'read'>;
+export interface FileTask extends JobFile {
   /** Set to encode these rows. Unset, the file is hashed. */
   rows?: { framing: Framing; from?: number; to?: number };
   /** Set to hash it as text too, and its prefixes of these lengths. Given its `hash`, that is not computed again. */
@@ -86,8 +80,8 @@ async function* encode(
   task: FileTask & Required<Pick<FileTask, 'rows'>>,
   { fields, limits }: ReadJob,
 ): AsyncIterable<Output> {
-  const { framing, from = 0, to } = task.rows;
-  const { table, constants } = await openPart(file, { ...task.part, store: task.store }, limits);
+  const { framing, from = 0, to } = { ...task.rows, ...task.span };
+  const { table, constants } = await tableOf(file, task, limits);
   const encoder = createEncoder({
     fields,
     columns: table.columns,
@@ -106,26 +100,6 @@ async function* encode(
       };
     row += batch.numRows;
   }
-}
-
-/** The result opens one of these files for `use`, and fails unless it is the one that was planned throughout. */
-export function whileUnchanged(files: Array<{ store: StoreAddress; part: Pick<Part, 'path' | 'stamp'> }>) {
-  const open = prefetchingOpener(files.map(({ store, part }) => ({ store, path: part.path })));
-  return async function* <T>(at: number, use: (file: OpenFile) => AsyncIterable<T>): AsyncIterable<T> {
-    const { store, part } = files[at];
-    const unchanged = (stamp: string) => {
-      if (stamp !== fileStampOf(part)) throw changedWhileRead();
-    };
-    const file = await open(at);
-    try {
-      unchanged(file.stamp);
-      yield* use(file);
-      // On a server, each read has been checked against the file's name already.
-      if (store.kind === 'local') unchanged((await openStore(store).stat(part.path)).stamp);
-    } finally {
-      await file.close();
-    }
-  };
 }
 
 async function* readAll(job: ReadJob): AsyncGenerator<ReadEvent> {
