@@ -17,7 +17,7 @@ import { LEDGER } from '../support/cli';
 import { countOf, eventually, saveFlow } from '../support/flows';
 import { standalone } from '../support/host';
 import { CASES, IRIS, newFolder, newName, parquet, put, valuesOf } from '../support/loading';
-import { blocks } from '../support/manual';
+import { blocks, commandsOf } from '../support/manual';
 import { needs } from '../support/needs';
 import { OPENSEARCH_URL } from '../support/opensearch';
 import { filesUnder, startHdfs, startS3, startSftp } from '../support/stores';
@@ -27,6 +27,7 @@ const RUN_BY_PROCESSORS_TEST = 'processors.test.ts runs it with the packed packa
 const NOT_RUN_HERE = {
   'README#parquet-ingest sh': 'It starts a cluster, and these very tests',
   'README#install sh': 'It needs Dashboards. With OSD_HOME, the tests build and install the zip',
+  'README#the-command-line sh': 'It only sets variables, as security.test.ts does',
   'architecture#architecture text': 'A drawing',
   'configuration#secrets sh': 'It needs Dashboards. With OSD_HOME, dashboards.test.ts fills a keystore',
   'configuration#docker sh': 'It needs Docker',
@@ -78,9 +79,7 @@ async function run(block, { cwd, own }, ...expected) {
   const ours = [OPENSEARCH_URL, (await serving).apiUrl].map((url) => new URL(url).origin);
   expect(addresses.filter((address) => !ours.includes(address))).toEqual([]);
 
-  const lines = script.replaceAll('\\\n', '').trim().split('\n');
-  const variables = lines.filter((line) => /^(export )?\w+=/.test(line));
-  const commands = lines.filter((line) => !variables.includes(line));
+  const { variables, commands } = commandsOf(script);
   expect(commands).toHaveLength(expected.length);
   const PATH = bin + delimiter + process.env.PATH;
   const env = { PATH, OPENSEARCH_URL, PARQUET_INGEST_LEDGER: LEDGER, XDG_STATE_HOME: newFolder() };
@@ -121,10 +120,7 @@ const ORDERS = { order_id: [7, 8] };
 const RECEIVED = /2 created[^]*succeeded/;
 
 const EXAMPLES = {
-  'README#install yaml': (block) => {
-    const { roots } = config.parse({ roots: parse(block)['parquet_ingest.roots'] });
-    expect(Object.keys(roots)).toEqual(['data']);
-  },
+  'README#install yaml': (block) => config.parse(parse(block).parquet_ingest),
   'configuration#configuration yaml': (block) => config.parse(parse(block).parquet_ingest),
   'stores#stores yaml': (block) => config.parse(parse(block)),
   'api#a-load-request json': (block) => loadRequest.parse(JSON.parse(block)),
@@ -182,12 +178,10 @@ const EXAMPLES = {
     await run(block, here, /2 to add/, /2 added/, /0 documents differ/);
   },
 
-  async 'README#without-dashboards sh'(block) {
-    const here = scene('iris', 'sales');
+  async 'README#the-command-line sh 2'(block) {
+    const here = scene('iris');
     here.write('data/demo/iris.parquet', readFileSync(IRIS));
-    for (const path of ['exports/sales.csv', 'sales.csv']) here.write(path, 'zip\n01234\n90210\n');
-    await run(block, here, /150 created/, /150 of 150/, RECEIVED, /sales.parquet: 2 rows/);
-    expect(await valuesOf(here.own('sales'), 'zip')).toEqual(['01234', '90210']);
+    await run(block, here, /150 created/, /150 of 150/);
   },
 
   async 'api#api sh'(block) {
@@ -279,7 +273,8 @@ const EXAMPLES = {
 };
 
 test('each block of the manual is tried here, or has a reason not to be', () => {
-  expect([...blocks.keys()].sort()).toEqual(Object.keys({ ...EXAMPLES, ...NOT_RUN_HERE }).sort());
+  const others = [...blocks.keys()].filter((name) => !name.startsWith('recipes#')); // See recipes.test.ts.
+  expect(others.sort()).toEqual(Object.keys({ ...EXAMPLES, ...NOT_RUN_HERE }).sort());
 });
 
 for (const [name, example] of Object.entries(EXAMPLES)) {

@@ -33,6 +33,13 @@ for (const { path, text } of pages) {
   }
 }
 
+/** A shell block's lines, with continued ones joined. Each command needs the variables set before it. */
+export function commandsOf(script: string) {
+  const lines = script.replaceAll('\\\n', '').trim().split('\n');
+  const variables = lines.filter((line) => /^(export )?\w+=/.test(line));
+  return { variables, commands: lines.filter((line) => !variables.includes(line)) };
+}
+
 /** What stands in backticks in the first column of each table whose first heading starts so. */
 export function firstColumn(text: string, heading: string): string[] {
   const tables = text.match(new RegExp(`^\\| ${heading}.*\\n(\\|.*\\n)+`, 'gm')) ?? [];

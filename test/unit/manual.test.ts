@@ -9,6 +9,7 @@ import { loadRequest } from '../../common/options';
 import { remoteRoot } from '../../common/roots';
 import { inProject } from '../../scripts/lib/project';
 import { firstColumn, pages, textOf } from '../support/manual';
+import { filesUnder } from '../support/stores';
 
 const found = (text, pattern) => [...new Set([...text.matchAll(pattern)].map(([, name]) => name))].sort();
 
@@ -48,9 +49,18 @@ test('every path of this repository that a page names exists', () => {
   expect(paths.filter((path) => !existsSync(inProject(path)) && !inTheZip.includes(path))).toEqual([]);
 });
 
-test("the README's table has every page", () => {
+test('the README leads to every page', () => {
   const [readme, ...docs] = pages;
-  expect(found(readme.text, /^\| \[.*?\]\((.*?)\)/gm)).toEqual(docs.map(({ path }) => path).sort());
+  expect(found(readme.text, /\]\((docs\/[\w-]+\.md)\)/g)).toEqual(docs.map(({ path }) => path).sort());
+});
+
+test('each message under Troubleshooting is one that the code has', () => {
+  const sources = filesUnder(inProject('server'))
+    .filter((path) => path.endsWith('.ts'))
+    .map((path) => readFileSync(inProject('server', path), 'utf8').replace(/^\s*(\/\/|\/?\*).*/gm, ''));
+  const messages = found(textOf('troubleshooting'), /"(.*?)"/g);
+  expect(messages.length).toBeGreaterThan(20);
+  expect(messages.filter((message) => !sources.some((code) => code.includes(message)))).toEqual([]);
 });
 
 describe('the command line', () => {

@@ -1,0 +1,2 @@
+flows:
+  webhook: { env: ALERT_WEBHOOK }
