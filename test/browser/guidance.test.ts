@@ -4,6 +4,30 @@ import { cluster, documentsIn, Panel, parquet } from './support/panel';
 describe.each(hosts)('guidance in $name', (host) => {
   const panel = new Panel(host);
 
+  test('the drop zone comes first, the steps follow, and Load and its error stay in view', async () => {
+    const step = () => panel.field('Steps').locator('[aria-current=step]').innerText();
+    const columns = Array.from({ length: 20 }, (_, at) => [`c${at}`, [at]]);
+    panel.add('tall', parquet(Object.fromEntries(columns)));
+    await panel.open();
+    const zone = await panel.field('Drop zone').boundingBox();
+    const limits = await panel.section('What can be loaded').boundingBox();
+    expect(zone.y + zone.height).toBeLessThan(limits.y);
+    expect(zone.width).toBeGreaterThan(1000);
+    expect(await step()).toBe('1. Pick files');
+
+    await panel.preview('tall');
+    expect(await step()).toBe('2. Preview and adjust');
+    await panel.field('Name of c19').fill('c0');
+    const bar = panel.section('Load bar');
+    await bar.getByText('another field has that name').waitFor();
+    await panel.page.evaluate('scrollTo(0, 0)');
+    const { y, height } = await bar.boundingBox();
+    expect(Math.floor(y + height)).toBeLessThanOrEqual(panel.page.viewportSize().height);
+    await panel.button('Reset changes').click();
+    await panel.start();
+    expect(await step()).toBe('3. Load and verify');
+  });
+
   test('raw lines stand beside each answer, until a column is left out', async () => {
     panel.add('raw', 'day;secret\n01/02/2024;hush\n01/03/2024;hush\n01/04/2024\n', 'csv');
     await panel.preview('raw');
@@ -21,6 +45,17 @@ describe.each(hosts)('guidance in $name', (host) => {
     expect(await (await answer).text()).not.toContain('hush');
   });
 
+  test('a first line that may be data is shown, with what it would give', async () => {
+    const index = panel.add('headless', 'tea,green\ncoffee,black\n', 'csv');
+    await panel.preview('headless');
+    await panel.sees('tea,green');
+    await panel.field('With The first row is data').getByRole('cell', { name: 'tea' }).waitFor();
+    await panel.button('The first row is data').click();
+    await panel.button('Load 2 rows').waitFor();
+    await panel.start();
+    expect(await documentsIn(index)).toHaveLength(2);
+  });
+
   test('an existing alias and an analyzer are chosen, and the values are summed up', async () => {
     const index = panel.index('target');
     await cluster('PUT', `/${index}`, { aliases: { [`${index}-alias`]: {} } });
@@ -28,6 +63,8 @@ describe.each(hosts)('guidance in $name', (host) => {
     panel.add('words', parquet({ n, note: n.map(() => 'running dogs') }));
     await panel.preview('words');
     await panel.sees('Rows 1 to 10 of 21');
+    await panel.section('First rows').getByLabel('Next page').click();
+    await panel.sees('Rows 11 to 20 of 21');
     await panel.sees('7 distinct · median 3');
     await panel.sees('running dogs (100%)');
     expect(await panel.field('Values. 0: 3; 1: 3; 2: 3; 3: 3; 4: 3; 5: 3; 6: 3').count()).toBe(1);
@@ -73,6 +110,14 @@ describe.each(hosts)('guidance in $name', (host) => {
       .click();
     expect(await panel.counts()).toEqual({ 'In the ledger': 2, 'In the index now': 1 });
     await panel.section('Rows over runs').getByRole('link', { name: 'succeeded: 2 documents' }).waitFor();
+    expect(await panel.section('Sources').innerText()).toMatch(/listed\.parquet\s+Load\s+2/);
+    await panel.sees(/^Last proven on /);
+    await panel.button('Mapping').click();
+    await panel
+      .section('Content')
+      .locator('code', { hasText: /"n": {\s+"type"/ })
+      .waitFor();
+    expect(await panel.button('Open in Discover').count()).toBe(Number(host.name === 'dashboards'));
     expect(await panel.barriers()).toEqual([]);
     await panel.button('Verify').click();
     await panel.button('Restore').click();

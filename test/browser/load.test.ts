@@ -101,6 +101,17 @@ describe.each(hosts)('loading in $name', (host) => {
     });
 
   if (inDashboards)
+    test("on an index's screen, the chosen time field sets Discover's range", async () => {
+      const [born, seen] = ['1980-05-05', '2020-02-02'].map((day) => [new Date(day)]);
+      const index = panel.add('timed', parquet({ born, seen }));
+      await panel.load('timed');
+      await panel.open(`#/index?name=${index}`);
+      await panel.field('Time field').selectOption('seen');
+      expect(await panel.hitsInDiscover()).toBe('1');
+      expect(decodeURIComponent(panel.page.url())).toContain("from:'2020-02-02");
+    });
+
+  if (inDashboards)
     test('with query enhancements, Discover keeps the index through a reload', async () => {
       const enhance = (on) =>
         fetch(`${panel.host.url}/api/opensearch-dashboards/settings`, {

@@ -62,28 +62,26 @@ describe.each(hosts)('runs in $name', (host) => {
     expect(await panel.counts()).toMatchObject({ Created: 150, 'In the index now': 150 });
   });
 
-  test('progress does not fall back to 0 after Resume', async () => {
-    panel.add('halves', IRIS);
-    const second = panel.index('later');
-    panel.write(`halves/${second}.parquet`, parquet({ word: ['one'] }));
-    await cluster('PUT', `/${second}`, { settings: { 'index.blocks.write': true } });
-    const release = panel.gate.hold(second);
-    await panel.open('#/pick?path=halves');
-    await panel.button('Preview this folder').click();
-    await panel.button('Load 151 rows').click();
-    await panel.sees('150 of 151 rows');
+  test('progress does not fall back to 0 when a run goes on, also after a reload', async () => {
+    const first = panel.add('halves', 'word\none\n', 'csv');
+    panel.write(`halves/${panel.index('later')}.parquet`, IRIS);
+    async function loadBoth() {
+      await panel.open('#/pick?path=halves');
+      await panel.page.getByRole('checkbox', { name: 'Pick all on this page' }).check();
+      await panel.button('Preview').click();
+      return panel.start();
+    }
+    await loadBoth();
+    panel.add('halves', 'word\ntwo\n', 'csv');
+    expect(await loadBoth()).toMatchObject({ 'Already there': 150 });
+    // The run waits on its first file, and has not counted the second anew.
+    const release = panel.gate.hold(first);
+    await panel.button('Replace the old rows').click();
+    await panel.page.locator('[aria-current=step]', { hasText: 'Load rows' }).waitFor();
+    await panel.page.reload();
+    expect(await panel.section('Progress').innerText()).toContain('150 of 151 rows');
     release();
-    await panel.sees('The run is paused');
-    // As the server answers while it counts the rows afresh.
-    await panel.page.route(/\/runs\/[^/]+\?/, async (route) => {
-      const report = await (await route.fetch()).json();
-      await route.fulfill({
-        json: { ...report, status: 'running', totals: { ...report.totals, created: 0 } },
-      });
-    });
-    await panel.button('Resume').click();
-    await panel.sees('150 of 151 rows');
-    await panel.page.unrouteAll({ behavior: 'wait' });
+    expect(await panel.counts()).toMatchObject({ Created: 1, 'Already there': 150 });
   });
 
   test('a blocked index pauses the run, with the cause and Resume in one message', async () => {

@@ -1,5 +1,5 @@
 import { hosts } from '../support/hosts';
-import { cluster, Panel } from './support/panel';
+import { cluster, documentsIn, Panel } from './support/panel';
 
 const csv = (rows) => `k,v\n${rows.map((row) => `${row.join()}\n`).join('')}`;
 
@@ -49,5 +49,33 @@ describe.each(hosts)('syncing in $name', (host) => {
     await panel.button('Remove 3 documents').click();
     await panel.sees('Undone: 3 documents removed');
     expect((await cluster('GET', `/${index}/_doc/3`)).found).toBe(true);
+  });
+
+  test('a file of changes overwrites and deletes, in the order of a column', async () => {
+    const index = panel.add('changes', 'k,v,at,op\n1,one,1,I\n2,two,1,I\n', 'csv');
+    async function chooseId() {
+      await panel.button('Advanced').click();
+      expect(await panel.field('If the id is in the index').isDisabled()).toBe(true);
+      await panel.field('Id column').selectOption('k');
+    }
+    await panel.preview('changes');
+    await chooseId();
+    await panel.start();
+
+    panel.write('changes/day2.csv', 'k,v,at,op\n1,latest,3,U\n1,older,2,U\n2,two,2,D\n3,three,2,I\n');
+    await panel.open('#/pick?path=changes');
+    await panel.button('day2.csv').click();
+    await panel.field('Index name').fill(index);
+    await panel.sees('This index exists');
+    await chooseId();
+    expect(await panel.field('Order by').count()).toBe(0);
+    await panel.field('If the id is in the index').selectOption('Overwrite it (upsert)');
+    await panel.field('Order by').selectOption('at');
+    await panel.field('Column that marks deletions').selectOption('op');
+    await panel.field('Value that deletes').fill('D');
+    expect(await panel.barriers()).toEqual([]);
+    expect(await panel.start()).toMatchObject({ Created: 1, Updated: 1, Superseded: 1, Deleted: 1 });
+    const rows = (await documentsIn(index)).map(({ _id, _source }) => [_id, _source.v]);
+    expect(Object.fromEntries(rows)).toEqual({ 1: 'latest', 3: 'three' });
   });
 });

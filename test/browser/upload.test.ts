@@ -3,8 +3,8 @@ import fs from 'fs';
 import path from 'path';
 import { UPLOAD_PART_BYTES } from '../../common/api';
 import { scratchFolder } from '../../scripts/lib/cache';
-import { hosts } from '../support/hosts';
-import { IRIS, Panel, parquet } from './support/panel';
+import { hosts, standalone } from '../support/hosts';
+import { documentsIn, IRIS, Panel, parquet } from './support/panel';
 
 const PARTS = /\/uploads\/.*offset=/;
 const FOUR_PARTS = parquet({
@@ -19,6 +19,20 @@ describe.each(hosts)('uploading in $name', (host) => {
     const file = path.join(folder, `${panel.index(name)}.parquet`);
     fs.writeFileSync(file, content);
     return file;
+  }
+
+  /** Drops a folder with these files, of one row each, as a file manager would. */
+  async function dropFolder(name: string, files: string[]) {
+    const dropped = path.join(folder, panel.index(name));
+    for (const file of files) {
+      fs.mkdirSync(path.dirname(path.join(dropped, file)), { recursive: true });
+      fs.writeFileSync(path.join(dropped, file), `file\n${file}\n`);
+    }
+    const { x, y } = await panel.field('Drop zone').boundingBox();
+    const session = await panel.page.context().newCDPSession(panel.page);
+    const data = { items: [], files: [dropped], dragOperationsMask: 1 };
+    for (const type of ['dragEnter', 'dragOver', 'drop'])
+      await session.send('Input.dispatchDragEvent', { type, x: x + 20, y: y + 20, data });
   }
 
   /** Records which parts are sent. `treat` may lose a part or keep it waiting. */
@@ -84,18 +98,22 @@ describe.each(hosts)('uploading in $name', (host) => {
   });
 
   test('a dropped folder gives its files, and names the markers that it does not', async () => {
-    const dropped = path.join(folder, panel.index('drop'));
-    fs.mkdirSync(path.join(dropped, 'deep'), { recursive: true });
-    for (const name of ['a.csv', 'deep/a.csv', '_SUCCESS'])
-      fs.writeFileSync(path.join(dropped, name), `n\n${name.length}\n`);
     await panel.open();
-    const { x, y } = await panel.field('Drop zone').boundingBox();
-    const session = await panel.page.context().newCDPSession(panel.page);
-    const data = { items: [], files: [dropped], dragOperationsMask: 1 };
-    for (const type of ['dragEnter', 'dragOver', 'drop'])
-      await session.send('Input.dispatchDragEvent', { type, x: x + 20, y: y + 20, data });
+    await dropFolder('drop', ['a.csv', 'deep/a.csv', '_SUCCESS']);
     await panel.sees(/not uploaded: .*_SUCCESS/);
     expect(await panel.start()).toMatchObject({ Created: 2 });
+  });
+
+  test('a dropped data set is refused whole, since its folders hold values', async () => {
+    await panel.open();
+    const parts = await watchParts((route) => route.continue());
+    for (const inside of ['year=2024', '_delta_log']) {
+      await dropFolder(`set${inside}`.replace('=', ''), ['0.csv', `${inside}/a.csv`]);
+      const refusal = panel.alert(`/${inside} belongs to a data set`);
+      expect(await refusal.innerText()).toMatch(/Nothing was uploaded[^]*as one zip archive/);
+    }
+    expect(parts).toEqual([]);
+    expect(await panel.button('Preview').isDisabled()).toBe(true);
   });
 
   test('Cancel gives the room back', async () => {
@@ -112,5 +130,32 @@ describe.each(hosts)('uploading in $name', (host) => {
     await removed;
     expect(await usedBytes()).toBe(before);
     expect(await panel.button('Preview').isDisabled()).toBe(true);
+  });
+});
+
+describe('at the quota', () => {
+  const panel = new Panel(standalone, { withRoot: false, settings: { uploads: { quotaBytes: 1000 } } });
+
+  test('the unfinished uploads that hold the room are listed, to resume or remove', async () => {
+    await panel.open();
+    await panel.sees('room for 1 KB of uploads');
+    // As another tab would.
+    await fetch(`${panel.host.apiUrl}/uploads`, {
+      method: 'POST',
+      headers: { 'osd-xsrf': 'true', 'content-type': 'application/json' },
+      body: JSON.stringify({ name: 'left.csv', bytes: 995, modifiedAt: 0, fingerprint: '0' }),
+    });
+    const index = panel.index('room');
+    await panel.upload(`${index}.csv`, Buffer.from('word\nfits\n'));
+    const refusal = panel.alert('remove earlier uploads');
+    await refusal.waitFor();
+    const row = panel.section('Earlier uploads').getByRole('row', { name: 'left.csv' });
+    expect(await row.innerText()).toMatch(/0% of 995 B\s+Choose it again to resume/);
+    await panel.button('Remove the upload left.csv').click();
+    await panel.sees('room for 1 KB of uploads');
+    await row.waitFor({ state: 'detached' });
+    await refusal.getByRole('button', { name: 'Resume' }).click();
+    await panel.start();
+    expect(await documentsIn(index)).toMatchObject([{ _source: { word: 'fits' } }]);
   });
 });

@@ -53,7 +53,12 @@ export function useUploads(onFinished: (upload: Upload) => void, onRemoved: () =
         remove(key);
         stored.reload();
       },
-      (error: unknown) => controller.signal.aborted || update(key, { error }),
+      (error: unknown) => {
+        if (controller.signal.aborted) return;
+        update(key, { error });
+        // If there is no room, an upload of another tab may hold it.
+        stored.reload();
+      },
     );
     return () => controller.abort();
     // eslint-disable-next-line react-hooks/exhaustive-deps -- choosing the file again restarts the transfer, and progress must not

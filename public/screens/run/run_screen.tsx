@@ -1,18 +1,17 @@
 import { EuiButton, EuiLink, EuiTitle } from '@elastic/eui';
-import React, { useEffect, useRef, useState } from 'react';
+import React, { useEffect, useState } from 'react';
 import type { Remedy } from '../../../common/problem';
 import type { RunReport, VerifyReport } from '../../../common/report';
 import { goTo, hrefOf } from '../../address';
 import { Hint, Row, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
-import { Failure } from '../../components/message';
+import { Failure, Message } from '../../components/message';
 import { isActive, StatusBadge } from '../../components/status_badge';
 import { draftOf } from '../../draft';
 import type { ChangeDraft } from '../../draft';
 import { firstAndMore, formatDuration, formatTime } from '../../format';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
-import { Message } from '../../components/message';
 import { withRemedy } from '../../remedies';
 import { KeepWatching } from '../flows/keep_watching';
 import { Counts } from './counts';
@@ -27,8 +26,6 @@ import type { Commands } from './use_commands';
 /** A run whose login has expired is resumed by its user's next request. */
 const willGoOn = (report: RunReport) => isActive(report) || report.diagnostic?.code === 'unauthenticated';
 
-const rowsIn = ({ created, updated, existing }: RunReport['totals']) => created + updated + existing;
-
 export function RunScreen({ run, changeDraft }: { run: string; changeDraft: ChangeDraft }) {
   const page = usePage(10);
   const query = useQuery('getRun', { run, ...page.range }, willGoOn);
@@ -37,16 +34,6 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
   const [verified, setVerified] = useState<VerifyReport>();
   const endedAt = query.data?.endedAt;
   useEffect(() => setVerified(undefined), [endedAt]);
-
-  // A resumed run counts its rows afresh from the ledger. Until it has caught up, the earlier counts are the truth.
-  const stopped = useRef<RunReport['totals']>();
-  if (query.data && !isActive(query.data)) stopped.current = query.data.totals;
-  function caughtUp(report: RunReport): RunReport {
-    const earlier = stopped.current;
-    return earlier && rowsIn(earlier) > rowsIn(report.totals)
-      ? { ...report, totals: { ...earlier, rejected: report.totals.rejected } }
-      : report;
-  }
 
   function previewAgain(report: RunReport, remedy?: Remedy) {
     changeDraft(() => (remedy ? withRemedy(draftOf(report), remedy) : draftOf(report)));
@@ -63,8 +50,8 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
             <Failure error={commands.error} title="The run was left as it was" />
             {isActive(report) ? (
               <>
-                <Progress report={caughtUp(report)} commands={commands} />
-                <Counts totals={caughtUp(report).totals} />
+                <Progress report={report} commands={commands} />
+                <Counts totals={report.totals} />
                 {files}
               </>
             ) : (

@@ -2,7 +2,7 @@
 import type { Config } from '../../../common/config';
 import type { Json } from '../../../common/plan';
 import { messageOf, Problem } from '../../../common/problem';
-import type { FileStatus, RunStatus, RunSummary } from '../../../common/report';
+import type { Counts, FileStatus, RunStatus, RunSummary } from '../../../common/report';
 import { LeaseLost, type Ledger, type Versioned } from '../ledger/ledger';
 import { LEASE_MS, startHeartbeat, THIS_PROCESS } from '../ledger/liveness';
 import { openLedger } from '../ledger/open';
@@ -35,6 +35,8 @@ function statusAfter(error: unknown): RunStatus {
   return curable ? 'paused' : 'failed';
 }
 
+const rowsAccepted = (counts: Counts) => rowsDone(counts) - counts.rejected;
+
 /** A file that a job is working on. */
 export interface ActiveFile {
   result(stopped: boolean): FileResult;
@@ -53,6 +55,8 @@ export class Run {
   unsaved = false;
   private ended = false;
   private readonly pages: FilePages;
+  /** The totals at which it stopped last time. */
+  private readonly resumedFrom: Counts;
   private readonly takenAt = Date.now();
   private readonly pace: Array<{ at: number; rows: number }> = [];
   private readonly responses = { count: 0, reasons: new Set<string>() };
@@ -70,6 +74,7 @@ export class Run {
     this.ledger = openLedger(caller, config.ledgerIndex, this.retries, Math.min(timeoutMs, LEASE_MS / 2));
     this.pages = new FilePages(this.ledger, this.id);
     this.files = earlier;
+    this.resumedFrom = stored.record.totals;
   }
 
   get id(): string {
@@ -122,12 +127,15 @@ export class Run {
   }
 
   summary(results = this.results()): RunSummary {
-    const totals = noCounts();
+    const counted = noCounts();
     const statuses: Partial<Record<FileStatus, number>> = {};
     for (const { report } of results) {
-      addCounts(totals, report);
+      addCounts(counted, report);
       statuses[report.status] = (statuses[report.status] ?? 0) + 1;
     }
+    // A resumed run counts its rows afresh. Until it has caught up, the earlier totals still hold.
+    const isBehind = !this.ended && rowsAccepted(counted) < rowsAccepted(this.resumedFrom);
+    const totals = isBehind ? this.resumedFrom : counted;
     const progress = this.ended ? undefined : this.progress(rowsDone(totals));
     Object.assign(this.record, { totals, statuses, progress, fileCount: results.length });
     if (results.length > 0) this.record.paths = results.slice(0, 5).map(({ report }) => report.path);

@@ -136,7 +136,7 @@ export function findLayout(whole: Head, options: ReadOptions, fields?: AvroField
     start.isAssumed && {
       code: 'header_assumed',
       message: `Line ${header?.line} is taken as the names of the columns.`,
-      remedies: [{ label: 'If it is data', option: 'header', value: false }],
+      remedies: [{ label: 'The first row is data', option: 'header', value: false }],
     },
   ];
   const titles = rows.slice(0, start.first).map(({ line, text }) => ({ line, text }));

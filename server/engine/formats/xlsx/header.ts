@@ -109,7 +109,7 @@ export function findLayout(
     isAssumed && {
       code: 'header_assumed',
       message: `Row ${number} is taken as the names of the columns.`,
-      remedies: [{ label: 'If it is data', option: 'header', value: false }],
+      remedies: [{ label: 'The first row is data', option: 'header', value: false }],
     },
   ];
   return {
