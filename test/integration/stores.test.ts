@@ -235,6 +235,43 @@ describe('S3', () => {
     expect((await load(other, 'lake:a.parquet', '--config', config)).file.created).toBe(150);
   });
 
+  test('a flow delivers and deletes files side by side, in order where they share a name, and one fails alone', async () => {
+    const names = ['a_1', 'b_1', 'c_1', 'd_1', 'e_1', 'e_2', 'e_3'];
+    for (const name of names) await root.put(`in/${name}`, name);
+    // Each of these is answered only once all four have been asked for.
+    const barriers = [/^PUT .*out\/[a-d]$/, /^DELETE .*in\/([abd]_1|e_1)$/].map((pattern) => ({
+      pattern,
+      held: [],
+    }));
+    relay.fault = async ({ method, url }) => {
+      const { held } = barriers.find(({ pattern }) => pattern.test(`${method} ${url}`)) ?? {};
+      if (held) await new Promise((go) => held.push(go) >= 4 && held.forEach((each) => each()));
+      return method === 'PUT' && url.endsWith('/c') ? { status: 403 } : undefined;
+    };
+    const flow = flowFile({
+      source: { ...QUICK, root: 'lake', directory: 'in', fileFilter: '.*', after: 'delete' },
+      destinations: [
+        {
+          type: 'folder',
+          root: 'lake',
+          directory: 'out',
+          path: "${filename:substringBefore('_')}",
+          ifTaken: 'replace',
+        },
+      ],
+    });
+    const writable = configFile({
+      roots: { lake: { ...root.config, endpoint: relay.url } },
+      writableRoots: ['lake'],
+    });
+    const { json } = await cli(['run', flow, '--once', '--json', '--config', writable]);
+    expect(json.setAside).toMatchObject([{ path: 'c_1', reason: expect.stringContaining('HTTP 403') }]);
+    expect([await root.files(), `${await root.read('out/e')}`]).toEqual([
+      ['in/c_1', 'out/a', 'out/b', 'out/d', 'out/e'],
+      'e_3',
+    ]);
+  });
+
   test('Parquet goes to an index by a few ranged reads, once', async () => {
     const [rows, index] = [upTo(3000), newName()];
     const noise = rows.map(() => randomBytes(500).toString('hex'));

@@ -3,7 +3,7 @@ import { posix } from 'path';
 import type { DraftFile } from '../outputs/drafts';
 import type { Folder, StoredFile } from '../stores/store';
 import type { IfTaken } from '../stores/transfers';
-import type { Thread } from '../worker/pool';
+import { forEachFile, type CallStore } from '../worker/store_calls';
 
 export interface Publication {
   /** No link may lead a write out of it. */
@@ -17,7 +17,7 @@ export interface Publication {
   own?: ReadonlyMap<string, unknown>;
   /** The source, which must not be written onto itself. */
   origin?: StoredFile;
-  withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T>;
+  callStore: CallStore;
   signal?: AbortSignal;
   /** Called after each file is delivered or skipped. */
   onFile?(): void;
@@ -32,18 +32,27 @@ export async function publish(
   files: DraftFile[],
   publication: Publication,
 ): Promise<{ skipped?: boolean; written: string[] }> {
-  const { to, path, token, ifTaken, origin, own, withThread, signal, onFile } = publication;
+  const { to, path, token, ifTaken, origin, own, callStore, signal, onFile } = publication;
   const written: string[] = [];
   let skipped;
-  for (const { folder, file } of files) {
+  const deliver = async ({ folder, file }: DraftFile) => {
     signal?.throwIfAborted();
     const name = pathIn(folder, path);
-    const delivered = await withThread((thread) =>
-      thread.call('deliverFile', file, to, name, token, own?.has(name) ? 'replace' : ifTaken, origin),
+    const delivered = await callStore(
+      'deliverFile',
+      file,
+      to,
+      name,
+      token,
+      own?.has(name) ? 'replace' : ifTaken,
+      origin,
     );
     if (delivered === 'skipped') skipped = true;
     if (delivered === 'written') written.push(name);
     onFile?.();
-  }
+  };
+  // The first goes alone, so that nothing is written where the store refuses it.
+  for (const some of [files.slice(0, 1), files.slice(1)])
+    await forEachFile(some, ({ folder }) => ({ paths: [pathIn(folder, path)] }), deliver);
   return { skipped, written };
 }

@@ -5,7 +5,7 @@ import { millisecondsOf } from '../../../common/units';
 import { DAY_MS } from '../basics/calendar';
 import { filesAppearWhole } from '../stores/address';
 import type { FileFacts, KnownFile, StoreAddress } from '../stores/store';
-import type { FlowTools } from './tools';
+import type { CallStore } from '../worker/store_calls';
 
 /** Many finished files have no last line break, so they wait less than `quietTime`. */
 const MID_LINE_MS = 60_000;
@@ -25,13 +25,13 @@ export async function quietBeforeReading(
   file: KnownFile & FileFacts,
   source: FolderSource,
   singlePass: boolean,
-  { withThread }: FlowTools,
+  callStore: CallStore,
 ): Promise<number> {
   const quietMs = quietMsOf(source, file.store);
   if (file.bytes === 0) return quietMs;
   const midLineMs = Math.min(quietMs, singlePass ? SINGLE_PASS_MS : MID_LINE_MS);
   if (unchangedFor(file, 0) >= midLineMs) return 0;
-  return (await withThread((thread) => thread.call('endsMidLine', file))) ? midLineMs : 0;
+  return (await callStore('endsMidLine', file)) ? midLineMs : 0;
 }
 
 /** A slow query can leave its output empty for hours. */

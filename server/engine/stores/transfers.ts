@@ -1,11 +1,13 @@
 /** Delivering, moving and deleting files, between any two stores. */
 import { posix } from 'path';
 import { messageOf, Problem } from '../../../common/problem';
+import { limitConcurrency } from '../basics/batching';
 import { causeOf } from '../basics/system_errors';
 import { openStore } from '.';
 import { isSameFile } from './overlap';
 import { piecesOf } from './pieces';
 import { changedWhileRead } from './problems';
+import { SMALL_FILE } from './remote/file';
 import {
   withOpenFile,
   type Folder,
@@ -19,6 +21,9 @@ import {
 export type IfTaken = 'fail' | 'replace' | 'skip';
 /** `already_there`: the name held this very content. `skipped`: it holds other content, which stays. */
 export type Delivered = 'written' | 'already_there' | 'skipped';
+
+/** A thread copies many files at once, and a large one holds tens of megabytes in buffers. */
+const fewAtOnce = limitConcurrency(2);
 
 async function isCopy(file: OpenFile, other: OpenFile): Promise<boolean> {
   if (file.size !== other.size) return false;
@@ -44,7 +49,7 @@ function copy(
   ifTaken: IfTaken,
   origin: StoredFile = file,
 ): Promise<Delivered> {
-  return withOpenFile(openStore(file.store), file.path, async (source) => {
+  const copyFrom = async (source: OpenFile): Promise<Delivered> => {
     if (source.stamp !== file.stamp) throw changedWhileRead();
     if (await to.put(path, source, { token, replace: false })) return 'written';
     // Otherwise the source would count as its own copy, and could be deleted as delivered.
@@ -54,7 +59,10 @@ function copy(
     if (ifTaken === 'skip') return 'skipped';
     if (ifTaken === 'replace' && (await to.put(path, source, { token, replace: true }))) return 'written';
     throw new Problem('conflict', `The name ${JSON.stringify(path)} is taken by other content.`);
-  });
+  };
+  return withOpenFile(openStore(file.store), file.path, (source) =>
+    source.size > SMALL_FILE ? fewAtOnce(() => copyFrom(source)) : copyFrom(source),
+  );
 }
 
 const enter = ({ store, path }: Folder) => openStore(store).enter(path);

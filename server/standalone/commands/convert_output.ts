@@ -17,6 +17,7 @@ import { Drafts } from '../../engine/outputs/drafts';
 import { Scratch } from '../../engine/stores/local/scratch';
 import { draftName } from '../../engine/stores/names';
 import { unlessMissing } from '../../engine/stores/problems';
+import { storeCaller } from '../../engine/worker/store_calls';
 
 export type Convert = (
   write: (chunk: OutputChunk) => Promise<void>,
@@ -94,7 +95,13 @@ export async function toRoot(run: Convert, engine: Engine, out: string, partName
   const drafts = new Drafts(await scratch.folder(), name);
   const ifTaken = partName ? 'fail' : 'replace';
   const finish = async () =>
-    publish(await drafts.files(), { to, path: name, token: randomUUID(), ifTaken, withThread });
+    publish(await drafts.files(), {
+      to,
+      path: name,
+      token: randomUUID(),
+      ifTaken,
+      callStore: storeCaller(withThread),
+    });
   return toDrafts(run, drafts, finish).finally(() => scratch.remove());
 }
 

@@ -130,7 +130,7 @@ async function untilSettled(
     { store, path, stamp, bytes, modifiedAt },
     source,
     context.once,
-    context.tools,
+    context.callStore,
   );
   const dueAt = Date.now() + Math.max(millisecondsOf(source.settleTime), quietMs - unchangedFor(parts[0], 0));
   return { state: 'queued', found: { ...found, stamp }, bytes, dueAt, reason: CHANGED };

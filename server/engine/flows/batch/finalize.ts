@@ -8,6 +8,7 @@ import type { Ledger } from '../../ledger/ledger';
 import { changeVersions, isSameLoad, markDeparted } from '../../ledger/file_records';
 import type { Entry } from '../../sources/entry';
 import { FilePages, readResults, readRun, withEvent } from '../../runs/history';
+import { forEachFile } from '../../worker/store_calls';
 import { pending, retryOrFail, type BatchContext, type Task } from './task';
 
 export const FINALIZED = { move: 'moved', delete: 'deleted' } as const;
@@ -34,7 +35,8 @@ export async function finalize(tasks: Task[], context: BatchContext): Promise<vo
     }),
   );
   const removed: Task[] = [];
-  for (const task of pending(tasks)) {
+  const footprintOf = ({ file }: Task) => ({ paths: [file.record.path] });
+  await forEachFile(pending(tasks), footprintOf, async (task) => {
     try {
       // A file that has changed since it was read stays, and the next poll finds its new content.
       const gone = await remove(task, source, context);
@@ -44,10 +46,10 @@ export async function finalize(tasks: Task[], context: BatchContext): Promise<vo
       if (!(error instanceof Problem)) throw error;
       task.outcome = retryOrFail('after', error, task, context);
       // It may be gone despite the error, which the next attempt detects by `finalizing`.
-      if (error.kind === 'unavailable') continue;
+      if (error.kind === 'unavailable') return;
     }
     task.file.record.finalizing = undefined;
-  }
+  });
   context.activity.counts.after += removed.length;
   await forgetSources(
     removed.flatMap(({ sources }) => sources),
@@ -69,15 +71,13 @@ export async function finalize(tasks: Task[], context: BatchContext): Promise<vo
 function remove(
   { entry, file: { record } }: Task,
   source: FolderSource,
-  { tools }: BatchContext,
+  { tools, callStore }: BatchContext,
 ): Promise<boolean> {
   const { store } = tools.folders.toChange(source);
   const [{ path, stamp }] = (entry as Entry).parts;
   const archive = source.moveTo && tools.folders.toChange(source.moveTo);
   const { uuid } = record.attributes;
-  return tools.withThread((thread) =>
-    archive
-      ? thread.call('moveFile', { store, path, stamp }, archive, record.path, uuid)
-      : thread.call('deleteFile', { store, path, stamp }, uuid),
-  );
+  return archive
+    ? callStore('moveFile', { store, path, stamp }, archive, record.path, uuid)
+    : callStore('deleteFile', { store, path, stamp }, uuid);
 }

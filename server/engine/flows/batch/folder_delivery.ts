@@ -2,6 +2,7 @@
 import { posix } from 'path';
 import type { FolderDestination } from '../../../../common/flows';
 import { Problem } from '../../../../common/problem';
+import { limitConcurrency } from '../../basics/batching';
 import { digest } from '../../basics/digest';
 import { derivedUuid } from '../../transforms/expressions';
 import type { Route } from '../routing';
@@ -10,6 +11,7 @@ import { LeaseLost } from '../../ledger/ledger';
 import type { Entry } from '../../sources/entry';
 import { Scratch } from '../../stores/local/scratch';
 import { isPartition } from '../../stores/names';
+import { forEachFile } from '../../worker/store_calls';
 import { folderName } from '../folders';
 import { spool } from '../merging/spool';
 import { earlierCopy, replaceCopy, stampsAt } from './own_copies';
@@ -71,20 +73,35 @@ interface Delivery extends Route {
 
 export async function deliverToFolders(tasks: Task[], context: BatchContext): Promise<void> {
   const tried = await tryTogether(tasks, context);
-  for (const task of tasks) {
+  // Only the waiting for stores overlaps. Conversions take turns, in one thread.
+  const inTurn = limitConcurrency(1);
+  await forEachFile(tasks, footprintOf, async (task) => {
     try {
       for (const delivery of openDeliveries(task)) {
         context.signal.throwIfAborted();
         if (delivery.destination.merge)
           await addMergeInput(task, delivery, tried.has(delivery.target), context);
-        else await write(task, delivery, context);
+        else await write(task, delivery, context, inTurn);
         if (task.outcome) break;
       }
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       task.outcome = error instanceof LeaseLost ? 'lost' : retryOrFail('destinations', error, task, context);
     }
-  }
+  });
+}
+
+/** All files that merge compete for one path, since they must reach their merges in order. */
+function footprintOf({ routed, file: { record } }: Task) {
+  const paths = (routed?.copies ?? [])
+    .flatMap(({ targets }) => targets)
+    .flatMap(({ destination, name }) => {
+      if (destination.type !== 'folder') return [];
+      if (destination.merge) return '';
+      const names = [name, ...(record.copies ?? []).map(({ path }) => path)];
+      return names.map((each) => posix.join(folderName(destination), each));
+    });
+  return { paths, bytes: record.bytes };
 }
 
 /** A retry passes over the destinations that have the file. They are not told by position, which an edit may change. */
@@ -108,7 +125,12 @@ function openDeliveries(task: Task): Delivery[] {
   );
 }
 
-async function write(task: Task, delivery: Delivery, context: BatchContext): Promise<void> {
+async function write(
+  task: Task,
+  delivery: Delivery,
+  context: BatchContext,
+  inTurn: ReturnType<typeof limitConcurrency>,
+): Promise<void> {
   const { destination, position, name: path, entry, key, slot } = delivery;
   const { record } = task.file;
   const sent = sentOf(task);
@@ -119,7 +141,7 @@ async function write(task: Task, delivery: Delivery, context: BatchContext): Pro
   const writeContext = { ...context, scratch: new Scratch() };
   let paths: string[] = [];
   try {
-    const prepared = await prepare([entry], destination, writeContext);
+    const prepared = await inTurn(() => prepare([entry], destination, writeContext));
     paths = prepared.files.map(({ folder }) => pathIn(folder, path));
     const to = { destination, path, token: sent.uuid, origin: { store, path: parts[0].path }, own };
     const isFree = await reserveNames(

@@ -14,8 +14,12 @@ export interface EarlierCopy {
 /** `slot` stands for the destination, and `path` is where the new content goes. */
 type Place = { slot: string; destination: FolderDestination; path: string };
 
-export function stampsAt(destination: FolderDestination, paths: string[], { tools }: BatchContext) {
-  return tools.withThread((thread) => thread.call('stampsOf', tools.folders.toChange(destination), paths));
+export function stampsAt(
+  destination: FolderDestination,
+  paths: string[],
+  { tools, callStore }: BatchContext,
+) {
+  return callStore('stampsOf', tools.folders.toChange(destination), paths);
 }
 
 /** The copy may be all that is left of a good file. So it goes only if it was bad or incomplete, or if a person says so. */
@@ -35,7 +39,7 @@ export async function earlierCopy(
   const source = { store, path: parts[0].path, stamp: parts[0].stamp };
   const replaceable =
     (copy.path === path && (!copy.good || record.onChange === 'replace')) ||
-    (await context.tools.withThread((thread) => thread.call('startsWith', source, copy.bytes, copy.hash)));
+    (await context.callStore('startsWith', source, copy.bytes, copy.hash));
   return { stamps: new Map(copy.stamps.filter(([file, stamp]) => now.get(file) === stamp)), replaceable };
 }
 
@@ -47,12 +51,10 @@ export async function replaceCopy(
   context: BatchContext,
 ): Promise<void> {
   if (!record.found) return;
-  const { folders, withThread } = context.tools;
-  const { store, path: top } = folders.toChange(destination);
+  const { store, path: top } = context.tools.folders.toChange(destination);
   for (const [file, stamp] of earlier.replaceable ? earlier.stamps : []) {
     const stale = { store, path: childPath(top, file), stamp };
-    if (!paths.includes(file))
-      await withThread((thread) => thread.call('deleteFile', stale, record.attributes.uuid));
+    if (!paths.includes(file)) await context.callStore('deleteFile', stale, record.attributes.uuid);
   }
   const own = paths.filter((file) => written.includes(file) || earlier.stamps.has(file));
   const stamps = [...(await stampsAt(destination, own, context))];

@@ -6,6 +6,7 @@ import type { FlowFileRecord, MergeInput, LoadedFile } from '../../ledger/flow_r
 import type { Entry } from '../../sources/entry';
 import { isOutage } from '../../stores/problems';
 import type { Caller } from '../../runs/context';
+import type { CallStore } from '../../worker/store_calls';
 import type { FlowState, VersionedFile } from '../flow_state';
 import type { ActivityReporter } from '../running/activity';
 import type { FlowTools } from '../tools';
@@ -40,6 +41,8 @@ export interface BatchContext {
   /** The flow's folder in the inbox. */
   inboxFolder: string;
   tools: FlowTools;
+  /** The flow's own, so that its slow store delays no other flow. */
+  callStore: CallStore;
   caller: Caller;
   flowState: FlowState;
   activity: ActivityReporter;

@@ -12,6 +12,7 @@ import type { Scratch } from '../../stores/local/scratch';
 import { convert, type Conversion } from '../../convert/convert';
 import { publish, type Publication } from '../../convert/publish';
 import type { Thread } from '../../worker/pool';
+import type { CallStore } from '../../worker/store_calls';
 import type { FlowTools } from '../tools';
 
 export interface WriteContext {
@@ -117,9 +118,9 @@ type Address = Pick<Publication, 'path' | 'token' | 'origin' | 'own'> & { destin
 export function send(
   { files }: Prepared,
   { destination, path, token, origin, own }: Address,
-  { tools: { folders, withThread }, signal }: WriteContext,
+  { tools: { folders }, callStore, signal }: WriteContext & { callStore: CallStore },
   onFile?: () => void,
 ): ReturnType<typeof publish> {
   const [to, { ifTaken }] = [folders.toChange(destination), destination];
-  return publish(files, { to, path, token, ifTaken, origin, own, withThread, signal, onFile });
+  return publish(files, { to, path, token, ifTaken, origin, own, callStore, signal, onFile });
 }

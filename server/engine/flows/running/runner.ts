@@ -9,6 +9,7 @@ import { DAY_MS } from '../../basics/calendar';
 import { RELEASED, type FlowRecord } from '../../ledger/flow_records';
 import { startHeartbeat } from '../../ledger/liveness';
 import type { Caller } from '../../runs/context';
+import { storeCaller } from '../../worker/store_calls';
 import type { SeenFile } from '../../worker/thread/watch';
 import { runBatch } from '../batch/batch';
 import { syncFolder } from '../batch/syncing';
@@ -101,6 +102,7 @@ export class Runner {
       flow: definition,
       inboxFolder,
       tools,
+      callStore: storeCaller(tools.withThread),
       caller,
       flowState,
       activity,

@@ -8,6 +8,7 @@ import { millisecondsOf } from '../../../../common/units';
 import { slices } from '../../basics/batching';
 import { type ActivityRecord, fileIdOf } from '../../ledger/flow_records';
 import { passedOverNotice } from '../../sources/passed_over';
+import { storeCaller } from '../../worker/store_calls';
 import type { SeenFile } from '../../worker/thread/watch';
 import type { FlowState } from '../flow_state';
 import { quietBeforeReading, SINGLE_PASS_MS, unchangedFor } from '../quiet';
@@ -114,6 +115,7 @@ export class Watcher {
     );
     const ended = performance.now();
     const [known, fresh] = [new Map<string, string>(), new Map<string, Candidate>()];
+    const callStore = storeCaller(withThread);
     const classify = async (file: SeenFile) => {
       const { location, stamp } = file;
       const before = this.fresh.get(location);
@@ -128,7 +130,7 @@ export class Watcher {
         : {
             file,
             since: ended,
-            quietMs: await quietBeforeReading(stored, source, this.singlePass, this.tools),
+            quietMs: await quietBeforeReading(stored, source, this.singlePass, callStore),
           };
       if (this.waitOf(candidate, began) === 0) candidate.readyAt ??= this.polls;
       fresh.set(location, candidate);

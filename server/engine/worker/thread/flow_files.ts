@@ -5,6 +5,7 @@ import { open } from 'fs/promises';
 import { Zip, ZipDeflate } from 'fflate';
 import type { Limits } from '../../../../common/limits';
 import { Problem } from '../../../../common/problem';
+import { slices } from '../../basics/batching';
 import { sum } from '../../basics/collections';
 import { keepAlive } from '../../basics/keep_alive';
 import { causeOf } from '../../basics/system_errors';
@@ -16,6 +17,7 @@ import { changedWhileRead, unlessRefused } from '../../stores/problems';
 import { withOpenFile, type Folder, type KnownFile, type OpenFile } from '../../stores/store';
 
 const TAIL_BYTES = 256;
+const STATS_AT_ONCE = 4;
 /** The zip format ends at 4 GB, and deflate can add a little. */
 const MAX_ZIP_BYTES = 3.5 * 1024 ** 3;
 
@@ -53,9 +55,10 @@ export function startsWith(known: KnownFile, bytes: number, hash: string): Promi
 /** The stamps of those paths that exist. Any other error is left for the write to report. */
 export async function stampsOf({ store, path: top }: Folder, paths: string[]): Promise<Map<string, string>> {
   const stamps = new Map<string, string>();
-  for (const path of paths) {
-    const found = await openStore(store).stat(childPath(top, path)).catch(unlessRefused);
-    if (found) stamps.set(path, found.stamp);
+  for (const some of slices(paths, STATS_AT_ONCE, () => 1)) {
+    const statOf = (path: string) => openStore(store).stat(childPath(top, path)).catch(unlessRefused);
+    for (const [at, found] of (await Promise.all(some.map(statOf))).entries())
+      if (found) stamps.set(some[at], found.stamp);
     keepAlive();
   }
   return stamps;

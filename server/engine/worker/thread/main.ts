@@ -5,7 +5,7 @@ import { localCopy } from '../../transforms/processors/custom/local_copy';
 import { runTask } from '../../transforms/processors/custom/process';
 import { tryLastEdit } from '../../transforms/open_part';
 import { isOneOf, liesIn } from '../../stores/overlap';
-import { deleteFile, deliverFile, moveFile, writeProblem } from '../../stores/transfers';
+import { writeProblem } from '../../stores/transfers';
 import { concatenationKey, convert, stopConverting } from './convert';
 import * as flowFiles from './flow_files';
 import { addIds, closeIdSets, hasIds, openIdSet } from './id_set';
@@ -14,6 +14,7 @@ import { closeKept } from './open_files';
 import { beatenRows, closeRanking, openRanking, rankRows } from './ranking';
 import { read, stopReading } from './read';
 import { list, matchFilter, scan, currentStamps } from './scan';
+import { runStoreJobs } from './store_jobs';
 import { syncJobs } from './sync';
 import { locate, look, scanFiles } from './watch';
 
@@ -24,9 +25,7 @@ const flowJobs = {
   scanFiles,
   tryLastEdit,
   localCopy,
-  deliverFile,
-  moveFile,
-  deleteFile,
+  runStoreJobs,
   writeProblem,
 };
 
