@@ -4,6 +4,9 @@ export function sum<Item>(items: Item[], of: (item: Item) => number): number {
   return items.reduce((total, item) => total + of(item), 0);
 }
 
+/** For short lists that are kept for each file of a run: `push` would reserve room for 16 more items. */
+export const appended = <Item>(items: Item[], item: Item) => items.concat([item]);
+
 export function addToGroup<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
   const group = groups.get(key);
   if (group) group.push(item);

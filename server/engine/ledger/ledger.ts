@@ -1,5 +1,5 @@
 /** The ledger's index: records that are read in real time and written with optimistic concurrency. */
-import { randomUUID } from 'crypto';
+import { randomBytes } from 'crypto';
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
 import { batchCalls } from '../basics/batching';
@@ -41,6 +41,11 @@ export class LeaseLost extends Problem {
 }
 
 const AT_ONCE = 500;
+
+/** Marks that start alike take next to no room once the index has compressed them. */
+const WRITER_PREFIX = randomBytes(9).toString('base64url');
+let writers = 0;
+const newWriter = () => WRITER_PREFIX + (writers++).toString(36);
 
 /** A pipeline that the index has by default must not hide or change records. */
 const SEARCH = { allow_partial_search_results: false, ignore_unavailable: true, search_pipeline: '_none' };
@@ -225,7 +230,7 @@ export class Ledger {
 
   private action(entry: Versioned<object>): string {
     const { id, record, version } = entry;
-    const writer = (entry.writer ??= randomUUID());
+    const writer = (entry.writer ??= newWriter());
     const action = { [version ? 'index' : 'create']: { _index: this.index, _id: id, ...version } };
     return `${JSON.stringify(action)}\n${JSON.stringify(toStored(id, writer, record))}\n`;
   }

@@ -1,5 +1,6 @@
 /** The ledger's account of one file's content in one index: its load record, its lease and its blocks. */
 import { setImmediate as nextTurn } from 'timers/promises';
+import { appended } from '../basics/collections';
 import { rowId } from '../documents/ids';
 import { Problem } from '../../../common/problem';
 import type { IdLookup, IndexState, ProbedIndex, SeqNos } from '../opensearch/index_probe';
@@ -18,8 +19,9 @@ const MOST_WRITERS = 65_535;
 /** Blocks with ids are large, so few of them are fetched at once. */
 const READ_AHEAD = { derivedIds: 100, columnIds: 8 };
 
+const storedBlocks = new WeakMap<Block, Versioned<BlockRecord>>();
+
 export class LoadState {
-  private readonly storedBlocks = new WeakMap<Block, Versioned<BlockRecord>>();
   /** Nothing is stored under this load yet, so there is nothing to read. */
   private blank: boolean;
 
@@ -73,7 +75,7 @@ export class LoadState {
   enrol(run: string): number {
     const { runs, path } = this.record;
     if (runs.includes(run)) return runs.indexOf(run);
-    if (runs.length < MOST_WRITERS) return runs.push(run) - 1;
+    if (runs.length < MOST_WRITERS) return (this.record.runs = appended(runs, run)).length - 1;
     throw new Problem(
       'bad_source',
       `${path} has been loaded in ${MOST_WRITERS} runs, which is the limit. Start a new file.`,
@@ -110,7 +112,7 @@ export class LoadState {
     const first = number * BLOCK_ROWS;
     const current = found?.record.epoch === epoch ? found.record : undefined;
     const block = new Block(first, Math.min(BLOCK_ROWS, rows - first), current);
-    this.storedBlocks.set(block, found ?? ({ id } as Versioned<BlockRecord>));
+    storedBlocks.set(block, found ?? ({ id } as Versioned<BlockRecord>));
     return block;
   }
 
@@ -135,7 +137,7 @@ export class LoadState {
   }
 
   save(block: Block): Promise<void> {
-    const stored = this.storedBlocks.get(block) as Versioned<BlockRecord>;
+    const stored = storedBlocks.get(block) as Versioned<BlockRecord>;
     stored.record = block.toRecord(this.record.epoch);
     return this.ledger.write(stored);
   }

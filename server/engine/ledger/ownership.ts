@@ -91,7 +91,7 @@ async function countStanding(
   offsets: number[],
   index: ProbedIndex,
 ): Promise<number> {
-  const present = await index.probe.present([...new Set(load.idsAt(block, offsets))], index.now);
+  const present = await index.probe.lookUpIn(index.now)(load.idsAt(block, offsets));
   const absent = offsets.filter((offset) => !present.has(load.idAt(block, offset)));
   return offsets.length - absent.length + (await load.deletedAmong(block, absent, index)).size;
 }

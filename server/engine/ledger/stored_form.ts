@@ -41,30 +41,35 @@ export const LEDGER_DEFINITION = {
   },
 };
 
-/** These are stored a second time, beside the record, to find it by. */
+/** These are stored beside the record's text, to find it by. */
 export const SEARCHED = Object.keys(LEDGER_DEFINITION.mappings.properties);
+
+/** The `id` beside the text is the document's. A record may have one of its own. */
+const BESIDE = new Set([...SEARCHED.filter((field) => field !== 'id'), 'packed']);
 
 /** A long record is deflated, so that it passes a proxy's limit on requests. */
 const DEFLATE_FROM = 128 * 1024;
+const DEFLATE_PAGE_FROM = 4 * 1024;
 
 /** The record is JSON text: it has users' own names as keys, which a mapping or a client's parser could refuse.
  * Its `packed` is base64 that deflating could not shorten, and lies beside the text. */
 export type Stored = { writer: string; packed?: string } & ({ json: string } | { deflated: string });
 
 export function toStored(id: string, writer: string, record: object): Stored & { id: string } {
-  const searched = Object.fromEntries(SEARCHED.map((field) => [field, (record as Json)[field]]));
-  const { packed, ...rest } = record as { packed?: string };
+  const [stored, rest]: Json[] = [{ id, writer }, {}];
+  for (const [field, value] of Object.entries(record)) (BESIDE.has(field) ? stored : rest)[field] = value;
   const json = JSON.stringify(rest);
-  const content =
-    json.length < DEFLATE_FROM
-      ? { json }
-      : { deflated: deflateRawSync(json, { level: 1 }).toString('base64') };
-  return { ...searched, id, writer, ...content, packed };
+  // A page of a run's files says much the same of each.
+  if (json.length < (stored.kind === 'files' ? DEFLATE_PAGE_FROM : DEFLATE_FROM)) stored.json = json;
+  else stored.deflated = deflateRawSync(json, { level: 1 }).toString('base64');
+  return stored as Stored & { id: string };
 }
 
 export function fromStored<T>(stored: Stored): T {
   const record = JSON.parse(
     'json' in stored ? stored.json : inflateRawSync(Buffer.from(stored.deflated, 'base64')).toString(),
   );
-  return stored.packed === undefined ? record : { ...record, packed: stored.packed };
+  for (const [field, value] of Object.entries(stored))
+    if (BESIDE.has(field) && !(field in record)) record[field] = value;
+  return record;
 }

@@ -1,4 +1,5 @@
 /** Lets files into a run: asks the decision about each, and records its content before any of it is written. */
+import { slices } from '../basics/batching';
 import { digest } from '../basics/digest';
 import {
   isSameContent,
@@ -25,6 +26,11 @@ export interface Change extends Unit<FileState> {
   choice: Choice;
 }
 
+/** Up to this many files, the records of all are held in memory at once. */
+const FEW_FILES = 500;
+
+const keyOf = ({ id, version }: Pick<Content, 'id' | 'version'>) => `${id} ${version.rows}`;
+
 export class Admission {
   readonly contents = new Map<string, Content>();
   readonly changes: Change[] = [];
@@ -38,8 +44,30 @@ export class Admission {
     return this.finder.look();
   }
 
-  /** Returns the contents that this run has not met before. */
+  /** Returns the contents that this run has not met before, in the order of their files. */
   async admit(files: FileState[], known: KnownRows): Promise<Content[]> {
+    if (files.length <= FEW_FILES || known.isEmpty) return this.admitTogether(files, known);
+    const fresh: Content[][] = [];
+    const others: FileState[] = [];
+    for (const some of slices(files, FEW_FILES, () => 1)) {
+      const records = known.anew();
+      const isAlone = await Promise.all(some.map((file) => this.finder.standsAlone(records, file)));
+      others.push(...some.filter((_, n) => !isAlone[n]));
+      const alone = some.filter((_, n) => isAlone[n]);
+      fresh.push(await this.admitTogether(alone, records));
+    }
+    fresh.push(await this.admitTogether(others, known.anew()));
+    const positions = new Map(files.map((file, n) => [file, n]));
+    const positionOf = ({ file }: Content) => positions.get(file) as number;
+    const ordered = fresh.flat().sort((a, b) => positionOf(a) - positionOf(b));
+    for (const content of ordered) {
+      this.contents.delete(keyOf(content));
+      this.contents.set(keyOf(content), content);
+    }
+    return ordered;
+  }
+
+  private async admitTogether(files: FileState[], known: KnownRows): Promise<Content[]> {
     const units = await this.finder.gather(known, files, (file, part, problem) =>
       file.refuse('failed', file.blame(part, problem)),
     );
@@ -125,7 +153,7 @@ export class Admission {
   private enrol(file: FileState, found: IdentifiedPart, fresh: Content[]): Content {
     const { part, version, growth, load, movedFrom } = found;
     const id = load?.stored.id ?? recordId.load(version.index, version.identity, version.idField);
-    const key = `${id} ${version.rows}`;
+    const key = keyOf({ id, version });
     let content = this.contents.get(key);
     if (!content) {
       const tally = new Tally(version.rows);

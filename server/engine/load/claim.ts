@@ -1,5 +1,6 @@
 /** A run's claim on one content: which of its rows need sending, the lease to send them, and the proof. */
 import { Problem } from '../../../common/problem';
+import { appended } from '../basics/collections';
 import { isIn, isRejected, isSpent, isWritten, State, type Block } from '../ledger/block';
 import { extend, latestOf, standsFor } from '../ledger/growth';
 import { LeaseLost } from '../ledger/ledger';
@@ -230,12 +231,13 @@ export class Claim {
       let source = record.sources.find((each) => each.file === file);
       const heir = source ? undefined : moved.shift();
       if (heir) source = Object.assign(heir, { file, path });
-      else if (!source) record.sources.push((source = { file, path, rows: 0, runs: [] }));
+      else if (!source)
+        record.sources = appended(record.sources, (source = { file, path, rows: 0, runs: [] }));
       const counts = this.sendsRows || source.rows < version.rows || source.runs.length === 0;
-      if (counts && !source.runs.includes(run.id)) source.runs.push(run.id);
+      if (counts && !source.runs.includes(run.id)) source.runs = appended(source.runs, run.id);
       source.rows = Math.max(source.rows, version.rows);
     }
-    record.sources = record.sources.filter((source) => !moved.includes(source));
+    if (moved.length > 0) record.sources = record.sources.filter((source) => !moved.includes(source));
     if (record.sources.some(({ runs }) => runs.includes(run.id))) this.load.enrol(run.id);
     record.path = record.sources[0].path;
   }

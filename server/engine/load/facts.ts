@@ -17,7 +17,7 @@ import { pathWithin } from '../stores/names';
 import type { FactsContext } from './context';
 import type { Cause, Facts } from './decision';
 import { Fingerprints } from './fingerprints';
-import { Identifier, type IdentifiedPart } from './identify';
+import { Identifier, placeOfPart, type IdentifiedPart } from './identify';
 import { KnownRows } from './known_rows';
 
 export interface PlannedFile {
@@ -78,6 +78,15 @@ export class FactFinder {
     const { ledger, probe, target, run } = this.context;
     const now = run || exists(target) ? await probe.snapshot() : NO_INDEX;
     return new KnownRows(ledger, { probe, now }, run?.id);
+  }
+
+  /** A lone file that its path has always had. No rows can have moved from it, so no other file bears on it. */
+  async standsAlone(known: KnownRows, { entry }: PlannedFile): Promise<boolean> {
+    const [part] = entry.parts;
+    const { location, set } = placeOfPart(entry, part);
+    if (entry.location === undefined || set !== undefined) return false;
+    const { versions } = (await known.file(location)).record;
+    return versions.length > 0 && versions.every(({ stamp, departed }) => stamp === part.stamp && !departed);
   }
 
   /** A file that cannot be read is handed to `fail`, and is in no unit. */

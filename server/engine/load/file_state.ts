@@ -7,10 +7,11 @@ import type { Growth } from '../ledger/growth';
 import type { Choice, FileResult, Version } from '../ledger/records';
 import type { Entry, Part } from '../sources/entry';
 import { withEvent } from '../runs/history';
-import { rejectedShare, rejectSourceOf, resultKey } from '../runs/results';
+import { folded, rejectedShare, rejectSourceOf, resultKey } from '../runs/results';
 import { rowsDone, Tally } from '../runs/tally';
 
 const SEARCHED_PARTS = 1000;
+const STAGES = ['waiting', 'loading', 'sent', 'verified'] as const;
 const NOT_REWRITTEN =
   'Rows that were there already were loaded with other columns, names, time zones or another pipeline, and stay ' +
   'as they are. To change them, undo the run that loaded them, and load again.';
@@ -34,7 +35,7 @@ export interface Content {
   /** The id set that holds the ids of the rows that it replaces, where it has an id column. */
   replacesIds?: string;
   tally: Tally;
-  stage: 'waiting' | 'loading' | 'sent' | 'verified';
+  stage: (typeof STAGES)[number];
   /** When it was last read to its end, answered in full, and found in the index. */
   times: Partial<Record<'read' | 'sent' | 'verified', string>>;
   /** Missing rows were sent again once already. */
@@ -64,6 +65,7 @@ export class FileState {
   private carried?: FileResult['carried'];
   private refusal?: { status: 'held' | 'failed'; cause: Notice };
   private events: FileEvent[];
+  private changes = 0;
 
   /** `earlier` is its result before the run was resumed. */
   constructor(
@@ -88,6 +90,15 @@ export class FileState {
     return this.refusal !== undefined;
   }
 
+  get revision(): number {
+    let revision = this.changes;
+    for (const { content } of this.contents) {
+      const step = content.problem === undefined ? STAGES.indexOf(content.stage) : STAGES.length;
+      revision = folded(folded(revision, step + 1), rowsDone(content.tally.counts));
+    }
+    return revision;
+  }
+
   get status(): FileStatus {
     return this.result(false).report.status;
   }
@@ -97,6 +108,7 @@ export class FileState {
     const { earlier } = this;
     const { requested, forHeld, renewed } = this.about.choices;
     this.content = content;
+    this.changes++;
     if (renewed || !earlier) this.choice = requested;
     else if (earlier.content !== undefined && earlier.content !== content) this.choice = {};
     else this.choice = { ...(earlier.choice ?? requested), ...(earlier.report.status === 'held' && forHeld) };
@@ -104,12 +116,14 @@ export class FileState {
 
   refuse(status: 'held' | 'failed', cause: Notice): void {
     this.refusal = { status, cause };
+    this.changes++;
     this.events = withEvent(this.events, status, textOf(cause));
   }
 
   /** `wroteOldRows`: this same run wrote rows of the earlier content, which its report must not forget. */
   changing(action: 'replace' | 'append', wroteOldRows: boolean): void {
     this.replacing = action === 'replace';
+    this.changes++;
     const { earlier } = this;
     const isCounted = earlier?.content === this.content && earlier?.report.status !== 'held';
     if (earlier && wroteOldRows && !isCounted && !this.entry.dataSet)
@@ -118,6 +132,7 @@ export class FileState {
 
   replaced(removed: number, kept: number): void {
     const but = kept > 0 ? `; ${plural(kept, 'has', 'have')} been written again since, and will stay` : '';
+    this.changes++;
     this.replacing = false;
     this.carried = undefined;
     this.removed = (this.removed ?? 0) + removed;
@@ -134,7 +149,7 @@ export class FileState {
     const tally = new Tally();
     for (const { content, part } of contents)
       tally.add(content.tally, content.part !== part || content.counted === true);
-    const counts = { ...tally.counts, rows: sum(this.partRows, (rows) => rows) };
+    const counts = Object.assign({}, tally.counts, { rows: sum(this.partRows, (rows) => rows) });
     for (const name of ['created', 'updated'] as const) {
       counts[name] += carried?.[name] ?? 0;
       counts.rows += carried?.[name] ?? 0;
@@ -214,7 +229,7 @@ export class FileState {
       const all = times.length > 0 && times.every((time) => time !== undefined);
       return all ? [{ event, at: times.sort()[times.length - 1] }] : [];
     });
-    const events = [...this.events, ...steps].sort((a, b) => a.at.localeCompare(b.at));
+    const events = [...this.events, ...steps].sort((a, b) => Number(a.at > b.at) - Number(a.at < b.at));
     return failure === undefined ? events : withEvent(events, 'failed', failure);
   }
 }

@@ -70,10 +70,10 @@ export class Identifier {
     rows: number,
     estimated = false,
   ): Promise<IdentifiedPart> {
-    const { location, ...place } = placeOfPart(entry, part);
+    const { location, set, workbook } = placeOfPart(entry, part);
     const file = await known.file(location);
     const fingerprint = this.remembered(file.record, part) ?? (await this.fingerprints.of(entry.store, part));
-    const version = { ...this.versionOf(part, fingerprint, rows), ...place };
+    const version = Object.assign(this.versionOf(part, fingerprint, rows), { set, workbook });
     const found: IdentifiedPart = { part, file, version, movedFrom: [], rotated: false };
     if (estimated)
       version.rows = file.record.versions.find(({ hash }) => hash === version.hash)?.rows ?? rows;
@@ -114,9 +114,11 @@ export class Identifier {
   private versionOf(part: Part, { hash, text }: Fingerprint, rows: number): Version {
     const { index, id } = this.context.plan;
     const { stamp, processing, read } = part;
+    const identity = fileIdentity(hash, part);
+    const isPlain = text?.hash === hash;
     return {
       index,
-      identity: fileIdentity(hash, part),
+      identity,
       idField: id,
       rows,
       stamp,
@@ -125,9 +127,9 @@ export class Identifier {
       recipe: processing?.recipe,
       text: text && {
         bytes: text.bytes,
-        hash: text.hash,
+        hash: isPlain ? hash : text.hash,
         head: text.heads.at(-1),
-        identity: fileIdentity(text.hash, part),
+        identity: isPlain ? identity : fileIdentity(text.hash, part),
         reading: readingOf(part),
       },
     };

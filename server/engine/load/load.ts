@@ -10,7 +10,7 @@ import type { Entry } from '../sources/entry';
 import type { SourceRef, SourceResolver } from '../sources/resolver';
 import { findRunEntries } from '../planner/entries';
 import { planEntries, stopperOf, type PlannedGroup } from '../planner/planner';
-import { resultKey } from '../runs/results';
+import { resultKey, resultOf } from '../runs/results';
 import type { Run } from '../runs/run';
 import type { Thread, ThreadPool } from '../worker/pool';
 import { FileState, type Choices } from './file_state';
@@ -101,7 +101,7 @@ async function loadPlans(
     run.stage = 'loading';
     await loadPlan(group, files, thread, job);
   }
-  return run.results().every(({ report }) => report.status === 'loaded') ? 'succeeded' : 'incomplete';
+  return run.files.every((file) => resultOf(file).report.status === 'loaded') ? 'succeeded' : 'incomplete';
 }
 
 /** Sets the run's files. What an earlier attempt loaded keeps its result, even if the source has gone since. */
@@ -118,6 +118,8 @@ function listFiles(
   for (const group of groups) {
     const { index } = group;
     const stopper = stopperOf(group);
+    const planId = recordId.plan(run.id, group.key);
+    const [asRequested, asUnseen] = [group.choice, {}].map((requested) => ({ requested, ...resumed }));
     const loadable: FileState[] = [];
     for (const { entry, partRows, notices, ...planned } of group.entries) {
       const problem = planned.diagnostic ?? planned.problem ?? stopper;
@@ -127,11 +129,11 @@ function listFiles(
       earlier.delete(key);
       const about = {
         index,
-        planId: recordId.plan(run.id, group.key),
+        planId,
         upload: uploads.get(entry),
         notices,
         suggestions: planned.suggestions && [...planned.suggestions.values()],
-        choices: { requested: result || !wasListed || resumed?.renewed ? group.choice : {}, ...resumed },
+        choices: result || !wasListed || resumed?.renewed ? asRequested : asUnseen,
       };
       const file = new FileState(entry, partRows, about, result);
       if (problem) file.refuse('failed', problem);

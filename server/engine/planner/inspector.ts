@@ -6,6 +6,7 @@ import { type Diagnostic, type Notice, Problem, textOf } from '../../../common/p
 import type { Outlook } from '../../../common/plan';
 import type { Column } from '../../../common/values';
 import { slices } from '../basics/batching';
+import { getOrCreate } from '../basics/collections';
 import { addProfiles, type Profiles } from '../plan/profile';
 import type { Entry, Part, ReadSettings } from '../sources/entry';
 import { isOutage } from '../stores/problems';
@@ -85,6 +86,7 @@ export function spreadOf<File extends { rows: number }>(files: File[]): File[] {
 
 export class Inspector {
   private readonly bySignature = new Map<string, Column[]>();
+  private readonly layouts = new Map<string, string>();
   private readonly interned = new WeakMap<Column[], Column[]>();
 
   constructor(
@@ -102,7 +104,9 @@ export class Inspector {
     );
     for (const { owner, part } of parts) {
       const { dataSet, name } = owner.entry;
-      part.read = { name: dataSet ? posix.basename(part.relativePath) : name, ...part.read, excluded };
+      part.read = Object.assign({ name: dataSet ? posix.basename(part.relativePath) : name }, part.read, {
+        excluded,
+      });
     }
     await this.readSchemas(parts, ({ owner, part }, outcome) => {
       owner.partRows.push('value' in outcome ? outcome.value.rows : 0);
@@ -117,11 +121,15 @@ export class Inspector {
         format,
         layout,
       } = outcome.value;
-      part.read = { ...part.read, format, rows, divisible, identityOptions, layout };
+      // Unlike a spread, this lets the settings of all parts share one shape in memory.
+      part.read = Object.assign({}, part.read, { format, rows, divisible, identityOptions });
+      part.read.layout = layout && getOrCreate(this.layouts, layout, () => layout);
       owner.estimated ||= partial;
       notices.forEach((notice) => addNotice(owner, notice));
       opened.get(owner)?.push({ owner, part, rows, schema, notices });
     });
+    // A list that has grown keeps room for more.
+    for (const owner of entries) owner.partRows = owner.partRows.slice();
     for (const [file, problem] of differingHeaders([...opened.values()].flat())) blame(file, problem);
     return opened;
   }

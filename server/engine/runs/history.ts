@@ -5,14 +5,17 @@ import type { Api } from '../../../common/api';
 import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
 import type { FileEvent, FileStatus, RunSummary } from '../../../common/report';
+import { slices } from '../basics/batching';
 import { DAY_MS } from '../basics/calendar';
 import { digest } from '../basics/digest';
 import type { Versioned, Ledger } from '../ledger/ledger';
 import { ACTIVE_STATUSES, isAlive, THIS_PROCESS } from '../ledger/liveness';
 import { recordId, type FileResult, type FilesRecord, type RunRecord } from '../ledger/records';
-import { noCounts } from './tally';
+import { folded, resultOf, type RunFile } from './results';
+import { addCounts, noCounts } from './tally';
 
 const PAGE_FILES = 200;
+const PAGES_AT_ONCE = 5;
 const MOST_EVENTS = 30;
 const MOST_MATCHES = 10_000;
 const HISTORY_KINDS = ['run', 'request', 'cancel', 'command', 'files', 'plan', 'sync_rejects'];
@@ -90,8 +93,51 @@ export function byAttention(a: FileResult, b: FileResult): number {
   return ATTENTION.indexOf(a.report.status) - ATTENTION.indexOf(b.report.status);
 }
 
-/** Stores a run's file results in pages, and writes only the pages that have changed. */
+type Totals = Pick<RunSummary, 'totals' | 'statuses' | 'indices'>;
+
+/** Some of a run's files. It is made anew whenever one of them has made progress. */
+interface Page {
+  /** The list that it is a part of, and where it starts. */
+  all: RunFile[];
+  from: number;
+  revision?: number;
+  totals?: Totals;
+  isSaved?: boolean;
+}
+
+/** Unset where a file has none. */
+function revisionOf(files: RunFile[]): number | undefined {
+  let revision = 0;
+  for (const file of files) {
+    const own = 'result' in file ? file.revision : undefined;
+    if (own === undefined) return undefined;
+    revision = folded(revision, own);
+  }
+  return revision;
+}
+
+const filesOf = ({ all, from }: Page) => all.slice(from, from + PAGE_FILES);
+
+function addUp(parts: Totals[]): Totals {
+  const totals = noCounts();
+  const statuses: Totals['statuses'] = {};
+  for (const part of parts) {
+    addCounts(totals, part.totals);
+    for (const [status, files] of Object.entries(part.statuses) as Array<[FileStatus, number]>)
+      statuses[status] = (statuses[status] ?? 0) + files;
+  }
+  return { totals, statuses, indices: [...new Set(parts.flatMap(({ indices }) => indices))] };
+}
+
+function totalsOf(file: RunFile): Totals {
+  const { report } = resultOf(file);
+  return { totals: report, statuses: { [report.status]: 1 }, indices: [report.index] };
+}
+
+/** A run's file results, in pages. Only the pages that have changed are added up again, or written. */
 export class FilePages {
+  private pages: Page[] = [];
+  /** A digest of each page as it is stored. */
   private readonly saved: string[] = [];
 
   constructor(
@@ -99,23 +145,39 @@ export class FilePages {
     private readonly run: string,
   ) {}
 
-  async save(results: FileResult[]): Promise<void> {
-    const changed: Array<{ page: number; version: string; files: FileResult[] }> = [];
-    for (let page = 0; page * PAGE_FILES < results.length; page++) {
-      const files = results.slice(page * PAGE_FILES, (page + 1) * PAGE_FILES);
-      const version = digest(files);
-      if (version !== this.saved[page]) changed.push({ page, version, files });
-      if (page % 10 === 9) await nextTurn();
+  totalsOf(files: RunFile[]): Totals {
+    return addUp(this.paged(files).map((page) => (page.totals ??= addUp(filesOf(page).map(totalsOf)))));
+  }
+
+  async save(files: RunFile[]): Promise<void> {
+    const unsaved = [...this.paged(files).entries()].filter(([, { isSaved }]) => !isSaved);
+    for (const some of slices(unsaved, PAGES_AT_ONCE, () => 1))
+      await Promise.all([...some.map(([number, page]) => this.savePage(number, page)), nextTurn()]);
+  }
+
+  private async savePage(number: number, page: Page): Promise<void> {
+    const files = filesOf(page).map((file) => resultOf(file));
+    const version = digest(files);
+    if (version !== this.saved[number]) {
+      const paths = files.flatMap(({ report, parts = [] }) => [report.path, ...parts]);
+      const record: FilesRecord = { kind: 'files', run: this.run, paths, files };
+      await this.ledger.put(recordId.files(this.run, number), record);
+      this.saved[number] = version;
     }
-    for (let from = 0; from < changed.length; from += 10) {
-      const writes = changed.slice(from, from + 10).map(async ({ page, version, files }) => {
-        const paths = files.flatMap(({ report, parts = [] }) => [report.path, ...parts]);
-        const record: FilesRecord = { kind: 'files', run: this.run, paths, files };
-        await this.ledger.put(recordId.files(this.run, page), record);
-        this.saved[page] = version;
-      });
-      await Promise.all(writes);
-    }
+    // Two saves may overlap, and the older may end last.
+    const current = this.pages[number];
+    if (current) current.isSaved = current === page;
+  }
+
+  private paged(all: RunFile[]): Page[] {
+    return (this.pages = Array.from({ length: Math.ceil(all.length / PAGE_FILES) }, (_, number) => {
+      const page: Page = { all, from: number * PAGE_FILES };
+      const known = this.pages[number];
+      page.revision = revisionOf(filesOf(page));
+      return page.revision !== undefined && known?.revision === page.revision && known.all === all
+        ? known
+        : page;
+    }));
   }
 }
 
