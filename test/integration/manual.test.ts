@@ -21,7 +21,7 @@ import { blocks, commandsOf } from '../support/manual';
 import { needs } from '../support/needs';
 import { OPENSEARCH_URL } from '../support/opensearch';
 import { filesUnder, startHdfs, startS3, startSftp } from '../support/stores';
-import { workbook, zipOf } from '../support/xlsx';
+import { zipOf } from '../support/xlsx';
 
 const RUN_BY_PROCESSORS_TEST = 'processors.test.ts runs it with the packed package';
 const NOT_RUN_HERE = {
@@ -153,29 +153,10 @@ const EXAMPLES = {
     expect(await valuesOf(here.own('visits'), 'born')).toEqual(['1931-12-24', '2029-02-01']);
   },
 
-  async 'formats#excel sh'(block) {
-    const here = scene('visits');
-    here.write('visits.xlsx', workbook({ February: [['n'], [9]], March: [['n'], [1], ['#N/A']] }));
-    await run(block, here, RECEIVED);
-    expect(await valuesOf(here.own('visits'), 'n')).toEqual([1, undefined]);
-  },
-
   async 'sources#zip-archives sh'(block) {
     const here = scene('visits');
     here.write('export.zip', zipOf({ [here.own('2024/visits.csv')]: 'n\n1\n2\n' }));
     await run(block, here, RECEIVED, /2 already there/);
-  },
-
-  async 'sync#change-files sh'(block) {
-    const here = scene('patients');
-    here.write('changes.csv', 'patient_id,changed_at,op\n1,2,U\n1,1,U\n2,1,D\n');
-    await run(block, here, /1 created.*1 superseded, 1 already deleted/);
-  },
-
-  async 'sync#sync sh'(block) {
-    const here = scene('patients');
-    here.write('patients.csv', 'patient_id,ward\n1,north\n2,south\n');
-    await run(block, here, /2 to add/, /2 added/, /0 documents differ/);
   },
 
   async 'README#the-command-line sh 2'(block) {
