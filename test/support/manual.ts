@@ -1,4 +1,4 @@
-/** The README and the pages under docs/, taken apart. */
+/** The README, the changelog and the pages under docs/, taken apart. */
 import { readdirSync, readFileSync } from 'fs';
 import { inProject } from '../../scripts/lib/project';
 
@@ -15,7 +15,7 @@ const anchorsIn = (text) =>
 
 const docs = readdirSync(inProject('docs')).filter((name) => name.endsWith('.md'));
 
-export const pages = ['README.md', ...docs.map((name) => `docs/${name}`)].map((path) => {
+export const pages = ['README.md', 'CHANGELOG.md', ...docs.map((name) => `docs/${name}`)].map((path) => {
   const text = readFileSync(inProject(path), 'utf8');
   return { path, text, prose: text.replace(FENCED, ''), anchors: anchorsIn(text) };
 });

@@ -50,7 +50,7 @@ test('every path of this repository that a page names exists', () => {
 });
 
 test('the README leads to every page', () => {
-  const [readme, ...docs] = pages;
+  const [readme, , ...docs] = pages;
   expect(found(readme.text, /\]\((docs\/[\w-]+\.md)\)/g)).toEqual(docs.map(({ path }) => path).sort());
 });
 
@@ -73,7 +73,7 @@ describe('the command line', () => {
 
   test('has the options that are named', () => {
     const text = textOf('command-line', 'formats').replace(/--\[no-\](\w+)/g, '--$1 --no-$1');
-    expect(found(text, /[` [](--[a-z][a-z-]*)/g)).toEqual(found(source, /\(\s*'(--[\w-]+)/g));
+    expect(found(text, /[` [](--(?!help)[a-z][a-z-]*)/g)).toEqual(found(source, /\(\s*'(--[\w-]+)/g));
   });
 });
 
@@ -89,8 +89,8 @@ test("a host's settings are those that are listed", () => {
 
 test.each([
   ['a store', remoteRoot, ['stores']],
-  ['a load request', loadRequest, ['api', 'formats', 'types']],
-  ['a flow', flow, ['flows', 'writing-files', 'expressions', 'processors', 'formats', 'monitoring']],
+  ['a load request', loadRequest, ['api', 'formats', 'types', 'sync']],
+  ['a flow', flow, ['flows', 'writing-files', 'expressions', 'processors', 'formats', 'monitoring', 'sync']],
 ])('every setting of %s is named, and no other is listed', (_, schema, names) => {
   const [text, settings] = [textOf(...names), namesOf(schema)];
   expect(settings.filter((name) => !new RegExp(`[\`".]${name}[\`"]|\\b${name}:\\s`).test(text))).toEqual([]);
