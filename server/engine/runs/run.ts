@@ -2,7 +2,7 @@
 import type { Config } from '../../../common/config';
 import type { Json } from '../../../common/plan';
 import { messageOf, Problem } from '../../../common/problem';
-import type { Counts, FileStatus, RunStatus, RunSummary } from '../../../common/report';
+import type { Counts, RunStatus, RunSummary } from '../../../common/report';
 import { LeaseLost, type Ledger, type Versioned } from '../ledger/ledger';
 import { LEASE_MS, startHeartbeat, THIS_PROCESS } from '../ledger/liveness';
 import { openLedger } from '../ledger/open';
@@ -10,7 +10,8 @@ import { recordId, type CancelRecord, type FileResult, type RunRecord } from '..
 import { RetryPolicy } from '../opensearch/retry';
 import type { Caller } from './context';
 import { failedUndo, FilePages, summaryOf, type RunOutcome } from './history';
-import { addCounts, noCounts, rowsDone } from './tally';
+import { resultOf, type RunFile } from './results';
+import { rowsDone } from './tally';
 
 /** Beyond these, OpenSearch's own response is kept only for the first row of each reason. */
 const MOST_RESPONSES = 10_000;
@@ -37,18 +38,13 @@ function statusAfter(error: unknown): RunStatus {
 
 const rowsAccepted = (counts: Counts) => rowsDone(counts) - counts.rejected;
 
-/** A file that a job is working on. */
-export interface ActiveFile {
-  result(stopped: boolean): FileResult;
-}
-
 export class Run {
   readonly stop = new AbortController();
   readonly retries: RetryPolicy;
   readonly ledger: Ledger;
   readonly caller: Caller;
   /** Files being worked on, and the results of files that are not. */
-  files: Array<ActiveFile | FileResult>;
+  files: RunFile[];
   stage: NonNullable<RunSummary['progress']>['stage'] = 'scanning';
   remark?: string;
   /** Set when the run has ended but the ledger could not be told. */
@@ -97,10 +93,10 @@ export class Run {
 
   /** Stores the record and the files' results now, and not at the next heartbeat. */
   async save(): Promise<void> {
-    const results = this.results();
-    this.summary(results);
+    const { files } = this;
+    this.summary();
     await this.ledger.write(this.stored);
-    await this.pages.save(results);
+    await this.pages.save(files);
   }
 
   cancel(): void {
@@ -123,23 +119,18 @@ export class Run {
   }
 
   results(): FileResult[] {
-    return this.files.map((file) => ('result' in file ? file.result(this.ended) : file));
+    return this.files.map((file) => resultOf(file));
   }
 
-  summary(results = this.results()): RunSummary {
-    const counted = noCounts();
-    const statuses: Partial<Record<FileStatus, number>> = {};
-    for (const { report } of results) {
-      addCounts(counted, report);
-      statuses[report.status] = (statuses[report.status] ?? 0) + 1;
-    }
+  summary(): RunSummary {
+    const { files } = this;
+    const { totals: counted, statuses, indices } = this.pages.totalsOf(files);
     // A resumed run counts its rows afresh. Until it has caught up, the earlier totals still hold.
     const isBehind = !this.ended && rowsAccepted(counted) < rowsAccepted(this.resumedFrom);
     const totals = isBehind ? this.resumedFrom : counted;
     const progress = this.ended ? undefined : this.progress(rowsDone(totals));
-    Object.assign(this.record, { totals, statuses, progress, fileCount: results.length });
-    if (results.length > 0) this.record.paths = results.slice(0, 5).map(({ report }) => report.path);
-    this.record.indices = [...new Set(results.map(({ report }) => report.index))];
+    Object.assign(this.record, { totals, statuses, progress, indices, fileCount: files.length });
+    if (files.length > 0) this.record.paths = files.slice(0, 5).map((file) => resultOf(file).report.path);
     return summaryOf(this.record);
   }
 
@@ -165,14 +156,15 @@ export class Run {
 
   private async end(outcome: RunOutcome): Promise<void> {
     this.ended = true;
-    const results = this.results();
-    this.summary(results);
+    // One by one, so that each file's working state is freed as its result is made.
+    this.files.forEach((file, n) => (this.files[n] = resultOf(file, true)));
+    this.summary();
     const record = { ...this.record, ...outcome, endedAt: new Date().toISOString(), heartbeatAt: Date.now() };
     try {
       // A run that was stopped may belong to another process by now, whose report must stay.
       if (outcome.reason) await this.ledger.write(this.stored);
       // The files go first, and the outcome is shown last: whoever sees it can read all of the report.
-      await this.pages.save(results);
+      await this.pages.save(this.files);
       await this.ledger.write({ ...this.stored, record });
     } catch {
       this.unsaved = true;

@@ -245,8 +245,7 @@ export class Runs {
 
   async read(caller: Caller, id: string): Promise<RunDetails> {
     const remembered = ({ run, request }: LocalRun): RunDetails => {
-      const results = run.results();
-      return { summary: run.summary(results), results, request };
+      return { summary: run.summary(), results: run.results(), request };
     };
     const local = this.local.get(caller, id);
     if (local?.working) return remembered(local);

@@ -5,10 +5,11 @@ import { Block, BLOCK_ROWS, type Rejection } from '../ledger/block';
 import type { FileResult } from '../ledger/records';
 import type { SyncPart } from '../ledger/sync_records';
 import { withEvent } from '../runs/history';
-import { partPath, rejectedShare, rejectSourceOf, resultKey } from '../runs/results';
-import type { ActiveFile } from '../runs/run';
-import { Tally } from '../runs/tally';
+import { folded, partPath, rejectedShare, rejectSourceOf, resultKey, type ActiveFile } from '../runs/results';
+import { rowsDone, Tally } from '../runs/tally';
 import type { Entry, Part } from '../sources/entry';
+
+const STAGES = ['waiting', 'loading', 'verified'] as const;
 
 export class SourcePart {
   tally = new Tally();
@@ -63,7 +64,7 @@ interface About {
 export class SourceFile implements ActiveFile {
   readonly parts: SourcePart[];
   notices?: string[];
-  stage: 'waiting' | 'loading' | 'verified' = 'waiting';
+  stage: (typeof STAGES)[number] = 'waiting';
   private verdict?: { status: 'held' | 'failed'; reason: string; diagnostic?: Diagnostic };
   private events = withEvent([], 'found');
 
@@ -77,6 +78,16 @@ export class SourceFile implements ActiveFile {
 
   get refused(): boolean {
     return this.verdict !== undefined;
+  }
+
+  get revision(): number {
+    let revision = folded(this.events.length, STAGES.indexOf(this.stage) + 1);
+    for (const { tally, problem } of this.parts) {
+      const { counts } = tally;
+      for (const count of [counts.rows, rowsDone(counts), counts.existing, Number(problem !== undefined)])
+        revision = folded(revision, count);
+    }
+    return revision;
   }
 
   get held(): boolean {
