@@ -120,7 +120,10 @@ describe.each(hosts)('other formats in $name', (host) => {
     await panel
       .field('Files to upload')
       .setInputFiles({ name: `${index}.xlsx`, mimeType: 'application/octet-stream', buffer });
-    await panel.alert('will not load').getByRole('button', { name: 'Read "Feb"' }).click();
+    await panel.alert('will not load').getByRole('button', { name: 'Read "Jan"' }).click();
+    await panel.sees('The sheet "Jan" is read');
+    await panel.button('Read "Feb"').click();
+    await panel.sees('The sheet "Feb" is read');
     expect(await panel.start()).toMatchObject({ Created: 1 });
     expect(await sourcesIn(index)).toEqual([{ n: 2 }]);
   });

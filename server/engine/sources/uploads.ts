@@ -7,6 +7,7 @@ import fs from 'fs/promises';
 import { join, resolve } from 'path';
 import type { Api, Upload } from '../../../common/api';
 import { Problem } from '../../../common/problem';
+import { formatBytes } from '../../../common/wording';
 import { sum } from '../basics/collections';
 import { causeOf, codeOf, ifMissing } from '../basics/system_errors';
 import type { Entry } from './entry';
@@ -175,8 +176,8 @@ export class Uploads {
     }
     const free = Math.max(quotaBytes - reservedBytes(ids), 0);
     if (bytes <= free) return;
-    const [size, left, quota] = [bytes, free, quotaBytes].map((count) => count.toLocaleString('en'));
-    const cause = `The file has ${size} bytes, and ${left} of the ${quota} for uploads are free.`;
+    const [size, left, quota] = [bytes, free, quotaBytes].map(formatBytes);
+    const cause = `The file has ${size}, and ${left} of the ${quota} for uploads are free.`;
     throw new Problem(
       'too_large',
       `${cause} ${bytes > quotaBytes ? 'Raise' : `${advice}, or raise`} uploads.quotaBytes.`,

@@ -1,6 +1,6 @@
 /** Chooses the sheet to read. Every other one that holds a value is named. */
 import type { ReadOptions } from '../../../../common/formats';
-import type { Notice } from '../../../../common/problem';
+import type { Notice, Remedy } from '../../../../common/problem';
 import type { ByteSource } from '../../stores/store';
 import { chunksOf } from '../../stores/zip/member';
 import { AmbiguousInput } from '../ambiguous_input';
@@ -28,6 +28,11 @@ function namesOf(sheets: Sheet[]): string {
   return names.join(', ') + (sheets.length > MOST_NAMED ? ` and ${sheets.length - MOST_NAMED} more` : '');
 }
 
+const waysToRead = (sheets: Sheet[]): Remedy[] =>
+  sheets.length > MOST_REMEDIES
+    ? [{ label: 'Name the sheet to read', option: 'sheet' }]
+    : sheets.map(({ name }) => ({ label: `Read "${name}"`, option: 'sheet', value: name }));
+
 export async function chooseSheet(
   zip: ByteSource,
   all: Sheet[],
@@ -44,18 +49,13 @@ export async function chooseSheet(
     wanted === undefined ? usual : all.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
   if (!sheet) {
     const cause = wanted === undefined ? 'has several sheets:' : `has no sheet "${wanted}". It has`;
-    throw new AmbiguousInput(
-      `The workbook ${cause} ${namesOf(filled)}.`,
-      candidates.length > MOST_REMEDIES
-        ? [{ label: 'Name the sheet to read', option: 'sheet' }]
-        : candidates.map(({ name }) => ({ label: `Read "${name}"`, option: 'sheet', value: name })),
-    );
+    throw new AmbiguousInput(`The workbook ${cause} ${namesOf(filled)}.`, waysToRead(candidates));
   }
   const others = filled.filter((other) => other !== sheet);
   const notice: Notice = {
     code: 'other_sheets',
     message: `The sheet "${sheet.name}" is read, and not ${namesOf(others)}.`,
-    remedies: [{ label: 'Read another', option: 'sheet' }],
+    remedies: waysToRead(others),
   };
   return {
     sheet,
