@@ -12,7 +12,15 @@ const DATA = path.join(CACHE, 'bench/data');
  * At scale 1, each takes some seconds to load on two cores.
  * @type {Record<string, number>}
  */
-const ROWS = { flights: 900_000, wide: 100_000, logs: 300_000, text: 100_000, nested: 300_000 };
+const ROWS = {
+  flights: 900_000,
+  mixed: 300_000,
+  wide: 100_000,
+  logs: 300_000,
+  text: 100_000,
+  notes: 50_000,
+  nested: 300_000,
+};
 const WHOLE_FLIGHTS = 'flights-3m';
 
 const flightsFile = () =>

@@ -13,7 +13,7 @@ function megabytesOf(pid, field) {
   return Number(status.match(new RegExp(`${field}:\\s+(\\d+)`))?.[1]) / 1024;
 }
 
-/** @param {number} pid */
+/** @param {number | string} pid Or `PID/task/THREAD`. */
 function cpuSecondsOf(pid) {
   const [user, system] = fs
     .readFileSync(`/proc/${pid}/stat`, 'utf8')

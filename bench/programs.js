@@ -1,5 +1,6 @@
 /** Runs the product's command line and the Python peers. Both tell their `seconds` and their `cpu`. */
 const { execFile } = require('child_process');
+const { createHash } = require('crypto');
 const path = require('path');
 const { promisify } = require('util');
 const { condaEnvironment } = require('../scripts/lib/conda');
@@ -23,7 +24,10 @@ const execute = (program, args, env) =>
  * @param {(string | number)[]} args
  */
 async function python(script, ...args) {
-  const prefix = await condaEnvironment('bench/peers', PEERS);
+  const prefix = await condaEnvironment(
+    `bench/peers-${createHash('sha256').update(PEERS.join()).digest('hex').slice(0, 8)}`,
+    PEERS,
+  );
   const file = path.join(__dirname, 'python', script);
   return (await execute(path.join(prefix, 'bin/python'), ['-B', file, ...args.map(String)])).stdout;
 }

@@ -12,6 +12,7 @@ const { health } = require('./suites/health');
 const { LEVERS, levers } = require('./suites/levers');
 const { CONTENDERS, FORMATS, load } = require('./suites/load');
 const { memory } = require('./suites/memory');
+const { sink } = require('./suites/sink');
 const { small } = require('./suites/small');
 const { stores } = require('./suites/stores');
 const { sync, syncMemory } = require('./suites/sync');
@@ -21,6 +22,7 @@ const { sync, syncMemory } = require('./suites/sync');
 /** @type {Record<string, (options: SuiteOptions) => Promise<string[]>>} */
 const SUITES = {
   load,
+  sink,
   sync,
   'sync-memory': syncMemory,
   convert,

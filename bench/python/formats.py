@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 CSV = pyarrow.csv.ParseOptions(newlines_in_values=True)
 AVRO_TYPES = {"bool": "boolean", "int32": "int", "int64": "long", "float": "float", "double": "double", "string": "string"}
+AVRO_TYPES["date32[day]"] = {"type": "int", "logicalType": "date"}
 
 
 def to_json(row):

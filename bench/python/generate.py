@@ -28,8 +28,8 @@ def lists(rows, shortest, longest, make_items):
     return pa.ListArray.from_arrays(offsets, make_items(offsets[-1]))
 
 
-def prose(rows, shortest, longest):
-    return pc.binary_join(lists(rows, shortest, longest, lambda count: pick(WORDS, count)), " ")
+def prose(rows, shortest, longest, words=WORDS):
+    return pc.binary_join(lists(rows, shortest, longest, lambda count: pick(words, count)), " ")
 
 
 def times(rows):
@@ -58,6 +58,23 @@ def wide(rows):
     return {"time": times(rows), **{f"measure_{n:02}": kinds[n % 4]() for n in range(99)}}
 
 
+def mixed(rows):
+    return {
+        "id": np.arange(rows),
+        "time": times(rows),
+        "day": pa.array(rng.integers(10_000, 20_000, rows, np.int32), pa.date32()),
+        "latitude": rng.uniform(-90, 90, rows),
+        "longitude": rng.uniform(-180, 180, rows),
+        "score": pa.array(rng.normal(0, 1, rows), mask=rng.random(rows) < 0.05),
+        "price": money(rows),
+        "count": rng.integers(0, 10**6, rows, np.int32),
+        "active": rng.random(rows) < 0.5,
+        "ward": pick(names("ward {}", 60), rows),
+        "code": [f"C-{n:07}" for n in rng.integers(0, 10**7, rows)],
+        "title": prose(rows, 3, 8),
+    }
+
+
 def logs(rows):
     return {
         "time": times(rows),
@@ -75,14 +92,19 @@ def logs(rows):
     }
 
 
-def text(rows):
-    blocks = [prose(min(10_000, rows - start), 100, 500) for start in range(0, rows, 10_000)]
+def text(rows, shortest=100, words=WORDS):
+    blocks = [prose(min(10_000, rows - start), shortest, 500, words) for start in range(0, rows, 10_000)]
     return {
         "patient": rng.integers(0, 10**7, rows),
         "written": times(rows),
         "kind": pick(["letter", "discharge", "radiology", "nursing"], rows),
         "note": pa.chunked_array(blocks),
     }
+
+
+def notes(rows):
+    """About 400 words, of which many have an accent."""
+    return text(rows, 300, pc.replace_substring(pc.replace_substring(WORDS, "er", "ér"), "or", "ør"))
 
 
 def nested(rows):

@@ -24,7 +24,7 @@ const KEYS = { 'with a key': ['--id', 'key'], 'with no key': [] };
  * @returns {Promise<DataSet[]>}
  */
 async function exportsOf(shape, count, changes) {
-  const large = shape === 'text' && count > 100_000;
+  const large = ['text', 'notes'].includes(shape) && count > 100_000;
   let data = await generated(shape, count, large ? { repeat: 10 } : {});
   const exports = [];
   for (const percent of [0, ...changes]) {
