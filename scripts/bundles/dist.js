@@ -20,12 +20,28 @@ async function bundleWorker() {
   return { ...worker, files: { ...Object.fromEntries(modules), ...worker.files } };
 }
 
-const bundleCli = () =>
-  bundleProgram({
-    entryPoints: ['server/standalone/cli.ts'],
-    outfile: 'dist/cli.js',
+/** @type {(outfile: string, program: string) => Promise<import('./bundle').Bundle>} */
+const bundleLauncher = (outfile, program) =>
+  bundle({
+    ...FOR_NODE,
+    entryPoints: ['server/standalone/launch.ts'],
+    outfile,
+    define: { BUNDLE: JSON.stringify(program) },
     banner: { js: '#!/usr/bin/env node' },
   });
+
+const bundleCli = async () =>
+  merge(
+    await Promise.all([
+      bundleProgram({
+        entryPoints: ['server/standalone/cli.ts'],
+        outfile: 'dist/commands.js',
+        supported: { 'dynamic-import': false },
+      }),
+      bundleLauncher('dist/cli.js', 'commands.js'),
+      bundleLauncher('dist/cli_worker.js', 'worker.js'),
+    ]),
+  );
 
 const bundlePanel = () =>
   bundle({

@@ -22,7 +22,7 @@ export interface CommonOptions extends ConnectionOptions {
 // threads that start later. It is a setting of the whole process, so the plugin leaves it alone.
 setFlagsFromString('--initial-old-space-size=128');
 
-export const WORKER_FILE = join(__dirname, 'worker.js');
+export const WORKER_FILE = join(__dirname, 'cli_worker.js');
 
 /** A file of JSON or YAML. */
 export async function readSettings(path: string, schema?: z.ZodType): Promise<Record<string, unknown>> {
