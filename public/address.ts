@@ -34,12 +34,15 @@ function currentAddress() {
   return { screen, parameters: Object.fromEntries(new URLSearchParams(query)) as Parameters };
 }
 
-export function useAddress() {
-  const [address, setAddress] = useState(currentAddress);
+/** Something in the address, read again whenever its hash changes. */
+export function useFromAddress<Value>(read: () => Value) {
+  const [value, setValue] = useState(read);
   useEffect(() => {
-    const follow = () => setAddress(currentAddress());
+    const follow = () => setValue(read());
     window.addEventListener('hashchange', follow);
     return () => window.removeEventListener('hashchange', follow);
-  }, []);
-  return address;
+  }, [read]);
+  return [value, setValue] as const;
 }
+
+export const useAddress = () => useFromAddress(currentAddress)[0];

@@ -1,8 +1,9 @@
-import { EuiCallOut, EuiPage, EuiPageBody, EuiSpacer, EuiTab, EuiTabs, EuiTitle } from '@elastic/eui';
+import { EuiCallOut, EuiPage, EuiPageBody, EuiSpacer, EuiTab, EuiTabs } from '@elastic/eui';
 import React, { useRef } from 'react';
 import { FLOWS_ARE_LOCAL, PLUGIN_NAME } from '../common/api';
 import type { Status, Upload } from '../common/api';
 import { hrefOf, useAddress } from './address';
+import { Title } from './components/layout';
 import { Loaded } from './components/loaded';
 import { ScreenFrame } from './components/screen_frame';
 import { Steps } from './components/steps';
@@ -18,6 +19,13 @@ import { useUploads } from './screens/pick/use_uploads';
 import { PreviewScreen } from './screens/preview/preview_screen';
 import { RunScreen } from './screens/run/run_screen';
 import { RunsScreen } from './screens/runs/runs_screen';
+
+const TABS = [
+  ['pick', 'Load files'],
+  ['indices', 'Indices'],
+  ['runs', 'Runs'],
+  ['flows', 'Flows'],
+] as const;
 
 const SCREEN_NAMES = new Map([
   ['preview', 'Preview'],
@@ -61,7 +69,8 @@ export function App() {
 
   const inPreview = screen === 'preview' && draft.picked.length > 0;
   const inIndices = screen === 'indices' || screen === 'index';
-  const inLoad = !inHistory && !inIndices && !inFlows;
+  const tab = inHistory ? 'runs' : inIndices ? 'indices' : inFlows ? 'flows' : 'pick';
+  const inLoad = tab === 'pick';
 
   function currentScreen(known: Status) {
     if (inFlows && onDataSource) return <EuiCallOut iconType="iInCircle" title={FLOWS_ARE_LOCAL} />;
@@ -81,24 +90,13 @@ export function App() {
   return (
     <EuiPage paddingSize="m" restrictWidth={1400}>
       <EuiPageBody component="div" style={{ minWidth: 0 }}>
-        {!showsTitle && (
-          <EuiTitle size="m">
-            <h1>{PLUGIN_NAME}</h1>
-          </EuiTitle>
-        )}
+        {!showsTitle && <Title size="m">{PLUGIN_NAME}</Title>}
         <EuiTabs size="s">
-          <EuiTab href={hrefOf('pick')} isSelected={inLoad}>
-            Load files
-          </EuiTab>
-          <EuiTab href={hrefOf('indices')} isSelected={inIndices}>
-            Indices
-          </EuiTab>
-          <EuiTab href={hrefOf('runs')} isSelected={inHistory}>
-            Runs
-          </EuiTab>
-          <EuiTab href={hrefOf('flows')} isSelected={inFlows}>
-            Flows
-          </EuiTab>
+          {TABS.map(([name, label]) => (
+            <EuiTab key={name} href={hrefOf(name)} isSelected={name === tab}>
+              {label}
+            </EuiTab>
+          ))}
         </EuiTabs>
         <EuiSpacer size="m" />
         {(inLoad || screen === 'run') && <Steps current={inLoad ? Number(inPreview) : 2} />}

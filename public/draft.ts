@@ -4,6 +4,7 @@ import type { LoadRequest, Source } from '../common/options';
 import type { RunReport } from '../common/report';
 import type { SyncRequest } from '../common/sync';
 import { intoOneIndex, plansOf } from './choices';
+import { restore, store } from './storage';
 
 export interface Picked {
   label: string;
@@ -19,7 +20,6 @@ export interface Draft extends Omit<LoadRequest, 'sources'> {
 export type ChangeDraft = (change: (draft: Draft) => Draft) => void;
 
 export const EMPTY_DRAFT: Draft = { picked: [] };
-const STORAGE_KEY = 'parquetIngest.draft';
 
 export function requestOf(draft: Draft): LoadRequest {
   const { picked, sync: _, ...choices } = draft;
@@ -70,28 +70,11 @@ export const keyOf = ({ source }: Picked) => JSON.stringify(source);
 export function withPicked(draft: Draft, items: Picked[], isPicked: boolean): Draft {
   const keys = new Set(items.map(keyOf));
   const others = draft.picked.filter((item) => !keys.has(keyOf(item)));
-  // Leave to remove most of an index's rows was given for the files that were shown.
+  // `allowShrink` was agreed to only for the files that were shown.
   return { ...draft, allowShrink: undefined, picked: isPicked ? [...others, ...items] : others };
 }
 
 export function useDraft(): [Draft, ChangeDraft] {
-  const [draft, setDraft] = useState(restore);
-  return [draft, (change) => setDraft((current) => store(change(current)))];
-}
-
-function restore(): Draft {
-  try {
-    return { ...EMPTY_DRAFT, ...JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '{}') };
-  } catch {
-    return EMPTY_DRAFT;
-  }
-}
-
-function store(draft: Draft): Draft {
-  try {
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(draft));
-  } catch {
-    // With storage full or switched off, the draft lasts until the next reload.
-  }
-  return draft;
+  const [draft, setDraft] = useState<Draft>(() => ({ ...EMPTY_DRAFT, ...restore<Draft>('draft') }));
+  return [draft, (change) => setDraft((current) => store('draft', change(current)))];
 }

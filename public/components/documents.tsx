@@ -1,5 +1,4 @@
 import {
-  EuiButtonGroup,
   EuiTable,
   EuiTableBody,
   EuiTableHeader,
@@ -12,6 +11,7 @@ import React, { useMemo, useState } from 'react';
 import { shorten } from '../../common/wording';
 import { usePage } from '../hooks/use_page';
 import { membersOf } from '../../common/json_text';
+import { Toggle } from './controls';
 import { JsonBlock } from './json_block';
 import { Hint, Row, Stack } from './layout';
 import { Pager } from './table';
@@ -19,10 +19,7 @@ import { Pager } from './table';
 const ROWS_AT_ONCE = 10;
 const COLUMNS_AT_ONCE = 12;
 const CELL_LENGTH = 100;
-const VIEWS = [
-  { id: 'table', label: 'Table' },
-  { id: 'json', label: 'JSON' },
-];
+const VIEWS = { table: 'Table', json: 'JSON' };
 
 interface DocumentsProps {
   documents: Array<{ source: string; id?: string }>;
@@ -42,13 +39,7 @@ export function Documents({ documents, names }: DocumentsProps) {
         page.of(documents).map(({ source }, at) => <JsonBlock key={at} json={source} height={240} />)
       )}
       <Row>
-        <EuiButtonGroup
-          legend="Show rows as"
-          buttonSize="compressed"
-          options={VIEWS}
-          idSelected={view}
-          onChange={setView}
-        />
+        <Toggle label="Show rows as" choices={VIEWS} value={view} onChange={setView} />
         <div style={{ flex: 1 }}>
           <Pager label="Rows" page={page} total={documents.length} />
         </div>

@@ -1,9 +1,10 @@
 /** An index as it is now, on a run's screen and on its own. */
-import { EuiButton, EuiSelect } from '@elastic/eui';
+import { EuiButton } from '@elastic/eui';
 import React, { useState } from 'react';
 import type { IndexView } from '../../common/report';
 import { useAction } from '../hooks/use_action';
 import { useHost } from '../host';
+import { Select } from './controls';
 import { Disclosure } from './disclosure';
 import { Documents } from './documents';
 import { JsonBlock } from './json_block';
@@ -34,19 +35,13 @@ export function useDiscover(index: string, view?: IndexView) {
   const controls = openInDiscover && (
     <>
       {times.length > 0 && (
-        <div>
-          <EuiSelect
-            compressed
-            prepend="Time field"
-            aria-label="Time field"
-            value={time?.field ?? ''}
-            options={[
-              ...times.map(({ field }) => ({ value: field, text: field })),
-              { value: '', text: 'None' },
-            ]}
-            onChange={({ target }) => setChosen(target.value)}
-          />
-        </div>
+        <Select
+          prepend="Time field"
+          label="Time field"
+          value={time?.field ?? ''}
+          choices={[...times.map(({ field }) => field), ['', 'None']]}
+          onChange={setChosen}
+        />
       )}
       <EuiButton size="s" fill isDisabled={!view?.exists} isLoading={busy} onClick={start}>
         Open in Discover

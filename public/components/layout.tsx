@@ -34,14 +34,23 @@ export function Hint({ children }: Children) {
   );
 }
 
+const HEADINGS = { m: 'h1', s: 'h2', xs: 'h2', xxs: 'h3' } as const;
+
+export function Title({ size, children }: Children & { size: keyof typeof HEADINGS }) {
+  const Tag = HEADINGS[size];
+  return (
+    <EuiTitle size={size}>
+      <Tag style={BREAK_ANYWHERE}>{children}</Tag>
+    </EuiTitle>
+  );
+}
+
 export function Section({ title, actions, children }: Children & { title: string; actions?: ReactNode }) {
   return (
     <EuiPanel paddingSize="m" grow={false} role="region" aria-label={title} {...FOCUS_TARGET}>
       <Stack>
         <Row justifyContent="space-between">
-          <EuiTitle size="xs">
-            <h2 style={BREAK_ANYWHERE}>{title}</h2>
-          </EuiTitle>
+          <Title size="xs">{title}</Title>
           {actions && <Row>{actions}</Row>}
         </Row>
         {children}

@@ -11,12 +11,15 @@ interface LoadedProps<Data> {
   /** Completes "Getting …" and "Could not get …". */
   what: string;
   actions?: Action[];
+  /** Hides the last answer while the next is awaited. */
+  fresh?: boolean;
   children(data: Data): ReactNode;
 }
 
 /** A query's three states. A failure appears above the last answer, so that nothing typed is lost. */
-export function Loaded<Data>({ query, what, actions = [], children }: LoadedProps<Data>) {
-  const { data, error, loading, reload } = query;
+export function Loaded<Data>({ query, what, actions = [], fresh, children }: LoadedProps<Data>) {
+  const { error, loading, reload } = query;
+  const data = fresh && loading ? undefined : query.data;
   return (
     <Stack>
       <Failure

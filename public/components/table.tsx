@@ -3,22 +3,25 @@ import type { EuiBasicTableColumn } from '@elastic/eui';
 import React from 'react';
 import type { ReactNode } from 'react';
 import { formatCount } from '../../common/wording';
-import type { Page } from '../hooks/use_page';
+import { usePage, type Page } from '../hooks/use_page';
 import { Hint, Row, Stack } from './layout';
 
-export interface Column<Item> {
+export interface TableColumn<Item> {
   name: ReactNode;
   render(item: Item): ReactNode;
   width?: string;
   align?: 'right';
 }
 
-export const countColumn = <Item,>(name: string, count: (item: Item) => number): Column<Item> => ({
-  name,
-  align: 'right',
-  width: '105px',
-  render: (item) => formatCount(count(item)),
-});
+/** Figures and times are aligned to the right. */
+export const rightColumn = <Item,>(
+  name: string,
+  width: string,
+  render: TableColumn<Item>['render'],
+): TableColumn<Item> => ({ name, width, render, align: 'right' });
+
+export const countColumn = <Item,>(name: string, count: (item: Item) => number) =>
+  rightColumn<Item>(name, '105px', (item) => formatCount(count(item)));
 
 interface PagerProps {
   /** What is paged, in the plural. */
@@ -49,7 +52,7 @@ export function Pager({ label, page, total }: PagerProps) {
 interface TableProps<Item> extends PagerProps {
   /** Those of the current page. */
   items: Item[];
-  columns: Array<Column<Item>>;
+  columns: Array<TableColumn<Item>>;
   empty?: string;
   loading?: boolean;
   /** Needed where cells hold state of their own. */
@@ -71,4 +74,15 @@ export function Table<Item>({ items, columns, empty, loading, keyOf, ...pager }:
       <Pager {...pager} />
     </Stack>
   );
+}
+
+/** A table of items that are all at hand. It returns to its first page when `scope` changes. */
+export function ListTable<Item>({
+  items,
+  perPage = 10,
+  scope = String(items.length),
+  ...table
+}: Omit<TableProps<Item>, 'page' | 'total'> & { perPage?: number; scope?: string }) {
+  const page = usePage(perPage, scope);
+  return <Table {...table} page={page} total={items.length} items={page.of(items)} />;
 }

@@ -5,17 +5,16 @@ import { formatCount, plural } from '../../common/wording';
 import { goTo } from '../address';
 import { useApi } from '../api_client';
 import { useAction } from '../hooks/use_action';
-import { usePage } from '../hooks/use_page';
 import { Hint, Stack } from './layout';
 import { Failure, Message } from './message';
-import { Table } from './table';
+import { ListTable } from './table';
 
 const MOST_RESTORES = 10;
 
 export function useVerification() {
   const api = useApi();
   return useAction((index: string, values?: boolean) =>
-    api.call('verifyIndex', values ? { index, values } : { index }),
+    api.call('verifyIndex', { index, values: values || undefined }),
   );
 }
 
@@ -99,15 +98,12 @@ interface NamedRowsProps {
 }
 
 function NamedRows({ label, files, list, total }: NamedRowsProps) {
-  const page = usePage(10);
   const rows = files.flatMap(({ path, [list]: named = [] }) => named.map((row) => ({ path, ...row })));
   return (
     <>
-      <Table
+      <ListTable
         label={label}
-        page={page}
-        total={rows.length}
-        items={page.of(rows)}
+        items={rows}
         columns={[
           { name: 'File', render: ({ path }) => path },
           { name: 'Row', width: '120px', render: ({ row }) => formatCount(row) },

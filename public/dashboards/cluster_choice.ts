@@ -1,5 +1,6 @@
 /** The chosen cluster lives in the address, before the hash, where every link between screens keeps it. */
-import { useEffect, useState } from 'react';
+import { useState } from 'react';
+import { useFromAddress } from '../address';
 
 /** Dashboards' id for its own cluster. Any other is a data source's. */
 export const LOCAL = '';
@@ -9,14 +10,8 @@ const PARAMETER = 'dataSourceId';
 const inAddress = () => new URLSearchParams(window.location.search).get(PARAMETER) ?? undefined;
 
 export function useClusterChoice() {
-  const [cluster, setCluster] = useState(inAddress);
+  const [cluster, setCluster] = useFromAddress(inAddress);
   const [offered, setOffered] = useState(true);
-
-  useEffect(() => {
-    const follow = () => setCluster(inAddress());
-    window.addEventListener('hashchange', follow);
-    return () => window.removeEventListener('hashchange', follow);
-  }, []);
 
   function choose(id?: string) {
     setOffered(id !== undefined);

@@ -13,15 +13,16 @@ export interface Query<Data> {
   reload(): void;
 }
 
-/** Asks whenever `input` changes, and again and again while `pollWhile` holds for the latest answer. */
+/** Asks whenever `input` or `version` changes, and again and again while `pollWhile` holds for the latest answer. */
 export function useQuery<Name extends keyof Api>(
   name: Name,
   input: Input<Name>,
   pollWhile?: (data: Output<Name>) => boolean,
+  version?: unknown,
 ): Query<Output<Name>> {
   const api = useApi();
   const [reloads, setReloads] = useState(0);
-  const question = JSON.stringify([name, input, reloads]);
+  const question = JSON.stringify([name, input, version, reloads]);
   const [state, setState] = useState<{ question?: string; data?: Output<Name>; error?: unknown }>({});
 
   useEffect(() => {

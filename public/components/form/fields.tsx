@@ -156,3 +156,12 @@ export function ChoiceField<Value extends string | boolean | undefined>({
 
 export const asChoices = <Name extends string>(names: readonly Name[]) =>
   names.map((name): [Name, string] => [name, name]);
+
+/** A choice of column where the columns are known. Otherwise its name is typed. */
+export function ColumnField({
+  columns,
+  ...field
+}: Labelled & Part<string | undefined> & { columns?: string[] }) {
+  if (!columns) return <TextField placeholder="None" {...field} />;
+  return <ChoiceField choices={[[undefined, 'None'], ...asChoices(columns)]} {...field} />;
+}

@@ -29,22 +29,24 @@ export function JsonField({ label, example, value, onChange }: JsonFieldProps) {
   }
 
   return (
-    <EuiFormRow
-      fullWidth
-      label={label}
-      helpText="It wins over what is inferred."
-      isInvalid={invalid}
-      error={error}
-    >
-      <CodeArea
-        compressed
-        rows={5}
-        placeholder={`For example: ${example}`}
+    <div>
+      <EuiFormRow
+        fullWidth
+        label={label}
+        helpText="It wins over what is inferred."
         isInvalid={invalid}
-        value={text}
-        onChange={({ target }) => edit(target.value)}
-      />
-    </EuiFormRow>
+        error={error}
+      >
+        <CodeArea
+          compressed
+          rows={5}
+          placeholder={`For example: ${example}`}
+          isInvalid={invalid}
+          value={text}
+          onChange={({ target }) => edit(target.value)}
+        />
+      </EuiFormRow>
+    </div>
   );
 }
 

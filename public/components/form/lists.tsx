@@ -1,14 +1,7 @@
-import {
-  EuiButtonEmpty,
-  EuiButtonIcon,
-  EuiFormErrorText,
-  EuiFormLabel,
-  EuiPanel,
-  EuiTitle,
-} from '@elastic/eui';
+import { EuiButtonEmpty, EuiButtonIcon, EuiFormErrorText, EuiFormLabel, EuiPanel } from '@elastic/eui';
 import React, { useRef, useState } from 'react';
 import type { ReactNode } from 'react';
-import { Hint, Row, Stack } from '../layout';
+import { Hint, Row, Stack, Title } from '../layout';
 import { useFault } from './faults';
 import { MONOSPACE, TextBox } from './fields';
 import type { Part } from './fields';
@@ -72,9 +65,7 @@ export function Cards<Item>({ titleOf, children, ...list }: CardsProps<Item>) {
           <EuiPanel key={key} paddingSize="m" hasBorder hasShadow={false} role="group" aria-label={title}>
             <Stack>
               <Row justifyContent="space-between">
-                <EuiTitle size="xxs">
-                  <h3>{title}</h3>
-                </EuiTitle>
+                <Title size="xxs">{title}</Title>
                 <Row>
                   {mover('up', 'sortUp', at - 1)}
                   {mover('down', 'sortDown', at + 1)}

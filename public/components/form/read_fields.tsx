@@ -2,6 +2,7 @@
 import React from 'react';
 import { FORMAT_CHOICES } from '../../../common/formats';
 import type { ReadOptions } from '../../../common/formats';
+import { own } from '../../choices';
 import { FORMAT_NAMES } from '../../format';
 import { useAction } from '../../hooks/use_action';
 import { Hint, Stack } from '../layout';
@@ -15,95 +16,121 @@ export type ReadOptionsPart = Part<ReadOptions | undefined>;
 /** `detected` is how the previewed file is read. */
 type ReadingProps = ReadOptionsPart & { detected?: ReadOptions };
 type Option = keyof ReadOptions;
-type Choices<Name extends Option> = Array<[ReadOptions[Name], string]>;
+
+/** With `choices` it is a select, with a `noun` a list of texts, and otherwise a box. */
+interface OptionField<Value = unknown> {
+  label: string;
+  help?: string;
+  choices?: Array<[Value, string]>;
+  noun?: string;
+  /** An example, or what applies while it is unset. */
+  placeholder?: string;
+}
 
 /** For a flow, whose files are yet to come, and where the file has not shown it. */
 const AUTOMATIC = 'Automatic';
 const TAB_AS_TYPED = '\\t';
 
-/** The usual answers. */
-const CHOICES: { [Name in Option]-?: Choices<Name> } = {
-  format: FORMAT_CHOICES.map((format) => [format, format === 'all' ? 'Every format' : FORMAT_NAMES[format]]),
-  encoding: [
-    ['utf-8', 'Unicode (UTF-8)'],
-    ['utf-16le', 'Unicode (UTF-16LE)'],
-    ['utf-16be', 'Unicode (UTF-16BE)'],
-    ['windows-1252', 'Western (Windows-1252, Latin-1)'],
-    ['iso-8859-15', 'Western (ISO-8859-15)'],
-    ['macintosh', 'Western (Mac OS Roman)'],
-    ['windows-1250', 'Central European (Windows-1250)'],
-    ['iso-8859-2', 'Central European (ISO-8859-2)'],
-    ['windows-1251', 'Cyrillic (Windows-1251)'],
-    ['koi8-r', 'Cyrillic (KOI8-R)'],
-    ['windows-1253', 'Greek (Windows-1253)'],
-    ['windows-1254', 'Turkish (Windows-1254)'],
-    ['windows-1255', 'Hebrew (Windows-1255)'],
-    ['windows-1256', 'Arabic (Windows-1256)'],
-    ['windows-1257', 'Baltic (Windows-1257)'],
-    ['windows-1258', 'Vietnamese (Windows-1258)'],
-    ['windows-874', 'Thai (Windows-874)'],
-    ['shift_jis', 'Japanese (Shift JIS)'],
-    ['euc-jp', 'Japanese (EUC-JP)'],
-    ['gb18030', 'Chinese, simplified (GB18030)'],
-    ['big5', 'Chinese, traditional (Big5)'],
-    ['euc-kr', 'Korean (EUC-KR)'],
-  ],
-  delimiter: [
-    [',', 'Comma'],
-    [';', 'Semicolon'],
-    ['\t', 'Tab'],
-    ['|', 'Bar'],
-  ],
-  quotes: [
-    [true, 'Quotes enclose values'],
-    [false, 'Quotes are plain text'],
-  ],
-  quoteChar: [
-    ['"', 'Double quote'],
-    ["'", 'Single quote'],
-  ],
-  shortRows: [[true, 'Their last fields are empty']],
-  dateFormat: [],
-  header: [
-    [true, 'The first row has the names'],
-    [false, 'The first row is data'],
-  ],
-  decimalMark: [
-    ['.', 'Decimal point'],
-    [',', 'Decimal comma'],
-  ],
-  dateOrder: [
-    ['dmy', 'Day first'],
-    ['mdy', 'Month first'],
-  ],
-  skipLines: [],
-  nulls: [],
-  records: [],
-  sheet: [],
-  schema: [],
+export const ENCODINGS: Array<[string, string]> = [
+  ['utf-8', 'Unicode (UTF-8)'],
+  ['utf-16le', 'Unicode (UTF-16LE)'],
+  ['utf-16be', 'Unicode (UTF-16BE)'],
+  ['windows-1252', 'Western (Windows-1252, Latin-1)'],
+  ['iso-8859-15', 'Western (ISO-8859-15)'],
+  ['macintosh', 'Western (Mac OS Roman)'],
+  ['windows-1250', 'Central European (Windows-1250)'],
+  ['iso-8859-2', 'Central European (ISO-8859-2)'],
+  ['windows-1251', 'Cyrillic (Windows-1251)'],
+  ['koi8-r', 'Cyrillic (KOI8-R)'],
+  ['windows-1253', 'Greek (Windows-1253)'],
+  ['windows-1254', 'Turkish (Windows-1254)'],
+  ['windows-1255', 'Hebrew (Windows-1255)'],
+  ['windows-1256', 'Arabic (Windows-1256)'],
+  ['windows-1257', 'Baltic (Windows-1257)'],
+  ['windows-1258', 'Vietnamese (Windows-1258)'],
+  ['windows-874', 'Thai (Windows-874)'],
+  ['shift_jis', 'Japanese (Shift JIS)'],
+  ['euc-jp', 'Japanese (EUC-JP)'],
+  ['gb18030', 'Chinese, simplified (GB18030)'],
+  ['big5', 'Chinese, traditional (Big5)'],
+  ['euc-kr', 'Korean (EUC-KR)'],
+];
+
+const DELIMITERS: Record<string, string> = { ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Bar' };
+const QUOTES: Record<string, string> = { '"': 'Double quote', "'": 'Single quote' };
+
+const FIELDS: { [Name in Option]-?: OptionField<ReadOptions[Name]> } = {
+  format: {
+    label: 'Format',
+    choices: FORMAT_CHOICES.map((format) => [
+      format,
+      format === 'all' ? 'Every format' : FORMAT_NAMES[format],
+    ]),
+  },
+  encoding: { label: 'Encoding', choices: ENCODINGS },
+  delimiter: { label: 'Delimiter', help: `One character, or ${TAB_AS_TYPED} for a tab.` },
+  quotes: {
+    label: 'Quotes',
+    choices: [
+      [true, 'Quotes enclose values'],
+      [false, 'Quotes are plain text'],
+    ],
+  },
+  quoteChar: { label: 'Quote character', help: 'One character.' },
+  header: {
+    label: 'Header',
+    choices: [
+      [true, 'The first row has the names'],
+      [false, 'The first row is data'],
+    ],
+  },
+  shortRows: {
+    label: 'Short rows',
+    choices: [[true, 'Their last fields are empty']],
+    placeholder: 'Reject them',
+  },
+  skipLines: { label: 'Lines to skip', help: 'Such as a title above the header.' },
+  decimalMark: {
+    label: 'Decimal mark',
+    choices: [
+      ['.', 'Decimal point'],
+      [',', 'Decimal comma'],
+    ],
+  },
+  dateOrder: {
+    label: 'Order of dates',
+    choices: [
+      ['dmy', 'Day first'],
+      ['mdy', 'Month first'],
+    ],
+  },
+  dateFormat: {
+    label: 'Date formats',
+    help: 'A pattern, or COLUMN=PATTERN. Unix times are epoch_second and epoch_millis.',
+    noun: 'format',
+    placeholder: 'dd.MM.yy',
+  },
+  records: { label: 'List of rows', help: 'Its key, in a JSON file that is one object.' },
+  sheet: { label: 'Sheet', help: 'Its name, in a workbook that has several.' },
+  nulls: {
+    label: 'Texts for no value',
+    help: 'An empty field needs no entry.',
+    noun: 'text',
+    placeholder: 'N/A',
+  },
+  schema: { label: 'Avro schema', help: 'It names and types the columns of CSV and TSV.' },
 };
 
-export const ENCODINGS = CHOICES.encoding;
+const OPTIONS = Object.keys(FIELDS) as Option[];
 
-const LABELS: Record<Option, string> = {
-  format: 'Format',
-  encoding: 'Encoding',
-  delimiter: 'Delimiter',
-  quotes: 'Quotes',
-  quoteChar: 'Quote character',
-  header: 'Header',
-  shortRows: 'Short rows',
-  skipLines: 'Lines to skip',
-  decimalMark: 'Decimal mark',
-  dateOrder: 'Order of dates',
-  dateFormat: 'Date formats',
-  records: 'List of rows',
-  sheet: 'Sheet',
-  nulls: 'Texts for no value',
-  schema: 'Avro schema',
-};
+export const isReadOption = (option: string): option is Option => option in FIELDS;
 
-export const isReadOption = (option: string): option is Option => option in LABELS;
+/** Unset for a value that has no name. */
+function nameOf(option: Option, value: unknown): string | undefined {
+  if (option === 'delimiter' || option === 'quoteChar')
+    return own(option === 'delimiter' ? DELIMITERS : QUOTES, String(value));
+  return (FIELDS[option] as OptionField).choices?.find(([choice]) => choice === value)?.[1];
+}
 
 /** With no option set, there is no `read` at all. */
 const optionsOf = ({ value = {}, onChange }: ReadOptionsPart) =>
@@ -117,7 +144,7 @@ export function ReadFields(reading: ReadingProps) {
     <Stack>
       <Hint>For every file. Parquet and Avro files describe themselves, and need none of this.</Hint>
       <Grid>
-        {(Object.keys(LABELS) as Option[]).map((option) => (
+        {OPTIONS.map((option) => (
           <ReadField key={option} option={option} {...reading} />
         ))}
       </Grid>
@@ -127,100 +154,34 @@ export function ReadFields(reading: ReadingProps) {
 
 /** The options that are set, in a few words. */
 export function describeReading(read: ReadOptions): string {
-  const given = (Object.keys(LABELS) as Option[]).filter((option) => read[option] !== undefined);
-  const nameOf = (option: Option) => {
-    const choices: Choices<Option> = CHOICES[option];
-    return choices.find(([choice]) => choice === read[option])?.[1] ?? LABELS[option];
-  };
-  return given.map(nameOf).join(' · ');
+  const given = OPTIONS.filter((option) => read[option] !== undefined);
+  return given.map((option) => nameOf(option, read[option]) ?? FIELDS[option].label).join(' · ');
 }
 
 export function ReadField({ option, detected, ...reading }: ReadingProps & { option: Option }) {
-  const member = optionsOf(reading);
-  const label = LABELS[option];
-  const found = reading.value?.[option] === undefined ? detected?.[option] : undefined;
-  const choices: Choices<Option> = CHOICES[option];
-  const unset =
-    found === undefined
-      ? AUTOMATIC
-      : `Detected: ${choices.find(([choice]) => choice === found)?.[1] ?? found}`;
-  switch (option) {
-    case 'delimiter': {
-      const { value, onChange } = member(option);
-      return (
-        <TextField
-          label={label}
-          help={`One character, or ${TAB_AS_TYPED} for a tab.`}
-          placeholder={unset}
-          value={value === '\t' ? TAB_AS_TYPED : value}
-          onChange={(typed) => onChange(typed === TAB_AS_TYPED ? '\t' : typed)}
-        />
-      );
-    }
-    case 'skipLines':
-      return (
-        <NumberField
-          label={label}
-          help="Such as a title above the header."
-          unset={unset}
-          {...member(option)}
-        />
-      );
-    case 'nulls':
-      return (
-        <Texts
-          label={label}
-          help="An empty field needs no entry."
-          noun="text"
-          placeholder="N/A"
-          {...member(option)}
-        />
-      );
-    case 'dateFormat':
-      return (
-        <Texts
-          label={label}
-          help="A pattern, or COLUMN=PATTERN. Unix times are epoch_second and epoch_millis."
-          noun="format"
-          placeholder="dd.MM.yy"
-          {...member(option)}
-        />
-      );
-    case 'quoteChar':
-      return <TextField label={label} help="One character." placeholder={unset} {...member(option)} />;
-    case 'shortRows':
-      return (
-        <ChoiceField
-          label={label}
-          choices={[[undefined, 'Reject them'], ...CHOICES[option]]}
-          {...member(option)}
-        />
-      );
-    case 'records':
-      return (
-        <TextField
-          label={label}
-          help="Its key, in a JSON file that is one object."
-          placeholder={unset}
-          {...member(option)}
-        />
-      );
-    case 'sheet':
-      return (
-        <TextField
-          label={label}
-          help="Its name, in a workbook that has several."
-          placeholder={unset}
-          {...member(option)}
-        />
-      );
-    case 'schema':
-      return <SchemaField {...member(option)} />;
-    default:
-      return (
-        <ChoiceField label={label} choices={[[undefined, unset], ...CHOICES[option]]} {...member(option)} />
-      );
-  }
+  const part = optionsOf(reading)(option) as Part<never>;
+  const found = part.value === undefined ? detected?.[option] : undefined;
+  const automatic = found === undefined ? AUTOMATIC : `Detected: ${nameOf(option, found) ?? found}`;
+  const {
+    choices,
+    noun,
+    placeholder = automatic,
+    ...about
+  } = FIELDS[option] as OptionField<string | boolean>;
+  const field = { ...about, value: part.value, onChange: part.onChange as (value: unknown) => void };
+  if (choices) return <ChoiceField {...field} choices={[[undefined, placeholder], ...choices]} />;
+  if (noun) return <Texts {...field} noun={noun} placeholder={placeholder} />;
+  if (option === 'schema') return <SchemaField {...field} />;
+  if (option === 'skipLines') return <NumberField {...field} unset={placeholder} />;
+  if (option !== 'delimiter') return <TextField {...field} placeholder={placeholder} />;
+  return (
+    <TextField
+      {...field}
+      placeholder={placeholder}
+      value={field.value === '\t' ? TAB_AS_TYPED : field.value}
+      onChange={(typed) => field.onChange(typed === TAB_AS_TYPED ? '\t' : typed)}
+    />
+  );
 }
 
 function SchemaField({ value = '', onChange }: Part<string | undefined>) {
@@ -228,7 +189,7 @@ function SchemaField({ value = '', onChange }: Part<string | undefined>) {
   return (
     <div style={{ gridColumn: '1 / -1' }}>
       <Grid width={480}>
-        <Field label={LABELS.schema} help="It names and types the columns of CSV and TSV.">
+        <Field {...FIELDS.schema}>
           <CodeArea
             compressed
             rows={5}

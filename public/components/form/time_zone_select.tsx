@@ -1,10 +1,7 @@
-import { EuiSelect } from '@elastic/eui';
 import React from 'react';
+import { Select } from '../controls';
 
-const ZONES = [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])].map((zone) => ({
-  value: zone,
-  text: zone,
-}));
+const ZONES = [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])];
 
 interface TimeZoneSelectProps {
   zone?: string;
@@ -15,16 +12,13 @@ interface TimeZoneSelectProps {
 }
 
 export function TimeZoneSelect({ zone = '', onZone, unset, ...rest }: TimeZoneSelectProps) {
+  const none = unset ? `As the others: ${unset}` : 'No zone: searched as UTC';
   return (
-    <EuiSelect
+    <Select
       {...rest}
-      compressed
       value={zone}
-      options={[
-        { value: '', text: unset ? `As the others: ${unset}` : 'No zone: searched as UTC' },
-        ...ZONES,
-      ]}
-      onChange={({ target }) => onZone(target.value || undefined)}
+      choices={[['', none], ...ZONES]}
+      onChange={(chosen) => onZone(chosen || undefined)}
     />
   );
 }

@@ -1,6 +1,5 @@
 import { EuiIcon, EuiPanel, EuiText, EuiTextColor, EuiTitle } from '@elastic/eui';
 import React from 'react';
-import type { ReactNode } from 'react';
 import type { Destination, Flow, FlowView } from '../../../common/flows';
 import type { Sizes } from '../../../common/outputs';
 import { formatCount, plural, shorten } from '../../../common/wording';
@@ -43,91 +42,66 @@ export function Chain({ view: { flow, status } }: { view: FlowView }) {
   const { source, rules, processors, destinations } = flow;
   const { counts, queue } = status;
   const defaults = Object.keys(rules.defaults).length;
+  const stage = (title: string, count: string, ...details: Details) => (
+    <Stage key={title} {...{ title, count, details }} />
+  );
+  const files = (count = 0) => plural(count, 'file');
+  const clones = rules.policy === 'clone';
   const stages = [
-    <Stage
-      key="source"
-      title={source.type === 'folder' ? 'Folder source' : 'HTTP source'}
-      count={plural(counts.source, 'file')}
-      details={sourceDetails(flow)}
-    />,
-    <Stage
-      key="queue"
-      title="Queue"
-      count={`${formatCount(queue.queued)} waiting`}
-      details={[
-        `${formatCount(queue.working)} in progress`,
-        queue.merging > 0 && `${formatCount(queue.merging)} waiting to merge`,
-        queue.settling > 0 && `${formatCount(queue.settling)} still being written`,
-      ]}
-    />,
-    rules.rules.length + defaults > 0 && (
-      <Stage
-        key="rules"
-        title="Rules"
-        count={
-          rules.policy === 'clone' ? plural(counts.rules, 'copy', 'copies') : plural(counts.rules, 'file')
-        }
-        details={[
-          `${plural(rules.rules.length, 'rule')}, ${plural(defaults, 'default')}`,
-          rules.policy === 'clone' ? 'A copy for each match' : 'The last match wins',
-        ]}
-      />
+    stage(
+      source.type === 'folder' ? 'Folder source' : 'HTTP source',
+      files(counts.source),
+      ...sourceDetails(flow),
     ),
-    processors.length > 0 && (
-      <Stage
-        key="processors"
-        title="Processors"
-        count={plural(counts.processors, 'file')}
-        details={processors.map(({ type }) => type)}
-      />
+    stage(
+      'Queue',
+      `${formatCount(queue.queued)} waiting`,
+      `${formatCount(queue.working)} in progress`,
+      queue.merging > 0 && `${formatCount(queue.merging)} waiting to merge`,
+      queue.settling > 0 && `${formatCount(queue.settling)} still being written`,
     ),
+    rules.rules.length + defaults > 0 &&
+      stage(
+        'Rules',
+        clones ? plural(counts.rules, 'copy', 'copies') : files(counts.rules),
+        `${plural(rules.rules.length, 'rule')}, ${plural(defaults, 'default')}`,
+        clones ? 'A copy for each match' : 'The last match wins',
+      ),
+    processors.length > 0 &&
+      stage('Processors', files(counts.processors), ...processors.map(({ type }) => type)),
     <Stack key="destinations" gap={8}>
       {destinations.map((destination, at) => (
         <Stage
           key={at}
           title={titleOf(destination, at)}
-          count={plural(counts.destinations[at] ?? 0, 'file')}
+          count={files(counts.destinations[at])}
           details={destinationDetails(destination, counts.sizes[at])}
         />
       ))}
     </Stack>,
-    source.type === 'folder' && source.after !== 'keep' && (
-      <Stage
-        key="after"
-        title={source.after === 'move' ? 'Move' : 'Delete'}
-        count={plural(counts.after, 'file')}
-        details={[source.moveTo && `To ${placeOf(source.moveTo)}`, 'Once every row is verified']}
-      />
-    ),
+    source.type === 'folder' &&
+      source.after !== 'keep' &&
+      stage(
+        source.after === 'move' ? 'Move' : 'Delete',
+        files(counts.after),
+        source.moveTo && `To ${placeOf(source.moveTo)}`,
+        'Once every row is verified',
+      ),
   ].filter(Boolean);
 
   return (
     <ol aria-label="Stages" style={{ display: 'flex', flexWrap: 'wrap', gap: 8 }}>
-      {stages.map((stage, at) => (
-        <Link key={at} first={at === 0}>
-          {stage}
-        </Link>
+      {stages.map((shown, at) => (
+        <li key={at} style={{ display: 'flex', gap: 8, flex: '1 1 170px', ...BREAK_ANYWHERE }}>
+          {at > 0 && <EuiIcon type="sortRight" color="subdued" aria-hidden style={{ alignSelf: 'center' }} />}
+          <div style={{ display: 'grid', flex: 1, minWidth: 0 }}>{shown}</div>
+        </li>
       ))}
     </ol>
   );
 }
 
-function Link({ first, children }: { first: boolean; children: ReactNode }) {
-  return (
-    <li style={{ display: 'flex', gap: 8, flex: '1 1 170px', ...BREAK_ANYWHERE }}>
-      {!first && <EuiIcon type="sortRight" color="subdued" aria-hidden style={{ alignSelf: 'center' }} />}
-      <div style={{ display: 'grid', flex: 1, minWidth: 0 }}>{children}</div>
-    </li>
-  );
-}
-
-interface StageProps {
-  title: string;
-  count: string;
-  details: Details;
-}
-
-function Stage({ title, count, details }: StageProps) {
+function Stage({ title, count, details }: { title: string; count: string; details: Details }) {
   return (
     <EuiPanel paddingSize="s" hasBorder hasShadow={false} role="group" aria-label={title}>
       <EuiText size="s">

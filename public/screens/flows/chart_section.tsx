@@ -1,19 +1,15 @@
-import { EuiButtonGroup, EuiText, EuiTextColor } from '@elastic/eui';
-import React, { useEffect, useState } from 'react';
+import { EuiText, EuiTextColor } from '@elastic/eui';
+import React, { useState } from 'react';
 import type { ChartPoint } from '../../../common/flow_history';
 import type { FlowView } from '../../../common/flows';
 import { formatCount } from '../../../common/wording';
+import { Toggle } from '../../components/controls';
 import { Hint, Row, Section } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { formatTime } from '../../format';
 import { useQuery } from '../../hooks/use_query';
 
-const SPANS = [
-  { id: '1', label: 'Hour' },
-  { id: '24', label: 'Day' },
-  { id: '168', label: 'Week' },
-  { id: '720', label: '30 days' },
-];
+const SPANS = { 1: 'Hour', 24: 'Day', 168: 'Week', 720: '30 days' };
 const SERIES = [
   ['files', 'Files done', 'success'],
   ['failed', 'Failures', 'danger'],
@@ -27,21 +23,12 @@ export const progressOf = ({ revision, status: { state, instances, queue, counts
 
 export function ChartSection({ view }: { view: FlowView }) {
   const [span, setSpan] = useState('24');
-  const query = useQuery('getFlowChart', { name: view.flow.name, hours: Number(span) });
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- it is read again when the flow has progressed
-  useEffect(query.reload, [progressOf(view)]);
+  const input = { name: view.flow.name, hours: Number(span) };
+  const query = useQuery('getFlowChart', input, undefined, progressOf(view));
   return (
     <Section
       title="Over time"
-      actions={
-        <EuiButtonGroup
-          legend="Time span"
-          buttonSize="compressed"
-          options={SPANS}
-          idSelected={span}
-          onChange={setSpan}
-        />
-      }
+      actions={<Toggle label="Time span" choices={SPANS} value={span} onChange={setSpan} />}
     >
       <Loaded query={query} what="the chart">
         {({ points }) => (
@@ -60,13 +47,8 @@ export function ChartSection({ view }: { view: FlowView }) {
   );
 }
 
-function Bars({
-  points,
-  series: [key, name, color],
-}: {
-  points: ChartPoint[];
-  series: (typeof SERIES)[number];
-}) {
+function Bars({ points, series }: { points: ChartPoint[]; series: (typeof SERIES)[number] }) {
+  const [key, name, color] = series;
   const highest = Math.max(1, ...points.map((point) => point[key]));
   const title = `${name}: ${formatCount(points.reduce((total, point) => total + point[key], 0))}`;
   return (

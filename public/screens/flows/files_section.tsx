@@ -1,15 +1,15 @@
-import { EuiButton, EuiButtonEmpty, EuiConfirmModal, EuiLink, EuiTab, EuiTabs } from '@elastic/eui';
+import { EuiButton, EuiButtonEmpty, EuiLink, EuiTab, EuiTabs } from '@elastic/eui';
 import React, { useEffect, useState } from 'react';
 import type { FlowFile, FlowFileState, FlowView } from '../../../common/flows';
 import { formatBytes, formatCount, plural } from '../../../common/wording';
 import { hrefOf } from '../../address';
 import { useApi } from '../../api_client';
 import type { Input } from '../../api_client';
+import { ConfirmRemoval } from '../../components/controls';
 import { Hint, Row, Section, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure, Message } from '../../components/message';
-import { Table } from '../../components/table';
-import type { Column } from '../../components/table';
+import { Table, type TableColumn } from '../../components/table';
 import { formatTime } from '../../format';
 import { useAction } from '../../hooks/use_action';
 import { usePage } from '../../hooks/use_page';
@@ -30,7 +30,7 @@ const LISTS: Record<FlowFileState, { title: string; empty: string }> = {
 };
 const STATES = Object.keys(LISTS) as FlowFileState[];
 
-const COLUMNS: Array<Column<FlowFile>> = [
+const COLUMNS: Array<TableColumn<FlowFile>> = [
   {
     name: 'File',
     render: ({ path, attributes }) => (
@@ -42,14 +42,10 @@ const COLUMNS: Array<Column<FlowFile>> = [
   },
   { name: 'Size', width: '85px', render: ({ bytes }) => formatBytes(bytes) },
   { name: 'Last change', width: '195px', render: ({ changedAt }) => formatTime(changedAt) },
-  { name: 'Outcome', width: '35%', render: (file) => <Outcome file={file} /> },
+  { name: 'Outcome', width: '35%', render: (file) => <FileOutcome {...file} /> },
 ];
 
-function Outcome({
-  file: { state, stage, reason, attempts, after, movedTo, run, outputs = [] },
-}: {
-  file: FlowFile;
-}) {
+function FileOutcome({ state, stage, reason, attempts, after, movedTo, run, outputs = [] }: FlowFile) {
   return (
     <div>
       {reason && <div>{reason}</div>}
@@ -115,9 +111,7 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
   const { name, source } = view.flow;
   const live = mayChange(view);
   const page = usePage(10);
-  const query = useQuery('listFlowFiles', { name, state, ...page.range }, () => live);
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- polling starts and ends with the flow's work
-  useEffect(query.reload, [live]);
+  const query = useQuery('listFlowFiles', { name, state, ...page.range }, () => live, live);
   const emptied = page.index > 0 && !query.loading && query.data?.files.length === 0;
   useEffect(() => (emptied ? page.turnTo(0) : undefined));
 
@@ -145,20 +139,24 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
   const trial = useAction(({ id }: FlowFile) => api.call('dryRunFlow', { flow: view.flow, file: id }));
 
   const button = (label: string, { path }: FlowFile, onClick: () => void) => (
-    <EuiButtonEmpty size="xs" aria-label={`${label} ${path}`} isDisabled={change.busy} onClick={onClick}>
+    <EuiButtonEmpty
+      key={label}
+      size="xs"
+      aria-label={`${label} ${path}`}
+      isDisabled={change.busy}
+      onClick={onClick}
+    >
       {label}
     </EuiButtonEmpty>
   );
-  const actions: Column<FlowFile> = {
+  const actions: TableColumn<FlowFile> = {
     name: 'Actions',
     width: '170px',
     render: (file) => (
       <div>
-        {choicesOf(file).map(({ label, ...choice }) => (
-          <React.Fragment key={label}>
-            {button(label, file, () => retry({ ids: [file.id], ...choice }))}
-          </React.Fragment>
-        ))}
+        {choicesOf(file).map(({ label, ...choice }) =>
+          button(label, file, () => retry({ ids: [file.id], ...choice })),
+        )}
         {stuck && button('Retry', file, () => retry({ ids: [file.id] }))}
         {stuck && button('Dry run', file, () => trial.start(file))}
         {button('Discard', file, () => setDiscarding(file))}
@@ -207,14 +205,8 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
       <Failure error={trial.error} title="Could not try the file" />
       {trial.result && <DryRunResult {...trial.result} titles={view.flow.destinations.map(titleOf)} />}
       {discarding && (
-        <EuiConfirmModal
-          role="dialog"
-          aria-label="Discard this file?"
+        <ConfirmRemoval
           title="Discard this file?"
-          maxWidth={560}
-          buttonColor="danger"
-          defaultFocusedButton="cancel"
-          cancelButtonText="Keep it"
           confirmButtonText="Discard it"
           onCancel={() => setDiscarding(undefined)}
           onConfirm={() => {
@@ -234,23 +226,20 @@ function FileList({ view, state, onChanged }: FilesProps & { state: FlowFileStat
               </div>
             )}
           </Stack>
-        </EuiConfirmModal>
+        </ConfirmRemoval>
       )}
     </Stack>
   );
 }
 
 /** What a retry can choose for a held file. */
-function choicesOf({
-  held,
-  remedies,
-}: FlowFile): Array<Pick<Input<'retryFlowFiles'>, 'onChange' | 'allowShrink'> & { label: string }> {
+function choicesOf({ held, remedies }: FlowFile) {
   const choices = [
     { label: 'Replace', onChange: 'replace' },
     { label: 'Append', onChange: 'append' },
   ] as const;
   if (remedies?.some(({ option }) => option === 'allowShrink'))
-    return [{ label: 'Replace anyway', onChange: 'replace', allowShrink: true }];
+    return [{ label: 'Replace anyway', onChange: 'replace', allowShrink: true } as const];
   return held
     ? choices.filter(({ onChange }) => remedies?.some(({ value }) => value === onChange) ?? true)
     : [];

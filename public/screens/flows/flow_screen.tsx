@@ -1,9 +1,10 @@
-import { EuiButton, EuiConfirmModal } from '@elastic/eui';
+import { EuiButton } from '@elastic/eui';
 import React, { useState } from 'react';
 import type { FlowView } from '../../../common/flows';
 import { plural } from '../../../common/wording';
 import { goTo, hrefOf } from '../../address';
 import { useApi } from '../../api_client';
+import { ConfirmRemoval } from '../../components/controls';
 import { Hint, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure } from '../../components/message';
@@ -56,16 +57,9 @@ function DeleteDialog({ view, onClose }: { view: FlowView; onClose(): void }) {
   const posts = source.type === 'http' ? queued + merging + failed + unmatched : 0;
   const api = useApi();
   const removal = useAction(() => api.call('removeFlow', { name }).then(() => goTo('flows')));
-  const title = `Delete the flow ${name}?`;
   return (
-    <EuiConfirmModal
-      role="dialog"
-      aria-label={title}
-      title={title}
-      maxWidth={560}
-      buttonColor="danger"
-      defaultFocusedButton="cancel"
-      cancelButtonText="Keep it"
+    <ConfirmRemoval
+      title={`Delete the flow ${name}?`}
       confirmButtonText="Delete the flow"
       confirmButtonDisabled={isAtWork(view) || posts > 0}
       isLoading={removal.busy}
@@ -83,6 +77,6 @@ function DeleteDialog({ view, onClose }: { view: FlowView; onClose(): void }) {
         {isAtWork(view) && <strong>It is at work. Stop it first.</strong>}
         <Failure error={removal.error} title="Could not delete the flow" />
       </Stack>
-    </EuiConfirmModal>
+    </ConfirmRemoval>
   );
 }

@@ -1,6 +1,7 @@
-import { EuiButton, EuiEmptyPrompt, EuiFieldSearch, EuiPanel } from '@elastic/eui';
+import { EuiButton, EuiEmptyPrompt, EuiPanel } from '@elastic/eui';
 import React, { useState } from 'react';
 import { hrefOf, rememberAddress } from '../../address';
+import { SearchBox } from '../../components/controls';
 import { Hint, Row } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Pager } from '../../components/table';
@@ -13,6 +14,11 @@ export function FlowsScreen({ initialSearch = '' }: { initialSearch?: string }) 
   const [search, setSearch] = useState(initialSearch);
   const page = usePage(10, search);
 
+  function find(typed: string) {
+    setSearch(typed);
+    rememberAddress('flows', { search: typed });
+  }
+
   return (
     <Loaded query={query} what="the flows">
       {({ flows }) => {
@@ -22,16 +28,7 @@ export function FlowsScreen({ initialSearch = '' }: { initialSearch?: string }) 
           <>
             <Row>
               <div style={{ flex: '1 1 200px' }}>
-                <EuiFieldSearch
-                  compressed
-                  aria-label="Search flows"
-                  placeholder="Search flows"
-                  value={search}
-                  onChange={({ target }) => {
-                    setSearch(target.value);
-                    rememberAddress('flows', { search: target.value });
-                  }}
-                />
+                <SearchBox label="Search flows" value={search} onChange={find} />
               </div>
               <WaysToAdd />
             </Row>

@@ -1,4 +1,4 @@
-import React, { useEffect, useState } from 'react';
+import React, { useState } from 'react';
 import type { FlowChange, FlowEvent } from '../../../common/flow_history';
 import type { FlowView } from '../../../common/flows';
 import { plural } from '../../../common/wording';
@@ -6,14 +6,13 @@ import { Disclosure } from '../../components/disclosure';
 import { CodeArea, TextField } from '../../components/form/fields';
 import { Section, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
-import { Table } from '../../components/table';
-import type { Column } from '../../components/table';
+import { Table, type TableColumn } from '../../components/table';
 import { formatTime } from '../../format';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
 import { progressOf } from './chart_section';
 
-const EVENT_COLUMNS: Array<Column<FlowEvent>> = [
+const EVENT_COLUMNS: Array<TableColumn<FlowEvent>> = [
   { name: 'Time', width: '195px', render: (event) => formatTime(event['@timestamp']) },
   { name: 'Event', width: '110px', render: ({ event }) => event },
   { name: 'File', render: ({ file }) => file },
@@ -33,7 +32,7 @@ const EVENT_COLUMNS: Array<Column<FlowEvent>> = [
   },
 ];
 
-const CHANGE_COLUMNS: Array<Column<FlowChange>> = [
+const CHANGE_COLUMNS: Array<TableColumn<FlowChange>> = [
   { name: 'Time', width: '195px', render: ({ at }) => formatTime(at) },
   { name: 'User', width: '20%', render: ({ user }) => user },
   {
@@ -66,17 +65,12 @@ export function HistorySection({ view }: { view: FlowView }) {
 
 function Events({ view }: { view: FlowView }) {
   const [file, setFile] = useState<string>();
-  const page = usePage(10);
-  const query = useQuery('listFlowEvents', { name: view.flow.name, file, ...page.range });
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- they are read again when the flow has progressed
-  useEffect(query.reload, [progressOf(view)]);
+  const page = usePage(10, file);
+  const input = { name: view.flow.name, file, ...page.range };
+  const query = useQuery('listFlowEvents', input, undefined, progressOf(view));
   return (
     <Stack>
-      <TextField
-        label="Part of its name"
-        value={file}
-        onChange={(typed) => (setFile(typed), page.turnTo(0))}
-      />
+      <TextField label="Part of its name" value={file} onChange={setFile} />
       <Loaded query={query} what="the events">
         {({ events, total }) => (
           <Table

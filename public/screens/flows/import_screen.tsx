@@ -8,8 +8,7 @@ import { FilePicker } from '../../components/form/file_picker';
 import { Section } from '../../components/layout';
 import { Failure } from '../../components/message';
 import { useAction } from '../../hooks/use_action';
-import { keepDraft } from './editor/draft';
-import type { Notice } from './editor/draft';
+import { keepDraft, type DraftNotice } from './editor/draft';
 
 const IMPORTED = { from: 'nifi' };
 
@@ -43,11 +42,11 @@ export function ImportScreen() {
   );
 }
 
-function noticesOf({ notes }: NifiImport): Notice[] {
+function noticesOf({ notes }: NifiImport): DraftNotice[] {
   const pointsOf = (kind: NifiNote['kind']) =>
     notes.filter((note) => note.kind === kind).map(({ component, message }) => `${component}: ${message}`);
   const missing = pointsOf('missing');
-  const lists: Notice[] = [
+  const lists: DraftNotice[] = [
     {
       tone: 'warning',
       title: `${plural(missing.length, 'thing was', 'things were')} not carried over`,

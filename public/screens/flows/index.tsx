@@ -1,17 +1,12 @@
 import React from 'react';
+import { useAddress } from '../../address';
 import { EditorScreen } from './editor/editor_screen';
 import { FlowScreen } from './flow_screen';
 import { FlowsScreen } from './flows_screen';
 import { ImportScreen } from './import_screen';
 
 /** Every screen of the Flows tab. */
-export function Flows({
-  screen,
-  parameters,
-}: {
-  screen: string;
-  parameters: Record<string, string | undefined>;
-}) {
+export function Flows({ screen, parameters }: ReturnType<typeof useAddress>) {
   const { name, run, from, files, search } = parameters;
   if (screen === 'flow_import') return <ImportScreen />;
   if (screen === 'flow_editor')

@@ -1,11 +1,11 @@
-import { EuiButton, EuiHealth, EuiText, EuiTitle } from '@elastic/eui';
+import { EuiButton, EuiHealth, EuiText } from '@elastic/eui';
 import React, { useState } from 'react';
 import type { DryRun, DryRunFile, FlowCheck, FlowGiven } from '../../../common/flows';
 import { formatBytes, formatCount, plural } from '../../../common/wording';
 import { useApi } from '../../api_client';
 import { Documents } from '../../components/documents';
 import { Pairs } from '../../components/form/lists';
-import { Hint, Row, Section, Stack } from '../../components/layout';
+import { Hint, Row, Section, Stack, Title } from '../../components/layout';
 import { Failure, Message } from '../../components/message';
 import { useAction } from '../../hooks/use_action';
 import { Attributes } from './attributes';
@@ -100,9 +100,7 @@ export function DryRunResult({ files, total, titles }: DryRun & { titles: string
       {files.map((file, at) => (
         <Stack key={at} gap={8}>
           <Row>
-            <EuiTitle size="xxs">
-              <h3>{file.path}</h3>
-            </EuiTitle>
+            <Title size="xxs">{file.path}</Title>
             {file.bytes > 0 && <Hint>{formatBytes(file.bytes)}</Hint>}
           </Row>
           {file.problem && <Message tone="danger" title={file.problem} />}

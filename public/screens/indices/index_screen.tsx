@@ -1,4 +1,4 @@
-import { EuiButton, EuiLink, EuiText, EuiTitle } from '@elastic/eui';
+import { EuiButton, EuiLink, EuiText } from '@elastic/eui';
 import React, { useState } from 'react';
 import type { IndexSummary } from '../../../common/indices';
 import { formatCount } from '../../../common/wording';
@@ -6,16 +6,15 @@ import { goTo, hrefOf } from '../../address';
 import { useApi } from '../../api_client';
 import { Grid, SwitchField } from '../../components/form/fields';
 import { IndexContent, useDiscover } from '../../components/index_content';
-import { Hint, Row, Section, Stack } from '../../components/layout';
+import { Hint, Row, Section, Stack, Title } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure, Message } from '../../components/message';
-import { countColumn, Table } from '../../components/table';
+import { countColumn, ListTable } from '../../components/table';
 import { useVerification, Verification } from '../../components/verification';
 import { draftOf } from '../../draft';
 import type { ChangeDraft } from '../../draft';
 import { formatTime } from '../../format';
 import { useAction } from '../../hooks/use_action';
-import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
 import { Figure } from '../run/counts';
 import { hasFewer } from './indices_screen';
@@ -44,9 +43,7 @@ export function IndexScreen({ index, changeDraft }: { index: string; changeDraft
   return (
     <Stack>
       <Row justifyContent="space-between">
-        <EuiTitle size="s">
-          <h2>Index {index}</h2>
-        </EuiTitle>
+        <Title size="s">Index {index}</Title>
         <Row>
           {latest?.flow && (
             <EuiButton size="s" href={hrefOf('flow', { name: latest.flow })}>
@@ -85,7 +82,6 @@ function Records({ summary, verified }: { summary: IndexSummary; verified?: numb
   const { index, count, problem, sources, sourceCount, runs } = summary;
   const recorded = verified ?? summary.recorded;
   const proof = runs.find(({ proven }) => proven);
-  const page = usePage(10);
   return (
     <>
       {problem && <Message tone="danger" title={problem} />}
@@ -124,11 +120,9 @@ function Records({ summary, verified }: { summary: IndexSummary; verified?: numb
         </Section>
       </Grid>
       <Section title="Sources">
-        <Table<IndexSummary['sources'][number]>
+        <ListTable<IndexSummary['sources'][number]>
           label="Sources"
-          page={page}
-          total={sources.length}
-          items={page.of(sources)}
+          items={sources}
           empty="No file has rows in it."
           columns={[
             { name: 'File', render: ({ path }) => path },

@@ -1,6 +1,7 @@
-import { EuiBreadcrumbs, EuiButton, EuiCode, EuiFieldSearch, EuiSelect, EuiText } from '@elastic/eui';
+import { EuiBreadcrumbs, EuiButton, EuiCode, EuiText } from '@elastic/eui';
 import React, { useState } from 'react';
 import { goTo, hrefOf } from '../../address';
+import { SearchBox, Select } from '../../components/controls';
 import { Row, Section } from '../../components/layout';
 import { pickedFrom } from '../../draft';
 import { FolderListing, pickAndPreview } from './folder_listing';
@@ -29,17 +30,14 @@ export function BrowseSection({ roots, ...folder }: FolderProps & { roots: strin
     >
       <Row>
         {(roots.length > 1 || roots[0] !== root) && (
-          <div>
-            <EuiSelect
-              compressed
-              prepend="Root"
-              aria-label="Root"
-              hasNoInitialSelection={!roots.includes(root)}
-              value={roots.includes(root) ? root : undefined}
-              options={roots.map((name) => ({ value: name, text: name }))}
-              onChange={({ target }) => goTo('pick', { root: target.value })}
-            />
-          </div>
+          <Select
+            prepend="Root"
+            label="Root"
+            hasNoInitialSelection={!roots.includes(root)}
+            value={roots.includes(root) ? root : undefined}
+            choices={roots}
+            onChange={(chosen) => goTo('pick', { root: chosen })}
+          />
         )}
         <EuiBreadcrumbs
           aria-label="Folder"
@@ -51,14 +49,7 @@ export function BrowseSection({ roots, ...folder }: FolderProps & { roots: strin
       </Row>
       <Row>
         <div style={{ flex: '1 1 200px' }}>
-          <EuiFieldSearch
-            compressed
-            fullWidth
-            aria-label="Search this folder"
-            placeholder="Search this folder"
-            value={search}
-            onChange={({ target }) => setSearch(target.value)}
-          />
+          <SearchBox fullWidth label="Search this folder" value={search} onChange={setSearch} />
         </div>
         <ScanOptions {...{ draft, changeDraft }} />
       </Row>

@@ -1,7 +1,7 @@
-import { EuiIcon, EuiTitle, euiPaletteColorBlind } from '@elastic/eui';
+import { EuiIcon, euiPaletteColorBlind } from '@elastic/eui';
 import React, { useState } from 'react';
 import { ChooseFiles } from '../../components/form/choose_files';
-import { Hint } from '../../components/layout';
+import { Hint, Title } from '../../components/layout';
 import { Failure } from '../../components/message';
 import { useAction } from '../../hooks/use_action';
 import { droppedFiles } from './dropped_files';
@@ -39,9 +39,7 @@ export function DropZone({ onDropped }: { onDropped(dropped: Dropped): void }) {
         }}
       >
         <EuiIcon type="importAction" size="xl" color="primary" />
-        <EuiTitle size="xs">
-          <h2>Drop files or a folder here</h2>
-        </EuiTitle>
+        <Title size="xs">Drop files or a folder here</Title>
         <Hint>Parquet, Avro, Arrow, CSV, TSV, NDJSON, JSON, Excel and zip</Hint>
         <ChooseFiles
           multiple

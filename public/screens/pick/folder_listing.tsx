@@ -5,7 +5,7 @@ import { formatBytes } from '../../../common/wording';
 import { goTo, hrefOf } from '../../address';
 import { BREAK_ANYWHERE } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
-import { Table } from '../../components/table';
+import { rightColumn, Table } from '../../components/table';
 import { keyOf, pickedFrom, withPicked } from '../../draft';
 import type { ChangeDraft, Draft, Picked } from '../../draft';
 import { formatTime } from '../../format';
@@ -68,7 +68,7 @@ export function FolderListing({ root, path, search, draft, changeDraft }: Folder
   }
 
   const table = ({ entries, total }: Listing) => (
-    <Table
+    <Table<ListingEntry>
       label="Entries"
       page={page}
       total={total}
@@ -84,18 +84,8 @@ export function FolderListing({ root, path, search, draft, changeDraft }: Folder
           render: (entry) => checkbox(String(entries.indexOf(entry)), `Pick ${entry.name}`, [entry]),
         },
         { name: 'Name', render: link },
-        {
-          name: 'Size',
-          width: '100px',
-          align: 'right',
-          render: ({ bytes }) => bytes !== undefined && formatBytes(bytes),
-        },
-        {
-          name: 'Modified',
-          width: '210px',
-          align: 'right',
-          render: ({ modifiedAt }) => modifiedAt && formatTime(modifiedAt),
-        },
+        rightColumn('Size', '100px', ({ bytes }) => bytes !== undefined && formatBytes(bytes)),
+        rightColumn('Modified', '210px', ({ modifiedAt }) => modifiedAt && formatTime(modifiedAt)),
       ]}
     />
   );

@@ -1,7 +1,9 @@
-import { EuiFieldText, EuiSelect, EuiSwitch } from '@elastic/eui';
+import { EuiSwitch } from '@elastic/eui';
 import React from 'react';
 import { defaultFileFilter, fileFilterFor } from '../../../common/flow_defaults';
 import { INPUT_FORMATS } from '../../../common/formats';
+import { Select } from '../../components/controls';
+import { TextBox } from '../../components/form/fields';
 import type { ChangeDraft, Draft } from '../../draft';
 import { FORMAT_NAMES } from '../../format';
 
@@ -31,25 +33,21 @@ export function ScanOptions({ draft, changeDraft }: { draft: Draft; changeDraft:
   return (
     <>
       <div style={{ flex: '0 1 290px' }}>
-        <EuiSelect
-          compressed
+        <Select
           prepend="From folders, take"
-          aria-label="From folders, take"
+          label="From folders, take"
           value={scan.text}
-          options={SCANS.map(({ text }) => ({ value: text, text }))}
-          onChange={({ target }) => change({ filter: SCANS[target.selectedIndex].filter })}
+          choices={SCANS.map(({ text }) => text)}
+          onChange={(chosen) => change({ filter: SCANS.find(({ text }) => text === chosen)?.filter })}
         />
       </div>
       {scan === OWN_PATTERN && (
         <div style={{ flex: '1 1 160px' }}>
-          <EuiFieldText
-            compressed
-            fullWidth
-            spellCheck={false}
+          <TextBox
             aria-label="File filter, a regular expression for the whole name"
             placeholder="A regular expression: .*\.parquet"
-            value={draft.filter}
-            onChange={({ target }) => change({ filter: target.value })}
+            value={draft.filter ?? ''}
+            onChange={(filter) => change({ filter })}
           />
         </div>
       )}

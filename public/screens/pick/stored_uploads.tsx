@@ -4,10 +4,9 @@ import type { Upload } from '../../../common/api';
 import { formatBytes } from '../../../common/wording';
 import { ChooseFiles } from '../../components/form/choose_files';
 import { Hint, Section } from '../../components/layout';
-import { Table } from '../../components/table';
+import { ListTable } from '../../components/table';
 import type { Picked } from '../../draft';
 import { formatShare } from '../../format';
-import { usePage } from '../../hooks/use_page';
 import type { Uploads } from './use_uploads';
 
 /** The user's uploads that hold room on the server, and are neither picked nor under way. */
@@ -17,7 +16,6 @@ export function StoredUploads({ uploads, picked }: { uploads: Uploads; picked: P
     ...uploads.transfers.map(({ upload }) => upload?.id),
   ]);
   const idle = uploads.stored.filter(({ id }) => !inUse.has(id));
-  const page = usePage(5, String(idle.length));
   if (idle.length === 0) return null;
 
   const goOn = (upload: Upload) =>
@@ -35,11 +33,10 @@ export function StoredUploads({ uploads, picked }: { uploads: Uploads; picked: P
     );
   return (
     <Section title="Earlier uploads">
-      <Table<Upload>
+      <ListTable<Upload>
         label="Earlier uploads"
-        page={page}
-        total={idle.length}
-        items={page.of(idle)}
+        perPage={5}
+        items={idle}
         columns={[
           { name: 'File', render: ({ name }) => name },
           {

@@ -75,22 +75,18 @@ export function Advanced({ preview: { plan, start }, overrides, run }: AdvancedP
         </Field>
       </Grid>
       <Grid width={480}>
-        <div>
-          <JsonField
-            label="Mappings as JSON"
-            example='{ "properties": { "title": { "type": "text", "analyzer": "english" } } }'
-            value={options.mappings}
-            onChange={(mappings) => set({ mappings })}
-          />
-        </div>
-        <div>
-          <JsonField
-            label="Settings as JSON"
-            example='{ "number_of_shards": 2 }'
-            value={options.settings}
-            onChange={(settings) => set({ settings })}
-          />
-        </div>
+        <JsonField
+          label="Mappings as JSON"
+          example='{ "properties": { "title": { "type": "text", "analyzer": "english" } } }'
+          value={options.mappings}
+          onChange={(mappings) => set({ mappings })}
+        />
+        <JsonField
+          label="Settings as JSON"
+          example='{ "number_of_shards": 2 }'
+          value={options.settings}
+          onChange={(settings) => set({ settings })}
+        />
       </Grid>
       {plan && (
         <Disclosure title="Resulting mappings and settings">

@@ -1,4 +1,4 @@
-import { EuiButton, EuiCheckbox, EuiFieldSearch, EuiFieldText, EuiSelect, EuiText } from '@elastic/eui';
+import { EuiButton, EuiCheckbox, EuiFieldText, EuiText } from '@elastic/eui';
 import React, { useMemo, useState } from 'react';
 import type { MutableRefObject, ReactNode } from 'react';
 import type { FieldType } from '../../../common/options';
@@ -7,11 +7,11 @@ import { typeName } from '../../../common/values';
 import type { ValueType } from '../../../common/values';
 import { plural } from '../../../common/wording';
 import { own } from '../../choices';
+import { SearchBox, Select } from '../../components/controls';
 import { TimeZoneSelect } from '../../components/form/time_zone_select';
 import { Hint, Row, Section, Stack } from '../../components/layout';
 import type { Action } from '../../components/message';
-import { Table } from '../../components/table';
-import { usePage } from '../../hooks/use_page';
+import { ListTable } from '../../components/table';
 import { Distribution } from './distribution';
 import { flatten } from './overrides';
 import type { FieldRow, Overrides } from './overrides';
@@ -22,6 +22,11 @@ const LANGUAGES =
   `arabic armenian basque bengali brazilian bulgarian catalan cjk czech danish dutch english estonian
   finnish french galician german greek hindi hungarian indonesian irish italian latvian lithuanian norwegian persian
   portuguese romanian russian sorani spanish swedish thai turkish`.split(/\s+/);
+const languageChoice = (name: string): [string, string] => [
+  name,
+  name === 'cjk' ? 'Chinese, Japanese, Korean' : name[0].toUpperCase() + name.slice(1),
+];
+
 const INDENT_PX = 16;
 const DEEPEST_INDENT = 5;
 
@@ -49,7 +54,6 @@ export function FieldsSection({
   const found = rows.filter(({ field }) =>
     [field.key, field.name].some((text) => text.toLowerCase().includes(sought)),
   );
-  const page = usePage(20, search);
 
   const included = (field: Field) => overrides.ofField(field.key).include ?? field.include;
   const errors = errorsOf(preview);
@@ -65,21 +69,19 @@ export function FieldsSection({
     <Section
       title={plural(rows.length, 'field')}
       actions={
-        <EuiFieldSearch
-          compressed
+        <SearchBox
+          label="Search fields"
           inputRef={(input) => (searchInput.current = input)}
-          aria-label="Search fields"
-          placeholder="Search fields"
           value={search}
-          onChange={({ target }) => setSearch(target.value)}
+          onChange={setSearch}
         />
       }
     >
-      <Table
+      <ListTable
         label="Fields"
-        page={page}
-        total={found.length}
-        items={page.of(found)}
+        items={found}
+        perPage={20}
+        scope={search}
         keyOf={({ field }) => `field:${field.key}`}
         empty="No field matches the search."
         columns={[
@@ -204,34 +206,23 @@ function Mapping({ field, overrides, disabled, invalid, children }: CellProps & 
     <div style={{ width: '100%' }}>
       <Stack gap={4}>
         <div style={{ display: 'grid', gridTemplateColumns: '150px minmax(0, 220px)', gap: 8 }}>
-          <EuiSelect
-            compressed
-            aria-label={`Type of ${field.key}`}
+          <Select
+            label={`Type of ${field.key}`}
             disabled={disabled || types.length === 1}
             isInvalid={invalid && types.length > 1}
             value={type}
-            options={types.map((name) => ({ value: name, text: name }))}
-            onChange={({ target }) =>
-              overrides.setField(field.key, { type: target.value as FieldType, analyzer: undefined })
+            choices={types}
+            onChange={(chosen) =>
+              overrides.setField(field.key, { type: chosen as FieldType, analyzer: undefined })
             }
           />
           {type === 'text' && (field.choices.length > 0 || override.analyzer) && (
-            <EuiSelect
-              compressed
-              aria-label={`Language of ${field.key}`}
+            <Select
+              label={`Language of ${field.key}`}
               disabled={disabled}
               value={override.analyzer ?? ''}
-              options={[
-                { value: '', text: 'Any language' },
-                ...LANGUAGES.map((value) => ({
-                  value,
-                  text:
-                    value === 'cjk' ? 'Chinese, Japanese, Korean' : value[0].toUpperCase() + value.slice(1),
-                })),
-              ]}
-              onChange={({ target }) =>
-                overrides.setField(field.key, { analyzer: target.value || undefined })
-              }
+              choices={[['', 'Any language'], ...LANGUAGES.map(languageChoice)]}
+              onChange={(analyzer) => overrides.setField(field.key, { analyzer: analyzer || undefined })}
             />
           )}
           {lacksZone(field.type) && (

@@ -10,10 +10,9 @@ import type { Part } from '../../components/form/fields';
 import { ENCODINGS, isReadOption } from '../../components/form/read_fields';
 import { Hint, Row, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
-import { Table } from '../../components/table';
+import { ListTable } from '../../components/table';
 import { previewRequestOf } from '../../draft';
 import type { Draft } from '../../draft';
-import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
 import { withRemedy } from '../../remedies';
 import { errorsOf } from './problems';
@@ -74,7 +73,7 @@ function Effect({ label, path, draft }: { label: string; path: string; draft: Dr
       <EuiText size="s">
         <strong>With “{label}”</strong>
       </EuiText>
-      <Loaded query={query.loading ? { ...query, data: undefined } : query} what="its rows">
+      <Loaded fresh query={query} what="its rows">
         {({ plans }) => {
           const plan = plans.find(({ files }) => files.some((file) => file.path === path)) ?? plans[0];
           return plan.documents.length > 0 ? (
@@ -89,18 +88,16 @@ function Effect({ label, path, draft }: { label: string; path: string; draft: Dr
 }
 
 function Encodings({ undecoded, run }: { undecoded: string; run: Part<Draft> }) {
-  const page = usePage(5);
   const bytes = Uint8Array.from(atob(undecoded), (character) => character.charCodeAt(0));
-  const readings = ENCODINGS.flatMap(([value = '', label]) => {
+  const readings = ENCODINGS.flatMap(([value, label]) => {
     const text = new TextDecoder(value).decode(bytes, { stream: true });
     return value.startsWith('utf') || text.includes('\ufffd') ? [] : [{ value, label, text }];
   });
   return (
-    <Table<(typeof readings)[number]>
+    <ListTable
       label="Encodings"
-      page={page}
-      total={readings.length}
-      items={page.of(readings)}
+      perPage={5}
+      items={readings}
       columns={[
         { name: 'Read as', width: '280px', render: ({ label }) => label },
         { name: 'The text is', render: ({ text }) => text },

@@ -3,7 +3,7 @@ import React from 'react';
 import type { Ref } from 'react';
 import type { PlanPreview, TargetKind } from '../../../common/plan';
 import { plural } from '../../../common/wording';
-import { ChoiceField, Grid } from '../../components/form/fields';
+import { asChoices, ChoiceField, Grid } from '../../components/form/fields';
 import { useDebounced } from '../../hooks/use_debounced';
 import { useQuery } from '../../hooks/use_query';
 import type { Overrides } from './overrides';
@@ -65,7 +65,7 @@ export function IndexName({ preview, overrides, syncs, inputRef }: IndexNameProp
         <ChoiceField
           label="Or an existing one"
           value={names.includes(name) ? name : undefined}
-          choices={names.map((each) => [each, each])}
+          choices={asChoices(names)}
           onChange={(chosen) => chosen && overrides.set({ index: chosen })}
         />
       )}

@@ -5,9 +5,8 @@ import type { PlanPreview } from '../../../common/plan';
 import { formatCount, plural } from '../../../common/wording';
 import { Section } from '../../components/layout';
 import { Message } from '../../components/message';
-import { Table } from '../../components/table';
+import { ListTable, rightColumn } from '../../components/table';
 import { firstAndMore, formatRows } from '../../format';
-import { usePage } from '../../hooks/use_page';
 
 export function canLoad({ plan, problems, files, fileCount }: PlanPreview): boolean {
   return (
@@ -39,7 +38,6 @@ interface PlanListProps {
 }
 
 export function PlanList({ plans, shown, onShow, children }: PlanListProps) {
-  const page = usePage(5, String(plans.length));
   const stopped = plans.filter((preview) => !canLoad(preview));
   const nextStopped = stopped[(stopped.indexOf(shown) + 1) % stopped.length];
 
@@ -63,21 +61,15 @@ export function PlanList({ plans, shown, onShow, children }: PlanListProps) {
           }
         />
       )}
-      <Table<PlanPreview>
+      <ListTable<PlanPreview>
         label="Indices"
-        page={page}
-        total={plans.length}
-        items={page.of(plans)}
+        perPage={5}
+        items={plans}
         columns={[
           { name: 'Index', render: name },
           { name: 'From', render: ({ files, fileCount }) => firstAndMore(files[0]?.path ?? '', fileCount) },
-          { name: 'Rows', width: '180px', align: 'right', render: (preview) => rowsIn([preview]) },
-          {
-            name: 'State',
-            width: '120px',
-            align: 'right',
-            render: (preview) => <State preview={preview} />,
-          },
+          rightColumn('Rows', '180px', (preview) => rowsIn([preview])),
+          rightColumn('State', '120px', (preview) => <State preview={preview} />),
         ]}
       />
     </Section>

@@ -8,10 +8,9 @@ import type { Part } from '../../components/form/fields';
 import { Hint, Section } from '../../components/layout';
 import { Message } from '../../components/message';
 import type { Action } from '../../components/message';
-import { Table } from '../../components/table';
+import { ListTable, rightColumn } from '../../components/table';
 import type { Draft } from '../../draft';
 import { formatRows } from '../../format';
-import { usePage } from '../../hooks/use_page';
 import { Advanced } from './advanced';
 import { FieldsSection } from './fields_section';
 import { answersOf, FileStartView } from './file_start';
@@ -123,13 +122,10 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
 }
 
 function Files({ files }: { files: PreviewFile[] }) {
-  const page = usePage(10);
   return (
-    <Table<PreviewFile>
+    <ListTable<PreviewFile>
       label="Files"
-      page={page}
-      total={files.length}
-      items={page.of(files)}
+      items={files}
       columns={[
         {
           name: 'File',
@@ -145,13 +141,8 @@ function Files({ files }: { files: PreviewFile[] }) {
             </div>
           ),
         },
-        { name: 'Size', width: '100px', align: 'right', render: ({ bytes }) => formatBytes(bytes) },
-        {
-          name: 'Rows',
-          width: '180px',
-          align: 'right',
-          render: ({ rows, estimated }) => formatRows(rows, estimated),
-        },
+        rightColumn('Size', '100px', ({ bytes }) => formatBytes(bytes)),
+        rightColumn('Rows', '180px', ({ rows, estimated }) => formatRows(rows, estimated)),
       ]}
     />
   );

@@ -1,4 +1,4 @@
-import { EuiButton, EuiButtonEmpty, EuiSwitch, EuiTitle } from '@elastic/eui';
+import { EuiButton, EuiButtonEmpty, EuiSwitch } from '@elastic/eui';
 import React, { useRef, useState } from 'react';
 import type { Preview } from '../../../common/plan';
 import { messageOf } from '../../../common/problem';
@@ -7,7 +7,7 @@ import { goTo, hrefOf, rememberAddress } from '../../address';
 import { ApiError, useApi } from '../../api_client';
 import { apart, hasChoices, indexOf, intoOneIndex, isOneIndex, leftOut, own } from '../../choices';
 import { CountFault, useFaults } from '../../components/form/faults';
-import { Stack } from '../../components/layout';
+import { Stack, Title } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure, Message } from '../../components/message';
 import { PickedFiles } from '../../components/picked_files';
@@ -190,9 +190,7 @@ export function PreviewScreen({ draft, changeDraft, uploads, unpick, initialPlan
 
   return (
     <div style={{ display: 'flex', flexDirection: 'column', gap: 12 }}>
-      <EuiTitle size="s">
-        <h2>Preview of {firstAndMore(draft.picked[0].label, draft.picked.length)}</h2>
-      </EuiTitle>
+      <Title size="s">Preview of {firstAndMore(draft.picked[0].label, draft.picked.length)}</Title>
       <LoadBar
         errors={errors.map(({ message }) => message)}
         onShowErrors={showErrors}

@@ -13,10 +13,9 @@ import { Section, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Message } from '../../components/message';
 import type { Tone } from '../../components/message';
-import { Table } from '../../components/table';
+import { ListTable } from '../../components/table';
 import { syncRequestOf } from '../../draft';
 import type { Draft } from '../../draft';
-import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
 
 const JOBS = [
@@ -105,25 +104,22 @@ function DifferenceView({ run, settled }: Omit<SyncSectionProps, 'planKey'>) {
     </Stack>
   );
   return (
-    <Loaded query={query.loading ? { ...query, data: undefined } : query} what="the difference">
+    <Loaded fresh query={query} what="the difference">
       {show}
     </Loaded>
   );
 }
 
 function Examples({ added, changed, removed }: DifferenceExamples) {
-  const page = usePage(10);
   const fields = changed.flatMap(({ id, fields: some }) => some.map((field) => ({ id, ...field })));
   const value = (text = '(none)') => shorten(text, VALUE_CHARACTERS);
   return (
     <>
       {fields.length > 0 && (
         <Disclosure title="Examples of changed rows" initiallyOpen>
-          <Table
+          <ListTable
             label="Changed fields"
-            page={page}
-            total={fields.length}
-            items={page.of(fields)}
+            items={fields}
             columns={[
               { name: 'Id', render: ({ id }) => id },
               { name: 'Field', render: ({ name }) => name },

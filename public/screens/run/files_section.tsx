@@ -22,7 +22,7 @@ export function FilesSection({ report, page }: { report: RunReport; page: Page }
         items={files}
         empty={isActive(report) ? 'Looking for files…' : 'No files were found.'}
         columns={[
-          { name: 'File', render: (file) => <FileDetails key={file.path} file={file} /> },
+          { name: 'File', render: (file) => <FileDetails key={file.path} {...file} /> },
           { name: 'Index', width: '15%', render: ({ index }) => index },
           {
             name: 'Status',
@@ -41,10 +41,16 @@ export function FilesSection({ report, page }: { report: RunReport; page: Page }
 }
 
 function FileDetails({
-  file: { path, status, reason, diagnostic, twin, removed, notices = [], notes, events },
-}: {
-  file: FileReport;
-}) {
+  path,
+  status,
+  reason,
+  diagnostic,
+  twin,
+  removed,
+  notices = [],
+  notes,
+  events,
+}: FileReport) {
   return (
     <Stack gap={2}>
       <Disclosure title={path}>

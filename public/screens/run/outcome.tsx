@@ -1,12 +1,12 @@
 import React from 'react';
 import type { Remedy } from '../../../common/problem';
-import type { Counts, FileStatus, RunReport, RunStatus } from '../../../common/report';
+import type { Counts, FileStatus, RunStatus } from '../../../common/report';
 import type { SyncReport } from '../../../common/sync';
 import { changesText, formatCount, plural } from '../../../common/wording';
 import { Message } from '../../components/message';
 import type { Action } from '../../components/message';
 import { WhatStays } from './undo_dialog';
-import type { Commands } from './use_commands';
+import type { RunProps } from './use_commands';
 
 const STOPS: Partial<Record<RunStatus, string>> = {
   paused: 'The run is paused',
@@ -15,9 +15,7 @@ const STOPS: Partial<Record<RunStatus, string>> = {
   failed: 'The run failed',
 };
 
-interface OutcomeProps {
-  report: RunReport;
-  commands: Commands;
+interface OutcomeProps extends RunProps {
   /** Opens the preview of the same files, with the same options but for the remedy. */
   onPreview(remedy?: Remedy): void;
 }

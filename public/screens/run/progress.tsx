@@ -1,12 +1,11 @@
 import { EuiButton, EuiIcon, EuiLoadingSpinner, EuiProgress, EuiText } from '@elastic/eui';
 import { changeRows } from '../../../common/report';
 import React, { useState } from 'react';
-import type { RunReport } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
-import { Row, Section } from '../../components/layout';
+import { Hint, Row, Section } from '../../components/layout';
 import { Message } from '../../components/message';
 import { formatDuration } from '../../format';
-import type { Commands } from './use_commands';
+import type { RunProps } from './use_commands';
 
 const STAGES = {
   scanning: 'Find files',
@@ -15,13 +14,7 @@ const STAGES = {
   verifying: 'Check the index',
 };
 
-export function Progress({
-  report: { status, progress, totals },
-  commands,
-}: {
-  report: RunReport;
-  commands: Commands;
-}) {
+export function Progress({ report: { status, progress, totals }, commands }: RunProps) {
   // A cancelled run still waits for the answers to what it has sent.
   const [asked, setAsked] = useState(false);
   const cancelling = asked && commands.error === undefined;
@@ -32,13 +25,8 @@ export function Progress({
       </Section>
     );
   }
-  const done =
-    totals.created +
-    totals.updated +
-    totals.existing +
-    totals.filtered +
-    totals.rejected +
-    changeRows(totals);
+  const { created, updated, existing, filtered, rejected } = totals;
+  const done = created + updated + existing + filtered + rejected + changeRows(totals);
   const rate = progress?.stage === 'loading' ? progress.rowsPerSecond : 0;
   const figures = [
     totals.rows > 0 && `${formatCount(done)} of ${plural(totals.rows, 'row')}`,
@@ -71,9 +59,7 @@ export function Progress({
       />
       <Row justifyContent="space-between">
         <EuiText size="s">{figures.filter(Boolean).join(' · ')}</EuiText>
-        <EuiText size="xs" color="subdued">
-          The run goes on if you leave this page.
-        </EuiText>
+        <Hint>The run goes on if you leave this page.</Hint>
       </Row>
       {progress?.waiting && <Message tone="warning" title={progress.waiting} />}
     </Section>

@@ -1,6 +1,6 @@
 import { EuiButton, EuiCodeBlock, EuiLink } from '@elastic/eui';
 import React from 'react';
-import type { FileReport, RejectedRow, RunReport } from '../../../common/report';
+import type { FileReport, RejectedRow } from '../../../common/report';
 import { formatCount, plural } from '../../../common/wording';
 import { hrefOf } from '../../address';
 import { useApi } from '../../api_client';
@@ -11,23 +11,14 @@ import { Loaded } from '../../components/loaded';
 import { Pager, Table } from '../../components/table';
 import { usePage } from '../../hooks/use_page';
 import { useQuery } from '../../hooks/use_query';
-import type { Commands } from './use_commands';
+import type { RunProps } from './use_commands';
 
 /** Files with rejected rows come first in a report, so this many give the reasons of nearly any run. */
 const FILES_GROUPED = 1000;
 
-interface Group {
-  reason: string;
-  count: number;
-}
+type ReasonGroup = FileReport['reasons'][number];
 
-export function RejectedSection({
-  report: { run, totals },
-  commands,
-}: {
-  report: RunReport;
-  commands: Commands;
-}) {
+export function RejectedSection({ report: { run, totals }, commands }: RunProps) {
   const api = useApi();
   const query = useQuery('getRun', { run, limit: FILES_GROUPED });
   return (
@@ -51,7 +42,7 @@ export function RejectedSection({
   );
 }
 
-function groupByReason(files: FileReport[]): Group[] {
+function groupByReason(files: FileReport[]): ReasonGroup[] {
   const counts = new Map<string, number>();
   for (const { reason, count } of files.flatMap(({ reasons }) => reasons)) {
     counts.set(reason, (counts.get(reason) ?? 0) + count);
@@ -59,7 +50,7 @@ function groupByReason(files: FileReport[]): Group[] {
   return Array.from(counts, ([reason, count]) => ({ reason, count })).sort((a, b) => b.count - a.count);
 }
 
-function Groups({ run, groups, rejected }: { run: string; groups: Group[]; rejected: number }) {
+function Groups({ run, groups, rejected }: { run: string; groups: ReasonGroup[]; rejected: number }) {
   const page = usePage(10);
   const ungrouped = groups.reduce((left, { count }) => left - count, rejected);
   return (
@@ -79,7 +70,7 @@ function Groups({ run, groups, rejected }: { run: string; groups: Group[]; rejec
   );
 }
 
-function Rows({ run, reason, count }: Group & { run: string }) {
+function Rows({ run, reason, count }: ReasonGroup & { run: string }) {
   const page = usePage(5);
   const query = useQuery('listRejected', { run, reason, ...page.range });
   return (

@@ -1,9 +1,9 @@
-import { EuiButton, EuiLink, EuiTitle } from '@elastic/eui';
+import { EuiButton, EuiLink } from '@elastic/eui';
 import React, { useEffect, useState } from 'react';
 import type { Remedy } from '../../../common/problem';
 import type { RunReport, VerifyReport } from '../../../common/report';
 import { goTo, hrefOf } from '../../address';
-import { Hint, Row, Stack } from '../../components/layout';
+import { Hint, Row, Stack, Title } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Failure, Message } from '../../components/message';
 import { isActive, StatusBadge } from '../../components/status_badge';
@@ -20,8 +20,7 @@ import { Outcome } from './outcome';
 import { Progress } from './progress';
 import { Result } from './result';
 import { UndoDialog } from './undo_dialog';
-import { useCommands } from './use_commands';
-import type { Commands } from './use_commands';
+import { useCommands, type RunProps } from './use_commands';
 
 /** A run whose login has expired is resumed by its user's next request. */
 const willGoOn = (report: RunReport) => isActive(report) || report.diagnostic?.code === 'unauthenticated';
@@ -71,7 +70,12 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
                     actions={[{ label: 'Back to the preview', onClick: () => previewAgain(report) }]}
                   />
                 )}
-                <Result report={report} commands={commands} files={files} onVerified={setVerified} />
+                {report.indices.length > 0 ? (
+                  <Result report={report} commands={commands} onVerified={setVerified} />
+                ) : (
+                  <Counts totals={report.totals} />
+                )}
+                {files}
               </Stack>
             )}
           </>
@@ -81,7 +85,7 @@ export function RunScreen({ run, changeDraft }: { run: string; changeDraft: Chan
   );
 }
 
-function Heading({ report, commands }: { report: RunReport; commands: Commands }) {
+function Heading({ report, commands }: RunProps) {
   const { run, user, flow, status, paths, fileCount, startedAt, endedAt, totals } = report;
   const job = report.sync ? 'Sync' : 'Load';
   const [confirming, setConfirming] = useState(false);
@@ -95,9 +99,7 @@ function Heading({ report, commands }: { report: RunReport; commands: Commands }
     <Row justifyContent="space-between">
       <div>
         <Row>
-          <EuiTitle size="s">
-            <h2>{paths.length > 0 ? `${job} of ${firstAndMore(paths[0], fileCount)}` : job}</h2>
-          </EuiTitle>
+          <Title size="s">{paths.length > 0 ? `${job} of ${firstAndMore(paths[0], fileCount)}` : job}</Title>
           <StatusBadge status={status} rejected={totals.rejected} />
         </Row>
         <Hint>

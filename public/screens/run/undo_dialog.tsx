@@ -1,7 +1,7 @@
-import { EuiConfirmModal } from '@elastic/eui';
 import React from 'react';
 import type { UndoReport } from '../../../common/report';
 import { plural } from '../../../common/wording';
+import { ConfirmRemoval } from '../../components/controls';
 import { Loaded } from '../../components/loaded';
 import { useQuery } from '../../hooks/use_query';
 
@@ -9,14 +9,8 @@ export function UndoDialog({ run, onUndo, onClose }: { run: string; onUndo(): vo
   const query = useQuery('previewUndo', { run });
   const documents = query.data && plural(query.data.documents, 'document');
   return (
-    <EuiConfirmModal
-      role="dialog"
-      aria-label="Undo this run?"
+    <ConfirmRemoval
       title="Undo this run?"
-      maxWidth={560}
-      buttonColor="danger"
-      defaultFocusedButton="cancel"
-      cancelButtonText="Keep it"
       confirmButtonText={`Remove ${documents ?? 'documents'}`}
       confirmButtonDisabled={!documents}
       onCancel={onClose}
@@ -44,7 +38,7 @@ export function UndoDialog({ run, onUndo, onClose }: { run: string; onUndo(): vo
           </>
         )}
       </Loaded>
-    </EuiConfirmModal>
+    </ConfirmRemoval>
   );
 }
 

@@ -1,13 +1,13 @@
-import { EuiButton, EuiEmptyPrompt, EuiFieldSearch, EuiLink, EuiSelect } from '@elastic/eui';
+import { EuiButton, EuiEmptyPrompt, EuiLink } from '@elastic/eui';
 import React, { useEffect, useState } from 'react';
 import { RUN_STATUSES } from '../../../common/report';
 import type { RunSummary } from '../../../common/report';
 import { hrefOf, rememberAddress } from '../../address';
+import { SearchBox, Select } from '../../components/controls';
 import { Row, Section } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { isActive, StatusBadge } from '../../components/status_badge';
-import { countColumn, Table } from '../../components/table';
-import type { Column } from '../../components/table';
+import { countColumn, Table, type TableColumn } from '../../components/table';
 import { firstAndMore, formatTime } from '../../format';
 import { useDebounced } from '../../hooks/use_debounced';
 import { usePage } from '../../hooks/use_page';
@@ -17,7 +17,7 @@ export type Filters = Partial<Record<'file' | 'index' | 'user' | 'status', strin
 
 const SEARCHES = ['file', 'index', 'user'] as const;
 
-const COLUMNS: Array<Column<RunSummary>> = [
+const COLUMNS: Array<TableColumn<RunSummary>> = [
   {
     name: 'Started',
     width: '195px',
@@ -45,7 +45,7 @@ export function History({ initial }: { initial: Filters }) {
   const page = usePage(15, JSON.stringify(sought));
   const query = useQuery('listRuns', { ...sought, ...page.range }, ({ runs }) => runs.some(isActive));
   useEffect(() => rememberAddress('runs', filters), [filters]);
-  const filterBy = (name: keyof Filters, value: string) =>
+  const filterBy = (name: keyof Filters) => (value: string) =>
     setFilters({ ...filters, [name]: value || undefined });
 
   return (
@@ -53,28 +53,20 @@ export function History({ initial }: { initial: Filters }) {
       <Row>
         {SEARCHES.map((name) => (
           <div key={name} style={{ flex: '1 1 180px' }}>
-            <EuiFieldSearch
-              compressed
+            <SearchBox
               fullWidth
-              aria-label={`Search by ${name}`}
-              placeholder={`Search by ${name}`}
+              label={`Search by ${name}`}
               value={filters[name] ?? ''}
-              onChange={({ target }) => filterBy(name, target.value)}
+              onChange={filterBy(name)}
             />
           </div>
         ))}
-        <div>
-          <EuiSelect
-            compressed
-            aria-label="Status"
-            value={filters.status ?? ''}
-            options={[
-              { value: '', text: 'Any status' },
-              ...RUN_STATUSES.map((name) => ({ value: name, text: name })),
-            ]}
-            onChange={({ target }) => filterBy('status', target.value)}
-          />
-        </div>
+        <Select
+          label="Status"
+          value={filters.status ?? ''}
+          choices={[['', 'Any status'], ...RUN_STATUSES]}
+          onChange={filterBy('status')}
+        />
       </Row>
       <Loaded query={query} what="the runs">
         {({ runs, total }) =>

@@ -1,10 +1,10 @@
-import { EuiButton, EuiFieldText, EuiLink, EuiText } from '@elastic/eui';
+import { EuiButton, EuiLink, EuiText } from '@elastic/eui';
 import React, { useState } from 'react';
 import type { ReactNode } from 'react';
 import { formatCount } from '../../../common/wording';
 import { hrefOf } from '../../address';
 import { useApi } from '../../api_client';
-import { SwitchField } from '../../components/form/fields';
+import { SwitchField, TextBox, type Part } from '../../components/form/fields';
 import { Hint, Row, Section } from '../../components/layout';
 import { Failure, Message } from '../../components/message';
 import { useVerification, Verification } from '../../components/verification';
@@ -81,18 +81,10 @@ function Form({ action, ready, busy, onSubmit, children }: FormProps) {
   );
 }
 
-function Box({ label, value, onChange }: { label: string; value: string; onChange(value: string): void }) {
+function Box({ label, ...text }: Part<string> & { label: string }) {
   return (
     <div style={{ flex: '1 1 160px' }}>
-      <EuiFieldText
-        compressed
-        fullWidth
-        spellCheck={false}
-        aria-label={label}
-        placeholder={label}
-        value={value}
-        onChange={({ target }) => onChange(target.value)}
-      />
+      <TextBox aria-label={label} placeholder={label} {...text} />
     </div>
   );
 }

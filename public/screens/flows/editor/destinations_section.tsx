@@ -14,6 +14,8 @@ import type { DestinationDraft, FolderDraft } from './draft';
 import { OutputFields } from './output_fields';
 import { PlaceFields } from './source_section';
 
+const NEW_FOLDER = { directory: '', path: '${filename}', format: 'original', ifTaken: 'fail' } as const;
+
 export function DestinationsSection({ roots, ...list }: Part<DestinationDraft[]> & { roots: string[] }) {
   const add = (destination: DestinationDraft) => list.onChange([...list.value, destination]);
   return (
@@ -32,18 +34,7 @@ export function DestinationsSection({ roots, ...list }: Part<DestinationDraft[]>
       </Cards>
       <Row>
         <AddButton onClick={() => add({ type: 'index' })}>Add index</AddButton>
-        <AddButton
-          onClick={() =>
-            add({
-              type: 'folder',
-              root: roots[0],
-              directory: '',
-              path: '${filename}',
-              format: 'original',
-              ifTaken: 'fail',
-            })
-          }
-        >
+        <AddButton onClick={() => add({ type: 'folder', root: roots[0], ...NEW_FOLDER })}>
           Add folder
         </AddButton>
       </Row>
@@ -111,11 +102,11 @@ function IndexFields(destination: Part<IndexDestination>) {
 
 function LoadOptions(destination: Part<IndexDestination>) {
   const member = membersOf(destination);
-  const { onChange = 'hold', timeZone, sync } = destination.value;
+  const { onChange = 'hold', operation, timeZone, sync } = destination.value;
+  const change = (options: Partial<IndexDestination>) =>
+    destination.onChange({ ...destination.value, ...options });
   const json = (key: 'fields' | 'mappings' | 'settings', label: string, example: string) => (
-    <div>
-      <JsonField label={`${label} as JSON`} example={example} {...member(key)} />
-    </div>
+    <JsonField label={`${label} as JSON`} example={example} {...member(key)} />
   );
   return (
     <Stack>
@@ -129,8 +120,7 @@ function LoadOptions(destination: Part<IndexDestination>) {
             ['all', 'Make the index match all files'],
           ]}
           onChange={(to) =>
-            destination.onChange({
-              ...destination.value,
+            change({
               sync: to && { ...sync, to },
               ...(to && { operation: undefined, onChange: undefined, ...NO_CHANGE_RULES }),
             })
@@ -140,7 +130,7 @@ function LoadOptions(destination: Part<IndexDestination>) {
           <SwitchField
             label="Build a new index each time, and switch to it"
             value={sync.swap}
-            onChange={(swap) => member('sync').onChange({ ...sync, swap })}
+            onChange={(swap) => change({ sync: { ...sync, swap } })}
           />
         )}
         <KeyFields {...member('id')} />
@@ -152,17 +142,10 @@ function LoadOptions(destination: Part<IndexDestination>) {
             ['create', 'Keep the document, and count the row as in'],
             ['index', 'Overwrite it'],
           ]}
-          value={destination.value.operation}
-          onChange={(operation) =>
-            destination.onChange({ ...destination.value, operation, ...NO_CHANGE_RULES })
-          }
+          value={operation}
+          onChange={(chosen) => change({ operation: chosen, ...NO_CHANGE_RULES })}
         />
-        {destination.value.operation === 'index' && (
-          <ChangeFields
-            value={destination.value}
-            onChange={(rules) => destination.onChange({ ...destination.value, ...rules })}
-          />
-        )}
+        {operation === 'index' && <ChangeFields value={destination.value} onChange={change} />}
         <ChoiceField
           label="If a loaded file changes"
           disabled={sync !== undefined}

@@ -9,6 +9,7 @@ import type {
   IndexDestination,
 } from '../../../../common/flows';
 import type { Tone } from '../../../components/message';
+import { restore, store } from '../../../storage';
 
 /** What the user leaves empty gets its default from the server. */
 export type SourceDraft<Source extends Flow['source']> = Partial<Source> & Pick<Source, 'type'>;
@@ -21,7 +22,7 @@ export interface Recipe extends Omit<Flow, 'source' | 'destinations'> {
   destinations: DestinationDraft[];
 }
 
-export interface Notice {
+export interface DraftNotice {
   tone: Tone;
   title: string;
   points: string[];
@@ -36,7 +37,7 @@ export interface FlowDraft {
   saved?: { name: string; revision: number };
   edited?: boolean;
   /** What the user should know of where the draft came from. */
-  notices?: Notice[];
+  notices?: DraftNotice[];
 }
 
 export const givenOf = ({ flow, yaml }: FlowDraft): FlowGiven => (yaml === undefined ? { flow } : { yaml });
@@ -50,28 +51,9 @@ export const blankRecipe = (root?: string): Recipe => ({
   destinations: [{ type: 'index' }],
 });
 
-/** By the editor's address. It also stands in for storage that is full or switched off. */
-const drafts = new Map<string, FlowDraft>();
-const storageKey = (address: string) => `parquetIngest.flow${address}`;
-
-export function keepDraft(address: string, draft: FlowDraft | undefined) {
-  if (draft) drafts.set(address, draft);
-  else drafts.delete(address);
-  try {
-    sessionStorage.removeItem(storageKey(address));
-    if (draft) sessionStorage.setItem(storageKey(address), JSON.stringify(draft));
-  } catch {
-    // The draft then lasts until the next reload.
-  }
-}
-
-export function keptDraft(address: string): FlowDraft | undefined {
-  try {
-    return drafts.get(address) ?? JSON.parse(sessionStorage.getItem(storageKey(address)) ?? '');
-  } catch {
-    return undefined;
-  }
-}
+/** Drafts are kept by the editor's address. */
+export const keepDraft = (address: string, draft?: FlowDraft) => void store(`flow${address}`, draft);
+export const keptDraft = (address: string) => restore<FlowDraft>(`flow${address}`);
 
 export function useFlowDraft(address: string, initial: FlowDraft) {
   const [draft, setDraft] = useState(initial);

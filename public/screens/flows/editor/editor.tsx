@@ -1,11 +1,12 @@
-import { EuiButton, EuiButtonEmpty, EuiButtonGroup, EuiTitle } from '@elastic/eui';
+import { EuiButton, EuiButtonEmpty } from '@elastic/eui';
 import React, { useEffect, useRef, useState } from 'react';
 import { goTo } from '../../../address';
 import { useApi } from '../../../api_client';
+import { Toggle } from '../../../components/controls';
 import { CountFault, useFaults } from '../../../components/form/faults';
 import { CodeArea, Field, Grid, membersOf, TextField } from '../../../components/form/fields';
 import type { Part } from '../../../components/form/fields';
-import { Hint, Row, Section, Stack } from '../../../components/layout';
+import { Hint, Row, Section, Stack, Title } from '../../../components/layout';
 import { Failure, Message } from '../../../components/message';
 import { useAction } from '../../../hooks/use_action';
 import { TrialSection } from '../trial_section';
@@ -18,10 +19,7 @@ import { AlertsSection } from './schedule_fields';
 import { SourceSection } from './source_section';
 import type { Setup } from './source_section';
 
-const VIEWS = [
-  { id: 'form', label: 'Form' },
-  { id: 'yaml', label: 'YAML' },
-];
+const VIEWS = { form: 'Form', yaml: 'YAML' };
 const NO_FRAME = { border: 0, margin: 0, padding: 0, minWidth: 0 };
 
 export function Editor({ address, initial, setup }: { address: string; initial: FlowDraft; setup: Setup }) {
@@ -53,7 +51,7 @@ export function Editor({ address, initial, setup }: { address: string; initial: 
     });
 
   function leave(name?: string) {
-    keepDraft(address, undefined);
+    keepDraft(address);
     goTo(name ? 'flow' : 'flows', { name });
   }
 
@@ -62,15 +60,12 @@ export function Editor({ address, initial, setup }: { address: string; initial: 
       <Stack>
         <div ref={top}>
           <Row justifyContent="space-between">
-            <EuiTitle size="s">
-              <h2>{saved ? `Edit the flow ${saved.name}` : 'New flow'}</h2>
-            </EuiTitle>
-            <EuiButtonGroup
-              legend="Edit as"
-              buttonSize="compressed"
+            <Title size="s">{saved ? `Edit the flow ${saved.name}` : 'New flow'}</Title>
+            <Toggle
+              label="Edit as"
               isDisabled={blocked}
-              options={VIEWS}
-              idSelected={shownAs}
+              choices={VIEWS}
+              value={shownAs}
               onChange={(view) => view !== shownAs && showAs(view as FlowDraft['shownAs'])}
             />
           </Row>

@@ -1,7 +1,8 @@
-import { EuiButton, EuiSelect } from '@elastic/eui';
+import { EuiButton } from '@elastic/eui';
 import React, { useState } from 'react';
 import type { ProcessorStep } from '../../../../common/flows';
 import type { ProcessorSpec, PropertySpec, PropertyValue } from '../../../../common/processors';
+import { Select } from '../../../components/controls';
 import {
   asChoices,
   ChoiceField,
@@ -26,18 +27,12 @@ export function ProcessorsSection({ specs, ...steps }: Part<ProcessorStep[]> & {
         {(step) => <StepFields spec={specOf(step.value.type)} {...step} />}
       </Cards>
       <Row>
-        <div>
-          <EuiSelect
-            compressed
-            aria-label="Processor to add"
-            value={chosen}
-            options={specs.map(({ name, custom }) => ({
-              value: name,
-              text: custom ? `${name} (custom)` : name,
-            }))}
-            onChange={({ target }) => choose(target.value)}
-          />
-        </div>
+        <Select
+          label="Processor to add"
+          value={chosen}
+          choices={specs.map(({ name, custom }) => [name, custom ? `${name} (custom)` : name])}
+          onChange={choose}
+        />
         <EuiButton
           size="s"
           onClick={() => steps.onChange([...steps.value, { type: chosen, properties: {} }])}

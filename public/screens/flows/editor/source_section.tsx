@@ -25,16 +25,16 @@ import type { Recipe, SourceDraft } from './draft';
 import { ScheduleFields } from './schedule_fields';
 
 export type Setup = Output<'flowSetup'>;
-type Source = Recipe['source'];
+type AnySource = Recipe['source'];
 
 export function SourceSection({
   value,
   onChange,
   setup,
   read,
-}: Part<Source> & { setup: Setup; read: ReadOptionsPart }) {
+}: Part<AnySource> & { setup: Setup; read: ReadOptionsPart }) {
   // Switching to the other kind and back keeps what was typed.
-  const byType = useRef<Record<Source['type'], Source>>({
+  const byType = useRef<Record<AnySource['type'], AnySource>>({
     folder: { type: 'folder', root: setup.roots[0] },
     http: { type: 'http' },
   });
