@@ -5,15 +5,16 @@ import { request } from '../support/api';
 import { cli } from '../support/cli';
 import { hosts } from '../support/hosts';
 import { ask, IRIS, newFolder, newName } from '../support/loading';
+import { get, imported, part, put } from '../unit/flows/nifi_definitions';
 
 const EXPORT = join(__dirname, '../fixtures/nifi/folder_to_index.json');
 
 test('the printed flow loads a file into the index of its name, as a plain load would', async () => {
   const [data, index, file] = [newFolder(), newName(), join(newFolder(), 'flow.yml')];
   cpSync(IRIS, join(data, 'demo', `${index.toUpperCase()}.parquet`));
-  const imported = await cli(['import-nifi', EXPORT], { env: { OPENSEARCH_URL: undefined } });
-  expect(imported).toMatchObject({ code: 0, stderr: '' });
-  writeFileSync(file, imported.stdout.replace('/data/', data));
+  const printed = await cli(['import-nifi', EXPORT], { env: { OPENSEARCH_URL: undefined } });
+  expect(printed).toMatchObject({ code: 0, stderr: '' });
+  writeFileSync(file, printed.stdout.replace('/data/', data));
 
   expect(await cli(['run', file, '--once'])).toMatchObject({ code: 0 });
   expect(await ask('GET', `${index}/_count`)).toMatchObject({ count: 150 });
@@ -30,6 +31,16 @@ test('the command says when something is left behind, and refuses what is no exp
     json: { flow: { source: { after: 'keep' } } },
   });
   for (const wrong of [IRIS, `${file}.absent`]) expect((await cli(['import-nifi', wrong])).code).toBe(2);
+});
+
+test('a flow that has lost a processor does not start', async () => {
+  const steps = [get({ 'Input Directory': newFolder() }), part('ReplaceText'), put({ Index: newName() })];
+  const file = join(newFolder(), 'flow.yml');
+  writeFileSync(file, imported(steps).yaml);
+  expect(await cli(['run', file, '--once'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('<ReplaceText>'),
+  });
 });
 
 test.each(hosts)('$name imports as the command does', async ({ start }) => {

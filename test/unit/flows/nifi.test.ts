@@ -1,12 +1,8 @@
 import { readFileSync } from 'fs';
-import { compile } from '../../../server/engine/transforms/expressions';
 import { importNifi } from '../../../server/engine/flows/nifi';
-import { get, imported, like, link, part, put } from './nifi_definitions';
+import { get, imported, like, link, part, put, valueOf } from './nifi_definitions';
 
 const FIXTURE = readFileSync(`${__dirname}/../../fixtures/nifi/folder_to_index.json`, 'utf8');
-
-const valueOf = (text, attributes = {}) =>
-  compile(text).evaluate({ attributes: new Map<string, string>(Object.entries(attributes)), now: 0 });
 
 const criteria = (policy, ...rules) =>
   `<criteria>\n<flowFilePolicy>${policy}</flowFilePolicy>${rules
@@ -74,11 +70,10 @@ describe('the source', () => {
       'File Filter': '(?!tmp).*',
       'Maximum File Age': 'soon',
     };
-    const cron = { schedulingStrategy: 'CRON_DRIVEN', schedulingPeriod: '0 0 * * * ?' };
-    const { flow, missing } = imported([get(properties, cron), put()]);
+    const { flow, missing } = imported([get(properties), put()]);
     expect(flow.source).toMatchObject({ directory: '${HOME}/in', fileFilter: '(?!tmp).*', interval: '30s' });
     expect(missing).toEqual(
-      like('cron', '"Input Directory" is an expression', '"File Filter"', '"Maximum File Age"'),
+      like('"Input Directory" is an expression', '"File Filter"', '"Maximum File Age"'),
     );
   });
 
@@ -289,6 +284,21 @@ describe('parameters', () => {
     expect(yaml).not.toContain('hunter2');
     expect(missing).toEqual(like('"token"', '"hidden"', '"db.password"', '"c"', '"d"', '"api.key"'));
   });
+
+  test.each([
+    'https://ann:hunter2@files.example/x',
+    'https://files.example/x?sv=2021&sig=hunter2',
+    'https://files.example/x?X-Amz-Signature=hunter2',
+    'AccountName=a;AccountKey=hunter2',
+    'jdbc:postgresql://db/x?password=hunter2',
+    'Bearer hunter2hunter2',
+    '-----BEGIN PRIVATE KEY-----hunter2',
+    "${api_key:equals('hunter2')}",
+  ])('nor is %s, under a harmless name', (where) => {
+    const { yaml, missing } = using({ where });
+    expect(yaml).not.toContain('hunter2');
+    expect(missing).toEqual(like('"where" may be a secret'));
+  });
 });
 
 test('a name cannot break out of its comment', () => {
@@ -301,7 +311,7 @@ test.each([
   ['{"Password": hunter2}', /^This is not JSON with "flowContents"\. [^{]*$/],
   ['null', 'not JSON with "flowContents"'],
   ['{"flowContents": {"processors": [{}]}}', 'processors.0.identifier'],
-  ['{"flowContents": {}}', 'There is no GetFile or ListFile'],
+  ['{"flowContents": {}}', 'There is no source'],
   [JSON.stringify({ flowContents: { processors: [get()] } }), 'leads to a PutElasticsearchRecord'],
   [FIXTURE.replace('"create"', '"delete"'), 'only deletes documents'],
 ])('what is no such flow is refused (%#)', (text, message) => {
@@ -325,4 +335,81 @@ test.each(['NFC', 'NFD'])('a name with accents in %s keeps its letters', (form) 
   const definition = JSON.parse(FIXTURE);
   definition.flowContents.name = 'Données reçues'.normalize(form);
   expect(importNifi(JSON.stringify(definition)).flow.name).toBe('donnees-recues');
+});
+
+describe('every property that is not carried over is named', () => {
+  const reader = (properties) => ({ controllerServices: [part('CSVReader', properties)] });
+  const fromCsv = put({ 'Record Reader': 'CSVReader' });
+
+  test("as CSVReader's Trim Fields is, and needs a decision only if it is on", () => {
+    const [on, off] = ['true', 'false'].map((it) =>
+      imported([get(), fromCsv], reader({ 'Trim Fields': it })),
+    );
+    expect(on.missing).toEqual(like('CSVReader: "Trim Fields" has no counterpart'));
+    expect(off.missing).toEqual([]);
+    expect(off.yaml).toContain('CSVReader: Not needed in a flow: "Trim Fields".');
+  });
+
+  test('by the name that NiFi shows', () => {
+    const merger = part(
+      'MergeRecord',
+      { 'max-records': '500', 'record-writer': 'AvroRecordSetWriter' },
+      { propertyDescriptors: { 'max-records': { displayName: 'Maximum Number of Records' } } },
+    );
+    const processors = [get(), merger, part('PutFile', { Directory: '/out' })];
+    const { missing } = imported(processors, {
+      connections: [link('GetFile', 'MergeRecord'), link('MergeRecord', 'PutFile', 'merged')],
+      controllerServices: [part('AvroRecordSetWriter')],
+    });
+    expect(missing).toEqual(like('"Maximum Number of Records" has no counterpart'));
+  });
+
+  test('on any processor or service, used or not, and never with its value', () => {
+    const steps = [
+      part('ListFile', { 'Input Directory': '/in' }),
+      part('FetchFile'),
+      part('ConvertRecord', { 'Record Reader': 'CSVReader', 'Record Writer': 'JsonRecordSetWriter' }),
+      part('MergeContent'),
+      part('ReplaceText'),
+      part('PutFile', { Directory: '/out' }),
+      put({ 'Client Service': 'Client' }),
+      part('PutEmail'),
+    ];
+    const services = ['CSVReader', 'JsonRecordSetWriter', 'ParquetReader', 'Client', 'Unused'].map((it) =>
+      part(it),
+    );
+    for (const it of [...steps, ...services]) it.properties[`New in ${it.identifier}`] = 'hunter2';
+    const connections = steps.slice(1).map((it, at) => link(steps[at].identifier, it.identifier, 'merged'));
+    const { yaml } = imported(steps, { controllerServices: services, connections });
+    for (const { identifier } of [...steps, ...services]) expect(yaml).toContain(`"New in ${identifier}"`);
+    expect(yaml).not.toContain('hunter2');
+  });
+
+  test('as is a service of a group that was not exported', () => {
+    const { missing } = imported([get(), put({ 'Record Reader': '0b0c2f4e-0190-1000-8a5e-3f6d1c7b9a21' })]);
+    expect(missing).toEqual(like('"Record Reader" names a service that is not in the export'));
+  });
+});
+
+test.each([
+  ['an unknown processor', [part('ReplaceText'), put()], ['<ReplaceText>']],
+  ['an upsert', [put({ 'Index Operation': 'upsert' })], ['<PutElasticsearchRecord>']],
+  ['an operation in each row', [put({ 'Index Operation Record Path': '/op' })], ['<PutElasticsearchRecord>']],
+  ['but not a processor that only logs', [part('LogAttribute'), put()], []],
+])('what would change the data leaves a step that cannot run: %s', (_, rest, types) => {
+  expect(imported([get(), ...rest]).flow.processors.map(({ type }) => type)).toEqual(types);
+});
+
+test('an export with no source names the processors that have no counterpart', () => {
+  const processors = [part('GenerateTableFetch'), part('ExecuteSQLRecord'), part('UpdateAttribute'), put()];
+  expect(() => imported(processors)).toThrow('have no counterpart: ExecuteSQLRecord, GenerateTableFetch.');
+});
+
+test('an attribute keeps its name, though a property once had it', () => {
+  const { flow } = imported([
+    get(),
+    part('UpdateAttribute', { 'min-age': '18', 'record-reader': 'x' }),
+    put(),
+  ]);
+  expect(flow.rules.defaults).toEqual({ 'min-age': '18', 'record-reader': 'x' });
 });

@@ -1,6 +1,7 @@
 /** Small NiFi exports, built in place. */
 import { flowOf } from '../../../server/engine/flows/forms';
 import { importNifi } from '../../../server/engine/flows/nifi';
+import { compile } from '../../../server/engine/transforms/expressions';
 
 export const part = (type, properties = {}, more = {}) => ({
   identifier: type,
@@ -30,3 +31,6 @@ export function imported(processors, group = {}, parameterContexts = {}) {
 }
 
 export const like = (...texts) => texts.map((text) => expect.stringContaining(text));
+
+export const valueOf = (text, attributes = {}) =>
+  compile(text).evaluate({ attributes: new Map<string, string>(Object.entries(attributes)), now: 0 });

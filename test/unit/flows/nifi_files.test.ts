@@ -46,7 +46,9 @@ test('other machines become roots, one for each, and neither their names nor the
     { root: 'sftp2' },
     { root: 'sftp' },
   ]);
-  expect(missing.slice(0, 2)).toEqual(like('the root "hdfs" of type webhdfs, at /', '"Replication" has no'));
+  expect(missing).toEqual(
+    expect.arrayContaining(like('the root "hdfs" of type webhdfs, at /', '"Replication" has no')),
+  );
   expect(yaml).not.toMatch(/example|carrier|hunter2/);
 });
 
@@ -72,6 +74,7 @@ describe('delimited text to a columnar file', () => {
     'Value Separator': '\\t',
     'Skip Header Line': 'false',
     'csvutils-character-set': 'ISO-8859-1',
+    'Quote Character': "'",
     'Null String': 'NA',
     'Date Format': 'dd/MM/yyyy',
   });
@@ -90,10 +93,10 @@ describe('delimited text to a columnar file', () => {
     const { flow, missing } = converted(part('ParquetRecordSetWriter', { 'compression-type': 'GZIP' }));
     expect(flow.read).toEqual({
       ...{ format: 'csv', delimiter: '\t', header: false, encoding: 'ISO-8859-1' },
-      ...{ nulls: ['NA'], dateOrder: 'dmy', schema },
+      ...{ nulls: ['NA'], dateOrder: 'dmy', quoteChar: "'", schema },
     });
     expect(flow.destinations).toMatchObject([{ format: 'parquet', compression: 'gzip' }]);
-    expect(missing).toEqual([]);
+    expect(missing).toEqual(like('"Date Format" was left out, but for the order'));
   });
 
   test('takes the last format on the way', () => {
@@ -104,7 +107,7 @@ describe('delimited text to a columnar file', () => {
 
   test('lists a writer that has no counterpart', () => {
     expect(converted(part('XMLRecordSetWriter')).missing).toEqual(
-      like('XMLRecordSetWriter has no counterpart'),
+      like('Date Format', 'XMLRecordSetWriter has no counterpart'),
     );
   });
 });
@@ -119,7 +122,27 @@ test('MergeContent merges for its merged files only', () => {
   ];
   const { flow } = imported([get(), merger, merged, originals], { connections });
   expect(flow.destinations.map((destination: any) => destination.merge)).toEqual([
-    { files: 50, size: '128MB', age: '2m' },
+    { files: 50, size: '128MB', age: '2m', as: 'bytes' },
     undefined,
   ]);
+});
+
+test.each([
+  [{ 'Merge Format': 'Binary Concatenation' }, { as: 'bytes' }, []],
+  [{ 'Merge Format': 'ZIP' }, { as: 'zip' }, []],
+  [{ 'Merge Format': 'ZIP', 'Keep Path': 'true' }, { as: 'zip' }, ['"Keep Path"']],
+  [{ 'Merge Format': 'TAR' }, { as: 'zip' }, ['cannot be TAR']],
+  [{ 'Delimiter Strategy': 'Text', 'Demarcator File': '\n' }, {}, []],
+  [
+    { 'Delimiter Strategy': 'Text', Demarcator: ',', Header: '[' },
+    { as: 'bytes' },
+    ['"Demarcator"', '"Header"'],
+  ],
+  [{ 'Merge Format': 'Avro' }, {}, []],
+  [{ 'Merge Strategy': 'Defragment' }, undefined, ['never defragmented']],
+])('MergeContent with %j merges as %j', (properties, merge, listed) => {
+  const connections = [link('GetFile', 'MergeContent'), link('MergeContent', 'PutFile', 'merged')];
+  const { flow, missing } = imported([get(), part('MergeContent', properties), toFolder()], { connections });
+  expect(flow.destinations[0]['merge']).toEqual(merge && { files: 1000, size: '128MB', age: '5m', ...merge });
+  expect(missing).toEqual(like(...listed));
 });

@@ -4,14 +4,24 @@ import type { NifiNote } from '../../../../common/nifi';
 import { messageOf, Problem } from '../../../../common/problem';
 import { compile, type Expression } from '../../transforms/expressions';
 import { MOST_SOURCE } from '../../transforms/expressions/limits';
-import { currentName } from './renamed';
+import { isNeedless } from './needless';
+import { inQuotes, replaceReferences } from './references';
+import { propertyKey } from './renamed';
+import { mayBeSecret } from './secrets';
+
+const descriptorJson = z.object({
+  displayName: z.string().nullish(),
+  sensitive: z.boolean().nullish(),
+  dynamic: z.boolean().nullish(),
+});
 
 export const componentJson = z.object({
   identifier: z.string(),
   type: z.string(),
   name: z.string().nullish(),
   properties: z.record(z.string(), z.string().nullable()).nullish(),
-  propertyDescriptors: z.record(z.string(), z.object({ sensitive: z.boolean().nullish() })).nullish(),
+  propertyDescriptors: z.record(z.string(), descriptorJson).nullish(),
+  bundle: z.object({ version: z.string().nullish() }).nullish(),
   annotationData: z.string().nullish(),
   schedulingPeriod: z.string().nullish(),
   schedulingStrategy: z.string().nullish(),
@@ -28,19 +38,28 @@ export interface Names {
   variables: Values[];
 }
 
-/** NiFi marks most secrets, but not one that was typed into an ordinary property. */
-const SECRET_NAME = /passw|passphrase|secret|token|credential|authorization|(api|access|private).?key/i;
-const ENCRYPTED = /^enc\{/;
-const REFERENCES = /(#+)\{([^{}]*)\}|#+|\$\$|\$\{\s*(?:([\w.-]+)(?=\s*[:}]))?|\\.|['"}]/g;
-
-const inQuotes = (value: string) =>
-  `'${value.replace(/[\\']/g, '\\$&').replace(/\$+\{?/g, (run) => (run.endsWith('{') ? run.slice(0, -1) + run : run))}'`;
+export interface Property {
+  /** As it is exported, and as NiFi shows it. */
+  name: string;
+  label: string;
+  /** Unset for one that the user added. */
+  key?: string;
+  value: string;
+  sensitive: boolean;
+}
 
 export class Component {
   readonly type: string;
   readonly name: string;
-  private readonly unread = new Map<string, string>();
-  private readonly properties = new Map<string, string>();
+  /** A property leaves this only when it is carried over, or when a note names it. The rest are listed. */
+  readonly unread: Set<Property>;
+  /** The services that it was asked for. */
+  readonly services = new Set<Component>();
+  /** Why none of it is in the flow. */
+  leftOut?: Omit<NifiNote, 'component'>;
+  /** Without it, a flow would deliver what NiFi did not. */
+  isUndecided = false;
+  private readonly properties: Property[];
 
   constructor(
     readonly json: z.output<typeof componentJson>,
@@ -49,31 +68,58 @@ export class Component {
   ) {
     this.type = json.type.slice(json.type.lastIndexOf('.') + 1);
     this.name = json.name || this.type;
-    for (const [name, value] of Object.entries(json.properties ?? {})) {
-      if (value === null) continue;
-      this.properties.set(currentName(name), value);
-      this.unread.set(currentName(name), name);
-    }
+    this.properties = Object.entries(json.properties ?? {}).flatMap(([name, value]) => {
+      const { displayName, sensitive, dynamic } = json.propertyDescriptors?.[name] ?? {};
+      const key = dynamic ? undefined : propertyKey(name);
+      return value === null ? [] : { name, label: displayName || name, key, value, sensitive: !!sensitive };
+    });
+    this.unread = new Set(this.properties);
   }
 
   note(kind: NifiNote['kind'], message: string): undefined {
     this.definition.notes.push({ kind, component: this.name, message });
   }
 
-  /** A property's value, with parameters and variables filled in. Never a secret. */
-  take(name: string): string | undefined {
-    const sensitive = this.json.propertyDescriptors?.[this.unread.get(name) ?? name]?.sensitive;
-    this.unread.delete(name);
-    const value = this.properties.get(name);
-    return value === undefined ? undefined : this.admit(name, value, sensitive);
+  leaveOut(kind: NifiNote['kind'], message: string): undefined {
+    this.leftOut ??= { kind, message };
   }
 
-  /** The properties that nobody has asked for, which are the ones that the user added. */
-  takeRest(): Array<[string, string]> {
-    return [...this.unread.keys()].flatMap((name) => {
-      const value = this.take(name);
-      return value === undefined ? [] : [[name, value]];
-    });
+  /** For a loss that changes the data. The flow gets a step that does not exist, and so cannot start. */
+  undecided(message: string, say: 'note' | 'leaveOut' = 'note'): undefined {
+    this.isUndecided = true;
+    this[say](
+      'missing',
+      `${message} The flow cannot start until the step "<${this.type}>" is replaced or removed.`,
+    );
+  }
+
+  /** Stands where a value is needed, and is neither a folder nor a legal index, so that the flow cannot start. */
+  unset(name: string): string {
+    this.note('missing', `"${name}" has no value. Give it one.`);
+    return `<${name}>`;
+  }
+
+  /** A property's value, with parameters and variables filled in. Never a secret. */
+  take(name: string): string | undefined {
+    const property = this.find(name);
+    return property && this.read(property);
+  }
+
+  /** The same, but it is still listed as not carried over. */
+  peek(name: string): string | undefined {
+    const property = this.find(name);
+    return property && this.admit(property.label, property.value, property.sensitive);
+  }
+
+  flag(name: string, usual: boolean): boolean {
+    return (this.take(name) ?? String(usual)).toLowerCase() === 'true';
+  }
+
+  /** The properties that nobody has asked for, which are the ones that the user added. A secret has no value. */
+  takeRest(): Array<[string, string | undefined]> {
+    return [...this.unread]
+      .filter((it) => !isNeedless(this.type, it))
+      .map((property) => [property.name, this.read(property)]);
   }
 
   /** For a property that must be the same for all files. If it is not, it stays as written. */
@@ -90,14 +136,14 @@ export class Component {
     return text;
   }
 
-  service(property: string): Component | undefined {
-    return this.definition.services.get(this.take(property) ?? '');
-  }
-
-  /** Lists, by name alone, each property that is set and was neither read nor is one of `needless`. */
-  listUnread(needless: string[]) {
-    for (const name of this.unread.keys())
-      if (!needless.includes(name)) this.note('missing', `"${name}" has no counterpart, and was left out.`);
+  /** A reference to a service that the export lacks stays unread. */
+  service(name: string): Component | undefined {
+    const property = this.find(name);
+    const service = property && this.definition.services.get(property.value);
+    if (!service) return undefined;
+    this.unread.delete(property);
+    this.services.add(service);
+    return service;
   }
 
   /** An expression that is not valid here stays in the flow, which cannot be saved until it is put right. */
@@ -109,17 +155,24 @@ export class Component {
     }
   }
 
-  admit(name: string, value: string, sensitive?: boolean | null): string | undefined {
-    if (sensitive || SECRET_NAME.test(name) || ENCRYPTED.test(value))
+  admit(name: string, value: string, sensitive = false): string | undefined {
+    if (sensitive || mayBeSecret(name, value))
       return this.note('missing', `"${name}" may be a secret, and was not copied.`);
     return this.resolve(name, value);
   }
 
-  /** Within `${…}` a reference stands for quoted text, and within quotes it is no reference. */
+  private find(name: string): Property | undefined {
+    const key = propertyKey(name);
+    return this.properties.find((it) => it.name === name) ?? this.properties.find((it) => it.key === key);
+  }
+
+  private read(property: Property): string | undefined {
+    this.unread.delete(property);
+    return this.admit(property.label, property.value, property.sensitive);
+  }
+
   private resolve(property: string, text: string): string {
-    let depth = 0;
-    let quote = '';
-    let subjectAt = -1;
+    const { parameters, variables } = this.names;
     let length = 0;
     const counted = (more: string) => {
       if ((length += more.length) <= MOST_SOURCE) return more;
@@ -127,32 +180,16 @@ export class Component {
     };
     const valueOf = (name: string, among: Values[]) => {
       const value = among.find((values) => values.has(name))?.get(name);
-      if (value != null && !SECRET_NAME.test(name)) return counted(value);
+      if (value != null && !mayBeSecret(name, value)) return counted(value);
       const why = 'which is a secret or is not in the export. Put its value in.';
       return this.note('missing', `"${property}" refers to "${name}", ${why}`);
     };
-    return counted(text).replace(
-      REFERENCES,
-      (token, hashes?: string, parameter = '', variable?: string, at = 0) => {
-        if (token.startsWith('${')) {
-          if (!quote) depth++;
-          subjectAt = at + token.length;
-          const known = variable && !quote && this.names.variables.some((it) => it.has(variable));
-          const value = known ? valueOf(variable, this.names.variables) : undefined;
-          return value === undefined ? token : `\${literal(${inQuotes(value)})`;
-        }
-        if (depth > 0 && /^['"]$/.test(token) && (!quote || quote === token)) quote = quote ? '' : token;
-        if (quote) return token;
-        if (token === '}' && depth > 0) depth--;
-        if (!hashes) return token;
-        const escaped = '#'.repeat(hashes.length >> 1);
-        if (hashes.length % 2 === 0) return `${escaped}{${parameter}}`;
-        const name = parameter.replace(/^(['"])(.*)\1$/, '$2');
-        const value = valueOf(name, this.names.parameters);
-        if (value === undefined) return token;
-        if (depth === 0) return escaped + value;
-        return at === subjectAt ? `literal(${inQuotes(value)})` : inQuotes(value);
+    return replaceReferences(counted(text), {
+      parameter: (name) => valueOf(name, parameters),
+      subject(name) {
+        const value = variables.some((it) => it.has(name)) ? valueOf(name, variables) : undefined;
+        return value === undefined ? undefined : `literal(${inQuotes(value)})`;
       },
-    );
+    });
   }
 }

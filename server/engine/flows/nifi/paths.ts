@@ -5,6 +5,7 @@ import { MOST_SOURCE } from '../../transforms/expressions/limits';
 import type { Component } from './component';
 import type { Connection, Definition } from './definition';
 import { putsFiles } from './folder_destination';
+import { WITHHELD } from './secrets';
 
 export interface Path {
   /** The processors between the source and `put`. */
@@ -17,8 +18,10 @@ const MOST_VISITS = 1000;
 /** They carry files that failed, or a report in place of the file. */
 const SIDE_WAYS = new Set([
   ...['failure', 'retry', 'reject', 'not.found', 'permission.denied', 'set state fail'],
-  ...['errors', 'error_responses', 'successful', 'successful_records'],
+  ...['errors', 'error_responses', 'comms.failure', 'nonzero status', 'successful', 'successful_records'],
 ]);
+
+export const isDestination = (it: Component) => it.type === 'PutElasticsearchRecord' || putsFiles(it);
 
 /** Through ports, funnels and other destinations, but not along failures, nor round a loop. */
 export function pathsFrom(source: Component, { processors, outgoing }: Definition): Path[] {
@@ -34,7 +37,7 @@ export function pathsFrom(source: Component, { processors, outgoing }: Definitio
       if (!routes && names.length > 0 && names.every((name) => SIDE_WAYS.has(name))) continue;
       if (connections.some((it) => it.source.id === destination.id)) continue;
       const next = processors.get(destination.id);
-      const isPut = next && (next.type === 'PutElasticsearchRecord' || putsFiles(next));
+      const isPut = next && isDestination(next);
       if (isPut) paths.push({ steps, put: next, connections });
       walk(destination.id, next && !isPut ? [...steps, next] : steps, connections);
     }
@@ -44,7 +47,7 @@ export function pathsFrom(source: Component, { processors, outgoing }: Definitio
 }
 
 /** A condition is one `${…}`, which can be an argument as it stands. With no parts, nothing is asked. */
-function combine(operator: 'and' | 'or', parts: string[]): string {
+export function combine(operator: 'and' | 'or', parts: string[]): string {
   if (sum(parts, (part) => part.length) > MOST_SOURCE)
     throw new Problem('invalid', 'The routes of the flow add up to a condition that is too long.');
   const [first = `\${literal(${operator === 'and'})}`, ...rest] = parts.map((part) => part.trim());
@@ -54,9 +57,12 @@ function combine(operator: 'and' | 'or', parts: string[]): string {
 }
 
 /** For each relationship of a RouteOnAttribute, when it is taken. */
-export function routesOf(router: Component): Map<string, string> {
+export function routesOf(
+  router: Component,
+  adapt: (name: string, text: string) => string,
+): Map<string, string> {
   const strategy = router.take('Routing Strategy') ?? '';
-  const routes = new Map(router.takeRest());
+  const routes = new Map(router.takeRest().map(([name, text]) => [name, adapt(name, text ?? WITHHELD)]));
   const matched = combine(/if all/.test(strategy) ? 'and' : 'or', [...routes.values()]);
   if (/if a(ll|ny)/.test(strategy)) routes.clear();
   if (routes.size === 0) routes.set('matched', matched);

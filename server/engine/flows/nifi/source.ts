@@ -1,100 +1,105 @@
-/** GetFile, or ListFile and FetchFile, as a folder source. */
+/** The processors that bring files in, as a flow's source. */
 import type { FlowInput } from '../../../../common/flows';
-import { messageOf } from '../../../../common/problem';
 import { compileFilter } from '../../stores/names';
+import { HEADER } from '../../transforms/attributes';
+import { MATCHED_RULE } from '../../transforms/rules';
 import { amountsOf, countOf, timeOf, timeText } from './amounts';
 import type { Component } from './component';
+import { scheduleOf } from './cron';
+import { isFilter, LISTERS, type Listing, type Selection } from './listers';
+import type { Roots } from './roots';
 
-type Source = Extract<FlowInput['source'], { type: 'folder' }>;
+export interface Source extends Pick<Listing, 'when'> {
+  settings: FlowInput['source'];
+  /** For an attribute that NiFi's source writes and ours does not: what starts an expression for its value. */
+  attribute(name: string): string | undefined;
+}
 
+/** What every file has here, by the names that NiFi uses. */
+export const FILE_ATTRIBUTES = [
+  ...['filename', 'path', 'uuid', 'file.size', 'file.lastModifiedTime', 'mime.type', 'record.count'],
+  MATCHED_RULE,
+];
 const MOST_FILES_PER_POLL = 10_000;
 const LEAST_INTERVAL_MS = 1000;
-/** How ListFile remembers and measures itself. Here the ledger remembers. */
-const LISTING = [
-  'Input Directory Location',
-  'Include File Attributes',
-  'Listing Strategy',
-  'Target System Timestamp Precision',
-  'Track Performance',
-  'Maximum Number of Files to Track',
-  'Max Disk Operation Time',
-  'Max Directory Listing Time',
-  ...['State Cache', 'Time Window', 'Initial Listing Target', 'Node Identifier'].map(
-    (it) => `Entity Tracking ${it}`,
-  ),
-];
 const DELETES =
   'NiFi deletes each file that it has read. Here files are kept, and still load only once. ' +
   'To delete a file when every destination has it, write "after: delete".';
 
-export function sourceOf(lister: Component, fetcher: Component | undefined): Source {
-  const { amount, age, size } = amountsOf(lister);
-  const flag = (name: string, usual: boolean) =>
-    (lister.take(name) ?? String(usual)).toLowerCase() === 'true';
+export const SOURCE_TYPES = [...LISTERS.keys(), 'ListenHTTP'];
 
-  const gets = lister.type === 'GetFile';
+/** The type of the processor that reads the files which this one lists. */
+export const fetcherOf = (type: string) => LISTERS.get(type)?.fetcher?.type;
+
+export function sourceOf(lister: Component, fetcher: Component | undefined, roots: Roots): Source {
+  const kind = LISTERS.get(lister.type);
+  if (!kind) return listenerOf(lister);
+  const { selection, attributes = {}, when } = kind.list(lister, roots);
+  const { amount, age, size } = amountsOf(lister);
+  const { gets } = kind;
+  const noun = lister.type === 'ListS3' ? 'Object' : 'File';
   const { schedulingStrategy, schedulingPeriod } = lister.json;
-  const period =
-    schedulingStrategy === 'CRON_DRIVEN'
-      ? (lister.note('missing', 'There are no cron schedules. The folder is polled every "interval".') ??
-        30_000)
-      : amount('Run Schedule', timeOf, lister.admit('Run Schedule', schedulingPeriod ?? '0 sec'));
-  const polling = gets ? (amount('Polling Interval', timeOf) ?? 30_000) : 0;
-  const batch = gets ? amount('Batch Size', countOf) : Infinity;
-  const recursive = flag('Recurse Subdirectories', true);
-  const source: Source = {
+  const period = lister.admit('Run Schedule', schedulingPeriod ?? '0 sec');
+  const timed = () => {
+    const polling = gets ? (amount('Polling Interval', timeOf) ?? gets.pollingMs) : 0;
+    const batch = gets ? (amount(gets.batch[0], countOf) ?? gets.batch[1]) : Infinity;
+    return {
+      interval: timeText(Math.max(amount('Run Schedule', timeOf, period) ?? 0, polling, LEAST_INTERVAL_MS)),
+      filesPerPoll: Math.min(batch, MOST_FILES_PER_POLL),
+    };
+  };
+  const settings: Source['settings'] = {
     type: 'folder',
-    directory: lister.takeConstant('Input Directory') || unset(lister, 'Input Directory'),
-    recursive,
-    fileFilter: filter(lister, 'File Filter') ?? '[^\\.].*',
-    pathFilter: recursive ? filter(lister, 'Path Filter') : undefined,
-    hiddenFiles: !flag('Ignore Hidden Files', true),
-    interval: timeText(Math.max(period ?? 0, polling, LEAST_INTERVAL_MS)),
-    filesPerPoll: Math.min(batch ?? 10, MOST_FILES_PER_POLL),
-    minAge: age('Minimum File Age'),
-    maxAge: age('Maximum File Age'),
+    ...selection,
+    ...(schedulingStrategy === 'CRON_DRIVEN' ? { schedule: scheduleOf(lister, period ?? '') } : timed()),
+    minAge: age(`Minimum ${noun} Age`),
+    maxAge: age(`Maximum ${noun} Age`),
     minSize: size('Minimum File Size'),
     maxSize: size('Maximum File Size'),
     after: 'keep',
-    ...(fetcher && completionOf(fetcher)),
+    ...(fetcher && completionOf(fetcher, lister, roots)),
   };
-  if (gets && !flag('Keep Source File', false)) lister.note('missing', DELETES);
+  if (gets?.deletes(lister)) lister.note('missing', DELETES);
   else if (gets) lister.note('changed', 'NiFi loads a kept file again at each poll. Here it loads once.');
-  else if (!fetcher) lister.note('changed', 'No FetchFile follows it. Here the listed files are read.');
-  lister.listUnread([...LISTING, 'Path Filter']);
-  return source;
+  else if (!fetcher)
+    lister.note('changed', `No ${fetcherOf(lister.type)} follows it. Here the listed files are read.`);
+  return { settings, when, attribute: (name) => new Map(Object.entries(attributes)).get(name) };
 }
 
-/** Stands where a value is needed, and is neither a folder nor a legal index, so that the flow cannot start. */
-export function unset(component: Component, property: string): string {
-  component.note('missing', `"${property}" has no value. Give it one.`);
-  return `<${property}>`;
-}
-
-function filter(lister: Component, property: string): string | undefined {
-  const pattern = lister.take(property) || undefined;
-  try {
-    compileFilter(pattern);
-  } catch (error) {
-    lister.note('missing', `"${property}" must be rewritten. ${messageOf(error)}`);
+function completionOf(
+  fetcher: Component,
+  lister: Component,
+  roots: Roots,
+): Pick<Selection, 'after' | 'moveTo'> {
+  for (const [name, listed] of Object.entries(LISTERS.get(lister.type)?.fetcher?.reads ?? {})) {
+    const value = fetcher.take(name);
+    if (value && !listed.test(value) && value !== lister.peek(name))
+      fetcher.note('missing', `"${name}" was left out. The file that is listed is the one that is read.`);
   }
-  return pattern;
-}
-
-function completionOf(fetcher: Component): Pick<Source, 'after' | 'moveTo'> {
-  const file = fetcher.take('File to Fetch');
-  if (file && !/^\$\{absolute\.path\}\/?\$\{filename\}$/.test(file))
-    fetcher.note('missing', '"File to Fetch" was left out. The file that is listed is the one that is read.');
   const strategy = fetcher.take('Completion Strategy');
-  const folder = 'Move Destination Directory';
-  fetcher.listUnread([
-    folder,
-    'Move Conflict Strategy',
-    'File not Found Log Level',
-    'Permission Denied Log Level',
-  ]);
   if (strategy === 'Delete File') fetcher.note('missing', DELETES);
   if (strategy !== 'Move File') return {};
   fetcher.note('changed', 'A file is moved only when every destination has it, and never over another file.');
-  return { after: 'move', moveTo: { directory: fetcher.takeConstant(folder) || unset(fetcher, folder) } };
+  const property = 'Move Destination Directory';
+  const folder = fetcher.takeConstant(property) || fetcher.unset(property);
+  return { after: 'move', moveTo: roots.folder(lister, folder, { writes: true }) };
+}
+
+function listenerOf(listener: Component): Source {
+  for (const name of ['Listening Port', 'Base Path']) listener.take(name);
+  listener.note(
+    'missing',
+    '"Listening Port" and "Base Path" were left out. Senders must post a file, not a form, to ' +
+      '/api/parquet_ingest/intake/ and the flow\'s name. Give them a role, and name it in "senderRoles".',
+  );
+  const pattern = listener.take('HTTP Headers for Attributes');
+  const isHeader =
+    pattern && isFilter(listener, 'HTTP Headers for Attributes', pattern) && compileFilter(pattern);
+  return {
+    settings: { type: 'http' },
+    attribute: (name) =>
+      isHeader && /^[\w.-]+$/.test(name) && !FILE_ATTRIBUTES.includes(name) && isHeader(name)
+        ? HEADER + name
+        : undefined,
+  };
 }

@@ -2,6 +2,7 @@
 import type { Rules } from '../../../../common/flows';
 import { unescapeXml } from '../../transforms/expressions/encodings';
 import type { Component } from './component';
+import { WITHHELD } from './secrets';
 
 /** NiFi writes the rules as XML with no attributes, and with no element inside one of the same name. */
 const elements = (xml: string, tag: string) =>
@@ -11,30 +12,32 @@ const elements = (xml: string, tag: string) =>
     .map((rest) => rest.split(`</${tag}>`, 1)[0]);
 const textOf = (xml: string, tag: string) => unescapeXml(elements(xml, tag)[0] ?? '');
 
-export function rulesOf(update: Component): Rules {
+/** `adapt` is given each expression, with its name. */
+export function rulesOf(update: Component, adapt: (name: string, text: string) => string): Rules {
   if (update.take('Delete Attributes Expression'))
     update.note('missing', '"Delete Attributes Expression" was left out: attributes cannot be deleted.');
   if (/^Store/.test(update.take('Store State') ?? ''))
-    update.note('missing', 'Rules keep no state between files.');
-  update.take('Stateful Variables Initial Value');
-  update.take('Cache Value Lookup Cache Size');
+    update.note('missing', '"Store State" was left out: rules keep no state between files.');
+  const adapted = (values: Array<[string, string | undefined]>) =>
+    Object.fromEntries(
+      values.flatMap(([name, text]) => (text === undefined ? [] : [[name, adapt(name, text)]])),
+    );
 
   const xml = update.json.annotationData?.trim() ?? '';
   if (xml && !xml.includes('<criteria')) update.note('missing', 'Its advanced rules could not be read.');
   const rules = elements(xml, 'rules').map((rule, at) => {
     const name = textOf(rule, 'name') || `rule ${at + 1}`;
-    const set = elements(rule, 'actions').flatMap((action) => {
+    const set = elements(rule, 'actions').map((action): [string, string | undefined] => {
       const attribute = textOf(action, 'attribute');
-      const value = update.admit(attribute, textOf(action, 'value'));
-      return value === undefined ? [] : [[attribute, value]];
+      return [attribute, update.admit(attribute, textOf(action, 'value'))];
     });
-    const when = elements(rule, 'conditions').map(
-      (it) => update.admit('Condition', textOf(it, 'expression')) ?? 'false',
+    const when = elements(rule, 'conditions').map((it) =>
+      adapt(name, update.admit('Condition', textOf(it, 'expression')) ?? WITHHELD),
     );
-    return { name, when, set: Object.fromEntries(set) };
+    return { name, when, set: adapted(set) };
   });
   const clones = rules.length > 1 && textOf(xml, 'flowFilePolicy') !== 'USE_ORIGINAL';
-  return { policy: clones ? 'clone' : 'original', defaults: Object.fromEntries(update.takeRest()), rules };
+  return { policy: clones ? 'clone' : 'original', defaults: adapted(update.takeRest()), rules };
 }
 
 export const namesSet = ({ defaults, rules }: Rules) =>
