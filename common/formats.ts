@@ -7,6 +7,9 @@ export { FORMAT_CHOICES, INPUT_FORMATS, isTypedFormat } from './input_formats';
 
 export const statedFormat = ({ format }: ReadOptions = {}) => (format === 'all' ? undefined : format);
 
+/** About how large an ORC stripe or a Parquet row group may grow by default. */
+export const STRIPE_BYTES = 64 * 1024 * 1024;
+
 /** The first of each is the default. */
 export const COMPRESSIONS = {
   parquet: ['snappy', 'gzip', 'zstd', 'none'],

@@ -14,16 +14,19 @@ import {
   reshape,
   type OutputSchema,
 } from '../outputs/schema';
-import type { OutputChunk } from '../outputs/chunk';
+import type { WriteOutput } from '../outputs/chunk';
+import type { Guess, Seen } from '../formats/text/guess';
 import { keysOf } from '../columns/schema';
 import { unknownTarget } from '../plan/target';
 import type { Entry } from '../sources/entry';
+import { isOutage } from '../stores/problems';
 import { wantedAsText } from '../planner/as_text';
-import { blame, Inspector, type PartFile, type PlannedEntry } from '../planner/inspector';
+import { addressOfFile, blame, Inspector, type PartFile, type PlannedEntry } from '../planner/inspector';
 import { planEntries } from '../planner/planner';
 import { Tally } from '../runs/tally';
 import { convertFiles } from '../worker/convert_files';
-import type { Findings } from '../worker/thread/convert';
+import { convertText, withGuess } from '../worker/convert_text';
+import type { ConvertJob, ConvertStep, Findings } from '../worker/thread/convert';
 import type { Thread } from '../worker/pool';
 
 export interface Conversion extends Pick<LoadRequest, 'read' | 'options'> {
@@ -41,6 +44,10 @@ interface Prepared {
 }
 
 const LARGE_BYTES = 2 * 1024 * 1024;
+/** How much of a text file its types are guessed from. Each thread reads that much before it starts. */
+const GUESS = { share: 0.01, leastBytes: 256 * 1024, mostBytes: 4 * 1024 * 1024 };
+/** What this many spans found is put together, so that it takes no more memory for a larger file. */
+const MOST_SEEN = 16;
 const UNQUOTED = ['boolean', 'integer', 'float', 'decimal', 'duration'];
 const NO_SCHEMA: OutputSchema = { columns: [], named: [] };
 
@@ -147,9 +154,9 @@ async function prepare(entries: Entry[], conversion: Conversion): Promise<Prepar
 export async function convert(
   entries: Entry[],
   conversion: Conversion,
-  write: (chunk: OutputChunk) => Promise<void>,
+  write: WriteOutput,
 ): Promise<Converted[]> {
-  const { output, limits, thread, signal } = conversion;
+  const { thread } = conversion;
   // A second thread starts while the first one plans.
   if (
     sum(
@@ -158,38 +165,121 @@ export async function convert(
     ) > LARGE_BYTES
   )
     void thread.pool?.useSpare(async () => undefined);
-  const { members, ...shape } = await prepare(entries, conversion);
-  const tallied = members.map((member) => ({ ...member, tally: new Tally() }));
-  const files = tallied.flatMap((member) =>
-    member.planned.entry.parts.map((part) => ({ ...member, owner: member.planned, part })),
+  const guess = write.restart && guessFor(entries, conversion);
+  let prepared = guess && (await prepareGuessed(entries, guess, conversion));
+  if (guess && prepared?.members[0].planned.estimated) {
+    const converted = await convertInOnePass(entries, prepared, guess, conversion, write);
+    if (converted) return converted;
+    await write.restart?.();
+    prepared = undefined;
+  }
+  return convertPrepared(prepared ?? (await prepare(entries, conversion)), conversion, write);
+}
+
+/** Unset but for one file that becomes columns. Documents need a plan, and date formats are tried on all of a file. */
+function guessFor(entries: Entry[], { output: { format }, read }: Conversion): Guess | undefined {
+  const [part, another] = entries.flatMap(({ parts }) => parts);
+  if (!part || another || entries.length > 1 || format === 'ndjson' || format === 'original')
+    return undefined;
+  if ((part.read?.options ?? read)?.dateFormat) return undefined;
+  return { bytes: Math.min(GUESS.mostBytes, Math.max(GUESS.leastBytes, part.bytes * GUESS.share)) };
+}
+
+/** Unset where it finds a fault, which only all of the file can confirm. */
+async function prepareGuessed([entry]: Entry[], guess: Guess, conversion: Conversion) {
+  try {
+    const prepared = await prepare([{ ...entry, parts: [withGuess(entry.parts[0], guess)] }], conversion);
+    return prepared.members[0].planned.problem ? undefined : prepared;
+  } catch (error) {
+    if (!(error instanceof Problem) || isOutage(error) || conversion.signal?.aborted) throw error;
+    return undefined;
+  }
+}
+
+/** Unset where the file does not go on as it starts, or has any fault. What was written is then of no use. */
+async function convertInOnePass(
+  entries: Entry[],
+  prepared: Prepared,
+  guess: Guess,
+  conversion: Conversion,
+  write: WriteOutput,
+): Promise<Converted[] | undefined> {
+  const { thread, limits, signal } = conversion;
+  const [{ planned: owner }] = prepared.members;
+  const readGuess = (further?: Partial<Guess>) => {
+    const part = withGuess(owner.entry.parts[0], { ...guess, ...further });
+    return thread.callUntil(signal, 'readGuess', addressOfFile({ owner, part }), limits);
+  };
+  const first = await readGuess();
+  if (!first) return undefined;
+  const tally = new Tally();
+  let seen: Seen[] = [];
+  async function holds(complete: boolean): Promise<boolean> {
+    const all = await readGuess({ seen, complete });
+    seen = all?.seen ? [all.seen] : [];
+    return all?.reading === first?.reading;
+  }
+
+  for await (const step of convertText(thread, jobOf(prepared, conversion), guess, first)) {
+    await take(step, () => tally, conversion, write);
+    if (step.problem || tally.counts.rejected > 0) return undefined;
+    if (step.seen && seen.push(step.seen) === MOST_SEEN && !(await holds(false))) return undefined;
+  }
+  if (!(await holds(true))) return undefined;
+  const whole = await prepareGuessed(entries, { ...guess, seen, complete: true }, conversion);
+  return whole && [reportOf(whole.members[0].planned, tally)];
+}
+
+function jobOf({ members, ...shape }: Prepared, { output, limits }: Conversion): ConvertJob {
+  const inputs = members.flatMap(({ planned: { entry }, fields }) =>
+    entry.parts.map((part) => ({ store: entry.store, part, fields })),
   );
-  if (!members.some(({ planned }) => planned.problem)) {
-    const inputs = files.map(({ owner, part, fields }) => ({ store: owner.entry.store, part, fields }));
-    const job = { ...shape, inputs, output, limits };
-    for await (const { chunks, findings, input, problem } of convertFiles(thread, job)) {
-      signal?.throwIfAborted();
-      for (const found of findings) count(found, files[found.input].tally);
-      for (const chunk of chunks) await write(chunk);
-      if (problem?.kind === 'unavailable') throw new Problem(problem.kind, problem.message);
-      if (problem) blame(files[input], problem.message);
+  return { ...shape, inputs, output, limits };
+}
+
+/** Counts a step's rows and writes its bytes. Throws a store's outage. */
+async function take(
+  { chunks, findings, problem }: ConvertStep,
+  tallyOf: (input: number) => Tally,
+  { signal }: Conversion,
+  write: WriteOutput,
+): Promise<void> {
+  signal?.throwIfAborted();
+  for (const found of findings) count(found, tallyOf(found.input));
+  for (const chunk of chunks) await write(chunk);
+  if (problem?.kind === 'unavailable') throw new Problem(problem.kind, problem.message);
+}
+
+async function convertPrepared(prepared: Prepared, conversion: Conversion, write: WriteOutput) {
+  const tallied = prepared.members.map(({ planned }) => ({ owner: planned, tally: new Tally() }));
+  const files = tallied.flatMap((member) => member.owner.entry.parts.map((part) => ({ ...member, part })));
+  if (!tallied.some(({ owner }) => owner.problem)) {
+    for await (const step of convertFiles(conversion.thread, jobOf(prepared, conversion))) {
+      await take(step, (input) => files[input].tally, conversion, write);
+      if (step.problem) blame(files[step.input], step.problem.message);
     }
   }
-  return tallied.map(({ planned: { entry, problem, diagnostic, notices, suggestions }, tally }) => {
-    const { rows, filtered, rejected } = tally.counts;
-    const counts = { rows, written: rows - filtered - rejected, filtered, rejected };
-    const bytes = sum(entry.parts, (part) => part.bytes);
-    return {
-      path: entry.path,
-      bytes,
-      ...counts,
-      reason: problem,
-      diagnostic,
-      notices,
-      suggestions: suggestions && [...suggestions.values()],
-      notes: tally.notes,
-      reasons: tally.byReason(),
-    };
-  });
+  return tallied.map(({ owner, tally }) => reportOf(owner, tally));
+}
+
+function reportOf(
+  { entry, problem, diagnostic, notices, suggestions }: PlannedEntry,
+  tally: Tally,
+): Converted {
+  const { rows, filtered, rejected } = tally.counts;
+  const counts = { rows, written: rows - filtered - rejected, filtered, rejected };
+  const bytes = sum(entry.parts, (part) => part.bytes);
+  return {
+    path: entry.path,
+    bytes,
+    ...counts,
+    reason: problem,
+    diagnostic,
+    notices,
+    suggestions: suggestions && [...suggestions.values()],
+    notes: tally.notes,
+    reasons: tally.byReason(),
+  };
 }
 
 function count({ rows, filtered, refused, notes }: Findings, tally: Tally): void {

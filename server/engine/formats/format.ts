@@ -4,6 +4,7 @@ import type { Notice } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import type { Batch } from '../columns/batch';
 import type { Omissions } from './omissions';
+import type { Guess, Guessed } from './text/guess';
 import type { TextValues } from './text/text_values';
 import type { ByteSource } from '../stores/store';
 
@@ -48,6 +49,8 @@ export interface Table {
   readonly rows: number;
   /** Set where only the start was read (`Opening.glance`): `rows` is an estimate, and later values may widen `columns`. */
   readonly partial?: boolean;
+  /** Set where its types are only a guess (`Opening.guess`). It is `partial` too, and its batches take no range of rows. */
+  readonly guessed?: Guessed;
   /** A thread that has not seen the file can start at any row at little cost, so several can share the rows. */
   readonly divisible?: boolean;
   /** Sentences on what was found out about the file, such as its separator or a title that was skipped. */
@@ -90,6 +93,8 @@ export interface Opening {
   omissions?: Omissions;
   /** For a preview: a format that must read a file to know it reads only the start of a large one. */
   glance?: boolean;
+  /** For a conversion that can start again: text may be read in one pass. */
+  guess?: Guess;
   /** For Parquet: the schema of the table that the file belongs to. */
   declared?: DeclaredColumn[];
 }

@@ -15,7 +15,7 @@ const FORMATS: Record<InputFormat, () => Promise<Format>> = {
   tsv: async () => (await import('./delimited')).delimited,
 };
 
-export interface Opened {
+export interface Opened extends Pick<Table, 'guessed'> {
   format: InputFormat;
   table: Table;
   /** The given options that change its rows. Unset where none does. */
@@ -36,6 +36,7 @@ export async function openFormat(source: ByteSource, opening: Opening): Promise<
   return {
     format,
     table,
+    guessed: table.guessed,
     identityOptions: identityOptions.length > 0 ? Object.fromEntries(identityOptions) : undefined,
   };
 }

@@ -1,11 +1,9 @@
 /** The formats that are written from columns. NDJSON is written from documents. */
-import { COMPRESSIONS, type Compression, type OutputFormat } from '../../../common/formats';
+import { COMPRESSIONS, STRIPE_BYTES, type Compression, type OutputFormat } from '../../../common/formats';
 import { Problem } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import { loadCompressor } from './writing/compressors';
 import type { TableWriter, WriteOptions, WriterClass } from './writing/table_writer';
-
-const STRIPE_BYTES = 64 * 1024 * 1024;
 
 /** Each is loaded when it is first asked for. */
 const WRITERS: Record<Exclude<OutputFormat, 'ndjson'>, () => Promise<WriterClass>> = {
@@ -17,7 +15,7 @@ const WRITERS: Record<Exclude<OutputFormat, 'ndjson'>, () => Promise<WriterClass
 export async function createWriter(
   format: Exclude<OutputFormat, 'ndjson'>,
   columns: Column[],
-  { compression = COMPRESSIONS[format][0], stripeBytes = STRIPE_BYTES, notes }: WriteOptions = {},
+  { compression = COMPRESSIONS[format][0], stripeBytes = STRIPE_BYTES, ...rest }: WriteOptions = {},
 ): Promise<TableWriter> {
   const known: readonly Compression[] = COMPRESSIONS[format];
   if (!known.includes(compression)) {
@@ -25,9 +23,9 @@ export async function createWriter(
   }
   const Writer = await WRITERS[format]();
   return new Writer(columns, {
+    ...rest,
     compression,
     stripeBytes,
-    notes,
     compress: await loadCompressor(compression),
   });
 }

@@ -1,12 +1,12 @@
 /** Keeps a conversion's files in a local folder until all of them are whole. */
-import { appendFile, mkdir, stat } from 'fs/promises';
+import { appendFile, mkdir, rm, stat } from 'fs/promises';
 import { join, posix } from 'path';
 import { Problem } from '../../../common/problem';
 import { release } from '../basics/release';
 import { causeOf } from '../basics/system_errors';
 import { factsOf } from '../stores/local/facts';
 import type { KnownFile } from '../stores/store';
-import type { OutputChunk } from './chunk';
+import type { OutputChunk, WriteOutput } from './chunk';
 
 export interface DraftFile {
   /** Its partition's folder, or empty. */
@@ -30,7 +30,11 @@ export class Drafts {
   ) {}
 
   /** Frees the chunk's bytes. */
-  readonly write = async ({ folder, bytes }: OutputChunk): Promise<void> => {
+  readonly write: WriteOutput = Object.assign((chunk: OutputChunk) => this.append(chunk), {
+    restart: () => this.clear(),
+  });
+
+  private async append({ folder, bytes }: OutputChunk): Promise<void> {
     const isNew = !this.folders.has(folder);
     this.folders.add(folder);
     this.bytes += bytes.length;
@@ -43,7 +47,14 @@ export class Drafts {
       const file = posix.join(folder, this.name);
       throw new Problem('unavailable', `A draft of ${file} cannot be written: ${causeOf(error)}.`);
     }
-  };
+  }
+
+  private async clear(): Promise<void> {
+    for (const folder of this.folders)
+      await rm(join(this.directory, folder.split('/')[0] || this.name), { recursive: true, force: true });
+    this.folders.clear();
+    this.bytes = 0;
+  }
 
   files(): Promise<DraftFile[]> {
     return Promise.all(

@@ -11,7 +11,7 @@ import { addToGroup } from '../basics/collections';
 import type { Chunk } from '../documents/chunk';
 import { createEncoder } from '../documents/encoder';
 import type { Batch, RefusedRow } from '../columns/batch';
-import type { TableWriter } from '../formats/writing/table_writer';
+import type { Sectioning, TableWriter } from '../formats/writing/table_writer';
 import { PARTITION_NOTE, partitionNote } from '../formats/partition_types';
 import { denseConverter, type ToDense } from '../columns/dense';
 import { matchByName } from '../columns/dense/widen';
@@ -45,7 +45,7 @@ export interface SinkInput {
   ): Iterable<OutputChunk> | Promise<Iterable<OutputChunk>>;
 }
 
-export interface Sink {
+export interface Sink extends Pick<TableWriter, 'section'> {
   feed(source: SinkSource, reporter: RowReporter): SinkInput;
   end(): AsyncIterable<OutputChunk> | Iterable<OutputChunk>;
   close?(): Promise<void>;
@@ -56,14 +56,18 @@ const BUFFER_BYTES = { whole: 512 * 1024, partitioned: 16 * 1024 * 1024 };
 
 export async function createSink(
   output: WriteOptions & { format: OutputFormat },
-  { outputSchema, partitionBy }: { outputSchema: OutputSchema; partitionBy: Column[] },
+  {
+    outputSchema,
+    partitionBy,
+    sectioning,
+  }: { outputSchema: OutputSchema; partitionBy: Column[]; sectioning?: Sectioning },
   limits: Limits,
 ): Promise<Sink> {
   const { format, compression, stripeSize } = output;
   if (format === 'ndjson') return documentSink(compression === 'gzip', partitionBy.length > 0, limits);
   const options = { compression, stripeBytes: stripeSize === undefined ? undefined : bytesOf(stripeSize) };
   const notes = partitionBy.length > 0 ? { [PARTITION_NOTE]: partitionNote(partitionBy) } : undefined;
-  const newWriter = () => createWriter(format, outputSchema.named, { ...options, notes });
+  const newWriter = () => createWriter(format, outputSchema.named, { ...options, notes, sectioning });
   return partitionBy.length > 0
     ? partitionSink(newWriter, outputSchema.columns)
     : fileSink(await newWriter(), outputSchema.columns);
@@ -101,6 +105,7 @@ function fileSink(writer: TableWriter, target: Column[]): Sink {
   return {
     feed: denseFeed(target, (batch, toDense) => into('', writer.write(toDense(batch)))),
     end: () => into('', writer.end()),
+    section: writer.section?.bind(writer),
   };
 }
 

@@ -3,6 +3,7 @@ import type { Constant } from '../columns/schema';
 import type { DeclaredColumn } from '../formats/format';
 import type { DeletionVector } from './delta/deletion_vectors';
 import type { Processing } from './processing';
+import type { Guess } from '../formats/text/guess';
 import type { FileFacts, StoreAddress } from '../stores/store';
 
 /** What a Delta table says of one of its parts. */
@@ -23,6 +24,8 @@ export interface ReadSettings {
   options?: ReadOptions;
   /** For a preview: see `Opening.glance`. */
   glance?: boolean;
+  /** For a conversion: see `Opening.guess`. */
+  guess?: Guess;
   /** What the user calls it. An upload or a post is stored under another name. */
   name?: string;
   format?: InputFormat;

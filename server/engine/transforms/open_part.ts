@@ -24,7 +24,7 @@ import type { OpenFile, StoreAddress } from '../stores/store';
 
 type Processed = Pick<Part, 'path' | 'constants' | 'processing' | 'read'> & { store: StoreAddress };
 
-export interface OpenPart {
+export interface OpenPart extends Pick<Table, 'guessed'> {
   table: Table;
   constants: Constant[];
   /** Unset for a processor's records. */
@@ -33,9 +33,9 @@ export interface OpenPart {
 }
 
 function openingOf(file: OpenFile, part: Processed, limits: Limits, omissions?: Omissions): Opening {
-  const { name = posix.basename(part.path), options = {}, glance } = part.read ?? {};
+  const { name = posix.basename(part.path), options = {}, glance, guess } = part.read ?? {};
   const key = digest(part.store, part.path, file.size, file.stamp);
-  return { name, key, options, limits, glance, omissions };
+  return { name, key, options, limits, glance, guess, omissions };
 }
 
 async function openFile(

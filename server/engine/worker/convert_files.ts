@@ -1,43 +1,111 @@
 /** Host side of a conversion in workers. */
+import { STRIPE_BYTES } from '../../../common/formats';
 import { messageOf } from '../../../common/problem';
+import { bytesOf } from '../../../common/units';
 import { sum } from '../basics/collections';
+import { typesWithin } from '../columns/schema';
+import type { Section } from '../formats/writing/table_writer';
 import { inParallel } from './parallel';
-import { piecesOf, type Piece } from './pieces';
+import { piecesOf, weightOf, type Piece } from './pieces';
 import type { Thread } from './pool';
 import type { ConvertJob, ConvertStep } from './thread/convert';
 
-/** Lines can be written apart and joined. A file of columns, and a set of partitions, each have one writer. */
-function piecesOfJob({ inputs, output, partitionBy }: ConvertJob): Piece[] {
+/** Small files are not shared out, so that merging them gives few row groups. */
+const LEAST_MEAN_BYTES = 1024 * 1024;
+/** Enough to keep a few threads equally busy. Each is at least a row group. */
+const SECTIONS = 16;
+/** Rows weigh about this much more as JSON than as delimited text. */
+const JSON_TO_TEXT = 4;
+
+/** Unset where the output has one writer: ORC, Avro and partitions. Otherwise how much a section takes of `total`. */
+export function sectionBytes(
+  { output, partitionBy }: ConvertJob,
+  total: number,
+  scale = 1,
+): number | undefined {
+  if (output.format !== 'parquet' || partitionBy.length > 0) return undefined;
+  const most = scale * (output.stripeSize === undefined ? STRIPE_BYTES : bytesOf(output.stripeSize));
+  return Math.min(most, Math.max(most / 8, total / SECTIONS));
+}
+
+/** Each piece is read afresh: where batches end decides where pages do, and must not depend on the thread. */
+function sectionsOf(job: ConvertJob): Piece[] | undefined {
+  const {
+    inputs,
+    outputSchema: { columns },
+  } = job;
+  const total = sum(inputs, ({ part }) => weightOf(part, columns.length));
+  const bytes = sectionBytes(job, total, JSON_TO_TEXT);
+  const types = columns.flatMap(({ type }) => typesWithin(type));
+  const hasLists = types.some(({ kind }) => kind === 'list' || kind === 'map');
+  // Their first values settle whether they are stored as INT96.
+  const hasNanos = types.some((type) => type.kind === 'timestamp' && type.unit === 'ns' && type.utc);
+  const isSmall = sum(inputs, ({ part }) => part.bytes) < LEAST_MEAN_BYTES * inputs.length;
+  if (!bytes || total <= bytes || (inputs.length > 1 && (hasNanos || isSmall))) return undefined;
+  const files = inputs.map(({ store, part }) => {
+    // A row of lists in Parquet is found only by decoding all before it.
+    const divisible = part.read?.divisible && !(hasLists && part.read.format === 'parquet');
+    return { store, part: { ...part, read: { ...part.read, divisible } }, rows: {} };
+  });
+  return piecesOf(files, columns.length, bytes).map(({ spans, pinned }) => ({
+    spans: spans.map((span) => ({ ...span, more: false })),
+    pinned,
+  }));
+}
+
+/** Lines can be written apart and joined, and so can Parquet's row groups. */
+function piecesOfJob(job: ConvertJob): Piece[] {
+  const { inputs, output, partitionBy } = job;
   if (output.format !== 'ndjson' || partitionBy.length > 0 || inputs.length === 0)
-    return [{ spans: inputs.map((_, file) => ({ file })) }];
+    return sectionsOf(job) ?? [{ spans: inputs.map((_, file) => ({ file })) }];
   const files = inputs.map((input) => ({ ...input, rows: {} }));
   return piecesOf(files, inputs[0].fields.length);
 }
 
+/** Converts the piece at this position, of which `job` holds the rows. */
+type RunPiece = (thread: Thread, job: ConvertJob, at: number) => AsyncIterable<ConvertStep>;
+
 /** A step with a `problem` is the last. */
-export async function* convertFiles(own: Thread, job: ConvertJob): AsyncIterable<ConvertStep> {
+export async function* convertFiles(
+  own: Thread,
+  job: ConvertJob,
+  pieces = piecesOfJob(job),
+  runPiece: RunPiece = convertPiece,
+): AsyncIterable<ConvertStep> {
+  const inSections = pieces.length > 1 && job.output.format === 'parquet';
   const steps = inParallel(own, {
-    pieces: piecesOfJob(job),
-    run: (thread, { spans }) =>
-      convertPiece(thread, { ...job, inputs: spans.map((span) => ({ ...job.inputs[span.file], span })) }),
+    pieces,
+    run(thread, piece) {
+      const at = pieces.indexOf(piece);
+      const inputs = piece.spans.map((span) => ({ ...job.inputs[span.file], span }));
+      return runPiece(
+        thread,
+        { ...job, inputs, sectioning: inSections ? { opens: at === 0 } : undefined },
+        at,
+      );
+    },
     bytesOf: ({ chunks }: ConvertStep) => sum(chunks, ({ bytes }) => bytes.length),
     eager: true,
   });
+  const sections: Section[] = [];
   for await (const [{ spans }, step] of steps) {
+    if (step.section) sections.push(step.section);
     const findings = step.findings.map((found) => ({ ...found, input: spans[found.input].file }));
     yield { ...step, findings, input: spans[step.input]?.file };
     if (step.problem) return;
   }
+  if (inSections) yield* convertPiece(own, { ...job, inputs: [], sectioning: { closes: sections } });
 }
 
+const NO_STEP: ConvertStep = { chunks: [], findings: [], input: 0, done: false, transfer: [] };
+
 /** The worker runs one step ahead. */
-async function* convertPiece(thread: Thread, job: ConvertJob): AsyncIterable<ConvertStep> {
-  let step: ConvertStep = { chunks: [], findings: [], input: 0, done: false, transfer: [] };
+export async function* convertPiece(thread: Thread, job: ConvertJob): AsyncIterable<ConvertStep> {
+  let step = NO_STEP;
   const nextStep = (start?: ConvertJob) =>
     thread.call('convert', start).catch((crash): ConvertStep => ({
-      ...step,
-      chunks: [],
-      findings: [],
+      ...NO_STEP,
+      input: step.input,
       problem: { kind: 'bad_source', message: messageOf(crash) },
     }));
   try {

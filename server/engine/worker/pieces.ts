@@ -1,5 +1,6 @@
 /** Cuts files into pieces of about equal work. The cuts depend on the files alone, and never on the threads. */
 import type { Part } from '../sources/entry';
+import { isArchive } from '../stores/names';
 import type { StoreAddress } from '../stores/store';
 
 /** Some rows of `files[file]`. `more` is set where the next piece goes on with that file. */
@@ -19,7 +20,7 @@ export interface Piece {
 
 interface Input {
   store: StoreAddress;
-  part: Partial<Pick<Part, 'bytes' | 'read'>>;
+  part: Partial<Pick<Part, 'path' | 'bytes' | 'read'>>;
   /** Unset where its bytes are read, and not its rows. */
   rows?: { from?: number; to?: number };
 }
@@ -29,13 +30,24 @@ const PIECE_BYTES = 16 * 1024 * 1024;
 /** Rough weights: of a row's action line, of a value with its name, and of opening a file. */
 const WEIGHT = { row: 40, value: 20, storedByte: 2, file: 64 * 1024 };
 
-export function piecesOf(files: Input[], columns: number): Piece[] {
+/** From a server, each thread would fetch the pages that it shares with others. In a zip, it would inflate all before. */
+export const isQuickToSeek = ({ store, part: { path = '' } }: Input) =>
+  store.kind === 'local' && !path.split('/').some(isArchive);
+
+const rowBytesOf = ({ bytes = 0, read: { rows = 0 } = {} }: Input['part'], columns: number) =>
+  WEIGHT.row + WEIGHT.value * columns + (WEIGHT.storedByte * bytes) / (rows || 1);
+
+/** About what its rows take as JSON, which stands for the work on them. */
+export const weightOf = (part: Input['part'], columns: number) =>
+  (part.read?.rows ?? 0) * rowBytesOf(part, columns);
+
+export function piecesOf(files: Input[], columns: number, pieceBytes = PIECE_BYTES): Piece[] {
   const pieces: Piece[] = [];
   let room = 0;
   const add = (span: Span, bytes: number, pinned: boolean) => {
     if (bytes > room) {
       pieces.push({ spans: [] });
-      room = PIECE_BYTES;
+      room = pieceBytes;
     }
     const piece = pieces[pieces.length - 1];
     piece.spans.push(span);
@@ -49,19 +61,17 @@ export function piecesOf(files: Input[], columns: number): Piece[] {
       continue;
     }
     const { from = 0, to = all } = rows;
-    const rowBytes = WEIGHT.row + WEIGHT.value * columns + (WEIGHT.storedByte * bytes) / all;
-    const weight = WEIGHT.file + (to - from) * rowBytes;
-    // From a server, each thread would fetch the pages that it shares with others.
+    const weight = WEIGHT.file + (to - from) * rowBytesOf(part, columns);
     const count =
-      divisible && store.kind === 'local' ? Math.min(to - from, Math.ceil(weight / PIECE_BYTES)) : 1;
+      divisible && isQuickToSeek({ store, part }) ? Math.min(to - from, Math.ceil(weight / pieceBytes)) : 1;
     if (count <= 1) {
       // The job's own thread has made the pass over such a file, which another would have to repeat.
-      add({ file, ...rows }, weight, !divisible && weight > PIECE_BYTES);
+      add({ file, ...rows }, weight, !divisible && weight > pieceBytes);
       continue;
     }
     const cut = (at: number) => from + Math.floor(((to - from) * at) / count);
     for (let at = 0; at < count; at++)
-      add({ file, from: cut(at), to: cut(at + 1), more: at + 1 < count }, PIECE_BYTES, false);
+      add({ file, from: cut(at), to: cut(at + 1), more: at + 1 < count }, pieceBytes, false);
   }
   return pieces;
 }

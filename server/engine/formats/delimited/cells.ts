@@ -17,14 +17,23 @@ const BOOLEAN_WORDS = new Map(
   ),
 );
 
-/** For any type but text and bytes, which keep their spaces and are copied as they are. */
-export function cellWriter(type: ValueType, builder: Builder, convention?: Convention): CellWriter {
+/**
+ * For any type but text and bytes, which keep their spaces and are copied as they are. `isParsed`: each number or
+ * date has just been read by its parser, and is taken from there.
+ */
+export function cellWriter(
+  type: ValueType,
+  builder: Builder,
+  convention?: Convention,
+  isParsed = false,
+): CellWriter {
   const column = builder as FixedBuilder;
   const mark = convention === ',' ? COMMA : POINT;
   const order = convention === 'mdy' ? 'mdy' : 'dmy';
-  const isNumber: CellWriter = (bytes, start, end) => number.read(bytes, start, end) && number.resolve(mark);
+  const isNumber: CellWriter = (bytes, start, end) =>
+    (isParsed || number.read(bytes, start, end)) && number.resolve(mark);
   const isDateTime: CellWriter = (bytes, start, end) =>
-    dateTime.read(bytes, start, end) && dateTime.resolve(order);
+    (isParsed || dateTime.read(bytes, start, end)) && dateTime.resolve(order);
   /** Avro's own form of a time. */
   const putCount: CellWriter = (bytes, start, end) =>
     isNumber(bytes, start, end) && number.addUnscaledTo(column, 0);

@@ -13,6 +13,15 @@ export interface Example {
   text: string;
 }
 
+interface Mismatch extends Example {
+  bytes: Uint8Array;
+  /** `bytes` are only its start. */
+  isLong: boolean;
+}
+
+/** A line of later rows, as the whole file counts it. 0 stays unknown. */
+export const shiftedLine = (line: number, linesBefore: number) => line && line + linesBefore;
+
 /** How a value votes where text can be read in two ways: with a decimal point or comma, day or month first. */
 export type Vote = '.' | ',' | 'dmy' | 'mdy' | 'either';
 
@@ -31,7 +40,7 @@ export class ColumnStats {
     either: undefined,
   };
   /** The different values that are not of its kind. */
-  readonly mismatches: Array<Example & { bytes: Buffer }> = [];
+  readonly mismatches: Mismatch[] = [];
   /** The first line on which a value has spaces around it. */
   spacedLine = 0;
 
@@ -73,20 +82,62 @@ export class ColumnStats {
     else this.kind = declared;
   }
 
-  add(bytes: Buffer, start: number, end: number, line: number): void {
-    for (const mismatch of this.mismatches) if (equals(bytes, start, end, mismatch.bytes)) return;
+  /** True where the value is of its kind. It is then left in `number` or `dateTime`. */
+  add(bytes: Buffer, start: number, end: number, line: number): boolean {
+    if (this.mismatches.length > 0 && this.isMismatch(bytes, start, end)) return false;
     const kind = this.kind ?? kindOf(bytes, start, end);
     if (
       !kind ||
       !isOf(kind, bytes, start, end) ||
       (kind === 'number' && number.looksLikeCode && !this.isDeclared)
-    )
-      return this.addMismatch(bytes, start, end, line);
-    this.kind = kind;
+    ) {
+      if (!this.isDeclared) this.addMismatch(mismatchOf(bytes, start, end, line));
+      return false;
+    }
+    this.kind ??= kind;
     this.values++;
     if (kind === 'number' && number.separator !== 0) this.addGrouped(bytes, start, end, line);
     const vote = kind === 'number' ? this.addNumber() : kind === 'dateTime' ? this.addDateTime() : undefined;
     if (vote && !this.hasVoted(vote)) this.votes[vote] = { line, text: bytes.toString('utf8', start, end) };
+    return true;
+  }
+
+  /** As if its values were added after ours. False where the result would depend on the order within them. */
+  absorb(later: ColumnStats, linesBefore: number): boolean {
+    const shifted = <Found extends Example>(example: Found): Found => ({
+      ...example,
+      line: shiftedLine(example.line, linesBefore),
+    });
+    this.spacedLine ||= shiftedLine(later.spacedLine, linesBefore);
+    if (this.isText) return true;
+    if ((this.kind ??= later.kind) !== (later.kind ?? this.kind)) return false;
+    // Counting stops at one mismatch too many, and a notice asks whether the values by then outnumber them.
+    const isClose = this.mismatches.length > 0 && this.values - this.nonFinite <= MOST_MISMATCHES;
+    for (const mismatch of later.mismatches)
+      if (!this.isText && (mismatch.isLong || !this.isMismatch(mismatch.bytes, 0, mismatch.bytes.length)))
+        this.addMismatch(shifted(mismatch));
+    if (this.isText && isClose && later.values > 0) return false;
+
+    if (this.addresses === this.values) this.addresses += later.addresses;
+    for (const count of ['values', 'grouped', 'nonFinite', 'timed', 'zoned'] as const)
+      this[count] += later[count];
+    for (const most of ['whole', 'scale', 'digits', 'lastYear'] as const)
+      this[most] = Math.max(this[most], later[most]);
+    for (const least of ['leastWhole', 'leastScale', 'firstYear'] as const)
+      this[least] = Math.min(this[least], later[least]);
+    for (const some of ['groupedBySpace', 'hasUngrouped', 'floating'] as const) this[some] ||= later[some];
+    for (const all of ['fitsLong', 'survivesDouble'] as const) this[all] &&= later[all];
+    for (const mark of [POINT, COMMA] as const) this.ambiguousMarks[mark] ||= later.ambiguousMarks[mark];
+    for (const [vote, example] of Object.entries(later.votes))
+      this.votes[vote as Vote] ??= example && shifted(example);
+    this.firstGrouped ??= later.firstGrouped && shifted(later.firstGrouped);
+    this.padding.absorb(later.padding);
+    return true;
+  }
+
+  private isMismatch(bytes: Uint8Array, start: number, end: number): boolean {
+    for (const mismatch of this.mismatches) if (equals(bytes, start, end, mismatch.bytes)) return true;
+    return false;
   }
 
   private addGrouped(bytes: Buffer, start: number, end: number, line: number): void {
@@ -102,11 +153,8 @@ export class ColumnStats {
     return this.votes[vote] !== undefined;
   }
 
-  private addMismatch(bytes: Buffer, start: number, end: number, line: number): void {
-    if (this.isDeclared) return;
-    const kept = Buffer.from(bytes.subarray(start, Math.min(end, start + MISMATCH_BYTES)));
-    this.mismatches.push({ line, text: kept.toString(), bytes: kept });
-    this.isText = this.mismatches.length > MOST_MISMATCHES || end - start > MISMATCH_BYTES;
+  private addMismatch(mismatch: Mismatch): void {
+    this.isText = this.mismatches.push(mismatch) > MOST_MISMATCHES || mismatch.isLong;
   }
 
   private addNumber(): Vote | undefined {
@@ -142,4 +190,10 @@ export class ColumnStats {
     if (dateTime.year > this.lastYear) this.lastYear = dateTime.year;
     return dateTime.order;
   }
+}
+
+function mismatchOf(bytes: Buffer, start: number, end: number, line: number): Mismatch {
+  const kept = Buffer.from(bytes.subarray(start, Math.min(end, start + MISMATCH_BYTES)));
+  // A small Buffer lies in a shared one, all of which would be copied to another thread.
+  return { line, text: kept.toString(), bytes: new Uint8Array(kept), isLong: end - start > MISMATCH_BYTES };
 }

@@ -1,24 +1,27 @@
-/** The second pass: rows of text to batches. */
+/** Rows of text to batches: in the second pass, or in the only one. */
 import { typeName, type Column } from '../../../../common/values';
 import { signedBigEndian } from '../../basics/exact';
 import type { AvroField, AvroType } from '../avro/schema';
 import { structOf, type Builder, type BytesBuilder } from '../../columns/builders';
 import { refusal } from '../damage';
 import type { Batch, RefusedRow } from '../../columns/batch';
+import type { TakeRows } from '../text/one_pass';
 import { rowText, type Decoding } from '../text/table';
 import { cellWriter, type CellWriter } from './cells';
 import { FieldValue } from './field';
 import { rejectionOf } from './layout';
+import { seeValue, type RowObserver } from './observer';
 import { BARE, DOUBLED, Scanner } from './scanner';
 import type { Structure } from './analyzer';
 import type { SourceColumn, Typed } from './columns';
+import type { ValueKind } from './values';
 import { quote } from '../omissions';
 
 /** Short rows of many columns take far more room as a batch than as text. */
 const BATCH = { rows: 65_536, slotBytes: 8 * 1024 * 1024, textBytes: 2 * 1024 * 1024 };
 const ABSENT = -1;
 
-type Source = Pick<SourceColumn, 'position' | 'field'> & Pick<Typed, 'convention'>;
+type Source = Pick<SourceColumn, 'position' | 'field' | 'stats'> & Pick<Typed, 'convention'>;
 
 /** Fills one column. */
 class ColumnDecoder {
@@ -30,19 +33,24 @@ class ColumnDecoder {
   private readonly symbols?: Set<string>;
   private readonly length?: number;
   private readonly putDefault?: () => boolean;
+  /** Set where `put` takes each value from the parser that the statistics left it in. */
+  private readonly parsedKind?: ValueKind;
 
   constructor(
     private readonly column: Column,
-    { position = ABSENT, field, convention }: Source,
+    { position = ABSENT, field, convention, stats }: Source,
     private readonly builder: Builder,
     private readonly value: FieldValue,
     private readonly quotesAll: boolean,
+    /** Gathers the statistics of what is filled in. */
+    private readonly observed?: SourceColumn,
   ) {
     const { type } = column;
     this.position = position;
     this.field = field;
     this.isText = type.kind === 'string' || type.kind === 'bytes';
-    this.put = cellWriter(type, builder, convention);
+    this.parsedKind = observed && !field && !this.isText ? stats.kind : undefined;
+    this.put = cellWriter(type, builder, convention, this.parsedKind !== undefined);
     this.symbols = field && symbolsOf(field.avroType);
     this.length = type.kind === 'bytes' ? type.length : undefined;
     this.putDefault = field && defaultWriter(field, builder);
@@ -50,11 +58,14 @@ class ColumnDecoder {
 
   /** Gives a reason where the row must be refused. */
   fill(row: Scanner): string | undefined {
-    const { position, value } = this;
+    const { position, value, observed, parsedKind } = this;
     if (position === ABSENT || position >= row.count)
       return this.putDefault?.() ? undefined : this.fillEmpty();
     if (value.find(row, position)) {
-      if (this.isText ? this.putText(row) : this.put(row.bytes, value.start, value.end)) return undefined;
+      const isOfKind = observed !== undefined && seeValue(observed, row, position, value);
+      const mayFit = parsedKind === undefined || (isOfKind && observed.stats.kind === parsedKind);
+      if (this.isText ? this.putText(row) : mayFit && this.put(row.bytes, value.start, value.end))
+        return undefined;
       const type = this.symbols ? 'enum' : typeName(this.column.type);
       return `The value of ${quote(this.column.name)} does not fit its type, ${type}.`;
     }
@@ -115,49 +126,90 @@ function defaultWriter(
   };
 }
 
-export function decoding(
+/** Gives a function that makes a batch of up to `count` of the rows that start before `until`. */
+function batcher(
   { layout, quotesAll, readWith }: Structure,
   sources: Source[],
   columns: Column[],
-): Decoding {
-  return (chosen) => {
-    const rows = structOf(chosen.map((at) => columns[at].type));
-    const value = new FieldValue(readWith.nulls);
-    const decoders = chosen.map(
-      (at, child) => new ColumnDecoder(columns[at], sources[at], rows.children[child], value, quotesAll),
-    );
-    const mostRows = Math.min(BATCH.rows, Math.ceil(BATCH.slotBytes / rows.slotBytes));
+  chosen: number[],
+  observer?: RowObserver<Structure>,
+) {
+  const rows = structOf(chosen.map((at) => columns[at].type));
+  const value = observer?.value ?? new FieldValue(readWith.nulls);
+  const decoders = chosen.map(
+    (at, child) =>
+      new ColumnDecoder(
+        columns[at],
+        sources[at],
+        rows.children[child],
+        value,
+        quotesAll,
+        observer?.columns[at],
+      ),
+  );
+  const decoded = new Set(chosen.map((at) => observer?.columns[at]));
+  const others = observer?.watched.filter((column) => !decoded.has(column)) ?? [];
+  const mostRows = Math.min(BATCH.rows, Math.ceil(BATCH.slotBytes / rows.slotBytes));
 
-    function batchOf(row: Scanner, count: number): Batch {
-      const refused: RefusedRow[] = [];
-      const until = row.next + BATCH.textBytes;
-      while (rows.length < count && (row.next < until || rows.length === 0) && row.advance()) {
-        if (row.isBlank) continue;
-        let reason = rejectionOf(row, layout);
-        for (let at = 0; reason === undefined && at < decoders.length; at++) reason = decoders[at].fill(row);
-        if (reason !== undefined) {
-          rows.truncate(rows.length);
-          refused.push({
-            offset: rows.length,
-            reason,
-            line: row.line,
-            text: rowText(row.bytes, row.start, row.end),
-          });
-        }
-        rows.close();
+  return (row: Scanner, count: number, until: number): Batch => {
+    const refused: RefusedRow[] = [];
+    const most = Math.min(count, mostRows);
+    const full = row.next + BATCH.textBytes;
+    while (
+      rows.length < most &&
+      row.next < until &&
+      (row.next < full || rows.length === 0) &&
+      row.advance()
+    ) {
+      if (row.isBlank) {
+        observer?.seeBlank(row);
+        continue;
       }
-      return Object.assign(rows.finishBatch(), refused.length > 0 && { refused });
+      let reason = observer ? observer.see(row) : rejectionOf(row, layout);
+      if (others.length > 0) observer?.seeValues(row, others);
+      for (let at = 0; reason === undefined && at < decoders.length; at++) reason = decoders[at].fill(row);
+      if (reason !== undefined) {
+        rows.truncate(rows.length);
+        refused.push({
+          offset: rows.length,
+          reason,
+          line: row.line,
+          text: rowText(row.bytes, row.start, row.end),
+        });
+      }
+      rows.close();
     }
+    return Object.assign(rows.finishBatch(), refused.length > 0 && { refused });
+  };
+}
 
+export function decoding(structure: Structure, sources: Source[], columns: Column[]): Decoding {
+  return (chosen) => {
+    const batchOf = batcher(structure, sources, columns, chosen);
     return function* ({ bytes, line, skip, count }) {
-      const row = new Scanner(bytes, layout.dialect, line);
+      const row = new Scanner(bytes, structure.layout.dialect, line);
       for (let left = skip; left > 0 && row.advance();) if (!row.isBlank) left--;
       for (let left = count; left > 0;) {
-        const batch = batchOf(row, Math.min(left, mostRows));
+        const batch = batchOf(row, left, bytes.length);
         if (batch.numRows === 0) throw refusal('The file changed while it was read.');
         left -= batch.numRows;
         yield batch;
       }
     };
+  };
+}
+
+export function observedDecoding(
+  structure: Structure,
+  sources: Source[],
+  columns: Column[],
+  chosen: number[],
+  observer: RowObserver<Structure>,
+): TakeRows {
+  const batchOf = batcher(structure, sources, columns, chosen, observer);
+  return (bytes, { line, last, until }) => {
+    const row = new Scanner(bytes, structure.layout.dialect, line, last);
+    const batch = batchOf(row, BATCH.rows, Math.min(until, bytes.length));
+    return { batch, length: row.next, lines: row.nextLine - line };
   };
 }

@@ -1,4 +1,4 @@
-/** CSV and TSV. One pass over the whole file finds the types, and a second makes the batches. */
+/** CSV and TSV. One pass over the whole file finds the types, and a second makes the batches. See also `one_pass.ts`. */
 import type { Notice } from '../../../../common/problem';
 import type { Column } from '../../../../common/values';
 import { plural } from '../../../../common/wording';
@@ -7,12 +7,14 @@ import { columnsAsWritten } from '../as_text';
 import type { Format, Opening, Table } from '../format';
 import { quote, quoteLine } from '../omissions';
 import { analyze } from '../text/analysis';
+import { concluded, onePass } from '../text/one_pass';
 import { formatOf } from '../text/spellings';
 import { textTable } from '../text/table';
 import { createAnalyzer, type Structure } from './analyzer';
 import { isCoordinate, looksLikeAddressesOrLists, typeColumns, type SourceColumn } from './columns';
-import { decoding } from './decoder';
+import { decoding, observedDecoding } from './decoder';
 import { columnNotices, withoutNoticesOn } from './notices';
+import { RowObserver } from './observer';
 
 const MOST_NOTICES = 20;
 
@@ -58,7 +60,9 @@ function describe(structure: Structure, { options, omissions }: Opening, partial
 
 export const delimited: Format = {
   async open(source, opening) {
-    const analysis = await analyze(source, opening, (text) => createAnalyzer(text, opening));
+    const observe = (start: Structure) => new RowObserver(start, opening);
+    const first = await analyze(source, opening, (text) => createAnalyzer(text, opening));
+    const analysis = concluded(first, opening.guess, observe);
     const { structure } = analysis;
     const { layout } = structure;
     const { sources, notices } = describe(structure, opening, analysis.partial);
@@ -86,8 +90,14 @@ export const delimited: Format = {
     const textDates = new Map(
       sources.flatMap(({ address, dates }) => (dates?.first ? [[address, dates] as const] : [])),
     );
+    const rules = [structure.quotesAll, sources.map(({ convention }) => convention)];
+    const inOnePass = onePass(source, opening, analysis, textDates, rules);
     const tableOf = (columns: Column[]): Table => ({
       ...textTable(source, opening, analysis, columns, decoding(structure, sources, columns)),
+      ...inOnePass?.(columns.length, (chosen) => {
+        const observer = observe(structure);
+        return [observer, observedDecoding(structure, sources, columns, chosen, observer)];
+      }),
       head,
       detected,
       textDates,

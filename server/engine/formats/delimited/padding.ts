@@ -28,6 +28,14 @@ export class Padding {
     else this.hasBareWhole ||= !number.isZero;
   }
 
+  absorb(later: Padding): void {
+    this.isPlain &&= later.isPlain;
+    this.shortest = Math.min(this.shortest, later.shortest);
+    this.longestPadded = Math.max(this.longestPadded, later.longestPadded);
+    this.hasBareWhole ||= later.hasBareWhole;
+    this.hasPaddedWhole ||= later.hasPaddedWhole;
+  }
+
   get isUneven(): boolean {
     return this.longestPadded > this.shortest || (this.hasBareWhole && this.hasPaddedWhole);
   }

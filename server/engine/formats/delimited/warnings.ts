@@ -4,10 +4,13 @@ import type { Notice } from '../../../../common/problem';
 import { plural } from '../../../../common/wording';
 import { isDigit } from '../../basics/ascii';
 import { AmbiguousInput } from '../ambiguous_input';
+import { shiftedLine, type Example } from './column_stats';
 import type { FileLayout } from './layout';
 import { Scanner } from './scanner';
 
 const TOTAL = /^\W*((grand )?totals?|sum)\W*$/i;
+
+export type FoundWarnings = ReturnType<RowWarnings['found']>;
 
 export class RowWarnings {
   private strayLine = 0;
@@ -21,6 +24,8 @@ export class RowWarnings {
   private latestStart = 0;
   private latestEnd = 0;
   private latestLine = 0;
+  /** The start of the last row that was absorbed. */
+  private absorbed?: Example;
 
   constructor(
     private readonly layout: FileLayout,
@@ -34,7 +39,7 @@ export class RowWarnings {
   }
 
   see(row: Scanner): void {
-    this.latest = row;
+    if (this.latest !== row) this.latest = row;
     this.latestStart = row.starts[0];
     this.latestEnd = row.ends[0];
     this.latestLine = row.line;
@@ -45,8 +50,24 @@ export class RowWarnings {
     else this.quotesBreaks = true;
   }
 
+  found() {
+    const { strayLine, shortLine, emptyRows, joined, quotesBreaks, latest, latestStart, latestEnd } = this;
+    const text = latest?.bytes.toString('utf8', latestStart, Math.min(latestEnd, latestStart + 30));
+    const lastRow = text === undefined ? this.absorbed : { line: this.latestLine, text };
+    return { strayLine, shortLine, emptyRows, joined, quotesBreaks, lastRow };
+  }
+
+  absorb({ joined, lastRow, ...later }: FoundWarnings, linesBefore: number): void {
+    this.strayLine ||= shiftedLine(later.strayLine, linesBefore);
+    this.shortLine ||= shiftedLine(later.shortLine, linesBefore);
+    this.emptyRows += later.emptyRows;
+    this.joined ??= joined && { line: joined.line + linesBefore, lastLine: joined.lastLine + linesBefore };
+    this.quotesBreaks ||= later.quotesBreaks;
+    if (lastRow) this.absorbed = { ...lastRow, line: lastRow.line + linesBefore };
+  }
+
   notices(partial: boolean): Notice[] {
-    const { joined, strayLine, emptyRows, latest, latestStart, latestEnd, latestLine } = this;
+    const { joined, strayLine, emptyRows, lastRow } = this.found();
     if (joined && !this.quotesBreaks && !partial)
       throw new AmbiguousInput(
         `A quote in the row at line ${joined.line} is closed on line ${joined.lastLine}, but each of those lines could be a row of its own.`,
@@ -55,7 +76,6 @@ export class RowWarnings {
           { label: 'Quotes are plain text', option: 'quotes', value: false },
         ],
       );
-    const label = latest?.bytes.toString('utf8', latestStart, Math.min(latestEnd, latestStart + 30)) ?? '';
     const notices: Array<Notice | false> = [
       this.shortLine > 0 &&
         !this.options.shortRows && {
@@ -66,8 +86,9 @@ export class RowWarnings {
       strayLine > 0 && `Quotes that do not enclose a whole field are kept as text, as on line ${strayLine}.`,
       emptyRows > 0 && `Skipped: ${plural(emptyRows, 'row')} of only separators.`,
       !partial &&
-        TOTAL.test(label) &&
-        `The last row (line ${latestLine}) looks like a total. It is read like any other.`,
+        !!lastRow &&
+        TOTAL.test(lastRow.text) &&
+        `The last row (line ${lastRow.line}) looks like a total. It is read like any other.`,
     ];
     return notices.filter((notice) => notice !== false);
   }

@@ -10,16 +10,24 @@ import type { Text } from '../text/text';
 import { findRowArray, rowsOrOneRow, type RowArray } from './layout';
 import { refuseBulkRequest } from './not_rows';
 import { countLines, Elements, Sequence, Skipper } from './scanners';
-import { SchemaFinder } from './schema';
+import { SchemaFinder, type Field } from './schema';
 import { afterSpace } from './tape';
 
 const SHOWN_BYTES = 240;
 
-interface Structure {
+export interface Structure {
   columns: Column[];
   array?: RowArray;
+  /** The text columns that hold only dates, by address. */
   textDates: Map<string, TextValues>;
+  /** Kept where only the first rows were seen. */
+  root?: Field;
 }
+
+export const structureOf = (root: Field): Structure => ({
+  columns: root.columns(),
+  textDates: new Map(root.textDates('')),
+});
 
 export async function createAnalyzer(text: Text, opening: Opening): Promise<Analyzer<Structure>> {
   const array = await findRowArray(text, opening);
@@ -52,12 +60,16 @@ export async function createAnalyzer(text: Text, opening: Opening): Promise<Anal
       const length = tail && state() === 'closed' ? tail.take(bytes, scanner.at, last, placeOf) : scanner.at;
       return { length, rows, lines: countLines(bytes, 0, length) };
     },
+    canGuess: () =>
+      !array &&
+      !firstFault &&
+      schema.root.within().every((field) => field.sameKinds !== undefined && field.type().kind !== 'json'),
     finish(partial) {
       if (tail && !partial && !(state() === 'closed' && tail.isWhole))
         throw refusal('The file is incomplete: it ends before its JSON does.');
       if (firstFault && !hasObjects)
         throw refusal(`No row of the file can be read. The first: ${firstFault}`);
-      return { columns: schema.columns(), array, textDates: schema.textDates() };
+      return { ...structureOf(schema.root), array, root: partial ? schema.root : undefined };
     },
   };
 }

@@ -1,4 +1,7 @@
-/** Moves a row's values from the tape into builders. The types were found from these very rows, so all fit. */
+/**
+ * Moves a row's values from the tape into builders. Where the types were found from these very rows, all fit. Where
+ * they were guessed, each value is also shown to its `Field`, and one of another kind or key ends the guess.
+ */
 import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
 import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, QUOTE } from '../../basics/ascii';
@@ -10,17 +13,26 @@ import { copyBytes } from '../../columns/builders/leaves';
 import { Rows } from '../../columns/builders/rows';
 import { SpelledBuilder } from '../../columns/builders/spelled';
 import type { NumberParser } from '../text/numbers';
+import { wrongGuess } from '../text/one_pass';
 import { unescape } from './escapes';
 import { wkbAt } from './geojson';
 import { Keys } from './keys';
 import { numberAt, UINT64_DIGITS } from './scalars';
+import { addDate, type Field } from './schema';
 import { ARRAY, ESCAPED, NOT_FINITE, NULL, OBJECT, STRING, TRUE, type Tape } from './tape';
 
-interface Filler<Into extends Builder = Builder> {
+interface Filling<Into extends Builder = Builder> {
   builder: Into;
   /** Adds the value at this token, which is not null. */
   fill(token: number): void;
 }
+
+interface Filler extends Filling {
+  /** A bit for each kind of token that it takes. */
+  kinds: number;
+}
+
+const ANY_KIND = -1;
 
 export class RowFiller {
   readonly rows: Rows;
@@ -32,17 +44,19 @@ export class RowFiller {
     columns: Column[],
     chosen: number[],
     limits: Limits,
+    /** With it, all columns must be chosen. */
+    root?: Field,
   ) {
-    const { builder, fill } = this.membersOf(columns, new Set(chosen));
+    const { builder, fill } = this.membersOf(columns, root, new Set(chosen));
     this.rows = new Rows(builder, limits);
     this.fillRow = () => fill(0);
   }
 
   /** Leaves the struct to be closed. */
-  private membersOf(columns: Column[], chosen?: Set<number>): Filler<StructBuilder> {
+  private membersOf(columns: Column[], field?: Field, chosen?: Set<number>): Filling<StructBuilder> {
     const { tape } = this;
     const fillers = columns.map(({ name, type }, at) =>
-      chosen?.has(at) === false ? undefined : this.fillerOf(type, name),
+      chosen?.has(at) === false ? undefined : this.fillerOf(type, name, field?.members[at]),
     );
     const keys = new Keys<Filler | undefined>();
     columns.forEach(({ name }, at) => keys.named(name).slots.push(fillers[at]));
@@ -54,7 +68,9 @@ export class RowFiller {
         for (let at = token + 1, end = tape.ends[token]; at < end; at = tape.after(at + 1)) {
           const { slots, repeats } = keys.find(tape, at);
           const member = slots[repeats];
-          if (!member || tape.kinds[at + 1] === NULL) continue;
+          const kind = tape.kinds[at + 1];
+          if (field && !(member && (kind === NULL || (member.kinds >> kind) & 1))) throw wrongGuess();
+          if (!member || kind === NULL) continue;
           if (member.builder.length < builder.length) member.builder.padTo(builder.length);
           member.fill(at + 1);
         }
@@ -62,11 +78,18 @@ export class RowFiller {
     };
   }
 
-  private fillerOf(type: ValueType, name: string): Filler {
+  private fillerOf(type: ValueType, name: string, field?: Field): Filler {
+    // What is kept as it was written is not looked into here.
+    if (field && type.kind === 'json') throw wrongGuess();
+    const { builder, fill } = this.fillingOf(type, name, field);
+    return { builder, fill, kinds: field?.sameKinds ?? ANY_KIND };
+  }
+
+  private fillingOf(type: ValueType, name: string, field?: Field): Filling {
     const { tape } = this;
     switch (type.kind) {
       case 'struct': {
-        const { builder, fill } = this.membersOf(type.fields);
+        const { builder, fill } = this.membersOf(type.fields, field);
         return {
           builder,
           fill(token) {
@@ -76,7 +99,7 @@ export class RowFiller {
         };
       }
       case 'list': {
-        const items = this.fillerOf(type.element, name);
+        const items = this.fillerOf(type.element, name, field?.items);
         const builder = new ListBuilder(items.builder);
         const fill = (token: number) => {
           for (let at = token + 1, end = tape.ends[token]; at < end; at = tape.after(at))
@@ -100,7 +123,7 @@ export class RowFiller {
       }
       default: {
         const builder = builderFor(type);
-        const leaf = { builder, fill: leafInto(builder, type, tape, name) };
+        const leaf = { builder, fill: leafInto(builder, type, tape, name, field) };
         // A whole number is written plainly: with an exponent, OpenSearch could round it on its way into a long.
         const hasFractions = type.kind === 'float' || (type.kind === 'decimal' && type.scale > 0);
         return hasFractions ? withSpelling(leaf, tape) : leaf;
@@ -108,14 +131,16 @@ export class RowFiller {
     }
   }
 
-  private addItem({ builder, fill }: Filler, token: number): void {
+  private addItem({ builder, fill, kinds }: Filler, token: number): void {
     this.rows.weigh(builder.slotBytes);
-    if (this.tape.kinds[token] === NULL) builder.addNull();
-    else fill(token);
+    const kind = this.tape.kinds[token];
+    if (kind === NULL) builder.addNull();
+    else if ((kinds >> kind) & 1) fill(token);
+    else throw wrongGuess();
   }
 }
 
-function withSpelling(numbers: Filler, tape: Tape): Filler {
+function withSpelling(numbers: Filling, tape: Tape): Filling {
   const builder = new SpelledBuilder(numbers.builder);
   const fill = (token: number) => {
     numbers.fill(token);
@@ -125,11 +150,21 @@ function withSpelling(numbers: Filler, tape: Tape): Filler {
   return { builder, fill };
 }
 
-function leafInto(builder: Builder, type: ValueType, tape: Tape, name: string): Filler['fill'] {
+function leafInto(
+  builder: Builder,
+  type: ValueType,
+  tape: Tape,
+  name: string,
+  field?: Field,
+): Filler['fill'] {
   const [fixed, text] = [builder as FixedBuilder, builder as BytesBuilder];
-  const number = (token: number) => numberAt(tape, token) as NumberParser;
   const outOfRange = (): never => {
     throw new BadRow(`"${name}" has a number that its type cannot hold`);
+  };
+  const number = (token: number): NumberParser => {
+    const value = numberAt(tape, token) ?? outOfRange();
+    field?.numbers.add(value);
+    return value;
   };
   switch (type.kind) {
     case 'boolean':
@@ -158,6 +193,7 @@ function leafInto(builder: Builder, type: ValueType, tape: Tape, name: string): 
       return (token) => {
         const start = tape.starts[token];
         const end = tape.ends[token];
+        if (field && (field.dates || field.otherDates)) addDate(field, tape, token);
         if (tape.kinds[token] !== ESCAPED) text.addBytes(tape.bytes, start, end);
         else text.endAt(unescape(tape.bytes, start, end, text.reserve(end - start), text.end));
       };

@@ -59,7 +59,7 @@ abstract class Scanner {
   abstract next(): boolean;
 
   /** Passes what may stand between rows. False where that is all. */
-  protected findStart(): boolean {
+  findStart(): boolean {
     const { bytes } = this.tape;
     let { at } = this;
     for (; at < bytes.length; at++) {

@@ -9,7 +9,19 @@ import { USUAL_DATES } from '../text/spellings';
 import { TextValues } from '../text/text_values';
 import { Keys, type Key } from './keys';
 import { numberAt, Numbers } from './scalars';
-import { ARRAY, FALSE, HALF_PAIR, NOT_FINITE, NULL, NUMBER, OBJECT, STRING, TRUE, type Tape } from './tape';
+import {
+  ARRAY,
+  ESCAPED,
+  FALSE,
+  HALF_PAIR,
+  NOT_FINITE,
+  NULL,
+  NUMBER,
+  OBJECT,
+  STRING,
+  TRUE,
+  type Tape,
+} from './tape';
 
 /** Objects with more keys than this between them, of which each has at most half, are maps. */
 const MOST_KEYS = 1000;
@@ -24,7 +36,17 @@ const BOOLEANS = 1,
   LISTS = 16,
   OBJECTS = 32;
 
-class Field {
+/** By what a field has held, where that is one thing: a bit for each kind of token that leaves it so. */
+const KINDS_HELD: Record<number, number | undefined> = {
+  0: 0,
+  [BOOLEANS]: (1 << FALSE) | (1 << TRUE),
+  [NUMBERS]: (1 << NUMBER) | (1 << NOT_FINITE),
+  [STRINGS]: (1 << STRING) | (1 << ESCAPED),
+  [LISTS]: 1 << ARRAY,
+  [OBJECTS]: 1 << OBJECT,
+};
+
+export class Field {
   held = 0;
   readonly numbers = new Numbers();
   /** Unset once a string was no date. */
@@ -74,6 +96,23 @@ class Field {
     }
   }
 
+  /** The tokens that change nothing but its numbers and dates, a bit for each kind. Unset where that is hard to say. */
+  get sameKinds(): number | undefined {
+    return this.values ? undefined : KINDS_HELD[this.held];
+  }
+
+  /** A field of the same shape, whose numbers and dates are yet to be seen. Only for one with `sameKinds`. */
+  emptied(): Field {
+    const field = new Field(this.name, this.occurrence);
+    field.held = this.held;
+    field.dates = this.dates && new IsoDates();
+    field.otherDates = this.otherDates && new TextValues(USUAL_DATES);
+    field.hasIsoDates = this.hasIsoDates;
+    field.items = this.items?.emptied();
+    field.members = this.members.map((member) => member.emptied());
+    return field;
+  }
+
   /** Itself and all inside it. */
   within(): Field[] {
     return [
@@ -93,7 +132,7 @@ class Field {
       yield* member.textDates(addressOf(address, member.name, member.occurrence));
   }
 
-  private type(): ValueType {
+  type(): ValueType {
     switch (this.held) {
       case 0:
         return { kind: 'null' };
@@ -126,7 +165,7 @@ class Field {
   }
 }
 
-function addDate(field: Field, { bytes, kinds, starts, ends }: Tape, token: number): void {
+export function addDate(field: Field, { bytes, kinds, starts, ends }: Tape, token: number): void {
   const start = starts[token];
   const end = ends[token];
   if (field.dates && !(kinds[token] === STRING && field.dates.holds(bytes, start, end))) {
@@ -147,7 +186,7 @@ function addDate(field: Field, { bytes, kinds, starts, ends }: Tape, token: numb
 class TooManyColumns {}
 
 export class SchemaFinder {
-  private readonly root = new Field();
+  readonly root = new Field();
   /** No fewer than the leaf columns so far. */
   private leaves = 1;
 
@@ -163,15 +202,6 @@ export class SchemaFinder {
         this.makeRoom();
       }
     }
-  }
-
-  columns(): Column[] {
-    return this.root.columns();
-  }
-
-  /** The text columns that hold only dates, by address. */
-  textDates(): Map<string, TextValues> {
-    return new Map(this.root.textDates(''));
   }
 
   private add(field: Field, tape: Tape, token: number): void {

@@ -1,17 +1,21 @@
-/** NDJSON and JSON arrays of objects. One pass finds the columns, and a second reads the values. */
+/** NDJSON and JSON arrays of objects. One pass finds the columns, and a second reads the values. See also `one_pass.ts`. */
 import type { Limits } from '../../../../common/limits';
 import { elementType, type Column, type ValueType } from '../../../../common/values';
 import { BadRow } from '../../columns/bad_row';
+import { batchOf } from '../../columns/batch';
 import { asJson } from '../../columns/merge';
 import { joinPath, place } from '../../columns/schema';
 import type { ByteSource } from '../../stores/store';
 import { columnsAsWritten } from '../as_text';
 import type { Format, Opening, Table } from '../format';
 import { analyze } from '../text/analysis';
+import { concluded, onePass, wrongGuess, type TakeRows } from '../text/one_pass';
 import { rowText, textTable, type Decoding } from '../text/table';
 import { RowFiller } from './fillers';
 import { countLines, Elements, Sequence } from './scanners';
-import { createAnalyzer } from './analyzer';
+import { createAnalyzer, type Structure } from './analyzer';
+import { FieldObserver } from './observer';
+import type { Field } from './schema';
 
 const MOST_NOTICES = 5;
 
@@ -22,27 +26,29 @@ const MIXED = {
   anything: 'has objects beside other values. They are kept as written, and not searched',
 };
 
+/** Says why not, where the scanner's row cannot be added. */
+function addRow({ fault, start, at }: Elements | Sequence, { rows, fillRow }: RowFiller): string | undefined {
+  if (fault) return fault;
+  try {
+    fillRow();
+    rows.close(at - start);
+  } catch (thrown) {
+    if (thrown instanceof BadRow) return thrown.reason;
+    throw thrown;
+  }
+}
+
 function decodingOf(columns: Column[], inArray: boolean, limits: Limits): Decoding {
   return (chosen) => {
     const scanner = inArray ? new Elements(limits) : new Sequence(limits);
-    const { rows, fillRow } = new RowFiller(scanner.tape, columns, chosen, limits);
-
-    /** Says why not, where the scanner's row cannot be added. */
-    function addRow(): string | undefined {
-      try {
-        fillRow();
-        rows.close(scanner.at - scanner.start);
-      } catch (thrown) {
-        if (thrown instanceof BadRow) return thrown.reason;
-        throw thrown;
-      }
-    }
+    const filler = new RowFiller(scanner.tape, columns, chosen, limits);
+    const { rows } = filler;
 
     return function* ({ bytes, line, skip, count }) {
       scanner.use(bytes, true);
       let counted = 0;
       for (let row = 0; row < skip + count && scanner.next(); row++) {
-        const reason = row < skip ? undefined : (scanner.fault ?? addRow());
+        const reason = row < skip ? undefined : addRow(scanner, filler);
         if (reason) {
           const { start, at } = scanner;
           line += countLines(bytes, counted, start);
@@ -53,6 +59,20 @@ function decodingOf(columns: Column[], inArray: boolean, limits: Limits): Decodi
       }
       if (rows.length > 0) yield rows.finish();
     };
+  };
+}
+
+/** It counts no lines, since only a rejected row is told by its line. */
+function observedDecoding(columns: Column[], chosen: number[], root: Field, limits: Limits): TakeRows {
+  const scanner = new Sequence(limits);
+  const filler = new RowFiller(scanner.tape, columns, [...columns.keys()], limits, root);
+  return (bytes, { last, until }) => {
+    scanner.use(bytes, last);
+    while (scanner.findStart() && scanner.at < until && !filler.rows.full && scanner.next())
+      if (addRow(scanner, filler)) throw wrongGuess();
+    const { data, numRows } = filler.rows.finish();
+    const wanted = chosen.map((at) => data.children[at]);
+    return { batch: batchOf(wanted, numRows), length: scanner.at, lines: 0 };
   };
 }
 
@@ -76,7 +96,9 @@ function withGeometry(columns: Column[], { crs }: { crs?: string }): Column[] {
 }
 
 async function open(source: ByteSource, opening: Opening): Promise<Table> {
-  const analysis = await analyze(source, opening, (text) => createAnalyzer(text, opening));
+  const observe = ({ root }: Structure) => new FieldObserver(root as Field);
+  const first = await analyze(source, opening, (text) => createAnalyzer(text, opening));
+  const analysis = concluded(first, opening.guess, observe);
   const { columns: found, array, textDates } = analysis.structure;
   const columns = array?.geoJson ? withGeometry(found, array.geoJson) : found;
   const key = array?.path.length ? array.path.join('.') : undefined;
@@ -86,8 +108,13 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
     ...mixedIn(columns, opening.omissions?.columns(columns)).slice(0, MOST_NOTICES),
   ];
   const written = (type: ValueType) => (type.kind === 'null' ? type : asJson(type));
+  const inOnePass = onePass(source, opening, analysis, textDates);
   const tableOf = (typed: Column[]): Table => ({
     ...textTable(source, opening, analysis, typed, decodingOf(typed, array !== undefined, opening.limits)),
+    ...inOnePass?.(typed.length, (chosen) => {
+      const observer = observe(first.structure);
+      return [observer, observedDecoding(typed, chosen, observer.root, opening.limits)];
+    }),
     notices,
     textDates,
     readWith: { ...analysis.readWith, records: key && opening.options.records },

@@ -1,10 +1,12 @@
 /** The first pass over a text file. It finds its columns and rows and cuts it into blocks of whole rows. */
 import { isUtf8 } from 'buffer';
 import type { ReadOptions } from '../../../../common/formats';
+import { digest } from '../../basics/digest';
 import type { ByteSource } from '../../stores/store';
 import { refusal } from '../damage';
 import type { Opening } from '../format';
 import { cachedPass, type Cacheable } from '../pass_cache';
+import type { Seen } from './guess';
 import { Text, wrongEncoding } from './text';
 
 const STEP_BYTES = 64 * 1024;
@@ -37,6 +39,8 @@ export interface Analyzer<Structure> {
    * line breaks it took. The rest is offered again with more behind it, unless `last` is set: then it takes all.
    */
   take(bytes: Buffer, line: number, last: boolean): { length: number; rows: number; lines: number };
+  /** Whether the rest can be read in one pass by what it has seen so far. */
+  canGuess?(): boolean;
   /** `partial`: only the start of the file was seen. */
   finish(partial: boolean): Structure;
 }
@@ -49,6 +53,8 @@ export interface Analysis<Structure> extends Cacheable {
   /** Small blocks at even steps, the first and the last among them. */
   sampleBlocks: Block[];
   readWith: ReadOptions;
+  /** Set where the pass stopped early for `Opening.guess`. The rows start at byte `start`, on `line`. */
+  guessed?: { start: number; line: number; seekable: boolean; seen?: Seen };
 }
 
 /** `begin` may peek at the text, and skip what lies before the rows. */
@@ -57,7 +63,10 @@ export function analyze<Structure extends { columns: unknown[] }>(
   opening: Opening,
   begin: (text: Text) => Analyzer<Structure> | Promise<Analyzer<Structure>>,
 ): Promise<Analysis<Structure>> {
-  return cachedPass(opening, async () => {
+  const { key, guess } = opening;
+  // A guess is kept apart, so that what a conversion writes does not depend on what its thread did before.
+  const cached = guess ? { ...opening, key: key && digest(key, guess.bytes), glance: true } : opening;
+  return cachedPass(cached, async () => {
     const text = await Text.open(source, opening);
     try {
       return await pass(text, await begin(text), opening);
@@ -70,13 +79,19 @@ export function analyze<Structure extends { columns: unknown[] }>(
 async function pass<Structure extends { columns: unknown[] }>(
   text: Text,
   analyzer: Analyzer<Structure>,
-  { glance, limits }: Opening,
+  { glance, guess, limits }: Opening,
 ): Promise<Analysis<Structure>> {
   const blocks: Block[] = [];
   const sampleBlocks = new SampleBlocks(!text.seekable);
   let [row, line, window] = [0, analyzer.firstLine ?? 1, STEP_BYTES];
+  const first = { start: text.offset, line, seekable: text.seekable };
+  let enough = guess?.bytes ?? (glance ? GLANCE_BYTES : Infinity);
   let last = false;
-  while (!last && !(glance && row > 0 && text.offset >= GLANCE_BYTES)) {
+  while (!last) {
+    if (row > 0 && text.offset >= enough) {
+      if (!guess || analyzer.canGuess?.()) break;
+      enough = Infinity;
+    }
     const bytes = await text.peek(window);
     last = bytes.length < window;
     checkUtf8(bytes, line, last);
@@ -105,6 +120,7 @@ async function pass<Structure extends { columns: unknown[] }>(
     blocks,
     sampleBlocks: kept,
     readWith: text.readWith,
+    guessed: guess && partial ? first : undefined,
     bytes: kept.reduce(
       (total, { bytes }) => total + (bytes?.length ?? 0),
       blocks.length * BLOCK_WEIGHT + structure.columns.length * COLUMN_WEIGHT,

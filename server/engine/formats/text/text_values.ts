@@ -21,6 +21,8 @@ export function respelled(
   return rewritten !== undefined && read(rewritten, 0, rewritten.length);
 }
 
+export type FoundValues = Pick<TextValues, 'stats' | 'first' | 'isIso'>;
+
 export class TextValues {
   readonly stats: ColumnStats;
   /** The first value that has this spelling, and the first that has not. */
@@ -54,6 +56,18 @@ export class TextValues {
     if (this.spelling === AMOUNTS && this.units.size < 2)
       this.addUnit(bytes.toString('utf8', start, end).trim());
     return true;
+  }
+
+  /** For values that all had the spelling, and no unit. */
+  found(): FoundValues {
+    const { stats, first, isIso } = this;
+    return { stats, first, isIso };
+  }
+
+  absorb({ stats, first, isIso }: FoundValues, linesBefore: number): void {
+    this.stats.absorb(stats, linesBefore);
+    this.first ??= first;
+    this.isIso &&= isIso;
   }
 
   private addUnit(text: string): void {

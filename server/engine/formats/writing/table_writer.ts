@@ -11,6 +11,22 @@ import type { Compress } from './compressors';
 export interface TableWriter {
   write(batch: DenseBatch): Iterable<Uint8Array>;
   end(): Iterable<Uint8Array>;
+  /** After `end`: what the footer must say of the rows that it wrote. */
+  section?(): Section;
+}
+
+/** Data that can be sent to another thread. Only the format's writer looks into it. */
+export type Section = object;
+
+/**
+ * A Parquet file can be written in sections, each by its own writer in any thread. Their bytes are joined in order,
+ * and one more writer adds the footer.
+ */
+export interface Sectioning {
+  /** It writes the start of the file. */
+  opens?: boolean;
+  /** It writes the footer for all these. */
+  closes?: Section[];
 }
 
 export interface WriteOptions {
@@ -20,6 +36,8 @@ export interface WriteOptions {
   stripeBytes?: number;
   /** For the metadata of a Parquet or Avro file. */
   notes?: Record<string, string>;
+  /** Unset for a whole file. */
+  sectioning?: Sectioning;
 }
 
 export interface WriterSettings extends WriteOptions {

@@ -7,6 +7,8 @@ import type { Note } from '../../../../common/report';
 import type { Column } from '../../../../common/values';
 import { addToGroup, sum } from '../../basics/collections';
 import { batchOf, type Batch, type RefusedRow } from '../../columns/batch';
+import type { Seen } from '../../formats/text/guess';
+import type { Section, Sectioning } from '../../formats/writing/table_writer';
 import { concatenation, examine, type TextFile } from '../../outputs/concatenation';
 import type { OutputSchema } from '../../outputs/schema';
 import type { OutputChunk } from '../../outputs/chunk';
@@ -25,6 +27,7 @@ export interface ConvertJob {
   outputSchema: OutputSchema;
   partitionBy: Column[];
   limits: Limits;
+  sectioning?: Sectioning;
 }
 
 /** What was found in some rows of `inputs[input]`. */
@@ -36,7 +39,13 @@ export interface Findings {
   notes: Note[];
 }
 
-export interface ConvertStep {
+/** Given by the step in which the input, or the section, ends. */
+interface Ending {
+  seen?: Seen;
+  section?: Section;
+}
+
+export interface ConvertStep extends Ending {
   chunks: OutputChunk[];
   findings: Findings[];
   /** The input that is being read, or that `problem` is about. */
@@ -46,7 +55,7 @@ export interface ConvertStep {
   transfer: ArrayBuffer[];
 }
 
-type Event = OutputChunk | Findings | Pick<Findings, 'input'>;
+type Event = OutputChunk | Findings | Pick<Findings, 'input'> | Ending;
 
 const STEP_BYTES = 2 * 1024 * 1024;
 const STEP_MS = 200;
@@ -65,7 +74,7 @@ async function* rowsOf(
   job: ConvertJob & { sink: Sink; folders: Set<string> },
 ): AsyncIterable<Event> {
   const { fields, span } = job.inputs[input];
-  const { table, constants } = await tableOf(file, job.inputs[input], job.limits);
+  const { table, constants, guessed } = await tableOf(file, job.inputs[input], job.limits);
   const source = { columns: table.columns, constants };
   let findings: Findings;
   const reporter: RowReporter = {
@@ -86,6 +95,7 @@ async function* rowsOf(
     yield* await feed.write(rows, sorted?.folders);
     yield findings;
   }
+  if (guessed) yield { seen: guessed.seen };
 }
 
 async function* eventsOf(job: ConvertJob): AsyncGenerator<Event> {
@@ -107,6 +117,7 @@ async function* eventsOf(job: ConvertJob): AsyncGenerator<Event> {
       );
     }
     yield* sink?.end() ?? [];
+    if (job.sectioning) yield { section: sink?.section?.() };
   } finally {
     await sink?.close?.();
   }
@@ -152,7 +163,8 @@ export async function convert(job?: ConvertJob): Promise<ConvertStep> {
         addToGroup(pieces, event.folder, event.bytes);
         bytes += event.bytes.length;
       } else if ('refused' in event) step.findings.push(event);
-      else converting.input = event.input;
+      else if ('input' in event) converting.input = event.input;
+      else Object.assign(step, event);
     }
   } catch (error) {
     if (!(error instanceof Problem)) throw error;

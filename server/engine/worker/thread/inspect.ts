@@ -82,6 +82,16 @@ export function readSchemas(files: FileAddress[], limits: Limits) {
   );
 }
 
+/** For text that is opened with a guess. Two with the same `reading` give the same rows. */
+export async function readGuess(file: FileAddress, limits: Limits) {
+  const [outcome] = await eachTable(
+    [file],
+    limits,
+    async ({ columns }, { guessed }) => guessed && { ...guessed, reading: digest(guessed.reading, columns) },
+  );
+  return 'value' in outcome ? outcome.value : undefined;
+}
+
 /** `share` is this file's part of the budget. */
 function sampleRows(table: Table, fileBytes: number, share: number, columns: number[]): number {
   const width = columns.flatMap((at) => typesWithin(table.columns[at].type)).length;

@@ -21,6 +21,15 @@ export interface Codec {
   compress: Compress;
 }
 
+/** What the footer needs of a chunk, wherever in the file it comes to lie. */
+export interface WrittenChunk {
+  /** Its ColumnMetaData, but for the physical type and the offsets. */
+  metadata: Thrift;
+  uncompressedBytes: number;
+  compressedBytes: number;
+  dictionaryBytes: number;
+}
+
 type PageHeader = Parameters<typeof writePageHeader>[1];
 
 const PAGE_BYTES = 1024 * 1024;
@@ -84,8 +93,7 @@ export class ChunkWriter {
     if (this.values.length >= PAGE_BYTES || this.definition.length >= 4 * PAGE_ENTRIES) this.closePage();
   }
 
-  /** Its pages, and the footer's ColumnMetaData for them, but for the physical type. */
-  close(offset: number): { pages: Uint8Array[]; uncompressedBytes: number; metadata: Thrift } {
+  close(): { pages: Uint8Array[]; written: WrittenChunk } {
     this.endDictionary();
     this.closePage();
     const { field, dictionaryPage, totals } = this;
@@ -99,15 +107,13 @@ export class ChunkWriter {
       field_5: BigInt(totals.entries),
       field_6: BigInt(totals.uncompressedBytes),
       field_7: BigInt(totals.compressedBytes),
-      field_9: BigInt(offset + (dictionaryPage?.length ?? 0)),
-      field_11: dictionaryPage && BigInt(offset),
       field_12: { field_3: BigInt(totals.nulls), field_5: max, field_6: min },
       field_17: field.path.length > 1 && geometryTypes.length > 0 ? { field_2: geometryTypes } : undefined,
     };
+    const { uncompressedBytes, compressedBytes } = totals;
     return {
       pages: dictionaryPage ? [dictionaryPage, ...this.pages] : this.pages,
-      uncompressedBytes: totals.uncompressedBytes,
-      metadata,
+      written: { metadata, uncompressedBytes, compressedBytes, dictionaryBytes: dictionaryPage?.length ?? 0 },
     };
   }
 
