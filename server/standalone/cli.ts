@@ -30,7 +30,9 @@ const CONFIG = option('--config <file>', 'settings, such as S3, HDFS and SFTP ro
   'PARQUET_INGEST_CONFIG',
 );
 const CLUSTER = [
-  option('--url <url>', 'the cluster').env('OPENSEARCH_URL'),
+  option('--url <url>', 'the cluster; for several of its nodes, repeat it or put commas between them')
+    .env('OPENSEARCH_URL')
+    .argParser((url, earlier?: string) => (earlier ? `${earlier},${url}` : url)),
   option('--ca <file>', 'the authority that signed its certificate (PEM)').env('OPENSEARCH_CA'),
   option('--ledger <index>', 'the index of the ledger').env('PARQUET_INGEST_LEDGER'),
   CONFIG,

@@ -1,9 +1,11 @@
 /** The command line's client for the cluster. Secrets come from the environment or a file, never an argument. */
 import { readFileSync } from 'fs';
-import { Client, type ClientOptions } from '@opensearch-project/opensearch';
+import type { Client, ClientOptions } from '@opensearch-project/opensearch';
 import { messageOf, Problem } from '../../common/problem';
+import { clientFor } from './nodes';
 
 export interface ConnectionOptions {
+  /** One or more addresses, with commas between them. */
   url?: string;
   user?: string;
   passwordFile?: string;
@@ -33,16 +35,37 @@ function secret(file: string | undefined, variable: string): string | undefined 
   );
 }
 
-function clusterUrl({ url }: ConnectionOptions): URL {
-  if (!url) throw new Problem('invalid', 'Name the cluster with OPENSEARCH_URL or --url.');
+function parsedUrl(text: string): URL {
   // The text is not repeated, as it may hold a password.
-  const notUrl = new Problem('invalid', "The cluster's address must look like https://localhost:9200.");
-  if (!/^https?:\/\//i.test(url)) throw notUrl;
+  const notUrl = new Problem(
+    'invalid',
+    "The cluster's address must look like https://localhost:9200, and several like https://a:9200,https://b:9200.",
+  );
+  let url;
   try {
-    return new URL(url);
+    url = new URL(text);
   } catch {
     throw notUrl;
   }
+  if (!/^https?:\/\//i.test(text) || `${url.host}${url.pathname}`.includes(',')) throw notUrl;
+  return url;
+}
+
+/** A password may hold a comma, so only one before `http://` or `https://` separates addresses. */
+function clusterUrls({ url }: ConnectionOptions): URL[] {
+  if (!url) throw new Problem('invalid', 'Name the cluster with OPENSEARCH_URL or --url.');
+  return url
+    .trim()
+    .split(/\s*,\s*(?=https?:\/\/)/i)
+    .map(parsedUrl);
+}
+
+/** It holds for all addresses, whichever of them names it. */
+function loginIn(urls: URL[]): { username: string; password: string } {
+  const [{ username, password } = urls[0], ...others] = urls.filter((url) => url.username || url.password);
+  if (others.some((other) => other.username !== username || other.password !== password))
+    throw new Problem('invalid', "The cluster's addresses name different logins. Give one.");
+  return { username, password };
 }
 
 function decoded(text: string): string {
@@ -53,23 +76,24 @@ function decoded(text: string): string {
   }
 }
 
-function baseOptions(options: ConnectionOptions): ClientOptions {
-  const node = Object.assign(clusterUrl(options), { username: '', password: '' }).href;
-  return { node, ssl: { ca: optionalFile(options.ca), rejectUnauthorized: true } };
+function nodesOf(options: ConnectionOptions): string[] {
+  const urls = clusterUrls(options).map((url) => Object.assign(url, { username: '', password: '' }));
+  return [...new Set(urls.map(({ href }) => href))];
 }
 
+const trustOf = ({ ca }: ConnectionOptions) => ({ ca: optionalFile(ca), rejectUnauthorized: true });
+
 /** A client with no identity of its own, for `serve`, where each caller brings one. */
-export function anonymousClient(options: ConnectionOptions): Client {
-  return new Client(baseOptions(options));
+export function anonymousClient(options: ConnectionOptions): Promise<Client> {
+  return clientFor(nodesOf(options), { ssl: trustOf(options) });
 }
 
 export async function ownClient(options: ConnectionOptions): Promise<Client> {
-  const base = baseOptions(options);
-  const url = clusterUrl(options);
-  const username = options.user ?? decoded(url.username);
-  const password = secret(options.passwordFile, 'OPENSEARCH_PASSWORD') ?? decoded(url.password);
+  const login = loginIn(clusterUrls(options));
+  const username = options.user ?? decoded(login.username);
+  const password = secret(options.passwordFile, 'OPENSEARCH_PASSWORD') ?? decoded(login.password);
   const ssl = {
-    ...base.ssl,
+    ...trustOf(options),
     cert: optionalFile(options.cert),
     key: optionalFile(options.key),
     pfx: optionalFile(options.pfx),
@@ -79,7 +103,7 @@ export async function ownClient(options: ConnectionOptions): Promise<Client> {
     throw new Problem('invalid', '--cert and --key go together. They may name one file.');
   if (ssl.cert || ssl.pfx) await checkCertificate(ssl);
   const signer = options.awsRegion ? await awsSigner(options.awsRegion) : {};
-  return new Client({ ...base, ssl, ...(username && { auth: { username, password } }), ...signer });
+  return clientFor(nodesOf(options), { ssl, ...(username && { auth: { username, password } }), ...signer });
 }
 
 async function checkCertificate(ssl: ClientOptions['ssl']): Promise<void> {

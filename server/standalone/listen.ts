@@ -4,7 +4,7 @@ import type { AddressInfo } from 'net';
 import { basename, resolve } from 'path';
 import { messageOf, Problem } from '../../common/problem';
 import type { Logger } from '../engine/runs/context';
-import { anonymousClient, type ConnectionOptions } from './connection';
+import type { ConnectionOptions } from './connection';
 import { createHttpServer, type HttpOptions } from './http';
 import { printable } from './output';
 
@@ -28,10 +28,13 @@ export function namedRoots({ root = [] }: Pick<ListenOptions, 'root'>): Record<s
   return Object.fromEntries(root.map(named));
 }
 
-export async function listen(options: ListenOptions, what: Pick<HttpOptions, 'routes' | 'panelDirectory'>) {
+export async function listen(
+  options: ListenOptions,
+  what: Pick<HttpOptions, 'routes' | 'panelDirectory' | 'client'>,
+) {
   const { host, port, allowHost = [] } = options;
   const hostNames = [host, ...allowHost].map((name) => name.toLowerCase());
-  const server = createHttpServer({ ...what, client: anonymousClient(options), hostNames });
+  const server = createHttpServer({ ...what, hostNames });
   await once(server.listen(port, host), 'listening').catch((error) => {
     throw new Problem('unavailable', `Cannot listen on ${host}:${port}: ${messageOf(error)}`);
   });

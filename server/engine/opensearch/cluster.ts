@@ -13,6 +13,8 @@ interface Reply {
 /** What opensearch-js 1.1 to 3 have in common. */
 export interface Client {
   transport: { request(params: object, options: object): Promise<Reply> & { abort?(): void } };
+  /** It takes turns among its nodes, and passes over one that has failed. */
+  connectionPool?: { size: number };
 }
 
 export interface Request {
@@ -46,6 +48,13 @@ const UNPACKED = { 'accept-encoding': 'identity' };
 /** Answers that ordinary work meets. Dashboards would log each as an error, unless the client is told. */
 const EXPECTED = [400, 404, 409];
 
+const isRead = ({ method, path }: Request) =>
+  method === 'GET' || /\/_(search|mget|count|refresh)$/.test(path);
+
+/** What the client's pool counts as the failure of a node: no answer, or a gateway's. */
+const isNodeFailure = (error: unknown) =>
+  error instanceof ClusterError && [0, 502, 503, 504].includes(error.status);
+
 export class Cluster {
   constructor(
     private readonly client: Client,
@@ -65,8 +74,7 @@ export class Cluster {
 
   /** It fails with a `ClusterError`. Whole numbers past 2^53 in the answer may be rounded. */
   async send<T>(request: Request): Promise<T> {
-    const attempt = () => this.exchange(request, false);
-    return (await (this.retries ? this.retries.retry(attempt) : attempt())).body as T;
+    return (await this.persist(request, () => this.exchange(request, false))).body as T;
   }
 
   /** As `send`, but a 404 gives `undefined`. */
@@ -92,7 +100,19 @@ export class Cluster {
       if (!/^\s*\{/.test(body)) throw ClusterError.notOpenSearch(status);
       return body;
     };
-    return this.retries ? this.retries.retry(attempt) : attempt();
+    return this.persist(request, attempt);
+  }
+
+  /** Even with no retries, a read that one node fails goes to the next. A write may have been carried out. */
+  private async persist<T>(request: Request, attempt: () => Promise<T>): Promise<T> {
+    if (this.retries) return this.retries.retry(attempt);
+    for (let nodes = isRead(request) ? (this.client.connectionPool?.size ?? 1) : 1; ; nodes--) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (nodes <= 1 || !isNodeFailure(error)) throw error;
+      }
+    }
   }
 
   private async exchange(request: Request, asStream: boolean): Promise<Reply> {

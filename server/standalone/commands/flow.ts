@@ -17,6 +17,7 @@ import type { Runner } from '../../engine/flows/running/runner';
 import { sourceAt } from '../../engine/sources/resolver';
 import { intakeRoute } from '../../routes';
 import { readOptionFile } from '../connection';
+import { anonymousClient } from '../connection';
 import { interruption, listen, namedRoots, timedLogger, type ListenOptions } from '../listen';
 import { print, printable, runLines, writtenLine } from '../output';
 import { requestOf, type RequestOptions } from '../request';
@@ -149,7 +150,10 @@ async function announce(runners: Runner[], flows: Flows, caller: Caller, options
       if (flow !== name) throw new Problem('not_found', `No flow named "${flow}" takes posts here.`);
       return flows.receive(name, sender, post, caller).finally(() => runner.wake());
     }, timedLogger);
-    const { server, origin } = await listen(options, { routes: [route] });
+    const { server, origin } = await listen(options, {
+      routes: [route],
+      client: await anonymousClient(options),
+    });
     timedLogger.info(`Flow ${name} takes posts at ${origin}${intakePath(name)}`);
     return async () => void server.close().closeAllConnections();
   }

@@ -8,12 +8,16 @@ import { readConfig, WORKER_FILE, type CommonOptions } from '../session';
 
 export async function serve(options: CommonOptions & ListenOptions): Promise<boolean> {
   const config = await readConfig(options);
-  const client = anonymousClient(options);
+  const client = await anonymousClient(options);
   const roots = { ...config.roots, ...namedRoots(options) };
   const engine = new Engine({ config, roots, workerFile: WORKER_FILE, logger });
   const flows = new Flows(engine);
   const routes = createRoutes(engine, flows, logger);
-  const { server, origin } = await listen(options, { routes, panelDirectory: join(__dirname, 'panel') });
+  const { server, origin } = await listen(options, {
+    routes,
+    client,
+    panelDirectory: join(__dirname, 'panel'),
+  });
   engine.start();
   flows.serve((headers) => ({ client: client.child({ headers }) }));
   console.info(`${origin}/`);
