@@ -5,6 +5,7 @@ import type { Limits } from '../../../common/limits';
 import type { Field } from '../../../common/plan';
 import type { Column, ValueType } from '../../../common/values';
 import { LF } from '../basics/ascii';
+import { checksum } from '../basics/checksum';
 import { BadRow } from '../columns/bad_row';
 import type { Batch } from '../columns/batch';
 import type { Constant } from '../columns/schema';
@@ -45,7 +46,7 @@ const CHUNK_ROWS = 65_536;
 const FILTERED = new BadRow('filtered');
 /** The file's reader gives the reason. */
 const UNREAD = new BadRow('unread');
-const rowEnds = new Uint32Array(CHUNK_ROWS);
+const [rowEnds, rowChecksums] = [new Uint32Array(CHUNK_ROWS), new Uint32Array(CHUNK_ROWS)];
 
 export function createEncoder({ fields, columns, constants, framing, limits }: EncoderOptions): Encoder {
   const keyed = framing.kind === 'bulk_by_field' ? framing : undefined;
@@ -110,6 +111,7 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
         document: document(data),
         count: numRows,
         operation: keyed?.operation,
+        summed: framing.kind !== 'ndjson' && !keyed?.bare,
       };
       for (let from = 0; from < numRows;) {
         const ids = keyed && !keyed.bare ? [] : undefined;
@@ -130,9 +132,18 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
   };
 }
 
-/** `operation` is set where ids come from fields. */
+interface Rows {
+  frame: Frame;
+  document: Write;
+  count: number;
+  /** Set where ids come from fields. */
+  operation?: string;
+  /** Each document gets a checksum. */
+  summed: boolean;
+}
+
 function writeChunk(
-  { frame, document, count, operation }: { frame: Frame; document: Write; count: number; operation?: string },
+  { frame, document, count, operation, summed }: Rows,
   from: number,
   rowBytes: number,
   ids: string[] | undefined,
@@ -166,8 +177,10 @@ function writeChunk(
     }
     ids?.push(outcome ? '' : (id as string));
     rowEnds[offset] = out.at;
+    if (summed) rowChecksums[offset] = outcome ? 0 : checksum(out.view, documentAt, out.at - 1);
   }
-  return { ...out.take(), ends: rowEnds.slice(0, offset), refused };
+  const checksums = summed && { checksums: rowChecksums.slice(0, offset) };
+  return { ...out.take(), ends: rowEnds.slice(0, offset), ...checksums, refused };
 }
 
 function framer(

@@ -1,13 +1,15 @@
 /** Hashes files in a worker, many to a job, and looks whether a path still holds a content that it had. */
+import type { Config } from '../../../common/config';
+import type { ReadOptions } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
 import { Problem } from '../../../common/problem';
 import { batchCalls } from '../basics/batching';
 import { digest } from '../basics/digest';
 import type { Version } from '../ledger/records';
-import type { Part } from '../sources/entry';
+import type { Entry, Part } from '../sources/entry';
 import type { SourceResolver } from '../sources/resolver';
 import type { Folder, StoreAddress } from '../stores/store';
-import type { Thread } from '../worker/pool';
+import type { Thread, ThreadPool } from '../worker/pool';
 import { readFiles } from '../worker/read_files';
 import type { FileTask } from '../worker/thread/read';
 import type { TextHashes } from '../worker/thread/text_hashes';
@@ -28,10 +30,60 @@ const TEXT_FORMATS = ['csv', 'tsv', 'ndjson', 'json'];
 export const isText = ({ read, processing }: Part) =>
   TEXT_FORMATS.includes(read?.format ?? '') && !processing?.origin;
 
+const cacheKey = (store: StoreAddress, { path, stamp, read }: Part, options = read?.options) =>
+  digest(store, path, stamp, options);
+
 type Hashed = { hash?: string; text?: TextHashes; problem?: string };
 
+/** Below this, a hash takes less time than a thread needs to start. */
+const EARLY_FROM_BYTES = 16 * 1024 * 1024;
+const earlyHashes = new WeakMap<Part, Promise<unknown>>();
+
+/**
+ * Hashes a run's first file on a spare thread, while its own thread plans. The ledger may turn out to know the file,
+ * so nothing is fetched from a server for this, and `signal` must end it.
+ */
+export function hashEarly(
+  { store, parts: [part] }: Entry,
+  read: ReadOptions | undefined,
+  tools: { workers: ThreadPool; config: Config; fingerprints: FingerprintCache },
+  signal: AbortSignal,
+): void {
+  if (!part || part.bytes < EARLY_FROM_BYTES || store.kind !== 'local') return;
+  if (part.hash || tools.fingerprints.has(cacheKey(store, part, read))) return;
+  const hashing = tools.workers.useSpare(async (thread) => {
+    const [{ hash, problem }] = await hashAll(thread, [{ store, part }], tools.config.limits, signal);
+    if (!problem) part.hash = hash;
+  });
+  // A failure comes up again when the hash is needed.
+  if (hashing)
+    earlyHashes.set(
+      part,
+      hashing.catch(() => undefined),
+    );
+}
+
+async function hashAll(
+  thread: Thread,
+  files: FileTask[],
+  limits: Limits,
+  signal?: AbortSignal,
+): Promise<Hashed[]> {
+  const results = files.map((): Hashed => ({}));
+  for await (const { file, hash, text, end } of readFiles(thread, { files, fields: [], limits })) {
+    signal?.throwIfAborted();
+    const result = results[file];
+    result.hash ??= hash;
+    result.text ??= text;
+    result.problem = end?.problem;
+  }
+  return results;
+}
+
 export class Fingerprints {
-  private readonly hash = batchCalls(FILES_IN_JOB, (files: FileTask[]) => this.hashMany(files));
+  private readonly hash = batchCalls(FILES_IN_JOB, (files: FileTask[]) =>
+    hashAll(this.thread, files, this.limits, this.signal),
+  );
   private readonly stamp = batchCalls(FILES_IN_JOB, (files: Folder[]) =>
     this.thread.call('currentStamps', files),
   );
@@ -47,11 +99,12 @@ export class Fingerprints {
   /** Throws a `bad_source` problem if the file cannot be read. */
   async of(store: StoreAddress, part: Part): Promise<Fingerprint> {
     if (part.hash && !isText(part)) return { hash: part.hash };
-    const key = part.bytes >= CACHE.fromBytes && digest(store, part.path, part.stamp, part.read?.options);
+    const key = part.bytes >= CACHE.fromBytes && cacheKey(store, part);
     const cached = key && this.cache.get(key);
     if (cached) return cached;
+    await earlyHashes.get(part);
     const text = isText(part) ? { hash: part.hash, prefixes: [] } : undefined;
-    const found = await this.hashOrThrow({ store, part, text });
+    const found: Hashed = part.hash && !text ? {} : await this.hashOrThrow({ store, part, text });
     const fingerprint = { hash: (found.hash ?? part.hash) as string, text: found.text };
     if (this.cache.size >= CACHE.most) this.cache.clear();
     if (key) this.cache.set(key, fingerprint);
@@ -107,21 +160,5 @@ export class Fingerprints {
     const found = await this.hash(task);
     if (found.problem) throw new Problem('bad_source', found.problem);
     return found;
-  }
-
-  private async hashMany(files: FileTask[]): Promise<Hashed[]> {
-    const results = files.map((): Hashed => ({}));
-    for await (const { file, hash, text, end } of readFiles(this.thread, {
-      files,
-      fields: [],
-      limits: this.limits,
-    })) {
-      this.signal?.throwIfAborted();
-      const result = results[file];
-      result.hash ??= hash;
-      result.text ??= text;
-      result.problem = end?.problem;
-    }
-    return results;
   }
 }

@@ -14,7 +14,7 @@ import { resultKey, resultOf } from '../runs/results';
 import type { Run } from '../runs/run';
 import type { Thread, ThreadPool } from '../worker/pool';
 import { FileState, type Choices } from './file_state';
-import type { FingerprintCache } from './fingerprints';
+import { hashEarly, type FingerprintCache } from './fingerprints';
 import { loadIndex } from './index_load';
 
 export interface LoadTools {
@@ -42,16 +42,22 @@ type Group = PlannedGroup & { choice: Choice };
 
 export function load(sources: SourceRef[], request: LoadRequest, job: LoadJob): Promise<RunStatus> {
   const { resolver, workers, config } = job;
-  return workers.use(async (thread) => {
-    const entries = await findRunEntries(sources, request, resolver, config.limits, thread);
-    job.run.record.passedOver = entries.passedOver;
-    const groups = await plan([...entries.keys()], request, thread, job);
-    const status = await loadPlans(groups, entries, thread, job);
-    // Until then, an upload is needed for a retry, and to show its rejected rows.
-    if (status === 'succeeded')
-      for (const upload of entries.values()) if (upload) await resolver.uploads.release(upload);
-    return status;
-  });
+  const ended = new AbortController();
+  job.run.stop.signal.addEventListener('abort', () => ended.abort());
+  return workers
+    .use(async (thread) => {
+      const entries = await findRunEntries(sources, request, resolver, config.limits, thread);
+      job.run.record.passedOver = entries.passedOver;
+      const [first] = entries.keys();
+      if (first) hashEarly(first, request.read, job, ended.signal);
+      const groups = await plan([...entries.keys()], request, thread, job);
+      const status = await loadPlans(groups, entries, thread, job);
+      // Until then, an upload is needed for a retry, and to show its rejected rows.
+      if (status === 'succeeded')
+        for (const upload of entries.values()) if (upload) await resolver.uploads.release(upload);
+      return status;
+    })
+    .finally(() => ended.abort());
 }
 
 /** For a flow, which has found its files itself, and has chosen the index of each. */

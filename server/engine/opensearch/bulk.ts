@@ -1,4 +1,5 @@
 /** The bulk API's replies, and small bulk requests whose items must all be answered for good. */
+import { COMMA } from '../basics/ascii';
 import { parsedOrText, type Cluster } from './cluster';
 import { ClusterError, isTooLarge, type ErrorBody } from './errors';
 import type { RetryPolicy } from './retry';
@@ -26,15 +27,20 @@ function itemsOf(reply: BulkReply, expected: number): BulkItem[] {
 
 const [OPENING, ITEM_END, CLOSING] = ['{"items":[', '}}', ']}'];
 
-/** As `itemsOf`, from a reply's text. It is nearly always one item over and over, which is then parsed once. */
-export function parseItems(reply: string, expected: number): BulkItem[] {
-  const first = reply.slice(OPENING.length, reply.indexOf(ITEM_END) + ITEM_END.length);
+/** As `itemsOf`, from a reply's bytes. It is nearly always one item over and over, which is then parsed once. */
+export function parseItems(reply: Buffer, expected: number): BulkItem[] {
+  const parse = (text: string, count: number) => itemsOf(parsedOrText(text) as BulkReply, count);
+  const firstEnd = reply.indexOf(ITEM_END) + ITEM_END.length;
+  const step = firstEnd - OPENING.length + ','.length;
+  const items = reply.subarray(OPENING.length, -CLOSING.length);
+  // Items repeat where the list equals itself, moved along by one.
   const alike =
-    reply.length === OPENING.length + expected * (first.length + 1) - 1 + CLOSING.length &&
-    reply === OPENING + `${first},`.repeat(expected - 1) + first + CLOSING;
-  if (!alike) return itemsOf(parsedOrText(reply) as BulkReply, expected);
-  const [item] = itemsOf(parsedOrText(OPENING + first + CLOSING) as BulkReply, 1);
-  return new Array(expected).fill(item);
+    items.length === expected * step - 1 &&
+    items[step - 1] === COMMA &&
+    items.subarray(step).equals(items.subarray(0, -step));
+  if (!alike) return parse(reply.toString(), expected);
+  const one = reply.toString('utf8', 0, firstEnd) + reply.toString('utf8', reply.length - CLOSING.length);
+  return new Array(expected).fill(parse(one, 1)[0]);
 }
 
 /** Sends actions (each with its line ends) that are safe to repeat. Any failure but a conflict throws. */

@@ -28,6 +28,9 @@ export interface Request {
   timeoutMs?: number;
 }
 
+/** Shortens an answer as it arrives. */
+type Reduce = (pieces: AsyncIterable<Buffer>) => AsyncIterable<Buffer>;
+
 /** A path whose interpolated names stay names: apiPath`/${index}/_count`. */
 export function apiPath(pieces: TemplateStringsArray, ...names: string[]): string {
   return String.raw(pieces, ...names.map(encodeURIComponent));
@@ -82,11 +85,12 @@ export class Cluster {
     return this.send<T>(request).catch(unlessNotFound);
   }
 
-  /** The answer's own text, with every digit. `reduce` may shorten it as it arrives. */
-  async text(
-    request: Request,
-    reduce?: (pieces: AsyncIterable<Buffer>) => AsyncIterable<Buffer>,
-  ): Promise<string> {
+  /** The answer's own text, with every digit. */
+  async text(request: Request, reduce?: Reduce): Promise<string> {
+    return (await this.bytes(request, reduce)).toString();
+  }
+
+  bytes(request: Request, reduce?: Reduce): Promise<Buffer> {
     const attempt = async () => {
       const reply = await this.exchange(request, true);
       const deadline = AbortSignal.timeout(request.timeoutMs ?? this.timeoutMs);
@@ -94,10 +98,11 @@ export class Cluster {
       const pieces = await (reduce ? Readable.from(reduce(stream)) : stream).toArray().catch((error) => {
         throw ClusterError.fromClient(error);
       });
-      const body = Buffer.concat(pieces).toString();
+      const body = Buffer.concat(pieces);
       const status = reply.statusCode ?? 0;
-      if (status !== 200) throw ClusterError.fromReply(status, parsedOrText(body), indexIn(request));
-      if (!/^\s*\{/.test(body)) throw ClusterError.notOpenSearch(status);
+      if (status !== 200)
+        throw ClusterError.fromReply(status, parsedOrText(body.toString()), indexIn(request));
+      if (!/^\s*\{/.test(body.toString('latin1', 0, 100))) throw ClusterError.notOpenSearch(status);
       return body;
     };
     return this.persist(request, attempt);

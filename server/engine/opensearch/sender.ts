@@ -213,7 +213,7 @@ export class Sender {
     if (batch.keyed) fields.push('_seq_no');
     const started = performance.now();
     const buffer = this.bufferFor(batch.bytes);
-    const reply = await cluster.text({
+    const reply = await cluster.bytes({
       method: 'POST',
       path: apiPath`/${probe.index}/_bulk`,
       query: { pipeline, filter_path: fields.map((field) => `items.*.${field}`).join() },

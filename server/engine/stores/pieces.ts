@@ -4,11 +4,20 @@ import type { ByteSource } from './store';
 
 const PIECE_BYTES = 1024 * 1024;
 
-/** All of a file, each piece with its offset. */
+/** All of a file, each piece with its offset. The next is read while one is used. */
 export async function* piecesOf(file: ByteSource, bytes = PIECE_BYTES): AsyncIterable<[number, Uint8Array]> {
-  for (let at = 0; at < file.size; at += bytes) {
-    yield [at, await file.read(at, Math.min(bytes, file.size - at))];
-    keepAlive();
+  let next: Promise<Uint8Array> | undefined;
+  const read = (at: number) => file.read(at, Math.min(bytes, file.size - at));
+  try {
+    for (let at = 0; at < file.size; at += bytes) {
+      const piece = await (next ?? read(at));
+      next = at + bytes < file.size ? read(at + bytes) : undefined;
+      next?.catch(() => undefined);
+      yield [at, piece];
+      keepAlive();
+    }
+  } finally {
+    await next?.catch(() => undefined);
   }
 }
 

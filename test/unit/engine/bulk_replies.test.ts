@@ -11,14 +11,17 @@ test.each([
   ['an error', [created, refused]],
   ['errors that are alike', [refused, refused]],
 ])('a reply of %s gives each row its own answer', (_, items) => {
-  expect(parseItems(replyOf(items), items.length)).toEqual(items);
+  expect(parseItems(Buffer.from(replyOf(items)), items.length)).toEqual(items);
 });
 
 test.each([
   ['too few items', replyOf([created])],
   ['too many', replyOf([created, created, created])],
   ['half an answer', replyOf([created, created]).slice(0, -1)],
+  ['a list that is not closed', replyOf([created, created]).replace(']}', '  ')],
   ['something else', '{"message":"Please log in"}'],
 ])('%s answers no row, and may be tried again', (_, reply) => {
-  expect(() => parseItems(reply, 2)).toThrow(expect.objectContaining({ transient: true, status: 200 }));
+  expect(() => parseItems(Buffer.from(reply), 2)).toThrow(
+    expect.objectContaining({ transient: true, status: 200 }),
+  );
 });

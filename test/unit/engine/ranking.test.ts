@@ -1,6 +1,7 @@
 import { Readable } from 'stream';
 import { text } from 'stream/consumers';
 import { viewOf } from '../../../server/engine/basics/bytes';
+import xxhash from 'xxhash-wasm';
 import { checksum } from '../../../server/engine/basics/checksum';
 import { compareOrders, orderKey } from '../../../server/engine/basics/order';
 import { withChecksums } from '../../../server/engine/opensearch/source_checksums';
@@ -78,4 +79,11 @@ test('sources give the same checksums wherever a reply is cut', async () => {
       { _id: '2', checksum: sum },
     ]);
   }
+});
+
+test('a checksum is the XXH32 of its range', async () => {
+  const { h32Raw } = await xxhash();
+  const bytes = Buffer.from(Array.from({ length: 300 }, (_, n) => n * 37));
+  for (let length = 0; length < 100; length++)
+    expect(checksum(viewOf(bytes), 3, 3 + length)).toBe(h32Raw(bytes.subarray(3, 3 + length)));
 });

@@ -3,9 +3,6 @@ import { createHash } from 'crypto';
 import type { Limits } from '../../../../common/limits';
 import type { Field } from '../../../../common/plan';
 import { Problem } from '../../../../common/problem';
-import { LF } from '../../basics/ascii';
-import { viewOf } from '../../basics/bytes';
-import { checksum } from '../../basics/checksum';
 import { release } from '../../basics/release';
 import type { Chunk, Framing } from '../../documents/chunk';
 import { createEncoder } from '../../documents/encoder';
@@ -66,15 +63,6 @@ async function* fingerprint(file: OpenFile, { part, text }: FileTask, limits: Li
   for await (const hashes of hashText(file, opening, fileHash, text.prefixes)) yield { text: hashes };
 }
 
-/** Each row of a bulk request is an action line and then its document. */
-function checksumsOf({ bytes, ends }: Chunk): Uint32Array {
-  const view = viewOf(bytes);
-  return ends.map((end, row) => {
-    const start = row === 0 ? 0 : ends[row - 1];
-    return end === start ? 0 : checksum(view, bytes.indexOf(LF, start) + 1, end - 1);
-  });
-}
-
 async function* encode(
   file: OpenFile,
   task: FileTask & Required<Pick<FileTask, 'rows'>>,
@@ -91,13 +79,7 @@ async function* encode(
   });
   let row = from;
   for await (const batch of table.batches({ columns: encoder.columns, from, to })) {
-    for (const chunk of encoder.encode(batch, row))
-      yield {
-        chunk:
-          framing.kind === 'ndjson' || ('bare' in framing && framing.bare)
-            ? chunk
-            : { ...chunk, checksums: checksumsOf(chunk) },
-      };
+    for (const chunk of encoder.encode(batch, row)) yield { chunk };
     row += batch.numRows;
   }
 }

@@ -1,5 +1,5 @@
 /** Hashes of byte ranges, and the tables that find them again. They run for every row, so nothing allocates. */
-import { avalanche, rotate } from '../../basics/checksum';
+import { rotate } from '../../basics/checksum';
 import { release } from '../../basics/release';
 
 const { imul } = Math;
@@ -11,6 +11,13 @@ function partialWord(view: DataView, at: number, to: number): number {
   let word = 0;
   for (let last = to - 1; last >= at; last--) word = (word << 8) | view.getUint8(last);
   return word;
+}
+
+/** MurmurHash3's last step, after which each bit depends on all. */
+function avalanche(word: number): number {
+  word = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
+  word = Math.imul(word ^ (word >>> 13), 0xc2b2ae35);
+  return word ^ (word >>> 16);
 }
 
 /** Puts the first 64 bits of MurmurHash3_x86_128 into `result`. The ledger stores these, so it must never change. */
