@@ -3,8 +3,10 @@ import React, { useRef } from 'react';
 import { FLOWS_ARE_LOCAL, PLUGIN_NAME } from '../common/api';
 import type { Status, Upload } from '../common/api';
 import { hrefOf, useAddress } from './address';
+import { ApiError } from './api_client';
 import { Title } from './components/layout';
 import { Loaded } from './components/loaded';
+import { Message } from './components/message';
 import { ScreenFrame } from './components/screen_frame';
 import { Steps } from './components/steps';
 import { useDraft, withPicked } from './draft';
@@ -72,6 +74,8 @@ export function App() {
   const tab = inHistory ? 'runs' : inIndices ? 'indices' : inFlows ? 'flows' : 'pick';
   const inLoad = tab === 'pick';
 
+  const refusal = status.error instanceof ApiError && status.error.status === 403 && status.error.message;
+
   function currentScreen(known: Status) {
     if (inFlows && onDataSource) return <EuiCallOut iconType="iInCircle" title={FLOWS_ARE_LOCAL} />;
     if (inFlows) return <Flows {...{ screen, parameters }} />;
@@ -99,11 +103,17 @@ export function App() {
           ))}
         </EuiTabs>
         <EuiSpacer size="m" />
-        {(inLoad || screen === 'run') && <Steps current={inLoad ? Number(inPreview) : 2} />}
+        {!refusal && (inLoad || screen === 'run') && <Steps current={inLoad ? Number(inPreview) : 2} />}
         <ScreenFrame label={SCREEN_NAMES.get(screen) ?? 'Pick files'}>
-          <Loaded query={status} what="the server's status">
-            {currentScreen}
-          </Loaded>
+          {refusal ? (
+            <Message tone="warning" title={`You have no access to ${PLUGIN_NAME}`}>
+              {refusal} Ask an administrator.
+            </Message>
+          ) : (
+            <Loaded query={status} what="the server's status">
+              {currentScreen}
+            </Loaded>
+          )}
         </ScreenFrame>
       </EuiPageBody>
     </EuiPage>

@@ -28,6 +28,17 @@ describe.each(hosts)('guidance in $name', (host) => {
     expect(await step()).toBe('3. Load and verify');
   });
 
+  test('a user without the role is told so, and not that the server is at fault', async () => {
+    const message = 'Parquet Ingest needs one of these roles: all_access.';
+    await panel.page.route('**/api/parquet_ingest/status*', (route) =>
+      route.fulfill({ status: 403, json: { message } }),
+    );
+    await panel.open();
+    expect(
+      await panel.page.getByRole('status').filter({ hasText: 'You have no access' }).innerText(),
+    ).toContain(message);
+  });
+
   test('raw lines stand beside each answer, until a column is left out', async () => {
     panel.add('raw', 'day;secret\n01/02/2024;hush\n01/03/2024;hush\n01/04/2024\n', 'csv');
     await panel.preview('raw');

@@ -231,15 +231,17 @@ describe.each(hosts)('loading in $name', (host) => {
 
   test('a damaged file is named with its cause, and fails alone', async () => {
     panel.add('mixed', IRIS);
-    panel.write(`mixed/${panel.index('text')}.parquet`, fixture('really_csv'));
+    panel.write(`mixed/${panel.index('damaged')}.parquet`, fixture('really_csv'));
     await panel.open('#/pick?path=mixed');
     await panel.button('Preview this folder').click();
+    await panel.button(panel.index('mixed')).click();
     await panel.button('Show why').click();
     await panel.page.reload();
-    await panel.sees(/not a Parquet file/i);
+    const cause = /damaged\.parquet: .*not a Parquet file/i;
+    await panel.section('Load bar').getByText(cause).waitFor();
     expect(await panel.barriers()).toEqual([]);
-    expect(await panel.start()).toMatchObject({ Created: 150 });
-    await panel.sees('1 file failed');
+    expect(await panel.start()).toMatchObject({ [`In ${panel.index('mixed')} now`]: 150 });
+    expect(await panel.alert('1 file failed').innerText()).toMatch(cause);
     expect(await panel.section('Files').innerText()).toMatch(/not a Parquet file/i);
     await panel.button('Change the options').click();
     await panel.section('2 indices').waitFor();

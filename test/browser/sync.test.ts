@@ -9,7 +9,6 @@ describe.each(hosts)('syncing in $name', (host) => {
   async function chooseSync(name) {
     await panel.preview(name);
     await panel.page.getByText('Make the index match: add, change and remove rows').click();
-    await panel.button('Advanced').click();
     await panel.field('Id column').selectOption('k');
   }
 
@@ -75,6 +74,7 @@ describe.each(hosts)('syncing in $name', (host) => {
     await panel.field('Value that deletes').fill('D');
     expect(await panel.barriers()).toEqual([]);
     expect(await panel.start()).toMatchObject({ Created: 1, Updated: 1, Superseded: 1, Deleted: 1 });
+    await panel.sees('Every change is applied: 4 rows');
     const rows = (await documentsIn(index)).map(({ _id, _source }) => [_id, _source.v]);
     expect(Object.fromEntries(rows)).toEqual({ 1: 'latest', 3: 'three' });
   });

@@ -20,8 +20,7 @@ const EVENT_COLUMNS: Array<TableColumn<FlowEvent>> = [
     name: 'Details',
     render: ({ kind, message, user, rows, targets, stage }) =>
       [
-        kind,
-        message,
+        [kind, message].filter(Boolean).join(': '),
         user && `by ${user}`,
         rows !== undefined && plural(rows, 'row'),
         targets?.length && `to ${targets.join(', ')}`,

@@ -1,18 +1,17 @@
-import React, { useMemo } from 'react';
+import React from 'react';
 import { APPEND_LABELS } from '../../../common/wording';
-import type { Plan, PlanPreview } from '../../../common/plan';
+import type { PlanPreview } from '../../../common/plan';
 import { Disclosure } from '../../components/disclosure';
 import { ChoiceField, Field, Grid, membersOf, TextField } from '../../components/form/fields';
 import type { Part } from '../../components/form/fields';
 import { ChangeFields, NO_CHANGE_RULES } from '../../components/form/change_fields';
 import { JsonField } from '../../components/form/json_field';
-import { KeyFields } from '../../components/form/key_fields';
 import { ReadFields } from '../../components/form/read_fields';
 import { TimeZoneSelect } from '../../components/form/time_zone_select';
 import { JsonBlock } from '../../components/json_block';
 import { Stack } from '../../components/layout';
 import type { Draft } from '../../draft';
-import { flatten } from './overrides';
+import { IdFields, possibleIds } from './id_fields';
 import type { Overrides } from './overrides';
 
 interface AdvancedProps {
@@ -25,19 +24,15 @@ interface AdvancedProps {
 export function Advanced({ preview: { plan, start }, overrides, run }: AdvancedProps) {
   const ofRun = membersOf(run);
   const { options, set } = overrides;
-  const idKeys = useMemo(() => possibleIds(plan?.fields ?? []), [plan]);
   return (
     <Stack gap={16}>
-      <Disclosure title="How to read" initiallyOpen={start !== undefined || run.value.read !== undefined}>
-        <ReadFields detected={start?.detected} {...ofRun('read')} />
-      </Disclosure>
       <Grid width={220}>
-        <KeyFields
-          help="Without one, an id is made of the file's content and the row number."
-          value={options.id}
-          columns={idKeys}
-          onChange={(id) => set(id === undefined ? { id, operation: undefined, ...NO_CHANGE_RULES } : { id })}
-        />
+        {!run.value.sync && (
+          <IdFields
+            help="Without one, an id is made of the file's content and the row number."
+            {...{ plan, overrides }}
+          />
+        )}
         <ChoiceField
           label="If the id is in the index"
           help="Overwriting needs an id column, and cannot be undone."
@@ -50,7 +45,7 @@ export function Advanced({ preview: { plan, start }, overrides, run }: AdvancedP
           onChange={(operation) => set({ operation, ...NO_CHANGE_RULES })}
         />
         {options.operation === 'index' && !run.value.sync && (
-          <ChangeFields value={options} columns={idKeys} onChange={set} />
+          <ChangeFields value={options} columns={possibleIds(plan)} onChange={set} />
         )}
         <ChoiceField
           label="If a loaded file has changed"
@@ -74,6 +69,9 @@ export function Advanced({ preview: { plan, start }, overrides, run }: AdvancedP
           <TimeZoneSelect zone={options.timeZone} onZone={(timeZone) => set({ timeZone })} />
         </Field>
       </Grid>
+      <Disclosure title="How to read" initiallyOpen={start !== undefined || run.value.read !== undefined}>
+        <ReadFields detected={start?.detected} {...ofRun('read')} />
+      </Disclosure>
       <Grid width={480}>
         <JsonField
           label="Mappings as JSON"
@@ -95,12 +93,4 @@ export function Advanced({ preview: { plan, start }, overrides, run }: AdvancedP
       )}
     </Stack>
   );
-}
-
-/** An id is a single value: no container, and inside no list or map. */
-function possibleIds(fields: Plan['fields']): string[] {
-  return flatten(fields)
-    .filter(({ field }) => !field.point && !['list', 'map', 'struct'].includes(field.type.kind))
-    .filter(({ parents }) => parents.every(({ type }) => type.kind === 'struct'))
-    .map(({ field }) => field.key);
 }

@@ -110,6 +110,7 @@ export function FieldsSection({
               <div
                 style={{
                   width: '100%',
+                  paddingRight: 8,
                   paddingLeft: INDENT_PX * Math.min(row.parents.length, DEEPEST_INDENT),
                 }}
               >

@@ -74,6 +74,8 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
         {warnings.map((warning) => (
           <Message key={warning} tone="warning" title={warning} />
         ))}
+        {notices.length === 1 && <Message tone="primary" title={notices[0]} />}
+        {notices.length > 1 && <Message tone="primary" title="Worth knowing" points={notices} />}
         {suggestions.map((diagnostic) => (
           <DiagnosticMessage
             key={diagnostic.message}
@@ -87,8 +89,6 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
             <FileStartView {...{ preview, start, run }} />
           </Disclosure>
         )}
-        {notices.length === 1 && <Message tone="primary" title={notices[0]} />}
-        {notices.length > 1 && <Message tone="primary" title="Worth knowing" points={notices} />}
         <Disclosure
           title={plural(fileCount + furtherParts, 'file') + (rows > 0 ? ` with ${rowsIn([preview])}` : '')}
         >

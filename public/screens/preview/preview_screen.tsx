@@ -34,7 +34,7 @@ import { LoadBar } from './load_bar';
 import { overridesOf } from './overrides';
 import { canLoad, PlanList, rowsIn } from './plan_list';
 import { PlanView } from './plan_view';
-import { errorsOf, PICK_OTHER_FILES } from './problems';
+import { errorsOf, namedErrorsOf, PICK_OTHER_FILES } from './problems';
 import { SyncSection } from './sync_section';
 
 interface PreviewScreenProps {
@@ -92,7 +92,7 @@ export function PreviewScreen({ draft, changeDraft, uploads, unpick, initialPlan
   const loadable = data?.plans.filter(canLoad) ?? [];
   const errors = [
     ...(preview.error === undefined
-      ? (data?.plans.flatMap(errorsOf) ?? [])
+      ? (data?.plans.flatMap(namedErrorsOf) ?? [])
       : [{ code: 'failed', message: messageOf(preview.error) }]),
     ...(faulty ? [{ code: UNMEANT, message: 'A box under Advanced holds what cannot be used.' }] : []),
   ];
@@ -141,6 +141,7 @@ export function PreviewScreen({ draft, changeDraft, uploads, unpick, initialPlan
       (draft.filter !== undefined && draft.filter !== ALL_FORMATS);
     const run = { value: draft, onChange: (next: Draft) => changeDraft(() => next) };
     const merged = isOneIndex(draft);
+    const overrides = overridesOf(planKey, draft, changeDraft);
     return (
       <>
         {passedOver && (
@@ -148,7 +149,7 @@ export function PreviewScreen({ draft, changeDraft, uploads, unpick, initialPlan
             {!canWiden && 'To take one, go back and pick it, or give a pattern for names.'}
           </Message>
         )}
-        <SyncSection run={run} settled={settled} planKey={planKey} />
+        <SyncSection plan={shown.plan} {...{ run, settled, planKey, overrides }} />
         {(plans.length > 1 || merged) && !draft.sync && (
           <PlanList plans={plans} shown={shown} onShow={choose}>
             <EuiSwitch
@@ -164,7 +165,7 @@ export function PreviewScreen({ draft, changeDraft, uploads, unpick, initialPlan
         <PlanView
           key={`${resets}/${merged || planKey}`}
           preview={shown}
-          overrides={overridesOf(planKey, draft, changeDraft)}
+          overrides={overrides}
           reset={changed ? reset : undefined}
           run={run}
         />

@@ -19,6 +19,14 @@ const errorOf = ({ problem, diagnostic }: PreviewFile): Diagnostic[] =>
 /** All that stops the plan or one of its files. */
 export const errorsOf = ({ problems, files }: PlanPreview) => [...problems, ...files.flatMap(errorOf)];
 
+/** For where no heading names the file. */
+export const namedErrorsOf = ({ problems, files }: PlanPreview) => [
+  ...problems,
+  ...files.flatMap((file) =>
+    errorOf(file).map(({ code, message }) => ({ code, message: `${file.path}: ${message}` })),
+  ),
+];
+
 /** What can be done about a field's error, beside changing its name or type. */
 export function waysOut(
   { target }: PlanPreview,

@@ -1,13 +1,14 @@
 /** The choice between a load and a sync, and what a sync would change. */
 import { EuiRadioGroup, EuiText } from '@elastic/eui';
 import React from 'react';
+import type { Plan } from '../../../common/plan';
 import type { Diagnostic } from '../../../common/problem';
 import type { Difference, DifferenceExamples } from '../../../common/sync';
 import { changesText, formatCount, plural, shorten } from '../../../common/wording';
 import { intoOneIndex } from '../../choices';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
-import { membersOf, SwitchField } from '../../components/form/fields';
+import { Grid, membersOf, SwitchField } from '../../components/form/fields';
 import type { Part } from '../../components/form/fields';
 import { Section, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
@@ -17,6 +18,8 @@ import { ListTable } from '../../components/table';
 import { syncRequestOf } from '../../draft';
 import type { Draft } from '../../draft';
 import { useQuery } from '../../hooks/use_query';
+import { IdFields } from './id_fields';
+import type { Overrides } from './overrides';
 
 const JOBS = [
   { id: 'job-load', label: 'Add these rows, and keep what the index has' },
@@ -30,9 +33,11 @@ interface SyncSectionProps {
   settled: Draft;
   /** The key of the plan that is shown. A sync has one plan. */
   planKey: string;
+  plan?: Plan;
+  overrides: Overrides;
 }
 
-export function SyncSection({ run, settled, planKey }: SyncSectionProps) {
+export function SyncSection({ run, settled, planKey, plan, overrides }: SyncSectionProps) {
   const { value: draft, onChange } = run;
   const ofSync = membersOf({ value: draft.sync ?? {}, onChange: (sync) => onChange({ ...draft, sync }) });
   const choose = (id: string) =>
@@ -46,6 +51,9 @@ export function SyncSection({ run, settled, planKey }: SyncSectionProps) {
       <EuiRadioGroup name="job" options={JOBS} idSelected={JOBS[draft.sync ? 1 : 0].id} onChange={choose} />
       {draft.sync && (
         <Stack gap={8}>
+          <Grid>
+            <IdFields help="Without one, a changed row is removed and added anew." {...{ plan, overrides }} />
+          </Grid>
           <SwitchField
             label="Build a new index, and switch to it in one step"
             help="Readers never see a mixture, and the mapping can change. Every row is sent."
@@ -59,7 +67,7 @@ export function SyncSection({ run, settled, planKey }: SyncSectionProps) {
   );
 }
 
-function DifferenceView({ run, settled }: Omit<SyncSectionProps, 'planKey'>) {
+function DifferenceView({ run, settled }: Pick<SyncSectionProps, 'run' | 'settled'>) {
   const query = useQuery('previewSync', syncRequestOf(settled));
   const { value: draft, onChange } = run;
 

@@ -1,6 +1,6 @@
 import React from 'react';
 import type { Remedy } from '../../../common/problem';
-import type { Counts, FileStatus, RunStatus } from '../../../common/report';
+import { changeRows, type Counts, type FileStatus, type RunStatus } from '../../../common/report';
 import type { SyncReport } from '../../../common/sync';
 import { changesText, formatCount, plural } from '../../../common/wording';
 import { Message } from '../../components/message';
@@ -102,6 +102,10 @@ function Ending({ report, commands, onPreview }: OutcomeProps) {
     const actions = [...byLabel].map(([label, remedy]) => ({ label, busy, onClick: () => apply(remedy) }));
     return [...actions, { label: 'Change the options', onClick: () => onPreview() }];
   }
+  function firstCause(wanted: FileStatus) {
+    const file = report.files.find((each) => each.status === wanted);
+    return file && <div>{`${file.path}: ${file.diagnostic?.message ?? file.reason}`}</div>;
+  }
   const lacking = report.proofs.reduce((sum, { expected, found }) => sum + expected - found, 0);
   const faults = [
     totals.rejected > 0 && `${plural(totals.rejected, 'row')} rejected`,
@@ -117,12 +121,13 @@ function Ending({ report, commands, onPreview }: OutcomeProps) {
           actions={failed + totals.rejected > 0 ? actionsFor('failed') : []}
         >
           {reason}
+          {firstCause('failed')}
           {totals.rejected > 0 && (
             <div>
               {commands.retried
                 ? 'The rows were sent again with the same options, and were rejected again.'
                 : 'Retry sends rejected rows with the same options, so it helps only once the cluster has changed.'}{' '}
-              A field keeps its type in an index, so another type needs another index.
+              If a field's type is the cause, choose another index too: a field keeps its type.
             </div>
           )}
         </Message>
@@ -133,7 +138,7 @@ function Ending({ report, commands, onPreview }: OutcomeProps) {
           title={`${plural(held, 'file is', 'files are')} held`}
           actions={actionsFor('held')}
         >
-          {report.files.find((file) => file.status === 'held')?.diagnostic?.message}
+          {firstCause('held')}
         </Message>
       )}
     </>
@@ -146,8 +151,10 @@ function syncTitle({ created, updated, existing }: Counts, { removed, swapped, o
   return `${others > 0 ? 'Every row is in' : 'The index matches'}: ${changes}`;
 }
 
-function successTitle({ rows, existing }: Counts): string {
+function successTitle(totals: Counts): string {
+  const { rows, existing } = totals;
   if (rows === 0) return 'Done: there were no rows to load';
   if (existing === rows) return `Nothing new: ${plural(rows, 'row was', 'rows were')} already there`;
+  if (changeRows(totals) > 0) return `Every change is applied: ${plural(rows, 'row')} read and verified`;
   return `Every row is in: ${formatCount(rows)} loaded and verified`;
 }

@@ -19,7 +19,8 @@ interface ResultProps extends RunProps {
 /** A stopped run, and the current state of one of its indices. */
 export function Result({ report, commands, onVerified }: ResultProps) {
   const { totals, indices, status } = report;
-  const [index, setIndex] = useState(indices[0]);
+  // The index of a file that failed may not exist.
+  const [index, setIndex] = useState(report.proofs[0]?.index ?? indices[0]);
   const query = useQuery('viewIndex', { index });
   const view = query.loading || query.error ? undefined : query.data;
   const proof = status === 'undone' ? undefined : report.proofs.find((each) => each.index === index);

@@ -89,7 +89,11 @@ function Heading({ report, commands }: RunProps) {
   const { run, user, flow, status, paths, fileCount, startedAt, endedAt, totals } = report;
   const job = report.sync ? 'Sync' : 'Load';
   const [confirming, setConfirming] = useState(false);
-  const took = endedAt && formatDuration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000);
+  const ending =
+    endedAt &&
+    (status === 'undone'
+      ? `, undone on ${formatTime(endedAt)}`
+      : `, ended after ${formatDuration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000)}`);
   // A run that was cut short may have written rows that it has not counted.
   const wroteNothing =
     ['succeeded', 'incomplete'].includes(status) &&
@@ -112,7 +116,7 @@ function Heading({ report, commands }: RunProps) {
             user
           )}{' '}
           on {formatTime(startedAt)}
-          {took && `, ended after ${took}`}
+          {ending}
         </Hint>
       </div>
       {!isActive(report) && (
