@@ -4,8 +4,13 @@ import { parse } from 'lossless-json';
 import { typeName } from '../../../common/values';
 import { inProject } from '../../../scripts/lib/project';
 import { digest } from '../../../server/engine/basics/digest';
+import { batchOf } from '../../../server/engine/columns/batch';
+import { toArrow } from '../../../server/engine/columns/builders/to_arrow';
 import { fileIdentity } from '../../../server/engine/documents/ids';
+import { openRecords, RecordWriter } from '../../../server/engine/transforms/processors/custom/record_file';
+import { recordsOf } from '../../../server/engine/transforms/processors/custom/records';
 import { testProcessor } from '../../../server/engine/transforms/processors/custom/test_helper';
+import { limits } from '../../support/planning';
 import { folderWith, problem } from '../stores/folders';
 import { documentsOf, entryOf, processorsWith, scope, step, through } from './support';
 
@@ -24,28 +29,84 @@ const rows = (code) => step('rows', { code });
 const bytes = (code) => step('bytes', { code });
 const contentOf = ({ store, parts }) => fs.readFileSync(join(store.directory, parts[0].path), 'utf8');
 const exactly = (lines) => lines.map((line) => parse(line));
+const typesOf = ({ group }) => group.plan.fields.map(({ column, type }) => [column, type]);
 
 describe('records', () => {
   test.each(
     'decimals integers floats times int96 nested strings geoparquet map_keys events duckdb no_rows'.split(
       ' ',
     ),
-  )('of %s pass through with their values and mappings', async (name) => {
+  )('of %s pass through with their values, types and mappings', async (name) => {
     const plain = await documentsOf(await entryOf(`${name}.parquet`));
     const passed = await through(processors, `${name}.parquet`, [rows('row')]);
     expect(exactly(passed.rows)).toEqual(exactly(plain.rows));
-    expect(plain.mappings).toMatchObject(passed.mappings);
+    expect(typesOf(passed)).toEqual(typesOf(plain));
+    expect(passed.mappings).toEqual(plain.mappings);
   });
 
-  test.each('times int96 strings events no_rows'.split(' '))(
-    'of %s keep their columns and types',
-    async (name) => {
-      const typesOf = ({ group }) =>
-        group.plan.fields.map(({ column, type }) => `${column} ${typeName(type)}`);
-      const plain = await documentsOf(await entryOf(`${name}.parquet`));
-      expect(typesOf(await through(processors, `${name}.parquet`, [rows('row')]))).toEqual(typesOf(plain));
-    },
-  );
+  describe('of rare types', () => {
+    const int = { kind: 'integer', bits: 32, signed: true } as const;
+    const map = (key) => ({ kind: 'map', key, value: { kind: 'boolean' } });
+    const struct = (...names) => ({ kind: 'struct', fields: names.map((name) => ({ name, type: int })) });
+    const keyed = (key) => [[[key, true]]];
+
+    /** What is read back once `change` has seen each of the stored values. */
+    async function passed(type, values, change = (value) => value) {
+      const columns = [{ name: 'v', type }];
+      const batch = batchOf([toArrow(type, values)], values.length);
+      const rowsOf = async (table) => {
+        const all = [];
+        for await (const row of recordsOf(table, [], limits).rows) all.push(row);
+        return all;
+      };
+      const given = await rowsOf({ columns, batches: () => [batch] });
+      const pieces = [];
+      const writer = new RecordWriter(columns, limits, (piece) => pieces.push(piece));
+      const returned = given.map((row) => (writer.given(row), { v: change(row.v) }));
+      for (const row of returned) writer.add(row);
+      const layout = writer.end();
+      const file = Buffer.concat(pieces);
+      const read = async (at, length) => file.subarray(at, at + length);
+      const table = await openRecords({ size: file.length, read } as any, layout);
+      expect(await rowsOf(table)).toEqual(returned);
+      return table.columns[0].type;
+    }
+
+    test.each([
+      [{ kind: 'interval' }, ['P1M2DT3.004S', 'P4294967295M0DT4294967.295S']],
+      [{ kind: 'float', bits: 16 }, ['0.1', '65504', '-0', '6e-8', 'NaN', '-Infinity']],
+      [
+        { kind: 'timestamp', unit: 'us', utc: true },
+        ['2024-01-01T00:00:00Z', '+294247-01-10T04:00:54.775807Z'],
+      ],
+      [{ kind: 'date' }, ['2024-01-01', '+5881580-07-11']],
+      [{ kind: 'list', element: int }, [[]]],
+      [{ kind: 'list', element: struct('a', 'never', 'z') }, [[[null, null, '1']], [['2', null, '3']]]],
+      [map(int), [[]]],
+      [map({ kind: 'integer', bits: 64, signed: false }), keyed('18446744073709551615')],
+      [map({ kind: 'boolean' }), keyed(false)],
+      [map({ kind: 'float', bits: 32 }), keyed('0.1')],
+      [map({ kind: 'decimal', precision: 30, scale: 2 }), keyed('1.50')],
+      [map({ kind: 'bytes' }), keyed('/w==')],
+      [map({ kind: 'date' }), keyed('2024-02-29')],
+      [map({ kind: 'interval' }), keyed('P1M2DT3S')],
+      [map(struct('a', 'b')), keyed([null, '1'])],
+      [map({ kind: 'list', element: { kind: 'string' } }), keyed(['a"', null])],
+    ])('keep %j', async (type, values) => {
+      expect(await passed(type, values)).toEqual(type);
+    });
+
+    test.each([
+      [{ kind: 'interval' }, ['P1M2DT3S'], () => '1 month, 2 days, 3 s', 'string'],
+      [{ kind: 'float', bits: 16 }, ['1'], () => 1.00001, 'float64'],
+      [map(int), keyed('7'), () => new Map([['007', true]]), 'map<string, boolean>'],
+      [map(int), keyed('7'), () => new Map([['2147483648', true]]), 'map<string, boolean>'],
+      [map(int), keyed('7'), () => new Map([['8', true]]), 'map<int32, boolean>'],
+      [map(struct('a')), keyed(['1']), () => new Map([['x', true]]), 'map<string, boolean>'],
+    ])('give up %j only for a value that it cannot hold', async (type, values, change, name) => {
+      expect(typeName(await passed(type, values, change))).toBe(name);
+    });
+  });
 
   test('keep a column that is all null in its place, and lose one that the processor deletes', async () => {
     const file = join(folderWith({ 'a.csv': 'a,empty,pin,z\n,,7,1\n2,,8,3\n' }), 'a.csv');

@@ -37,6 +37,7 @@ function fillerOf(type: ValueType): Filler {
     case 'boolean':
       return leaf<BooleanBuilder, boolean>((into, value) => into.add(value));
     case 'float':
+      if (type.bits === 16) return leaf<FixedBuilder>(addHalf);
       return leaf<FixedBuilder>((into, text) => into.addFloat(Number(text)));
     case 'integer':
     case 'duration':
@@ -52,6 +53,8 @@ function fillerOf(type: ValueType): Filler {
       const perUnit = 10n ** BigInt(9 - FRACTION_DIGITS[type.unit]);
       return leaf<FixedBuilder>((into, text) => into.addBigInt((parseClock(text) as bigint) / perUnit));
     }
+    case 'interval':
+      return leaf<FixedBuilder>(addInterval);
     case 'uuid':
       return leaf<FixedBuilder>((into, text) => into.addBytes(parseUuid(text) as Buffer, 0));
     case 'decimal':
@@ -92,4 +95,18 @@ function addInt96(into: FixedBuilder, text: string): void {
   value.writeBigInt64LE(inDay);
   value.writeInt32LE(Number((count - inDay) / DAY_NANOS) + JULIAN_DAY_OF_1970, 8);
   into.addBytes(value, 0);
+}
+
+/** Such as `P1M2DT3.5S`. */
+function addInterval(into: FixedBuilder, text: string): void {
+  const [months, days, seconds] = text.match(/[\d.]+/g)?.map(Number) ?? [];
+  into.addBytes(Buffer.from(Uint32Array.of(months, days, Math.round(seconds * 1000)).buffer), 0);
+}
+
+/** The nearest 16-bit float. */
+function addHalf(into: FixedBuilder, text: string): void {
+  const size = Math.min(Math.abs(Number(text)), 2 ** 16);
+  const exponent = Math.max(Math.floor(Math.log2(size)), -14);
+  const bits = Number.isNaN(size) ? 0x7e00 : Math.round(size / 2 ** (exponent - 10)) + (exponent + 14) * 1024;
+  into.addBytes(Buffer.from(Uint16Array.of(text[0] === '-' ? bits | 0x8000 : bits).buffer), 0);
 }

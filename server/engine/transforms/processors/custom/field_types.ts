@@ -11,6 +11,7 @@ import type { RecordColumn } from '../../../sources/processing';
 import type { Row } from './api';
 import { ExactDecimal } from './decimal';
 import { NumberType } from './number_type';
+import { RoundTrip } from './stored_values';
 
 /** Also true of objects from another realm, as under jest. */
 export function isPlainObject(value: unknown): value is Row {
@@ -56,6 +57,21 @@ function spells(text: string, type: ValueType): boolean {
   );
 }
 
+/** The members that records had before the processor saw them, at any depth, looking through lists and maps. */
+type Given = Map<string, Given>;
+
+function noteGiven(given: Given, value: unknown): void {
+  if (typeof value !== 'object') return;
+  if (Array.isArray(value) || types.isMap(value)) for (const item of value.values()) noteGiven(given, item);
+  else if (isPlainObject(value))
+    for (const name of Object.keys(value)) {
+      if (!given.has(name)) given.set(name, new Map());
+      noteGiven(given.get(name) as Given, value[name]);
+    }
+}
+
+const isSameNumber = (one: string, other: string) => Object.is(Number(one), Number(other));
+
 /** One field at any depth. The record itself is the one with no path. */
 export class FieldType {
   private kind?: Kind;
@@ -64,7 +80,9 @@ export class FieldType {
   private spelled?: ValueType;
   private resized = false;
   private inner?: FieldType;
-  private readonly alwaysNull = new Map<string, Column>();
+  /** For values and keys that are stored as another type than they had in the file. */
+  private trip?: RoundTrip;
+  private readonly seen: Given = new Map();
   private readonly members = new Map<string, FieldType>();
 
   /** `before` is its type in the file, if it was there. `room` counts down the fields that may still appear. */
@@ -80,9 +98,7 @@ export class FieldType {
   }
 
   static ofRecords(fields: Column[], limits: Limits): FieldType {
-    const type = new FieldType({ limits, fields: limits.columns }, { kind: 'struct', fields });
-    for (const { name, type: own } of fields) type.alwaysNull.set(name, { name, type: own });
-    return type;
+    return new FieldType({ limits, fields: limits.columns }, { kind: 'struct', fields });
   }
 
   store(value: unknown): Stored {
@@ -107,10 +123,17 @@ export class FieldType {
     switch (kind) {
       case 'booleans':
         return value as boolean;
-      case 'numbers':
-        return (this.numbers ??= new NumberType(path, before)).add(value as number);
-      case 'text':
-        return this.storeText(typeof value === 'string' ? value : (value as Date).toISOString());
+      case 'numbers': {
+        const text = (this.numbers ??= new NumberType(path, before)).add(value as number);
+        if (before?.kind === 'float' && before.bits === 16) this.tripThrough(before, isSameNumber).add(text);
+        return text;
+      }
+      case 'text': {
+        const text = this.storeText(typeof value === 'string' ? value : (value as Date).toISOString());
+        if (before && this.spelled !== before && /^(date|time|timestamp|interval)$/.test(before.kind))
+          this.tripThrough(before).add(text);
+        return text;
+      }
       case 'bytes':
         if (before?.kind === 'bytes' && before.length !== (value as Uint8Array).length) this.resized = true;
         return Buffer.from(value as Uint8Array).toString('base64');
@@ -122,6 +145,7 @@ export class FieldType {
         const values = (this.inner ??= this.child(before?.kind === 'map' ? before.value : undefined));
         return Array.from(value as Map<unknown, unknown>, ([key, item]) => {
           if (typeof key !== 'string') throw new Error(`"${path}" has a key that is not text`);
+          if (before?.kind === 'map' && before.key.kind !== 'string') this.tripThrough(before.key).add(key);
           return [this.storeText(key), values.store(item)];
         });
       }
@@ -139,19 +163,22 @@ export class FieldType {
 
   /** Notes the fields that a record had before the processor saw it. */
   given(record: Row): void {
-    for (const name of this.alwaysNull.keys()) if (Object.hasOwn(record, name)) this.alwaysNull.delete(name);
+    noteGiven(this.seen, record);
   }
 
   /**
    * The record's columns, each with its position in a stored record. A processor never sees a column that is null
    * in every row, so that one stays.
    */
-  recordColumns(): RecordColumn[] {
-    const all = this.columns().map((column, position) => ({ column, position }));
+  recordColumns(given = this.seen): RecordColumn[] {
+    const all = Array.from(this.members, ([name, member], position) => ({
+      column: { name, ...member.restored(given.get(name) ?? new Map()) },
+      position,
+    }));
     const before = this.before?.kind === 'struct' ? this.before.fields : [];
     const order = new Map(before.map(({ name }, at) => [name, at]));
-    for (const [name, column] of this.alwaysNull)
-      if (!this.members.has(name)) all.push({ column, position: -1 });
+    for (const [name, type] of new Map(before.map(({ name, type }) => [name, type])))
+      if (!given.has(name) && !this.members.has(name)) all.push({ column: { name, type }, position: -1 });
     // A null in the first row would otherwise move its column back.
     const isSameSet = all.every(({ column }) => order.has(column.name));
     return isSameSet
@@ -159,8 +186,26 @@ export class FieldType {
       : all;
   }
 
+  /** As the values are stored. Ids depend on these, so they must not change. */
   columns(): Column[] {
     return [...this.members].map(([name, member]) => ({ name, ...member.column() }));
+  }
+
+  /** With the type that it had in the file, wherever that still holds its values. */
+  private restored(given: Given): Omit<Column, 'name'> {
+    const { before, kind, inner } = this;
+    const holds = this.trip?.holds();
+    if (kind === 'objects')
+      return { type: { kind: 'struct', fields: this.recordColumns(given).map(({ column }) => column) } };
+    if (!inner) return before && (!kind || holds) ? { type: before } : this.column();
+    const { type, ...facts } = inner.restored(given);
+    if (kind === 'lists') return { type: { kind: 'list', element: type }, ...facts };
+    const keepsKeys = before?.kind === 'map' && before.key.kind !== 'string' && holds !== false;
+    return { type: { kind: 'map', key: keepsKeys ? before.key : { kind: 'string' }, value: type }, ...facts };
+  }
+
+  private tripThrough(type: ValueType, isSame?: typeof isSameNumber): RoundTrip {
+    return (this.trip ??= new RoundTrip(type, this.room.limits, isSame));
   }
 
   private column(): Omit<Column, 'name'> {

@@ -11,6 +11,7 @@ import type { RecordColumn } from '../../../sources/processing';
 import type { ByteSource } from '../../../stores/store';
 import type { Row } from './api';
 import { FieldType } from './field_types';
+import { converter } from './stored_values';
 
 const PAGE = { rows: 1000, characters: 1024 * 1024 };
 const SAMPLED_PAGES = 8;
@@ -95,8 +96,14 @@ export async function openRecords(file: ByteSource, layout?: RecordColumn[]): Pr
   async function batch(page: Page, from: number, to: number, chosen = [...columns.keys()]): Promise<Batch> {
     const all: Array<Stored[] | null> = await json(page.offset, page.bytes);
     const records = all.slice(Math.max(0, from - page.first), to - page.first);
-    const valuesAt = (at: number) => records.map((record) => record?.[layout?.[at].position ?? at] ?? null);
-    const data = chosen.map((at) => toArrow(columns[at].type, valuesAt(at)));
+    const data = chosen.map((at) => {
+      const [{ type }, position] = [columns[at], layout?.[at].position ?? at];
+      const convert = converter(stored[position]?.type, type);
+      return toArrow(
+        type,
+        records.map((record) => convert(record?.[position])),
+      );
+    });
     const filtered = records.includes(null) ? Uint8Array.from(records, (record) => +!record) : undefined;
     return Object.assign(batchOf(data, records.length), { filtered });
   }

@@ -12,7 +12,7 @@ import { ExactDecimal } from './decimal';
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** With numbers as text, which `JSON.parse` cannot round. */
-const parseExactly = (json: string): unknown =>
+export const parseExactly = (json: string): unknown =>
   JSON.parse(json.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' ? token : `"${token}"`)));
 
 /** A record has one field of a name, so a repeated name is numbered as it is in a plan's keys. */
