@@ -1,7 +1,7 @@
 /** How a step of a sequence is made. A new job adds a file of such steps, and its rules to the model. */
 import fc from 'fast-check';
 import type { Model } from './model';
-import type { World } from './world';
+import type { Faults, World } from './world';
 
 export type Command = fc.Arbitrary<fc.AsyncCommand<Model, World>>;
 
@@ -11,6 +11,13 @@ export const picked = <T>(items: T[], n: number): T | undefined => items[n % ite
 export const sometimes = (oneIn: number) => fc.nat(oneIn - 1).map((n) => n === oneIn - 1);
 /** Half of the time, the one that was written last. */
 export const fileOf = ({ disk }: Model, n: number) => picked([...disk.keys()].reverse(), n % 2 ? n >> 1 : 0);
+
+const arrives = fc.boolean();
+const how = fc.constantFrom('kill' as const, 'cancel' as const);
+export const stopAtRows = fc.record({ how, at: fc.constant('rows' as const), arrives });
+export const stopAnywhere = (requests: number) => fc.record({ how, at: fc.nat(requests), arrives });
+export const killed = (requests: number) =>
+  fc.record({ how: fc.constant('kill' as const), at: fc.nat(requests), arrives });
 
 /** `weight` says how often it is drawn. `play` does nothing where the step makes no sense. */
 export function command<T>(
@@ -27,6 +34,21 @@ export function command<T>(
   return Array(weight).fill(arbitrary);
 }
 
-export async function expectIndex(model: Model, world: World): Promise<void> {
+export async function expectIndex(model: { lines: string[] }, world: World): Promise<void> {
   expect({ index: await world.lines() }).toEqual({ index: model.lines });
+}
+
+export const tell = (world: World, ...words: unknown[]) =>
+  world.story.push(words.map((word) => (typeof word === 'string' ? word : JSON.stringify(word))).join(' '));
+
+/** An undo that is killed is done again. */
+export async function undo(world: World, run: string, stop: Faults['stop'] | null) {
+  const { engine, caller } = world;
+  tell(world, 'undo', run.slice(-4), { stop });
+  const foretold = await engine.previewUndo(caller, run);
+  const start = (as) => engine.undo(as, run);
+  const first = await world.perform(start, { stop });
+  const { status, reason, undo: report } = first.stopped ? await world.perform(start) : first;
+  if (reason) tell(world, ' ', reason);
+  return { status, foretold, report };
 }

@@ -1,4 +1,7 @@
-/** The files of a sequence. A text has a line for each row, `key,value`, whatever format it is stored in. */
+/**
+ * The files of a sequence. Whatever its format, a file is known by a text with a line for each row: `key,value`, or in a
+ * change file `key,value,order,op`.
+ */
 import { gzipSync } from 'zlib';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 
@@ -11,16 +14,25 @@ export const keyOf = (line: string) => line.split(',')[0];
 export const isWhole = (line: string) => /[.!]$/.test(line);
 export const isBad = (line: string) => line.endsWith('!');
 
+/** Numbers and text in turn. */
+const COLUMNS = ['k', 'v', 'at', 'op'];
+
 function encode(text: string, format: Format): string | ArrayBuffer {
-  if (format === 'csv') return `k,v\n${text}`;
+  const rows = linesOf(text).map((line) => line.split(',').map((cell, n) => (n % 2 ? cell : Number(cell))));
+  const names = COLUMNS.slice(0, rows[0].length);
+  if (format === 'csv') return `${names}\n${text}`;
   if (format === 'ndjson')
-    return text.replace(/(\d+),(.*)/g, (line, k, v) => `{"k":${k},"v":"${v}${isWhole(line) ? '"}' : ''}`);
-  const rows = linesOf(text).map((line) => line.split(','));
+    return text.replace(/.+/g, () => {
+      const row = rows.shift();
+      const json = JSON.stringify(Object.fromEntries(names.map((name, n) => [name, row[n]])));
+      return isWhole(String(row[1])) ? json : json.slice(0, -2);
+    });
   return parquetWriteBuffer({
-    columnData: [
-      { name: 'k', type: 'INT32', data: rows.map(([k]) => Number(k)) },
-      { name: 'v', type: 'STRING', data: rows.map(([, v]) => v) },
-    ],
+    columnData: names.map((name, n) => ({
+      name,
+      type: n % 2 ? 'STRING' : 'INT32',
+      data: rows.map((row) => row[n]),
+    })),
   });
 }
 

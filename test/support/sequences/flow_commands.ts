@@ -7,11 +7,12 @@ import type { FlowFile } from '../../../common/flows';
 import type { RunReport } from '../../../common/report';
 import { FlowState } from '../../../server/engine/flows/flow_state';
 import { flowOf } from '../../../server/engine/flows/forms';
-import { command, expectIndex, fileOf, pick, sometimes } from './command';
+import { command, expectIndex, fileOf, pick, sometimes, tell } from './command';
 import { bytesOf, keyOf, linesOf } from './files';
-import { expectReport, repeatsIds, tell } from './load_commands';
+import { ROOT } from './host';
+import { expectReport, repeatsIds } from './load_commands';
 import type { Choice, File, Model, Post, Verdict, Watching } from './model';
-import { DEAD, ROOT, type World } from './world';
+import type { World } from './world';
 
 const watching = fc.constantFrom<Watching>(
   { after: 'keep', choice: {} },
@@ -41,24 +42,19 @@ async function pass(
     if (!('files' in event)) tell(world, `  ${event.path}`, event.after ?? event.state, event.reason ?? '');
   };
   world.flows.add(name);
-  let left = Infinity;
-  // An answer that is not worth a retry, so that the dead pass ends at once.
-  const dead = { statusCode: 400, body: { error: { type: 'killed', reason: DEAD } } };
-  const underWay = [];
-  const caller = world.callerThat({ refusing }, async (send, _, asStream) => {
-    const answer = left-- >= 0 ? send() : undefined;
-    underWay.push(answer);
-    const reply = await answer;
-    if (left >= 0) return reply;
-    return asStream ? { ...dead, body: Readable.from([Buffer.from(JSON.stringify(dead.body))]) } : dead;
+  const process = world.newProcess({ refusing, stop: { how: 'kill', at: killAt, arrives: true } });
+  const runner = await world.host.flows.runHere(process.caller, flow, {
+    once: true,
+    onRun: note,
+    onFile: note,
   });
-  const runner = await world.host.flows.runHere(caller, flow, { once: true, onRun: note, onFile: note });
-  left = killAt;
+  process.begun = true;
   const failure = await runner.ended;
-  if (killAt === Infinity) expect(failure).toBeUndefined();
-  if (left >= 0) return events;
-  await Promise.allSettled(underWay);
-  for (const event of events) if ('files' in event) await world.disown(event.run);
+  await process.exit();
+  if (!process.stopped) {
+    expect(failure).toBeUndefined();
+    return events;
+  }
   const flowState = new FlowState(world.engine.runs.ledger(world.caller), name);
   const activity = await flowState.activity();
   for (const { owner } of Object.values(activity.record.instances)) owner.instance = 'killed';

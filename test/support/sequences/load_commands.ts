@@ -3,10 +3,22 @@ import { basename } from 'path';
 import fc from 'fast-check';
 import type { RunReport, RunSummary } from '../../../common/report';
 import type { Caller } from '../../../server/engine/runs/context';
-import { command, expectIndex, fileOf, pick, picked, sometimes } from './command';
+import {
+  command,
+  expectIndex,
+  fileOf,
+  killed,
+  pick,
+  picked,
+  sometimes,
+  stopAnywhere,
+  stopAtRows,
+  tell,
+  undo,
+} from './command';
 import { bytesOf, keyOf, linesOf } from './files';
 import type { Choice, Course, File, Model, Verdict } from './model';
-import { ROOT, type Faults, type PlayedRun, type World } from './world';
+import type { Faults, PlayedRun, World } from './world';
 
 const choice = fc.constantFrom<Choice>(
   {},
@@ -16,14 +28,8 @@ const choice = fc.constantFrom<Choice>(
   { onChange: 'replace', allowShrink: true },
 );
 const refusing = sometimes(2);
-const how = fc.constantFrom('kill' as const, 'cancel' as const);
-const arrives = fc.boolean();
-const stopAtRows = fc.record({ how, at: fc.constant('rows' as const), arrives });
-const stopAnywhere = fc.record({ how, at: fc.nat(45), arrives });
 
 const nameOf = (path: string) => basename(path.replace('upload:', ''));
-export const tell = (world: World, ...words: unknown[]) =>
-  world.story.push(words.map((word) => (typeof word === 'string' ? word : JSON.stringify(word))).join(' '));
 
 /** Which of two rows with one id a run takes is not the model's business. */
 export function repeatsIds({ setup }: Model, texts: string[]): boolean {
@@ -81,10 +87,7 @@ async function load(
 ) {
   const { engine, caller } = world;
   const { upload, paths = [''] } = asked;
-  const sources = upload
-    ? [{ upload }]
-    : paths.map((path) => ({ root: ROOT, path: `${world.name}/${path}`.replace(/\/$/, '') }));
-  const request = world.request(sources, asked.choice);
+  const request = world.request(upload ? [{ upload }] : world.sources(paths), asked.choice);
   tell(world, 'load', asked.paths ?? 'folder', asked.choice, faults);
 
   const previewed = (await engine.preview(request, caller)).plans.flatMap((plan) => plan.files);
@@ -100,7 +103,13 @@ async function load(
   world.runs.push(played);
 }
 
-function loadPaths(model: Model, world: World, paths: string[] | undefined, choice: Choice, faults: Faults) {
+export function loadPaths(
+  model: Model,
+  world: World,
+  paths: string[] | undefined,
+  choice: Choice,
+  faults: Faults,
+) {
   const files = (paths ?? [...model.disk.keys()].sort()).map((path) => ({
     path,
     text: model.disk.get(path),
@@ -142,7 +151,7 @@ export const LOAD_COMMANDS = [
   command(
     'stop and resume',
     2,
-    { choice, refusing, stop: stopAnywhere },
+    { choice, refusing, stop: stopAnywhere(45) },
     ({ choice, ...faults }, model, world) => loadPaths(model, world, undefined, choice, faults),
   ),
   command(
@@ -164,12 +173,12 @@ export const LOAD_COMMANDS = [
   command('use the other name', 1, {}, async (_, model, world) => {
     if (model.lines.length === 0) return;
     const name = `${world.index}-alias`;
-    await world.host.client.indices.putAlias({ index: world.index, name });
+    await world.host.admin.indices.putAlias({ index: world.index, name });
     world.target = world.target === name ? world.index : name;
     tell(world, 'use', world.target === name ? 'the alias' : 'the index');
   }),
   command('load into another index', 1, { choice }, async ({ choice }, model, world) => {
-    const request = world.request([{ root: ROOT, path: world.name }], choice, `${world.index}-other`);
+    const request = world.request(world.sources(['']), choice, `${world.index}-other`);
     tell(world, 'load into another index', choice);
     await world.perform((caller) => world.engine.loads.start(caller, request));
   }),
@@ -199,31 +208,13 @@ export const LOAD_COMMANDS = [
     const start = (caller) => world.engine.loads.resume(caller, played.id, { retry, ...input.forHeld });
     await play(model, world, played, files, start, { refusing: input.refusing, resumed: !retry });
   }),
-  command(
-    'undo',
-    3,
-    { run: pick, killAt: fc.option(fc.nat(25), { freq: 2 }), arrives },
-    async (input, model, world) => {
-      const played = runOf(world.runs, input.run);
-      if (!played) return;
-      const { engine, caller } = world;
-      const stop =
-        input.killAt === null
-          ? undefined
-          : { how: 'kill' as const, at: input.killAt, arrives: input.arrives };
-      tell(world, 'undo', played.id.slice(-4), { stop });
-      const foretold = await engine.previewUndo(caller, played.id);
-      const undo = (faults?: Faults) => world.perform((as) => engine.runs.undo(as, played.id), faults);
-      const first = await undo({ stop });
-      const { status, undo: report } = first.stopped ? await undo() : first;
-      played.state = 'undone';
-      const documents = model.undo(played.id);
-      await expectIndex(model, world);
-      expect({ status, foretold, report }).toMatchObject({
-        status: 'undone',
-        foretold: { documents },
-        report: { documents },
-      });
-    },
-  ),
+  command('undo', 3, { run: pick, stop: fc.option(killed(25), { freq: 2 }) }, async (input, model, world) => {
+    const played = runOf(world.runs, input.run);
+    if (!played) return;
+    const undone = await undo(world, played.id, input.stop);
+    played.state = 'undone';
+    const documents = model.undo(played.id);
+    await expectIndex(model, world);
+    expect(undone).toMatchObject({ status: 'undone', foretold: { documents }, report: { documents } });
+  }),
 ].flat();

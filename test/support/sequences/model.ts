@@ -1,11 +1,15 @@
 /** What an index should hold, by the rules of docs/guarantees.md. It knows no ids, hashes, leases or ledger. */
 import type { Action } from '../../../common/plan';
+import { ChangeModel } from './change_model';
 import { isBad, isWhole, keyOf, linesOf, type Format } from './files';
+import { SyncModel } from './sync_model';
 
 export interface Setup {
   format: Format;
   /** `create` and `index` take ids from the key column. */
   ids: 'derived' | 'create' | 'index';
+  /** The files are change files. */
+  changes?: 'ordered' | 'unordered';
 }
 
 export interface Choice {
@@ -108,11 +112,17 @@ export class Model {
   /** The text that the watching flow has finished with, by name. */
   readonly finished = new Map<string, string>();
   readonly posts: Post[] = [];
+  /** These take the index over from the first sync on, and for change files. */
+  readonly synced: SyncModel;
+  readonly changes: ChangeModel;
   private readonly index = new Map<unknown, Row>();
   private contents: Content[] = [];
   private claims: Claim[] = [];
 
-  constructor(readonly setup: Setup) {}
+  constructor(readonly setup: Setup) {
+    this.synced = new SyncModel(setup.ids !== 'derived');
+    this.changes = new ChangeModel(setup.changes === 'ordered');
+  }
 
   get lines(): string[] {
     return [...this.index.values()].map(({ line }) => line).sort();

@@ -2,31 +2,16 @@
 import { randomBytes } from 'crypto';
 import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'fs';
 import { join } from 'path';
-import type { Client } from '@opensearch-project/opensearch';
+import { Readable } from 'stream';
 import type { LoadRequest } from '../../../common/options';
 import type { RunReport, RunSummary } from '../../../common/report';
 import type { Engine } from '../../../server/engine/engine';
-import type { Flows } from '../../../server/engine/flows/flows';
 import { recordId, type RunRecord } from '../../../server/engine/ledger/records';
 import { Cluster } from '../../../server/engine/opensearch/cluster';
 import type { Caller } from '../../../server/engine/runs/context';
 import { bytesOf } from './files';
+import { CHEAP_INDEX, DEAD, ROOT, type Host } from './host';
 import type { Choice, Model, Setup } from './model';
-
-export const ROOT = 'files';
-export const DEAD = 'The process is dead.';
-export const CHEAP_INDEX = { number_of_replicas: 0, 'translog.durability': 'async' };
-
-/** What all sequences share. */
-export interface Host {
-  engine: Engine;
-  flows: Flows;
-  client: Client;
-  /** Of the root. */
-  directory: string;
-  /** Of every index. */
-  prefix: string;
-}
 
 export interface Faults {
   /** OpenSearch refuses the bad rows. */
@@ -97,59 +82,72 @@ export class World {
     if (from.endsWith('.gz') !== to.endsWith('.gz')) this.write(model, to, text);
   }
 
+  /** An empty path is the folder. */
+  sources(paths: string[]): LoadRequest['sources'] {
+    return paths.map((path) => ({ root: ROOT, path: join(this.name, path) }));
+  }
+
   request(sources: LoadRequest['sources'], choice: Choice, index = this.target): LoadRequest {
     const { ids, format } = this.setup;
     const keyed = ids !== 'derived' && { id: 'k', operation: ids };
     return { sources, read: { format }, options: { index, settings: CHEAP_INDEX, ...keyed }, ...choice };
   }
 
-  /** `around` is given each request to send, and whether it has rows. */
-  callerThat(
-    { refusing }: Faults,
-    around = (send: () => Promise<unknown>, _hasRows: boolean, _asStream?: boolean) => send(),
-  ): Caller {
-    const request = (params, options) => {
+  /** A process that meets these faults. Its requests count towards the stop once it has `begun`. */
+  newProcess({ refusing, stop }: Faults, cancel?: () => void) {
+    const runs = new Set<string>();
+    const underWay = [];
+    let requests = 0;
+    const isDead = () => process.stopped && stop.how === 'kill';
+    const request = async (params, options) => {
+      const body = String(params.bulkBody);
       const hasRows = params.path.startsWith(`/${this.index}`) && params.path.endsWith('/_bulk');
-      const spoilt =
-        hasRows && refusing && Buffer.from(String(params.bulkBody).replace(/"\w+!"/g, '{"bad":1}'));
-      const sent = spoilt ? { ...params, bulkBody: spoilt } : params;
-      return around(() => this.host.client.transport.request(sent, options), hasRows, options.asStream);
+      const stops =
+        process.begun && !process.stopped && (stop?.at === 'rows' ? hasRows : stop?.at === requests++);
+      process.stopped ||= stops;
+      if (stops && stop.how === 'cancel') cancel();
+      if (!isDead() || (stops && stop.arrives)) {
+        for (const [, run] of body.matchAll(/"_id":"run:([^"]+)"/g)) runs.add(run);
+        const spoilt = hasRows && refusing && { bulkBody: Buffer.from(body.replace(/"\w+!"/g, '{"bad":1}')) };
+        const answer = this.host.client.transport.request({ ...params, ...spoilt }, options);
+        underWay.push(answer);
+        const reply = await answer;
+        if (!isDead()) return reply;
+      }
+      // An answer that is not worth a retry, so that the dead process's work ends at once.
+      const error = { error: { type: 'killed', reason: DEAD } };
+      const stream = () => Readable.from([Buffer.from(JSON.stringify(error))]);
+      return { statusCode: 400, body: options.asStream ? stream() : error };
     };
-    return { ...this.caller, cluster: new Cluster({ transport: { request } } as never) };
+    const process = {
+      caller: { ...this.caller, cluster: new Cluster({ transport: { request } } as never) },
+      begun: false,
+      stopped: false,
+      /** Call it when its work has ended. */
+      exit: async () => {
+        await Promise.allSettled(underWay);
+        if (isDead()) await Promise.all([...runs].map((run) => this.disown(run)));
+      },
+    };
+    return process;
   }
 
   /** Follows a run to its end. `stopped`: the run came as far as its stop. */
   async perform(
     start: (caller: Caller) => Promise<RunSummary>,
-    { refusing, stop }: Faults = {},
+    faults: Faults = {},
   ): Promise<RunReport & { stopped: boolean }> {
     const { runs } = this.engine;
-    const state = { run: '', requests: 0, stopped: false };
-    const underWay = [];
-    const isDead = () => state.stopped && stop.how === 'kill';
-    const caller = this.callerThat({ refusing }, async (send, hasRows) => {
-      const stops =
-        state.run && !state.stopped && (stop?.at === 'rows' ? hasRows : stop?.at === state.requests++);
-      if (stops) {
-        state.stopped = true;
-        // For a kill, this only ends the retries. Nothing that the run does from now on reaches the cluster.
-        void runs.cancel(this.caller, state.run);
-      }
-      const answer = !isDead() || (stops && stop.arrives) ? send() : undefined;
-      underWay.push(answer);
-      const reply = await answer;
-      if (isDead()) throw new Error(DEAD);
-      return reply;
-    });
-    state.run = (await start(caller)).run;
-    const report = await runs.follow(this.caller, state.run, () => undefined);
-    await Promise.allSettled(underWay);
-    if (isDead()) await this.disown(state.run);
-    return { ...report, stopped: state.stopped };
+    const process = this.newProcess(faults, () => void runs.cancel(this.caller, run));
+    const { run } = await start(process.caller);
+    process.begun = true;
+    const report = await runs.follow(this.caller, run, () => undefined);
+    await process.exit();
+    return { ...report, stopped: process.stopped };
   }
 
   /** Makes the run one of a process that is gone, so the engine forgets what it could not store. */
-  async disown(run: string): Promise<void> {
+  private async disown(run: string): Promise<void> {
     const ledger = this.engine.runs.ledger(this.caller);
     const held = await ledger.read<RunRecord>(recordId.run(run));
     held.record.owner.instance = 'killed';
@@ -158,11 +156,24 @@ export class World {
 
   /** The index's documents, as lines. */
   async lines(): Promise<string[]> {
-    const { client } = this.host;
+    return (await this.documents()).map(({ line }) => line).sort();
+  }
+
+  /** As another application: adds a line, deletes an old one, or puts one in the other's place. */
+  async tamper(old?: string, line?: string): Promise<void> {
+    const { admin } = this.host;
+    const id = old && (await this.documents()).find((document) => document.line === old).id;
+    const [k, v] = line?.split(',') ?? [];
+    if (line) await admin.index({ index: this.index, id, body: { k: Number(k), v } });
+    else await admin.delete({ index: this.index, id });
+  }
+
+  private async documents() {
+    const { admin } = this.host;
     const target = { index: this.index, ignore_unavailable: true };
-    await client.indices.refresh(target);
-    const { body } = await client.search({ ...target, size: 1000 });
-    return body.hits.hits.map(({ _source }) => `${_source.k},${_source.v}`).sort();
+    await admin.indices.refresh(target);
+    const { body } = await admin.search({ ...target, size: 1000 });
+    return body.hits.hits.map(({ _id, _source }) => ({ id: _id, line: `${_source.k},${_source.v}` }));
   }
 
   async close(): Promise<void> {
@@ -177,6 +188,6 @@ export class World {
       await flows.remove(this.caller, name);
     }
     rmSync(this.pathOf(''), { recursive: true });
-    await this.host.client.indices.delete({ index: `${this.index}*` });
+    await this.host.admin.indices.delete({ index: `${this.index}*` });
   }
 }

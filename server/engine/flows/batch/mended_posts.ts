@@ -66,7 +66,7 @@ export class MendedPosts {
     const mended = this.failed.filter(
       (other) => other.id !== file.id && (other.record.mends ?? other.id) === location,
     );
-    this.failed = this.failed.filter((other) => !mended.includes(other));
+    this.failed = this.failed.filter((other) => other.id !== file.id && !mended.includes(other));
     for (const other of mended) {
       const inBatch = [...this.samples.keys()].find((each) => each.file.id === other.id);
       const change = { ...settled, mended: true };
