@@ -5,6 +5,7 @@ import { parse } from 'yaml';
 import { config } from '../../../common/config';
 import { scratchFolder } from '../../../scripts/lib/cache';
 import { inProject } from '../../../scripts/lib/project';
+import { batchCalls } from '../../../server/engine/basics/batching';
 import { Engine } from '../../../server/engine/engine';
 import { Flows } from '../../../server/engine/flows/flows';
 import { LEDGER_DEFINITION } from '../../../server/engine/ledger/stored_form';
@@ -22,8 +23,8 @@ export const CHEAP_INDEX = { number_of_replicas: 0, 'translog.durability': 'asyn
 export interface Host {
   engine: Engine;
   flows: Flows;
-  /** The engine's user, and one that may do anything. */
-  client: Client;
+  /** Of the engine's user, and of one that may do anything. */
+  client: { transport: { request(params, options) } };
   admin: Client;
   /** Of the root. */
   directory: string;
@@ -38,7 +39,7 @@ async function hostOf(client: Client, admin: Client, ledgerIndex: string, prefix
   const engine = new Engine({
     config: config.parse({
       ledgerIndex,
-      runs: 10,
+      runs: 16,
       writableRoots: [ROOT],
       uploads: { directory: join(own, 'uploads') },
       flows: { directory: join(own, 'flows') },
@@ -50,13 +51,22 @@ async function hostOf(client: Client, admin: Client, ledgerIndex: string, prefix
   const settings = { ...LEDGER_DEFINITION.settings, ...CHEAP_INDEX };
   await admin.indices.create({ index: ledgerIndex, body: { ...LEDGER_DEFINITION, settings } as never });
 
+  // Refreshes are the node's largest cost, so those of the ledger that wait at the same time are sent as one.
+  const refresh = batchCalls(Infinity, async (requests: Array<[never, never]>) =>
+    Array(requests.length).fill(await client.transport.request(...requests[0])),
+  );
+  const request = (params, options) =>
+    params.path === `/${ledgerIndex}/_refresh`
+      ? refresh([params, options] as never)
+      : client.transport.request(params, options);
+
   async function stop() {
     await engine.stop();
     await admin.indices.delete({ index: `${ledgerIndex}*`, expand_wildcards: 'all' });
     await Promise.all([...new Set([client, admin])].map((each) => each.close()));
     expect(errors.filter((message) => !message.includes(DEAD))).toEqual([]);
   }
-  return { engine, flows: new Flows(engine), client, admin, directory, prefix, stop };
+  return { engine, flows: new Flows(engine), client: { transport: { request } }, admin, directory, prefix, stop };
 }
 
 export async function startHost(): Promise<Host> {

@@ -143,19 +143,19 @@ export class Model {
     const steps = this.foresee(files);
     const admitted = steps.filter(({ action }) => action !== 'hold');
     for (const step of admitted) this.grow(step);
-    for (const step of admitted) this.forgetOverwritten(step, run);
     const replaced = admitted.flatMap((step) => (step.action === 'replace' ? step.old : []));
     const ownIds = replaced.flatMap(({ content }) =>
       content.rows.filter(isWritten).map((row) => this.idOf(row)),
     );
+    const outgoing = this.outgoing(admitted);
+    for (const step of admitted) this.reopenLost(step, run, outgoing);
     const isDue = (row: Row) =>
       !this.isIn(row) && !(course.resumed && row.fate === 'rejected' && row.run === run);
     const due = admitted.map((step) => rowsOf(step).filter(isDue));
     admitted.forEach((step, n) => this.claim(step, run, due[n].length > 0));
-    if (course.ends !== 'unsent')
-      admitted.forEach((step, n) => {
-        for (const row of due[n].filter(isDue)) this.send(row, run, course, ownIds.includes(this.idOf(row)));
-      });
+    admitted.forEach((step, n) => {
+      for (const row of due[n].filter(isDue)) this.send(row, run, course, ownIds.includes(this.idOf(row)));
+    });
     for (const step of admitted) {
       step.rowsIn = this.countIn(rowsOf(step));
       step.status = step.rowsIn === step.count ? 'loaded' : 'partial';
@@ -308,14 +308,29 @@ export class Model {
     for (const claim of this.claims) if (claim.content === content) claim.count = Math.min(claim.count, kept);
   }
 
-  /** Content that comes back by choice wins over what has been written to its ids since. */
-  private forgetOverwritten(step: Step, run: string): void {
-    if (step.action !== 'replace' && !(step.appends && this.setup.ids === 'index')) return;
-    for (const row of step.content.rows)
-      if (
-        row.fate === 'existing' ? row.run !== run : isWritten(row) && this.index.get(this.idOf(row)) !== row
-      )
-        row.fate = undefined;
+  /** The rows that these steps are to remove. */
+  private outgoing(steps: Step[]): Row[] {
+    const replacing = steps.filter(({ action }) => action === 'replace');
+    const countAfter = (claim: Claim) => {
+      const step = replacing.find(({ old }) => old.includes(claim));
+      return !step ? claim.count : step.content === claim.content ? step.count : 0;
+    };
+    return replacing
+      .flatMap(({ old }) => old)
+      .flatMap(({ content }) =>
+        content.rows.slice(Math.max(...this.claims.map((claim) => (claim.content === content ? countAfter(claim) : 0)))),
+      );
+  }
+
+  /** A row takes its id back from an outgoing row, and from any if its content comes back by choice. */
+  private reopenLost(step: Step, run: string, outgoing: Row[]): void {
+    const returns = step.action === 'replace' || (step.appends && this.setup.ids === 'index');
+    for (const row of rowsOf(step)) {
+      const holder = this.index.get(this.idOf(row));
+      if (!this.isIn(row) || (holder === row && isWritten(row))) continue;
+      const isOutgoing = outgoing.includes(holder) && isWritten(holder);
+      if (isOutgoing || (returns && (row.fate !== 'existing' || row.run !== run))) row.fate = undefined;
+    }
   }
 
   private claim(step: Step, run: string, sends: boolean): void {
@@ -338,12 +353,14 @@ export class Model {
     claim.departed = false;
   }
 
-  private send(row: Row, run: string, { refusing }: Course, mayOverwrite: boolean): void {
+  private send(row: Row, run: string, { refusing, ends }: Course, mayOverwrite: boolean): void {
     const { format, ids } = this.setup;
     const taken = this.index.has(this.idOf(row));
+    const isPassedOver = taken && ids === 'create' && !mayOverwrite;
+    if (ends === 'unsent' && !isPassedOver) return;
     row.run = run;
     if (format === 'ndjson' && !isWhole(row.line)) row.fate = 'rejected';
-    else if (taken && ids === 'create' && !mayOverwrite) row.fate = 'existing';
+    else if (isPassedOver) row.fate = 'existing';
     else if (refusing && isBad(row.line)) row.fate = 'rejected';
     else {
       row.fate = taken ? 'updated' : 'created';
