@@ -30,7 +30,7 @@ const textOf = (world: World, changes) =>
 async function apply(picks: number[], model: Model, world: World, faults: Faults): Promise<void> {
   const { changes, disk } = model;
   const { engine, caller } = world;
-  const paths = [...new Set(picks.map((n) => fileOf(model, n)))];
+  const paths = [...new Set(picks.map((n) => fileOf(model, n)))].sort();
   const request = world.request(world.sources(paths), {});
   Object.assign(request.options, {
     deleteWhen: { column: 'op', value: 'D' },
