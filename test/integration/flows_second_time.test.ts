@@ -49,6 +49,23 @@ describe('a post', () => {
     expect(await valuesOf(index, 'v')).toEqual(all);
   });
 
+  test('that gets in on its retry is not replaced by a similar one of the same pass', async () => {
+    const pipeline = newName();
+    const refuse = (v) =>
+      ask('PUT', `_ingest/pipeline/${pipeline}`, {
+        processors: [{ fail: { if: `ctx.v == '${v}'`, message: 'no' } }],
+      });
+    await refuse('b');
+    const flow = await postFlow({ pipeline });
+    await flow.send(['1,a', '2,b']);
+    await flow.once();
+    await refuse('nothing');
+    await flow.call('retryFlowFiles');
+    await flow.send(['1,a', '3,c'], 'other.csv');
+    expect((await flow.once()).queue).toMatchObject({ done: 2, failed: 0 });
+    expect(await valuesOf(index, 'v')).toEqual(['a', 'a', 'b', 'c']);
+  });
+
   test('that is mended after the failed one was discarded has each row once', async () => {
     const flow = await postFlow();
     const { id } = await flow.send(BAD);

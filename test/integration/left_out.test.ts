@@ -1,6 +1,6 @@
 /** Plants a marker in what is left out, and looks for it in all that the product prints, answers or stores. */
 import { readFileSync } from 'fs';
-import { basename, join } from 'path';
+import { basename, dirname, join } from 'path';
 import { gzipSync, inflateRawSync, inflateSync } from 'zlib';
 import { tableFromJSON, tableToIPC } from 'apache-arrow';
 import { request } from '../support/api';
@@ -160,6 +160,38 @@ test('a flow, on the command line', async () => {
   const written = readFileSync(join(out, 'numbers.ndjson'), 'utf8');
   expectNone([seen, documents, written], KEY, 'FILTERED');
   expectNone(await contentOf(LEDGER), KEY);
+});
+
+describe('an id does not show', () => {
+  const source = () => parquet({ mrn: [`${MARKER}1`], n: [1] });
+
+  test.each([
+    ['load', ['--id', 'mrn']],
+    ['sync', ['--id', 'n', '--id', 'mrn']],
+  ])('a column that a %s excludes', async (command, key) => {
+    const index = newName();
+    const refused = await cli([command, source(), '--index', index, ...key, '--exclude', 'mrn']);
+    expect(refused).toMatchObject({ code: 1, stdout: expect.stringContaining('both left out and the id') });
+    expectNone([refused, await contentOf(index)]);
+  });
+
+  test.each([
+    ['drops', { type: 'drop_columns', properties: { columns: ['mrn'] } }, 1],
+    ['does not select', { type: 'select_columns', properties: { columns: ['n'] } }, 1],
+    ['masks', { type: 'mask', properties: { columns: ['mrn'], method: 'hash' } }, 0],
+  ])('a column that a flow %s', async (_, step, code) => {
+    const index = newName();
+    const config = put(join(newFolder(), 'config.yml'), `processors: { maskKey: ${KEY} }`);
+    const flow = flowFile({
+      source: { ...QUICK, directory: dirname(source()) },
+      processors: [step],
+      destinations: [{ type: 'index', index, id: 'mrn' }],
+    });
+    const ran = await cli(['run', flow, '--once', '--json', '--config', config]);
+    expect(ran.code).toBe(code);
+    if (code) expect(ran.json.files[0].reason).toMatch(/"mrn".*\bids?\b/);
+    expectNone([ran, await contentOf(index)]);
+  });
 });
 
 describe.each(hosts)('$name', ({ start }) => {

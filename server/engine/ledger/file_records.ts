@@ -75,8 +75,14 @@ export function versionsIn({ versions }: FileRecord, names: string[]): Version[]
   );
 }
 
+/** Their rows have the same ids. So have those of a text and of what it grows to, or is compressed to. */
 export const isSameLoad = (a: Version, b: Version) => a.identity === b.identity && a.idField === b.idField;
 
+/** They are also the same bytes, under whichever name of an index. */
 export const isSameContent = (a: Version, b: Version) => isSameLoad(a, b) && a.hash === b.hash;
 
+/**
+ * They also went to the same name, so a file record holds only one of them. Each name has its own, since an alias can
+ * move to another index. A change to one is made to those of all names that lead to the same index at that time.
+ */
 export const isSameVersion = (a: Version, b: Version) => a.index === b.index && isSameContent(a, b);

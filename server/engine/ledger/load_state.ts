@@ -84,12 +84,13 @@ export class LoadState {
 
   /** Takes the lease. False when someone else has written the record since it was read. */
   lease(run: string, since: SeqNos, reach: number): Promise<boolean> {
-    this.record.open = { run, since, reach };
+    Object.assign(this.record, { open: { run, since, reach }, holder: run });
     return this.ledger.tryWrite(this.stored);
   }
 
   release(): Promise<void> {
     delete this.record.open;
+    delete this.record.holder;
     return this.ledger.write(this.stored);
   }
 

@@ -171,6 +171,8 @@ export interface LoadRecord {
   provenAt?: SeqNos;
   /** The lease. Rows before `reach` may have been written after `since` with no answer recorded. */
   open?: { run: string; since: SeqNos; reach: number };
+  /** The lease's run, to search by. */
+  holder?: string;
 }
 
 export interface BlockRecord {

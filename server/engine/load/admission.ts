@@ -17,7 +17,7 @@ import { decide, type Decision } from './decision';
 import { FactFinder, type Unit } from './facts';
 import { partPath } from '../runs/results';
 import type { Content, FileState } from './file_state';
-import type { IdentifiedPart } from './identify';
+import { isStanding, type IdentifiedPart } from './identify';
 import type { KnownRows } from './known_rows';
 
 /** A unit whose old rows are removed, or kept for good, once its new ones are in. */
@@ -121,11 +121,12 @@ export class Admission {
     const unsettled = decision.action === 'replace' || (decision.action !== 'hold' && decision.appends);
     for (const { parts, affected } of members) {
       if (decision.action === 'hold' && affected) continue;
-      for (const { file, version, growth, rotated } of parts) {
+      for (const part of parts) {
+        const { file, version, growth, rotated } = part;
         touch(file);
         const { versions } = file.record;
         const stored = versions.find((old) => isSameVersion(old, version));
-        if (unsettled && (!stored || stored.provisional || stored.departed)) version.provisional = true;
+        if (unsettled && !isStanding(part)) version.provisional = true;
         // The text that it has grown from stays known, since this run may stop before the load has grown too.
         const isOutgrown = (old: Version) =>
           old.index === plan.index &&

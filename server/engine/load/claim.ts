@@ -14,6 +14,7 @@ import { addCount, Tally } from '../runs/tally';
 import type { LoadContext } from './context';
 import { partPath } from '../runs/results';
 import type { Content } from './file_state';
+import { regainedRows } from './id_conflicts';
 import { rowsFrom } from './replace';
 
 /** How far the lease reaches past the rows being sent. After a crash, that many are looked up in the index. */
@@ -264,9 +265,14 @@ export class Claim {
     const wants = this.wants();
     const { rows } = content.version;
     content.tally = new Tally(rows);
+    let hasRegained = false;
     for await (const block of load.blocks(rows)) {
       const end = Math.min(block.rows, rows - block.first);
       await load.reopenSuperseded(block, index);
+      const regained = await regainedRows(content, load, block, writer, index);
+      for (const offset of regained) block.set(offset, State.absent, 0);
+      if (regained.length > 0) await load.save(block);
+      hasRegained ||= regained.length > 0;
       content.tally.note(block.notes);
       let wanted = block.partlyNoted;
       for (let offset = 0; offset < end; offset++) {
@@ -275,12 +281,13 @@ export class Claim {
       }
       if (wanted) this.firstWanted ??= block;
       if (wanted) this.wanted = { from: this.wanted?.from ?? block.first, to: block.first + end };
-      await this.recallIds(block);
+      await this.recallIds(block, end);
     }
     const { shaping } = this.context;
     if (!this.trusted) Object.assign(load.record, { shaping, excluded: undefined });
     // Other paths count on nothing where no row got in, or all were taken out again.
-    if (!this.trusted && this.sendsRows && rows === load.record.rows) load.record.sources = [];
+    if (!this.trusted && !hasRegained && this.sendsRows && rows === load.record.rows)
+      load.record.sources = [];
     content.shapedOtherwise = (load.record.shaping ?? shaping) !== shaping;
   }
 
@@ -307,12 +314,13 @@ export class Claim {
   }
 
   /** Rows that are in already still own their ids, so a repeat of one is a repeat. An upsert may overwrite an earlier run's. */
-  private async recallIds(block: Block): Promise<void> {
+  private async recallIds(block: Block, end: number): Promise<void> {
     const { idThread, plan } = this.context;
     if (!idThread) return;
     const { writer: me, content } = this;
     const offsets = block.offsets(
-      (state, writer) =>
+      (state, writer, offset) =>
+        offset < end &&
         (isIn(state) || (state === State.superseded && writer === me)) &&
         (writer === me || plan.operation === 'create'),
     );

@@ -3,7 +3,7 @@ import { posix } from 'path';
 import { Problem } from '../../../common/problem';
 import { mapInSlices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
-import { isSameLoad, isSameVersion, versionsIn, type StoredFile } from '../ledger/file_records';
+import { isSameLoad, versionsIn, type StoredFile } from '../ledger/file_records';
 import type { LoadState } from '../ledger/load_state';
 import { countDerived } from '../ledger/ownership';
 import type { Version } from '../ledger/records';
@@ -17,7 +17,7 @@ import { pathWithin } from '../stores/names';
 import type { FactsContext } from './context';
 import type { Cause, Facts } from './decision';
 import { Fingerprints } from './fingerprints';
-import { Identifier, placeOfPart, type IdentifiedPart } from './identify';
+import { Identifier, isStanding, placeOfPart, type IdentifiedPart } from './identify';
 import { KnownRows } from './known_rows';
 
 export interface PlannedFile {
@@ -52,9 +52,6 @@ export interface Unit<File> {
   others: Array<{ file: StoredFile; version: Version }>;
   facts: Facts;
 }
-
-const storedVersion = ({ file, version }: IdentifiedPart) =>
-  file.record.versions.find((old) => isSameVersion(old, version));
 
 /** What a workbook gives while no sheet is named may be the rows of any sheet that is named at another time. */
 async function otherNames(known: KnownRows, { part, file, version }: IdentifiedPart): Promise<StoredFile[]> {
@@ -145,14 +142,8 @@ export class FactFinder {
       for (const other of await otherNames(known, current[0]))
         outdated.push(...(await this.outdatedAt(known, other, current, moved)));
 
-    const isSettled = (part: IdentifiedPart) => {
-      const stored = storedVersion(part);
-      return (
-        part.growth !== undefined ||
-        part.movedFrom.length > 0 ||
-        (stored !== undefined && !stored.provisional && !stored.departed)
-      );
-    };
+    const isSettled = (part: IdentifiedPart) =>
+      part.growth !== undefined || part.movedFrom.length > 0 || isStanding(part);
     const changed = await groupBy(outdated, ({ file }) => file);
     for (const member of members)
       member.affected =

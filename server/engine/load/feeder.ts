@@ -54,7 +54,7 @@ export class Feeder {
     private readonly context: LoadContext,
     private readonly sending: SendContext,
   ) {
-    this.operation = claim.content.replacesIds ? 'index' : context.plan.operation;
+    this.operation = claim.content.replaced ? 'index' : context.plan.operation;
   }
 
   get framing(): Framing {
@@ -218,10 +218,7 @@ export class Feeder {
     const present =
       this.operation === 'index' || before.count > 0 ? await probe.present(fresh, before) : undefined;
     // Unless the plan upserts, a replace may overwrite only what the same path had put in.
-    const replaced =
-      content.replacesIds && plan.operation === 'create'
-        ? await idThread.call('hasIds', content.replacesIds, ids)
-        : undefined;
+    const replaced = plan.operation === 'create' ? await content.replaced?.has(ids) : undefined;
 
     const offsets: number[] = [];
     const deleting: number[] = [];

@@ -16,6 +16,14 @@ const NOT_REWRITTEN =
   'Rows that were there already were loaded with other columns, names, time zones or another pipeline, and stay ' +
   'as they are. To change them, undo the run that loaded them, and load again.';
 
+/** Questions about the ids of the rows that a run replaces. */
+export interface ReplacedIds {
+  /** Which of these are among them. New rows overwrite those, also where they do not upsert. */
+  has(ids: string[]): Promise<boolean[]>;
+  /** Which of these still have the document of a row that is to go. */
+  isOutgoing(ids: string[]): Promise<boolean[]>;
+}
+
 /** One file's content on its way into one index. Identical files share one. */
 export interface Content {
   /** Its load record's id. */
@@ -32,8 +40,9 @@ export interface Content {
   original?: { file: string; path: string };
   /** A longer content of the same load has counted the rows that this run wrote. */
   counted?: boolean;
-  /** The id set that holds the ids of the rows that it replaces, where it has an id column. */
-  replacesIds?: string;
+  /** With an id column: the ids of the rows that its run replaces, and whether it takes its own ids back from any row. */
+  replaced?: ReplacedIds;
+  returns?: boolean;
   tally: Tally;
   stage: (typeof STAGES)[number];
   /** When it was last read to its end, answered in full, and found in the index. */

@@ -4,7 +4,14 @@
  */
 import { digest } from '../basics/digest';
 import { fileIdentity } from '../documents/ids';
-import { isSameLoad, placeOf, uploadLocation, versionsIn, type StoredFile } from '../ledger/file_records';
+import {
+  isSameLoad,
+  isSameVersion,
+  placeOf,
+  uploadLocation,
+  versionsIn,
+  type StoredFile,
+} from '../ledger/file_records';
 import { growthKey, latestOf, standsFor, type Growth } from '../ledger/growth';
 import type { LoadState } from '../ledger/load_state';
 import type { FileRecord, TextVersion, Version } from '../ledger/records';
@@ -47,6 +54,14 @@ export function placeOfPart(entry: Entry, part: Part): ReturnType<typeof placeOf
   return sheet === undefined
     ? { location, set }
     : { location: `${location}\0${sheet}`, set, workbook: location };
+}
+
+/** Its path has had this very content for good, and still counts on its rows. */
+export function isStanding({ file, version, load }: IdentifiedPart): boolean {
+  const stored = file.record.versions.find((old) => isSameVersion(old, version));
+  const counts =
+    version.rows === 0 || load?.record.sources.some((source) => source.file === file.id) === true;
+  return stored !== undefined && !stored.provisional && !stored.departed && counts;
 }
 
 const isCountedOn = ({ load }: IdentifiedPart) => Boolean(load?.record.sources.length);

@@ -6,6 +6,7 @@ import { LoadState } from '../ledger/load_state';
 import { settingsForLoad } from '../opensearch/load_settings';
 import type { IndexState } from '../opensearch/index_probe';
 import { prepareTarget } from '../opensearch/target';
+import { exists } from '../plan/target';
 import type { LoadContext } from './context';
 import { rowsIn } from '../runs/tally';
 import { waitWhile } from '../runs/waiting';
@@ -13,7 +14,8 @@ import { Admission, type Change } from './admission';
 import { removeAltered } from './altered';
 import type { Content, FileState } from './file_state';
 import { leaseHistory } from './history_lease';
-import { finishChange, prepareChanges } from './replace';
+import { prepareChanges, settleAbandoned } from './id_conflicts';
+import { finishChange } from './replace';
 import { SendAttempt } from './send_attempt';
 import { Winners } from './winners';
 
@@ -50,6 +52,7 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
         now = await probe.snapshot();
         const lease = plan.id === undefined ? undefined : await leaseHistory(context, now);
         if (plan.id !== undefined) winners = new Winners(context, admission.contents, lease);
+        if (plan.id !== undefined && exists(target)) await settleAbandoned(contents, context, { probe, now });
         if (context.values) await removeAltered(contents, context);
         if (lease || context.values) now = await probe.snapshot();
         attempt = new SendAttempt(context, now, winners);

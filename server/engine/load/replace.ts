@@ -1,23 +1,25 @@
 /** Settles a changed file: the new rows go in first, and only then do the old ones go, or stay for good. */
-import { randomUUID } from 'crypto';
+import { mapInSlices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
-import { isIn, isWritten, State, type Block } from '../ledger/block';
+import { isWritten, State, type Block } from '../ledger/block';
 import { changeVersions, isSameContent, isSameVersion, placeOf } from '../ledger/file_records';
 import { LoadState } from '../ledger/load_state';
 import { derivedIds, findRows } from '../ledger/ownership';
 import type { FileRecord, Version } from '../ledger/records';
 import type { ProbedIndex } from '../opensearch/index_probe';
 import { namesOf } from '../plan/target';
-import { removeRows, type Removal } from '../runs/removal';
+import { leaseToRemove, removeRows, type Removal } from '../runs/removal';
 import { rowsIn } from '../runs/tally';
 import type { Change } from './admission';
 import type { LoadContext } from './context';
 import { holdShrink } from './decision';
 import type { Outdated } from './facts';
-import { FileState, type Content } from './file_state';
+import { FileState } from './file_state';
+
+const OVERTAKEN = 'Another run has loaded other content of it meanwhile, so no rows were removed.';
 
 /** With an id column, a row whose id was taken is some other file's. A derived id can only be this content's. */
-function ownOffsets(load: LoadState, block: Block, from: number): number[] {
+export function ownOffsets(load: LoadState, block: Block, from: number): number[] {
   const derived = load.record.idField === undefined;
   return block.offsets((state, _, offset) => block.first + offset >= from && (derived || isWritten(state)));
 }
@@ -42,72 +44,6 @@ export async function rowsFrom(
   return { documents: [...own.values()].flat(), forget, kept: changed.length };
 }
 
-/** Call it before the first row of these changes is sent. It matters only with an id column. */
-export async function prepareChanges(
-  changes: Change[],
-  admitted: Content[],
-  context: LoadContext,
-  index: ProbedIndex,
-): Promise<void> {
-  const { idThread, plan } = context;
-  if (!idThread) return;
-  for (const change of changes)
-    if (change.action === 'replace' || plan.operation === 'index')
-      await forgetOverwritten(change, context, index);
-
-  const replaces = changes.filter(({ action }) => action === 'replace');
-  const contents = replaces.flatMap(({ members }) =>
-    members.flatMap(({ file }) => file.contents.map(({ content }) => content)),
-  );
-  if (contents.length === 0) return;
-  const { indices } = index.now;
-  if (indices.length > 1 || indices.some(({ name }) => name.startsWith('.ds-'))) {
-    const reason = `Rows with an id column cannot be replaced in ${plan.index}, as it rolls over. Undo the earlier run, then load again.`;
-    for (const content of contents) content.problem = reason;
-    return;
-  }
-  // New rows overwrite the old ones of the same id, so those ids have to be known. A row may have moved to a new file.
-  const loads = replaces.flatMap(({ outdated }) => outdated.flatMap(({ load }) => load ?? []));
-  const set = randomUUID();
-  await idThread.call(
-    'openIdSet',
-    set,
-    sum(loads, ({ record }) => record.rows),
-  );
-  for (const load of loads) {
-    for await (const block of load.blocks()) {
-      await load.settleBlock(block, index);
-      const offsets = ownOffsets(load, block, 0);
-      await idThread.call('addIds', set, load.idsAt(block, offsets), load.record.identity, offsets);
-    }
-  }
-  for (const content of [...contents, ...admitted]) content.replacesIds = set;
-}
-
-/** Content that comes back may find its rows overwritten by what had followed it. Those rows are sent again. */
-async function forgetOverwritten(
-  { members, outdated }: Change,
-  { run, ledger }: LoadContext,
-  index: ProbedIndex,
-): Promise<void> {
-  const changedFiles = new Set(outdated.map(({ file }) => file));
-  for (const { file, version, load: known } of members.flatMap(({ parts }) => parts)) {
-    const load =
-      known &&
-      (version.provisional || changedFiles.has(file)) &&
-      (await LoadState.read(ledger, known.stored.id));
-    if (!load) continue;
-    const me = load.record.runs.indexOf(run.id);
-    await removeRows(load, run, index, {
-      async choose(block) {
-        const { changed } = await findRows(load, block, block.offsets(isWritten), index);
-        const taken = block.offsets((state, writer) => isIn(state) && !isWritten(state) && writer !== me);
-        return { documents: [], forget: [...changed, ...taken] };
-      },
-    });
-  }
-}
-
 /** Call it once the run has proven its rows. A change whose new rows are not all in stays unsettled. */
 export async function finishChange(change: Change, context: LoadContext, index: ProbedIndex): Promise<void> {
   const { members, outdated, action, facts, choice } = change;
@@ -117,7 +53,7 @@ export async function finishChange(change: Change, context: LoadContext, index: 
   const affected = members.filter((member) => member.affected).map(({ file }) => file);
 
   if (action === 'replace') {
-    const obstacle = failedPart(change, context) ?? (await laterContent(change, context));
+    const obstacle = failedPart(change, context);
     if (obstacle) return affected.forEach((file) => file.refuse('held', obstacle));
     // A filter or a pipeline may have let fewer rows in than the files have.
     const rows = sum(members, ({ file }) =>
@@ -132,6 +68,8 @@ export async function finishChange(change: Change, context: LoadContext, index: 
       );
     if (held && held.action === 'hold')
       return affected.forEach((file) => file.refuse('held', held.diagnostic));
+    if (!(await leaseOldRows(change, context, index)))
+      return affected.forEach((file) => file.refuse('held', OVERTAKEN));
     const counts = new Map(affected.map((file) => [file, { removed: 0, kept: 0 }]));
     const owners = new Map(
       members.flatMap(({ file, parts }) => parts.map((part) => [part.file, file] as const)),
@@ -175,8 +113,37 @@ function failedPart({ members: [{ parts }] }: Change, { run }: LoadContext): str
   return failed && `Its old rows stay until all new ones are in, and ${failed.entry.path} has failed.`;
 }
 
-/** Two runs that replace a path's rows in opposite directions would each remove the other's. The later one wins. */
-async function laterContent({ members }: Change, { ledger, plan }: LoadContext): Promise<string | undefined> {
+/**
+ * Two runs that replace a path's rows in opposite directions would each remove the other's. So each takes the leases of
+ * the old rows, and only then looks for a rival: one that comes later has to wait, and finds the rows gone.
+ * Returns false, with no lease, if there is one.
+ */
+async function leaseOldRows(change: Change, context: LoadContext, index: ProbedIndex): Promise<boolean> {
+  const ids = new Set(change.outdated.flatMap(({ load }) => load?.stored.id ?? []));
+  const loads = await mapInSlices([...ids], async (id) => {
+    const load = (await LoadState.read(context.ledger, id)) as LoadState;
+    await leaseToRemove(load, context.run, index);
+    return load;
+  });
+  if (!(await hasLaterContent(change, context)) && !(await isLosingRows(change, context))) return true;
+  await Promise.all(loads.map((load) => load.release()));
+  return false;
+}
+
+/** Whether another run has removed the new rows, or is about to. A lease to remove rows has no reach. */
+async function isLosingRows({ members }: Change, { ledger, run }: LoadContext): Promise<boolean> {
+  const contents = members
+    .flatMap(({ file }) => file.contents)
+    .filter(({ content }) => content.version.rows > 0);
+  const losing = await mapInSlices(contents, async ({ content, source }) => {
+    const load = await LoadState.read(ledger, content.id);
+    if (!load?.record.sources.some(({ file }) => file === source)) return true;
+    return load.record.open?.reach === 0 && load.isBusy(run.id);
+  });
+  return losing.includes(true);
+}
+
+async function hasLaterContent({ members }: Change, { ledger, plan }: LoadContext): Promise<boolean> {
   const parts = members.flatMap((member) => member.parts);
   const latest = await Promise.all(
     parts.map(async ({ file }) => {
@@ -185,12 +152,9 @@ async function laterContent({ members }: Change, { ledger, plan }: LoadContext):
     }),
   );
   const own = await groupBy(parts, ({ file }) => file);
-  const isOvertaken = latest.some(
+  return latest.some(
     (last, n) => last && !own.get(parts[n].file)?.some(({ version }) => isSameVersion(version, last)),
   );
-  return isOvertaken
-    ? 'Another run has loaded other content of it meanwhile, so no rows were removed.'
-    : undefined;
 }
 
 /** Rows that a copy at another path counts on stay. */

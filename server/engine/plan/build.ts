@@ -94,7 +94,9 @@ function keyColumnProblems(id: string, fields: Field[]): string[] {
   const field = allFields(fields).find(({ key }) => key === id);
   if (!field) return [];
   if (!field.include)
-    return [`"${id}" cannot be both left out and the id: each document's id would show its value. Keep it, choose another id, or mask it with a hash in a flow.`];
+    return [
+      `"${id}" cannot be both left out and the id: each document's id would show its value. Keep it, choose another id, or mask it with a hash in a flow.`,
+    ];
   if (['list', 'map', 'struct', 'geometry'].includes(field.type.kind)) {
     return [`"${id}" cannot be the id: it is ${typeName(field.type)}.`];
   }

@@ -29,6 +29,14 @@ function busyProblem({ record }: LoadState): Problem {
   return new Problem('conflict', `Another run is at work on ${record.path}. Try again when it has ended.`);
 }
 
+/** Keeps other runs from loading these rows, or counting on them. */
+export async function leaseToRemove(load: LoadState, run: Run, index: ProbedIndex): Promise<void> {
+  if (await load.isBusy(run.id)) throw busyProblem(load);
+  await load.settle(index);
+  delete load.record.provenAt;
+  if (!(await load.lease(run.id, index.now.seqNos, 0))) throw busyProblem(load);
+}
+
 /** Returns how many documents were deleted. Stopped halfway, it can be run again. */
 export async function removeRows(
   load: LoadState,
@@ -36,10 +44,7 @@ export async function removeRows(
   index: ProbedIndex,
   plan: RemovalPlan,
 ): Promise<number> {
-  if (await load.isBusy(run.id)) throw busyProblem(load);
-  await load.settle(index);
-  delete load.record.provenAt;
-  if (!(await load.lease(run.id, index.now.seqNos, 0))) throw busyProblem(load);
+  await leaseToRemove(load, run, index);
 
   let removed = 0;
   const removeFrom = async (block: Block) => {

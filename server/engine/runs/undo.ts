@@ -1,4 +1,5 @@
 /** Takes back exactly the documents that a run created. */
+import { Problem } from '../../../common/problem';
 import type { RunStatus, UndoReport } from '../../../common/report';
 import { slices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
@@ -36,6 +37,25 @@ async function countDeleted(
   return inState(State.deleted).length + unanswered.length - (await probe.present(unanswered, now)).size;
 }
 
+/** In a copy of the index, a document with no checksum may be the run's own although it seems `changed`. */
+function expectRecognisable(
+  load: LoadState,
+  block: Block,
+  changed: number[],
+  { probe, now }: ProbedIndex,
+): void {
+  const { runs, finished, path } = load.record;
+  const isCopied = (offset: number) => {
+    const then = finished[runs[block.writers[offset]]];
+    return then ? !Object.keys(then).some((shard) => shard in now.seqNos) : !load.belongsTo(now);
+  };
+  if (!changed.some((offset) => !block.checksums.at(offset) && isCopied(offset))) return;
+  throw new Problem('conflict', {
+    code: 'undo_refused',
+    message: `The documents of ${path} cannot be told from others with their ids: ${probe.index} changed them as they went in, as a pipeline does, and has been copied or made anew since. Delete them by their ids.`,
+  });
+}
+
 /** What to remove of one load. It adds to `report` as it goes. */
 function removalOf(
   load: LoadState,
@@ -67,6 +87,7 @@ function removalOf(
       }
       const created = forget.filter((offset) => block.states[offset] === State.created);
       const { own, changed } = await findRows(load, block, created, index);
+      expectRecognisable(load, block, changed, index);
       report.documents += own.size;
       report.changedSince += changed.length;
       report.missing += created.length - own.size - changed.length;

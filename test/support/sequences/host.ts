@@ -66,7 +66,15 @@ async function hostOf(client: Client, admin: Client, ledgerIndex: string, prefix
     await Promise.all([...new Set([client, admin])].map((each) => each.close()));
     expect(errors.filter((message) => !message.includes(DEAD))).toEqual([]);
   }
-  return { engine, flows: new Flows(engine), client: { transport: { request } }, admin, directory, prefix, stop };
+  return {
+    engine,
+    flows: new Flows(engine),
+    client: { transport: { request } },
+    admin,
+    directory,
+    prefix,
+    stop,
+  };
 }
 
 export async function startHost(): Promise<Host> {

@@ -318,7 +318,9 @@ export class Model {
     return replacing
       .flatMap(({ old }) => old)
       .flatMap(({ content }) =>
-        content.rows.slice(Math.max(...this.claims.map((claim) => (claim.content === content ? countAfter(claim) : 0)))),
+        content.rows.slice(
+          Math.max(...this.claims.map((claim) => (claim.content === content ? countAfter(claim) : 0))),
+        ),
       );
   }
 
