@@ -82,13 +82,20 @@ async function replacedIds(replaces: Change[], thread: Thread, index: ProbedInde
   const loads = [...(await groupBy(outdated, ({ load }) => load))].flatMap(([load, olds]) => {
     if (!load) return [];
     const left = new Map(olds.map(({ file, from }) => [file.id, from]));
-    const kept = load.record.sources.reduce((most, { file, rows }) => Math.max(most, left.get(file) ?? rows), 0);
+    const kept = load.record.sources.reduce(
+      (most, { file, rows }) => Math.max(most, left.get(file) ?? rows),
+      0,
+    );
     return { load, kept };
   });
 
   async function idSet(choose: (load: LoadState, block: Block, kept: number) => Promise<number[]>) {
     const set = randomUUID();
-    await thread.call('openIdSet', set, sum(loads, ({ load }) => load.record.rows));
+    await thread.call(
+      'openIdSet',
+      set,
+      sum(loads, ({ load }) => load.record.rows),
+    );
     for (const { load, kept } of loads) {
       for await (const block of load.blocks()) {
         await load.settleBlock(block, index);
