@@ -4,10 +4,10 @@ import { expectRows, killedAt, ndjson, sync, table } from '../support/syncing';
 
 const swap = (alias, ...args) => sync(alias, ...args, '--swap');
 const behind = async (alias) => Object.keys(await ask('GET', `${alias}/_alias`));
-const indicesOf = async (alias) => Object.keys(await ask('GET', `${alias}-*`)).sort();
+const indicesOf = async (alias) => Object.keys(await ask('GET', `${alias}-*?expand_wildcards=all`)).sort();
 const undo = (run) => report('undo', run, '--yes');
 
-test('a reader that counts throughout sees only the old number or the new one', async () => {
+test('a reader that counts throughout, by name or by pattern, sees only the old number or the new one', async () => {
   const alias = newName();
   await sync(alias, ndjson(table(3000)), '--id', 'k');
   // The first takes the place of an index, and the second moves an alias.
@@ -20,10 +20,12 @@ test('a reader that counts throughout sees only the old number or the new one', 
     const swapping = swap(alias, ndjson(table(after)), '--id', 'k').finally(() => (done = true));
     for (let last = false; !last; await new Promise((wake) => setTimeout(wake, 5))) {
       last = done;
-      const { count } = await ask('GET', `${alias}/_count`).catch((error) => ({ count: error }));
-      // OpenSearch closes an index a moment before the alias takes its name, and fails searches in between.
-      const failed = typeof count !== 'number';
-      if (!failed || before !== 3000 || last) seen.add(count);
+      for (const name of [alias, `${alias}*`]) {
+        const { count, _shards } = await ask('GET', `${name}/_count`).catch((error) => ({ count: error }));
+        // OpenSearch closes an index a moment before the alias takes its name, and fails searches in between.
+        const failed = !(_shards?.successful > 0);
+        if (!failed || before !== 3000 || last) seen.add(count);
+      }
     }
     expect([(await swapping).code, [...seen]]).toEqual([0, [before, after]]);
   }
@@ -44,6 +46,7 @@ test('it keeps the index before it, removes older ones, and undo moves the alias
     alias: { name: alias, index: second },
   });
   expect([await behind(alias), await indicesOf(alias)]).toEqual([[second], [second]]);
+  expect((await ask('GET', `${alias}-*/_count`)).count).toBe(5);
   expect(await report('verify', alias)).toMatchObject({ code: 0, expected: 5 });
   expect((await undo(runs[1].run)).message).toMatch('has been removed');
 });

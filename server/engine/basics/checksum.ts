@@ -29,7 +29,7 @@ export function checksum(view: DataView, from = 0, to = view.byteLength): number
     }
     hash = (rotate(a, 1) + rotate(b, 7) + rotate(c, 12) + rotate(d, 18)) | 0;
   }
-  hash = (hash + to - from) | 0;
+  hash = (hash + (to - from)) | 0;
   for (; at + 4 <= to; at += 4)
     hash = Math.imul(rotate((hash + Math.imul(view.getInt32(at, true), PRIME_3)) | 0, 17), PRIME_4);
   for (; at < to; at++)

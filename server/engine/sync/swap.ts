@@ -10,7 +10,7 @@ import { exists } from '../plan/target';
 import type { SyncContext, SyncScope } from './context';
 import { takeStock } from './inventory';
 import { syncIndex } from './sync_index';
-import { findIndex, type SyncedIndex } from './synced_index';
+import { findIndex, setHidden, type SyncedIndex } from './synced_index';
 
 export const builtName = (alias: string, run: string) => `${alias}-${run}`;
 /** An alias cannot have the name of an index, so an index of that name is kept as a copy. */
@@ -48,6 +48,7 @@ export async function swap(context: SyncContext, current: SyncedIndex): Promise<
     if (isPlain) await replaceIndex(context, current, built);
     else await moveAlias(context, alias, previous, built);
   }
+  await setHidden(context, built, false);
   const previous = (await state.readGeneration(generation))?.swap?.previous;
   const report = run.record.sync as SyncReport;
   report.swapped = { index: built, previous };
@@ -78,8 +79,10 @@ function changeAliases(
   });
 }
 
-export function moveAlias(scope: SyncScope, alias: string, from?: string, to?: string): Promise<void> {
-  return changeAliases(scope, alias, to, [
+/** The index that the alias leaves is hidden first, so that no pattern finds the rows of both. */
+export async function moveAlias(scope: SyncScope, alias: string, from?: string, to?: string): Promise<void> {
+  if (from) await setHidden(scope, from, true);
+  await changeAliases(scope, alias, to, [
     ...(from ? [{ remove: { index: from, alias } }] : []),
     ...(to ? [{ add: { index: to, alias } }] : []),
   ]);
@@ -114,6 +117,7 @@ async function replaceIndex(
   try {
     const settings = {
       'index.blocks.write': null,
+      'index.hidden': true,
       'index.number_of_replicas': target.settings['index.number_of_replicas'],
     };
     await retries.retry(async () => {

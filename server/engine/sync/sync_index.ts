@@ -16,7 +16,7 @@ import { releaseLoadedRows } from './loaded_rows';
 import { Pass } from './pass';
 import { doublingHold, mayDouble, noticesOf, removalOf, rowsAtStake, shrinkHold } from './safety';
 import { openSource, partsOf, type Source } from './source';
-import { findIndex, rememberNames, type SyncedIndex } from './synced_index';
+import { findIndex, setHidden, rememberNames, type SyncedIndex } from './synced_index';
 
 /** How often the index is put right while something else keeps changing it. */
 const MOST_ATTEMPTS = 3;
@@ -103,6 +103,8 @@ async function write(context: SyncContext, index: SyncedIndex, source: Source, a
 
   const bytes = sum(source.toRead, ({ part }) => part.bytes);
   if (planned) await prepareTarget(probe.cluster, planned.plan, planned.target, settingsForLoad(bytes));
+  // Not as it is made, since templates for all indices pass over hidden ones.
+  if (planned && request.swap) await setHidden(context, index.name, true);
   const isNew = stock.now.indices.length === 0;
   // What something else writes to a new index at once is found by its sequence number, like any later write.
   const created = isNew ? await probe.snapshot() : stock.now;

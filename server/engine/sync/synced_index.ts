@@ -2,6 +2,7 @@
 import { Problem } from '../../../common/problem';
 import { livingRun } from '../ledger/liveness';
 import { changeName, readName, SyncState } from '../ledger/sync_state';
+import { apiPath } from '../opensearch/cluster';
 import { IndexProbe } from '../opensearch/index_probe';
 import { describeTarget, type Target } from '../opensearch/target';
 import { nounOf } from '../plan/target';
@@ -78,4 +79,14 @@ export async function rememberNames({ ledger }: Lookup, { name, target, state }:
   const home = state.record.index;
   for (const each of new Set([name, target.name]))
     await changeName(ledger, each, (record) => record.home !== home && (record.home = home));
+}
+
+/** Patterns such as `sales*` pass over a hidden index, unless they match an alias that leads to it. */
+export async function setHidden(
+  { cluster, retries }: SyncScope,
+  index: string,
+  hidden: boolean,
+): Promise<void> {
+  const body = { 'index.hidden': hidden || null };
+  await cluster.withRetries(retries).send({ method: 'PUT', path: apiPath`/${index}/_settings`, body });
 }

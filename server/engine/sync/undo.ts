@@ -10,7 +10,7 @@ import type { SyncScope } from './context';
 import { selectedIds, takeStock } from './inventory';
 import { removeDocuments } from './removal';
 import { builtName, moveAlias, retire } from './swap';
-import { findIndex, type SyncedIndex } from './synced_index';
+import { findIndex, setHidden, type SyncedIndex } from './synced_index';
 
 export interface UndoPlan {
   report: UndoReport;
@@ -101,6 +101,8 @@ async function planSwapUndo(
         await changeName(ledger, alias, (record) => void (record.home = back?.state.record.index));
         await moveAlias(scope, alias, built.name, previous);
       }
+      const { name } = back ?? current;
+      if (name === previous) await setHidden(scope, name, false);
       await retire(scope, alias, built.name);
     },
   };
