@@ -21,6 +21,9 @@ export const limits = z.strictObject({
   syncRows: count.default(25_000_000),
   /** Folders that one file is partitioned into. */
   partitions: count.default(2000),
+  /** A new index is spread over the nodes in shards of at least the first, and cut into shards of at most the second. */
+  minShardBytes: count.default(256 * MB),
+  maxShardBytes: count.default(30 * 1024 * MB),
 });
 
 export type Limits = z.infer<typeof limits>;

@@ -59,6 +59,15 @@ export interface Plan {
 /** What the plan's index name stands for in the cluster. `unknown`: no cluster was asked. */
 export type TargetKind = 'new_index' | 'new_data_stream' | 'index' | 'alias' | 'data_stream' | 'unknown';
 
+/** The primary shards of a new index. */
+export interface Shards {
+  /** Unset where it is left to the cluster, and cannot be told. */
+  count?: number;
+  reason: string;
+  /** The index is created with this count. Otherwise a setting, a template or the cluster's default gives it. */
+  chosen?: true;
+}
+
 /** A field's sampled values, summed up for the preview. All values are given as text, with every digit. */
 export interface FieldSummary {
   sampled: number;
@@ -125,6 +134,8 @@ export interface PlanPreview {
   /** Unset when none of the files can be read. */
   plan?: Plan;
   target: TargetKind;
+  /** Set for a new index. */
+  shards?: Shards;
   /** The first 1,000 files, those with a problem first. */
   files: PreviewFile[];
   fileCount: number;

@@ -1,6 +1,7 @@
 /** What a user may ask of a sync, and what a sync reports. */
 import * as z from 'zod';
 import { loadRequest, planOptions } from './options';
+import type { Shards } from './plan';
 import type { Diagnostic } from './problem';
 
 export const syncRequest = loadRequest.omit({ onChange: true, plans: true }).extend({
@@ -54,6 +55,8 @@ export interface Difference extends Omit<SyncReport, 'swapped'> {
   filtered: number;
   rejected: number;
   examples: DifferenceExamples;
+  /** Set where it would create an index, as every swap does. */
+  shards?: Shards;
   /** Why the sync would write nothing. */
   held?: Diagnostic;
   /** The files that cannot be read, or that have rejected rows. */

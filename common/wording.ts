@@ -1,5 +1,5 @@
 /** Numbers and names in sentences, alike in the engine, on the command line and in the panel. */
-import type { Outlook } from './plan';
+import type { Outlook, Shards } from './plan';
 
 /** Not by `Intl`, whose first use would slow the start of every command. */
 export const formatCount = (count: number) => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
@@ -30,6 +30,9 @@ export function outlookOf(rows: number, { action, newRows, oldRows, twin }: Outl
     ? `The index lacks only ${formatCount(newRows)} of its rows.`
     : undefined;
 }
+
+export const shardsText = ({ count, reason }: Shards) =>
+  `Shards: ${count ?? 'left to the cluster'}. ${reason}`;
 
 /** What appending a changed file does, by where its ids come from and what is done with one that is taken. */
 export const APPEND_LABELS = {

@@ -11,7 +11,15 @@ import {
   type UndoReport,
 } from '../../common/report';
 import { typeName } from '../../common/values';
-import { changesText, formatBytes, formatCount, outlookOf, plural, shorten } from '../../common/wording';
+import {
+  changesText,
+  formatBytes,
+  formatCount,
+  outlookOf,
+  plural,
+  shardsText,
+  shorten,
+} from '../../common/wording';
 import { withFlags } from './remedies';
 
 const FILES_SHOWN = 50;
@@ -185,11 +193,25 @@ function outlookText({ rows, outlook }: PreviewFile): string {
 
 export function previewLines({ plans, passedOver }: Preview): string[] {
   const lines = plans.flatMap(
-    ({ key, plan, target, files, fileCount, rows, documents, warnings, notices, suggestions, problems }) => [
+    ({
+      key,
+      plan,
+      target,
+      shards,
+      files,
+      fileCount,
+      rows,
+      documents,
+      warnings,
+      notices,
+      suggestions,
+      problems,
+    }) => [
       `Index ${plan?.index ?? key}${target === 'unknown' ? '' : ` (${target.replace(/_/g, ' ')})`}: ${plural(rows, 'row')} from ${plural(fileCount, 'file')}`,
       ...files
         .slice(0, FILES_SHOWN)
         .map((file) => `  ${file.path}: ${withFlags(file.diagnostic ?? file.problem ?? outlookText(file))}`),
+      ...(shards ? [`  ${shardsText(shards)}`] : []),
       ...problems.map((problem) => `  Problem: ${withFlags(problem)}`),
       ...warnings.map((warning) => `  Warning: ${warning}`),
       ...[...notices, ...suggestions].map((notice) => `  Note: ${withFlags(notice)}`),

@@ -126,6 +126,26 @@ test.each(['loader', 'admin'])('the command line does all its work as %s', async
   await doesTheRest(byCommandLine(users[name]));
 });
 
+test('a new index gets the shards of its preview, whatever its user may read', async () => {
+  const config = put(`${newFolder()}/config.json`, JSON.stringify({ limits: { maxShardBytes: 100 } }));
+  const file = put(`${newFolder()}/rows.csv`, `n\n${'1234\n'.repeat(50)}`);
+  const reading = ['index_template/get', 'index_template/simulate_index', 'template/get'];
+  await node.putRole('templates', { cluster_permissions: reading.map((right) => `indices:admin/${right}`) });
+  const reader = await node.addUser('reader', ['parquet_loader', 'templates']);
+  for (const [user, shown, created] of [
+    [users.loader, /Shards: left to the cluster.*may not read index templates.*3 would suit/, '1'],
+    [reader, /Shards: 3\..*may not count the nodes/, '3'],
+    [users.admin, /Shards: 3\..*on 1 data node/, '3'],
+  ]) {
+    const index = newIndex();
+    const run = (command) => cli([command, file, '--index', index, '--config', config], { env: user.env });
+    expect((await run('preview')).stdout).toMatch(shown);
+    expect((await run('load')).code).toBe(0);
+    const { body } = await node.request('GET', `${index}/_settings`);
+    expect(body[index].settings.index.number_of_shards).toBe(created);
+  }
+});
+
 test('the command line names wrong credentials without repeating them', async () => {
   const { code, stdout, stderr } = await cli(['load', IRIS], { env: node.user('loader', 'wrong-horse').env });
   expect([code, stdout + stderr]).toEqual([

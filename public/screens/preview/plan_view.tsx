@@ -1,7 +1,7 @@
 import { EuiTextColor } from '@elastic/eui';
 import React, { useRef, useState } from 'react';
 import type { PlanPreview, PreviewFile } from '../../../common/plan';
-import { formatBytes, formatCount, outlookOf, plural } from '../../../common/wording';
+import { formatBytes, formatCount, outlookOf, plural, shardsText } from '../../../common/wording';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
 import type { Part } from '../../components/form/fields';
@@ -53,6 +53,7 @@ export function PlanView({ preview, overrides, run, reset }: PlanViewProps) {
           preview={preview}
           overrides={overrides}
         />
+        {preview.shards && !run.value.sync && <Hint>{shardsText(preview.shards)}</Hint>}
         <Problems
           preview={preview}
           overrides={overrides}

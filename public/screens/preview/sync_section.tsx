@@ -4,13 +4,13 @@ import React from 'react';
 import type { Plan } from '../../../common/plan';
 import type { Diagnostic } from '../../../common/problem';
 import type { Difference, DifferenceExamples } from '../../../common/sync';
-import { changesText, formatCount, plural, shorten } from '../../../common/wording';
+import { changesText, formatCount, plural, shardsText, shorten } from '../../../common/wording';
 import { intoOneIndex } from '../../choices';
 import { Disclosure } from '../../components/disclosure';
 import { Documents } from '../../components/documents';
 import { Grid, membersOf, SwitchField } from '../../components/form/fields';
 import type { Part } from '../../components/form/fields';
-import { Section, Stack } from '../../components/layout';
+import { Hint, Section, Stack } from '../../components/layout';
 import { Loaded } from '../../components/loaded';
 import { Message } from '../../components/message';
 import type { Tone } from '../../components/message';
@@ -92,6 +92,7 @@ function DifferenceView({ run, settled }: Pick<SyncSectionProps, 'run' | 'settle
         <strong>{changesText(difference, 'foreseen')}</strong>
         {difference.rejected > 0 && `, ${formatCount(difference.rejected)} rejected`}
       </EuiText>
+      {difference.shards && <Hint>{shardsText(difference.shards)}</Hint>}
       {difference.held && message('warning', difference.held)}
       {difference.notices.map((notice) => message('primary', notice))}
       {difference.drifted > 0 && (

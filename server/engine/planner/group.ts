@@ -1,7 +1,8 @@
 /** Plans the entries that share an index, and excludes those whose values the plan would alter. */
 import { setImmediate } from 'timers/promises';
+import type { Limits } from '../../../common/limits';
 import type { PlanOptions } from '../../../common/options';
-import type { Plan } from '../../../common/plan';
+import type { Plan, Shards } from '../../../common/plan';
 import { type Diagnostic, type Notice, Problem } from '../../../common/problem';
 import type { Column, ValueType } from '../../../common/values';
 import { groupBy } from '../basics/collections';
@@ -17,12 +18,14 @@ import { isOn, pathsOf } from '../plan/mappings';
 import { mergeSchemas } from '../columns/merge';
 import { addProfiles, profileAt, type Profiles } from '../plan/profile';
 import { addressOf, isFloatList, keysOf, place, typesWithin } from '../columns/schema';
+import { NUMBER_OF_SHARDS } from '../plan/shards';
 import { type Target, unknownTarget } from '../plan/target';
 import { PlanValidator, type Pipeline, pipelineNames, redirection } from '../plan/validator';
 import { DERIVED_SOURCE, type Knn } from '../plan/vectors';
 import type { Thread } from '../worker/pool';
 import { wantedAsText, wantedAsTypes } from './as_text';
 import { checkSamples } from './sampled_values';
+import { shardsFor } from './shards';
 import {
   addNotice,
   blame,
@@ -40,6 +43,7 @@ export interface PlannedGroup {
   /** Unset when no file can be read. */
   plan?: Plan;
   target?: Target;
+  shards?: Shards;
   /** A digest of the options that change what a document holds. */
   shaping: string;
   entries: PlannedEntry[];
@@ -55,6 +59,7 @@ interface Job {
   options: PlanOptions;
   inspector: Inspector;
   thread: Thread;
+  limits: Limits;
   cluster?: Cluster;
   glance: boolean;
 }
@@ -92,7 +97,10 @@ export async function planGroup(job: Job): Promise<PlannedGroup> {
   problems.push(...pipelines.flatMap((pipeline) => redirection(pipeline, index) ?? []));
   const { warnings, ...draft } = await planner.plan(target, pipelines);
   for (const planned of entries) warnings.forEach((warning) => addNotice(planned, warning));
-  return { ...group, ...draft, target, problems: [...problems, ...draft.problems] };
+  const found = entries.map(({ entry }) => entry);
+  const shards = cluster && (await shardsFor(found, target, { options, limits: job.limits, cluster }));
+  if (shards?.chosen) draft.plan.settings[NUMBER_OF_SHARDS] = shards.count;
+  return { ...group, ...draft, target, shards, problems: [...problems, ...draft.problems] };
 }
 
 function shapingOf({ timeZone, pipeline, fields = {}, points, orderBy, deleteWhen }: PlanOptions): string {

@@ -82,6 +82,7 @@ export async function planEntries(planRequest: PlanRequest): Promise<PlannedGrou
         options,
         inspector,
         thread,
+        limits,
         cluster,
         glance,
       });

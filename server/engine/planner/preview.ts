@@ -32,6 +32,7 @@ export async function previewOf(groups: PlannedGroup[], thread: Thread, limits: 
       key,
       plan,
       target: target?.kind ?? 'unknown',
+      shards: group.shards,
       files: [...failed, ...good].slice(0, LISTED_FILES).map(fileOf),
       fileCount: entries.length,
       rows: sum(good, rowsOf),

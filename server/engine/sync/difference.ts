@@ -3,12 +3,16 @@ import { membersOf } from '../../../common/json_text';
 import type { Difference, DifferenceExamples } from '../../../common/sync';
 import { plainId } from '../ledger/sync_block';
 import { readSource } from '../opensearch/index_view';
+import { describeTarget } from '../opensearch/target';
+import { shardsFor } from '../planner/shards';
+import { newRun } from '../runs/history';
 import { addCounts, noCounts } from '../runs/tally';
 import { compare } from './comparison';
 import type { SourceScope } from './context';
 import { selectedIds } from './inventory';
 import { doublingHold, mayDouble, noticesOf, removalOf, rowsAtStake, shrinkHold } from './safety';
 import { openSource } from './source';
+import { builtName } from './swap';
 import { findIndex, type SyncedIndex } from './synced_index';
 
 const REMOVED_EXAMPLES = 5;
@@ -60,12 +64,21 @@ export async function differenceOf(scope: SourceScope): Promise<Difference> {
     drifted: source.stock.all.missing + source.stock.all.edited,
     unread: source.unread.length,
     examples,
+    shards: await shardsOf(scope, index),
     held,
     notices: noticesOf(source, { kept, others }).concat(scope.entries.passedOver ?? []),
     problems: problems
       .slice(0, MOST_PROBLEMS)
       .map(({ path, reason, diagnostic, reasons }) => ({ path, reason, diagnostic, reasons })),
   };
+}
+
+/** Of the index that it would create, from all files: a swap reads also those that have not changed. */
+async function shardsOf(scope: SourceScope, { target }: SyncedIndex): Promise<Difference['shards']> {
+  const { swap, options } = scope.request;
+  const cluster = scope.cluster.withRetries(scope.retries);
+  const created = swap ? await describeTarget(cluster, builtName(options.index, newRun('').run)) : target;
+  return shardsFor([...scope.entries.keys()], created, { options, limits: scope.config.limits, cluster });
 }
 
 async function documentAt({ probe, name }: SyncedIndex, id: string): Promise<string> {
