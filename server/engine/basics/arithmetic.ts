@@ -3,14 +3,16 @@
  * `low`, its lowest 32 bits. Together they give every bit.
  */
 
-const WORD = 2 ** 32;
+const WORD = 0x1_0000_0000;
+/** Far more than the error of the steps here. A result that this could tip is left to the slow way. */
+const MARGIN = 1e-9;
 
 export const POWERS_OF_TEN = Float64Array.from({ length: 64 }, (_, power) => Number(`1e${power}`));
 /** Those that a double holds exactly. */
 export const TENS = POWERS_OF_TEN.slice(0, 23);
 
 export function highWord(near: number, low: number): number {
-  return Math.round((near - (low >>> 0)) / WORD);
+  return Math.floor((near - (low >>> 0)) / WORD + 0.5);
 }
 
 /** The exact `a * b - product`, where `product` is the rounded `a * b` (Dekker's method). */
@@ -30,9 +32,6 @@ function excess(near: number, low: number, quotient: number, divisor: number): n
   return near - product + ((low - (near | 0)) | 0) - productError(quotient, divisor, product);
 }
 
-/** Far more than the error of the steps here. A result that this could tip is left to the slow way. */
-const MARGIN = 1e-9;
-
 /** `value + step`, or NaN where that lies too close to the middle of two doubles. */
 function safeSum(value: number, step: number): number {
   const sum = value + step * (1 + MARGIN);
@@ -45,9 +44,14 @@ export function nearestQuotient(near: number, low: number, divisor: number): num
   return safeSum(rough, excess(near, low, rough, divisor) / divisor);
 }
 
-/** True only where it is certain that the number's digits are the shortest text of its nearest quotient. */
-export function isShortest(near: number, low: number, divisor: number, lastDigit: number): boolean {
-  const value = nearestQuotient(near, low, divisor);
+/** True only where it is certain that the number's digits are the shortest text of `value`, its nearest quotient. */
+export function isShortest(
+  near: number,
+  low: number,
+  divisor: number,
+  value: number,
+  lastDigit: number,
+): boolean {
   const off = excess(near, low, value, divisor);
   // No text of this length is closer, and neither neighbour with one digit less gives the same double.
   return (

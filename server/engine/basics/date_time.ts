@@ -15,6 +15,13 @@ const MONTH_SPELLINGS = MONTHS.map((name) => name.toLowerCase()).map((name) =>
 const UTC_NAMES = ['z', 'utc', 'gmt'];
 const LETTER_T = 0x74;
 
+/** Two digits, or a number so far below zero that it shows in a year too. */
+function pairAt(bytes: Uint8Array, at: number): number {
+  const tens = bytes[at] - ZERO;
+  const ones = bytes[at + 1] - ZERO;
+  return tens >>> 0 > 9 || ones >>> 0 > 9 ? -10_000 : 10 * tens + ones;
+}
+
 /** The date or time that was read last. One instance serves any number of values. */
 export class DateTimeParser {
   year = 0;
@@ -37,7 +44,7 @@ export class DateTimeParser {
   /** A date with a year of four digits, and perhaps a time. */
   read(bytes: Uint8Array, start: number, end: number): boolean {
     this.begin(bytes, start, end);
-    if (!this.readDate()) return false;
+    if (!this.readIsoDate() && !this.readDate()) return false;
     if (this.at === end) return true;
     // SAS puts a colon between the two.
     if ((bytes[this.at] | LOWER) === LETTER_T || bytes[this.at] === COLON) this.at++;
@@ -88,7 +95,7 @@ export class DateTimeParser {
   }
 
   private begin(bytes: Uint8Array, start: number, end: number): void {
-    this.bytes = bytes;
+    if (this.bytes !== bytes) this.bytes = bytes;
     this.at = start;
     this.end = end;
     this.order = undefined;
@@ -139,6 +146,18 @@ export class DateTimeParser {
     this.day = month;
   }
 
+  /** A short cut for most dates. It stays in place unless it finds one. */
+  private readIsoDate(): boolean {
+    const { bytes, at } = this;
+    if (at + 10 > this.end || bytes[at + 4] !== MINUS || bytes[at + 7] !== MINUS) return false;
+    const year = (this.year = 100 * pairAt(bytes, at) + pairAt(bytes, at + 2));
+    const month = (this.month = pairAt(bytes, at + 5));
+    const day = (this.day = pairAt(bytes, at + 8));
+    if (year <= 0 || !isDate(year, month, day)) return false;
+    this.at = at + 10;
+    return true;
+  }
+
   private readDate(): boolean {
     const { bytes, at: start } = this;
     const first = this.number(1, 4);
@@ -183,26 +202,41 @@ export class DateTimeParser {
   }
 
   private readClock(): boolean {
-    let hour = this.number(1, 2);
-    const minute = this.take(COLON) ? this.number(2, 2) : -1;
-    const hasSecond = this.take(COLON);
-    const second = hasSecond ? this.number(2, 2) : 0;
+    const { bytes, at } = this;
+    let hour, minute, second;
+    let hasSecond = at + 8 <= this.end && bytes[at + 2] === COLON && bytes[at + 5] === COLON;
+    if (hasSecond) {
+      hour = pairAt(bytes, at);
+      minute = pairAt(bytes, at + 3);
+      second = pairAt(bytes, at + 6);
+      this.at = at + 8;
+    } else {
+      hour = this.number(1, 2);
+      minute = this.take(COLON) ? this.number(2, 2) : -1;
+      hasSecond = this.take(COLON);
+      second = hasSecond ? this.number(2, 2) : 0;
+    }
     if (hasSecond && (this.take(POINT) || this.take(COMMA))) {
       const start = this.at;
       this.fraction = this.number(1, FRACTION_DIGITS.ns);
       this.digits = this.at - start;
     }
+    if (this.at < this.end) hour = this.readHalfDay(hour);
+    this.seconds = hour * 3600 + minute * 60 + second;
+    this.hasTime = true;
+    return hour >>> 0 < 24 && minute >>> 0 < 60 && second >>> 0 < 60 && this.fraction >= 0;
+  }
+
+  /** The hour of the day, after AM or PM if that follows. Negative for one that cannot be. */
+  private readHalfDay(hour: number): number {
     const { at } = this;
     this.take(SPACE);
     const start = this.word();
     const isAfternoon = spells(this.bytes, start, this.at, 'pm');
-    if (isAfternoon || spells(this.bytes, start, this.at, 'am')) {
-      if (hour < 1 || hour > 12) return false;
-      hour = (hour % 12) + (isAfternoon ? 12 : 0);
-    } else this.at = at;
-    this.seconds = hour * 3600 + minute * 60 + second;
-    this.hasTime = true;
-    return hour >>> 0 < 24 && minute >>> 0 < 60 && second >>> 0 < 60 && this.fraction >= 0;
+    if (isAfternoon || spells(this.bytes, start, this.at, 'am'))
+      return hour < 1 || hour > 12 ? -1 : (hour % 12) + (isAfternoon ? 12 : 0);
+    this.at = at;
+    return hour;
   }
 
   private readZone(): boolean {

@@ -43,7 +43,8 @@ interface Prepared {
   partitionBy: Column[];
 }
 
-const LARGE_BYTES = 2 * 1024 * 1024;
+/** Input of this size is likely to be shared with a second thread. */
+const LARGE_BYTES = { ndjson: 2 * 1024 * 1024, parquet: 48 * 1024 * 1024 };
 /** How much of a text file its types are guessed from. Each thread reads that much before it starts. */
 const GUESS = { share: 0.01, leastBytes: 256 * 1024, mostBytes: 4 * 1024 * 1024 };
 /** What this many spans found is put together, so that it takes no more memory for a larger file. */
@@ -156,14 +157,16 @@ export async function convert(
   conversion: Conversion,
   write: WriteOutput,
 ): Promise<Converted[]> {
-  const { thread } = conversion;
+  const {
+    thread,
+    output: { format },
+  } = conversion;
+  const bytes = sum(
+    entries.flatMap(({ parts }) => parts),
+    (part) => part.bytes,
+  );
   // A second thread starts while the first one plans.
-  if (
-    sum(
-      entries.flatMap(({ parts }) => parts),
-      ({ bytes }) => bytes,
-    ) > LARGE_BYTES
-  )
+  if ((format === 'ndjson' || format === 'parquet') && bytes > LARGE_BYTES[format])
     void thread.pool?.useSpare(async () => undefined);
   const guess = write.restart && guessFor(entries, conversion);
   let prepared = guess && (await prepareGuessed(entries, guess, conversion));

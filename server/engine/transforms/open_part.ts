@@ -32,10 +32,13 @@ export interface OpenPart extends Pick<Table, 'guessed'> {
   identityOptions?: ReadOptions;
 }
 
+/** See `Opening.key`. */
+export const keyOf = (file: OpenFile, store: StoreAddress, path: string) =>
+  digest(store, path, file.size, file.stamp);
+
 function openingOf(file: OpenFile, part: Processed, limits: Limits, omissions?: Omissions): Opening {
   const { name = posix.basename(part.path), options = {}, glance, guess } = part.read ?? {};
-  const key = digest(part.store, part.path, file.size, file.stamp);
-  return { name, key, options, limits, glance, guess, omissions };
+  return { name, key: keyOf(file, part.store, part.path), options, limits, glance, guess, omissions };
 }
 
 async function openFile(

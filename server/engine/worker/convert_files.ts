@@ -13,19 +13,18 @@ import type { ConvertJob, ConvertStep } from './thread/convert';
 /** Small files are not shared out, so that merging them gives few row groups. */
 const LEAST_MEAN_BYTES = 1024 * 1024;
 /** Enough to keep a few threads equally busy. Each is at least a row group. */
-const SECTIONS = 16;
-/** Rows weigh about this much more as JSON than as delimited text. */
-const JSON_TO_TEXT = 4;
+const SECTIONS = 12;
+/** The work on a stored byte and on a value, in bytes of text that take as long. */
+const WORK = { storedByte: 1.2, value: 2.5 };
 
-/** Unset where the output has one writer: ORC, Avro and partitions. Otherwise how much a section takes of `total`. */
-export function sectionBytes(
-  { output, partitionBy }: ConvertJob,
-  total: number,
-  scale = 1,
-): number | undefined {
-  if (output.format !== 'parquet' || partitionBy.length > 0) return undefined;
-  const most = scale * (output.stripeSize === undefined ? STRIPE_BYTES : bytesOf(output.stripeSize));
-  return Math.min(most, Math.max(most / 8, total / SECTIONS));
+/**
+ * Into how many sections so many bytes of text are cut. ORC, Avro and partitions have one writer. So has what a row
+ * group could hold: another thread would take as long to start and to compile its code as it saves.
+ */
+export function sectionCount({ output, partitionBy }: ConvertJob, bytes: number): number {
+  const most = output.stripeSize === undefined ? STRIPE_BYTES : bytesOf(output.stripeSize);
+  if (output.format !== 'parquet' || partitionBy.length > 0 || bytes <= most) return 1;
+  return Math.max(Math.ceil(bytes / most), Math.min(SECTIONS, Math.ceil((8 * bytes) / most)));
 }
 
 /** Each piece is read afresh: where batches end decides where pages do, and must not depend on the thread. */
@@ -34,20 +33,24 @@ function sectionsOf(job: ConvertJob): Piece[] | undefined {
     inputs,
     outputSchema: { columns },
   } = job;
-  const total = sum(inputs, ({ part }) => weightOf(part, columns.length));
-  const bytes = sectionBytes(job, total, JSON_TO_TEXT);
   const types = columns.flatMap(({ type }) => typesWithin(type));
+  const work = sum(
+    inputs,
+    ({ part }) => WORK.storedByte * part.bytes + WORK.value * types.length * (part.read?.rows ?? 0),
+  );
+  const count = sectionCount(job, work);
   const hasLists = types.some(({ kind }) => kind === 'list' || kind === 'map');
   // Their first values settle whether they are stored as INT96.
   const hasNanos = types.some((type) => type.kind === 'timestamp' && type.unit === 'ns' && type.utc);
   const isSmall = sum(inputs, ({ part }) => part.bytes) < LEAST_MEAN_BYTES * inputs.length;
-  if (!bytes || total <= bytes || (inputs.length > 1 && (hasNanos || isSmall))) return undefined;
+  if (count === 1 || (inputs.length > 1 && (hasNanos || isSmall))) return undefined;
   const files = inputs.map(({ store, part }) => {
     // A row of lists in Parquet is found only by decoding all before it.
     const divisible = part.read?.divisible && !(hasLists && part.read.format === 'parquet');
     return { store, part: { ...part, read: { ...part.read, divisible } }, rows: {} };
   });
-  return piecesOf(files, columns.length, bytes).map(({ spans, pinned }) => ({
+  const bytes = sum(inputs, ({ part }) => weightOf(part, columns.length)) / count;
+  return piecesOf(files, columns.length, Math.ceil(bytes)).map(({ spans, pinned }) => ({
     spans: spans.map((span) => ({ ...span, more: false })),
     pinned,
   }));

@@ -1,7 +1,7 @@
 /** Host side of converting one text file in one pass. See `formats/text/one_pass.ts`. */
 import type { Guess, Guessed, TextSpan } from '../formats/text/guess';
 import type { Part } from '../sources/entry';
-import { convertFiles, convertPiece, sectionBytes } from './convert_files';
+import { convertFiles, convertPiece, sectionCount } from './convert_files';
 import { isQuickToSeek } from './pieces';
 import type { Thread } from './pool';
 import type { ConvertJob, ConvertStep } from './thread/convert';
@@ -12,8 +12,7 @@ export const withGuess = (part: Part, guess: Guess): Part => ({ ...part, read: {
 function cutsOf(job: ConvertJob, { start, seekable }: Guessed): number[] {
   const [input] = job.inputs;
   const length = input.part.bytes - start;
-  const bytes = seekable && isQuickToSeek(input) ? sectionBytes(job, length) : undefined;
-  const count = bytes ? Math.ceil(length / bytes) : 1;
+  const count = seekable && isQuickToSeek(input) ? sectionCount(job, length) : 1;
   return Array.from({ length: count }, (_, at) => start + Math.floor((length * at) / count));
 }
 

@@ -39,7 +39,7 @@ const rowBytesOf = ({ bytes = 0, read: { rows = 0 } = {} }: Input['part'], colum
 
 /** About what its rows take as JSON, which stands for the work on them. */
 export const weightOf = (part: Input['part'], columns: number) =>
-  (part.read?.rows ?? 0) * rowBytesOf(part, columns);
+  WEIGHT.file + (part.read?.rows ?? 0) * rowBytesOf(part, columns);
 
 export function piecesOf(files: Input[], columns: number, pieceBytes = PIECE_BYTES): Piece[] {
   const pieces: Piece[] = [];

@@ -36,7 +36,11 @@ async function converted(pool, name, { restart = true, ...output } = {}) {
   );
   const entries = await entriesOf([join(folder, name)]);
   const [report] = await pool.use((thread) =>
-    convert(entries, { thread, limits, output: { format: 'parquet', stripeSize: '1MB', ...output } }, write),
+    convert(
+      entries,
+      { thread, limits, output: { format: 'parquet', stripeSize: '256KB', ...output } },
+      write,
+    ),
   );
   const files = report.reason ? [] : await drafts.files();
   const bytes = files.map(({ file }) => readFileSync(join(file.store.directory, file.path)));

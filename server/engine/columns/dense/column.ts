@@ -63,6 +63,14 @@ export const NO_VALUES = {
   children: [] as DenseColumn[],
 };
 
+/** With every member, in one order. The writers' loops are compiled anew for each further shape that they meet. */
+export function denseColumn(
+  parts: Partial<DenseColumn> & Pick<DenseColumn, 'length' | 'count'>,
+): DenseColumn {
+  const { length, count, present, words, days, bytes, offsets, keys, children } = { ...NO_VALUES, ...parts };
+  return { length, count, present, words, days, bytes: viewAs(Uint8Array, bytes), offsets, keys, children };
+}
+
 /** Far beyond any database's. It keeps a damaged footer from making each value megabytes wide. */
 const MAX_DIGITS = 20_000;
 
@@ -105,7 +113,7 @@ export function childrenOf(type: ValueType): Column[] {
 
 export function allNull(type: ValueType, length: number): DenseColumn {
   const children = childrenOf(type).map((child) => allNull(child.type, 0));
-  return { ...NO_VALUES, length, count: 0, present: new Uint8Array(length), children };
+  return denseColumn({ length, count: 0, present: new Uint8Array(length), children });
 }
 
 export function floatsOf({ words }: DenseColumn, { bits }: { bits: number }): Float32Array | Float64Array {

@@ -5,7 +5,7 @@ import { getOrCreate } from '../../basics/collections';
 import { bitAt, isWide, spansOf } from '../arrow_data';
 import { viewAs } from '../../basics/bytes';
 import { JULIAN_DAY_OF_1970 } from '../../basics/calendar';
-import { allNull, childrenOf, gather, inexact, NO_VALUES, wordsPerValue, type DenseColumn } from './column';
+import { allNull, childrenOf, denseColumn, gather, inexact, wordsPerValue, type DenseColumn } from './column';
 import { withinDays } from './times';
 
 /** Positions to take, in order. Unset for the first so many. */
@@ -23,7 +23,7 @@ export function fromArrow(
   if (type.kind === 'null' || data.typeId === arrow.Type.Null) return allNull(type, length);
   const { present, count, taken } = presenceOf(data, length, indices);
   if (count === 0) return allNull(type, length);
-  return { ...NO_VALUES, ...valuesOf(data, type, path, count, taken), length, count, present };
+  return denseColumn({ ...valuesOf(data, type, path, count, taken), length, count, present });
 }
 
 function presenceOf(data: arrow.Data, length: number, indices: Indices) {
@@ -113,7 +113,9 @@ function convert(data: arrow.Data, type: ValueType, path: string): Values {
   const width = wordsPerValue(type);
   if (width === 0) return spansOf(data);
   if (type.kind === 'boolean') {
-    return { words: new Int32Array(length).map((_, at) => +bitAt(values, offset + at)) };
+    const words = new Int32Array(length);
+    for (let at = 0; at < length; at++) words[at] = +bitAt(values, offset + at);
+    return { words };
   }
   if (type.kind === 'decimal') return { words: decimalsOf(data, width, () => inexact(path, typeName(type))) };
   if (type.kind === 'float' && type.bits === 16) {

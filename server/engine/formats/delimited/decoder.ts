@@ -11,7 +11,8 @@ import { cellWriter, type CellWriter } from './cells';
 import { FieldValue } from './field';
 import { rejectionOf } from './layout';
 import { seeValue, type RowObserver } from './observer';
-import { BARE, DOUBLED, Scanner } from './scanner';
+import { Scanner } from './scanner';
+import { BARE, DOUBLED } from './styles';
 import type { Structure } from './analyzer';
 import type { SourceColumn, Typed } from './columns';
 import type { ValueKind } from './values';
@@ -210,6 +211,7 @@ export function observedDecoding(
   return (bytes, { line, last, until }) => {
     const row = new Scanner(bytes, structure.layout.dialect, line, last);
     const batch = batchOf(row, BATCH.rows, Math.min(until, bytes.length));
+    observer.warnings.leaveBytes();
     return { batch, length: row.next, lines: row.nextLine - line };
   };
 }

@@ -3,7 +3,8 @@ import type { ReadOptions } from '../../../../common/formats';
 import { APOSTROPHE, COMMA, SPACE, TAB } from '../../basics/ascii';
 import { sum } from '../../basics/collections';
 import { refusal } from '../damage';
-import { BACKSLASHED, BARE, DOUBLED, Scanner, type Dialect } from './scanner';
+import { Scanner, type Dialect } from './scanner';
+import { BACKSLASHED, BARE, DOUBLED } from './styles';
 
 const HEAD_ROWS = 100;
 const TIE_BREAK = 1e-6;

@@ -12,7 +12,8 @@ import type { SourceColumn } from './columns';
 import { ColumnStats } from './column_stats';
 import { FieldValue } from './field';
 import { rejectionOf, type FileLayout } from './layout';
-import { BARE, Scanner } from './scanner';
+import { Scanner } from './scanner';
+import { BARE } from './styles';
 import { positionsOf } from './schema';
 import type { ValueKind } from './values';
 import { RowWarnings } from './warnings';
@@ -86,7 +87,7 @@ export class RowObserver<Start extends Pick<Observed, 'head'>> implements Observ
   readonly watched: SourceColumn[];
   readonly value: FieldValue;
   private readonly layout: FileLayout;
-  private readonly warnings: RowWarnings;
+  readonly warnings: RowWarnings;
   private quotesAll: boolean;
 
   constructor(

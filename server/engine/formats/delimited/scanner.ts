@@ -1,7 +1,9 @@
 /** Cuts delimited text into rows and fields. A field is two positions in the bytes, and nothing is copied. */
 import { BACKSLASH, CR, isBreak, LF, QUOTE, SPACE, TAB } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
+import { EACH, firstMarked, marksIn } from '../../basics/words';
 import { grown } from '../../columns/builders/builder';
+import { BACKSLASHED, BARE, DOUBLED, QUOTED } from './styles';
 
 export interface Dialect {
   delimiter: number;
@@ -17,12 +19,6 @@ export interface Dialect {
   backslashes?: boolean;
 }
 
-/** How a field is written. The last two hold a quote, doubled or behind a backslash. */
-export const BARE = 0;
-const QUOTED = 1;
-export const DOUBLED = 2;
-export const BACKSLASHED = 3;
-
 /** What looking for a closing quote gives in place of a position. */
 const MORE = -1;
 const OPEN = -2;
@@ -30,10 +26,6 @@ const STRAY = -3;
 
 /** Far more than any table has. Further fields share the last place, so such a row costs no more memory. */
 const MOST_FIELDS = 2 ** 20;
-
-/** Times a byte, it gives a word of four of them. */
-const EACH = 0x01010101;
-const TOP_BITS = 0x80808080 | 0;
 
 export const isSpace = (byte: number) => byte === SPACE || byte === TAB;
 
@@ -60,6 +52,7 @@ export class Scanner {
   private style = BARE;
   private readonly view: DataView;
   private readonly quote: number;
+  private readonly isUsual: boolean;
 
   /** Unless the bytes are the `last`, a row that reaches their end may go on. */
   constructor(
@@ -71,22 +64,71 @@ export class Scanner {
     this.nextLine = line;
     this.view = viewOf(bytes);
     this.quote = dialect.quote ?? QUOTE;
+    this.isUsual =
+      dialect.quotes && !dialect.padded && !dialect.backslashes && dialect.delimiter !== this.quote;
   }
 
   /** Moves to the next whole row, if there is one. */
   advance(): boolean {
+    const { bytes } = this;
+    const { length } = bytes;
+    if (this.next >= length) return false;
+    this.count = this.quoted = this.innerBreaks = 0;
+    this.stray = this.unclosed = false;
+    let at = this.isUsual ? this.usualFields(this.next) : ~this.next;
+    if (at < 0 && (at = this.anyFields(~at)) === MORE) return false;
+    const isCr = at < length && bytes[at] === CR;
+    if (!this.last && at + +isCr >= length) return false;
+    this.start = this.next;
+    this.end = at;
+    this.next = Math.min(length, isCr && bytes[at + 1] === LF ? at + 2 : at + 1);
+    this.line = this.nextLine;
+    this.nextLine += this.innerBreaks + 1;
+    return true;
+  }
+
+  /**
+   * A short cut for fields with no control character, and no quote but those around them. Gives where the row ends,
+   * or else the complement of where the first other field starts.
+   */
+  private usualFields(from: number): number {
+    const { bytes, view, quote, starts, ends, styles } = this;
+    const { delimiter } = this.dialect;
+    const lastWord = bytes.length - 8;
+    let start = from;
+    while (start <= lastWord && this.count < starts.length) {
+      // It is also the number of quotes on each side.
+      const style = bytes[start] === quote ? QUOTED : BARE;
+      const sought = style === QUOTED ? quote : delimiter;
+      const pattern = Math.imul(sought, EACH);
+      let end = start + style;
+      let marks = 0;
+      while (end <= lastWord && (marks = marksIn(view.getInt32(end, true), pattern, CR + 1)) === 0) end += 4;
+      if (marks === 0) break;
+      end += firstMarked(marks);
+      const after = bytes[end + style];
+      if ((after !== delimiter && !isBreak(after)) || (style === QUOTED && bytes[end] !== quote)) break;
+      const field = this.count++;
+      starts[field] = start + style;
+      ends[field] = end;
+      styles[field] = style;
+      this.quoted += style;
+      if (after !== delimiter) return end + style;
+      start = end + style + 1;
+    }
+    return ~start;
+  }
+
+  /** Gives where the row ends, or `MORE`. */
+  private anyFields(from: number): number {
     const { bytes, quote } = this;
     const { length } = bytes;
     const { delimiter, quotes, padded } = this.dialect;
-    let at = this.next;
-    if (at >= length) return false;
-    this.count = this.quoted = this.innerBreaks = 0;
-    this.stray = this.unclosed = false;
-    for (; ; at++) {
+    for (let at = from; ; at++) {
       if (padded) while (at < length && bytes[at] === SPACE) at++;
       const start = at;
       const close = quotes && at < length && bytes[at] === quote ? this.closeOf(at) : 0;
-      if (close === MORE) return false;
+      if (close === MORE) return MORE;
       if (close > 0) {
         this.add(start + 1, close, this.style);
         this.quoted++;
@@ -99,16 +141,8 @@ export class Scanner {
         if (padded) while (end > start && bytes[end - 1] === SPACE) end--;
         this.add(start, end, BARE);
       }
-      if (at === length || bytes[at] !== delimiter) break;
+      if (at === length || bytes[at] !== delimiter) return at;
     }
-    const isCr = at < length && bytes[at] === CR;
-    if (!this.last && at + +isCr >= length) return false;
-    this.start = this.next;
-    this.end = at;
-    this.next = Math.min(length, isCr && bytes[at + 1] === LF ? at + 2 : at + 1);
-    this.line = this.nextLine;
-    this.nextLine += this.innerBreaks + 1;
-    return true;
   }
 
   /** A row of nothing but separators and spaces. */
@@ -160,11 +194,8 @@ export class Scanner {
     const pattern = Math.imul(sought, EACH);
     let at = from;
     for (const end = bytes.length - 4; at <= end; at += 4) {
-      const word = view.getInt32(at, true);
-      const other = word ^ pattern;
-      // Subtracting sets the top bit of a byte that is smaller. A borrow can only mark bytes after the first.
-      const hits = (((other - EACH) & ~other) | ((word - (CR + 1) * EACH) & ~word)) & TOP_BITS;
-      if (hits !== 0) return at + ((31 - Math.clz32(hits & -hits)) >> 3);
+      const marks = marksIn(view.getInt32(at, true), pattern, CR + 1);
+      if (marks !== 0) return at + firstMarked(marks);
     }
     while (at < bytes.length && bytes[at] !== sought && bytes[at] > CR) at++;
     return at;

@@ -24,8 +24,8 @@ export class RowWarnings {
   private latestStart = 0;
   private latestEnd = 0;
   private latestLine = 0;
-  /** The start of the last row that was absorbed. */
-  private absorbed?: Example;
+  /** The start of the last row before `latest`'s bytes. */
+  private lastRow?: Example;
 
   constructor(
     private readonly layout: FileLayout,
@@ -50,10 +50,17 @@ export class RowWarnings {
     else this.quotesBreaks = true;
   }
 
+  /** Keeps what it needs of the bytes that it has seen. */
+  leaveBytes(): void {
+    const { latest, latestStart: start, latestEnd: end, latestLine: line } = this;
+    if (latest)
+      this.lastRow = { line, text: latest.bytes.toString('utf8', start, Math.min(end, start + 30)) };
+    this.latest = undefined;
+  }
+
   found() {
-    const { strayLine, shortLine, emptyRows, joined, quotesBreaks, latest, latestStart, latestEnd } = this;
-    const text = latest?.bytes.toString('utf8', latestStart, Math.min(latestEnd, latestStart + 30));
-    const lastRow = text === undefined ? this.absorbed : { line: this.latestLine, text };
+    this.leaveBytes();
+    const { strayLine, shortLine, emptyRows, joined, quotesBreaks, lastRow } = this;
     return { strayLine, shortLine, emptyRows, joined, quotesBreaks, lastRow };
   }
 
@@ -63,7 +70,7 @@ export class RowWarnings {
     this.emptyRows += later.emptyRows;
     this.joined ??= joined && { line: joined.line + linesBefore, lastLine: joined.lastLine + linesBefore };
     this.quotesBreaks ||= later.quotesBreaks;
-    if (lastRow) this.absorbed = { ...lastRow, line: lastRow.line + linesBefore };
+    if (lastRow) this.lastRow = { ...lastRow, line: lastRow.line + linesBefore };
   }
 
   notices(partial: boolean): Notice[] {

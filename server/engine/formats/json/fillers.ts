@@ -19,7 +19,8 @@ import { wkbAt } from './geojson';
 import { Keys } from './keys';
 import { numberAt, UINT64_DIGITS } from './scalars';
 import { addDate, type Field } from './schema';
-import { ARRAY, ESCAPED, NOT_FINITE, NULL, OBJECT, STRING, TRUE, type Tape } from './tape';
+import type { Tape } from './tape';
+import { ARRAY, ESCAPED, NOT_FINITE, NULL, OBJECT, STRING, TRUE } from './tokens';
 
 interface Filling<Into extends Builder = Builder> {
   builder: Into;

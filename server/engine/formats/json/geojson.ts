@@ -1,7 +1,8 @@
 /** GeoJSON (RFC 7946): recognizes a collection of features, and turns their geometries into WKB. */
 import { textOf } from './keys';
 import { membersAt } from './not_rows';
-import { ARRAY, NUMBER, OBJECT, STRING, type Tape } from './tape';
+import type { Tape } from './tape';
+import { ARRAY, NUMBER, OBJECT, STRING } from './tokens';
 import { numberAt } from './scalars';
 
 const TYPES = 'Point LineString Polygon MultiPoint MultiLineString MultiPolygon GeometryCollection'.split(

@@ -5,7 +5,8 @@ import type { Text } from '../text/text';
 import { AmbiguousInput } from '../ambiguous_input';
 import { featureCollection } from './geojson';
 import { membersAt, refuseDataFrame } from './not_rows';
-import { afterSpace, ARRAY, BROKEN, INCOMPLETE, OBJECT, Tape } from './tape';
+import { afterSpace, BROKEN, INCOMPLETE, Tape } from './tape';
+import { ARRAY, OBJECT } from './tokens';
 
 const FIRST_LOOK_BYTES = 64 * 1024;
 /** An object that goes on past here is taken to be the whole file. */

@@ -2,7 +2,8 @@
 import { refusal } from '../damage';
 import { AmbiguousInput } from '../ambiguous_input';
 import { textOf } from './keys';
-import { ARRAY, OBJECT, type Tape } from './tape';
+import type { Tape } from './tape';
+import { ARRAY, OBJECT } from './tokens';
 
 const BULK_ACTIONS = ['index', 'create', 'update', 'delete'];
 const BULK_PARAMETERS = ['_index', '_id', '_type', 'routing', 'pipeline'];

@@ -9,19 +9,8 @@ import { USUAL_DATES } from '../text/spellings';
 import { TextValues } from '../text/text_values';
 import { Keys, type Key } from './keys';
 import { numberAt, Numbers } from './scalars';
-import {
-  ARRAY,
-  ESCAPED,
-  FALSE,
-  HALF_PAIR,
-  NOT_FINITE,
-  NULL,
-  NUMBER,
-  OBJECT,
-  STRING,
-  TRUE,
-  type Tape,
-} from './tape';
+import type { Tape } from './tape';
+import { ARRAY, ESCAPED, FALSE, HALF_PAIR, NOT_FINITE, NULL, NUMBER, OBJECT, STRING, TRUE } from './tokens';
 
 /** Objects with more keys than this between them, of which each has at most half, are maps. */
 const MOST_KEYS = 1000;

@@ -22,22 +22,12 @@ import {
 } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
 import { escapesIn } from '../../basics/json';
+import { firstMarked } from '../../basics/words';
 import { grown } from '../../columns/builders/builder';
 import { escapeLength, isLoneSurrogate } from './escapes';
+import { ARRAY, ESCAPED, FALSE, HALF_PAIR, NOT_FINITE, NULL, NUMBER, OBJECT, STRING, TRUE } from './tokens';
 
 const LETTER_E = 0x65;
-
-/** `NOT_FINITE` is NaN or an infinity as Python writes them. `HALF_PAIR` is a string that UTF-8 cannot hold. */
-export const NULL = 0,
-  FALSE = 1,
-  TRUE = 2,
-  NUMBER = 3,
-  NOT_FINITE = 4,
-  STRING = 5,
-  ESCAPED = 6,
-  HALF_PAIR = 7,
-  ARRAY = 8,
-  OBJECT = 9;
 
 /** What `parse` gives in place of a position. */
 export const INCOMPLETE = -1,
@@ -64,9 +54,6 @@ export function afterSpace(bytes: Uint8Array, at: number): number {
   while (at < bytes.length && bytes[at] <= SPACE && isSpace(bytes[at])) at++;
   return at;
 }
-
-/** Which of a word's four bytes has its lowest set bit. */
-const firstMarked = (marks: number) => (31 - Math.clz32(marks & -marks)) >> 3;
 
 function afterDigits(bytes: Uint8Array, view: DataView, start: number): number {
   let at = start;

@@ -1,5 +1,6 @@
 /** Cuts a page's encoded values into windows, so that no page decodes to more than a window at once. */
 import { viewOf } from '../../basics/bytes';
+import { bitAt } from '../../columns/arrow_data';
 import { Cursor } from '../cursor';
 import { check, refusal, SHORT_PAGE } from '../damage';
 import type { Cached } from './budget';
@@ -34,9 +35,8 @@ export function valueReader(
   const encoding = ENCODINGS.find((known) => known === page.encoding);
   if (!encoding) throw refusal(`The encoding ${page.encoding} is not supported.`);
   if (encoding === 'DELTA_BINARY_PACKED') return new DeltaIntegers(storage);
-  return encoding === 'PLAIN' && storage.physical !== 'BOOLEAN'
-    ? new PlainReader(storage)
-    : new PackedReader({ encoding, count: page.count }, storage, reading);
+  if (encoding !== 'PLAIN') return new PackedReader({ encoding, count: page.count }, storage, reading);
+  return storage.physical === 'BOOLEAN' ? new BitReader() : new PlainReader(storage);
 }
 
 function countThatFits(count: number, window: number, bytesEach: number): number {
@@ -97,6 +97,23 @@ export class PlainReader implements ValueReader {
     check(at <= bytes.length, SHORT_PAGE);
     this.at = at;
     return count;
+  }
+}
+
+/** Plain booleans, lowest bit first. Most files need parquet-wasm for nothing else, and it is slow to start. */
+class BitReader implements ValueReader {
+  private done = 0;
+
+  read(bytes: Uint8Array, count: number): Values {
+    const { done } = this;
+    this.skip(bytes, count);
+    const data = new Uint8Array(count);
+    for (let at = 0; at < count; at++) data[at] = +bitAt(bytes, done + at);
+    return { count, width: 1, data };
+  }
+
+  skip(bytes: Uint8Array, count: number): void {
+    check((this.done += count) <= 8 * bytes.length, SHORT_PAGE);
   }
 }
 

@@ -67,7 +67,9 @@ export function analyze<Structure extends { columns: unknown[] }>(
   // A guess is kept apart, so that what a conversion writes does not depend on what its thread did before.
   const cached = guess ? { ...opening, key: key && digest(key, guess.bytes), glance: true } : opening;
   return cachedPass(cached, async () => {
-    const text = await Text.open(source, opening);
+    // What is left out must not reach a disk either.
+    const isReadAgain = !guess && !opening.glance && !opening.omissions;
+    const text = await Text.open(source, opening, isReadAgain ? 'keep' : undefined);
     try {
       return await pass(text, await begin(text), opening);
     } finally {

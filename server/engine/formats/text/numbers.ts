@@ -52,6 +52,8 @@ export class NumberParser {
   /** Its digits as one whole number: see `arithmetic.ts`. */
   private near = 0.5;
   private low = 0;
+  /** What `unsigned` gave, or NaN. */
+  private size = NaN;
   private bytes: Buffer = Buffer.alloc(0);
   private digitsStart = 0;
   private digitsEnd = 0;
@@ -62,7 +64,8 @@ export class NumberParser {
     if (sign === MINUS || sign === PLUS) at++;
     else if (sign > 0x7f && standsAt(bytes, at, TYPOGRAPHIC_MINUS)) at += TYPOGRAPHIC_MINUS.length;
     this.negative = at > start && sign !== PLUS;
-    this.bytes = bytes;
+    if (this.bytes !== bytes) this.bytes = bytes;
+    this.size = NaN;
     this.finite = true;
     this.ambiguous = this.hasExponent = false;
     this.near = this.low = this.scale = this.exponent = this.separator = this.mark = 0;
@@ -104,15 +107,7 @@ export class NumberParser {
 
   /** The nearest double. */
   toDouble(): number {
-    const { near } = this;
-    const power = this.exponent - this.scale;
-    let size = NaN;
-    if (!this.finite) return this.negative ? -near : near;
-    if (Math.abs(power) < TENS.length) {
-      if (near < 9e15) size = power < 0 ? near / TENS[-power] : near * TENS[power];
-      else if (near < 1e19 && power < 0) size = nearestQuotient(near, this.low, TENS[-power]);
-    }
-    if (Number.isNaN(size)) size = Number(`${this.digits()}e${power}`);
+    const size = this.unsigned();
     return this.negative ? -size : size;
   }
 
@@ -123,12 +118,16 @@ export class NumberParser {
     if (!this.finite || (near < 1e15 && Math.abs(power) < 290)) return true;
     const lastDigit = this.bytes[this.digitsEnd - 1] - ZERO;
     const isQuick = near < 1e17 && power < 0 && -power < TENS.length;
-    if (isQuick && isShortest(near, this.low, TENS[-power], lastDigit)) return true;
+    if (isQuick && isShortest(near, this.low, TENS[-power], this.unsigned(), lastDigit)) return true;
+    return this.isSpelledShortest();
+  }
+
+  private isSpelledShortest(): boolean {
     const shortest = this.toDouble()
       .toExponential()
       .replace(/e.*|[-.]/g, '');
     const written = this.digits().replace(/^0+/, '');
-    return near === 0 || (shortest !== '0' && written === shortest.padEnd(written.length, '0'));
+    return this.isZero || (shortest !== '0' && written === shortest.padEnd(written.length, '0'));
   }
 
   /** The number times 10^`scale`, if that is whole and has at most `precision` digits. */
@@ -145,6 +144,15 @@ export class NumberParser {
   /** Adds `toUnscaled` to a 64-bit column, or says that it does not fit. */
   addUnscaledTo(column: FixedBuilder, scale: number, precision = INT64_DIGITS): boolean {
     const shift = scale + this.exponent - this.scale;
+    if (shift === 0 && this.near < 1e9 && precision >= 9) {
+      const value = this.negative ? 0 - this.low : this.low;
+      column.addWords(value >> 31, value);
+      return true;
+    }
+    return this.addShiftedTo(column, scale, shift, precision);
+  }
+
+  private addShiftedTo(column: FixedBuilder, scale: number, shift: number, precision: number): boolean {
     const near = shift >= 0 && shift < TENS.length && this.finite ? this.near * TENS[shift] : NaN;
     if (
       near < 0.9 * TENS[precision] ||
@@ -161,22 +169,39 @@ export class NumberParser {
     return true;
   }
 
+  private unsigned(): number {
+    const { near } = this;
+    if (!Number.isNaN(this.size)) return this.size;
+    if (!this.finite) return near;
+    const power = this.exponent - this.scale;
+    let size = NaN;
+    if (Math.abs(power) < TENS.length) {
+      if (near < 9e15) size = power < 0 ? near / TENS[-power] : near * TENS[power];
+      else if (near < 1e19 && power < 0) size = nearestQuotient(near, this.low, TENS[-power]);
+    }
+    return (this.size = Number.isNaN(size) ? Number(`${this.digits()}e${power}`) : size);
+  }
+
   private digits(): string {
     return this.bytes.toString('latin1', this.digitsStart, this.digitsEnd).replace(/\D/g, '');
   }
 
+  /** Takes up to nine at a time, which fit an integer. */
   private addDigits(bytes: Buffer, start: number, end: number): number {
-    let { near, low } = this;
-    let at = start;
-    for (; at < end; at++) {
-      const digit = bytes[at] - ZERO;
-      if (digit >>> 0 > 9) break;
-      near = near * 10 + digit;
-      low = (Math.imul(low, 10) + digit) | 0;
+    for (let at = start; ;) {
+      const stop = Math.min(end, at + 9);
+      let value = 0;
+      let factor = 1;
+      for (; at < stop; at++) {
+        const digit = bytes[at] - ZERO;
+        if (digit >>> 0 > 9) break;
+        value = (value * 10 + digit) | 0;
+        factor = (factor * 10) | 0;
+      }
+      this.near = this.near * factor + value;
+      this.low = (Math.imul(this.low, factor) + value) | 0;
+      if (at < stop || at >= end) return at;
     }
-    this.near = near;
-    this.low = low;
-    return at;
   }
 
   /** All that may follow the first digits. */
@@ -201,6 +226,7 @@ export class NumberParser {
 
   private readGroups(bytes: Buffer, from: number, end: number): number {
     for (let at = from; ;) {
+      if (at === end) return at;
       const group = at + separatorLength(bytes, at);
       const after = group + 3;
       if (group === at || after > end || (after < end && isDigit(bytes[after]))) return at;
@@ -216,6 +242,7 @@ export class NumberParser {
     this.mark = this.separator;
     this.separator = 0;
     this.whole -= this.scale = 3;
+    this.size = NaN;
     this.ambiguous = false;
   }
 

@@ -81,7 +81,7 @@ export function onePass(
       if (!exact) await text.skip(firstRowIn(await text.peek(WINDOW_BYTES), observer));
       const span = { start: text.offset, rows: 0, lines: 0 };
       for (let window = Math.min(WINDOW_BYTES, mostBytes); text.offset < to;) {
-        const bytes = await text.peek(window);
+        const bytes = await text.peek(window, true);
         if (bytes.length === 0) break;
         const last = bytes.length < window;
         const line = firstLine + span.lines;

@@ -36,7 +36,7 @@ export function textTable(
     const decode = decoding(chosen);
     let text: Text | undefined;
     async function bytesOf({ offset, length }: Block): Promise<Buffer> {
-      text ??= await Text.open(source, opening);
+      text ??= await Text.open(source, opening, 'use');
       await text.skip(offset - text.offset);
       return text.peek(length);
     }

@@ -10,6 +10,7 @@ import { compressionOf, gzipChunks, type Inflating, zstdChunks } from '../codecs
 import { refusal } from '../damage';
 import type { Opening } from '../format';
 import { AmbiguousInput } from '../ambiguous_input';
+import { inflatedCopyOf, keepingCopy, type InflatedCopy } from './inflated';
 
 const FIRST_READ_BYTES = 128 * 1024;
 const READ_BYTES = 1024 * 1024;
@@ -34,37 +35,59 @@ export class Text {
   readWith: ReadOptions = {};
   encoding = 'utf-8';
   private pending: Buffer = Buffer.alloc(0);
+  /** What `peek` last put together. */
+  private joined?: Buffer;
   private chunks: AsyncGenerator<Buffer>;
   private fileBytesUsed = 0;
   /** True where `offset` is a position in the file itself, so that skipping costs nothing. */
   seekable = true;
   private compressed = false;
+  private copy?: InflatedCopy;
+  /** What the last conversion reads from. */
+  private inner?: AsyncGenerator<Buffer>;
 
   private constructor(private readonly source: ByteSource) {
     this.chunks = this.fileChunks(0);
   }
 
-  static async open(source: ByteSource, { options, limits }: Pick<Opening, 'options' | 'limits'>) {
+  /** `inflated` says what to do about a copy of compressed text. One that is used gives no `progress`. */
+  static async open(
+    source: ByteSource,
+    { key, options, limits }: Pick<Opening, 'key' | 'options' | 'limits'>,
+    inflated?: 'keep' | 'use',
+  ) {
     const text = new Text(source);
     const compression = compressionOf(await text.peek(4));
     text.compressed = compression !== undefined;
     if (compression)
-      text.convert((chunks) =>
-        text.bounded(compression === 'gzip' ? gzipChunks(chunks) : zstdChunks(source), limits),
-      );
-    let marked: string | undefined;
-    for (const [encoding, mark] of Object.entries(BYTE_ORDER_MARKS)) {
-      if (marked || !(await text.startsWith(mark))) continue;
-      marked = encoding;
-      await text.skip(mark.length);
-    }
-    const decoder = decoderOf(marked ?? options.encoding ?? 'utf-8');
-    text.encoding = decoder.encoding;
-    if (decoder.encoding !== 'utf-8') {
-      text.convert((chunks) => transcoded(chunks, decoder));
-      if (!marked) text.readWith = { encoding: options.encoding };
+      text.convert((packed) => {
+        text.copy = key && inflated === 'use' ? inflatedCopyOf(key) : undefined;
+        if (text.copy) return text.copy.enter();
+        const chunks = text.bounded(compression === 'gzip' ? gzipChunks(packed) : zstdChunks(source), limits);
+        return key && inflated === 'keep' ? keepingCopy(key, source.size, chunks) : chunks;
+      });
+    try {
+      await text.findEncoding(options);
+    } catch (error) {
+      await text.close();
+      throw error;
     }
     return text;
+  }
+
+  private async findEncoding(options: ReadOptions): Promise<void> {
+    let marked: string | undefined;
+    for (const [encoding, mark] of Object.entries(BYTE_ORDER_MARKS)) {
+      if (marked || !(await this.startsWith(mark))) continue;
+      marked = encoding;
+      await this.skip(mark.length);
+    }
+    const decoder = decoderOf(marked ?? options.encoding ?? 'utf-8');
+    this.encoding = decoder.encoding;
+    if (decoder.encoding !== 'utf-8') {
+      this.convert((chunks) => transcoded(chunks, decoder));
+      if (!marked) this.readWith = { encoding: options.encoding };
+    }
   }
 
   /** About how much of the file lies before `offset`, from 0 to 1. */
@@ -72,8 +95,11 @@ export class Text {
     return (this.fileBytesUsed / this.source.size) * (this.offset / (this.offset + this.pending.length));
   }
 
-  /** The next `length` bytes, or fewer at the end, which stay to be read. They are not yet proven UTF-8. */
-  async peek(length: number): Promise<Buffer> {
+  /**
+   * The next `length` bytes, or fewer at the end, which stay to be read. They are not yet proven UTF-8.
+   * `spent`: the bytes that it gave before are no longer used, and may be freed.
+   */
+  async peek(length: number, spent = false): Promise<Buffer> {
     const parts = this.pending.length > 0 ? [this.pending] : [];
     for (let held = this.pending.length; held < length;) {
       const next = await this.chunks.next();
@@ -83,8 +109,12 @@ export class Text {
       keepAlive();
     }
     this.pending = parts.length === 1 ? parts[0] : Buffer.concat(parts);
-    // The first part may have been handed out.
-    parts.slice(1).forEach(release);
+    if (parts.length > 1) {
+      // The first part may have been handed out.
+      parts.slice(1).forEach(release);
+      if (spent && this.joined) release(this.joined);
+      this.joined = this.pending;
+    }
     return this.pending.subarray(0, length);
   }
 
@@ -103,7 +133,11 @@ export class Text {
   }
 
   async close(): Promise<void> {
+    this.copy?.leave();
+    this.copy = undefined;
     await this.chunks.return(undefined);
+    // A conversion that has not started would not pass it on.
+    await this.inner?.return(undefined);
   }
 
   private async startsWith(magic: Buffer): Promise<boolean> {
@@ -117,6 +151,7 @@ export class Text {
       yield pending;
       yield* chunks;
     }
+    this.inner = chunks;
     this.chunks = conversion(rest());
     this.pending = Buffer.alloc(0);
     this.offset = 0;

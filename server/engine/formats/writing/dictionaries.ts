@@ -2,7 +2,7 @@
 import { randomInt } from 'crypto';
 import { viewAs, viewOf } from '../../basics/bytes';
 import { grown } from '../../columns/builders/builder';
-import { gather, NO_VALUES, type DenseColumn } from '../../columns/dense/column';
+import { denseColumn, gather, type DenseColumn } from '../../columns/dense/column';
 import { ByteBuffer } from './byte_buffer';
 
 const MIX = 0x9e3779b1;
@@ -37,7 +37,7 @@ export abstract class Dictionary {
   /** The values that these keys stand for, or else each entry once. */
   values(keys?: Int32Array): DenseColumn {
     const count = keys?.length ?? this.size;
-    return { ...NO_VALUES, ...this.valuesAt(keys), length: count, count };
+    return denseColumn({ ...this.valuesAt(keys), length: count, count });
   }
 
   /** Gives the next key to the value that found this slot empty. */
@@ -77,12 +77,12 @@ export class NumberDictionary extends Dictionary {
 
   fillKeys({ words, count }: DenseColumn, keys: Int32Array): void {
     const { width } = this;
+    this.uses += count;
     for (let n = 0, at = 0; n < count; n++, at += width) {
       const high = width === 2 ? words[at + 1] : 0;
       const repeats = n > 0 && words[at] === words[at - width] && (width === 1 || high === words[at - 1]);
       keys[n] = repeats ? keys[n - 1] : this.keyOf(words[at], high);
     }
-    this.uses += count;
   }
 
   private keyOf(low: number, high: number): number {
@@ -112,6 +112,13 @@ export class NumberDictionary extends Dictionary {
 /** A source with more entries than this for each value is not worth a table of its own. */
 const ENTRIES_PER_VALUE = 16;
 
+/** Fills `keys` from value `from` on, and gives the first value whose entry is not `known`, or else their count. */
+function translate(entries: Int32Array, known: Int32Array, keys: Int32Array, from: number): number {
+  let n = from;
+  while (n < keys.length && (keys[n] = known[entries[n]] - 1) >= 0) n++;
+  return n;
+}
+
 export class TextDictionary extends Dictionary {
   private offsets = new Int32Array(16);
   /** For the entries of a source, by its `offsets`: our key plus one, once it is known. */
@@ -123,18 +130,18 @@ export class TextDictionary extends Dictionary {
       this.translations.set(offsets, new Int32Array(offsets.length));
     }
     const known = this.translations.get(offsets);
-    for (let n = 0; n < count; n++) {
-      const entry = entries ? entries[n] : n;
-      const key = known?.[entry]
-        ? known[entry] - 1
-        : this.keyOf(bytes, view, offsets[entry], offsets[entry + 1]);
-      if (known) known[entry] = key + 1;
-      keys[n] = key;
-    }
     this.uses += count;
+    if (!entries || !known) {
+      for (let n = 0; n < count; n++) keys[n] = this.keyOf(bytes, view, offsets, entries ? entries[n] : n);
+      return;
+    }
+    for (let n = translate(entries, known, keys, 0); n < count; n = translate(entries, known, keys, n))
+      known[entries[n]] = this.keyOf(bytes, view, offsets, entries[n]) + 1;
   }
 
-  private keyOf(bytes: Uint8Array, view: DataView, start: number, end: number): number {
+  private keyOf(bytes: Uint8Array, view: DataView, offsets: Int32Array, entry: number): number {
+    const start = offsets[entry];
+    const end = offsets[entry + 1];
     let hash = Math.imul((end - start) ^ SEED, MIX);
     let at = start;
     for (; at + 4 <= end; at += 4) hash = mixed(hash, view.getInt32(at, true));
@@ -146,6 +153,10 @@ export class TextDictionary extends Dictionary {
       if (slots[slot] === hash && this.holds(slots[slot + 1] - 1, view, start, end))
         return slots[slot + 1] - 1;
     }
+    return this.add(bytes, start, end, slot, hash);
+  }
+
+  private add(bytes: Uint8Array, start: number, end: number, slot: number, hash: number): number {
     if (this.size + 1 === this.offsets.length) this.offsets = grown(this.offsets, this.size + 2);
     this.entries.copy(bytes, start, end);
     this.offsets[this.size + 1] = this.entries.length;

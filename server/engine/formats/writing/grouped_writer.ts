@@ -1,7 +1,7 @@
 /** What Parquet and ORC share: magic, then groups of rows that are stored column by column, then a footer. */
 import { sum } from '../../basics/collections';
 import type { TableWriter } from './table_writer';
-import { textBytesOf, type DenseColumn, type DenseBatch } from '../../columns/dense/column';
+import { denseColumn, textBytesOf, type DenseColumn, type DenseBatch } from '../../columns/dense/column';
 
 /** A row group or a stripe, while it is being filled. */
 export interface RowGroup {
@@ -18,8 +18,6 @@ const PIECE_ROWS = [STRIDE, STRIDE / 10, STRIDE / 100];
 const BYTES_PER_ROW = 1024;
 /** A dictionary lets a small batch stand for any amount of text. */
 const PIECE_BYTES = 4 * 1024 * 1024;
-/** Small buffers are joined, since the caller may pay a system call for each. */
-const OUTPUT_BYTES = 1024 * 1024;
 
 export abstract class GroupedWriter implements TableWriter {
   private group?: RowGroup;
@@ -71,18 +69,12 @@ export abstract class GroupedWriter implements TableWriter {
     yield* this.output((offset) => this.footer(offset));
   }
 
-  private *output(partsAt: (offset: number) => Uint8Array[]): Iterable<Uint8Array> {
-    let waiting = this.offset === 0 ? [this.magic] : [];
-    let given = this.offset;
+  private output(partsAt: (offset: number) => Uint8Array[]): Uint8Array[] {
+    const magic = this.offset === 0 ? [this.magic] : [];
     this.offset ||= this.magic.length;
-    for (const part of partsAt(this.offset)) {
-      waiting.push(part);
-      this.offset += part.length;
-      if (this.offset - given < OUTPUT_BYTES) continue;
-      yield Buffer.concat(waiting);
-      [waiting, given] = [[], this.offset];
-    }
-    if (waiting.length > 0) yield Buffer.concat(waiting);
+    const parts = partsAt(this.offset);
+    this.offset += lengthOf(parts);
+    return [...magic, ...parts];
   }
 }
 
@@ -90,24 +82,30 @@ export const lengthOf = (parts: Uint8Array[]) => sum(parts, ({ length }) => leng
 
 const textWithin = (dense: DenseColumn): number => textBytesOf(dense) + sum(dense.children, textWithin);
 
+function presentAmong(present: Uint8Array, slots: number): number {
+  let count = 0;
+  for (let slot = 0; slot < slots; slot++) count += present[slot];
+  return count;
+}
+
 /** The first `slots` slots, and the others. Nothing is copied, so a list's `offsets` no longer start from 0. */
 function split(dense: DenseColumn, slots: number): [DenseColumn, DenseColumn] {
   const { present, words, days, offsets, keys } = dense;
-  let count = present ? 0 : slots;
-  for (let slot = 0; present && slot < slots; slot++) count += present[slot];
+  const count = present ? presentAmong(present, slots) : slots;
   const width = words.length / dense.count || 0;
   const spans = offsets.length > 1 && !keys;
   const children = dense.children.map((child) => split(child, spans ? offsets[count] - offsets[0] : count));
-  const half = (side: number, firstSlot: number, length: number, from: number, to: number): DenseColumn => ({
-    length,
-    count: to - from,
-    present: present?.subarray(firstSlot, firstSlot + length),
-    words: words.subarray(from * width, to * width),
-    days: days?.subarray(from, to),
-    bytes: dense.bytes,
-    offsets: spans ? offsets.subarray(from, to + 1) : offsets,
-    keys: keys?.subarray(from, to),
-    children: children.map((halves) => halves[side]),
-  });
+  const half = (side: number, firstSlot: number, length: number, from: number, to: number) =>
+    denseColumn({
+      length,
+      count: to - from,
+      present: present?.subarray(firstSlot, firstSlot + length),
+      words: words.subarray(from * width, to * width),
+      days: days?.subarray(from, to),
+      bytes: dense.bytes,
+      offsets: spans ? offsets.subarray(from, to + 1) : offsets,
+      keys: keys?.subarray(from, to),
+      children: children.map((halves) => halves[side]),
+    });
   return [half(0, 0, slots, 0, count), half(1, slots, dense.length - slots, count, dense.count)];
 }

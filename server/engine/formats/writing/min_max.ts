@@ -86,7 +86,7 @@ const SIGN = 1 << 31;
 
 function integerRange({ words, days, count }: DenseColumn, width: number, signed: boolean): Range {
   if (signed && !days && width <= 2) {
-    const range = roundedRange(words, width);
+    const range = width === 1 ? wordRange(words) : roundedRange(words);
     if (range.every(Number.isSafeInteger)) return [BigInt(range[0]), BigInt(range[1])];
   }
   // Flipping the sign bit makes unsigned words compare as signed ones do.
@@ -106,12 +106,22 @@ function integerRange({ words, days, count }: DenseColumn, width: number, signed
   return [valueAt(min), valueAt(max)];
 }
 
-/** By way of doubles, which is several times quicker, and exact for most columns. */
-function roundedRange(words: Int32Array, width: number): number[] {
+function wordRange(words: Int32Array): number[] {
+  let min = words[0];
+  let max = min;
+  for (let at = 1; at < words.length; at++) {
+    min = Math.min(min, words[at]);
+    max = Math.max(max, words[at]);
+  }
+  return [min, max];
+}
+
+/** Of values of two words, by way of doubles, which is several times quicker, and exact for most columns. */
+function roundedRange(words: Int32Array): number[] {
   let min = Infinity;
   let max = -Infinity;
-  for (let at = 0; at < words.length; at += width) {
-    const value = width === 1 ? words[at] : words[at + 1] * 2 ** 32 + (words[at] >>> 0);
+  for (let at = 0; at < words.length; at += 2) {
+    const value = words[at + 1] * 2 ** 32 + (words[at] >>> 0);
     if (value < min) min = value;
     if (value > max) max = value;
   }
@@ -128,17 +138,23 @@ function extremesBy(isBelow: (a: number, b: number) => boolean, count: number): 
   return [min, max];
 }
 
-function textRange({ bytes, offsets, keys, count }: DenseColumn): Range {
+function extremeEntries({ bytes, offsets, keys, count }: DenseColumn): [number, number] {
   const seen = keys && offsets.length < count ? new Uint8Array(offsets.length) : undefined;
-  let min = keys ? keys[0] : 0;
-  let max = min;
+  const first = keys ? keys[0] : 0;
+  const extremes: [number, number] = [first, first];
   for (let n = 1; n < count; n++) {
     const entry = keys ? keys[n] : n;
     if (seen?.[entry]) continue;
     if (seen) seen[entry] = 1;
-    if (sortsBefore(bytes, offsets, max, entry)) max = entry;
-    else if (sortsBefore(bytes, offsets, entry, min)) min = entry;
+    if (sortsBefore(bytes, offsets, extremes[1], entry)) extremes[1] = entry;
+    else if (sortsBefore(bytes, offsets, entry, extremes[0])) extremes[0] = entry;
   }
+  return extremes;
+}
+
+function textRange(values: DenseColumn): Range {
+  const { bytes, offsets } = values;
+  const [min, max] = extremeEntries(values);
   // One byte more than a bound may have is enough to sort it, and to know that it is too long.
   const startOf = (entry: number) =>
     Buffer.from(bytes.subarray(offsets[entry], Math.min(offsets[entry + 1], offsets[entry] + LONGEST + 1)));
@@ -146,7 +162,8 @@ function textRange({ bytes, offsets, keys, count }: DenseColumn): Range {
 }
 
 function sortsBefore(bytes: Uint8Array, offsets: Int32Array, a: number, b: number): boolean {
-  const [ours, theirs] = [offsets[a], offsets[b]];
+  const ours = offsets[a];
+  const theirs = offsets[b];
   const ourLength = offsets[a + 1] - ours;
   const theirLength = offsets[b + 1] - theirs;
   const shared = Math.min(ourLength, theirLength, LONGEST + 1);

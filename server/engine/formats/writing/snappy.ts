@@ -3,6 +3,7 @@
  * own file. snappyjs takes nearly twice as long as this, and hyparquet-writer's three times or more.
  */
 import { viewOf } from '../../basics/bytes';
+import { firstMarked } from '../../basics/words';
 import { ByteBuffer } from './byte_buffer';
 
 /** Matches are sought within a block, so that a position and a distance fit 16 bits. */
@@ -57,7 +58,7 @@ function putBlock(block: Uint8Array, target: DataView, to: number): number {
       (difference = source.getInt32(end, true) ^ source.getInt32(end - distance, true)) === 0
     )
       end += 4;
-    if (difference !== 0) end += (31 - Math.clz32(difference & -difference)) >> 3;
+    if (difference !== 0) end += firstMarked(difference);
     to = putCopy(target, to, distance, end - at);
     at = literal = end;
   }

@@ -1,5 +1,5 @@
 /** A private temporary folder for what custom processors and conversions write. */
-import { mkdtemp, readdir, rm } from 'fs/promises';
+import { mkdtemp, open, readdir, rm, type FileHandle } from 'fs/promises';
 import { tmpdir } from 'os';
 import { join } from 'path';
 import { codeOf } from '../../basics/system_errors';
@@ -34,6 +34,14 @@ export class Scratch {
     const folder = await mkdtemp(join(tmpdir(), `${PREFIX}${process.pid}-`));
     this.folders.push(folder);
     return folder;
+  }
+
+  /** For a scratch that holds nothing else. Close the file, and then `remove` this. */
+  async loneFile(): Promise<FileHandle> {
+    const file = await open(join(await this.folder(), 'file'), 'w+', 0o600);
+    // Where an open file can be removed, even a crash then leaves nothing behind.
+    if (process.platform !== 'win32') await this.remove();
+    return file;
   }
 
   async remove(): Promise<void> {

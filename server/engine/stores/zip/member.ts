@@ -1,7 +1,6 @@
 /** A member of a zip file, as a file that can be read at any offset. */
 import { buf as crc32 } from 'crc-32';
-import { open, type FileHandle } from 'fs/promises';
-import { join } from 'path';
+import type { FileHandle } from 'fs/promises';
 import { pipeline } from 'stream';
 import { createInflateRaw } from 'zlib';
 import { Problem } from '../../../../common/problem';
@@ -135,9 +134,7 @@ class LargeMember implements MemberSource {
   private async unpack(): Promise<FileHandle> {
     let copy: FileHandle | undefined;
     try {
-      copy = await open(join(await this.scratch.folder(), 'member'), 'w+', 0o600);
-      // Where an open file can be removed, even a crash then leaves nothing behind.
-      if (process.platform !== 'win32') await this.scratch.remove();
+      copy = await this.scratch.loneFile();
       for await (const chunk of chunksOf(this.zip, this.member)) await copy.appendFile(chunk);
       return (this.copy = copy);
     } catch (error) {

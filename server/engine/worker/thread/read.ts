@@ -10,6 +10,7 @@ import { changesTo, deltaOf } from '../../sources/delta/part';
 import { piecesOf } from '../../stores/pieces';
 import { isOutage } from '../../stores/problems';
 import type { OpenFile } from '../../stores/store';
+import { keyOf } from '../../transforms/open_part';
 import { tableOf, whileUnchanged, type JobFile } from './open_files';
 import { hashText, type TextHashes } from './text_hashes';
 
@@ -52,14 +53,18 @@ async function* hash(file: OpenFile, part: FileTask['part'], limits: Limits): As
   yield { hash: sha256.digest('hex') };
 }
 
-async function* fingerprint(file: OpenFile, { part, text }: FileTask, limits: Limits): AsyncIterable<Output> {
+async function* fingerprint(
+  file: OpenFile,
+  { store, part, text }: FileTask,
+  limits: Limits,
+): AsyncIterable<Output> {
   let fileHash = text?.hash;
   for await (const output of fileHash ? [] : hash(file, part, limits)) {
     fileHash = output.hash;
     yield output;
   }
   if (!text) return;
-  const opening = { options: part.read?.options ?? {}, limits };
+  const opening = { key: keyOf(file, store, part.path), options: part.read?.options ?? {}, limits };
   for await (const hashes of hashText(file, opening, fileHash, text.prefixes)) yield { text: hashes };
 }
 

@@ -1,4 +1,9 @@
-/** Hashes a text file as its reader sees it: inflated, in UTF-8, with no byte order mark. */
+/**
+ * Hashes a text file as its reader sees it: inflated, in UTF-8, with no byte order mark.
+ *
+ * It is not done within the type pass, which cannot know whether the ledger has the hash, and which another thread
+ * can hash beside. Compressed text is taken from the copy that the pass has left.
+ */
 import { createHash } from 'crypto';
 import { isBreak } from '../../basics/ascii';
 import type { Opening } from '../../formats/format';
@@ -29,11 +34,11 @@ function headsOf(start: Buffer): string[] {
 /** It yields nothing after each step, and at last the result. `fileHash` spares a plain file a second pass. */
 export async function* hashText(
   source: ByteSource,
-  opening: Pick<Opening, 'options' | 'limits'>,
+  opening: Pick<Opening, 'key' | 'options' | 'limits'>,
   fileHash: string | undefined,
   lengths: number[],
 ): AsyncIterable<TextHashes | undefined> {
-  const text = await Text.open(source, opening);
+  const text = await Text.open(source, opening, 'use');
   try {
     const first = text.offset;
     const known = text.seekable && first === 0 ? fileHash : undefined;

@@ -34,7 +34,12 @@ function writePacked(sink: ByteBuffer, values: Int32Array, width: number): void 
 /** Lowest bit first, padded with zeros to `size` bytes. */
 export function writeBits(sink: ByteBuffer, values: Int32Array, width: number, size: number): void {
   const { view, bytes } = sink.reserve(size + 4);
-  let at = sink.length;
+  const start = sink.length;
+  bytes.fill(0, start + ((values.length * width) >> 3), (sink.length += size));
+  pack(values, width, view, start);
+}
+
+function pack(values: Int32Array, width: number, view: DataView, at: number): void {
   let waiting = 0;
   let bits = 0;
   for (let n = 0; n < values.length; n++) {
@@ -42,9 +47,7 @@ export function writeBits(sink: ByteBuffer, values: Int32Array, width: number, s
     bits += width;
     view.setInt32(at, waiting, true);
     at += bits >> 3;
-    waiting >>>= bits & ~7;
+    waiting >>= bits & ~7;
     bits &= 7;
   }
-  sink.length += size;
-  bytes.fill(0, bits > 0 ? at + 1 : at, sink.length);
 }

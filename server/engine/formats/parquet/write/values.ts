@@ -2,7 +2,13 @@
 import { typeName, type ValueType } from '../../../../../common/values';
 import { viewAs, viewOf } from '../../../basics/bytes';
 import { JULIAN_DAY_OF_1970 } from '../../../basics/calendar';
-import { inexact, textBytesOf, wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
+import {
+  denseColumn,
+  inexact,
+  textBytesOf,
+  wordsPerValue,
+  type DenseColumn,
+} from '../../../columns/dense/column';
 import { countsIn, daysAndNanos } from '../../../columns/dense/times';
 import type { Bound } from '../../writing/min_max';
 import type { ByteBuffer } from '../../writing/byte_buffer';
@@ -30,7 +36,7 @@ export function toStored(field: Field, dense: DenseColumn): DenseColumn {
   let words = countsIn(dense, type.unit, storedUnit(type.unit));
   if (words && storedType(field) === INT32) words = narrowed(words);
   if (!words) throw inexact(label, `Parquet's ${typeName(type)}`);
-  return { ...dense, words, days: undefined };
+  return denseColumn({ ...dense, words, days: undefined });
 }
 
 function narrowed(words: Int32Array): Int32Array | undefined {
@@ -62,10 +68,17 @@ export function writePlain(sink: ByteBuffer, values: DenseColumn, type: ValueTyp
 }
 
 function writeTexts(sink: ByteBuffer, values: DenseColumn, withLengths: boolean): void {
-  const { bytes, offsets, keys, count } = values;
-  const { view, bytes: target } = sink.reserve(textBytesOf(values) + 4 * count);
+  sink.reserve(textBytesOf(values) + 4 * values.count);
+  sink.length = putTexts(sink, values, withLengths);
+}
+
+/** Gives where they end. */
+function putTexts(
+  { view, bytes: target, length: at }: ByteBuffer,
+  { bytes, offsets, keys, count }: DenseColumn,
+  withLengths: boolean,
+): number {
   const source = viewOf(bytes);
-  let at = sink.length;
   for (let n = 0; n < count; n++) {
     const entry = keys ? keys[n] : n;
     let from = offsets[entry];
@@ -79,7 +92,7 @@ function writeTexts(sink: ByteBuffer, values: DenseColumn, withLengths: boolean)
     for (; from + 4 <= end; from += 4, at += 4) view.setInt32(at, source.getInt32(from, true), true);
     while (from < end) target[at++] = bytes[from++];
   }
-  sink.length = at;
+  return at;
 }
 
 /** The bits of a number that a float16 holds exactly. */
