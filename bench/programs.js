@@ -41,9 +41,9 @@ const peer = async (...args) => JSON.parse(await python('peers.py', ...args));
  * @param {{ url: string, ledger: string }} [cluster]
  * @returns {Promise<Usage & { stdout: string, peak: number }>}
  */
-function cli(args, cluster) {
+function cli(args, cluster, program = inProject('dist/cli.js')) {
   const env = cluster && { OPENSEARCH_URL: cluster.url, PARQUET_INGEST_LEDGER: cluster.ledger };
-  const node = ['--require', require.resolve('./usage'), inProject('dist/cli.js')];
+  const node = ['--require', require.resolve('./usage'), program];
   return timed(async () => {
     const { stdout, stderr } = await execute(process.execPath, [...node, ...args], env);
     return { stdout, ...JSON.parse(stderr.slice(stderr.lastIndexOf('\n'))) };

@@ -14,7 +14,7 @@ const { CONTENDERS, FORMATS, load } = require('./suites/load');
 const { memory } = require('./suites/memory');
 const { sink } = require('./suites/sink');
 const { small } = require('./suites/small');
-const { stores } = require('./suites/stores');
+const { remoteFiles, stores } = require('./suites/stores');
 const { sync, syncMemory } = require('./suites/sync');
 
 /** @import { SuiteOptions } from './types' */
@@ -29,6 +29,7 @@ const SUITES = {
   formats,
   small,
   stores,
+  'remote-files': remoteFiles,
   health,
   memory,
   levers,

@@ -7,30 +7,32 @@ const path = require('path');
 const { buildSync } = require('esbuild');
 const { scratchFolder } = require('../../scripts/lib/cache');
 const { inProject } = require('../../scripts/lib/project');
+const { buildRelease } = require('../../test/support/release');
 const { generated } = require('../data');
+const { interleaved } = require('../measure');
 const { cli } = require('../programs');
 const { decimal, table, whole } = require('../tables');
 
-/** @import { DataSet, SuiteOptions } from '../types' */
+/** @import { DataSet, SuiteOptions, Task } from '../types' */
 
 /**
- * @typedef {{ config: object, put(path: string, content: Buffer): Promise<void> }} Root
+ * @typedef {{ config: object, put(path: string, content: Buffer): Promise<void>, files(): Promise<string[]> }} Root
  * @typedef {{ server: any, newRoot(): Promise<Root>, stop(): Promise<void> }} Host
- * @typedef {Record<'startHdfs' | 'startSftp' | 'startS3', () => Promise<Host>>} Servers
+ * @typedef {Record<'startHdfs' | 'startSftp' | 'startS3' | 'startAzure', (options?: object) => Promise<Host>>} Servers
  * @typedef {(config: string[]) => Promise<{ seconds: number, cpu: number }>} Run
  * @typedef {[name: string, prepare: (root: Root) => Promise<Run>]} StoreTask
  */
 
 const ROUND_TRIP_MS = 20;
-const SIZES = { rows: 5000, files: 50, delivered: 10, deliveredBytes: 20_000_000 };
+const SIZES = { rows: 5000, files: 50, delivered: 10, deliveredBytes: 20_000_000, remoteFiles: 200 };
 
 /**
- * The tests' servers. Their bundle lies as deep as their source, so that it finds the scripts.
- * @returns {Servers}
+ * A module of the tests' support. Its bundle lies as deep as its source, so that it finds the scripts.
+ * @param {string} name
  */
-function testServers() {
-  const outfile = inProject('build/bench/stores.js');
-  const entryPoints = [inProject('test/support/stores.ts')];
+function testSupport(name) {
+  const outfile = inProject(`build/bench/${name}.js`);
+  const entryPoints = [inProject(`test/support/${name}.ts`)];
   const external = ['../../scripts/*'];
   buildSync({ entryPoints, outfile, external, bundle: true, packages: 'external', platform: 'node' });
   return require(outfile);
@@ -80,11 +82,24 @@ class Line {
  * @type {Record<string, (servers: Servers, line: Line) => Promise<{ host: Host, way: object }>>}
  */
 const KINDS = {
-  async 'WebHDFS stand-in'({ startHdfs }, line) {
-    const host = await startHdfs();
-    const { state, nameNodes } = host.server;
-    state.dataNode = await line.toUrl(state.dataNode);
-    return { host, way: { endpoint: await line.toUrl(nameNodes[state.active]) } };
+  async WebHDFS({ startHdfs }, line) {
+    const host = await startHdfs({ pageSize: 1000 });
+    const { headers } = await fetch(`${host.server.endpoint}/webhdfs/v1/a?op=CREATE&user.name=hdfs`, {
+      method: 'PUT',
+      redirect: 'manual',
+    });
+    const { origin } = new URL(String(headers.get('location')));
+    const [relay, dataNode] = [
+      await testSupport('relay').startRelay(host.server.endpoint),
+      await line.toUrl(origin),
+    ];
+    relay.redirect = (/** @type {string} */ location) => location.replace(origin, dataNode);
+    const stop = () => host.stop().then(relay.stop);
+    return { host: { ...host, stop }, way: { endpoint: await line.toUrl(relay.url) } };
+  },
+  async Azure({ startAzure }, line) {
+    const host = await startAzure();
+    return { host, way: { endpoint: `${await line.toUrl(host.server.endpoint)}/${host.server.account}` } };
   },
   async SFTP({ startSftp }, line) {
     const host = await startSftp();
@@ -95,6 +110,37 @@ const KINDS = {
     return { host, way: { endpoint: await line.toUrl(host.server.endpoint) } };
   },
 };
+
+/**
+ * @param {Line} line
+ * @param {string[]} kinds
+ */
+function startServers(line, kinds = Object.keys(KINDS)) {
+  const servers = testSupport('stores');
+  return Promise.all(kinds.map(async (kind) => ({ kind, ...(await KINDS[kind](servers, line)) })));
+}
+
+/**
+ * @param {object} source
+ * @param {object} destination
+ */
+const flowFile = (source, destination) =>
+  writeJson({
+    name: `bench-${randomBytes(4).toString('hex')}`,
+    source: { type: 'folder', fileFilter: '.*', settleTime: '0s', quietTime: '0s', ...source },
+    destinations: [{ type: 'folder', ...destination }],
+  });
+
+/**
+ * @param {Root} root
+ * @param {object} way
+ */
+const configFor = (root, way) => [
+  '--config',
+  writeJson({ roots: { store: { ...root.config, ...way } }, writableRoots: ['store'] }),
+];
+
+const OUT = { root: 'store', directory: 'out' };
 
 /** @param {object} content */
 function writeJson(content) {
@@ -148,14 +194,7 @@ async function tasksAt(scale, cluster) {
   /** @type {(directory: string) => StoreTask} */
   const delivery = (directory) => [
     `Delivery of ${described(directory)}`,
-    async () => (config) => {
-      const flow = writeJson({
-        name: `bench-${randomBytes(4).toString('hex')}`,
-        source: { type: 'folder', directory, fileFilter: '.*', settleTime: '0s' },
-        destinations: [{ type: 'folder', root: 'store', directory: 'out' }],
-      });
-      return cli(['run', flow, '--once', ...config], cluster);
-    },
+    async () => (config) => cli(['run', flowFile({ directory }, OUT), '--once', ...config], cluster),
   ];
   return [
     load(await generated('text', size('rows')), 'Parquet'),
@@ -171,11 +210,9 @@ async function tasksAt(scale, cluster) {
  * @param {SuiteOptions} options
  */
 async function stores({ cluster, scale }) {
-  const [servers, line] = [testServers(), new Line()];
+  const line = new Line();
   const rows = [];
-  const started = await Promise.all(
-    Object.entries(KINDS).map(async ([kind, start]) => ({ kind, ...(await start(servers, line)) })),
-  );
+  const started = await startServers(line);
   const tasks = await tasksAt(scale, cluster);
   for (const { kind, host, way } of started) {
     for (const [name, prepare] of tasks) {
@@ -184,9 +221,8 @@ async function stores({ cluster, scale }) {
         line.delayMs = 0;
         const root = await host.newRoot();
         const run = await prepare(root);
-        const config = writeJson({ roots: { store: { ...root.config, ...way } }, writableRoots: ['store'] });
         Object.assign(line, { delayMs, exchanges: 0 });
-        const { seconds, cpu } = await run(['--config', config]);
+        const { seconds, cpu } = await run(configFor(root, way));
         console.error(`${kind}, ${name}, ${delayMs} ms: ${decimal(seconds)} s`);
         return { seconds, cpu, exchanges: line.exchanges };
       };
@@ -203,4 +239,53 @@ async function stores({ cluster, scale }) {
   return [table('Stores', head, rows)];
 }
 
-module.exports = { stores };
+/**
+ * Flows of many small files, from afar, beside the last release. That one has no Azure.
+ * @param {SuiteOptions} options
+ */
+async function remoteFiles({ cluster, scale, rounds }) {
+  const [line, release] = [new Line(), await buildRelease()];
+  const directory = noise(Math.ceil(SIZES.remoteFiles * scale), 1000);
+  const files = filesAt(directory);
+  const IN = { root: 'store', directory: 'in' };
+  /** @type {Record<string, { source: object, left: number }>} */
+  const tasks = {
+    Deliver: { source: { directory }, left: files.length },
+    'Fetch and delete': { source: { ...IN, after: 'delete' }, left: 0 },
+    'Fetch and move': { source: { ...IN, after: 'move', moveTo: OUT }, left: files.length },
+  };
+  const rows = [];
+  for (const { kind, host, way } of await startServers(line, ['WebHDFS', 'SFTP', 'S3'])) {
+    for (const [name, { source, left }] of Object.entries(tasks)) {
+      /** @type {(ledger: string, program?: string) => Task} */
+      const task = (ledger, program) => async () => {
+        const [root, isRemote] = [await host.newRoot(), 'root' in source];
+        for (const file of isRemote ? files : [])
+          await root.put(`in/${path.basename(file)}`, fs.readFileSync(file));
+        const flow = flowFile(source, isRemote ? { directory: scratchFolder('fetched') } : OUT);
+        line.delayMs = ROUND_TRIP_MS;
+        const { seconds } = await cli(
+          ['run', flow, '--once', ...configFor(root, way)],
+          { ...cluster, ledger },
+          program,
+        );
+        const found = await root.files();
+        if (found.length !== left || found.some((file) => !file.startsWith('out/')))
+          throw new Error(`${kind}: ${name} is not complete.`);
+        return { seconds };
+      };
+      const contenders = { now: task(cluster.ledger), release: task(`${cluster.ledger}-release`, release) };
+      const { now, release: before } = await interleaved(`${kind}, ${name}`, contenders, rounds);
+      rows.push([
+        `${kind}: ${name}`,
+        ...[now.seconds, before.seconds].map(decimal),
+        `${decimal(before.seconds / now.seconds)}x`,
+      ]);
+    }
+    await host.stop();
+  }
+  const title = `${described(directory)} at ${ROUND_TRIP_MS} ms a round trip`;
+  return [table(title, ['Task', 'Seconds', 'Seconds of 0.1.0', 'Faster by'], rows)];
+}
+
+module.exports = { remoteFiles, stores };

@@ -1,6 +1,6 @@
 /**
  * The shipped flows run as they are. Only their roots are others: servers that the test starts.
- * @needs s3 sftp python
+ * @needs s3 hadoop sftp python
  */
 import { readdirSync, readFileSync, utimesSync } from 'fs';
 import { join } from 'path';

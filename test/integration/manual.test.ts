@@ -261,6 +261,6 @@ test('each block of the manual is tried here, or has a reason not to be', () => 
 for (const [name, example] of Object.entries(EXAMPLES)) {
   const block = blocks.get(name);
   const programs = /^curl /m.test(block) ? ['curl'] : [];
-  const servers = name === 'stores#stores sh' ? ['s3', 'sftp'] : [];
+  const servers = name === 'stores#stores sh' ? ['s3', 'hadoop', 'sftp'] : [];
   needs(...programs, ...servers).test.concurrent(name, async () => void (await example(block)));
 }

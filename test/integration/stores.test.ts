@@ -1,4 +1,4 @@
-/** @needs s3 sftp python */
+/** @needs s3 hadoop sftp python */
 import { randomBytes } from 'crypto';
 import { readdirSync, readFileSync } from 'fs';
 import { dirname, join } from 'path';
@@ -95,7 +95,7 @@ test.concurrent.each([
   async (kind, format, step) => {
     const host = await servers[kind];
     const [to, directory] = [await host.newRoot(), newFolder()];
-    const relay = await startRelay(host.server.endpoint ?? host.server.nameNodes[1]);
+    const relay = await startRelay(host.server.endpoint);
     const config = configFile({
       roots: { to: { ...to.config, endpoint: relay.url } },
       writableRoots: ['to'],
@@ -143,11 +143,7 @@ test('a config that is not YAML is refused without quoting it', async () => {
 describe.each(hosts)('$name', ({ name, start }) => {
   let host, from, to, relay;
   beforeAll(async () => {
-    [from, to, relay] = [
-      await sftp.newRoot(),
-      await hdfs.newRoot(),
-      await startRelay(hdfs.server.nameNodes[1]),
-    ];
+    [from, to, relay] = [await sftp.newRoot(), await hdfs.newRoot(), await startRelay(hdfs.server.endpoint)];
     const { passphrase, ...rest } = from.config;
     const keystore = name === 'dashboards';
     host = await start({

@@ -1,13 +1,16 @@
 /** A server for each kind of store. `newRoot()` gives an empty root on it, and ways in behind the product's back. */
 import { createHmac, randomUUID } from 'crypto';
+import { once } from 'events';
 import fs from 'fs';
+import http from 'http';
 import { dirname, join, posix } from 'path';
+import { buffer } from 'stream/consumers';
 import { XMLParser } from 'fast-xml-parser';
 import { scratchFolder } from '../../scripts/lib/cache';
 import { startAzurite } from '../../scripts/servers/azurite';
+import { startHadoop } from '../../scripts/servers/hadoop';
 import { startOpenSsh } from '../../scripts/servers/openssh';
 import { requestTo, startSeaweedFs } from '../../scripts/servers/seaweedfs';
-import { startWebHdfs } from './webhdfs_server';
 
 export interface TestRoot {
   /** What goes under `roots` in a config. */
@@ -82,12 +85,12 @@ export async function startSftp() {
   return { server, newRoot, stop: server.kill };
 }
 
-/** It is the one that jest has started for all test files, if there is one. */
+/** The server that jest has started for all test files, or else a new one. */
+const sharedOr = async (address: string | undefined, start) =>
+  address ? { address: JSON.parse(address), stop: async () => undefined } : start();
+
 export async function startS3() {
-  const { TEST_S3 } = process.env;
-  const { address, stop } = TEST_S3
-    ? { address: JSON.parse(TEST_S3), stop: async () => undefined }
-    : await startSeaweedFs();
+  const { address, stop } = await sharedOr(process.env.TEST_S3, startSeaweedFs);
   const { endpoint, bucket, credentials } = address;
   const request = (method, target, body?) => requestTo(address, method, target, body);
   const newRoot = async (): Promise<TestRoot> => {
@@ -148,45 +151,50 @@ export async function startAzure() {
         }),
     };
   };
-  return { server: { endpoint: url, sas }, newRoot, stop };
+  return { server: { endpoint: url, account, sas }, newRoot, stop };
 }
 
 async function onDataNode(url, method) {
   const { headers } = await fetch(url, { method, redirect: 'manual' });
-  return headers.get('location').replace(/\+(?=.*\?)/g, '%2B');
+  return headers.get('location').replace(/[+;](?=.*\?)/g, encodeURIComponent);
 }
 
-/** With `url`, a real cluster without Kerberos, in whose /tmp the roots are made. */
-export async function startHdfs(url?: string) {
-  const server = url ? undefined : await startWebHdfs();
-  const [endpoint, user] = [url ? [url] : server.nameNodes, process.env.WEBHDFS_USER ?? 'hdfs'];
-  const at = (path, op) =>
-    `${endpoint[server?.state.active ?? 0]}/webhdfs/v1${escaped(path)}?user.name=${user}&op=${op}`;
-  const top = `/tmp/parquet-ingest-${randomUUID()}`;
-  const newRoot = async (): Promise<TestRoot> => {
-    const path = `${top}/${randomUUID()}/root`;
-    const to = (name, op) => at(posix.join(path, name), op);
-    const under = async (folder) => {
-      const found = [];
-      for (const { type, pathSuffix } of JSON.parse(`${await ok(fetch(to(folder, 'LISTSTATUS')))}`)
-        .FileStatuses.FileStatus) {
-        const child = posix.join(folder, pathSuffix);
-        found.push(...(type === 'FILE' ? [child] : await under(child)));
-      }
-      return found.sort();
-    };
-    await ok(fetch(to('', 'MKDIRS'), { method: 'PUT' }));
-    return {
-      path,
-      config: { type: 'webhdfs', endpoint, path, user },
-      async put(name, body) {
-        const url = await onDataNode(to(name, 'CREATE&overwrite=true'), 'PUT');
-        await ok(fetch(url, { method: 'PUT', body: Buffer.from(body) }));
-      },
-      read: async (name) => ok(fetch(await onDataNode(to(name, 'OPEN'), 'GET'))),
-      files: () => under(''),
-    };
+/** A data node sends `100 Continue` unasked, which `fetch` takes for an error. */
+async function upload(url, body) {
+  const [reply] = await once(http.request(url, { method: 'PUT', agent: false }).end(body), 'response');
+  const answer = await buffer(reply);
+  if (reply.statusCode !== 201) throw new Error(`${reply.statusCode}: ${answer}`);
+}
+
+export async function startHdfs(options?) {
+  const { address, stop } = await sharedOr(process.env.TEST_HADOOP, () => startHadoop(options));
+  return { server: address, newRoot: () => newHdfsRoot(address.endpoint), stop };
+}
+
+/** In the /tmp of a cluster without Kerberos. */
+export async function newHdfsRoot(endpoint: string, user = 'hdfs') {
+  const path = `/tmp/parquet-ingest-${randomUUID()}/root`;
+  const to = (name, op) =>
+    `${endpoint}/webhdfs/v1${escaped(posix.join(path, name))}?user.name=${user}&op=${op}`;
+  const request = (method, name, op) => ok(fetch(to(name, op), { method }));
+  const uploadUrl = (name) => onDataNode(to(name, 'CREATE&overwrite=true'), 'PUT');
+  const under = async (folder) => {
+    const found = [];
+    const { FileStatuses } = JSON.parse(`${await request('GET', folder, 'LISTSTATUS')}`);
+    for (const { type, pathSuffix } of FileStatuses.FileStatus) {
+      const child = posix.join(folder, pathSuffix);
+      found.push(...(type === 'FILE' ? [child] : await under(child)));
+    }
+    return found.sort();
   };
-  const stop = server?.stop ?? (() => ok(fetch(at(top, 'DELETE&recursive=true'), { method: 'DELETE' })));
-  return { server, newRoot, stop };
+  await request('PUT', '', 'MKDIRS');
+  return {
+    path,
+    config: { type: 'webhdfs', endpoint, path, user },
+    put: async (name, body) => upload(await uploadUrl(name), body),
+    read: async (name) => ok(fetch(await onDataNode(to(name, 'OPEN'), 'GET'))),
+    files: () => under(''),
+    request,
+    uploadUrl,
+  };
 }

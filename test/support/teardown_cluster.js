@@ -7,7 +7,7 @@ module.exports = async () => {
   try {
     await fetch(`${TEST_OPENSEARCH_URL}/${TEST_INDEX_PREFIX}_*?expand_wildcards=all`, { method: 'DELETE' });
   } finally {
-    await globalThis.stopS3?.();
+    for (const stop of globalThis.stopStores ?? []) await stop();
     await stopAll();
     sweepScratch();
   }

@@ -7,6 +7,7 @@ const { condaEnvironment } = require('../../../scripts/lib/conda');
 const { requireProgram } = require('../../../scripts/lib/programs');
 const { inProject } = require('../../../scripts/lib/project');
 const { installAzurite } = require('../../../scripts/servers/azurite');
+const { installHadoop, installHttpFs } = require('../../../scripts/servers/hadoop');
 const { installOpenSearch } = require('../../../scripts/servers/opensearch_install');
 const { installOpenSsh } = require('../../../scripts/servers/openssh');
 const { installSeaweedFs } = require('../../../scripts/servers/seaweedfs');
@@ -28,6 +29,8 @@ const prerequisites = {
   knn: () => installOpenSearch(['knn']),
   s3: installSeaweedFs,
   azure: installAzurite,
+  hadoop: installHadoop,
+  httpfs: installHttpFs,
   sftp: installOpenSsh,
   python: () => condaEnvironment('test/python', PYTHON_PACKAGES),
   browser: () => process.env.CHROMIUM_PATH ?? requireProgram('chromium', 'chromium-browser', 'google-chrome'),

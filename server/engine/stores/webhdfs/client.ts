@@ -1,4 +1,5 @@
 /** Requests to the active name node, and from there to the data node that it names. */
+import { lookup } from 'dns/promises';
 import { Problem } from '../../../../common/problem';
 import type { WebHdfsRoot } from '../../../../common/roots';
 import { parseJson } from '../../basics/json';
@@ -24,6 +25,9 @@ export interface Response extends Reply {
 /** A name node that is starting, or a file whose last writer was cut off. */
 const TRANSIENT =
   /^(Standby|Retriable|ObserverRetryOnActive|SafeMode|RecoveryInProgress|AlreadyBeingCreated)Exception$/;
+/** HttpFS answers 500 for these too, as for the loss of its name node. */
+const REFUSAL =
+  /^(\w*AccessControl|Authorization|FileAlreadyExists|\w*Exceeded|PathComponentTooLong|PathIsNotEmptyDirectory|InvalidPath|Checksum)Exception$|^InvalidToken$/;
 const ABSENT = /^(FileNotFound|ParentNotDirectory)Exception$/;
 const UNKNOWN_CALLER = /^(SecurityException|InvalidToken)$/;
 /** Hadoop can refuse requests without it, to keep browsers out. */
@@ -45,12 +49,8 @@ export class WebHdfsClient {
   async send(call: Call): Promise<Response> {
     if (`${call.path}${call.query.destination}`.includes(':'))
       throw new Problem('forbidden', 'HDFS allows no colon in the name of a file or folder.');
-    const answer = await this.access.retrying(async () => {
-      const [nameNode, first] = await this.askNameNodes(call);
-      if (first.status === 307) return this.askDataNode(call, nameNode, first.headers.location);
-      if (first.status < 300 && call.content) throw this.stranger();
-      return first;
-    });
+    const failedNodes = new Set<string>();
+    const answer = await this.access.retrying(() => this.attempt(call, failedNodes));
     const { status, exception = `HTTP ${status}` } = answer;
     if (status < 300 || call.tolerated?.includes(exception)) return answer;
     if (ABSENT.test(exception)) throw missing();
@@ -68,6 +68,23 @@ export class WebHdfsClient {
 
   private stranger(): Error {
     return this.access.problem('does not answer as WebHDFS does. Check its endpoint');
+  }
+
+  /** A name node takes minutes to notice a dead data node, so a retry names those that have failed. */
+  private async attempt(call: Call, failedNodes: Set<string>): Promise<Response> {
+    const excludedatanodes = [...failedNodes].join() || undefined;
+    const [nameNode, first] = await this.askNameNodes({
+      ...call,
+      query: { ...call.query, excludedatanodes },
+    });
+    if (first.status === 307) return this.askDataNode(call, nameNode, first.headers.location, failedNodes);
+    if (first.status >= 400 && excludedatanodes) {
+      // No other node has the block. That is an outage, and not the file's fault.
+      failedNodes.clear();
+      return this.attempt(call, failedNodes);
+    }
+    if (first.status < 300 && call.content) throw this.stranger();
+    return first;
   }
 
   /** The one that answered last is asked first. */
@@ -101,6 +118,7 @@ export class WebHdfsClient {
     { method, query, content }: Call,
     nameNode: URL,
     location = '',
+    failedNodes: Set<string>,
   ): Promise<Response> {
     // Parsing it as a URL would alter its escapes.
     const [, origin, file, search] = /^(https?:\/\/[^/@]+)(\/[^?]*)(.*)$/.exec(location) ?? [];
@@ -115,11 +133,25 @@ export class WebHdfsClient {
       'content-length': content?.size ?? 0,
     };
     const body = content && bytesOf(content);
-    return withException(
-      await this.http.exchange({ origin, method, path, headers, body, expectedBytes: query.length }),
-    );
+    try {
+      return withException(
+        await this.http.exchange({ origin, method, path, headers, body, expectedBytes: query.length }),
+      );
+    } catch (error) {
+      // It redirects to a data node's host name, but finds one only by its IP address.
+      const node = error instanceof TransientError && (await addressOf(origin));
+      if (node) failedNodes.add(node);
+      throw error;
+    }
   }
 }
+
+/** A name node reads a colon as the start of a port, so IPv6 is of no use. */
+const addressOf = (origin: string) =>
+  lookup(new URL(origin).hostname, 4).then(
+    ({ address }) => address,
+    () => undefined,
+  );
 
 async function* bytesOf(content: ByteSource): AsyncIterable<Uint8Array> {
   for await (const [, bytes] of piecesOf(content)) yield bytes;
@@ -135,7 +167,8 @@ function withException(reply: Reply): Response {
       ? 'ParentNotDirectoryException'
       : remote?.exception;
   const exception = `${cause ?? ''}`.match(/^\w+/)?.[0];
-  if (isBusy(reply.status) || TRANSIENT.test(exception ?? ''))
+  const isRefusal = REFUSAL.test(exception ?? '') || ABSENT.test(exception ?? '');
+  if ((isBusy(reply.status) && !isRefusal) || TRANSIENT.test(exception ?? ''))
     throw new TransientError(exception ?? `HTTP ${reply.status}`);
   return { ...reply, exception };
 }
