@@ -32,8 +32,8 @@ export interface SyncRecord {
   latest?: { generation: number; run: string };
   /** The generations that were undone. What they created does not count as recorded. */
   undone: number[];
-  /** The run whose unfinished pass has begun to remove documents. */
-  removing?: string;
+  /** The run that has begun to remove documents: how many it had removed before, and how many others' are to go. */
+  removing?: { run: string; before: number; others: number };
 }
 
 export interface StoredInventory {

@@ -88,10 +88,10 @@ export class Pass {
     for (const part of source.toRead) describe(part);
   }
 
-  async remove(removal: Removal): Promise<void> {
+  async remove(removal: Removal, counts: { before: number; others: number }): Promise<void> {
     const { context, index } = this;
     await this.beginChanges();
-    index.state.record.removing = context.run.id;
+    index.state.record.removing = { run: context.run.id, ...counts };
     await index.state.save();
     this.writes += await removeDocuments(context, index, removal);
   }

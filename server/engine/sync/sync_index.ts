@@ -124,7 +124,13 @@ async function write(context: SyncContext, index: SyncedIndex, source: Source, a
   if (hold) holdAll(source, hold);
   const removal = removalOf(source, request, hold !== undefined);
   const left = await thread.call('countLeftOver', removal);
-  if (left.removed > 0) await pass.remove(removal);
+  const others = removal.others ? (await thread.call('countLeftOver', { ...removal, others: false })).others : 0;
+  const begun = removing?.run === run.id ? removing : undefined;
+  const counts = { before: begun?.before ?? report.removed, others: Math.max(begun?.others ?? 0, others) };
+  if (left.removed > 0) await pass.remove(removal, counts);
+  report.removed = counts.before + left.removed + (begun ? left.gone + counts.others - others : 0);
+  // After the commit, nothing else would tell a resumed run.
+  if (report.removed > counts.before) await run.save();
 
   run.stage = 'verifying';
   if (pass.changed || unfinished) {
@@ -138,9 +144,7 @@ async function write(context: SyncContext, index: SyncedIndex, source: Source, a
     after.count === documentsOf(source) + left.kept + left.others;
   const parts = partsOf(source).flatMap(({ recorded }) => recorded ?? []);
   await pass.commit(parts, removal, quiet ? after.seqNos : before.seqNos);
-  const gone = removing === undefined ? 0 : left.gone;
-  report.removed += left.removed + (removing === run.id ? gone : 0);
-  conclude(left, gone);
+  conclude(left, removing ? left.gone : 0);
   return { count: after.count, settled: quiet || pass.writes === 0 };
 }
 

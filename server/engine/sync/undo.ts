@@ -54,7 +54,8 @@ async function planSyncUndo(scope: SyncScope, { run, sync }: RunSummary, name: s
   const { all } = await takeStock(scope, index, { generation: own.generation });
   let documents = 0;
   for await (const { ids } of selectedIds(scope, 'created')) documents += ids.length;
-  const replaced = (sync?.removed ?? 0) + (state.record.removing === run ? all.missing : 0);
+  const { removing } = state.record;
+  const replaced = removing?.run === run ? removing.before + all.missing : (sync?.removed ?? 0);
   return {
     report: { documents, overwritten: all.updated, changedSince: all.created - documents, replaced },
     async perform() {
