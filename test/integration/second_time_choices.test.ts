@@ -22,6 +22,7 @@ import {
   refusing,
   REPLACE,
   resume,
+  retry,
   undo,
   write,
 } from '../support/second_time';
@@ -303,6 +304,15 @@ describe('with an id column', () => {
       await load(path, { ...ID, upsert: true });
     await load([csv('a.csv', '1,a'), at('b.csv')], { ...ID, upsert: true, ...REPLACE });
     expect(await valuesOf(index, 'v')).toEqual(['a', 'c']);
+  });
+
+  test('a row that has moved to a file where it is rejected gets in on the retry', async () => {
+    const { pipeline, relent } = await refusing('bad');
+    await load(csv('a.csv', '1,a', '2,old'), ID);
+    const { run } = await load([csv('a.csv', '1,a'), csv('b.csv', '2,bad')], { ...ID, ...REPLACE, pipeline });
+    await relent();
+    await retry(run);
+    await expectOnly('a', 'bad');
   });
 
   test('text that is cut short loses its end', async () => {

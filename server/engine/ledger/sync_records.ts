@@ -32,8 +32,7 @@ export interface SyncRecord {
   latest?: { generation: number; run: string };
   /** The generations that were undone. What they created does not count as recorded. */
   undone: number[];
-  /** The run that has begun to remove documents: how many it had removed before, and how many others' are to go. */
-  removing?: { run: string; before: number; others: number };
+  removing?: Removing;
 }
 
 export interface StoredInventory {
@@ -124,3 +123,12 @@ export const syncRecordId = {
     `sync_block:${digest(index)}:${partKey(part)}:${block}`,
   rejects: (run: string, file: string) => `sync_rejects:${run}:${digest(file)}`,
 };
+
+/** A run whose unfinished pass has begun to remove documents. With these counts, it can tell how many when it goes on. */
+export interface Removing {
+  run: string;
+  /** What it had removed before, the documents that had gone without it, and those of others that were to go. */
+  before: number;
+  gone: number;
+  others: number;
+}

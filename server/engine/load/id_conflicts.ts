@@ -2,7 +2,7 @@
 import { randomUUID } from 'crypto';
 import { mapInSlices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
-import { isIn, isWritten, State, type Block } from '../ledger/block';
+import { isIn, isRejected, isWritten, State, type Block } from '../ledger/block';
 import { LeaseLost } from '../ledger/ledger';
 import { LoadState } from '../ledger/load_state';
 import { findRows } from '../ledger/ownership';
@@ -12,7 +12,7 @@ import type { Thread } from '../worker/pool';
 import type { Change } from './admission';
 import type { LoadContext } from './context';
 import type { Content, ReplacedIds } from './file_state';
-import { ownOffsets } from './replace';
+import { ownOffsets, type Spare } from './replace';
 
 /** Any further loads are settled by the next run. */
 const MOST_ABANDONED = 10_000;
@@ -139,4 +139,34 @@ export async function regainedRows(
   if (!returns) return regained;
   const { changed } = await findRows(load, block, rows(isWritten), index);
   return [...regained, ...changed, ...rows((state, writer) => state === State.existing && writer !== me)];
+}
+
+/** Call it once the run's rows are in. The result says which ids they stand for, whose old documents are not to go. */
+export async function renewedIds(
+  contents: Content[],
+  { idThread, ledger, plan }: LoadContext,
+): Promise<Spare | undefined> {
+  if (!idThread) return undefined;
+  const partial = contents.filter(({ tally }) => tally.counts.rejected > 0);
+  const rejected = randomUUID();
+  await idThread.call(
+    'openIdSet',
+    rejected,
+    sum(partial, ({ version }) => version.rows),
+  );
+  for (const { id, version } of partial) {
+    const load = (await LoadState.read(ledger, id)) as LoadState;
+    for await (const block of load.blocks(version.rows)) {
+      const offsets = block.offsets(
+        (state, _, offset) => isRejected(state) && block.first + offset < version.rows,
+      );
+      await idThread.call('addIds', rejected, load.idsAt(block, offsets), version.identity, offsets);
+    }
+  }
+  return async (ids) => {
+    const [met, refused] = await Promise.all(
+      [plan.index, rejected].map((set) => idThread.call('hasIds', set, ids)),
+    );
+    return met.map((isMet, n) => isMet && !refused[n]);
+  };
 }

@@ -14,7 +14,7 @@ import { Admission, type Change } from './admission';
 import { removeAltered } from './altered';
 import type { Content, FileState } from './file_state';
 import { leaseHistory } from './history_lease';
-import { prepareChanges, settleAbandoned } from './id_conflicts';
+import { prepareChanges, renewedIds, settleAbandoned } from './id_conflicts';
 import { finishChange } from './replace';
 import { SendAttempt } from './send_attempt';
 import { Winners } from './winners';
@@ -81,7 +81,9 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
   }
   if (!now) return undefined;
 
-  for (const change of admission.changes.filter(isDue)) await finishChange(change, context, { probe, now });
+  const due = admission.changes.filter(isDue);
+  const spare = due.length > 0 ? await renewedIds([...admission.contents.values()], context) : undefined;
+  for (const change of due) await finishChange(change, context, { probe, now }, spare);
   const tallies = [...admission.contents.values()]
     .filter(({ counted }) => !counted)
     .map(({ tally }) => tally.counts);

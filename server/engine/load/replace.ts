@@ -24,13 +24,16 @@ export function ownOffsets(load: LoadState, block: Block, from: number): number[
   return block.offsets((state, _, offset) => block.first + offset >= from && (derived || isWritten(state)));
 }
 
-/** The removal of a load's rows from one on. `spare` picks rows whose documents stay. */
+/** Picks the ids whose documents stay. */
+export type Spare = (ids: string[]) => Promise<boolean[]>;
+
+/** The removal of a load's rows from one on. */
 export async function rowsFrom(
   from: number,
   load: LoadState,
   block: Block,
   index: ProbedIndex,
-  spare?: (ids: string[]) => Promise<boolean[]>,
+  spare?: Spare,
 ): Promise<Removal & { kept: number }> {
   const offsets = ownOffsets(load, block, from);
   const spared = await spare?.(load.idsAt(block, offsets));
@@ -45,7 +48,12 @@ export async function rowsFrom(
 }
 
 /** Call it once the run has proven its rows. A change whose new rows are not all in stays unsettled. */
-export async function finishChange(change: Change, context: LoadContext, index: ProbedIndex): Promise<void> {
+export async function finishChange(
+  change: Change,
+  context: LoadContext,
+  index: ProbedIndex,
+  spare?: Spare,
+): Promise<void> {
   const { members, outdated, action, facts, choice } = change;
   const { run, ledger } = context;
   const done = action === 'replace' ? ['loaded'] : ['loaded', 'partial'];
@@ -75,7 +83,7 @@ export async function finishChange(change: Change, context: LoadContext, index: 
       members.flatMap(({ file, parts }) => parts.map((part) => [part.file, file] as const)),
     );
     for (const old of outdated) {
-      const { removed, kept } = await removeOld(old, context, index);
+      const { removed, kept } = await removeOld(old, context, index, spare);
       const count = counts.get(owners.get(old.file) ?? affected[0]) ?? { removed: 0, kept: 0 };
       count.removed += removed;
       count.kept += kept;
@@ -162,8 +170,9 @@ async function removeOld(
   old: Outdated,
   context: LoadContext,
   index: ProbedIndex,
+  spare?: Spare,
 ): Promise<{ removed: number; kept: number }> {
-  const { run, ledger, idThread, plan, probe } = context;
+  const { run, ledger, probe } = context;
   const load = old.load && (await LoadState.read(ledger, old.load.stored.id));
   if (!load || (load.record.sources.length === 0 && load.record.rows < old.version.rows)) {
     let removed = 0;
@@ -174,12 +183,11 @@ async function removeOld(
   const { record } = load;
   const others = record.sources.filter(({ file }) => file !== old.file.id);
   const from = others.reduce((most, { rows }) => Math.max(most, rows), old.from);
-  const renewed = idThread && ((ids: string[]) => idThread.call('hasIds', plan.index, ids));
   let kept = 0;
   const removed = await removeRows(load, run, index, {
     from,
     async choose(block) {
-      const removal = await rowsFrom(from, load, block, index, renewed);
+      const removal = await rowsFrom(from, load, block, index, spare);
       kept += removal.kept;
       return removal;
     },

@@ -12,6 +12,7 @@ import {
   type PackedRows,
   type SyncBlockRecord,
   type SyncPart,
+  type Removing,
 } from '../ledger/sync_records';
 import type { EncodedRows } from '../opensearch/batch';
 import type { IndexState, SeqNos } from '../opensearch/index_probe';
@@ -88,10 +89,10 @@ export class Pass {
     for (const part of source.toRead) describe(part);
   }
 
-  async remove(removal: Removal, counts: { before: number; others: number }): Promise<void> {
+  async remove(removal: Removal, removing: Removing): Promise<void> {
     const { context, index } = this;
     await this.beginChanges();
-    index.state.record.removing = { run: context.run.id, ...counts };
+    index.state.record.removing = removing;
     await index.state.save();
     this.writes += await removeDocuments(context, index, removal);
   }

@@ -124,13 +124,16 @@ async function write(context: SyncContext, index: SyncedIndex, source: Source, a
   if (hold) holdAll(source, hold);
   const removal = removalOf(source, request, hold !== undefined);
   const left = await thread.call('countLeftOver', removal);
-  const others = removal.others ? (await thread.call('countLeftOver', { ...removal, others: false })).others : 0;
-  const begun = removing?.run === run.id ? removing : undefined;
-  const counts = { before: begun?.before ?? report.removed, others: Math.max(begun?.others ?? 0, others) };
-  if (left.removed > 0) await pass.remove(removal, counts);
-  report.removed = counts.before + left.removed + (begun ? left.gone + counts.others - others : 0);
+  const others = removal.others
+    ? (await thread.call('countLeftOver', { ...removal, others: false })).others
+    : 0;
+  const begun =
+    removing?.run === run.id ? removing : { run: run.id, before: report.removed, gone: left.gone, others };
+  if (left.removed > 0) await pass.remove(removal, begun);
+  report.removed =
+    begun.before + left.removed + Math.max(0, left.gone - begun.gone) + Math.max(0, begun.others - others);
   // After the commit, nothing else would tell a resumed run.
-  if (report.removed > counts.before) await run.save();
+  if (report.removed > begun.before) await run.save();
 
   run.stage = 'verifying';
   if (pass.changed || unfinished) {

@@ -55,7 +55,8 @@ async function planSyncUndo(scope: SyncScope, { run, sync }: RunSummary, name: s
   let documents = 0;
   for await (const { ids } of selectedIds(scope, 'created')) documents += ids.length;
   const { removing } = state.record;
-  const replaced = removing?.run === run ? removing.before + all.missing : (sync?.removed ?? 0);
+  const replaced =
+    removing?.run === run ? removing.before + all.missing - removing.gone : (sync?.removed ?? 0);
   return {
     report: { documents, overwritten: all.updated, changedSince: all.created - documents, replaced },
     async perform() {

@@ -148,7 +148,7 @@ export const SYNC_COMMANDS = [
       const line = world.newLine(false, how === 'edit' ? keyOf(old.line) : undefined).trim();
       tell(world, how, how === 'add' ? line : old.line);
       if (how === 'add') synced.documents = [...synced.documents, { line }];
-      else if (synced.documents.some((other) => other.line === old.line && !other.own)) return;
+      else if (synced.documents.some((other) => other !== old && other.line === old.line)) return;
       else synced.alter(old, how === 'edit' ? line : undefined);
       await world.tamper(how === 'add' ? undefined : old.line, how === 'delete' ? undefined : line);
       await expectIndex(synced, world);

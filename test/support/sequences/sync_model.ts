@@ -86,7 +86,6 @@ export class SyncModel {
 
   /** Something else deletes a document, or gives it another line. */
   alter(document: Document, line?: string): void {
-    this.forgetIfRepeated(document);
     this.documents = this.documents.filter((other) => other !== document);
     if (line) this.documents.push({ line, own: document.own });
   }

@@ -188,6 +188,6 @@ export class World {
       await flows.remove(this.caller, name);
     }
     rmSync(this.pathOf(''), { recursive: true });
-    await this.host.admin.indices.delete({ index: `${this.index}*` });
+    await this.host.admin.indices.delete({ index: `${this.index}*`, expand_wildcards: 'all' });
   }
 }
