@@ -126,6 +126,22 @@ describe('change files', () => {
     expect(await valuesById(index, 'v')).toEqual({ a: 'later' });
   });
 
+  test('verify names a deleted id that is back, unless a load or a sync has put it there', async () => {
+    const index = newName();
+    const { run } = await load(index, changes(['a,,1,D', 'b,,1,D', 'c,,1,D', 'd,one,1,U']), ...ORDERED);
+    await load(index, changes(['b,again,2,U']), ...ORDERED);
+    await ask('PUT', `${index}/_doc/a`, { v: 'theirs' });
+    expect(await verify(index)).toMatchObject({
+      code: 1,
+      altered: 1,
+      file: { run, alteredRows: [{ row: 1, id: 'a' }] },
+    });
+    await report('restore', run, '--values');
+    expect(await valuesById(index, 'v')).toEqual({ b: 'again', d: 'one' });
+    await report('sync', changes(['c,synced,3,U']), '--index', index, '--id', 'k');
+    expect(await verify(index)).toMatchObject({ code: 0, altered: 0, count: 3 });
+  });
+
   test('a file that grows applies only its new end, and a new index starts afresh', async () => {
     const index = newName();
     const file = changes(['a,one,1,U', 'b,one,1,U', 'b,,2,D']);

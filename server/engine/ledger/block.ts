@@ -29,6 +29,7 @@ export const State = {
 
 export const isIn = (state: number) => state >= State.created && state <= State.existing;
 export const isWritten = (state: number) => state === State.created || state === State.updated;
+export const isDeletion = (state: number) => state === State.deleted || state === State.alreadyDeleted;
 /** The row has done its work, and has no document. */
 export const isSpent = (state: number) => state >= State.deleted && state <= State.superseded;
 export const isRejected = (state: number) => state >= State.rejected;

@@ -2,13 +2,14 @@
 import { randomUUID } from 'crypto';
 import type { UncomparedReason } from '../../../common/report';
 import { addToGroup, sum } from '../basics/collections';
-import { isIn, isWritten, type Block } from '../ledger/block';
+import { isDeletion, isIn, isWritten, type Block } from '../ledger/block';
+import { changeBy } from '../ledger/key_history';
 import type { LoadState } from '../ledger/load_state';
 import type { Hit, ProbedIndex } from '../opensearch/index_probe';
 import type { Thread } from '../worker/pool';
 
 export interface Comparison {
-  /** By offset, the documents that differ. */
+  /** By offset, the documents that differ, or that are back although the row deleted them. */
   altered: Map<number, Hit[]>;
   /** Rows whose id a later row has written or deleted. That row answers for the document. */
   overwritten: number;
@@ -28,6 +29,20 @@ function orderOf({ record }: LoadState, block: Block, offset: number, { now }: P
   const isHere = !finished || now.indices.some(({ uuid }) => `${uuid}/0` in finished);
   const seqNo = block.seqNos.at(offset);
   return `${Number(isHere && seqNo > 0)}${String(seqNo).padStart(10, '0')}`;
+}
+
+/** The documents of ids whose last change was a deletion by a row of this block, each with that row's offset. */
+async function revived(load: LoadState, block: Block, index: ProbedIndex): Promise<Array<[number, Hit]>> {
+  const offsets = new Map(block.offsets(isDeletion).map((offset) => [block.ids[offset], offset]));
+  const hits = await index.probe.locate([...offsets.keys()], index.now);
+  const history = hits.length > 0 ? await load.historyIn(index) : undefined;
+  const keys = (await history?.read(hits.map(({ _id }) => _id))) ?? [];
+  return keys.flatMap(({ record }, n) => {
+    const offset = offsets.get(hits[n]._id) as number;
+    return record.changes.at(-1)?.by === changeBy(load.stored.id, block.first + offset)
+      ? [[offset, hits[n]]]
+      : [];
+  });
 }
 
 /** `loads` are all those of the index. */
@@ -66,6 +81,7 @@ export async function comparingValues<T>(
     const unread = known.length - matched.size - altered.size;
     const deleted = await load.deletedAmong(block, [...altered.keys()], index);
     for (const offset of deleted) altered.delete(offset);
+    for (const [offset, hit] of await revived(load, block, index)) addToGroup(altered, offset, hit);
     const present = block.offsets((state, _, offset) => isIn(state) && !skipped.has(offset));
     return {
       altered,

@@ -1,6 +1,7 @@
 /** Where a sync has taken over or removed a load's documents, that load stops answering for them. */
-import { isIn } from '../ledger/block';
+import { isDeletion, isIn, State, type Block } from '../ledger/block';
 import { LoadFinder } from '../ledger/load_finder';
+import type { LoadState } from '../ledger/load_state';
 import type { IndexState } from '../opensearch/index_probe';
 import { removeRows } from '../runs/removal';
 import type { Removal } from '../worker/thread/sync';
@@ -13,7 +14,23 @@ export async function releaseLoadedRows(
   { probe, target }: SyncedIndex,
   { now, removal, tookOthers }: { now: IndexState; removal: Removal; tookOthers: boolean },
 ): Promise<void> {
-  if (now.count === 0) return;
+  if (now.indices.length === 0) return;
+  let after: Promise<IndexState> | undefined;
+
+  /** The deletions of a change file whose ids the sync has put back. */
+  async function putBack(load: LoadState, block: Block): Promise<number[]> {
+    const deletions = block.offsets(isDeletion);
+    if (deletions.length === 0) return [];
+    const ids = load.idsAt(block, deletions);
+    const taken = await thread.call('takenOver', ids, removal);
+    const written = await probe.writtenSince(
+      [...new Set(ids)],
+      now.seqNos,
+      await (after ??= probe.snapshot()),
+    );
+    return deletions.filter((_, n) => taken[n] || written.has(ids[n]));
+  }
+
   for (const load of await new LoadFinder(ledger, target.name, now).all()) {
     const { sources, idField } = load.record;
     if (sources.length === 0 || (idField === undefined && !tookOthers) || (await load.isBusy(run.id)))
@@ -29,7 +46,9 @@ export async function releaseLoadedRows(
           const taken = await thread.call('takenOver', load.idsAt(block, rows), removal);
           const forget = rows.filter((_, n) => taken[n]);
           left += rows.length - forget.length;
-          return { documents: [], forget };
+          const lifted = await putBack(load, block);
+          for (const offset of lifted) block.set(offset, State.superseded, block.writers[offset]);
+          return { documents: [], forget, changed: lifted.length > 0 };
         },
         finish() {
           if (left === 0) load.record.sources = [];
