@@ -55,9 +55,9 @@ test('the README leads to every page', () => {
 });
 
 test('each message under Troubleshooting is one that the code has', () => {
-  const sources = filesUnder(inProject('server'))
-    .filter((path) => path.endsWith('.ts'))
-    .map((path) => readFileSync(inProject('server', path), 'utf8').replace(/^\s*(\/\/|\/?\*).*/gm, ''));
+  const sources = ['server', 'public']
+    .flatMap((folder) => filesUnder(inProject(folder)).map((path) => inProject(folder, path)))
+    .map((path) => readFileSync(path, 'utf8').replace(/^\s*(\/\/|\/?\*).*/gm, ''));
   const messages = found(textOf('troubleshooting'), /"(.*?)"/g);
   expect(messages.length).toBeGreaterThan(20);
   expect(messages.filter((message) => !sources.some((code) => code.includes(message)))).toEqual([]);
