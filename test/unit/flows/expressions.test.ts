@@ -35,6 +35,25 @@ test.each(cases('values'))('%s gives "%s"', (text, expected) => {
   expect(evaluate(text)).toBe(expected);
 });
 
+test.each([
+  ['${v:trim()}', '\u0001 \u00a0x\u2003\t', '\u00a0x\u2003'],
+  ['${v:isEmpty()}', '\u00a0', 'false'],
+  ['${v:isEmpty()}', '\u001c\u2003', 'true'],
+  ['${v:multiply(0.0)} ${v:multiply(0.0):math("abs")}', '-7', '-0.0 0.0'],
+  ["[${v:math('min', ${missing})}]", '42', '[]'],
+  ['${v:escapeJson()}', '\u007f', '\\u007F'],
+  ['${v:escapeXml()}', '\u0001\u007f\t<', '&#127;\t&lt;'],
+  ["${v:replaceAll('.', '')}", 'a\nb\r\n', '\n\r\n'],
+  ["${v:matches('(?s)a.[.]')}", 'a\r.', 'true'],
+  ["${v:format('z VV', 'GMT+2')}", '0', 'GMT+02:00 GMT+02:00'],
+])('%s of %j gives %j, as in NiFi 2.6', (text, v, expected) => {
+  expect(evaluate(text, { v })).toBe(expected);
+});
+
+test('one character is not Base64', () => {
+  expect(() => evaluate('${v:base64Decode()}', { v: '0' })).toThrow('is not Base64');
+});
+
 test.each(cases('refused'))('%s is refused when compiled', (text, message) => {
   expect(() => compile(text)).toThrow(problem('invalid', message));
 });

@@ -27,11 +27,14 @@ const clocks = cached(1000, (id): Clock => {
   const [, sign, hours = 0, minutes = 0] = fixed;
   if (Number(hours) > 18) throw new Error(`${quoted(id)} is not a time zone`);
   const offset = () => (sign === '-' ? -60 : 60) * (Number(hours) * 60 + Number(minutes));
+  const digits = [hours, minutes].map((part) => String(part).padStart(2, '0')).join(':');
+  const prefix = id.split(/[+-]/)[0];
+  const name = offset() === 0 ? prefix || 'Z' : prefix + sign + digits;
   return {
-    id,
+    id: name,
     offsetAt: offset,
     offsetOnWall: offset,
-    nameAt: (_, style) => (style === 'long' && LONG_NAMES[id]) || id,
+    nameAt: (_, style) => (style === 'long' && LONG_NAMES[name]) || name,
   };
 });
 

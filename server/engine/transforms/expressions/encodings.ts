@@ -39,6 +39,13 @@ function escapeJsonCharacter(character: string): string {
   return `\\${keyOf(JSON_LETTERS, character) ?? `u${code}`}`;
 }
 
+/** What XML 1.0 cannot hold is left out. */
+function escapeXmlCharacter(character: string): string {
+  if ('\t\n\r\x85'.includes(character)) return character;
+  const name = keyOf(XML, character);
+  return name ? `&${name};` : /[\x7f-\x9f]/.test(character) ? `&#${character.charCodeAt(0)};` : '';
+}
+
 export const unescapeXml = (xml: string) =>
   xml.replace(
     /&(?:(quot|amp|apos|lt|gt)|#(\d{1,6}|x(?:10|0)?[\da-fA-F]{1,4}|x[\da-fA-F]{5}));/g,
@@ -56,10 +63,11 @@ export const ENCODINGS: Record<string, Operation> = {
   urlDecode: recode((it) => decodeURIComponent(it.replaceAll('+', ' '))),
   base64Encode: recode((it) => Buffer.from(it).toString('base64')),
   base64Decode: recode((it) => {
-    if (!/^[A-Za-z\d+/]*={0,2}$/.test(it)) throw new Error(`${quoted(it)} is not Base64`);
+    if (!/^[A-Za-z\d+/]*={0,2}$/.test(it) || it.replaceAll('=', '').length % 4 === 1)
+      throw new Error(`${quoted(it)} is not Base64`);
     return Buffer.from(it, 'base64').toString();
   }),
-  escapeJson: recode((it) => it.replace(/["\\/]|[^ -\x7f]/g, escapeJsonCharacter), ''),
+  escapeJson: recode((it) => it.replace(/["\\/]|[^ -~]/g, escapeJsonCharacter), ''),
   unescapeJson: recode(
     (it) =>
       it.replace(/\\(?:u([\da-fA-F]{4})|([^]))/g, (_, code, letter) =>
@@ -67,7 +75,7 @@ export const ENCODINGS: Record<string, Operation> = {
       ),
     '',
   ),
-  escapeXml: recode((it) => it.replace(/["&'<>]/g, (character) => `&${keyOf(XML, character)};`), ''),
+  escapeXml: recode((it) => it.replace(/["&'<>\p{Cc}\p{Cs}\ufffe\uffff]/gu, escapeXmlCharacter), ''),
   unescapeXml: recode(unescapeXml, ''),
   escapeCsv: recode((it) => (CSV_SPECIAL.test(it) ? `"${it.replaceAll('"', '""')}"` : it), ''),
   unescapeCsv: recode((it) => {

@@ -15,12 +15,15 @@ import {
   textOrEmpty,
   zone,
 } from './signature';
-import { isTrue, long, type Numeric, toDate, toNumber, toText, toWhole, type Value } from './values';
+import { isTrue, long, type Numeric, toDate, toNumber, toText, toWhole, trim, type Value } from './values';
 
 const onText = on(toText);
 const onTextOrEmpty = on(textOrEmpty);
 const textTest = on(toText, false);
-const isBlank = (value: Value) => !toText(value)?.trim();
+/** To Java, a space that does not break is no blank. */
+// eslint-disable-next-line no-control-regex
+const NOT_BLANK = /[^\s\x1c-\x1f]|[\u00a0\u2007\u202f\ufeff]/;
+const isBlank = (value: Value) => !NOT_BLANK.test(textOrEmpty(value));
 const comparable = (value: Value) => toText(value instanceof Date ? toWhole(value) : value);
 const lazy = (count: number, apply: Operation['apply']): Operation => ({
   params: Array(count).fill(anything),
@@ -68,7 +71,7 @@ const getDelimitedField = onTextOrEmpty(
 const TEXT: Record<string, Operation> = {
   toUpper: onText([], (it) => it.toUpperCase()),
   toLower: onText([], (it) => it.toLowerCase()),
-  trim: onText([], (it) => it.trim()),
+  trim: onText([], trim),
   length: onTextOrEmpty([], (it) => BigInt(it.length)),
   append: onTextOrEmpty([textOrEmpty], (it, end) => it + end),
   prepend: onTextOrEmpty([textOrEmpty], (it, start) => start + it),
@@ -137,12 +140,13 @@ const arithmetic = (operate: (left: number, right: number) => Numeric) =>
   });
 
 const MATH = new Map<string, (subject: Numeric, other: Numeric) => Numeric | null>([
-  ['abs', (it) => (it < 0 ? -it : it)],
+  ['abs', (it) => (typeof it === 'number' ? Math.abs(it) : it < 0 ? -it : it)],
   ['round', (it) => toWhole(typeof it === 'number' ? Math.round(it) : it)],
   ['max', (it, other) => (it > other ? it : other)],
   ['min', (it, other) => (it < other ? it : other)],
-  ...(['ceil', 'floor', 'sqrt', 'cbrt', 'exp', 'log', 'log10', 'pow'] as const).map(
-    (name) => [name, (it: Numeric, other: Numeric) => Math[name](Number(it), Number(other))] as const,
+  ['pow', (it, other) => Number(it) ** Number(other)],
+  ...(['ceil', 'floor', 'sqrt', 'cbrt', 'exp', 'log', 'log10'] as const).map(
+    (name) => [name, (it: Numeric) => Math[name](Number(it))] as const,
   ),
 ]);
 
@@ -166,7 +170,9 @@ const NUMBERS: Record<string, Operation> = {
   multiply: arithmetic((left, right) => left * right),
   divide: arithmetic((left, right) => left / right),
   mod: arithmetic((left, right) => left % right),
-  math: on(toNumber)([method, optional(toNumber)], (it, apply, other) => apply(it, other ?? NaN)),
+  math: on(toNumber)([method, optional(toNumber)], (it, apply, other) =>
+    apply.length > 1 && other === null ? null : apply(it, other ?? NaN),
+  ),
   toRadix: on(toWhole)([radix, optional(integer)], (it, base, width) =>
     it.toString(base).padStart(allowLength(width ?? 0), '0'),
   ),

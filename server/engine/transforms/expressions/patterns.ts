@@ -6,12 +6,15 @@ import { allowLength, cached, quoted, spend, timed } from './limits';
 const MOST_LENGTH = 2000;
 const MOST_INSTRUCTIONS = 5000;
 const POSIX = /^\\p\{(Lower|Upper|ASCII|Alpha|Digit|Alnum|Punct|Graph|Print|Blank|Cntrl|XDigit|Space)\}$/i;
-const TOKENS = /\\Q[^]*?(?:\\E|$)|\\[pP]\{\w+\}|\\u[\da-fA-F]{4}|\\[^]|\[\^?\]?|\]|&&/g;
+const TOKENS = /\\Q[^]*?(?:\\E|$)|\\[pP]\{\w+\}|\\u[\da-fA-F]{4}|\\[^]|\[\^?\]?|\]|&&|\./g;
+const NO_LINE_END = String.raw`[^\n\r\x{85}\x{2028}\x{2029}]`;
 
 /** Respells what RE2 writes in another way, and refuses what it would read as something else. */
 function fromJava(source: string): string {
   let inClass = false;
+  const hasDotAll = /\(\?[a-z]*s/.test(source);
   return source.replace(TOKENS, (token) => {
+    if (token === '.') return inClass || hasDotAll ? token : NO_LINE_END;
     if (inClass && /^[[&]/.test(token)) throw new Error('a class within a class is not supported');
     if (/^[[\]]/.test(token)) inClass = token !== ']';
     if (token.startsWith('\\u')) return `\\x{${token.slice(2)}}`;

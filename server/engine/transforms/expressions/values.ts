@@ -9,6 +9,14 @@ const DATE_TEXT = 'EEE MMM dd HH:mm:ss zzz yyyy';
 const WHOLE = /^([+-]?)(\d+|0x[\da-f]+)$/i;
 const DECIMAL = /^[+-]?(Infinity|NaN|(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?)$/;
 
+/** As Java's: it takes off spaces and control characters, and no other blanks. */
+export function trim(text: string): string {
+  let [start, end] = [0, text.length];
+  while (start < end && text[start] <= ' ') start++;
+  while (start < end && text[end - 1] <= ' ') end--;
+  return text.slice(start, end);
+}
+
 export function toText(value: Value): string | null {
   if (value instanceof Date) return formatDate(value, DATE_TEXT, null);
   return typeof value === 'number' ? doubleText(value) : (value?.toString() ?? null);
@@ -17,6 +25,7 @@ export function toText(value: Value): string | null {
 /** As Java writes it: `2.0`, `1.0E7`, `1.5E-4`. */
 function doubleText(value: number): string {
   if (!Number.isFinite(value)) return String(value);
+  if (Object.is(value, -0)) return '-0.0';
   const size = Math.abs(value);
   const plain = size === 0 || (size >= 1e-3 && size < 1e7);
   const [digits, exponent] = (plain ? String(value) : value.toExponential()).split('e');
@@ -32,7 +41,7 @@ export function long(value: bigint): bigint {
 export function toNumber(value: Value): Numeric | null {
   if (value instanceof Date) return BigInt(value.getTime());
   if (typeof value !== 'string') return typeof value === 'boolean' ? null : value;
-  const text = value.trim();
+  const text = trim(value);
   const [, sign, digits] = WHOLE.exec(text) ?? [];
   if (!digits) return DECIMAL.test(text) ? Number(text) : null;
   // Twenty digits are already too many, and reading a million would be slow.
@@ -45,7 +54,7 @@ export function toWhole(value: Value): bigint | null {
   return Number.isFinite(number) ? long(BigInt(Math.trunc(number))) : null;
 }
 
-export const isTrue = (value: Value) => value === true || toText(value)?.trim().toLowerCase() === 'true';
+export const isTrue = (value: Value) => value === true || trim(toText(value) ?? '').toLowerCase() === 'true';
 
 export function toDate(value: Value): Date | null {
   if (value === null || value instanceof Date) return value;
