@@ -34,7 +34,7 @@ const NOT_RUN_HERE = {
   'development#with-the-plugin-helpers sh': 'It needs a bootstrapped checkout of Dashboards',
   'flows#the-http-source powershell': 'It needs PowerShell',
   'security#the-least-privileges-of-a-loader yaml': 'security.test.ts runs it',
-  'sync#rights yaml': 'sync_model.test.ts runs it',
+  'sync#rights yaml': 'sequences.test.ts runs it',
   'processors#custom-processors yaml': RUN_BY_PROCESSORS_TEST,
   'processors#custom-processors js': RUN_BY_PROCESSORS_TEST,
   'processors#custom-processors yaml 2': RUN_BY_PROCESSORS_TEST,
