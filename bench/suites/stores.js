@@ -127,7 +127,7 @@ function startServers(line, kinds = Object.keys(KINDS)) {
 const flowFile = (source, destination) =>
   writeJson({
     name: `bench-${randomBytes(4).toString('hex')}`,
-    source: { type: 'folder', fileFilter: '.*', settleTime: '0s', quietTime: '0s', ...source },
+    source: { type: 'folder', fileFilter: '.*', settleTime: '0s', ...source },
     destinations: [{ type: 'folder', ...destination }],
   });
 
@@ -194,7 +194,7 @@ async function tasksAt(scale, cluster) {
   /** @type {(directory: string) => StoreTask} */
   const delivery = (directory) => [
     `Delivery of ${described(directory)}`,
-    async () => (config) => cli(['run', flowFile({ directory }, OUT), '--once', ...config], cluster),
+    async () => (config) => cli(['run', flowFile({ directory, quietTime: '0s' }, OUT), '--once', ...config], cluster),
   ];
   return [
     load(await generated('text', size('rows')), 'Parquet'),
@@ -262,7 +262,9 @@ async function remoteFiles({ cluster, scale, rounds }) {
         const [root, isRemote] = [await host.newRoot(), 'root' in source];
         for (const file of isRemote ? files : [])
           await root.put(`in/${path.basename(file)}`, fs.readFileSync(file));
-        const flow = flowFile(source, isRemote ? { directory: scratchFolder('fetched') } : OUT);
+        // The release removes a new file at once, and has no such setting.
+        const quiet = program ? {} : { quietTime: '0s' };
+        const flow = flowFile({ ...source, ...quiet }, isRemote ? { directory: scratchFolder('fetched') } : OUT);
         line.delayMs = ROUND_TRIP_MS;
         const { seconds } = await cli(
           ['run', flow, '--once', ...configFor(root, way)],
