@@ -20,10 +20,11 @@ const installSeaweedFs = () => condaEnvironment(`seaweedfs-${VERSION}`, [`seawee
  * @param {string} method
  * @param {string} target
  * @param {string | Buffer} [body]
+ * @param {Record<string, string>} [more] Headers.
  */
-function requestTo({ endpoint, bucket, credentials }, method, target, body) {
+function requestTo({ endpoint, bucket, credentials }, method, target, body, more) {
   const [{ host }, url] = [new URL(endpoint), `/${bucket}${target}`];
-  const given = { 'content-type': 'application/octet-stream' };
+  const given = { 'content-type': 'application/octet-stream', ...more };
   const { headers } = sign({ service: 's3', host, method, path: url, headers: given, body }, credentials);
   return fetch(endpoint + url, { method, headers: /** @type {Record<string, string>} */ (headers), body });
 }

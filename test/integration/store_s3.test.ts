@@ -1,7 +1,9 @@
 /** @needs s3 */
+import { createHash, randomUUID } from 'crypto';
 import dns from 'dns';
 import { join } from 'path';
 import { limits } from '../../common/limits';
+import { requestTo } from '../../scripts/servers/seaweedfs';
 import { scan } from '../../server/engine/worker/thread/scan';
 import { openStore } from '../../server/engine/stores';
 import { deleteFile, deliverFile, moveFile } from '../../server/engine/stores/transfers';
@@ -121,6 +123,39 @@ describe('S3', () => {
     await expect(scanned()).rejects.toMatchObject(problem('unavailable'));
     await deliverFile(file, { store: addressFor(root.config), path: '' }, 'a', 't');
     expect([await root.files(), await openUploads()]).toEqual([['a'], 0]);
+  });
+
+  test('writes to a bucket with Object Lock, with a checksum of each file and part', async () => {
+    const locked = { ...host.server, bucket: randomUUID() };
+    const lock =
+      '<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled><Rule><DefaultRetention>' +
+      '<Mode>GOVERNANCE</Mode><Days>1</Days></DefaultRetention></Rule></ObjectLockConfiguration>';
+    await requestTo(locked, 'PUT', '', undefined, { 'x-amz-bucket-object-lock-enabled': 'true' });
+    expect((await requestTo(locked, 'PUT', '?object-lock=', lock)).status).toBe(200);
+    // AWS insists on the checksum. This server only checks one that is sent.
+    relay.fault = ({ method, headers }) =>
+      method === 'PUT' && !headers['content-md5'] ? failure(400, 'InvalidRequest') : undefined;
+    const to = {
+      store: addressFor({ ...root.config, endpoint: relay.url, bucket: locked.bucket }),
+      path: '',
+    };
+    for (const content of [Buffer.alloc(0), Buffer.from('x'), LARGE]) {
+      expect(await deliverFile(await localFile(content), to, `${content.length}`, 't')).toBe('written');
+      const stored = await requestTo(locked, 'GET', `/${root.path}/${content.length}`);
+      expect(Buffer.from(await stored.arrayBuffer()).equals(content)).toBe(true);
+      expect(stored.headers.get('x-amz-object-lock-mode')).toBe('GOVERNANCE');
+    }
+    expect((await openStore(to.store).list('')).map(({ name }) => name)).toEqual([
+      '0',
+      '1',
+      `${LARGE.length}`,
+    ]);
+    const lastPart = relay.requests.find(({ url }) => url.includes('partNumber=2'));
+    expect(lastPart.headers['content-md5']).toBe(
+      createHash('md5')
+        .update(LARGE.subarray(8 * 1024 ** 2))
+        .digest('base64'),
+    );
   });
 
   test('gives up on a server that stays silent', async () => {

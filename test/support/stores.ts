@@ -110,7 +110,7 @@ export async function startS3() {
       },
     };
   };
-  return { server: { endpoint, request }, newRoot, stop };
+  return { server: { ...address, request }, newRoot, stop };
 }
 
 /** Each root has a container of its own. */
