@@ -1,6 +1,7 @@
 /** Columns of single values. */
 import * as arrow from 'apache-arrow';
 import { viewOf } from '../../basics/bytes';
+import { copyOver, LONG_COPY, OVERRUN } from '../../basics/words';
 import { Builder, fillRun, FIRST_CAPACITY, grown, roomAfter, type BuiltColumn } from './builder';
 
 const WORD = 2 ** 32;
@@ -148,6 +149,7 @@ export abstract class SpanBuilder extends Builder {
 /** Strings, byte strings and wide decimals. */
 export class BytesBuilder extends SpanBuilder {
   private bytes: Uint8Array = new Uint8Array(0);
+  private view = viewOf(this.bytes);
 
   constructor(private readonly type: arrow.Utf8 | arrow.Binary = new arrow.Binary()) {
     super();
@@ -156,6 +158,15 @@ export class BytesBuilder extends SpanBuilder {
   addBytes(source: Uint8Array, start = 0, end = source.length): void {
     const at = this.end;
     copyBytes(source, start, end, this.reserve(end - start), at);
+    this.endAt(at + end - start);
+  }
+
+  /** As `addBytes`, but quicker, for a caller that keeps a `view` of its source. */
+  addViewed(source: Uint8Array, view: DataView, start: number, end: number): void {
+    if (end - start >= LONG_COPY || end + OVERRUN > source.length) return this.addBytes(source, start, end);
+    const at = this.end;
+    this.reserve(end - start + OVERRUN);
+    copyOver(view, start, end, this.view, at);
     this.endAt(at + end - start);
   }
 
@@ -168,13 +179,18 @@ export class BytesBuilder extends SpanBuilder {
 
   /** To write a value in place: fill up to `length` bytes of the result from `end` on, then call `endAt`. */
   reserve(length: number): Uint8Array {
-    if (this.end + length > this.bytes.length) this.bytes = grown(this.bytes, this.end + length);
+    if (this.end + length > this.bytes.length) this.use(grown(this.bytes, this.end + length));
     return this.bytes;
+  }
+
+  private use(bytes: Uint8Array): void {
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
   }
 
   protected take(): BuiltColumn {
     const values = this.bytes.subarray(0, this.end);
-    this.bytes = new Uint8Array(roomAfter(this.end));
+    this.use(new Uint8Array(roomAfter(this.end)));
     return { type: this.type, values, offsets: this.takeOffsets() };
   }
 }

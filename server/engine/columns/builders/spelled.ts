@@ -13,8 +13,8 @@ export class SpelledBuilder extends Builder {
   }
 
   /** For the number that was just added to `numbers`. */
-  spell(source: Uint8Array, start: number, end: number): void {
-    this.texts.addBytes(source, start, end);
+  spell(source: Uint8Array, view: DataView, start: number, end: number): void {
+    this.texts.addViewed(source, view, start, end);
     this.length++;
   }
 

@@ -95,7 +95,7 @@ class ColumnDecoder {
     const start = row.starts[position];
     const end = row.ends[position];
     const before = texts.end;
-    if (row.styles[position] < DOUBLED) texts.addBytes(row.bytes, start, end);
+    if (row.styles[position] < DOUBLED) texts.addViewed(row.bytes, row.view, start, end);
     else texts.endAt(row.unescape(position, texts.reserve(end - start), before));
     if (symbols) return symbols.has(row.bytes.toString('utf8', start, end));
     return length === undefined || texts.end - before === length;

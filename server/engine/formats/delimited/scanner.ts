@@ -50,7 +50,7 @@ export class Scanner {
   /** A field opens a quote that nothing closes. The row then ends with its line, and swallows no other. */
   unclosed = false;
   private style = BARE;
-  private readonly view: DataView;
+  readonly view: DataView;
   private readonly quote: number;
   private readonly isUsual: boolean;
 

@@ -146,7 +146,7 @@ function withSpelling(numbers: Filling, tape: Tape): Filling {
   const fill = (token: number) => {
     numbers.fill(token);
     const start = tape.starts[token];
-    builder.spell(tape.bytes, start, tape.kinds[token] === NOT_FINITE ? start : tape.ends[token]);
+    builder.spell(tape.bytes, tape.view, start, tape.kinds[token] === NOT_FINITE ? start : tape.ends[token]);
   };
   return { builder, fill };
 }
@@ -195,7 +195,7 @@ function leafInto(
         const start = tape.starts[token];
         const end = tape.ends[token];
         if (field && (field.dates || field.otherDates)) addDate(field, tape, token);
-        if (tape.kinds[token] !== ESCAPED) text.addBytes(tape.bytes, start, end);
+        if (tape.kinds[token] !== ESCAPED) text.addViewed(tape.bytes, tape.view, start, end);
         else text.endAt(unescape(tape.bytes, start, end, text.reserve(end - start), text.end));
       };
     default:

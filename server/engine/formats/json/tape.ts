@@ -78,7 +78,7 @@ export class Tape {
   starts = new Int32Array(0);
   /** For an array or object: the token after its last, or 0 where the text did not close it. */
   ends = new Int32Array(0);
-  private view = viewOf(this.bytes);
+  view = viewOf(this.bytes);
   private readonly open: Int32Array;
   private readonly mostTokens: number;
 

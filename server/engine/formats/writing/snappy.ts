@@ -3,7 +3,7 @@
  * own file. snappyjs takes nearly twice as long as this, and hyparquet-writer's three times or more.
  */
 import { viewOf } from '../../basics/bytes';
-import { firstMarked } from '../../basics/words';
+import { copyOver, firstMarked, OVERRUN } from '../../basics/words';
 import { ByteBuffer } from './byte_buffer';
 
 /** Matches are sought within a block, so that a position and a distance fit 16 bits. */
@@ -11,8 +11,6 @@ const BLOCK_BYTES = 65536;
 const TABLE_BITS = 14;
 const LONGEST_COPY = 64;
 const LONGEST_IN_TAG = 60;
-/** A short literal is copied as this many bytes, of which the rest is overwritten. No match starts nearer the end. */
-const MARGIN = 16;
 
 /** By the hash of four bytes, where in the block they were last seen. */
 const lastSeen = new Uint16Array(1 << TABLE_BITS);
@@ -20,7 +18,7 @@ const out = new ByteBuffer();
 
 export function compressSnappy(bytes: Uint8Array): Uint8Array {
   out.varint(bytes.length);
-  out.reserve(bytes.length + Math.ceil(bytes.length / 6) + 2 * MARGIN);
+  out.reserve(bytes.length + Math.ceil(bytes.length / 6) + 2 * OVERRUN);
   for (let from = 0; from < bytes.length; from += BLOCK_BYTES) {
     out.length = putBlock(bytes.subarray(from, from + BLOCK_BYTES), out.view, out.length);
   }
@@ -33,7 +31,8 @@ function putBlock(block: Uint8Array, target: DataView, to: number): number {
   const shift = Math.max(32 - TABLE_BITS, Math.clz32(length));
   lastSeen.fill(0, 0, 1 << (32 - shift));
   let literal = 0;
-  for (let at = 1; at + MARGIN <= length;) {
+  // No match starts so near the end that copying a short literal would overrun it.
+  for (let at = 1; at + OVERRUN <= length;) {
     const word = source.getInt32(at, true);
     const hash = Math.imul(word, 0x1e35a7bd) >>> shift;
     const earlier = lastSeen[hash];
@@ -43,11 +42,10 @@ function putBlock(block: Uint8Array, target: DataView, to: number): number {
       at += 1 + ((at - literal) >> 5);
       continue;
     }
-    if (at - literal > MARGIN) to = putLiteral(block.subarray(literal, at), to);
+    if (at - literal > OVERRUN) to = putLiteral(block.subarray(literal, at), to);
     else if (at > literal) {
       target.setUint8(to, (at - literal - 1) << 2);
-      for (let n = 0; n < MARGIN; n += 4)
-        target.setInt32(to + 1 + n, source.getInt32(literal + n, true), true);
+      copyOver(source, literal, at, target, to + 1);
       to += 1 + at - literal;
     }
     const distance = at - earlier;

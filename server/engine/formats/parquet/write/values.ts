@@ -1,6 +1,7 @@
 /** A leaf's values as Parquet stores them. */
 import { typeName, type ValueType } from '../../../../../common/values';
 import { viewAs, viewOf } from '../../../basics/bytes';
+import { copyOver, LONG_COPY, OVERRUN } from '../../../basics/words';
 import { JULIAN_DAY_OF_1970 } from '../../../basics/calendar';
 import {
   denseColumn,
@@ -13,9 +14,6 @@ import { countsIn, daysAndNanos } from '../../../columns/dense/times';
 import type { Bound } from '../../writing/min_max';
 import type { ByteBuffer } from '../../writing/byte_buffer';
 import { storageOf, storedUnit, type Field } from './schema';
-
-/** Up to this length, a loop copies faster than a call does. */
-const LONG_TEXT_BYTES = 128;
 
 /** The type of what `toStored` gives. */
 export function storedType(field: Field): ValueType {
@@ -68,7 +66,7 @@ export function writePlain(sink: ByteBuffer, values: DenseColumn, type: ValueTyp
 }
 
 function writeTexts(sink: ByteBuffer, values: DenseColumn, withLengths: boolean): void {
-  sink.reserve(textBytesOf(values) + 4 * values.count);
+  sink.reserve(textBytesOf(values) + 4 * values.count + OVERRUN);
   sink.length = putTexts(sink, values, withLengths);
 }
 
@@ -81,16 +79,12 @@ function putTexts(
   const source = viewOf(bytes);
   for (let n = 0; n < count; n++) {
     const entry = keys ? keys[n] : n;
-    let from = offsets[entry];
+    const from = offsets[entry];
     const end = offsets[entry + 1];
     if (withLengths) view.setInt32((at += 4) - 4, end - from, true);
-    if (end - from > LONG_TEXT_BYTES) {
-      target.set(bytes.subarray(from, end), at);
-      at += end - from;
-      continue;
-    }
-    for (; from + 4 <= end; from += 4, at += 4) view.setInt32(at, source.getInt32(from, true), true);
-    while (from < end) target[at++] = bytes[from++];
+    if (end - from < LONG_COPY && end + OVERRUN <= bytes.length) copyOver(source, from, end, view, at);
+    else target.set(bytes.subarray(from, end), at);
+    at += end - from;
   }
   return at;
 }
