@@ -1,4 +1,5 @@
 /** Makes one file, or one for each partition, out of files and data sets. `convert` and flows both do it here. */
+import { formatByName, STRIPE_BYTES } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
 import type { LoadRequest } from '../../../common/options';
 import type { Converted, Output } from '../../../common/outputs';
@@ -43,8 +44,8 @@ interface Prepared {
   partitionBy: Column[];
 }
 
-/** Input of this size is likely to be shared with a second thread. */
-const LARGE_BYTES = { ndjson: 2 * 1024 * 1024, parquet: 48 * 1024 * 1024 };
+/** From this much input on, a second thread is likely to be used. */
+const LARGE_BYTES = { ndjson: 2 * 1024 * 1024, parquet: STRIPE_BYTES };
 /** How much of a text file its types are guessed from. Each thread reads that much before it starts. */
 const GUESS = { share: 0.01, leastBytes: 256 * 1024, mostBytes: 4 * 1024 * 1024 };
 /** What this many spans found is put together, so that it takes no more memory for a larger file. */
@@ -151,23 +152,25 @@ async function prepare(entries: Entry[], conversion: Conversion): Promise<Prepar
   return { members, outputSchema: NO_SCHEMA, partitionBy: [] };
 }
 
+function isLikelyShared(entries: Entry[], { format }: Output): boolean {
+  const parts = entries.flatMap((entry) => entry.parts);
+  const isCopy = format === 'parquet' && parts.length === 1 && formatByName(parts[0].path) === 'parquet';
+  return (
+    (format === 'ndjson' || format === 'parquet') &&
+    !isCopy &&
+    sum(parts, ({ bytes }) => bytes) > LARGE_BYTES[format]
+  );
+}
+
 /** Returns a report for each entry. If any has a `reason`, the output given to `write` is incomplete. */
 export async function convert(
   entries: Entry[],
   conversion: Conversion,
   write: WriteOutput,
 ): Promise<Converted[]> {
-  const {
-    thread,
-    output: { format },
-  } = conversion;
-  const bytes = sum(
-    entries.flatMap(({ parts }) => parts),
-    (part) => part.bytes,
-  );
   // A second thread starts while the first one plans.
-  if ((format === 'ndjson' || format === 'parquet') && bytes > LARGE_BYTES[format])
-    void thread.pool?.useSpare(async () => undefined);
+  if (isLikelyShared(entries, conversion.output))
+    void conversion.thread.pool?.useSpare(async () => undefined);
   const guess = write.restart && guessFor(entries, conversion);
   let prepared = guess && (await prepareGuessed(entries, guess, conversion));
   if (guess && prepared?.members[0].planned.estimated) {

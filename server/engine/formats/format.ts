@@ -4,6 +4,7 @@ import type { Notice } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import type { Batch } from '../columns/batch';
 import type { Omissions } from './omissions';
+import type { StoredParquet } from './parquet/stored';
 import type { Guess, Guessed } from './text/guess';
 import type { TextValues } from './text/text_values';
 import type { ByteSource } from '../stores/store';
@@ -61,6 +62,8 @@ export interface Table {
   readonly detected?: ReadOptions;
   /** By address: the text columns whose values are all dates in a usual spelling. */
   readonly textDates?: Map<string, TextValues>;
+  /** Of Parquet: how it is stored, for a writer that copies pages. */
+  readonly stored?: StoredParquet;
   /** See `PARTITION_NOTE`. */
   readonly partitionNote?: string;
   /** Those of the given options that affect this file's rows. They are part of its identity. */

@@ -45,7 +45,7 @@ export interface SinkInput {
   ): Iterable<OutputChunk> | Promise<Iterable<OutputChunk>>;
 }
 
-export interface Sink extends Pick<TableWriter, 'section'> {
+export interface Sink extends Pick<TableWriter, 'section' | 'copy'> {
   feed(source: SinkSource, reporter: RowReporter): SinkInput;
   end(): AsyncIterable<OutputChunk> | Iterable<OutputChunk>;
   close?(): Promise<void>;
@@ -106,6 +106,7 @@ function fileSink(writer: TableWriter, target: Column[]): Sink {
     feed: denseFeed(target, (batch, toDense) => into('', writer.write(toDense(batch)))),
     end: () => into('', writer.end()),
     section: writer.section?.bind(writer),
+    copy: writer.copy?.bind(writer),
   };
 }
 

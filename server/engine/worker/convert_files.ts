@@ -1,12 +1,12 @@
 /** Host side of a conversion in workers. */
-import { STRIPE_BYTES } from '../../../common/formats';
+import { COMPRESSIONS, STRIPE_BYTES } from '../../../common/formats';
 import { messageOf } from '../../../common/problem';
 import { bytesOf } from '../../../common/units';
 import { sum } from '../basics/collections';
 import { typesWithin } from '../columns/schema';
 import type { Section } from '../formats/writing/table_writer';
 import { inParallel } from './parallel';
-import { piecesOf, weightOf, type Piece } from './pieces';
+import { isQuickToSeek, piecesOf, weightOf, type Piece } from './pieces';
 import type { Thread } from './pool';
 import type { ConvertJob, ConvertStep } from './thread/convert';
 
@@ -60,20 +60,34 @@ function sectionsOf(job: ConvertJob): Piece[] | undefined {
 function piecesOfJob(job: ConvertJob): Piece[] {
   const { inputs, output, partitionBy } = job;
   if (output.format !== 'ndjson' || partitionBy.length > 0 || inputs.length === 0)
-    return sectionsOf(job) ?? [{ spans: inputs.map((_, file) => ({ file })) }];
+    return (job.mayCopy ? undefined : sectionsOf(job)) ?? [{ spans: inputs.map((_, file) => ({ file })) }];
   const files = inputs.map((input) => ({ ...input, rows: {} }));
   return piecesOf(files, inputs[0].fields.length);
+}
+
+/** Of one Parquet file that stays as it is. Several are not copied, since a merge is to join their row groups. */
+async function isCopy(thread: Thread, { inputs, output, outputSchema, partitionBy, limits }: ConvertJob) {
+  const { format, compression = COMPRESSIONS.parquet[0] } = output;
+  if (format !== 'parquet' || partitionBy.length > 0 || inputs.length !== 1) return false;
+  const [{ store, part }] = inputs;
+  if (part.read?.format !== 'parquet' || !isQuickToSeek({ store, part })) return false;
+  return thread.call('isCopyable', { ...part, store }, outputSchema.columns, compression, limits);
+}
+
+/** A step with a `problem` is the last. */
+export async function* convertFiles(own: Thread, given: ConvertJob): AsyncIterable<ConvertStep> {
+  const job = { ...given, mayCopy: await isCopy(own, given) };
+  yield* convertPieces(own, job, piecesOfJob(job), convertPiece);
 }
 
 /** Converts the piece at this position, of which `job` holds the rows. */
 type RunPiece = (thread: Thread, job: ConvertJob, at: number) => AsyncIterable<ConvertStep>;
 
-/** A step with a `problem` is the last. */
-export async function* convertFiles(
+export async function* convertPieces(
   own: Thread,
   job: ConvertJob,
-  pieces = piecesOfJob(job),
-  runPiece: RunPiece = convertPiece,
+  pieces: Piece[],
+  runPiece: RunPiece,
 ): AsyncIterable<ConvertStep> {
   const inSections = pieces.length > 1 && job.output.format === 'parquet';
   const steps = inParallel(own, {

@@ -1,7 +1,7 @@
 /** Host side of converting one text file in one pass. See `formats/text/one_pass.ts`. */
 import type { Guess, Guessed, TextSpan } from '../formats/text/guess';
 import type { Part } from '../sources/entry';
-import { convertFiles, convertPiece, sectionCount } from './convert_files';
+import { convertPiece, convertPieces, sectionCount } from './convert_files';
 import { isQuickToSeek } from './pieces';
 import type { Thread } from './pool';
 import type { ConvertJob, ConvertStep } from './thread/convert';
@@ -51,7 +51,7 @@ export function convertText(own: Thread, job: ConvertJob, guess: Guess, guessed:
     }
   }
 
-  return convertFiles(
+  return convertPieces(
     own,
     job,
     cuts.map(() => ({ spans: [{ file: 0 }] })),

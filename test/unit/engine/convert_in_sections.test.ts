@@ -1,6 +1,7 @@
 /** Conversions in one pass and on several threads, against those in two passes. */
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'fs';
 import { parquetMetadata } from 'hyparquet';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { tmpdir } from 'os';
 import { join } from 'path';
 import { gzipSync } from 'zlib';
@@ -124,7 +125,55 @@ test('partitions that were drafted by a wrong guess are gone', async () => {
 test('Parquet is converted in sections, to the same bytes on any number of threads', async () => {
   writeFileSync(join(folder, 'source.csv'), CSV);
   const source = await converted(one, 'source.csv', { restart: false, stripeSize: '64MB' });
-  const result = await expectAsExact('source.parquet', source.bytes, 0);
+  const result = await expectAsExact('source.parquet', source.bytes, 0, { compression: 'zstd' });
   expect([groupsOf(source), groupsOf(result) > 3]).toEqual([1, true]);
   expect(result.content.rows).toEqual(source.content.rows);
+});
+
+describe('Parquet that needs no change', () => {
+  const groupsIn = (bytes) => parquetMetadata(new Uint8Array(bytes).buffer).row_groups;
+  let source;
+
+  beforeAll(async () => {
+    const lineOf = (n) =>
+      JSON.stringify({
+        n,
+        at: time(n),
+        share: n % 5 ? n / 7 : null,
+        list: Array(n % 3).fill({ t: `é${n}` }),
+      });
+    writeFileSync(join(folder, 'nested.ndjson'), linesOf(lineOf));
+    source = await converted(one, 'nested.ndjson', { restart: false, stripeSize: '64MB' });
+  });
+
+  test('keeps its pages, and gets statistics from its values', async () => {
+    const result = await expectAsExact('same.parquet', source.bytes, 0);
+    // Written anew, it would have many row groups.
+    expect([groupsOf(result), result.bytes.equals(source.bytes)]).toEqual([1, true]);
+    expect(result.content.report).toMatchObject({ rows: ROWS, written: ROWS });
+  });
+
+  test('is still decoded, so damage is not passed on', async () => {
+    const start = Number(groupsIn(source.bytes)[0].columns[2].meta_data.data_page_offset);
+    writeFileSync(
+      join(folder, 'damaged.parquet'),
+      Buffer.from(source.bytes).fill(0xff, start + 100, start + 9000),
+    );
+    const [copied, written] = [
+      await converted(one, 'damaged.parquet'),
+      await converted(one, 'damaged.parquet', { compression: 'zstd' }),
+    ];
+    expect(copied.content.report.reason).toMatch('column "share" of row group 1');
+    expect(copied.content.report.reason).toBe(written.content.report.reason);
+  });
+
+  test('is written anew where its pages are of the second version', async () => {
+    const data = Array.from({ length: 50_000 }, (_, n) => (n % 9 ? Math.sin(n) : null));
+    const bytes = Buffer.from(
+      parquetWriteBuffer({ columnData: [{ name: 'x', data }], rowGroupSize: data.length }),
+    );
+    const result = await expectAsExact('second.parquet', bytes, 0);
+    expect([groupsIn(bytes).length, groupsOf(result) > 1]).toEqual([1, true]);
+    expect(result.content.rows).toEqual([(await rowsOf(await open(bytes, 'rows'))).lines.join('\n')]);
+  });
 });

@@ -60,5 +60,6 @@ async function open(file: ByteSource, { limits, declared }: Opening, budget: Bud
       yield* sampleOf(groups, rows, wanted, scanOf(columns));
     },
   };
-  return withSparkCalendar(table, footer.note);
+  const asStored = declared ? undefined : { ...scanOf(), groups, batches: table.batches };
+  return withSparkCalendar({ ...table, stored: asStored }, footer.note);
 }

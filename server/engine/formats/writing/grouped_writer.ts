@@ -57,7 +57,7 @@ export abstract class GroupedWriter implements TableWriter {
     }
   }
 
-  private *flush(): Iterable<Uint8Array> {
+  protected *flush(): Iterable<Uint8Array> {
     const { group, rows } = this;
     if (!group) return;
     [this.group, this.rows] = [undefined, 0];
@@ -69,7 +69,7 @@ export abstract class GroupedWriter implements TableWriter {
     yield* this.output((offset) => this.footer(offset));
   }
 
-  private output(partsAt: (offset: number) => Uint8Array[]): Uint8Array[] {
+  protected output(partsAt: (offset: number) => Uint8Array[]): Uint8Array[] {
     const magic = this.offset === 0 ? [this.magic] : [];
     this.offset ||= this.magic.length;
     const parts = partsAt(this.offset);

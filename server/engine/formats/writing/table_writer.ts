@@ -1,6 +1,7 @@
 import type { Compression } from '../../../../common/formats';
 import type { Column } from '../../../../common/values';
 import type { DenseBatch } from '../../columns/dense/column';
+import type { Table } from '../format';
 import type { Compress } from './compressors';
 
 /**
@@ -11,6 +12,11 @@ import type { Compress } from './compressors';
 export interface TableWriter {
   write(batch: DenseBatch): Iterable<Uint8Array>;
   end(): Iterable<Uint8Array>;
+  /**
+   * In place of `write`, for all of a table that is written as its own `columns`. Where it can, it copies what is
+   * stored. Beside bytes, it gives the number of rows of each batch that it has read. Unset where it cannot.
+   */
+  copy?(table: Table, columns: Column[]): AsyncIterable<Uint8Array | number> | undefined;
   /** After `end`: what the footer must say of the rows that it wrote. */
   section?(): Section;
 }

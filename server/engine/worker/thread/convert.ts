@@ -28,6 +28,8 @@ export interface ConvertJob {
   partitionBy: Column[];
   limits: Limits;
   sectioning?: Sectioning;
+  /** Its one input may be read twice over, so that the writer can copy what needs no change. */
+  mayCopy?: boolean;
 }
 
 /** What was found in some rows of `inputs[input]`. */
@@ -75,6 +77,14 @@ async function* rowsOf(
 ): AsyncIterable<Event> {
   const { fields, span } = job.inputs[input];
   const { table, constants, guessed } = await tableOf(file, job.inputs[input], job.limits);
+  const copied = job.mayCopy && job.sink.copy?.(table, job.outputSchema.columns);
+  if (copied) {
+    for await (const each of copied)
+      yield typeof each === 'number'
+        ? { input, rows: each, filtered: 0, refused: [], notes: [] }
+        : { folder: '', bytes: each };
+    return;
+  }
   const source = { columns: table.columns, constants };
   let findings: Findings;
   const reporter: RowReporter = {

@@ -1,6 +1,6 @@
 /** The jobs that look into files for a plan. Each takes many files, and answers for each one alone. */
 import { parse } from 'lossless-json';
-import { formatByName, isTypedFormat, statedFormat } from '../../../../common/formats';
+import { formatByName, isTypedFormat, statedFormat, type Compression } from '../../../../common/formats';
 import type { Limits } from '../../../../common/limits';
 import type { Field, FieldSummary, FileStart } from '../../../../common/plan';
 import { type Diagnostic, Problem } from '../../../../common/problem';
@@ -90,6 +90,18 @@ export async function readGuess(file: FileAddress, limits: Limits) {
     async ({ columns }, { guessed }) => guessed && { ...guessed, reading: digest(guessed.reading, columns) },
   );
   return 'value' in outcome ? outcome.value : undefined;
+}
+
+/** Whether writing it as Parquet with these columns would copy its pages. */
+export async function isCopyable(
+  file: FileAddress,
+  columns: Column[],
+  compression: Compression,
+  limits: Limits,
+) {
+  const { copyable } = await import('../../formats/parquet/write/copy');
+  const [outcome] = await eachTable([file], limits, async (table) => !!copyable(table, columns, compression));
+  return 'value' in outcome && outcome.value;
 }
 
 /** `share` is this file's part of the budget. */

@@ -4,30 +4,21 @@ import { ByteWriter } from 'hyparquet-writer';
 import type { ValueType } from '../../../../../common/values';
 import { viewAs } from '../../../basics/bytes';
 import { wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
-import { MinMax } from '../../writing/min_max';
 import type { Compress } from '../../writing/compressors';
 import { NumberDictionary, TextDictionary, type Dictionary } from '../../writing/dictionaries';
 import { ByteBuffer } from '../../writing/byte_buffer';
 import { bitsFor } from '../rle';
-import { writePageHeader, CompressionCodecs, Encodings } from '../hyparquet';
+import { writePageHeader } from '../hyparquet';
 import type { Levels } from './levels';
-import { recordGeometryTypes, geometryTypesOf } from './key_value_metadata';
+import { recordGeometryTypes } from './key_value_metadata';
 import { writeBits, writeRuns } from './rle';
-import type { Field, Thrift } from './schema';
-import { boundBytes, storedType, toStored, writePlain } from './values';
+import type { Field } from './schema';
+import { ChunkSummary, type WrittenChunk } from './summary';
+import { storedType, toStored, writePlain } from './values';
 
 export interface Codec {
   name: CompressionCodec;
   compress: Compress;
-}
-
-/** What the footer needs of a chunk, wherever in the file it comes to lie. */
-export interface WrittenChunk {
-  /** Its ColumnMetaData, but for the physical type and the offsets. */
-  metadata: Thrift;
-  uncompressedBytes: number;
-  compressedBytes: number;
-  dictionaryBytes: number;
 }
 
 type PageHeader = Parameters<typeof writePageHeader>[1];
@@ -45,7 +36,7 @@ const takeWords = (sink: ByteBuffer) => viewAs(Int32Array, sink.take());
 
 export class ChunkWriter {
   private readonly type: ValueType;
-  private readonly bounds: MinMax;
+  private readonly summary: ChunkSummary;
   private dictionary?: Dictionary;
   /** Of the open page. `values` are keys for as long as there is a `dictionary`. */
   private readonly definition = new ByteBuffer();
@@ -54,14 +45,14 @@ export class ChunkWriter {
 
   private readonly pages: Uint8Array[] = [];
   private dictionaryPage?: Uint8Array;
-  private readonly totals = { entries: 0, nulls: 0, uncompressedBytes: 0, compressedBytes: 0 };
+  private readonly totals = { uncompressedBytes: 0, compressedBytes: 0 };
 
   constructor(
     private readonly field: Field,
     private readonly codec: Codec,
   ) {
     this.type = storedType(field);
-    this.bounds = new MinMax(this.type);
+    this.summary = new ChunkSummary(field);
     this.dictionary = dictionaryFor(this.type);
   }
 
@@ -75,8 +66,7 @@ export class ChunkWriter {
     const values = toStored(this.field, dense);
     if (values.days) this.endDictionary();
     if (this.type.kind === 'geometry') recordGeometryTypes(this.field, values);
-    this.totals.entries += definition.length;
-    this.totals.nulls += definition.length - values.count;
+    this.summary.count(values, definition);
     this.definition.append(definition);
     if (repetition) this.repetition.append(repetition);
 
@@ -84,7 +74,7 @@ export class ChunkWriter {
     if (!dictionary) {
       writePlain(this.values, values, this.type);
       // INT96 has no order that readers agree on.
-      if (!values.days) this.bounds.add(values);
+      if (!values.days) this.summary.bounds.add(values);
     } else {
       dictionary.fillKeys(values, this.values.words(values.count));
       const wasteful = dictionary.uses >= TRIAL_VALUES && !dictionary.isWorthwhile;
@@ -96,24 +86,13 @@ export class ChunkWriter {
   close(): { pages: Uint8Array[]; written: WrittenChunk } {
     this.endDictionary();
     this.closePage();
-    const { field, dictionaryPage, totals } = this;
+    const { dictionaryPage, totals } = this;
     const encodings: Encoding[] = dictionaryPage ? ['PLAIN', 'RLE', 'RLE_DICTIONARY'] : ['PLAIN', 'RLE'];
-    const [min, max] = this.bounds.range?.map((bound) => boundBytes(bound, this.type)) ?? [];
-    const geometryTypes = geometryTypesOf(field);
-    const metadata = {
-      field_2: encodings.map((encoding) => Encodings.indexOf(encoding)),
-      field_3: field.path,
-      field_4: CompressionCodecs.indexOf(this.codec.name),
-      field_5: BigInt(totals.entries),
-      field_6: BigInt(totals.uncompressedBytes),
-      field_7: BigInt(totals.compressedBytes),
-      field_12: { field_3: BigInt(totals.nulls), field_5: max, field_6: min },
-      field_17: field.path.length > 1 && geometryTypes.length > 0 ? { field_2: geometryTypes } : undefined,
-    };
     const { uncompressedBytes, compressedBytes } = totals;
+    const sizes = { uncompressedBytes, compressedBytes, dictionaryBytes: dictionaryPage?.length ?? 0 };
     return {
       pages: dictionaryPage ? [dictionaryPage, ...this.pages] : this.pages,
-      written: { metadata, uncompressedBytes, compressedBytes, dictionaryBytes: dictionaryPage?.length ?? 0 },
+      written: this.summary.written(this.codec.name, encodings, sizes),
     };
   }
 
@@ -121,7 +100,7 @@ export class ChunkWriter {
   private endDictionary(): void {
     const { dictionary } = this;
     if (!dictionary) return;
-    this.bounds.add(dictionary.values());
+    this.summary.bounds.add(dictionary.values());
     if (dictionary.isWorthwhile || (this.pages.length > 0 && dictionary.size > 0)) {
       this.closePage();
       writePlain(page, dictionary.values(), this.type);

@@ -5,17 +5,25 @@
  * strings that are not UTF-8 and structs without fields. On the benchmark's shapes it also took 1.2 to 2.7 times this
  * writer's CPU time, and 64 to 184 MB of WASM memory. hyparquet-writer's own columns make an object of each value.
  */
-import type { CompressionCodec } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer';
+import type { Compression } from '../../../../../common/formats';
 import type { Column } from '../../../../../common/values';
 import { sum } from '../../../basics/collections';
+import { denseConverter } from '../../../columns/dense';
+import type { DenseColumn } from '../../../columns/dense/column';
+import { piecesOf } from '../../../stores/pieces';
+import type { Table } from '../../format';
 import type { WriterSettings } from '../../writing/table_writer';
 import { GroupedWriter, type RowGroup } from '../../writing/grouped_writer';
 import { serializeTCompactProtocol, ParquetTypes } from '../hyparquet';
-import { ChunkWriter, type Codec, type WrittenChunk } from './chunk';
-import { shred } from './levels';
+import type { StoredParquet } from '../stored';
+import { ChunkWriter, type Codec } from './chunk';
+import { codecOf, copiedChunks, copyable } from './copy';
+import { shred, type Levels } from './levels';
 import { keyValueMetadata } from './key_value_metadata';
 import { fieldsOf, leavesOf, schemaElements, storageOf, type Field, type Thrift } from './schema';
+import { ChunkSummary, type WrittenChunk } from './summary';
+import { toStored } from './values';
 
 const MAGIC = Buffer.from('PAR1');
 /** The writer's own version and not the product's, so that a retry after an upgrade still gives the same bytes. */
@@ -38,6 +46,7 @@ export class ParquetWriter extends GroupedWriter {
   private readonly fields: Field[];
   private readonly leaves: Field[];
   private readonly notes: WriterSettings['notes'];
+  private readonly compression: Compression;
   private readonly codec: Codec;
   private readonly groups: WrittenGroup[] = [];
   private readonly hasFooter: boolean;
@@ -48,8 +57,8 @@ export class ParquetWriter extends GroupedWriter {
     this.notes = notes;
     this.fields = fieldsOf(columns);
     this.leaves = this.fields.flatMap(leavesOf);
-    const name = compression === 'none' ? 'UNCOMPRESSED' : (compression.toUpperCase() as CompressionCodec);
-    this.codec = { name, compress };
+    this.compression = compression;
+    this.codec = { name: codecOf(compression), compress };
     this.hasFooter = closes !== undefined;
     for (const section of closes ?? []) this.append(section as ParquetSection);
   }
@@ -69,15 +78,54 @@ export class ParquetWriter extends GroupedWriter {
     });
   }
 
+  copy(table: Table, columns: Column[]): AsyncIterable<Uint8Array | number> | undefined {
+    const stored = copyable(table, columns, this.compression);
+    return stored && this.copyGroups(table, stored);
+  }
+
+  private async *copyGroups(table: Table, stored: StoredParquet): AsyncIterable<Uint8Array | number> {
+    const toDense = denseConverter(table.columns);
+    for (const group of stored.groups) {
+      const { firstRow: from, rows } = group;
+      const copied = await copiedChunks(stored, group, this.codec.name);
+      const summaries = this.leaves.map((leaf) => new ChunkSummary(leaf));
+      const summarize = (at: number, values: DenseColumn, { definition }: Levels) => {
+        summaries[at].count(values, definition);
+        summaries[at].bounds.add(toStored(this.leaves[at], values));
+      };
+      for await (const batch of table.batches({ from, to: from + rows })) {
+        if (copied) this.eachLeaf(toDense(batch).columns, summarize);
+        else yield* this.write(toDense(batch));
+        yield batch.numRows;
+      }
+      if (!copied) continue;
+      yield* this.flush();
+      const chunks = copied.map(({ encodings, sizes }, at) =>
+        summaries[at].written(this.codec.name, encodings, sizes),
+      );
+      this.groups.push({ rows, chunks });
+      for (const { start, sizes } of copied) {
+        const read = (at: number, length: number) => stored.source.read(start + at, length);
+        for await (const [, bytes] of piecesOf({ size: sizes.compressedBytes, read }))
+          yield* this.output(() => [bytes]);
+      }
+    }
+  }
+
+  private eachLeaf(
+    columns: DenseColumn[],
+    take: (at: number, values: DenseColumn, levels: Levels) => void,
+  ): void {
+    let next = 0;
+    this.fields.forEach((field, at) => {
+      for (const [values, levels] of shred(field, columns[at])) take(next++, values, levels);
+    });
+  }
+
   protected openGroup(): RowGroup {
     const chunks = this.leaves.map((leaf) => new ChunkWriter(leaf, this.codec));
     return {
-      add: ({ columns }) => {
-        let next = 0;
-        this.fields.forEach((field, at) => {
-          for (const [values, levels] of shred(field, columns[at])) chunks[next++].add(values, levels);
-        });
-      },
+      add: ({ columns }) => this.eachLeaf(columns, (at, values, levels) => chunks[at].add(values, levels)),
       get heldBytes() {
         return sum(chunks, ({ heldBytes }) => heldBytes);
       },
