@@ -89,5 +89,7 @@ async function walk(stored: StoredParquet, chunk: ColumnChunk): Promise<CopiedCh
     end = page.start + page.compressedBytes;
     if (dictionary) sizes.dictionaryBytes = end - chunk.start;
   }
-  return end === chunk.end ? { start: chunk.start, encodings: Encodings.filter((each) => encodings.has(each)), sizes } : undefined;
+  return end === chunk.end
+    ? { start: chunk.start, encodings: Encodings.filter((each) => encodings.has(each)), sizes }
+    : undefined;
 }
