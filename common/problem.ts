@@ -69,6 +69,14 @@ export class Problem extends Error {
   }
 }
 
+/** For a `catch` that handles only expected failures. Any other error is thrown again. */
+export function ifProblem<T>(handle: (problem: Problem) => T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof Problem) return handle(error);
+    throw error;
+  };
+}
+
 export function messageOf(error: unknown): string {
   return typeof error === 'object' && error !== null && 'message' in error
     ? String(error.message)

@@ -1,6 +1,5 @@
 /** All that a host can ask for. Routes and the command line only translate to and from it. */
-import { availableParallelism } from 'os';
-import { tmpdir, userInfo } from 'os';
+import { availableParallelism, tmpdir, userInfo } from 'os';
 import { join } from 'path';
 import type { Api, Listing, Status } from '../../common/api';
 import type { Config } from '../../common/config';
@@ -22,7 +21,7 @@ import type { Choice } from './ledger/records';
 import { targetNames, viewIndex } from './opensearch/index_view';
 import { IndexProbe } from './opensearch/index_probe';
 import type { OutputChunk } from './outputs/chunk';
-import { indexNameProblem, isExpression } from './plan/index_name';
+import { expectIndexName, indexNameProblem, isExpression } from './plan/index_name';
 import { Uploads } from './sources/uploads';
 import type { Caller, Logger } from './runs/context';
 import { convert } from './convert/convert';
@@ -83,18 +82,9 @@ export class Engine {
     this.workers = new ThreadPool(workerFile, { maskKey: config.processors.maskKey }, threads);
     this.resolver = new SourceResolver(roots, this.uploads, config);
     this.runs = new Runs(config, logger);
-    this.loads = new Loads(this.runs, {
-      config,
-      resolver: this.resolver,
-      workers: this.workers,
-      fingerprints: new Map(),
-    });
-    this.syncs = new Syncs(this.runs, {
-      config,
-      resolver: this.resolver,
-      workers: this.workers,
-      limited: this.limited,
-    });
+    const tools = { config, resolver: this.resolver, workers: this.workers };
+    this.loads = new Loads(this.runs, { ...tools, fingerprints: new Map() });
+    this.syncs = new Syncs(this.runs, { ...tools, limited: this.limited });
   }
 
   /** For hosts that keep running: clears out stale uploads, now and every hour. */
@@ -126,13 +116,8 @@ export class Engine {
     return { user, clusterVersion: version.number, roots, uploads, limits: { valueBytes, columns, files } };
   }
 
-  async listFiles({
-    root,
-    path = '',
-    offset = 0,
-    limit = 100,
-    ...rest
-  }: Api['listFiles']['input']): Promise<Listing> {
+  async listFiles(input: Api['listFiles']['input']): Promise<Listing> {
+    const { root, path = '', offset = 0, limit = 100, ...rest } = input;
     const store = this.resolver.store(root);
     return this.withThread((thread) => thread.call('list', { store, path, offset, limit, ...rest }));
   }
@@ -169,19 +154,14 @@ export class Engine {
     });
   }
 
-  async listIndices(
-    caller: Caller,
-    { search, offset = 0, limit = 10 }: Api['listIndices']['input'],
-  ): Promise<Api['listIndices']['output']> {
+  async listIndices(caller: Caller, { search, offset = 0, limit = 10 }: Api['listIndices']['input']) {
     const { names, more } = await filledIndices(this.runs.ledger(caller), search);
     const page = names.slice(offset, offset + limit).map((name) => this.summarizeIndex(caller, name));
     return { indices: await Promise.all(page), total: names.length, more };
   }
 
   async summarizeIndex(caller: Caller, index: string): Promise<IndexSummary> {
-    const problem = indexNameProblem(index);
-    if (problem) throw new Problem('invalid', problem);
-    return summarizeIndex(this.runs.ledger(caller), new IndexProbe(caller.cluster, index, briefRetries()));
+    return summarizeIndex(this.runs.ledger(caller), probeOf(caller, index));
   }
 
   async listTargets(caller: Caller): Promise<string[]> {
@@ -204,10 +184,8 @@ export class Engine {
   }
 
   async verify(caller: Caller, index: string, values = false): Promise<VerifyReport> {
-    const problem = indexNameProblem(index);
-    if (problem) throw new Problem('invalid', problem);
+    const probe = probeOf(caller, index);
     const synced = await this.syncs.verify(caller, index, values);
-    const probe = new IndexProbe(caller.cluster, index, briefRetries());
     const verify = (thread?: Thread) =>
       verifyLoads(this.runs.ledger(caller), probe, synced !== undefined, thread);
     const loaded = await (values ? this.withThread(verify) : verify());
@@ -222,9 +200,7 @@ export class Engine {
   }
 
   async trace(caller: Caller, id: string, index?: string): Promise<Origin[]> {
-    const problem = index !== undefined && indexNameProblem(index);
-    if (problem) throw new Problem('invalid', problem);
-    const probe = index === undefined ? undefined : new IndexProbe(caller.cluster, index, briefRetries());
+    const probe = index === undefined ? undefined : probeOf(caller, index);
     const synced = await this.syncs.trace(caller, id, index);
     return synced.length > 0 ? synced : trace(this.runs.ledger(caller), id, probe);
   }
@@ -271,6 +247,11 @@ export class Engine {
     const found = await findEntries(resolver, request, this.resolver, this.config.limits, thread);
     return { entries: [...found.keys()], passedOver: found.passedOver };
   }
+}
+
+function probeOf({ cluster }: Caller, index: string): IndexProbe {
+  expectIndexName(index);
+  return new IndexProbe(cluster, index, briefRetries());
 }
 
 function defaultUploadDirectory(): string {

@@ -3,6 +3,7 @@ import { Readable } from 'stream';
 import { API_BASE, ENDPOINTS, FLOWS_ARE_LOCAL, intakePath, type Api, type Method } from '../../common/api';
 import { parse } from '../../common/parse';
 import { Problem, type ProblemKind } from '../../common/problem';
+import { truncated } from '../engine/sources/inbox';
 import type { Headers } from '../engine/transforms/attributes';
 import { Cluster } from '../engine/opensearch/cluster';
 import { identify } from '../engine/opensearch/identity';
@@ -55,18 +56,17 @@ const STATUS: Record<ProblemKind, number> = {
 
 const PRIVATE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
 
-export function jsonReply(status: number, value: object): RouteReply {
-  const headers = { ...PRIVATE, 'content-type': 'application/json; charset=utf-8' };
-  return { status, headers, body: JSON.stringify(value) };
+function replyOf(status: number, type: string, body: RouteReply['body']): RouteReply {
+  return { status, headers: { ...PRIVATE, 'content-type': type }, body };
 }
 
+export const jsonReply = (status: number, value: object) =>
+  replyOf(status, 'application/json; charset=utf-8', JSON.stringify(value));
+
 function downloadReply(lines: AsyncIterable<string>): RouteReply {
-  const headers = {
-    ...PRIVATE,
-    'content-type': 'application/x-ndjson',
-    'content-disposition': 'attachment; filename="rejected.ndjson"',
-  };
-  return { status: 200, headers, body: Readable.from(lines, { objectMode: false }) };
+  const reply = replyOf(200, 'application/x-ndjson', Readable.from(lines, { objectMode: false }));
+  reply.headers['content-disposition'] = 'attachment; filename="rejected.ndjson"';
+  return reply;
 }
 
 /** Dashboards does not hold a chunked body to a limit, so it is counted here. */
@@ -79,7 +79,7 @@ async function readBody(stream: AsyncIterable<Buffer> | undefined): Promise<Buff
       pieces.push(piece);
     }
   } catch {
-    throw new Problem('invalid', 'The request was cut off.');
+    throw truncated();
   }
   if (bytes > BODY_BYTES) throw new Problem('too_large', `A request may have ${BODY_BYTES} bytes at most.`);
   return Buffer.concat(pieces);
@@ -114,10 +114,8 @@ export function intakeRoute(receive: Flows['receive'], logger: Logger): Route {
       throw new Problem('forbidden', 'A post from a browser needs the header osd-xsrf.');
     const { name } = params as { name: string };
     const sender = await identify(new Cluster(client));
-    return jsonReply(
-      200,
-      await receive(name.slice(0, 100), sender, { headers, body: body() ?? Readable.from([]) }),
-    );
+    const post = { headers, body: body() ?? Readable.from([]) };
+    return jsonReply(200, await receive(name.slice(0, 100), sender, post));
   }
   return {
     method: 'POST',
@@ -138,12 +136,7 @@ export function createRoutes(engine: Engine, flows: Flows, logger: Logger): Rout
     const { input, handle } = handlers[name] as Handler<unknown, object | string>;
     const given = { ...(method === 'POST' ? parseJson(bytes) : request.query), ...request.params };
     const output = await handle(parse(input, given), { engine, flows, caller, bytes });
-    if (typeof output === 'string')
-      return {
-        status: 200,
-        headers: { ...PRIVATE, 'content-type': 'text/plain; version=0.0.4; charset=utf-8' },
-        body: output,
-      };
+    if (typeof output === 'string') return replyOf(200, 'text/plain; version=0.0.4; charset=utf-8', output);
     return Symbol.asyncIterator in output
       ? downloadReply(output as AsyncIterable<string>)
       : jsonReply(200, output);

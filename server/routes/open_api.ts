@@ -18,6 +18,11 @@ const DATA_SOURCE = {
 
 const XSRF = { name: 'osd-xsrf', in: 'header', required: true, schema: { type: 'string', default: 'true' } };
 const BYTES = { required: true, content: { 'application/octet-stream': {} } };
+const OTHER_ANSWERS: Partial<Record<keyof Api, object>> = {
+  downloadRejected: { 'application/x-ndjson': {} },
+  getFlowMetrics: { 'text/plain': {} },
+};
+
 const json = (schema: object) => ({ 'application/json': { schema } });
 const answering = (content: object = json({ type: 'object' })) => ({
   200: { description: 'Success', content },
@@ -67,13 +72,7 @@ function operationOf(name: keyof Api, { summary, input }: Handlers<keyof Api>[ke
     ...(Object.keys(properties).some(inBody) && {
       requestBody: { required: body.required.length > 0, content: json(body) },
     }),
-    responses: answering(
-      path.endsWith('.ndjson')
-        ? { 'application/x-ndjson': {} }
-        : path === '/metrics'
-          ? { 'text/plain': {} }
-          : undefined,
-    ),
+    responses: answering(OTHER_ANSWERS[name]),
   };
 }
 

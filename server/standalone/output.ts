@@ -56,14 +56,13 @@ function placesOf({ count, lines = [] }: FileReport['reasons'][number]): string 
   return lines.length > 0 ? ` (${count === 1 ? 'line' : 'lines'} ${lines.join(', ')}${more})` : '';
 }
 
-export function detailLines({
-  reason,
-  diagnostic,
-  reasons,
-  notes,
-  notices = [],
-  suggestions = [],
-}: Pick<FileReport, 'reason' | 'diagnostic' | 'reasons' | 'notes' | 'notices' | 'suggestions'>): string[] {
+type FileDetails = Pick<
+  FileReport,
+  'reason' | 'diagnostic' | 'reasons' | 'notes' | 'notices' | 'suggestions'
+>;
+
+export function detailLines(file: FileDetails): string[] {
+  const { reason, diagnostic, reasons, notes, notices = [], suggestions = [] } = file;
   return [
     ...(reason ? [withFlags(diagnostic ?? reason)] : []),
     ...notices.map((text) => withFlags(suggestions.find((each) => textOf(each) === text) ?? text)),
@@ -101,14 +100,13 @@ function fileLines(file: FileReport): string[] {
 }
 
 function nextStep({ run, flow, status, totals }: RunReport): string[] {
-  if (flow) return totals.rejected ? [`See the rows: parquet-ingest rejected ${run}`] : [];
-  if (status === 'paused' || status === 'cancelled')
-    return [`To go on, give the same command again, or: parquet-ingest resume ${run}`];
-  return [
-    ...(totals.rejected
-      ? [`See the rows: parquet-ingest rejected ${run}`, `Send them again: parquet-ingest retry ${run}`]
-      : []),
+  const [see, send] = [
+    `See the rows: parquet-ingest rejected ${run}`,
+    `Send them again: parquet-ingest retry ${run}`,
   ];
+  if (!flow && (status === 'paused' || status === 'cancelled'))
+    return [`To go on, give the same command again, or: parquet-ingest resume ${run}`];
+  return totals.rejected === 0 ? [] : flow ? [see] : [see, send];
 }
 
 export const passedOverLines = (notice?: Diagnostic) => (notice ? [`Note: ${withFlags(notice)}`] : []);
@@ -144,30 +142,19 @@ export function runLines(report: RunReport): string[] {
   ];
 }
 
-export function undoLimits({
-  overwritten,
-  changedSince,
-  replaced,
-  shared,
-  missing,
-  deleted,
-  alias,
-}: UndoReport): string[] {
+export function undoLimits(report: UndoReport): string[] {
+  const { overwritten, changedSince, replaced, shared, missing, deleted, alias } = report;
   return [
-    ...(alias
-      ? [`The alias ${alias.name} ${alias.index ? `goes back to ${alias.index}` : 'is removed'}.`]
-      : []),
-    ...(overwritten ? [`The overwriting of ${plural(overwritten, 'document')} cannot be taken back.`] : []),
-    ...(changedSince
-      ? [`${plural(changedSince, 'document has', 'documents have')} been written again since, and will stay.`]
-      : []),
-    ...(shared
-      ? [`${plural(shared, 'document')} will stay, as another run counts on them for a copy of the file.`]
-      : []),
-    ...(missing ? [`${plural(missing, 'document')} that it created had gone from the index already.`] : []),
-    ...(deleted ? [`${plural(deleted, 'document')} that it deleted will not come back.`] : []),
-    ...(replaced ? [`${plural(replaced, 'old row')} that it replaced will not come back.`] : []),
-  ];
+    alias && `The alias ${alias.name} ${alias.index ? `goes back to ${alias.index}` : 'is removed'}.`,
+    overwritten && `The overwriting of ${plural(overwritten, 'document')} cannot be taken back.`,
+    changedSince &&
+      `${plural(changedSince, 'document has', 'documents have')} been written again since, and will stay.`,
+    shared &&
+      `${plural(shared, 'document')} will stay, as another run counts on them for a copy of the file.`,
+    missing && `${plural(missing, 'document')} that it created had gone from the index already.`,
+    deleted && `${plural(deleted, 'document')} that it deleted will not come back.`,
+    replaced && `${plural(replaced, 'old row')} that it replaced will not come back.`,
+  ].filter((line) => typeof line === 'string');
 }
 
 function fieldRows(fields: Field[], depth = 0): string[][] {

@@ -1,12 +1,12 @@
 /** Turns the options of `load`, `preview` and `convert` into the request that the API takes too. */
-import { readFile } from 'fs/promises';
 import type { ReadOptions } from '../../common/formats';
 import { keyOption } from '../../common/keys';
 import { loadRequest, readOptions, type FieldOverride, type LoadRequest } from '../../common/options';
 import { parse } from '../../common/parse';
-import { messageOf, Problem } from '../../common/problem';
+import { Problem } from '../../common/problem';
 import { indexNameProblem, isExpression } from '../engine/plan/index_name';
 import { sourceAt } from '../engine/sources/resolver';
+import { readOptionFile } from './connection';
 import { readConfig, readSettings } from './session';
 
 /** `schema` is the path of a file here. */
@@ -62,12 +62,7 @@ async function readOptionsOf(given: RequestOptions): Promise<object | undefined>
   read.delimiter &&= read.delimiter.replace(/^\\(?:x|u00)([\da-f]{2})$/i, (_, code) =>
     String.fromCharCode(parseInt(code, 16)),
   );
-  if (read.schema !== undefined) {
-    read.schema = await readFile(read.schema).then(
-      (bytes) => new TextDecoder().decode(bytes),
-      (error) => Promise.reject(new Problem('invalid', `--schema cannot be read: ${messageOf(error)}`)),
-    );
-  }
+  if (read.schema !== undefined) read.schema = new TextDecoder().decode(readOptionFile(read.schema));
   return Object.keys(read).length > 0 ? read : undefined;
 }
 

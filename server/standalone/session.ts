@@ -60,6 +60,18 @@ export async function withEngine<T>(
   }
 }
 
+/** Lends that engine, and the user's connection. `threads` start while it connects. */
+export function withCluster<T>(
+  options: CommonOptions,
+  work: (engine: Engine, caller: Caller) => Promise<T>,
+  threads = 0,
+): Promise<T> {
+  return withEngine(options, async (engine) => {
+    engine.warmUp(threads);
+    return work(engine, await connect(options));
+  });
+}
+
 /** Fails here, before any file is read, when the cluster is out of reach or refuses the credentials. */
 export async function connect(options: CommonOptions): Promise<Caller> {
   const cluster = new Cluster(await ownClient(options));

@@ -53,27 +53,30 @@ export async function mapInSlices<Item, Result>(
   return results;
 }
 
-/** Runs at most `max` tasks at once. The others wait. */
+/** Runs at most `max` tasks at once. The others wait, and start in the order that they came. */
 export function limitConcurrency(
   max: number,
 ): <T>(work: () => Promise<T>, signal?: AbortSignal) => Promise<T> {
   const waiting = new Set<() => void>();
   let working = 0;
   return async (work, signal) => {
-    while (working >= max && !signal?.aborted) {
-      await new Promise<void>((wake) => {
-        waiting.add(wake);
-        signal?.addEventListener('abort', () => wake(), { once: true });
-      });
-    }
     signal?.throwIfAborted();
-    working++;
+    if (working < max) working++;
+    else
+      await new Promise<void>((start, giveUp) => {
+        waiting.add(start);
+        signal?.addEventListener('abort', () => waiting.delete(start) && giveUp(signal.reason), {
+          once: true,
+        });
+      });
     try {
+      signal?.throwIfAborted();
       return await work();
     } finally {
-      working--;
-      for (const wake of waiting) wake();
-      waiting.clear();
+      // The next task takes this one's place.
+      const [next] = waiting;
+      if (waiting.delete(next)) next();
+      else working--;
     }
   };
 }

@@ -88,3 +88,6 @@ export function holdsOnlyLongs({ type, fitsLong }: Omit<Column, 'name'>): boolea
 /** The constants whose names no column of the file has. */
 export const unshadowed = (constants: Constant[], columns: Column[]) =>
   constants.filter(({ name }) => !columns.some((column) => column.name === name));
+
+/** Without what a reader keeps beside each column's name and type. */
+export const columnsOf = (fields: Column[]): Column[] => fields.map(({ name, type }) => ({ name, type }));

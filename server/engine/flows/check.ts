@@ -1,9 +1,8 @@
 /** The check before a start. It writes nothing. */
 import { isTypedFormat } from '../../../common/input_formats';
 import type { Flow, FlowCheck } from '../../../common/flows';
-import { Problem } from '../../../common/problem';
+import { ifProblem, messageOf, Problem } from '../../../common/problem';
 import { compile } from '../transforms/expressions';
-import { expressionProblems } from './routing';
 import { missingRights } from '../opensearch/rights';
 import { describeTarget } from '../opensearch/target';
 import { readPipeline } from '../opensearch/target_reads';
@@ -13,7 +12,7 @@ import type { Caller } from '../runs/context';
 import { needsBytes } from './batch/route';
 import { syncProblems } from './batch/syncing';
 import type { NamedFolder } from '../ledger/flow_records';
-import { expressionFaults, settingFaults } from './faults';
+import { expressionFaults, expressionProblems, settingFaults } from './faults';
 import { outputsOf } from './folders';
 import { usesInbox } from './intake';
 import { scheduleProblems } from './schedule';
@@ -23,14 +22,7 @@ type Check = () => Promise<string | string[] | undefined | void>;
 
 async function problemsOf(checks: Check[]): Promise<string[]> {
   const problems: string[] = [];
-  for (const check of checks) {
-    try {
-      problems.push(...[(await check()) ?? []].flat());
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      problems.push(error.message);
-    }
-  }
+  for (const check of checks) problems.push(...[(await check().catch(ifProblem(messageOf))) ?? []].flat());
   return [...new Set(problems)];
 }
 
@@ -63,9 +55,9 @@ export async function checkFlow(
   writer: () => Promise<Caller>,
   tools: FlowTools,
 ): Promise<FlowCheck[]> {
-  const { folders, withThread, processors } = tools;
-  const writable = (named: NamedFolder) => () =>
-    withThread((thread) => thread.call('writeProblem', folders.toChange(named)));
+  const { folders, call, config, processors } = tools;
+  const writable = (named: NamedFolder) => async () => call('writeProblem', folders.toChange(named));
+  const schema = flow.read?.schema;
   const expressions = expressionProblems(flow);
   const faults = settingFaults(flow);
   const indices = flow.destinations.filter((destination) => destination.type === 'index');
@@ -77,7 +69,7 @@ export async function checkFlow(
   const checks: Record<FlowCheck['subject'], Check[]> = {
     source: [
       async () => [...faults.source, ...scheduleProblems(flow)],
-      schemaCheck(flow, tools),
+      async () => void (schema !== undefined && (await call('checkSchema', schema, config.limits))),
       ...sourceChecks(flow, writable, tools),
     ],
     cluster: [],
@@ -111,17 +103,11 @@ export async function checkFlow(
   );
 }
 
-const schemaCheck =
-  ({ read: { schema } = {} }: Flow, { withThread, config }: FlowTools): Check =>
-  async () => {
-    if (schema !== undefined) await withThread((thread) => thread.call('checkSchema', schema, config.limits));
-  };
-
 function sourceChecks(flow: Flow, writable: (named: NamedFolder) => Check, tools: FlowTools): Check[] {
   const { source } = flow;
-  const { folders, withThread, inbox } = tools;
+  const { folders, call, inbox } = tools;
   if (source.type === 'http') return [async () => void (await inbox.identity())];
-  const locate = (named: NamedFolder) => withThread((thread) => thread.call('locate', folders.toRead(named)));
+  const locate = async (named: NamedFolder) => call('locate', folders.toRead(named));
   const isThere = async () => {
     const location = await locate(source);
     if (!location) return `The folder "${source.directory}" does not exist.`;

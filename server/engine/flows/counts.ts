@@ -4,7 +4,7 @@ import { digest } from '../basics/digest';
 import type { ActivityRecord } from '../ledger/flow_records';
 import { noCounts } from '../runs/tally';
 
-export type Totals = Pick<ActivityRecord, 'counts' | 'delivered'>;
+export type FlowTotals = Pick<ActivityRecord, 'counts' | 'delivered'>;
 
 const NOTHING = { files: 0, bytesBefore: 0, bytesAfter: 0 };
 
@@ -27,13 +27,13 @@ export function destinationKey(destination: Destination): string {
   return digest(name ?? [when, target]);
 }
 
-export function addDelivered(totals: Totals, key: string, more: Partial<typeof NOTHING>): void {
+export function addDelivered(totals: FlowTotals, key: string, more: Partial<typeof NOTHING>): void {
   const total = ((totals.delivered ??= {})[key] ??= { ...NOTHING });
   for (const amount of ['files', 'bytesBefore', 'bytesAfter'] as const) total[amount] += more[amount] ?? 0;
 }
 
 /** Moves the counts that an earlier release kept by position. `flow` is the definition that they belong to. */
-export function keyByDestination(totals: Totals, { destinations }: Flow): void {
+export function keyByDestination(totals: FlowTotals, { destinations }: Flow): void {
   const { counts } = totals;
   destinations.forEach((destination, n) =>
     addDelivered(totals, destinationKey(destination), {
@@ -45,7 +45,7 @@ export function keyByDestination(totals: Totals, { destinations }: Flow): void {
 }
 
 /** In the order of the flow's destinations. */
-export function countsOf(totals: Totals, flow: Flow): FlowCounts {
+export function countsOf(totals: FlowTotals, flow: Flow): FlowCounts {
   keyByDestination(totals, flow);
   const each = flow.destinations.map(
     (destination) => totals.delivered?.[destinationKey(destination)] ?? NOTHING,

@@ -14,14 +14,7 @@ import {
 import { recordRevision } from '../ledger/flow_changes';
 import type { Versioned } from '../ledger/ledger';
 import type { Inbox } from '../sources/inbox';
-import {
-  allFlows,
-  inState,
-  livingInstances,
-  MAX_FLOWS,
-  type FlowState,
-  type VersionedFile,
-} from './flow_state';
+import { allFlows, inState, MAX_FLOWS, type FlowState, type VersionedFile } from './flow_state';
 import { keyByDestination } from './counts';
 import { outputsOf } from './folders';
 import { spoolOf, usesInbox } from './intake';
@@ -35,9 +28,8 @@ const REMOVAL_MS = 600_000;
 
 function allOutputs({ definition, formerOutputs = [] }: FlowRecord): NamedFolder[] {
   const all = [...formerOutputs, ...outputsOf(definition)];
-  return [
-    ...new Map(all.map((folder) => [JSON.stringify([folder.root, folder.directory]), folder])).values(),
-  ];
+  const distinct = new Map(all.map((folder) => [JSON.stringify([folder.root, folder.directory]), folder]));
+  return [...distinct.values()];
 }
 
 /** Unset when someone else has written the flow since `stored` was read. */
@@ -46,25 +38,27 @@ export async function storeFlow(
   tools: FlowTools,
   definition: Flow,
   stored: Versioned<FlowRecord> | undefined,
-  origin: Pick<FlowRecord, 'savedBy' | 'fromFile'>,
+  savedBy: string,
+  fromFile: boolean,
 ): Promise<FlowRecord | undefined> {
   const { ledger } = flowState;
   await ledger.ensure();
-  if (!stored && !origin.fromFile && (await allFlows(ledger)).length >= MAX_FLOWS)
+  if (!stored && !fromFile && (await allFlows(ledger)).length >= MAX_FLOWS)
     throw new Problem('too_large', `There are ${MAX_FLOWS} flows, which is the limit. Remove one.`);
   if (stored && stored.record.definition.source.type !== definition.source.type)
     throw new Problem('conflict', "A flow's source cannot change its type. Give the new flow another name.");
   const before =
     stored?.record ?? (await ledger.read<RemovedFlowRecord>(flowRecordId.removed(definition.name)))?.record;
   const formerOutputs = stored ? allOutputs(stored.record) : before?.formerOutputs;
-  if (stored)
+  if (stored) {
     await flowState.changeActivity((activity) => {
       const byPosition = activity.counts.destinations.length > 0;
       keyByDestination(activity, stored.record.definition);
       return byPosition;
     });
-  // An earlier release did not record it.
-  if (stored) await recordRevision(ledger, stored.record);
+    // An earlier release did not record it.
+    await recordRevision(ledger, stored.record);
+  }
   const record: FlowRecord = {
     kind: 'flow',
     flow: definition.name,
@@ -72,7 +66,8 @@ export async function storeFlow(
     state: 'stopped',
     stops: 0,
     ...stored?.record,
-    ...origin,
+    savedBy,
+    fromFile,
     definition,
     formerOutputs,
     watched: await watchedArea({ definition, formerOutputs }, tools),
@@ -99,7 +94,7 @@ export async function storeFromFile(
     if (stored && isDeepStrictEqual(stored.record.definition, JSON.parse(JSON.stringify(flow))))
       return noteWatched(flowState, stored.record, tools);
     if (stored) await expectReplaceable(flowState, stored.record);
-    const record = await storeFlow(flowState, tools, flow, stored, { savedBy, fromFile: true });
+    const record = await storeFlow(flowState, tools, flow, stored, savedBy, true);
     if (record) return record;
   }
 }
@@ -116,8 +111,7 @@ export async function noteWatched(
 }
 
 async function expectReplaceable(flowState: FlowState, { flow, fromFile, state }: FlowRecord): Promise<void> {
-  const inUse =
-    state === 'running' || Object.keys(livingInstances((await flowState.activity()).record)).length > 0;
+  const inUse = state === 'running' || (await flowState.livingIds()).length > 0;
   if (fromFile && !inUse) return;
   const where = fromFile ? 'is running' : 'is saved on a server';
   throw new Problem('conflict', `A different flow named "${flow}" ${where}. Give this one another name.`);

@@ -2,18 +2,18 @@
 import { randomUUID } from 'crypto';
 import type { DryRun, DryRunFile, Flow, FolderDestination, FolderSource } from '../../../common/flows';
 import type { PlanOptions } from '../../../common/options';
-import { Problem } from '../../../common/problem';
+import { ifProblem, Problem } from '../../../common/problem';
 import { typeName } from '../../../common/values';
 import { copyOf } from '../convert/convert';
 import { fileAttributes, postAttributes } from '../transforms/attributes';
+import { routeEntry } from './batch/archives';
 import type { Route } from './routing';
 import type { Entry } from '../sources/entry';
 import { Scratch } from '../stores/local/scratch';
 import type { Caller } from '../runs/context';
 import { planEntries } from '../planner/planner';
 import { previewOf } from '../planner/preview';
-import { opensArchive, routeArchive } from './batch/archives';
-import { entriesAt, routeFile, planOptionsOf, rowsIn, scopeOf } from './batch/route';
+import { entriesAt, planOptionsOf, rowsIn } from './batch/route';
 import { postedEntry } from './batch/fetch';
 import { isCopied, prepare, writtenOf } from './batch/writing';
 import { FlowState } from './flow_state';
@@ -42,17 +42,10 @@ export async function dryRun(
   if (flow.source.type === 'folder') return dryPoll(flow, flow.source, caller, tools);
   // There is no content, so only the routing can be shown.
   const attributes = postAttributes(flow.name, headers);
-  const entry = {
-    store: tools.inbox.store,
-    path: attributes.filename,
-    name: attributes.filename,
-    dataSet: false,
-    parts: [],
-  };
-  return {
-    files: [await dryRunFile({ ...flow, processors: [] }, entry, attributes, caller, tools)],
-    total: 1,
-  };
+  const { filename: name } = attributes;
+  const entry = { store: tools.inbox.store, path: name, name, dataSet: false, parts: [] };
+  const shown = await dryRunFile({ ...flow, processors: [] }, entry, attributes, caller, tools);
+  return { files: [{ ...shown, path: name, bytes: 0 }], total: 1 };
 }
 
 async function dryRetry(flow: Flow, id: string, caller: Caller, tools: FlowTools): Promise<DryRun> {
@@ -80,12 +73,8 @@ async function dryPoll(flow: Flow, source: FolderSource, caller: Caller, tools: 
   const files: DryRunFile[] = [];
   for (const { path, bytes, modifiedAt } of first) {
     const entry = entries.get(path);
-    if (entry)
-      files.push({
-        ...(await dryRunFile(flow, entry, fileAttributes(path, bytes, modifiedAt), caller, tools)),
-        path,
-        bytes,
-      });
+    const given = fileAttributes(path, bytes, modifiedAt);
+    if (entry) files.push({ ...(await dryRunFile(flow, entry, given, caller, tools)), path, bytes });
   }
   return { files, total: waiting.length };
 }
@@ -96,12 +85,10 @@ async function dryRunFile(
   given: Record<string, string>,
   caller: Caller,
   tools: FlowTools,
-): Promise<DryRunFile> {
+): Promise<Pick<DryRunFile, 'problem' | 'copies'>> {
   const [rows] = entry.parts.length > 0 ? await rowsIn([entry], flow, tools) : [];
   const [attributes, now] = [{ ...given, uuid: randomUUID() }, Date.now()];
-  const routed = (await opensArchive(entry, flow, tools))
-    ? await routeArchive(flow, entry, attributes, now, tools)
-    : await routeFile(flow, entry, scopeOf(entry, attributes, rows, now), tools);
+  const routed = await routeEntry(flow, entry, { attributes, rows, now }, tools);
   try {
     const copies: DryRunFile['copies'] = [];
     for (const copy of routed.copies.slice(0, COPIES_SHOWN)) {
@@ -110,7 +97,7 @@ async function dryRunFile(
       );
       copies.push({ attributes: Object.fromEntries(copy.attributes), targets });
     }
-    return { path: entry.path, bytes: 0, problem: entry.problem ?? routed.failure?.reason, copies };
+    return { problem: entry.problem ?? routed.failure?.reason, copies };
   } finally {
     await routed.release();
   }
@@ -128,18 +115,11 @@ async function show(
   if (problem || entry.parts.length === 0) return shown;
   const sample = async (options: PlanOptions, of?: Caller['cluster']) => {
     const { limits } = tools.config;
-    const asked = {
-      entries: [copyOf(entry)],
-      request: { sources: [], options },
-      limits,
-      cluster: of,
-      glance: true,
-    };
-    const {
-      plans: [{ plan, documents, problems, files }],
-    } = await tools.withThread(async (thread) =>
-      previewOf(await planEntries({ ...asked, thread }), thread, limits),
+    const asked = { entries: [copyOf(entry)], request: { sources: [], options }, limits, glance: true };
+    const { plans } = await tools.withThread(async (thread) =>
+      previewOf(await planEntries({ ...asked, cluster: of, thread }), thread, limits),
     );
+    const [{ plan, documents, problems, files }] = plans;
     return {
       plan,
       documents: documents.slice(0, DOCUMENTS_SHOWN),
@@ -166,12 +146,8 @@ async function tryWriting(
 ) {
   if (bytes > MAX_BYTES_CONVERTED && !isCopied(destination)) return {};
   const scratch = new Scratch();
-  try {
-    return { written: writtenOf(await prepare([entry], destination, { tools, scratch }), path, bytes) };
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    return { problem: error.message };
-  } finally {
-    await scratch.remove();
-  }
+  return prepare([entry], destination, { tools, scratch })
+    .then((prepared) => ({ written: writtenOf(prepared, path, bytes) }))
+    .catch(ifProblem(({ message }) => ({ problem: message })))
+    .finally(() => scratch.remove());
 }

@@ -5,10 +5,12 @@ import { fileIdOf, flowRecordId } from '../ledger/flow_records';
 import { readResults, readRun } from '../runs/history';
 import type { Inbox } from '../sources/inbox';
 import {
+  fileView,
   inState,
   isClaimed,
+  LATEST_FIRST,
+  NO_FAILURE,
   withoutMerges,
-  fileView,
   type FlowState,
   type VersionedFile,
 } from './flow_state';
@@ -27,7 +29,7 @@ export async function listFiles(
   const { records, total } = await flowState.files([filter], {
     from: offset,
     size: limit,
-    sort: [{ changedAt: 'desc' }, 'id'],
+    sort: LATEST_FIRST,
   });
   return { files: records.map(fileView), total };
 }
@@ -49,12 +51,9 @@ export async function retry(
 ): Promise<number> {
   await Promise.all([flowState.read(), flowState.ledger.refresh()]);
   const queued = {
+    ...NO_FAILURE,
     state: 'queued',
     dueAt: 0,
-    stage: undefined,
-    reason: undefined,
-    held: undefined,
-    remedies: undefined,
     wasDone: undefined,
     onChange,
     allowShrink,
@@ -66,9 +65,8 @@ export async function retry(
   const isThere = ({ record }: VersionedFile) => record.state !== 'done' || (record.found && !record.after);
   let count = 0;
   for await (const files of ids ? [await named(flowState, ids, SET_ASIDE)] : flowState.pages(filter)) {
-    count += (await Promise.all(files.filter(isThere).map((file) => flowState.save(file, queued)))).filter(
-      Boolean,
-    ).length;
+    const saved = await Promise.all(files.filter(isThere).map((file) => flowState.save(file, queued)));
+    count += saved.filter(Boolean).length;
   }
   await flowState.ledger.refresh();
   return count;

@@ -1,24 +1,65 @@
-/** Settings that are valid one by one, and yet cannot do what their author meant. */
-import type { Flow, FlowCheck } from '../../../common/flows';
+/** Expressions that are not valid, and settings that are valid one by one but cannot do what their author meant. */
+import type { Flow } from '../../../common/flows';
+import { ifProblem, messageOf } from '../../../common/problem';
+import { indexNameProblem } from '../plan/index_name';
+import { tidyPath } from '../stores/names';
 import { isHiddenHeader } from '../transforms/attributes';
 import { compile } from '../transforms/expressions';
 import { parseText } from '../transforms/expressions/syntax';
 import { isTrue } from '../transforms/expressions/values';
 import type { NamedFolder } from '../ledger/flow_records';
+import { pathProblem } from './routing';
+
+interface PlacedExpression {
+  place: string;
+  text?: string;
+  isCondition?: boolean;
+  /** What is wrong with its value, where that is the same for every file. */
+  judge?(constant: string): string | undefined;
+}
+
+function expressionsOf({ rules, destinations }: Flow) {
+  const all: PlacedExpression[] = [];
+  for (const [name, text] of Object.entries(rules.defaults))
+    all.push({ place: `The default of ${name}`, text });
+  for (const { name, when, set } of rules.rules)
+    [...when, ...Object.values(set)].forEach((text, at) =>
+      all.push({ place: `Rule "${name}"`, text, isCondition: at < when.length }),
+    );
+  destinations.forEach((destination, n) => {
+    const place = `Destination ${destination.name ?? n + 1}`;
+    all.push({ place, text: destination.when, isCondition: true });
+    if (destination.type === 'index') all.push({ place, text: destination.index, judge: indexNameProblem });
+    else
+      all.push({
+        place,
+        text: destination.path,
+        judge: (path) => pathProblem(tidyPath(path).replace(/^\//, '')),
+      });
+  });
+  return all.flatMap(({ text, ...rest }) => (text === undefined ? [] : { ...rest, text }));
+}
+
+export function expressionProblems(flow: Flow): string[] {
+  return expressionsOf(flow).flatMap(({ place, text, judge }) => {
+    let problem;
+    try {
+      const { constant, evaluate } = compile(text);
+      problem = constant && judge?.(evaluate({ attributes: new Map(), now: 0 }));
+    } catch (error) {
+      problem = ifProblem(messageOf)(error);
+    }
+    return problem ? `${place}: ${problem}` : [];
+  });
+}
 
 /** Call it only for a flow whose expressions compile. */
-export function expressionFaults({ rules, destinations, processors }: Flow): string[] {
-  const conditions = [
-    ...rules.rules.flatMap(({ when }) => when),
-    ...destinations.flatMap(({ when }) => when ?? []),
-  ];
-  const values = [
-    ...[rules.defaults, ...rules.rules.map(({ set }) => set)].flatMap((set) => Object.values(set)),
-    ...destinations.flatMap((each) => (each.type === 'index' ? (each.index ?? []) : each.path)),
-  ];
-  const properties = processors.flatMap((step) => Object.values(step.properties).map(String));
+export function expressionFaults(flow: Flow): string[] {
+  const expressions = expressionsOf(flow);
+  const conditions = expressions.flatMap(({ text, isCondition }) => (isCondition ? text : []));
+  const properties = flow.processors.flatMap((step) => Object.values(step.properties).map(String));
   const read = [
-    ...[...conditions, ...values].flatMap((text) => compile(text).attributes),
+    ...expressions.flatMap(({ text }) => compile(text).attributes),
     // A property need not be an expression.
     ...properties.flatMap((text) =>
       Array.from(text.matchAll(/\$\{\s*'?(http\.header\.[\w.-]+)/g), ([, name]) => name),
@@ -54,10 +95,7 @@ const directoryFaults = (folders: Array<NamedFolder | undefined>, advice = '') =
       : [],
   );
 
-export function settingFaults({
-  source,
-  destinations,
-}: Flow): Pick<Record<FlowCheck['subject'], string[]>, 'source' | 'destinations'> {
+export function settingFaults({ source, destinations }: Flow): Record<'source' | 'destinations', string[]> {
   const folder = source.type === 'folder' ? source : undefined;
   const replaces = destinations.some((each) => each.type === 'index' && each.onChange === 'replace');
   const neverReplaced =

@@ -17,6 +17,8 @@ export type VersionedFile = Versioned<FlowFileRecord>;
 const PAGE = 500;
 
 export const MAX_FLOWS = 200;
+export const LATEST_FIRST = [{ changedAt: 'desc' }, 'id'];
+
 export const inState = (...states: Array<FlowFileRecord['state']>): Json => ({ terms: { state: states } });
 
 export async function allFlows(ledger: Ledger): Promise<FlowRecord[]> {
@@ -34,6 +36,9 @@ export const publicId = ({ id }: VersionedFile) => id.slice(flowRecordId.file(''
 
 /** A merge may be writing its rows, so it must not be requeued or discarded. */
 export const isClaimed = ({ sent }: FlowFileRecord) => sent?.mergeInputs.some(({ merge }) => merge) ?? false;
+
+/** The change that clears why a file failed or waited. */
+export const NO_FAILURE = { stage: undefined, reason: undefined, held: undefined, remedies: undefined };
 
 /** The change that withdraws a file from merges. Only for a file that none has claimed. */
 export const withoutMerges = ({ sent }: FlowFileRecord) => ({
@@ -83,15 +88,19 @@ export class FlowState {
 
   async activity(): Promise<Versioned<ActivityRecord>> {
     const id = flowRecordId.activity(this.name);
-    const backlog = { waiting: 0, settling: 0 };
     const record: ActivityRecord = {
       kind: 'flow_activity',
       flow: this.name,
       instances: {},
       counts: noFlowCounts(),
-      backlog,
+      backlog: { waiting: 0, settling: 0 },
     };
     return (await this.ledger.read<ActivityRecord>(id)) ?? { id, record };
+  }
+
+  /** The instances that are at work on it. */
+  async livingIds(): Promise<string[]> {
+    return Object.keys(livingInstances((await this.activity()).record));
   }
 
   /** `edit` returns false if there is nothing to save, and so does this. */
@@ -108,6 +117,16 @@ export class FlowState {
   async file(id: string): Promise<VersionedFile | undefined> {
     const stored = await this.ledger.read<FlowFileRecord>(flowRecordId.file(id));
     return stored?.record.flow === this.name ? stored : undefined;
+  }
+
+  /** The record of a file that has just been found or posted. It is not stored yet. */
+  newFile(
+    id: string,
+    facts: Pick<FlowFileRecord, 'path' | 'bytes'> & Partial<FlowFileRecord>,
+  ): VersionedFile {
+    const now = new Date().toISOString();
+    const blank = { state: 'queued', attempts: 0, attributes: {}, foundAt: now, changedAt: now } as const;
+    return { id: flowRecordId.file(id), record: { kind: 'flow_file', flow: this.name, ...blank, ...facts } };
   }
 
   files(filter: Json[], page: Json): Promise<{ records: VersionedFile[]; total: number }> {

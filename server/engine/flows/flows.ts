@@ -67,6 +67,7 @@ export class Flows {
       inbox: new Inbox(config.flows.directory ?? join(stateDirectory, 'inbox')),
       folders: new Folders(engine.resolver),
       withThread: (work) => limited(() => workers.use(work)),
+      call: (job, ...input) => this.tools.withThread((thread) => thread.call(job, ...input)),
     };
     this.history = new History(this.tools);
     engine.resolver.allowReading(this.tools.inbox.store);
@@ -74,16 +75,13 @@ export class Flows {
 
   /** For servers: from now on, this process works on every flow that is running. */
   serve(connect: Connect, onHealth?: MonitorOptions['onHealth']): void {
-    this.supervisor = new Supervisor(
-      new Service(this.tools.config.flows.serviceAccount, connect),
-      this.tools,
-      onHealth,
-    );
+    const service = new Service(this.tools.config.flows.serviceAccount, connect);
+    this.supervisor = new Supervisor(service, this.tools, onHealth);
   }
 
   /** For the command line, which raises the alerts of the flows that it runs. */
-  monitor(caller: Caller, only: string[]): Monitor {
-    return new Monitor(() => caller, this.tools, { only });
+  monitor(caller: Caller, flows: Flow[]): Monitor {
+    return new Monitor(() => caller, this.tools, { only: flows.map(({ name }) => name) });
   }
 
   async close(): Promise<void> {
@@ -122,10 +120,7 @@ export class Flows {
     }
     if (stored?.record.state === 'running')
       await this.expectChecksPass(caller, flow, 'be changed to this while it runs');
-    const record = await storeFlow(flowState, this.tools, flow, stored, {
-      savedBy: caller.user,
-      fromFile: false,
-    });
+    const record = await storeFlow(flowState, this.tools, flow, stored, caller.user, false);
     if (!record) return this.save(caller, flow, revision);
     await this.history.note(caller, flow.name, stored ? 'edited' : 'created');
     return this.changed(caller, record);
@@ -162,35 +157,22 @@ export class Flows {
     return this.changed(caller, record);
   }
 
-  files(
-    caller: Caller,
-    { name, ...query }: Api['listFlowFiles']['input'],
-  ): Promise<Api['listFlowFiles']['output']> {
+  files(caller: Caller, { name, ...query }: Api['listFlowFiles']['input']) {
     return listFiles(this.flowState(caller, name), query);
   }
 
   async retry(caller: Caller, { name, ...which }: Api['retryFlowFiles']['input']): Promise<number> {
     const files = await retry(this.flowState(caller, name), which);
     this.supervisor?.wake(name, 'queued');
-    if (files > 0)
-      await this.history.note(
-        caller,
-        name,
-        'retried',
-        plural(files, 'file') + (which.onChange ? ` with ${which.onChange}` : ''),
-      );
+    const detail = plural(files, 'file') + (which.onChange ? ` with ${which.onChange}` : '');
+    if (files > 0) await this.history.note(caller, name, 'retried', detail);
     return files;
   }
 
   async discard(caller: Caller, name: string, ids: string[]): Promise<number> {
     const paths = await discard(this.flowState(caller, name), ids, this.tools.inbox);
-    if (paths.length > 0)
-      await this.history.note(
-        caller,
-        name,
-        'discarded',
-        shorten(paths.map((path) => JSON.stringify(path)).join(', '), 2000),
-      );
+    const detail = shorten(paths.map((path) => JSON.stringify(path)).join(', '), 2000);
+    if (paths.length > 0) await this.history.note(caller, name, 'discarded', detail);
     return paths.length;
   }
 
@@ -214,14 +196,8 @@ export class Flows {
     if (sender && !sender.roles.some((role) => roles.includes(role)))
       throw new Problem('forbidden', 'You may not post to a flow of this name.');
     if (!record || !source) throw new Problem('not_found', `No flow named "${name}" takes posts.`);
-    const receipt = await receive(
-      { ...post, user: sender?.user },
-      record,
-      source,
-      flowState,
-      caller,
-      this.tools,
-    );
+    const intake = { flowState, caller, tools: this.tools };
+    const receipt = await receive({ ...post, user: sender?.user }, record, source, intake);
     this.supervisor?.wake(name, 'queued');
     return receipt;
   }
@@ -254,13 +230,8 @@ export class Flows {
 
   private async viewOf(caller: Caller, record: FlowRecord): Promise<FlowView> {
     const { definition, revision, savedBy, savedAt } = record;
-    return {
-      ...formsOf(definition),
-      revision,
-      savedBy,
-      savedAt,
-      status: await statusOf(this.flowState(caller, record.flow), record),
-    };
+    const status = await statusOf(this.flowState(caller, record.flow), record);
+    return { ...formsOf(definition), revision, savedBy, savedAt, status };
   }
 
   private changed(caller: Caller, record: FlowRecord): Promise<FlowView> {

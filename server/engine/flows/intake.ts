@@ -8,9 +8,9 @@ import { fileIdOf, flowRecordId, type FlowFileRecord, type FlowRecord } from '..
 import { recordId } from '../ledger/records';
 import type { Caller } from '../runs/context';
 import { stillLoaded } from '../runs/still_loaded';
-import { truncated, type Inbox } from '../sources/inbox';
+import { truncated, type Inbox, type ReceivedFile } from '../sources/inbox';
+import type { BatchContext } from './batch/task';
 import { isClaimed, withoutMerges, type FlowState, type VersionedFile } from './flow_state';
-import type { FlowTools } from './tools';
 
 /** A file in the inbox that has no record after this long was left by a crash. */
 const ORPHAN_MS = 3_600_000;
@@ -32,9 +32,7 @@ export async function receive(
   { user, headers, body }: Post,
   { flow, definition, inboxFolder }: FlowRecord,
   source: HttpSource,
-  flowState: FlowState,
-  caller: Caller,
-  { inbox, processors }: FlowTools,
+  { flowState, caller, tools: { inbox, processors } }: Pick<BatchContext, 'flowState' | 'caller' | 'tools'>,
 ): Promise<Receipt> {
   if ((headers['content-encoding'] ?? 'identity') !== 'identity')
     throw new Problem('invalid', "Send the file's own bytes, with no Content-Encoding.");
@@ -47,53 +45,32 @@ export async function receive(
     ...(user && { 'http.remote.user': user }),
   };
   const here = await inbox.identity();
-  const readers = [JSON.stringify(definition), ...(await processors.sourcesOf(definition.processors))].join(
-    '\n',
-  );
+  const sources = await processors.sourcesOf(definition.processors);
+  const readers = [JSON.stringify(definition), ...sources].join('\n');
 
-  const receipt = await inbox.receive(
-    inboxFolder,
-    { body: await unlessForm(body, headers), declaredBytes },
-    room,
-    async ({ hash, bytes, keep }) => {
-      if (bytes === 0) throw new Problem('invalid', "The post is empty. Send the file's bytes as its body.");
-      const id = fileIdOf(flow, [hash, distinguishingAttributes(given, readers)]);
-      for (let posted: string | undefined; ;) {
-        const stored = await flowState.file(id);
-        if (
-          stored &&
-          (await isKept(stored.record, inboxFolder, here, inbox)) &&
-          !(await hasLostRows(stored, flowState, caller))
-        ) {
-          if (posted) await inbox.remove(inboxFolder, posted);
-          return { id, bytes, repeated: true };
-        }
-        posted ??= await keep(id, given.filename);
-        const now = new Date().toISOString();
-        const record: FlowFileRecord = stored?.record ?? {
-          kind: 'flow_file',
-          flow,
-          state: 'queued',
-          path: given.filename,
-          bytes,
-          hash,
-          attributes: { ...given, 'file.size': String(bytes), uuid: randomUUID() },
-          attempts: 0,
-          foundAt: now,
-          changedAt: now,
-        };
-        // If this write's answer is lost it may still have succeeded, so the file stays until `sweepInbox` decides.
-        const queued = { state: 'queued', posted, inbox: here, dueAt: 0, holder: undefined } as const;
-        if (
-          await flowState.save(
-            { ...stored, id: flowRecordId.file(id), record },
-            { ...queued, ...withoutMerges(record) },
-          )
-        )
-          return { id, bytes, repeated: false };
+  const record = async ({ hash, bytes, keep }: ReceivedFile): Promise<Receipt> => {
+    if (bytes === 0) throw new Problem('invalid', "The post is empty. Send the file's bytes as its body.");
+    const id = fileIdOf(flow, [hash, distinguishingAttributes(given, readers)]);
+    const isRepeat = async (stored: VersionedFile) =>
+      (await isKept(stored.record, inboxFolder, here, inbox)) &&
+      !(await hasLostRows(stored, flowState, caller));
+    for (let posted: string | undefined; ;) {
+      const stored = await flowState.file(id);
+      if (stored && (await isRepeat(stored))) {
+        if (posted) await inbox.remove(inboxFolder, posted);
+        return { id, bytes, repeated: true };
       }
-    },
-  );
+      posted ??= await keep(id, given.filename);
+      const attributes = { ...given, 'file.size': String(bytes), uuid: randomUUID() };
+      const file = stored ?? flowState.newFile(id, { path: given.filename, bytes, hash, attributes });
+      // If this write's answer is lost it may still have succeeded, so the file stays until `sweepInbox` decides.
+      const queued = { state: 'queued', posted, inbox: here, dueAt: 0, holder: undefined } as const;
+      if (await flowState.save(file, { ...queued, ...withoutMerges(file.record) }))
+        return { id, bytes, repeated: false };
+    }
+  };
+  const post = { body: await unlessForm(body, headers), declaredBytes };
+  const receipt = await inbox.receive(inboxFolder, post, room, record);
   await expectFlowExists(flowState, inboxFolder, receipt, inbox);
   return receipt;
 }
@@ -104,18 +81,13 @@ async function unlessForm(body: Post['body'], headers: Headers): Promise<Post['b
   if (boundary === undefined) return body;
   const chunks = body[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
-  for (
-    let next;
-    head.length < boundary.length + 4 &&
-    !(next = await chunks.next().catch(() => Promise.reject(truncated()))).done;
-  )
+  const length = boundary.length + 4;
+  while (head.length < length) {
+    const next = await chunks.next().catch(() => Promise.reject(truncated()));
+    if (next.done) break;
     head = Buffer.concat([head, next.value]);
-  if (
-    head
-      .toString('latin1', 0, boundary.length + 4)
-      .trimStart()
-      .startsWith(`--${boundary}`)
-  ) {
+  }
+  if (head.toString('latin1', 0, length).trimStart().startsWith(`--${boundary}`)) {
     await chunks.return?.();
     throw new Problem(
       'invalid',

@@ -1,7 +1,6 @@
 /** Where a flow's rules and conditions send a file. */
 import { posix } from 'path';
 import type { Destination, Flow, FolderDestination } from '../../../common/flows';
-import { messageOf, Problem } from '../../../common/problem';
 import { nameAs } from '../outputs/file_names';
 import { defaultIndexName, indexNameProblem } from '../plan/index_name';
 import { tidyPath } from '../stores/names';
@@ -59,34 +58,9 @@ function placeIn(destination: FolderDestination, scope: Scope, position: number)
   return { name: isOwn ? name : own, bin: `${folder}/${others}`, problem: pathProblem(name) };
 }
 
-function pathProblem(path: string): string | undefined {
+export function pathProblem(path: string): string | undefined {
   const leaves = path === '' || posix.isAbsolute(path) || path.split(/[/\\]/).includes('..');
   return leaves
     ? `The path ${JSON.stringify(path)} names no file inside the destination's folder.`
     : undefined;
-}
-
-/** What is wrong with the flow's expressions, each with its place. */
-export function expressionProblems({ rules, destinations }: Flow): string[] {
-  const problems: string[] = [];
-  const check = (place: string, text?: string, judge?: (constant: string) => string | undefined) => {
-    try {
-      const expression = text === undefined ? undefined : compile(text);
-      const problem = expression?.constant && judge?.(expression.evaluate({ attributes: new Map(), now: 0 }));
-      if (problem) problems.push(`${place}: ${problem}`);
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      problems.push(`${place}: ${messageOf(error)}`);
-    }
-  };
-  for (const [name, text] of Object.entries(rules.defaults)) check(`The default of ${name}`, text);
-  for (const { name, when, set } of rules.rules)
-    for (const text of [...when, ...Object.values(set)]) check(`Rule "${name}"`, text);
-  destinations.forEach((destination, n) => {
-    const place = `Destination ${destination.name ?? n + 1}`;
-    check(place, destination.when);
-    if (destination.type === 'index') check(place, destination.index, indexNameProblem);
-    else check(place, destination.path, (path) => pathProblem(tidyPath(path).replace(/^\//, '')));
-  });
-  return problems;
 }

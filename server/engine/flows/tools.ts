@@ -19,4 +19,6 @@ export interface FlowTools {
   folders: Folders;
   logger: Logger;
   withThread<T>(work: (thread: Thread) => Promise<T>): Promise<T>;
+  /** Runs one job in any thread. */
+  call: Thread['call'];
 }

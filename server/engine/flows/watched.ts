@@ -26,8 +26,7 @@ export async function watchedArea(flow: Watching, tools: FlowTools): Promise<Wat
   if (!top) return undefined;
   // Links are resolved only on this machine, so that saving a flow never waits for a server.
   const locate = async (folder: Folder) =>
-    (folder.store.kind === 'local' &&
-      (await tools.withThread((thread) => thread.call('locate', folder)).catch(() => undefined))) ||
+    (folder.store.kind === 'local' && (await tools.call('locate', folder).catch(() => undefined))) ||
     locationOf(folder.store, folder.path);
   return { folder: await locate(top), skipped: await Promise.all(skippedFolders(flow, tools).map(locate)) };
 }

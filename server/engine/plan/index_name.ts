@@ -1,4 +1,5 @@
 import { TABLE_ENDING } from '../../../common/formats';
+import { Problem } from '../../../common/problem';
 
 const MAX_BYTES = 255;
 /** OpenSearch takes other white space and control characters, but nobody could type such a name. */
@@ -20,6 +21,11 @@ export function indexNameProblem(name: string): string | undefined {
   if (name === '') return 'The index name is empty.';
   const rule = brokenRule(name);
   return rule && `The index name ${JSON.stringify(name)} ${rule}.`;
+}
+
+export function expectIndexName(name: string): void {
+  const problem = indexNameProblem(name);
+  if (problem) throw new Problem('invalid', problem);
 }
 
 function brokenRule(name: string): string | undefined {

@@ -1,10 +1,11 @@
 /** The indices that loads and syncs have filled. The cost is bounded, however many files the ledger has. */
 import type { IndexSummary } from '../../../common/indices';
+import type { Json } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
-import { slices } from '../basics/batching';
+import { mapInSlices } from '../basics/batching';
 import { sum } from '../basics/collections';
 import { isIn } from '../ledger/block';
-import type { Ledger } from '../ledger/ledger';
+import type { Ledger, Versioned } from '../ledger/ledger';
 import { LoadState } from '../ledger/load_state';
 import type { LoadRecord, RunRecord } from '../ledger/records';
 import type { SyncGenerationRecord } from '../ledger/sync_records';
@@ -17,7 +18,8 @@ const SHOWN = { sources: 100, runs: 30 };
 /** Blocks with ids are large. */
 const COUNTED = { files: 1000, rows: 10_000_000, rowsWithIds: 500_000, rowsAtOnce: 100_000 };
 
-type Holdings = Pick<IndexSummary, 'recorded' | 'sources' | 'sourceCount'>;
+/** `isHere`: they went into the index as it is now, and not into an earlier one of its name. */
+type Holdings = Pick<IndexSummary, 'recorded' | 'sources' | 'sourceCount'> & { isHere: boolean };
 
 /** The ledger cannot group by index, so each search leaves out the indices that are known already. */
 export async function filledIndices(
@@ -87,16 +89,9 @@ async function runsInto(ledger: Ledger, index: string): Promise<IndexSummary['ru
   });
 }
 
-async function loadedInto(
-  ledger: Ledger,
-  index: string,
-  now: IndexState,
-): Promise<Holdings & { isHere: boolean }> {
-  const find = (filter: object) =>
-    ledger.search<LoadRecord>([{ term: { kind: 'load' } }, { ...filter }], {
-      size: COUNTED.files,
-      sort: ['id'],
-    });
+async function loadedInto(ledger: Ledger, index: string, now: IndexState): Promise<Holdings> {
+  const find = (filter: Json) =>
+    ledger.search<LoadRecord>([{ term: { kind: 'load' } }, filter], { size: COUNTED.files, sort: ['id'] });
   const here = await find({ terms: { uuids: [...now.indices, ...now.closed].map(({ uuid }) => uuid) } });
   const isHere = here.total > 0;
   const { records, total } = isHere ? here : await find({ term: { index } });
@@ -109,22 +104,18 @@ async function loadedInto(
 
   const sources: Holdings['sources'] = [];
   let recorded = 0;
-  const count = async (load: LoadState) => {
+  const count = async (stored: Versioned<LoadRecord>) => {
+    const load = new LoadState(ledger, stored);
     let rowsIn = 0;
     for await (const block of load.blocks()) rowsIn += block.offsets(isIn).length;
     recorded += rowsIn;
     if (rowsIn > 0) sources.push({ path: load.record.path, rows: load.record.rows });
   };
-  for (const some of slices(records, COUNTED.rowsAtOnce, ({ record }) => record.rows))
-    await Promise.all(some.map((stored) => count(new LoadState(ledger, stored))));
+  await mapInSlices(records, count, COUNTED.rowsAtOnce, ({ record }) => record.rows);
   return { isHere, recorded, sources, sourceCount: sources.length };
 }
 
-async function syncedInto(
-  ledger: Ledger,
-  index: string,
-  now: IndexState,
-): Promise<Holdings & { isHere: boolean }> {
+async function syncedInto(ledger: Ledger, index: string, now: IndexState): Promise<Holdings> {
   const home = await SyncState.homeOf(ledger, index, now.indices[0]?.name ?? index);
   const { record, parts } = await SyncState.read(ledger, home);
   const sources = parts.flatMap(({ file, rows }) => (file ? { path: file.path, rows, synced: true } : []));

@@ -79,16 +79,15 @@ async function runFlows(definitions: Flow[], options: Options): Promise<boolean>
   const engine = new Engine({ config, roots: 'anywhere', workerFile: WORKER_FILE, logger });
   const flows = new Flows(engine);
   const runners: Runner[] = [];
-  const runs: RunReport[] = [];
-  const onRun = (report: RunReport) => {
-    if (json && once) runs.push(report);
-    else console.info(json ? JSON.stringify(report) : runLines(report).map(printable).join('\n'));
-  };
-  const outputs: FlowOutput[] = [];
-  const onOutput = (output: FlowOutput) => {
-    if (json && once) outputs.push(output);
-    else console.info(json ? JSON.stringify(output) : printable(outputLine(output)));
-  };
+  const [runs, outputs]: [RunReport[], FlowOutput[]] = [[], []];
+  /** A single pass prints one JSON report at its end. Otherwise each is printed as it comes. */
+  const reporter =
+    <Item>(kept: Item[], lines: (item: Item) => string[]) =>
+    (item: Item) => {
+      if (json && once) kept.push(item);
+      else console.info(json ? JSON.stringify(item) : lines(item).map(printable).join('\n'));
+    };
+  const [onRun, onOutput] = [reporter(runs, runLines), reporter(outputs, (output) => [outputLine(output)])];
   let closeIntake;
   let monitor;
   try {
@@ -97,10 +96,7 @@ async function runFlows(definitions: Flow[], options: Options): Promise<boolean>
     const interrupted = interruption();
     for (const flow of definitions)
       runners.push(await flows.runHere(caller, flow, { once, onRun, onOutput, onFile }));
-    monitor = flows.monitor(
-      caller,
-      definitions.map(({ name }) => name),
-    );
+    monitor = flows.monitor(caller, definitions);
     if (!once) closeIntake = await announce(runners, flows, caller, options);
     void interrupted.then(() => Promise.all(runners.map((runner) => runner.stop())));
     const failures = await Promise.all(runners.map((runner) => untilEnded(runner, flows, caller)));

@@ -2,11 +2,11 @@
 import { formatCount } from '../../../common/wording';
 import { Flows } from '../../engine/flows/flows';
 import { print, table } from '../output';
-import { connect, withEngine, type CommonOptions } from '../session';
+import { withCluster, type CommonOptions } from '../session';
 
 export function flows(options: CommonOptions & { remove?: string }): Promise<boolean> {
-  return withEngine(options, async (engine) => {
-    const [all, caller] = [new Flows(engine), await connect(options)];
+  return withCluster(options, async (engine, caller) => {
+    const all = new Flows(engine);
     if (options.remove !== undefined) await all.remove(caller, options.remove);
     const views = await all.list(caller);
     const rows = views.map(({ flow, status: { state, queue, lastArrivalAt, attention } }) => [

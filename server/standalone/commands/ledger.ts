@@ -6,21 +6,12 @@ import { Problem } from '../../../common/problem';
 import type { VerifyReport } from '../../../common/report';
 import { verifyRemarks } from '../../../common/verify_text';
 import { formatCount, plural } from '../../../common/wording';
-import type { Caller } from '../../engine/runs/context';
-import type { Engine } from '../../engine/engine';
 import { rejectedLines } from '../../engine/runs/rejected';
 import { print, runLines, table, undoLimits } from '../output';
-import { connect, withEngine, type CommonOptions } from '../session';
+import { withCluster, type CommonOptions } from '../session';
 import { follow } from './load';
 
 const ROWS_SHOWN = 20;
-
-function connected(
-  options: CommonOptions,
-  work: (engine: Engine, caller: Caller) => Promise<boolean>,
-): Promise<boolean> {
-  return withEngine(options, async (engine) => work(engine, await connect(options)));
-}
 
 function faultLines(
   path: string,
@@ -41,7 +32,7 @@ function howToRestore({ run, flow, synced, altered }: VerifyReport['files'][numb
 }
 
 export function verify(index: string, options: CommonOptions & { values?: boolean }): Promise<boolean> {
-  return connected(options, async (engine, caller) => {
+  return withCluster(options, async (engine, caller) => {
     const report = await engine.verify(caller, index, options.values);
     const { expected, missing, altered, count, files } = report;
     print(options.json, report, () => [
@@ -68,7 +59,7 @@ async function confirm(question: string): Promise<boolean> {
 }
 
 export function undo(run: string, options: CommonOptions & { yes?: boolean }): Promise<boolean> {
-  return connected(options, async (engine, caller) => {
+  return withCluster(options, async (engine, caller) => {
     if (!options.yes) {
       const plan = await engine.previewUndo(caller, run);
       const question = `Remove the ${plural(plan.documents, 'document')} that run ${run} created?`;
@@ -89,7 +80,7 @@ export function runs(
   run: string | undefined,
   options: CommonOptions & Api['listRuns']['input'] & { by?: string },
 ): Promise<boolean> {
-  return connected(options, async (engine, caller) => {
+  return withCluster(options, async (engine, caller) => {
     if (run !== undefined) {
       const report = await engine.runs.report(caller, { run });
       const events = report.files.flatMap(({ path, events: all }) =>
@@ -116,7 +107,7 @@ export function runs(
 }
 
 export function cancel(run: string, options: CommonOptions): Promise<boolean> {
-  return connected(options, async (engine, caller) => {
+  return withCluster(options, async (engine, caller) => {
     const summary = await engine.runs.cancel(caller, run);
     print(options.json, summary, () => [
       summary.progress ? `Run ${run} will stop in a moment.` : `Run ${run} is ${summary.status}.`,
@@ -126,14 +117,14 @@ export function cancel(run: string, options: CommonOptions): Promise<boolean> {
 }
 
 export function rejected(run: string, options: CommonOptions): Promise<boolean> {
-  return connected(options, async (engine, caller) => {
+  return withCluster(options, async (engine, caller) => {
     await pipeline(rejectedLines(await engine.rejected(caller, run)), process.stdout, { end: false });
     return true;
   });
 }
 
 export function trace(id: string, options: CommonOptions & { index?: string }): Promise<boolean> {
-  return connected(options, async (engine, caller) => {
+  return withCluster(options, async (engine, caller) => {
     const origins = await engine.trace(caller, id, options.index);
     const none = `No loaded row has that id.${options.index ? '' : ' For an id from a column, add --index.'}`;
     print(options.json, { origins }, () =>

@@ -9,7 +9,7 @@ import type { Engine, ResumeOptions } from '../../engine/engine';
 import { previewLines, print, runLines } from '../output';
 import { Progress } from '../progress';
 import { requestOf, type RequestOptions } from '../request';
-import { connect, withEngine, type CommonOptions } from '../session';
+import { connect, withCluster, withEngine, type CommonOptions } from '../session';
 
 type Options = CommonOptions & RequestOptions;
 
@@ -24,7 +24,7 @@ export async function follow(engine: Engine, caller: Caller, { run }: RunSummary
   return report;
 }
 
-async function printRun(
+export async function printRun(
   options: CommonOptions,
   engine: Engine,
   caller: Caller,
@@ -35,16 +35,10 @@ async function printRun(
   return report.status === 'succeeded';
 }
 
-export function runToEnd(
-  options: CommonOptions,
-  start: (engine: Engine, caller: Caller) => Promise<RunSummary>,
-  threads = 1,
-): Promise<boolean> {
-  return withEngine(options, async (engine) => {
-    engine.warmUp(threads);
-    const caller = await connect(options);
-    return printRun(options, engine, caller, await start(engine, caller));
-  });
+function runToEnd(options: CommonOptions, start: (engine: Engine, caller: Caller) => Promise<RunSummary>) {
+  const work = async (engine: Engine, caller: Caller) =>
+    printRun(options, engine, caller, await start(engine, caller));
+  return withCluster(options, work, 1);
 }
 
 export async function load(paths: string[], options: Options): Promise<boolean> {
@@ -61,16 +55,11 @@ export function resume(run: string, options: CommonOptions & ResumeOptions): Pro
 
 /** A flow's run is retried by its flow, which alone knows what its rules and processors make of a file. */
 export function retry(run: string, options: CommonOptions & { values?: boolean }): Promise<boolean> {
-  return withEngine(options, async (engine) => {
-    const caller = await connect(options);
+  const { values } = options;
+  return withCluster(options, async (engine, caller) => {
     const { flow } = (await readRun(engine.runs.ledger(caller), run)).record;
-    if (flow === undefined || options.values)
-      return printRun(
-        options,
-        engine,
-        caller,
-        await engine.resume(caller, run, { retry: true, values: options.values }),
-      );
+    if (flow === undefined || values)
+      return printRun(options, engine, caller, await engine.resume(caller, run, { retry: true, values }));
     const files = await new Flows(engine).retry(caller, { name: flow, run });
     if (files === 0)
       throw new Problem(

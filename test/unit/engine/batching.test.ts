@@ -1,3 +1,4 @@
+import { getEventListeners } from 'events';
 import { setImmediate as nextTurn } from 'timers/promises';
 import { batchCalls, slices, limitConcurrency } from '../../../server/engine/basics/batching';
 import { Batch } from '../../../server/engine/opensearch/batch';
@@ -44,6 +45,14 @@ test('turns go in order, pass on after a failure, and can be given up', async ()
     { value: ['first', 'a'] },
     { value: ['first', 'a', 'b'] },
   ]);
+});
+
+test('a task that waits through many turns listens to its signal only once', async () => {
+  const inTurn = limitConcurrency(1);
+  const { signal } = new AbortController();
+  const earlier = Array.from({ length: 50 }, () => inTurn(() => new Promise(setImmediate)));
+  await Promise.all([...earlier, inTurn(async () => undefined, signal)]);
+  expect(getEventListeners(signal, 'abort').length).toBeLessThanOrEqual(1);
 });
 
 test('inHalves splits what is too large, and keeps the order', async () => {

@@ -1,6 +1,6 @@
 /** A flow takes an archive as one file, and routes each member as if it lay in the watched folder. */
 import { posix } from 'path';
-import type { Destination, Flow } from '../../../../common/flows';
+import type { Flow } from '../../../../common/flows';
 import type { Entry } from '../../sources/entry';
 import { passedOverNotice } from '../../sources/passed_over';
 import { asSent, type Scan, withPaths } from '../../sources/scan';
@@ -8,22 +8,16 @@ import { isArchive } from '../../stores/names';
 import { fileAttributes } from '../../transforms/attributes';
 import { derivedUuid } from '../../transforms/expressions';
 import type { FlowTools } from '../tools';
-import { needsBytes, type Routed, routeFile, rowsIn, scopeOf } from './route';
+import { getsBytes, needsBytes, routeFile, rowsIn, type Arrival, type Routed } from './route';
 import type { Task } from './task';
 
 const HAS_TABLE = 'It holds a Delta table, of which only the live rows are taken.';
 
-const getsBytes = (destination: Destination) =>
-  destination.type === 'folder' && destination.format === 'original';
-
 /** An archive stays closed for a processor that works on bytes, and where every destination wants it as it is. */
-export async function opensArchive(
-  { parts }: Entry,
-  flow: Flow,
-  { processors }: FlowTools,
-): Promise<boolean> {
-  if (!isArchive(parts[0]?.path ?? '') || flow.destinations.every(getsBytes)) return false;
-  return !(await processors.takeBytes(flow.processors));
+export async function routeEntry(...routing: Parameters<typeof routeFile>): Promise<Routed> {
+  const [flow, { parts }, , { processors }] = routing;
+  const mayOpen = isArchive(parts[0]?.path ?? '') && !flow.destinations.every(getsBytes);
+  return (mayOpen && !(await processors.takeBytes(flow.processors)) ? routeArchive : routeFile)(...routing);
 }
 
 /** One entry for each file, also for the parts of a data set. */
@@ -44,11 +38,10 @@ async function membersOf(archive: Entry, { read, source }: Flow, tools: FlowTool
     : asSent(scan, archive, archive.location as string);
 }
 
-export async function routeArchive(
+async function routeArchive(
   flow: Flow,
   archive: Entry,
-  attributes: Record<string, string>,
-  now: number,
+  { attributes, now }: Arrival,
   tools: FlowTools,
   signal?: AbortSignal,
 ): Promise<Routed> {
@@ -58,7 +51,7 @@ export async function routeArchive(
     (entries.some(({ inTable }) => inTable) ? HAS_TABLE : undefined);
   const all: Routed[] = [];
   const release = () => Promise.all(all.map((each) => each.release()));
-  const routed: Routed = { made: 0, copies: [], release, leftOver };
+  const routed: Routed = { made: 0, copies: [], release, leftOver, isArchive: true };
   if (entries.length === 0)
     return {
       ...routed,
@@ -67,7 +60,7 @@ export async function routeArchive(
 
   /** Destinations of original bytes get the archive, and the others its members. */
   async function add(entry: Entry, given: Record<string, string>, rows?: number): Promise<void> {
-    const one = await routeFile(flow, entry, scopeOf(entry, given, rows, now), tools, signal);
+    const one = await routeFile(flow, entry, { attributes: given, rows, now }, tools, signal);
     const inner = entry.path.slice(archive.path.length + 1);
     all.push(one);
     routed.made += one.made;
@@ -93,11 +86,8 @@ export async function routeArchive(
     for (const [n, entry] of entries.entries()) {
       const inner = entry.path.slice(archive.path.length + 1);
       const { bytes = 0, modifiedAt = now } = entry.parts[0] ?? {};
-      const { filename, path } = fileAttributes(
-        posix.join(attributes.path, attributes.filename, inner),
-        bytes,
-        modifiedAt,
-      );
+      const whole = posix.join(attributes.path, attributes.filename, inner);
+      const { filename, path } = fileAttributes(whole, bytes, modifiedAt);
       const own = { filename, path, 'file.size': String(bytes), uuid: derivedUuid(scope, inner) };
       if (!routed.failure) await add(entry, { ...attributes, ...own }, rows[n]);
     }

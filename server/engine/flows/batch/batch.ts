@@ -4,17 +4,17 @@ import { formatByName } from '../../../../common/formats';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { FlowFileRecord } from '../../ledger/flow_records';
 import type { Entry } from '../../sources/entry';
-import type { VersionedFile } from '../flow_state';
+import { NO_FAILURE, type VersionedFile } from '../flow_state';
 import { deleteCopies } from '../merging/spool';
 import { folderName } from '../folders';
-import { keepIfLeftOver, opensArchive, routeArchive } from './archives';
+import { keepIfLeftOver, routeEntry } from './archives';
 import { fetchFiles } from './fetch';
 import { deliver } from './delivery';
 import { finalize } from './finalize';
 import { resume, waitForMerges } from './folder_delivery';
 import { approveCopies } from './own_copies';
 import { gateRemoval } from './removal_gate';
-import { routeFile, rowsIn, scopeOf, type Routed } from './route';
+import { rowsIn, type Routed } from './route';
 import { failedAt, pending, type BatchContext, type Task } from './task';
 
 /** If it throws, the leases stay held, and the next poll of the queue takes the files again. */
@@ -57,15 +57,18 @@ async function route(tasks: Task[], { flow, tools, signal, activity }: BatchCont
   for (const [n, task] of tasks.entries()) {
     await nextTurn(undefined, { signal });
     const { attributes, foundAt, posted, attempts } = task.file.record;
-    const [entry, now] = [entries[n], Date.parse(foundAt)];
-    const isOpened = await opensArchive(entry, flow, tools);
-    task.routed = isOpened
-      ? await routeArchive(flow, entry, attributes, now, tools, signal)
-      : await routeFile(flow, entry, scopeOf(entry, attributes, rows[n], now), tools, signal);
-    const { made, copies, failure, leftOver } = task.routed;
+    const entry = entries[n];
+    task.routed = await routeEntry(
+      flow,
+      entry,
+      { attributes, rows: rows[n], now: Date.parse(foundAt) },
+      tools,
+      signal,
+    );
+    const { made, copies, failure, leftOver, isArchive } = task.routed;
     Object.assign(task.file.record, {
       leftOver,
-      content: isOpened && !failure ? 'whole' : contentOf(entry, rows[n]),
+      content: isArchive && !failure ? 'whole' : contentOf(entry, rows[n]),
     });
     if (failure) task.outcome = { state: 'failed', ...failure };
     else if (entries[n].parts[0].read?.delta?.removed) keepToIndices(task);
@@ -104,13 +107,7 @@ function markUnmatched(task: Task): void {
 async function saveOutcome(task: Task, context: BatchContext): Promise<void> {
   const { file, outcome } = task;
   const { flowState, tools, inboxFolder } = context;
-  const released = {
-    holder: undefined,
-    stage: undefined,
-    reason: undefined,
-    held: undefined,
-    remedies: undefined,
-  };
+  const released = { holder: undefined, ...NO_FAILURE };
   const { source } = context.flow;
   if (outcome !== 'lost' && outcome?.after && !outcome.reason && source.type === 'folder' && source.moveTo)
     file.record.movedTo = folderName(source.moveTo);

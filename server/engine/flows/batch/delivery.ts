@@ -9,20 +9,22 @@ import type { Entry } from '../../sources/entry';
 import { resultKey } from '../../runs/results';
 import { placeOfPart } from '../../load/identify';
 import type { LoadGroup } from '../../load/load';
-import { addCounts, rowsIn } from '../../runs/tally';
+import { rowsIn } from '../../runs/tally';
 import { deliverToFolders, holdIfMergedBefore, refuseLossOfFolders } from './folder_delivery';
 import { planOptionsOf } from './route';
 import { MendedPosts } from './mended_posts';
 import { viewOfSet } from './rewrites';
 import { deliverToSyncs } from './sync_delivery';
-import { failedAt, pending, waitAfter, waitingAt, type BatchContext, type Task } from './task';
-
-interface Delivery {
-  task: Task;
-  entry: Entry;
-  target: Route;
-  member?: Entry;
-}
+import {
+  failedAt,
+  pending,
+  runJob,
+  waitAfter,
+  waitingAt,
+  type BatchContext,
+  type Delivery,
+  type Task,
+} from './task';
 
 const isLoad = ({ target: { destination } }: Delivery) => destination.type === 'index' && !destination.sync;
 const isSync = (delivery: Delivery) => delivery.target.destination.type === 'index' && !isLoad(delivery);
@@ -52,10 +54,8 @@ export async function deliver(tasks: Task[], context: BatchContext): Promise<voi
     for (const { task } of contested)
       task.outcome ??= { state: 'queued', dueAt: Date.now() + waitAfter(task.file.record.attempts) };
   }
-  await deliverToSyncs(
-    deliveries.filter((each) => isSync(each) && !each.task.outcome),
-    context,
-  );
+  const syncs = deliveries.filter((each) => isSync(each) && !each.task.outcome);
+  await deliverToSyncs(syncs, context);
   await deliverToFolders(pending(tasks), context);
 }
 
@@ -142,12 +142,9 @@ async function load(deliveries: Delivery[], context: BatchContext): Promise<void
     const options = planOptionsOf(target.destination, target.name);
     if (!groups.get(key)?.entries.push(entry)) groups.set(key, { entries: [entry], options, ...choice });
   }
-  signal.throwIfAborted();
-  const { summary, results, request } = await tools.loads
-    .runForFlow(caller, flow.name, [...groups.values()], signal, ({ totals }) => (activity.rows = totals))
-    .finally(() => (activity.rows = undefined));
-  addCounts(activity.counts.rows, summary.totals);
-  context.onRun?.({ ...summary, request, files: results.map((result) => result.report) });
+  const { run: summary, results } = await runJob(context, (onProgress) =>
+    tools.loads.runForFlow(caller, flow.name, [...groups.values()], signal, onProgress),
+  );
 
   const byKey = new Map(results.map((result) => [result.key, result]));
   for (const delivery of deliveries) {

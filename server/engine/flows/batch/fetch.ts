@@ -57,21 +57,17 @@ async function fetchFromFolder(tasks: Task[], source: FolderSource, context: Bat
     else if (entry?.inTable && source.after !== 'keep') task.outcome = failedAt('source', IN_TABLE);
     else if (entry?.location === task.file.record.found?.location) task.entry = entry;
   }
-  for (const {
-    entry,
-    file: { record },
-  } of tasks)
-    if (entry && entry.parts[0].stamp === record.sent?.resume?.stamp) entry.parts[0].hash = record.hash;
+  for (const { entry, file } of tasks) {
+    const part = entry?.parts[0];
+    if (part && part.stamp === file.record.sent?.resume?.stamp) part.hash = file.record.hash;
+  }
   const unhashed = pending(tasks).filter(({ entry }) => entry && !entry.parts[0].hash);
   await hash(unhashed, context);
   await Promise.all(pending(tasks).map((task) => identify(task, source, context)));
 }
 
 async function hash(tasks: Task[], { tools: { withThread, config }, signal }: BatchContext): Promise<void> {
-  const files = tasks.map(({ entry }) => ({
-    store: (entry as Entry).store,
-    part: (entry as Entry).parts[0],
-  }));
+  const files = tasks.flatMap(({ entry }) => (entry ? { store: entry.store, part: entry.parts[0] } : []));
   await withThread(async (thread) => {
     for await (const event of readFiles(thread, { files, fields: [], limits: config.limits })) {
       signal.throwIfAborted();
@@ -126,12 +122,8 @@ async function untilSettled(
   if (reason === CHANGED || !found) return leftToPoll(file.record);
   const { store, parts } = entry as Entry;
   const { path, stamp, bytes, modifiedAt } = parts[0];
-  const quietMs = await quietBeforeReading(
-    { store, path, stamp, bytes, modifiedAt },
-    source,
-    context.once,
-    context.callStore,
-  );
+  const known = { store, path, stamp, bytes, modifiedAt };
+  const quietMs = await quietBeforeReading(known, source, context.once, context.callStore);
   const dueAt = Date.now() + Math.max(millisecondsOf(source.settleTime), quietMs - unchangedFor(parts[0], 0));
   return { state: 'queued', found: { ...found, stamp }, bytes, dueAt, reason: CHANGED };
 }

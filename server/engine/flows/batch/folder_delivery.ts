@@ -63,7 +63,7 @@ export function refuseLossOfFolders(task: Task, { flow: { source } }: BatchConte
 }
 
 /** One copy of a file on its way to one folder. `key` is the same at each attempt, and `slot` for each content. */
-interface Delivery extends Route {
+interface FolderDelivery extends Route {
   destination: FolderDestination;
   entry: Entry;
   target: Route;
@@ -105,7 +105,7 @@ function footprintOf({ routed, file: { record } }: Task) {
 }
 
 /** A retry passes over the destinations that have the file. They are not told by position, which an edit may change. */
-function openDeliveries(task: Task): Delivery[] {
+function openDeliveries(task: Task): FolderDelivery[] {
   const { uuid, keys } = sentOf(task);
   const occurrences = new Map<string, number>();
   const numbered = (...parts: unknown[]) => {
@@ -127,7 +127,7 @@ function openDeliveries(task: Task): Delivery[] {
 
 async function write(
   task: Task,
-  delivery: Delivery,
+  delivery: FolderDelivery,
   context: BatchContext,
   inTurn: ReturnType<typeof limitConcurrency>,
 ): Promise<void> {
@@ -144,12 +144,8 @@ async function write(
     const prepared = await inTurn(() => prepare([entry], destination, writeContext));
     paths = prepared.files.map(({ folder }) => pathIn(folder, path));
     const to = { destination, path, token: sent.uuid, origin: { store, path: parts[0].path }, own };
-    const isFree = await reserveNames(
-      task,
-      delivery,
-      paths.filter((name) => !own?.has(name)),
-      context,
-    );
+    const fresh = paths.filter((name) => !own?.has(name));
+    const isFree = await reserveNames(task, delivery, fresh, context);
     const { skipped, written } = isFree
       ? await send(prepared, to, writeContext)
       : { skipped: true, written: [] };
@@ -179,7 +175,7 @@ async function write(
  */
 async function reserveNames(
   task: Task,
-  { destination, key }: Delivery,
+  { destination, key }: FolderDelivery,
   paths: string[],
   context: BatchContext,
 ): Promise<boolean> {
@@ -197,7 +193,7 @@ async function reserveNames(
 
 async function addMergeInput(
   task: Task,
-  { entry, destination, position, name: path, bin, key }: Delivery,
+  { entry, destination, position, name: path, bin, key }: FolderDelivery,
   wasTried: boolean,
   context: BatchContext,
 ): Promise<void> {

@@ -85,7 +85,7 @@ export class MendedPosts {
   }
 
   private async sample(tasks: Task[]): Promise<void> {
-    const { withThread, config } = this.context.tools;
+    const { call, config } = this.context.tools;
     const files = tasks.map(({ entry, routed }) => {
       const { store, parts } = entry as Entry;
       // Columns that the flow drops are not hashed. What it adds may differ from post to post.
@@ -94,9 +94,7 @@ export class MendedPosts {
       const processing = { edits: origin ? [] : edits.slice(0, added < 0 ? undefined : added) };
       return { ...parts[0], store, processing };
     });
-    const outcomes = await withThread((thread) =>
-      thread.call('hashRows', files, SAMPLE.compared, config.limits),
-    );
+    const outcomes = await call('hashRows', files, SAMPLE.compared, config.limits);
     tasks.forEach((task, n) => this.samples.set(task, 'value' in outcomes[n] ? outcomes[n].value : []));
   }
 }

@@ -12,7 +12,7 @@ export interface EarlierCopy {
 }
 
 /** `slot` stands for the destination, and `path` is where the new content goes. */
-type Place = { slot: string; destination: FolderDestination; path: string };
+type CopyPlace = { slot: string; destination: FolderDestination; path: string };
 
 export function stampsAt(
   destination: FolderDestination,
@@ -25,16 +25,13 @@ export function stampsAt(
 /** The copy may be all that is left of a good file. So it goes only if it was bad or incomplete, or if a person says so. */
 export async function earlierCopy(
   { entry, file: { record } }: Task,
-  { slot, destination, path }: Place,
+  { slot, destination, path }: CopyPlace,
   context: BatchContext,
 ): Promise<EarlierCopy> {
   const copy = record.copies?.find((each) => each.slot === slot && each.hash !== record.hash);
   if (!copy) return { stamps: new Map(), replaceable: false };
-  const now = await stampsAt(
-    destination,
-    copy.stamps.map(([file]) => file),
-    context,
-  );
+  const paths = copy.stamps.map(([file]) => file);
+  const now = await stampsAt(destination, paths, context);
   const { store, parts } = entry as Entry;
   const source = { store, path: parts[0].path, stamp: parts[0].stamp };
   const replaceable =
@@ -46,7 +43,7 @@ export async function earlierCopy(
 /** After a delivery: deletes what is left of the copy that it replaced, and records the new one. */
 export async function replaceCopy(
   { file: { record } }: Task,
-  { slot, destination, path }: Place,
+  { slot, destination, path }: CopyPlace,
   { earlier, paths, written }: { earlier: EarlierCopy; paths: string[]; written: string[] },
   context: BatchContext,
 ): Promise<void> {

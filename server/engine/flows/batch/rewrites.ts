@@ -45,7 +45,7 @@ export async function viewOfSet(
   const top = path.slice(0, -relativePath.length);
   const options = { store: part.store, label: '', recursive: false, limits: tools.config.limits };
   const paths = recorded.map(({ record }) => top + within(record.location));
-  const found = await tools.withThread((thread) => thread.call('scanFiles', options, paths));
+  const found = await tools.call('scanFiles', options, paths);
   const loadedStamps = new Set(recorded.flatMap(({ record }) => record.versions.map(({ stamp }) => stamp)));
   const others = found
     .flatMap(({ parts, problem }) => (problem ? [] : parts))

@@ -1,11 +1,10 @@
 /** Routes a file: rules, processors and conditions. It writes to no destination, so a dry run uses it too. */
 import { posix } from 'path';
-import type { Flow, FlowStage, FolderSource, IndexDestination } from '../../../../common/flows';
+import type { Destination, Flow, FlowStage, FolderSource, IndexDestination } from '../../../../common/flows';
 import type { PlanOptions } from '../../../../common/options';
 import { Problem } from '../../../../common/problem';
 import { sum } from '../../basics/collections';
 import { contentAttributes, HEADER } from '../../transforms/attributes';
-import type { Scope } from '../../transforms/expressions';
 import { routesOf, type Route } from '../routing';
 import { applyRules } from '../../transforms/rules';
 import { defaultIndexName } from '../../plan/index_name';
@@ -28,14 +27,18 @@ export interface Routed {
   made: number;
   copies: Copy[];
   failure?: { stage: FlowStage; reason: string };
+  /** Its members were routed, each as a file. */
+  isArchive?: boolean;
   /** For an archive or a workbook: what it holds beside what the flow takes. */
   leftOver?: string;
   /** Deletes what the processors wrote. */
   release(): Promise<unknown>;
 }
 
-export const needsBytes = ({ destinations }: Flow) =>
-  destinations.some((each) => each.type === 'folder' && each.format === 'original');
+export const getsBytes = (destination: Destination) =>
+  destination.type === 'folder' && destination.format === 'original';
+
+export const needsBytes = ({ destinations }: Flow) => destinations.some(getsBytes);
 
 export function planOptionsOf(destination: IndexDestination, index: string): PlanOptions {
   const { type, name, when, onChange, allowShrink, sync, ...options } = destination;
@@ -51,7 +54,7 @@ export async function entriesAt(
   const { store, path: top } = tools.folders.toRead(source);
   const options = { store, label: '', recursive: false, keepRemoved: true, limits: tools.config.limits };
   const byPath = new Map(paths.map((path) => [posix.join(top, path), path]));
-  const found = await tools.withThread((thread) => thread.call('scanFiles', options, [...byPath.keys()]));
+  const found = await tools.call('scanFiles', options, [...byPath.keys()]);
   const shown = (path: string) => posix.join(source.root === undefined ? locationOf(store) : '', path);
   return new Map(
     found.map((entry) => [byPath.get(entry.path) as string, { ...entry, path: shown(entry.path) }]),
@@ -87,24 +90,23 @@ export async function rowsIn(
   return planned.map(({ partRows, problem }) => (problem ? undefined : sum(partRows, (rows) => rows)));
 }
 
-export function scopeOf(
-  entry: Entry,
-  attributes: Record<string, string>,
-  rows: number | undefined,
-  now: number,
-): Scope {
-  const content = contentAttributes(entry, rows, attributes[`${HEADER}content-type`]);
-  return { attributes: new Map(Object.entries({ ...content, ...attributes })), now };
+/** A file as it arrived. `rows` is unset for one that is not a table. */
+export interface Arrival {
+  attributes: Record<string, string>;
+  rows?: number;
+  now: number;
 }
 
 /** A fault in the file is returned as `failure`, and is not thrown. */
 export async function routeFile(
   flow: Flow,
   entry: Entry,
-  { attributes, now }: Scope,
+  { attributes: given, rows, now }: Arrival,
   { processors, config }: FlowTools,
   signal?: AbortSignal,
 ): Promise<Routed> {
+  const content = contentAttributes(entry, rows, given[`${HEADER}content-type`]);
+  const attributes = new Map(Object.entries({ ...content, ...given }));
   const releases: Array<() => Promise<void>> = [];
   const routed: Routed = {
     made: 0,
@@ -118,8 +120,8 @@ export async function routeFile(
       : target;
   let stage: FlowStage = 'rules';
   try {
-    const given = new Map(attributes).set('default.index', defaultIndexName(entry.name));
-    const sets = applyRules(flow.rules, { attributes: given, now });
+    attributes.set('default.index', defaultIndexName(entry.name));
+    const sets = applyRules(flow.rules, { attributes: new Map(attributes), now });
     routed.made = sets.length;
     for (const set of sets) {
       stage = 'processors';

@@ -4,28 +4,20 @@ import type { RunReport } from '../../../../common/report';
 import { groupBy } from '../../basics/collections';
 import { resultKey } from '../../runs/results';
 import type { Entry } from '../../sources/entry';
-import type { Route } from '../routing';
 import { failureOf, lastSync, noteSync, runSync, snapshotOf, syncSnapshot } from './syncing';
-import { failedAt, waitingAt, type BatchContext, type Task } from './task';
-
-interface SyncDelivery {
-  task: Task;
-  entry: Entry;
-  target: Route;
-}
+import { failedAt, waitingAt, type BatchContext, type Delivery, type Task } from './task';
 
 const PIECEMEAL =
   'It is a part of a data set, which a sync needs whole, so its files cannot be moved or deleted. Use "after: keep".';
 
-const fileOf = ({ task }: SyncDelivery) => task.entry as Entry;
-const timeOf = (delivery: SyncDelivery) => fileOf(delivery).parts[0].modifiedAt;
+const fileOf = ({ task }: Delivery) => task.entry as Entry;
+const timeOf = (delivery: Delivery) => fileOf(delivery).parts[0].modifiedAt;
 /** An export is a file, or the data set that the file is a part of. */
-const exportOf = (delivery: SyncDelivery) => fileOf(delivery).whole?.location ?? fileOf(delivery).location;
+const exportOf = (delivery: Delivery) => fileOf(delivery).whole?.location ?? fileOf(delivery).location;
 
-export async function deliverToSyncs(deliveries: SyncDelivery[], context: BatchContext): Promise<void> {
-  for (const same of (
-    await groupBy(deliveries, ({ target }) => `${target.position} ${target.name}`)
-  ).values()) {
+export async function deliverToSyncs(deliveries: Delivery[], context: BatchContext): Promise<void> {
+  const byTarget = await groupBy(deliveries, ({ target }) => `${target.position} ${target.name}`);
+  for (const same of byTarget.values()) {
     const [{ target }] = same;
     // The poll syncs the whole folder once it has taken every file.
     if ((target.destination as IndexDestination).sync?.to === 'all')
@@ -34,7 +26,7 @@ export async function deliverToSyncs(deliveries: SyncDelivery[], context: BatchC
   }
 }
 
-async function syncNewest(deliveries: SyncDelivery[], context: BatchContext): Promise<void> {
+async function syncNewest(deliveries: Delivery[], context: BatchContext): Promise<void> {
   const { flow, activity } = context;
   const newest = deliveries.reduce((a, b) =>
     (timeOf(b) - timeOf(a) || fileOf(b).path.localeCompare(fileOf(a).path)) > 0 ? b : a,
@@ -51,21 +43,12 @@ async function syncNewest(deliveries: SyncDelivery[], context: BatchContext): Pr
 
   const allowShrink = chosen.some(({ task }) => task.file.record.allowShrink);
   let run: RunReport | undefined;
-  if (!fileOf(newest).whole)
-    run = await runSync(
-      chosen.map(({ entry }) => entry),
-      target,
-      context,
-      allowShrink,
-    );
-  else if (flow.source.type === 'folder' && flow.source.after === 'keep')
-    run = await syncSnapshot(
-      await snapshotOf({ definition: flow }, context, location),
-      target,
-      context,
-      allowShrink,
-    );
-  else return void chosen.forEach(({ task }) => (task.outcome = failedAt('destinations', PIECEMEAL)));
+  const entries = chosen.map(({ entry }) => entry);
+  if (!fileOf(newest).whole) run = await runSync(entries, target, context, allowShrink);
+  else if (flow.source.type === 'folder' && flow.source.after === 'keep') {
+    const snapshot = await snapshotOf({ definition: flow }, context, location);
+    run = await syncSnapshot(snapshot, target, context, allowShrink);
+  } else return void chosen.forEach(({ task }) => (task.outcome = failedAt('destinations', PIECEMEAL)));
 
   // Even a sync that was not complete may have written newer rows than an older export has.
   if (run && run.totals.created + run.totals.updated + run.totals.existing > 0)

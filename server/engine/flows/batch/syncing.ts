@@ -6,13 +6,12 @@ import { Problem } from '../../../../common/problem';
 import type { RunReport } from '../../../../common/report';
 import { digest } from '../../basics/digest';
 import { fileIdOf, flowRecordId, type FlowSyncRecord } from '../../ledger/flow_records';
-import { addCounts } from '../../runs/tally';
 import type { Entry } from '../../sources/entry';
 import { locationOf } from '../../stores/address';
 import { compile } from '../../transforms/expressions';
 import { watchedArea, watches, type Watching } from '../watched';
-import { entriesAt, planOptionsOf, routeFile, rowsIn, scopeOf } from './route';
-import type { BatchContext } from './task';
+import { entriesAt, planOptionsOf, routeFile, rowsIn } from './route';
+import { runJob, type BatchContext } from './task';
 
 export interface SyncTarget {
   position: number;
@@ -38,23 +37,13 @@ export function syncProblems({ source, destinations }: Flow): string[] {
   });
 }
 
-export async function lastSync(
-  { flow, flowState }: BatchContext,
-  index: string,
-): Promise<FlowSyncRecord | undefined> {
-  return (await flowState.ledger.read<FlowSyncRecord>(flowRecordId.sync(flow.name, index)))?.record;
+export async function lastSync({ flowState: { ledger, name } }: BatchContext, index: string) {
+  return (await ledger.read<FlowSyncRecord>(flowRecordId.sync(name, index)))?.record;
 }
 
-export function noteSync(
-  { flow, flowState }: BatchContext,
-  index: string,
-  facts: Omit<FlowSyncRecord, 'kind' | 'flow'>,
-) {
-  return flowState.ledger.put(flowRecordId.sync(flow.name, index), {
-    kind: 'flow_sync',
-    flow: flow.name,
-    ...facts,
-  });
+export function noteSync({ flowState }: BatchContext, index: string, facts: Partial<FlowSyncRecord>) {
+  const { ledger, name: flow } = flowState;
+  return ledger.put(flowRecordId.sync(flow, index), { kind: 'flow_sync', flow, ...facts });
 }
 
 export async function runSync(
@@ -63,19 +52,15 @@ export async function runSync(
   context: BatchContext,
   allowShrink?: boolean,
 ): Promise<RunReport> {
-  const { flow, tools, caller, activity, signal } = context;
+  const { flow, tools, caller, signal } = context;
   const { destination, index } = target;
   const { to: _, ...choices } = destination.sync ?? {};
   const options = { ...planOptionsOf(destination, index), index };
   const asked = { ...choices, allowShrink: allowShrink || destination.allowShrink, options, entries };
-  signal.throwIfAborted();
-  const { summary, results, request } = await tools.syncs
-    .runForFlow(caller, flow.name, asked, signal, ({ totals }) => (activity.rows = totals))
-    .finally(() => (activity.rows = undefined));
-  addCounts(activity.counts.rows, summary.totals);
-  const report = { ...summary, request, files: results.map((result) => result.report) };
-  context.onRun?.(report);
-  return report;
+  const { run } = await runJob(context, (onProgress) =>
+    tools.syncs.runForFlow(caller, flow.name, asked, signal, onProgress),
+  );
+  return run;
 }
 
 export function failureOf({ files, reason }: RunReport): string {
@@ -85,7 +70,7 @@ export function failureOf({ files, reason }: RunReport): string {
     .join(' ');
 }
 
-export interface Snapshot {
+export interface FolderSnapshot {
   /** From the watched folder. */
   paths: string[];
   unreadable: Entry[];
@@ -98,15 +83,13 @@ export async function snapshotOf(
   watching: Watching,
   { tools }: BatchContext,
   dataSet?: string,
-): Promise<Snapshot> {
+): Promise<FolderSnapshot> {
   const flow = watching.definition;
   const source = flow.source as FolderSource;
   const { store, path: top } = tools.folders.toRead(source);
   const filter = source.fileFilter ?? defaultFileFilter(flow.read);
   const options = { store, path: top, label: '', filter, recursive: source.recursive, closedArchives: true };
-  const { entries } = await tools.withThread((thread) =>
-    thread.call('scan', { ...options, limits: tools.config.limits }),
-  );
+  const { entries } = await tools.call('scan', { ...options, limits: tools.config.limits });
   const area = await watchedArea(watching, tools);
   const chosen = entries.filter(({ whole }) => dataSet === undefined || whole?.location === dataSet);
   const parts = chosen.flatMap((entry) =>
@@ -118,20 +101,15 @@ export async function snapshotOf(
     }),
   );
   const unreadable = chosen.filter(({ problem }) => problem !== undefined);
-  return {
-    paths: parts.map(({ path }) => posix.relative(`/${top}`, `/${path}`)),
-    unreadable,
-    signature: digest(
-      flow,
-      parts.map(({ path, stamp }) => [path, stamp]),
-      unreadable.map(({ problem }) => problem),
-    ),
-  };
+  const stamps = parts.map(({ path, stamp }) => [path, stamp]);
+  const problems = unreadable.map(({ problem }) => problem);
+  const paths = parts.map(({ path }) => posix.relative(`/${top}`, `/${path}`));
+  return { paths, unreadable, signature: digest(flow, stamps, problems) };
 }
 
 /** Takes each file through the rules and processors. Unset while the flow has yet to take one of them. */
 export async function syncSnapshot(
-  { paths, unreadable }: Snapshot,
+  { paths, unreadable }: FolderSnapshot,
   target: SyncTarget,
   context: BatchContext,
   allowShrink?: boolean,
@@ -155,8 +133,8 @@ export async function syncSnapshot(
         continue;
       }
       for (const part of entry.parts) part.read = { ...part.read, options: flow.read };
-      const scope = scopeOf(entry, record.attributes, counts[n], Date.parse(record.foundAt));
-      const { copies, failure, release } = await routeFile(flow, entry, scope, tools, signal);
+      const arrival = { attributes: record.attributes, rows: counts[n], now: Date.parse(record.foundAt) };
+      const { copies, failure, release } = await routeFile(flow, entry, arrival, tools, signal);
       releases.push(release);
       if (failure) entries.push({ ...entry, problem: failure.reason });
       for (const copy of failure ? [] : copies)
@@ -171,7 +149,7 @@ export async function syncSnapshot(
 
 /** Call it after a poll: no file arrives to tell that another has gone. Throws while the last sync was not complete. */
 export async function syncFolder(watching: Watching, context: BatchContext): Promise<void> {
-  let snapshot: Snapshot | undefined;
+  let snapshot: FolderSnapshot | undefined;
   let failure: string | undefined;
   for (const [position, destination] of watching.definition.destinations.entries()) {
     if (destination.type !== 'index' || destination.sync?.to !== 'all') continue;

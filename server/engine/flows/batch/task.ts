@@ -1,14 +1,17 @@
 import { backoffMs } from '../../../../common/backoff';
 import type { Flow, FlowOutput, FlowStage } from '../../../../common/flows';
 import type { Problem } from '../../../../common/problem';
-import type { RunReport } from '../../../../common/report';
+import type { RunReport, RunSummary } from '../../../../common/report';
 import type { FlowFileRecord, MergeInput, LoadedFile } from '../../ledger/flow_records';
+import type { RunDetails } from '../../runs/runs';
+import { addCounts } from '../../runs/tally';
 import type { Entry } from '../../sources/entry';
 import { isOutage } from '../../stores/problems';
 import type { Caller } from '../../runs/context';
 import type { CallStore } from '../../worker/store_calls';
 import type { FlowState, VersionedFile } from '../flow_state';
 import type { ActivityReporter } from '../running/activity';
+import type { Route } from '../routing';
 import type { FlowTools } from '../tools';
 import type { Routed } from './route';
 
@@ -33,6 +36,14 @@ export interface Task {
   passedOver?: string;
   /** What its record becomes. Later steps pass over a task that has one. `lost`: another instance has the file. */
   outcome?: Partial<FlowFileRecord> | 'lost';
+}
+
+/** One copy of a file on its way to one index. `member` is the member of an archive that it was made of. */
+export interface Delivery {
+  task: Task;
+  entry: Entry;
+  target: Route;
+  member?: Entry;
 }
 
 /** What the steps of a batch share. */
@@ -82,3 +93,17 @@ export const retryOrFail = (
   isOutage(problem) ? waitingAt(stage, problem.message, task, context) : failedAt(stage, problem.message);
 
 export const pending = (tasks: Task[]) => tasks.filter(({ outcome }) => outcome === undefined);
+
+/** Runs a load or a sync, with its rows counted as the flow's. */
+export async function runJob(
+  { activity, signal, onRun }: BatchContext,
+  job: (onProgress: (summary: RunSummary) => void) => Promise<RunDetails>,
+): Promise<{ run: RunReport; results: RunDetails['results'] }> {
+  signal.throwIfAborted();
+  const onProgress = ({ totals }: RunSummary) => (activity.rows = totals);
+  const { summary, results, request } = await job(onProgress).finally(() => (activity.rows = undefined));
+  addCounts(activity.counts.rows, summary.totals);
+  const run = { ...summary, request, files: results.map(({ report }) => report) };
+  onRun?.(run);
+  return { run, results };
+}

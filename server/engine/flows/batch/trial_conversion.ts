@@ -1,6 +1,6 @@
 /** A file that cannot be converted must fail alone, before it waits for a merge. So each is converted on trial. */
 import type { FolderDestination } from '../../../../common/flows';
-import { Problem } from '../../../../common/problem';
+import { ifProblem } from '../../../../common/problem';
 import { groupBy } from '../../basics/collections';
 import type { Route } from '../routing';
 import type { Entry } from '../../sources/entry';
@@ -27,16 +27,9 @@ export async function tryTogether(tasks: Task[], context: BatchContext): Promise
       continue;
     const schemas = destination.format === 'original' ? undefined : await schemasOf(all, context);
     for (const alike of (await groupBy(all, ({ entry }) => schemas?.get(entry))).values()) {
-      try {
-        await tryConverting(
-          alike.map(({ entry }) => entry),
-          destination,
-          context,
-        );
-        for (const { target } of alike) passed.add(target);
-      } catch (error) {
-        if (!(error instanceof Problem)) throw error;
-      }
+      const entries = alike.map(({ entry }) => entry);
+      const converted = await tryConverting(entries, destination, context).catch(ifProblem(() => undefined));
+      if (converted) for (const { target } of alike) passed.add(target);
     }
   }
   return passed;

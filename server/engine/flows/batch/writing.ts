@@ -101,7 +101,7 @@ async function bundle(
     bytes,
     name,
   }));
-  await tools.withThread((thread) => thread.call('bundle', files, as, join(directory, as)));
+  await tools.call('bundle', files, as, join(directory, as));
   const file = await localFile(directory, as);
   return { files: [{ folder: '', file }], bytesAfter: file.bytes };
 }

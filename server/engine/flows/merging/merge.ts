@@ -18,8 +18,8 @@ import { folderName } from '../folders';
 import { editWaiting, releaseAll } from './release';
 import { unspool } from './spool';
 
-type Member = Waiting & { entry: Entry };
-type Group = { members: Member[]; prepared: Prepared };
+type MergeMember = Waiting & { entry: Entry };
+type MergeGroup = { members: MergeMember[]; prepared: Prepared };
 
 /** After one of these errors the store has written nothing. After any other, it may have. */
 const REFUSALS: ProblemKind[] = ['conflict', 'forbidden', 'not_found'];
@@ -89,14 +89,14 @@ async function claim(
   return (await Promise.all(record.members.map(claimOne))).flat();
 }
 
-const entriesOf = (members: Member[]) => members.map(({ entry }) => entry);
-const prepareAll = async (members: Member[], context: WriteContext): Promise<Group> => ({
+const entriesOf = (members: MergeMember[]) => members.map(({ entry }) => entry);
+const prepareAll = async (members: MergeMember[], context: WriteContext): Promise<MergeGroup> => ({
   members,
   prepared: await prepare(entriesOf(members), members[0].input.destination, context),
 });
 
 /** Splits the group when values cannot share a column, such as a long integer beside fractions. */
-async function prepareOrSplit(members: Member[], context: WriteContext): Promise<Group[]> {
+async function prepareOrSplit(members: MergeMember[], context: WriteContext): Promise<MergeGroup[]> {
   try {
     return [await prepareAll(members, context)];
   } catch (error) {
@@ -112,10 +112,10 @@ async function prepareOrSplit(members: Member[], context: WriteContext): Promise
 /** Reuses the groups of an earlier attempt that has begun to write. */
 async function prepareGroups(
   { groups }: MergeRecord,
-  members: Member[],
+  members: MergeMember[],
   context: WriteContext,
-): Promise<Group[]> {
-  const ready: Group[] = [];
+): Promise<MergeGroup[]> {
+  const ready: MergeGroup[] = [];
   const byKey = new Map(members.map((member) => [member.input.key, member]));
   const withKeys = (keys: string[]) => keys.flatMap((key) => byKey.get(key) ?? []);
   for (const { keys } of groups ?? []) ready.push(await prepareAll(withKeys(keys), context));
@@ -141,7 +141,7 @@ async function write(
   let untouched = record.groups === undefined;
   try {
     const folder = await context.scratch.folder();
-    const members: Member[] = [];
+    const members: MergeMember[] = [];
     for (const one of claimed) members.push({ ...one, entry: await unspool(one.input, folder, context) });
     const ready = await prepareGroups(record, members, context);
     record.members = members.map(({ file, input }) => ({ file, key: input.key }));
@@ -152,21 +152,11 @@ async function write(
     await context.flowState.ledger.write(merge);
     for (const { members: some, prepared } of ready) {
       const { destination, position, path, key } = some[0].input;
-      const { skipped } = await send(
-        prepared,
-        { destination, path, token: key },
-        context,
-        () => (untouched = false),
-      );
+      const onFile = () => (untouched = false);
+      const { skipped } = await send(prepared, { destination, path, token: key }, context, onFile);
       const bytesBefore = sum(some, ({ bytes }) => bytes);
-      const written = writtenOf(prepared, path, bytesBefore);
-      outputs.push({
-        destination: position,
-        folder: folderName(destination),
-        ...written,
-        merged: some.length,
-        skipped,
-      });
+      const written = { folder: folderName(destination), ...writtenOf(prepared, path, bytesBefore) };
+      outputs.push({ destination: position, ...written, merged: some.length, skipped });
     }
     return { outputs };
   } catch (error) {

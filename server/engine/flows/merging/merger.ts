@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'timers/promises';
 import { flowRecordId, type MergeRecord, type MergeInput } from '../../ledger/flow_records';
 import type { Versioned } from '../../ledger/ledger';
 import type { BatchContext } from '../batch/task';
-import { inState, livingInstances, withoutMerges, publicId, type VersionedFile } from '../flow_state';
+import { inState, withoutMerges, publicId, type VersionedFile } from '../flow_state';
 import { dueAt, dueMerges, type Waiting } from './bins';
 import { runMerge } from './merge';
 import { dropStaleClaims } from './release';
@@ -16,6 +16,9 @@ const MAX_OPEN = 1000;
 
 const inputsOf = ({ record }: VersionedFile) =>
   (record.state === 'merging' && record.sent?.mergeInputs) || [];
+
+/** Whether this instance has run a merge, and whether another has one in hand. */
+type PollResult = Record<'worked' | 'elsewhere', boolean>;
 
 export class Merger {
   /** A cache of the waiting inputs, used only to decide when to poll the ledger again. */
@@ -51,14 +54,14 @@ export class Merger {
       this.waiting.push({ file: publicId(file), bytes: file.record.bytes, input });
   }
 
-  private async poll(now: number): Promise<{ worked: boolean; elsewhere: boolean }> {
+  private async poll(now: number): Promise<PollResult> {
     const { flowState, activity, tools, once } = this.context;
     this.pollAt = Date.now() + POLL_MS;
     this.waiting = [];
     const flow = flowState.name;
     const own = [{ term: { kind: 'flow_merge' } }, { term: { flow } }];
     const anything = [own[1], { bool: { should: [own[0], inState('merging')] } }];
-    const result = { worked: false, elsewhere: false };
+    const result: PollResult = { worked: false, elsewhere: false };
     if (now === Infinity) await flowState.ledger.refresh();
     if ((await flowState.ledger.search(anything, { size: 0 })).total === 0) return result;
 
@@ -66,10 +69,10 @@ export class Merger {
     const { records: open } = await flowState.ledger.search<MergeRecord>([...own, { term: { inbox } }], {
       size: MAX_OPEN,
     });
-    const living = livingInstances((await flowState.activity()).record);
+    const living = await flowState.livingIds();
     for (const merge of open) {
       const { holder, dueAt: retryAt } = merge.record;
-      if (holder !== undefined && holder !== activity.id && holder in living) result.elsewhere = true;
+      if (holder !== undefined && holder !== activity.id && living.includes(holder)) result.elsewhere = true;
       else if (!this.failed.has(merge.id) || (!once && retryAt <= Date.now())) await this.take(merge, result);
     }
     const claimed = new Set(open.flatMap(({ record }) => record.members.map(({ key }) => key)));
@@ -95,10 +98,7 @@ export class Merger {
     return result;
   }
 
-  private async take(
-    merge: Versioned<MergeRecord>,
-    result: { worked: boolean; elsewhere: boolean },
-  ): Promise<void> {
+  private async take(merge: Versioned<MergeRecord>, result: PollResult): Promise<void> {
     const { flowState, activity, signal } = this.context;
     signal.throwIfAborted();
     merge.record.holder = activity.id;

@@ -3,7 +3,7 @@ import { Problem } from '../../../../common/problem';
 import { RELEASED, type MergeRecord, type MergeInput, type Deliveries } from '../../ledger/flow_records';
 import type { Versioned } from '../../ledger/ledger';
 import type { Inbox } from '../../sources/inbox';
-import { livingInstances, publicId, type FlowState, type VersionedFile } from '../flow_state';
+import { publicId, type FlowState, type VersionedFile } from '../flow_state';
 import { deleteCopies } from './spool';
 
 export interface ReleaseContext {
@@ -102,9 +102,9 @@ export async function giveUpMerges(files: VersionedFile[], context: ReleaseConte
     const merge = await flowState.ledger.read<MergeRecord>(id);
     if (!merge) continue;
     const { record } = merge;
-    const living = livingInstances((await flowState.activity()).record);
+    const living = await flowState.livingIds();
     record.result ??= { outputs: [], failure: GIVEN_UP, unsure: true };
-    if ((record.holder ?? '') in living || !(await flowState.ledger.tryWrite(merge)))
+    if (living.includes(record.holder ?? '') || !(await flowState.ledger.tryWrite(merge)))
       throw new Problem(
         'conflict',
         'A merge is writing these files now. Let it end, or stop the flow first.',

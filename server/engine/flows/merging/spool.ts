@@ -19,13 +19,11 @@ import { spoolOf } from '../intake';
 export async function spool(
   file: VersionedFile,
   { store, parts: [{ path, stamp, bytes }] }: Entry,
-  { tools: { inbox, withThread }, inboxFolder }: BatchContext,
+  { tools: { inbox, call }, inboxFolder }: BatchContext,
 ): Promise<Pick<MergeInput, 'name' | 'secret'>> {
   const [name, secret] = [`${publicId(file)}.${bytes}.${randomUUID()}`, randomBytes(32).toString('base64')];
   await inbox.add(spoolOf(inboxFolder), name, (to) =>
-    withThread((thread) =>
-      thread.call('cipherCopy', { store, path, stamp: fileStampOf({ stamp }) }, to, secret),
-    ),
+    call('cipherCopy', { store, path, stamp: fileStampOf({ stamp }) }, to, secret),
   );
   return { name, secret };
 }
@@ -34,7 +32,7 @@ export async function spool(
 export async function unspool(
   { name, secret, part, path, source = path }: MergeInput,
   directory: string,
-  { tools: { inbox, withThread }, inboxFolder }: BatchContext,
+  { tools: { inbox, call }, inboxFolder }: BatchContext,
 ): Promise<Entry> {
   const spooled = await inbox.part(spoolOf(inboxFolder), name);
   if (!spooled) throw new Problem('bad_source', 'A copy that waited for it is no longer in flows.directory.');
@@ -47,7 +45,7 @@ export async function unspool(
   };
   if (!secret) return entry;
   const plain = join(directory, name);
-  await withThread((thread) => thread.call('cipherCopy', { ...spooled, store: inbox.store }, plain, secret));
+  await call('cipherCopy', { ...spooled, store: inbox.store }, plain, secret);
   const facts = factsOf(await stat(plain, { bigint: true }));
   return {
     ...entry,

@@ -2,7 +2,7 @@
 import { ALERT_KINDS, type Alert } from '../../../../common/flow_history';
 import type { AlertKind, Attention } from '../../../../common/flows';
 import { flowRecordId, type AlertsRecord } from '../../ledger/flow_records';
-import { inState, publicId, type FlowState } from '../flow_state';
+import { inState, LATEST_FIRST, publicId, type FlowState } from '../flow_state';
 import { WEBHOOK_TIMEOUT_MS } from './webhook';
 
 const FILES_TRACKED = 500;
@@ -37,14 +37,8 @@ export async function updateAlerts(
   };
   const { record } = stored;
   if ((record.sendingUntil ?? 0) > Date.now()) return;
-  const all = ALERT_KINDS.map((kind) =>
-    newsOf(
-      kind,
-      attention.find((each) => each.kind === kind),
-      record.firing[kind],
-      flowState,
-    ),
-  );
+  const needs = new Map(attention.map((need) => [need.kind, need]));
+  const all = ALERT_KINDS.map((kind) => newsOf(kind, needs.get(kind), record.firing[kind], flowState));
   const news = (await Promise.all(all)).flatMap((each) => each ?? []);
   if (news.length === 0) return;
   record.sendingUntil = Date.now() + (news.length + 1) * WEBHOOK_TIMEOUT_MS;
@@ -75,10 +69,7 @@ async function newsOf(
     return { kind, status: 'resolved', message: CLEARED[kind] };
   }
   if (kind === 'stuck' || kind === 'late') return told ? undefined : { ...need, status: 'firing', ids: [] };
-  const { records } = await flowState.files([inState(kind)], {
-    size: FILES_TRACKED,
-    sort: [{ changedAt: 'desc' }, 'id'],
-  });
+  const { records } = await flowState.files([inState(kind)], { size: FILES_TRACKED, sort: LATEST_FIRST });
   const fresh = records.filter((file) => !told?.includes(publicId(file)));
   if (told && fresh.length === 0) return undefined;
   const files = fresh

@@ -6,7 +6,7 @@ import { plural } from '../../../../common/wording';
 import type { ActivityRecord, FlowRecord } from '../../ledger/flow_records';
 import { timesBefore } from '../schedule';
 
-export interface Facts {
+export interface HealthFacts {
   flow: Pick<FlowRecord, 'definition' | 'fromFile' | 'savedAt' | 'startedAt'>;
   status: Pick<FlowStatus, 'state' | 'instances' | 'queue'>;
   activity: Pick<ActivityRecord, 'healthyAt' | 'lastArrivalAt' | 'lastError'>;
@@ -16,7 +16,7 @@ export interface Facts {
   retryingSince?: string;
 }
 
-export function attentionOf(facts: Facts, now = Date.now()): Attention[] {
+export function attentionOf(facts: HealthFacts, now = Date.now()): Attention[] {
   const { failed, unmatched } = facts.status.queue;
   const messages = {
     failed: [
@@ -37,7 +37,7 @@ export function attentionOf(facts: Facts, now = Date.now()): Attention[] {
 const timeOf = (text?: string) => (text ? Date.parse(text) : 0);
 
 function whyStuck(
-  { flow, status, activity, retryingSince, failedSyncs }: Facts,
+  { flow, status, activity, retryingSince, failedSyncs }: HealthFacts,
   now: number,
 ): string | undefined {
   if (status.state !== 'running') return undefined;
@@ -53,7 +53,7 @@ function whyStuck(
   return undefined;
 }
 
-function whyLate({ flow, status, activity }: Facts, now: number): string | undefined {
+function whyLate({ flow, status, activity }: HealthFacts, now: number): string | undefined {
   const { expectEvery, expectBy } = flow.definition.alerts ?? {};
   // A flow file may be run once at a time, by a timer of the system.
   if (status.state !== 'running' && !flow.fromFile) return undefined;

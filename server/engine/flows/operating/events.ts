@@ -9,6 +9,7 @@ import { digest } from '../../basics/digest';
 import { sendActions } from '../../opensearch/bulk';
 import { apiPath } from '../../opensearch/cluster';
 import { ClusterError } from '../../opensearch/errors';
+import { containing } from '../../runs/history';
 import { briefRetries } from '../../runs/runs';
 import type { Caller } from '../../runs/context';
 import type { VersionedFile } from '../flow_state';
@@ -34,6 +35,16 @@ const DEFINITION = {
 const CHART_POINTS = 48;
 const PAGE = 1000;
 
+type TimeBucket = { key: number; rows: { value: number } } & Record<
+  'files' | 'failed',
+  { doc_count: number }
+>;
+
+interface EventsFound {
+  hits: { hits: Array<{ _id: string; _source: FlowEvent }>; total: { value: number } };
+  aggregations?: { times: { buckets: TimeBucket[] } };
+}
+
 /** Events with the same `id` are written once. */
 export type NewEvent = Omit<FlowEvent, '@timestamp'> & { id?: string };
 
@@ -41,28 +52,12 @@ export const targetOf = ({ folder = '', path }: FlowOutput) => posix.join(folder
 
 /** For a file that has just left a batch. */
 export function eventsOf({ id, record }: VersionedFile): NewEvent[] {
-  const {
-    flow,
-    state,
-    path: file,
-    bytes,
-    stage,
-    held,
-    run,
-    after,
-    movedTo,
-    outputs,
-    attributes,
-    attempts,
-  } = record;
+  const { flow, state, path: file, bytes, stage, held, run, after, movedTo, outputs, attempts } = record;
+  const about = { flow, file, bytes, stage, run };
   const of = (event: FlowEvent['event'], attempt: number, targets?: string[]) => ({
-    id: digest(id, attributes.uuid, event, attempt),
-    flow,
+    ...about,
+    id: digest(id, record.attributes.uuid, event, attempt),
     event,
-    file,
-    bytes,
-    stage,
-    run,
     targets,
   });
   if (state === 'failed' || state === 'unmatched') return [of(held ? 'held' : state, attempts)];
@@ -101,24 +96,13 @@ export class EventLog {
 
   /** The latest first. `file` is any part of a path, in any case. */
   async list(flow: string, file: string | undefined, from: number, size: number) {
-    const named = file
-      ? [{ wildcard: { file: { value: `*${file.replace(/[\\*?]/g, '\\$&')}*`, case_insensitive: true } } }]
-      : [];
-    const { hits } = await this.search<{
-      hits: { hits: Array<{ _source: FlowEvent }>; total: { value: number } };
-    }>([{ term: { flow } }, ...named], {
-      from,
-      size,
-      sort: [{ '@timestamp': { order: 'desc', unmapped_type: 'date' } }, { _doc: 'desc' }],
-    });
+    const filter = [{ term: { flow } }, ...(file ? [containing('file', file)] : [])];
+    const sort = [{ '@timestamp': { order: 'desc', unmapped_type: 'date' } }, { _doc: 'desc' }];
+    const { hits } = await this.search(filter, { from, size, sort });
     return { events: hits.hits.map(({ _source }) => _source), total: hits.total.value };
   }
 
   async chart(flow: string, hours: number): Promise<ChartPoint[]> {
-    type Bucket = { key: number; rows: { value: number } } & Record<
-      'files' | 'failed',
-      { doc_count: number }
-    >;
     const stepMs = (hours * 3_600_000) / CHART_POINTS;
     const first = (Math.floor(Date.now() / stepMs) - CHART_POINTS + 1) * stepMs;
     const aggs = {
@@ -126,7 +110,7 @@ export class EventLog {
       failed: { filter: { terms: { event: ['failed', 'held', 'unmatched'] } } },
       rows: { sum: { field: 'rows' } },
     };
-    const { aggregations } = await this.search<{ aggregations?: { times: { buckets: Bucket[] } } }>(
+    const { aggregations } = await this.search(
       [{ term: { flow } }, { range: { '@timestamp': { gte: first } } }],
       {
         size: 0,
@@ -150,10 +134,7 @@ export class EventLog {
     const old = [{ term: { flow } }, { range: { '@timestamp': { lt: time.toISOString() } } }];
     try {
       for (let more = true; more;) {
-        const { hits } = await this.search<{ hits: { hits: Array<{ _id: string }> } }>(old, {
-          size: PAGE,
-          _source: false,
-        });
+        const { hits } = await this.search(old, { size: PAGE, _source: false });
         const actions = hits.hits.map(
           ({ _id }) => `${JSON.stringify({ delete: { _index: this.index, _id } })}\n`,
         );
@@ -171,16 +152,12 @@ export class EventLog {
     this.lastLogged = message;
   }
 
-  private async search<T>(filter: Json[], rest: Json): Promise<T> {
+  private async search(filter: Json[], rest: Json): Promise<EventsFound> {
     const { cluster } = this.caller;
     await cluster.find({ method: 'POST', path: apiPath`/${this.index}/_refresh` });
     const body = { query: { bool: { filter } }, ...rest };
-    return cluster.send<T>({
-      method: 'POST',
-      path: apiPath`/${this.index}/_search`,
-      query: { ignore_unavailable: true },
-      body,
-    });
+    const query = { ignore_unavailable: true };
+    return cluster.send({ method: 'POST', path: apiPath`/${this.index}/_search`, query, body });
   }
 
   /** At each write, since an index that was deleted would come back with guessed mappings. */

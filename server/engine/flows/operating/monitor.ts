@@ -24,8 +24,7 @@ export interface MonitorOptions {
 }
 
 export class Monitor {
-  private readonly stopping = new AbortController();
-  private readonly sleeper = new Sleeper(this.stopping.signal);
+  private readonly sleeper = new Sleeper();
   private readonly ended: Promise<void>;
   /** As of the last time that the ledger could be read: the running flows, each with its `stuckAfter`. */
   private running = new Map<string, string>();
@@ -49,7 +48,7 @@ export class Monitor {
 
   /** Returns once a check that is in progress has ended. */
   stop(): Promise<void> {
-    this.stopping.abort();
+    this.sleeper.stop();
     return this.ended;
   }
 
@@ -65,7 +64,7 @@ export class Monitor {
 
   private async main(): Promise<void> {
     await this.sleeper.sleep(CHECK_MS);
-    while (!this.stopping.signal.aborted) {
+    while (!this.sleeper.stopped) {
       await this.check();
       await this.sleeper.sleep(this.hasFlows ? CHECK_MS : IDLE_MS);
     }

@@ -63,15 +63,10 @@ export async function statusOf(flowState: FlowState, flow: FlowRecord): Promise<
   const schedule =
     status.state === 'running' && definition.source.type === 'folder' && definition.source.schedule;
   const nextPollAt = schedule ? timeAfter(schedule, Date.now()) : Infinity;
+  const [retryingSince] = retried.map(({ since }) => since).sort();
   return {
     ...status,
-    attention: attentionOf({
-      flow,
-      status,
-      activity,
-      failedSyncs,
-      retryingSince: retried.map(({ since }) => since).sort()[0],
-    }),
+    attention: attentionOf({ flow, status, activity, failedSyncs, retryingSince }),
     passedOver: backlog.passedOver,
     lastArrivalAt,
     lastPollAt,

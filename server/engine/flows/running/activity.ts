@@ -6,10 +6,10 @@ import { limitConcurrency } from '../../basics/batching';
 import type { ActivityRecord } from '../../ledger/flow_records';
 import { THIS_PROCESS } from '../../ledger/liveness';
 import { addCounts } from '../../runs/tally';
-import { addDelivered, destinationKey, noFlowCounts, type Totals } from '../counts';
+import { addDelivered, destinationKey, noFlowCounts, type FlowTotals } from '../counts';
 import { livingInstances, type FlowState } from '../flow_state';
 
-function add(total: Totals, more: Totals): void {
+function add(total: FlowTotals, more: FlowTotals): void {
   for (const stage of ['source', 'rules', 'processors', 'after'] as const)
     total.counts[stage] += more.counts[stage];
   addCounts(total.counts.rows, more.counts.rows);
@@ -19,7 +19,7 @@ function add(total: Totals, more: Totals): void {
 export class ActivityReporter {
   readonly id = randomUUID();
   /** Not yet in the ledger. */
-  private totals: Totals = { counts: noFlowCounts() };
+  private totals: FlowTotals = { counts: noFlowCounts() };
   updates: Partial<Pick<ActivityRecord, 'backlog' | 'lastPollAt' | 'lastArrivalAt' | 'lastError'>> = {};
   /** The counts of the run in progress. */
   rows?: Counts;

@@ -1,8 +1,8 @@
 /** Leases a flow's files to one instance. Like a run's, a lease lasts while its `holder` has a heartbeat. */
 import type { Json } from '../../../../common/plan';
-import { fileIdOf, flowRecordId, type FlowFileRecord } from '../../ledger/flow_records';
+import { fileIdOf } from '../../ledger/flow_records';
 import type { SeenFile } from '../../worker/thread/watch';
-import { inState, livingInstances, type FlowState, type VersionedFile } from '../flow_state';
+import { inState, type FlowState, type VersionedFile } from '../flow_state';
 
 export class Leases {
   /** `inbox` is the one whose posted files this instance can read. */
@@ -20,35 +20,19 @@ export class Leases {
     const earlier = stored?.record;
     if (earlier?.found?.stamp === stamp) return { recorded: true };
     if (earlier?.state === 'working' || earlier?.state === 'merging') return { recorded: false };
-    const now = new Date().toISOString();
-    const record: FlowFileRecord = {
-      kind: 'flow_file',
-      flow: this.flowState.name,
-      state: 'queued',
-      attempts: 0,
-      attributes: {},
-      foundAt: now,
-      changedAt: now,
-      // A file that replaces one that was moved or deleted inherits nothing from it.
-      ...(earlier && !earlier.after && earlier),
-      path,
-      bytes,
-      found: { path, location, stamp },
-      dueAt: 0,
-    };
-    const file = { ...stored, id: flowRecordId.file(id), record };
-    if (earlier?.state === 'done' && !earlier.after) record.wasDone = true;
+    // A file that replaces one that was moved or deleted inherits nothing from it.
+    const inherited = earlier?.after ? undefined : earlier;
+    const facts = { ...inherited, path, bytes, found: { path, location, stamp }, dueAt: 0 };
+    const file = { ...stored, ...this.flowState.newFile(id, facts) };
+    if (inherited?.state === 'done') file.record.wasDone = true;
     return (await this.take(file)) ? { file, recorded: true } : this.takeFound(seen);
   }
 
   /** Queued files that meet `condition`, and those of dead instances. The caller must hold no lease. */
   async takeWaiting(condition: Json, limit: number): Promise<VersionedFile[]> {
-    const ofOthers = { terms: { holder: await this.others() } };
+    const notOfOthers = { bool: { must_not: { terms: { holder: await this.others() } } } };
     const page = { size: limit, sort: [{ changedAt: 'asc' }] };
-    const { records } = await this.flowState.files(
-      [...this.open(condition), { bool: { must_not: ofOthers } }],
-      page,
-    );
+    const { records } = await this.flowState.files([...this.open(condition), notOfOthers], page);
     if (records.length === 0) return [];
     // An instance may have joined since the search was put together.
     const others = await this.others();
@@ -58,26 +42,21 @@ export class Leases {
   }
 
   /** How many files are being worked on, by anyone, or are queued and meet `condition`. */
-  async countOpen(condition: Json = { match_all: {} }): Promise<number> {
+  async countOpen(condition: Json): Promise<number> {
     return (await this.flowState.files(this.open(condition), { size: 0 })).total;
   }
 
   private open(condition: Json): Json[] {
     const unposted = { bool: { must_not: { exists: { field: 'inbox' } } } };
+    const waiting = { bool: { filter: [inState('queued', 'delivered'), condition] } };
     return [
-      {
-        bool: {
-          should: [inState('working'), { bool: { filter: [inState('queued', 'delivered'), condition] } }],
-        },
-      },
+      { bool: { should: [inState('working'), waiting] } },
       this.inbox === undefined ? unposted : { term: { inbox: this.inbox } },
     ];
   }
 
   private async others(): Promise<string[]> {
-    return Object.keys(livingInstances((await this.flowState.activity()).record)).filter(
-      (id) => id !== this.me,
-    );
+    return (await this.flowState.livingIds()).filter((id) => id !== this.me);
   }
 
   private take(file: VersionedFile): Promise<boolean> {

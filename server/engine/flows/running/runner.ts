@@ -46,8 +46,7 @@ export interface RunnerOptions {
 export class Runner {
   /** Never rejects. Resolves to the error that ended a single pass early, if any. */
   readonly ended: Promise<unknown>;
-  private readonly stopping = new AbortController();
-  private readonly sleeper = new Sleeper(this.stopping.signal);
+  private readonly sleeper = new Sleeper();
   private readonly activity: ActivityReporter;
   private readonly flowState: FlowState;
   private readonly context: BatchContext;
@@ -69,22 +68,13 @@ export class Runner {
     private readonly tools: FlowTools,
     readonly options: RunnerOptions,
   ) {
-    const { definition } = record;
+    const { definition, flow, inboxFolder } = record;
+    const { source } = definition;
     this.activity = new ActivityReporter(definition, options.onCommandLine === true && !options.once);
-    this.flowState = new FlowState(tools.runs.ledger(caller), record.flow);
-    if (definition.source.type === 'folder')
-      this.watcher = new Watcher(
-        record,
-        definition.source,
-        tools,
-        options.once || definition.source.schedule !== undefined,
-      );
-    const { activity, flowState } = this;
-    const { inboxFolder } = record;
-    const { signal } = this.stopping;
-    const untaken = () => this.watcher?.untaken ?? [];
+    this.flowState = new FlowState(tools.runs.ledger(caller), flow);
     this.events = new EventLog(caller, tools);
-    const { flow } = record;
+    if (source.type === 'folder')
+      this.watcher = new Watcher(record, source, tools, options.once || source.schedule !== undefined);
     const onRun = (report: RunReport) => {
       const { run, indices: targets, totals } = report;
       this.unwritten.push({ flow, event: 'loaded', run, targets, rows: totals.created + totals.updated });
@@ -104,17 +94,17 @@ export class Runner {
       tools,
       callStore: storeCaller(tools.withThread),
       caller,
-      flowState,
-      activity,
-      untaken,
-      signal,
+      flowState: this.flowState,
+      activity: this.activity,
+      untaken: () => this.watcher?.untaken ?? [],
+      signal: this.sleeper.stopping.signal,
     };
     this.merger = new Merger(this.context);
     this.ended = this.main();
   }
 
   get stopped(): boolean {
-    return this.stopping.signal.aborted;
+    return this.sleeper.stopped;
   }
 
   /** Sub-folders that the last poll could not read. */
@@ -129,7 +119,7 @@ export class Runner {
   }
 
   async stop(): Promise<void> {
-    this.stopping.abort();
+    this.sleeper.stop();
     await this.ended;
   }
 
@@ -228,7 +218,7 @@ export class Runner {
       const waiting = await leases.takeWaiting(earlier, BATCH.files);
       await this.run(waiting);
       if (waiting.length === 0 && (await leases.countOpen(earlier)) === 0) return;
-      await sleep(waiting.length === 0 ? 250 : 0, undefined, { signal: this.stopping.signal });
+      await sleep(waiting.length === 0 ? 250 : 0, undefined, { signal: this.context.signal });
     }
   }
 
@@ -243,7 +233,7 @@ export class Runner {
     const { watcher, activity } = this;
     if (!watcher) return [];
     this.pollFailed = true;
-    const ready = await watcher.poll(this.flowState, this.stopping.signal).catch((error) => {
+    const ready = await watcher.poll(this.flowState, this.context.signal).catch((error) => {
       throw error instanceof Problem && error.kind === 'not_found'
         ? new Problem('not_found', `The folder cannot be polled. ${error.message}`)
         : error;
@@ -257,7 +247,7 @@ export class Runner {
   /** Files that another instance leased first do not count towards `limit`. */
   private async takeFound(ready: SeenFile[], limit: number, leases: Leases): Promise<void> {
     for (let next = 0, left = limit; next < ready.length && left > 0;) {
-      this.stopping.signal.throwIfAborted();
+      this.context.signal.throwIfAborted();
       const some: SeenFile[] = [];
       for (
         let bytes = 0;

@@ -1,10 +1,17 @@
 /** An interruptible sleep. A wake-up while nobody sleeps ends the next sleep at once, so none is missed. */
 export class Sleeper {
+  readonly stopping = new AbortController();
   private woken = false;
   private resolve?: () => void;
 
-  constructor(private readonly stopping: AbortSignal) {
-    stopping.addEventListener('abort', () => this.wake(), { once: true });
+  get stopped(): boolean {
+    return this.stopping.signal.aborted;
+  }
+
+  /** From now on, no sleep takes any time. */
+  stop(): void {
+    this.stopping.abort();
+    this.wake();
   }
 
   wake(): void {
@@ -13,7 +20,7 @@ export class Sleeper {
   }
 
   async sleep(ms: number): Promise<void> {
-    if (!this.woken && !this.stopping.aborted) {
+    if (!this.woken && !this.stopped) {
       let timer;
       await new Promise<void>((resolve) => (timer = setTimeout((this.resolve = resolve), Math.max(ms, 0))));
       clearTimeout(timer);

@@ -22,8 +22,7 @@ const runnerKey = ({ state, once, revision, inboxFolder }: FlowRecord) =>
 
 export class Supervisor {
   private readonly runners = new Map<string, Runner>();
-  private readonly stopping = new AbortController();
-  private readonly sleeper = new Sleeper(this.stopping.signal);
+  private readonly sleeper = new Sleeper();
   private readonly monitor: Monitor;
   private lastLogged?: string;
 
@@ -48,14 +47,14 @@ export class Supervisor {
   }
 
   async stop(): Promise<void> {
-    this.stopping.abort();
+    this.sleeper.stop();
     // A check may be waiting for a cluster that is away, and holds nothing that must be released.
     void this.monitor.stop();
     await Promise.all([...this.runners.values()].map((runner) => runner.stop()));
   }
 
   private async watch(): Promise<void> {
-    while (!this.stopping.signal.aborted) {
+    while (!this.sleeper.stopped) {
       let wait = POLL_MS;
       try {
         await this.reconcile();
@@ -84,7 +83,7 @@ export class Supervisor {
     for (const { flow } of missing) {
       // A search lags, and a flow that was stopped a moment ago must not start again.
       const record = (await new FlowState(this.tools.runs.ledger(caller), flow).find())?.record;
-      if (record && runnerKey(record) && !this.stopping.signal.aborted) this.launch(record, caller);
+      if (record && runnerKey(record) && !this.sleeper.stopped) this.launch(record, caller);
     }
   }
 

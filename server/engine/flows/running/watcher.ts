@@ -18,7 +18,7 @@ import { skippedFolders, type Watching } from '../watched';
 /** A timer can fire a little before the clocks that a wait is measured by. */
 const TIMER_SLACK_MS = 5;
 
-interface Candidate {
+interface NewFile {
   file: SeenFile;
   /** When it first had this stamp, by this process's own clock: a file's dates can be anything. */
   since: number;
@@ -33,7 +33,7 @@ export class Watcher {
   problems: string[] = [];
   /** By location: the stamps that are recorded in the ledger, and the files that are not recorded yet. */
   private known = new Map<string, string>();
-  private fresh = new Map<string, Candidate>();
+  private fresh = new Map<string, NewFile>();
   private polls = 0;
   private passedOver?: Diagnostic;
 
@@ -88,7 +88,7 @@ export class Watcher {
     this.known.delete(location);
   }
 
-  private inOrder(candidates: Candidate[]): SeenFile[] {
+  private inOrder(candidates: NewFile[]): SeenFile[] {
     const direction = this.source.order === 'oldest' ? 1 : -1;
     return candidates
       .sort(
@@ -98,7 +98,7 @@ export class Watcher {
   }
 
   /** How much longer it must stay unchanged, as of `time`. */
-  private waitOf({ file, since, quietMs }: Candidate, time: number): number {
+  private waitOf({ file, since, quietMs }: NewFile, time: number): number {
     const seenForMs = Math.max(0, time - since);
     const settleMs = millisecondsOf(this.source.settleTime);
     return Math.max(0, settleMs - seenForMs, quietMs - unchangedFor(file, seenForMs));
@@ -107,14 +107,12 @@ export class Watcher {
   private async list(flowState: FlowState): Promise<void> {
     const flow = this.flow.definition;
     const source = { ...this.source, fileFilter: this.source.fileFilter ?? defaultFileFilter(flow.read) };
-    const { folders, config, withThread } = this.tools;
+    const { folders, config, call, withThread } = this.tools;
     const [top, outputs] = [folders.toRead(source), skippedFolders(this.flow, this.tools)];
     const began = performance.now();
-    const { files, problems, passedOver } = await withThread((thread) =>
-      thread.call('look', top, source, outputs, config.limits.files),
-    );
+    const { files, problems, passedOver } = await call('look', top, source, outputs, config.limits.files);
     const ended = performance.now();
-    const [known, fresh] = [new Map<string, string>(), new Map<string, Candidate>()];
+    const [known, fresh] = [new Map<string, string>(), new Map<string, NewFile>()];
     const callStore = storeCaller(withThread);
     const classify = async (file: SeenFile) => {
       const { location, stamp } = file;
@@ -125,7 +123,7 @@ export class Watcher {
         (!seenBefore && (await flowState.file(fileIdOf(flow.name, location)))?.record.found?.stamp === stamp);
       if (isKnown) return void known.set(location, stamp);
       const stored = { ...file, store: top.store, path: posix.join(top.path, file.path) };
-      const candidate: Candidate = seenBefore
+      const candidate: NewFile = seenBefore
         ? before
         : {
             file,

@@ -2,6 +2,7 @@
 import * as fb from 'apache-arrow/fb/Schema_generated';
 import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
+import { columnsOf } from '../../columns/schema';
 import { check, refusal } from '../damage';
 import { detailOf, fixedWidthOf, integer, type FixedWidth } from './fixed_width';
 import { itemsOf, metadataOf, sizeFrom } from './flatbuffers';
@@ -16,8 +17,6 @@ type Layout =
   | { layout: 'dictionary'; id: bigint; keyWidth: number; signed: boolean; entries: Field };
 
 export type Field = Column & Layout & { children: Field[] };
-
-export const columnsOf = (fields: Field[]): Column[] => fields.map(({ name, type }) => ({ name, type }));
 
 export function readFields(schema: fb.Schema, limits: Limits): Field[] {
   if (schema.endianness() !== fb.Endianness.Little)

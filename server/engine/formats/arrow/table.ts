@@ -8,6 +8,7 @@ import type { Limits } from '../../../../common/limits';
 import { MB } from '../../../../common/units';
 import { batchOf, type Batch } from '../../columns/batch';
 import { append, builderLike } from '../../columns/builders/append';
+import { columnsOf } from '../../columns/schema';
 import type { ByteSource } from '../../stores/store';
 import { check, Damage, located, refusal } from '../damage';
 import { DIVISIBLE_BYTES, type Format, type Opening, type Table } from '../format';
@@ -16,7 +17,7 @@ import { MAX_SAMPLE_RANGES, spread, type Range } from '../sampling';
 import { readArray, type ReadContext } from './arrays';
 import { arraysOf, type StoredArray } from './body';
 import { indexMessages, readMessage, type Dictionaries, type FileIndex } from './messages';
-import { columnsOf, readFields, type Field } from './schema';
+import { readFields, type Field } from './schema';
 
 const BATCH = { firstRows: 1024, maxRows: 65_536, bytes: 4 * MB, maxBytes: 32 * MB };
 /** How much of a compressed file a sample may read. Each place that it looks at costs a whole record batch. */

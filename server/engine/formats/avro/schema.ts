@@ -8,6 +8,7 @@ import type { Limits } from '../../../../common/limits';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { Column, ValueType } from '../../../../common/values';
 import { sum } from '../../basics/collections';
+import { columnsOf } from '../../columns/schema';
 import { isPrimitive, leafType, type Definition, type Primitive } from './logical_types';
 
 /** Avro names are ASCII words. A field of a column that is called otherwise keeps that name under this key. */
@@ -43,10 +44,6 @@ export interface AvroField extends Column {
 export function readAvroSchema(text: string, limits: Limits): AvroField[] {
   const avroType = new SchemaReader(limits).typeOf(parse(text), '', 0);
   return avroType.avro === 'record' ? avroType.fields : [fieldOf({ name: 'value' }, avroType)];
-}
-
-export function columnsOf(fields: AvroField[]): Column[] {
-  return fields.map(({ name, type }) => ({ name, type }));
 }
 
 function parse(text: string): unknown {

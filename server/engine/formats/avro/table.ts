@@ -9,10 +9,10 @@ import { spread } from '../sampling';
 import { withSparkCalendar } from '../spark_calendar';
 import { blockDecompressor } from './codecs';
 import { Blocks, placeOf, readHeader, type Header } from './container';
-import { keysOf } from '../../columns/schema';
+import { columnsOf, keysOf } from '../../columns/schema';
 import { RowDecoder } from './decoder';
 import { AvroCursor } from './cursor';
-import { columnsOf, readAvroSchema } from './schema';
+import { readAvroSchema } from './schema';
 
 const CHECKPOINT_EVERY_BYTES = 256 * 1024;
 const CHECKPOINT_BYTES = 50;
