@@ -1,5 +1,5 @@
 import { EuiCallOut, EuiPage, EuiPageBody, EuiSpacer, EuiTab, EuiTabs } from '@elastic/eui';
-import React, { useRef } from 'react';
+import React, { useEffect, useRef } from 'react';
 import { FLOWS_ARE_LOCAL, PLUGIN_NAME } from '../common/api';
 import type { Status, Upload } from '../common/api';
 import { hrefOf, useAddress } from './address';
@@ -50,6 +50,9 @@ export function App() {
   picked.current = draft.picked;
   // Held here, so that an upload goes on while the user looks at another screen.
   const uploads = useUploads(pickUpload, status.reload);
+  const nonePicked = draft.picked.length === 0;
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- only when a drop's files have been loaded or cleared
+  useEffect(() => void (nonePicked && uploads.forgetPassedOver()), [nonePicked]);
 
   /** It takes the place of a picked upload of the same name, which it corrects. */
   function pickUpload({ id, name }: Upload) {

@@ -82,7 +82,8 @@ describe.each(hosts)('choices in $name', (host) => {
     await panel.preview('clash');
     await panel.button('Show the field').click();
     await panel.section('2 fields').getByRole('button', { name: 'Choose another index' }).waitFor();
-    expect(await panel.field('Type of price').isDisabled()).toBe(true);
+    expect(await panel.field('Type of price').count()).toBe(0);
+    await panel.section('2 fields').getByText('long', { exact: true }).waitFor();
     expect(await panel.barriers()).toEqual([]);
     await panel.field('Name of price').fill('cost');
     await panel.start();

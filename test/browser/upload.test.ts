@@ -102,6 +102,9 @@ describe.each(hosts)('uploading in $name', (host) => {
     await dropFolder('drop', ['a.csv', 'deep/a.csv', '_SUCCESS']);
     await panel.sees(/not uploaded: .*_SUCCESS/);
     expect(await panel.start()).toMatchObject({ Created: 2 });
+    await panel.page.getByRole('link', { name: 'Load more files' }).click();
+    await panel.field('Drop zone').waitFor();
+    await panel.page.getByText('_SUCCESS').waitFor({ state: 'detached' });
   });
 
   test('a dropped data set is refused whole, since its folders hold values', async () => {

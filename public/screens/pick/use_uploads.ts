@@ -71,6 +71,7 @@ export function useUploads(onFinished: (upload: Upload) => void, onRemoved: () =
     reloadStored: stored.reload,
     pick: onFinished,
     passedOver,
+    forgetPassedOver: () => setPassedOver([]),
     /** The queue is empty, and not because the user cancelled. */
     allFinished: transfers.length === 0 && finishedLast.current,
     discard,

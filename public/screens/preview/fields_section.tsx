@@ -207,16 +207,22 @@ function Mapping({ field, overrides, disabled, invalid, children }: CellProps & 
     <div style={{ width: '100%' }}>
       <Stack gap={4}>
         <div style={{ display: 'grid', gridTemplateColumns: '150px minmax(0, 220px)', gap: 8 }}>
-          <Select
-            label={`Type of ${field.key}`}
-            disabled={disabled || types.length === 1}
-            isInvalid={invalid && types.length > 1}
-            value={type}
-            choices={types}
-            onChange={(chosen) =>
-              overrides.setField(field.key, { type: chosen as FieldType, analyzer: undefined })
-            }
-          />
+          {types.length === 1 ? (
+            <EuiText size="s" color={disabled ? 'subdued' : 'default'} style={{ alignSelf: 'center' }}>
+              {type}
+            </EuiText>
+          ) : (
+            <Select
+              label={`Type of ${field.key}`}
+              disabled={disabled}
+              isInvalid={invalid}
+              value={type}
+              choices={types}
+              onChange={(chosen) =>
+                overrides.setField(field.key, { type: chosen as FieldType, analyzer: undefined })
+              }
+            />
+          )}
           {type === 'text' && (field.choices.length > 0 || override.analyzer) && (
             <Select
               label={`Language of ${field.key}`}

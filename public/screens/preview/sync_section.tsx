@@ -50,8 +50,8 @@ export function SyncSection({ run, settled, planKey, plan, overrides }: SyncSect
     <Section title="What to do">
       <EuiRadioGroup name="job" options={JOBS} idSelected={JOBS[draft.sync ? 1 : 0].id} onChange={choose} />
       {draft.sync && (
-        <Stack gap={8}>
-          <Grid>
+        <Stack>
+          <Grid width={340}>
             <IdFields help="Without one, a changed row is removed and added anew." {...{ plan, overrides }} />
           </Grid>
           <SwitchField
