@@ -194,7 +194,8 @@ async function tasksAt(scale, cluster) {
   /** @type {(directory: string) => StoreTask} */
   const delivery = (directory) => [
     `Delivery of ${described(directory)}`,
-    async () => (config) => cli(['run', flowFile({ directory, quietTime: '0s' }, OUT), '--once', ...config], cluster),
+    async () => (config) =>
+      cli(['run', flowFile({ directory, quietTime: '0s' }, OUT), '--once', ...config], cluster),
   ];
   return [
     load(await generated('text', size('rows')), 'Parquet'),
@@ -264,7 +265,10 @@ async function remoteFiles({ cluster, scale, rounds }) {
           await root.put(`in/${path.basename(file)}`, fs.readFileSync(file));
         // The release removes a new file at once, and has no such setting.
         const quiet = program ? {} : { quietTime: '0s' };
-        const flow = flowFile({ ...source, ...quiet }, isRemote ? { directory: scratchFolder('fetched') } : OUT);
+        const flow = flowFile(
+          { ...source, ...quiet },
+          isRemote ? { directory: scratchFolder('fetched') } : OUT,
+        );
         line.delayMs = ROUND_TRIP_MS;
         const { seconds } = await cli(
           ['run', flow, '--once', ...configFor(root, way)],

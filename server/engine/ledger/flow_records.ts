@@ -131,6 +131,8 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   /** What a retry chose. It holds for one attempt at this content. */
   onChange?: 'replace' | 'append';
   allowShrink?: boolean;
+  /** The export that it belonged to when its sync to this index failed. */
+  failedSync?: { index: string; location?: string; modifiedAt: number };
   /** Set from just before a verified file is moved or deleted until these file records are updated. */
   finalizing?: LoadedFile[];
   sent?: Deliveries;
@@ -151,7 +153,7 @@ export interface OwnCopy {
   good?: boolean;
 }
 
-/** The `dueAt` of a file that merges have put back into the queue. Even a single pass takes it up again. */
+/** The `dueAt` of a file that a merge or a sync has put back into the queue. Even a single pass takes it up again. */
 export const RELEASED = -1;
 
 /** What folder destinations have of a file's content, and what still waits for a merge. */
@@ -231,7 +233,7 @@ export interface FlowSyncRecord {
   modifiedAt?: number;
   /** To all files: a digest of them and of the flow, and why the sync was not complete. */
   signature?: string;
-  failure?: string;
+  failure?: { at: string; message: string };
 }
 
 export const flowRecordId = {

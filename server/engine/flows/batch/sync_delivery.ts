@@ -2,8 +2,10 @@
 import type { IndexDestination } from '../../../../common/flows';
 import type { RunReport } from '../../../../common/report';
 import { groupBy } from '../../basics/collections';
+import { RELEASED, type FlowFileRecord } from '../../ledger/flow_records';
 import { resultKey } from '../../runs/results';
 import type { Entry } from '../../sources/entry';
+import { inState } from '../flow_state';
 import { failureOf, lastSync, noteSync, runSync, snapshotOf, syncSnapshot } from './syncing';
 import { failedAt, waitingAt, type BatchContext, type Delivery, type Task } from './task';
 
@@ -53,12 +55,32 @@ async function syncNewest(deliveries: Delivery[], context: BatchContext): Promis
   // Even a sync that was not complete may have written newer rows than an older export has.
   if (run && run.totals.created + run.totals.updated + run.totals.existing > 0)
     await noteSync(context, index, { location, modifiedAt });
+  const synced = { index, location, modifiedAt };
   for (const { task, entry } of chosen) {
     // With no run, the data set's last part has yet to come, and will bring it.
     if (run) task.file.record.run = run.run;
     if (run) task.results.push({ run: run.run, key: resultKey(entry, index) });
-    if (run && run.status !== 'succeeded') task.outcome ??= outcomeOf(task, run, context);
-    else activity.delivered(position);
+    if (run && run.status !== 'succeeded') {
+      task.file.record.failedSync = synced;
+      task.outcome ??= outcomeOf(task, run, context);
+    } else activity.delivered(position);
+  }
+  if (run?.status === 'succeeded') await requeueSuperseded(synced, context);
+}
+
+/** Failed exports need nobody once a newer one is in. Taken again, they are passed over, and their alert clears. */
+async function requeueSuperseded(
+  synced: NonNullable<FlowFileRecord['failedSync']>,
+  { flowState }: BatchContext,
+): Promise<void> {
+  const requeued = { state: 'queued', dueAt: RELEASED, failedSync: undefined } as const;
+  for await (const files of flowState.pages([inState('failed')])) {
+    const superseded = files.filter(
+      ({ record: { failedSync: failed } }) =>
+        failed?.index === synced.index &&
+        (failed.modifiedAt < synced.modifiedAt || failed.location === synced.location),
+    );
+    await Promise.all(superseded.map((file) => flowState.save(file, requeued)));
   }
 }
 

@@ -147,10 +147,14 @@ export async function syncSnapshot(
   }
 }
 
-/** Call it after a poll: no file arrives to tell that another has gone. Throws while the last sync was not complete. */
-export async function syncFolder(watching: Watching, context: BatchContext): Promise<void> {
+/**
+ * Call it after a poll: no file arrives to tell that another has gone. Returns why the last sync was not complete, where
+ * that is the files' fault and is in the ledger. Throws where a sync has to be tried again.
+ */
+export async function syncFolder(watching: Watching, context: BatchContext): Promise<string | undefined> {
   let snapshot: FolderSnapshot | undefined;
   let failure: string | undefined;
+  let unfinished: string | undefined;
   for (const [position, destination] of watching.definition.destinations.entries()) {
     if (destination.type !== 'index' || destination.sync?.to !== 'all') continue;
     const index = compile(destination.index as string).evaluate({ attributes: new Map(), now: 0 });
@@ -158,19 +162,22 @@ export async function syncFolder(watching: Watching, context: BatchContext): Pro
     const last = await lastSync(context, index);
     // What was rejected or held would be so again, but a person who asks for one pass wants it tried.
     if (last?.signature === signature && !(context.once && last.failure)) {
-      failure ??= last.failure;
+      failure ??= last.failure?.message;
       continue;
     }
     const run = await syncSnapshot(snapshot, { position, destination, index }, context);
     if (!run) {
-      if (snapshot.paths.length === 0 && last) failure ??= `No file is left, so ${index} stays as it is.`;
+      if (snapshot.paths.length === 0 && last) unfinished ??= `No file is left, so ${index} stays as it is.`;
       continue;
     }
     const cause =
       run.status === 'succeeded' ? undefined : `The sync of ${index} is not complete. ${failureOf(run)}`;
-    if (run.status === 'succeeded' || run.status === 'incomplete')
-      await noteSync(context, index, { signature, failure: cause });
-    failure ??= cause;
+    if (run.status === 'succeeded' || run.status === 'incomplete') {
+      const at = new Date().toISOString();
+      await noteSync(context, index, { signature, failure: cause ? { at, message: cause } : undefined });
+      failure ??= cause;
+    } else unfinished ??= cause;
   }
-  if (failure) throw new Problem('bad_source', failure);
+  if (unfinished) throw new Problem('bad_source', unfinished);
+  return failure;
 }

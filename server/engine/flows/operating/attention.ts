@@ -36,17 +36,14 @@ export function attentionOf(facts: HealthFacts, now = Date.now()): Attention[] {
 
 const timeOf = (text?: string) => (text ? Date.parse(text) : 0);
 
-function whyStuck(
-  { flow, status, activity, retryingSince, failedSyncs }: HealthFacts,
-  now: number,
-): string | undefined {
+function whyStuck({ flow, status, activity, retryingSince }: HealthFacts, now: number): string | undefined {
   if (status.state !== 'running') return undefined;
   const limit = flow.definition.alerts?.stuckAfter ?? ALERT_DEFAULTS.stuckAfter;
   const isLong = (since?: string) =>
     now - Math.max(timeOf(since), timeOf(flow.startedAt ?? flow.savedAt)) > millisecondsOf(limit);
   if (isLong(activity.healthyAt) && status.instances === 0)
     return `No instance has worked on it for ${limit}.`;
-  if (isLong(activity.healthyAt) && activity.lastError && !failedSyncs?.length)
+  if (isLong(activity.healthyAt) && activity.lastError)
     return `It has had an error for ${limit}. The Flows screen and the log have the cause.`;
   if (retryingSince && isLong(retryingSince))
     return `A file or a merge has been tried again and again for ${limit}.`;

@@ -37,10 +37,12 @@ export async function statusOf(flowState: FlowState, flow: FlowRecord): Promise<
     inQueue('failed') > 0 ? errorsOf(flowState, inState('failed')) : [],
   ]);
   const failedSyncs: string[] = [];
+  let syncError: FlowSyncRecord['failure'];
   for (const to of definition.destinations) {
     if (to.type !== 'index' || to.sync?.to !== 'all' || to.index === undefined) continue;
     const last = await flowState.ledger.read<FlowSyncRecord>(flowRecordId.sync(flow.flow, to.index));
     if (last?.record.failure) failedSyncs.push(to.index);
+    syncError ??= last?.record.failure;
   }
   const { counts, backlog, lastPollAt, lastArrivalAt } = activity;
   const instances = Object.values(livingInstances(activity));
@@ -71,7 +73,7 @@ export async function statusOf(flowState: FlowState, flow: FlowRecord): Promise<
     lastArrivalAt,
     lastPollAt,
     nextPollAt: nextPollAt < Infinity ? new Date(nextPollAt).toISOString() : undefined,
-    lastError: activity.lastError ?? [...retried, ...failed][0]?.error,
+    lastError: activity.lastError ?? syncError ?? [...retried, ...failed][0]?.error,
   };
 }
 

@@ -55,6 +55,7 @@ export class Runner {
   private readonly unwritten: NewEvent[] = [];
   private readonly watcher?: Watcher;
   private lastLogged?: string;
+  private syncFailure?: string;
   /** The ledger may hold an error from before this runner. */
   private hasError = true;
   private pollFailed = false;
@@ -176,7 +177,7 @@ export class Runner {
     if (schedule) {
       const pass = async () => {
         await this.takeFound(await this.readyFiles(), Infinity, leases);
-        await syncFolder(this.record, this.context);
+        await this.sync();
       };
       this.pollAt = await passIfDue(schedule, this.flowState, this.activity.id, pass);
       return;
@@ -187,10 +188,18 @@ export class Runner {
       const queued = (await this.flowState.files([inState('queued')], { size: 0 })).total;
       if (queued < MAX_QUEUED) await this.takeFound(ready, filesPerPoll, leases);
     }
-    await syncFolder(this.record, this.context).catch((error) => {
+    await this.sync().catch((error) => {
       this.pollFailed = true;
       this.report(error);
     });
+  }
+
+  /** A bad export has an alert of its own. It neither holds the schedule back nor makes the flow count as stuck. */
+  private async sync(): Promise<void> {
+    const failure = await syncFolder(this.record, this.context);
+    if (failure && failure !== this.syncFailure)
+      this.tools.logger.error(`Flow ${this.record.flow}: ${failure}`);
+    this.syncFailure = failure;
   }
 
   /** A single pass. It waits for other instances to finish too, so that it can take over from one that dies. */
@@ -202,7 +211,8 @@ export class Runner {
     await this.takeQueued(began, leases);
     await this.merger.flush();
     await this.takeQueued(began, leases);
-    await syncFolder(this.record, this.context);
+    const failure = await syncFolder(this.record, this.context);
+    if (failure) throw new Problem('bad_source', failure);
     this.clearError();
   }
 
