@@ -142,6 +142,15 @@ describe('change files', () => {
     expect(await verify(index)).toMatchObject({ code: 0, altered: 0, count: 3 });
   });
 
+  test('a file that grows while deletions have emptied the index revives nothing', async () => {
+    const index = newName();
+    const file = changes(['a,one,1,U']);
+    for (const each of [file, changes(['a,,2,D'])]) await load(index, each, ...DELETING);
+    appendFileSync(file, 'b,one,3,U\n');
+    await load(index, file, ...DELETING);
+    expect(await valuesById(index, 'v')).toEqual({ b: 'one' });
+  });
+
   test('a file that grows applies only its new end, and a new index starts afresh', async () => {
     const index = newName();
     const file = changes(['a,one,1,U', 'b,one,1,U', 'b,,2,D']);

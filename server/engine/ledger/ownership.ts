@@ -102,7 +102,7 @@ export async function countRows(load: LoadState, index: ProbedIndex, range: RowR
   const { now } = index;
   if (load.record.idField === undefined) return countDerived(load.record.identity, index, range);
   let count = 0;
-  if (now.count === 0) return count;
+  if (now.count === 0 && !(load.belongsTo(now) && (await load.historyIn(index)))) return count;
   for await (const block of load.blocks(to, from)) {
     await load.settleBlock(block, index);
     const rows = (test: (state: number) => boolean) =>

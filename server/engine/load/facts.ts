@@ -4,6 +4,7 @@ import { Problem } from '../../../common/problem';
 import { mapInSlices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
 import { isSameLoad, versionsIn, type StoredFile } from '../ledger/file_records';
+import { KeyHistory } from '../ledger/key_history';
 import type { LoadState } from '../ledger/load_state';
 import { countDerived } from '../ledger/ownership';
 import type { Version } from '../ledger/records';
@@ -72,9 +73,10 @@ export class FactFinder {
 
   /** The ledger and the index as they are now. */
   async look(): Promise<KnownRows> {
-    const { ledger, probe, target, run } = this.context;
+    const { ledger, probe, plan, target, run } = this.context;
     const now = run || exists(target) ? await probe.snapshot() : NO_INDEX;
-    return new KnownRows(ledger, { probe, now }, run?.id);
+    const history = plan.id === undefined ? undefined : await KeyHistory.of(ledger, { probe, now });
+    return new KnownRows(ledger, { probe, now }, history !== undefined, run?.id);
   }
 
   /** A lone file that its path has always had. No rows can have moved from it, so no other file bears on it. */

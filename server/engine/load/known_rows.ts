@@ -21,23 +21,24 @@ export class KnownRows {
   private readonly byHead = batchCalls(1000, (heads: string[]) => this.searchHeads(heads));
   private refreshed?: Promise<void>;
 
-  /** `run` is the run that asks, if any. */
+  /** `hasHistory`: change files have been applied to the index. `run` is the run that asks, if any. */
   constructor(
     private readonly ledger: Ledger,
     readonly index: ProbedIndex,
+    private readonly hasHistory: boolean,
     private readonly run = '',
   ) {
     this.finder = new LoadFinder(ledger, index.probe.index, index.now);
   }
 
-  /** Nothing can be doubled in an empty index, so most questions need not be asked of it. */
+  /** Nothing can be doubled in an empty index, so most questions need not be asked of it, unless deletions have emptied it. */
   get isEmpty(): boolean {
-    return this.index.now.count === 0 && this.index.now.closed.length === 0;
+    return this.index.now.count === 0 && this.index.now.closed.length === 0 && !this.hasHistory;
   }
 
   /** The same state of the index, with no record in memory. */
   anew(): KnownRows {
-    return new KnownRows(this.ledger, this.index, this.run);
+    return new KnownRows(this.ledger, this.index, this.hasHistory, this.run);
   }
 
   file(location: string): Promise<StoredFile> {
