@@ -32,7 +32,12 @@ describe('posts', () => {
     const index = newName();
     const flow = await saveFlow(host(), {
       source: { type: 'http' },
-      processors: [{ type: 'add_field', properties: { name: 'site', value: '${http.header.X-Site}' } }],
+      rules: {
+        rules: [
+          { name: 'a', when: ['${http.header.X-Site:notNull()}'], set: { at: '${http.header.X-Site}' } },
+        ],
+      },
+      processors: [{ type: 'add_field', properties: { name: 'site', value: '${at}' } }],
       destinations: [{ type: 'index', index, when: " ${anyAttribute('http.header.X-Site'):notNull()}\n" }],
     });
     for (const site of ['north', 'south']) await flow.post('v\n1\n', { 'x-site': site });

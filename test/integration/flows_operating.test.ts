@@ -104,6 +104,7 @@ test('a schedule takes nothing before its time, and makes up a time that was mis
   await flow.call('startFlow');
   await flow.reaches({ queue: { done: 2 } });
   await flow.call('stopFlow');
+  expect((await flow.call('listFlowChanges')).changes.map(({ action }) => action)).toContain('started');
 });
 
 test('a flow that is stuck or late says so, and says when that clears', async () => {
@@ -131,6 +132,22 @@ test('a flow that is stuck or late says so, and says when that clears', async ()
   );
 });
 
+test('a held file raises an alert, which a retry clears', async () => {
+  const flow = await scene(
+    { 'a.csv': 'n\n1\n' },
+    { type: 'index', index: newName() },
+    { source: { after: 'keep' } },
+  );
+  await flow.once();
+  put(join(flow.from, 'a.csv'), 'n\n22\n');
+  await flow.once();
+  await told(flow, 'failed firing');
+  expect(host().log()).toContain(`Flow ${flow.name}: "a.csv" is held`);
+  await flow.call('retryFlowFiles', { onChange: 'replace' });
+  await flow.once();
+  await told(flow, 'failed firing', 'failed resolved');
+});
+
 test('a single pass alerts once for a file, repeats what the webhook refused, and keeps its address secret', async () => {
   const name = newName();
   const config = put(join(newFolder(), 'config.yml'), 'flows: { webhook: { env: HOOK } }');
@@ -140,6 +157,7 @@ test('a single pass alerts once for a file, repeats what the webhook refused, an
   refusing = true;
   const { stderr } = await pass().finally(() => (refusing = false));
   expect([stderr.includes('did not take an alert (500)'), stderr.includes('hush')]).toEqual([true, false]);
+  expect(stderr).toContain('a.parquet: failed. This is not a Parquet file');
   await pass();
   put(at('b.parquet'), 'not parquet');
   await pass();

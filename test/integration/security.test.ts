@@ -11,7 +11,7 @@ import { settled } from '../../scripts/lib/api';
 import version1 from '../fixtures/ledger/version_1.json';
 import { request } from '../support/api';
 import { cli } from '../support/cli';
-import { saveFlow } from '../support/flows';
+import { eventually, flowFile, QUICK, saveFlow } from '../support/flows';
 import { hosts, standalone } from '../support/hosts';
 import { IRIS, newFolder, parquet, put, upTo } from '../support/loading';
 import { blocks, firstColumn, textOf } from '../support/manual';
@@ -40,6 +40,9 @@ beforeAll(async () => {
   for (const [name, role] of Object.entries(roles)) users[name] = await node.addUser(name, [role]);
 }, 300_000);
 afterAll(() => node?.kill());
+
+/** The stock configuration gives this role to everyone, and some cluster rights with it. */
+const withdrawStockRights = () => node.request('DELETE', '_plugins/_security/api/rolesmapping/own_index');
 
 async function countOf(index) {
   await node.request('POST', `${index}/_refresh`);
@@ -276,8 +279,7 @@ describe('the role has no right to spare', () => {
         .map((n) => JSON.stringify({ n, text: 'a b'.repeat(17_000) }))
         .join('\n'),
     );
-    // The stock configuration gives this role to everyone, and some cluster rights with it.
-    await node.request('DELETE', '_plugins/_security/api/rolesmapping/own_index');
+    await withdrawStockRights();
     await node.putRole('trial', ROLE);
     user = await node.addUser('trial', ['trial']);
     host = await standalone.start({
@@ -355,6 +357,42 @@ describe('the role has no right to spare', () => {
     expect(refusal).toContain(right.replace('*', ''));
     expect(refusal).toContain(list === 0 ? 'on the cluster' : `on the index "${on.replace('*', '')}`);
   });
+});
+
+test("a loader's role is enough to create, write, read and trim the events index", async () => {
+  await withdrawStockRights();
+  const { username, password, env } = users.service;
+  const ledgerIndex = `${LEDGER}_watched`;
+  const events = `${ledgerIndex}_events`;
+  const settings = { allowedRoles, ledgerIndex, flows: { serviceAccount: { username, password } } };
+  const host = await standalone.start({ secured: node, settings });
+  try {
+    const recipe = { source: { type: 'http' }, destinations: [{ type: 'index', index: newIndex() }] };
+    const flow = await saveFlow(host, recipe, users.loader);
+    await flow.post(readFileSync(IRIS), { ...users.loader.headers, filename: 'iris.parquet' });
+    await flow.call('runFlowOnce');
+    await flow.reaches({ once: false, instances: 0 });
+    await eventually(
+      async () => (await flow.call('listFlowEvents')).events.map(({ event, user }) => user ?? event).sort(),
+      (all) => expect(all).toEqual(['done', 'loaded', 'loader', 'loader']),
+    );
+    expect(Math.max(...(await flow.call('getFlowChart')).points.map(({ rows }) => rows))).toBe(150);
+    expect(host.log()).not.toContain('cannot be kept');
+  } finally {
+    await host.stop();
+  }
+  expect((await users.viewer.request('GET', `${events}/_search`)).status).toBe(403);
+
+  await node.request('DELETE', events);
+  const destinations = [{ type: 'index', index: newIndex() }];
+  const file = flowFile({ source: { ...QUICK, directory: root, fileFilter: 'iris.parquet' }, destinations });
+  const kept = async (config) => {
+    const args = ['--ledger', ledgerIndex, '--config', put(`${newFolder()}/config.yml`, config)];
+    const { code, stderr } = await cli(['run', file, '--once', ...args], { env });
+    expect([code, stderr]).toEqual([0, expect.not.stringContaining('cannot be kept')]);
+    return countOf(events);
+  };
+  expect([await kept('retentionDays: 1'), await kept('retentionDays: 0.000000001')]).toEqual([2, 0]);
 });
 
 describe('with a login by token', () => {

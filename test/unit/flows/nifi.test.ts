@@ -350,6 +350,19 @@ describe('every property that is not carried over is named', () => {
     expect(off.yaml).toContain('CSVReader: Not needed in a flow: "Trim Fields".');
   });
 
+  test('also where the converter that reads with it is not needed', () => {
+    const convert = part('ConvertRecord', {
+      'Record Reader': 'CSVReader',
+      'Record Writer': 'JsonRecordSetWriter',
+    });
+    const controllerServices = [
+      part('CSVReader', { 'Trim Fields': 'true' }),
+      part('JsonRecordSetWriter', { 'Output Grouping': 'output-array' }),
+    ];
+    const { missing } = imported([get(), convert, put({ 'Record Reader': null })], { controllerServices });
+    expect(missing).toEqual(like('"Trim Fields" has no counterpart'));
+  });
+
   test('by the name that NiFi shows', () => {
     const merger = part(
       'MergeRecord',

@@ -96,7 +96,7 @@ describe('delimited text to a columnar file', () => {
       ...{ nulls: ['NA'], dateOrder: 'dmy', quoteChar: "'", schema },
     });
     expect(flow.destinations).toMatchObject([{ format: 'parquet', compression: 'gzip' }]);
-    expect(missing).toEqual(like('"Date Format" was left out, but for the order'));
+    expect(missing).toEqual(like('"Date Format" was left out'));
   });
 
   test('takes the last format on the way', () => {

@@ -72,7 +72,7 @@ function listRecordChanges(service: Component, schemaTaken: unknown): void {
       service.note(
         'missing',
         service.type.endsWith('Reader')
-          ? `"${name}" was left out, but for the order of day and month. See "read.dateFormat".`
+          ? `"${name}" was left out. See "read.dateOrder" and "read.dateFormat".`
           : `"${name}" was left out. Dates and times keep their types, and as text are ISO 8601.`,
       );
 }

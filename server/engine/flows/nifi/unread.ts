@@ -7,8 +7,10 @@ const labels = (properties: Property[]) => properties.map(({ label }) => `"${lab
 
 /** `used` are the processors that are in the flow. Call it last. */
 export function listUnread({ processors, services }: Definition, used: Set<Component>): void {
-  const reached = new Set([...used].filter(({ leftOut }) => !leftOut));
-  for (const component of reached) for (const service of component.services) reached.add(service);
+  const reached = new Set(used);
+  // A converter that is left out takes its writer with it, but its reader still says how files are read.
+  for (const { services: own, leftOut } of used)
+    for (const service of own) if (!leftOut || service.type.endsWith('Reader')) reached.add(service);
   for (const component of [...processors.values(), ...services.values()]) {
     const unread = [...component.unread];
     if (!reached.has(component))
