@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { FOLDER_DEFAULTS as FOLDER, HTTP_DEFAULTS as HTTP, MERGE_DEFAULTS as MERGE } from './flow_defaults';
 import { planOptions, readOptions } from './options';
 import { IF_TAKEN, OUTPUT_FORMATS, outputFaults, writeOptions, type Sizes, type Written } from './outputs';
+import { processorStep } from './processors';
 import type { Counts, FileReport } from './report';
 import { bytesOf, millisecondsOf } from './units';
 import type { Diagnostic, Remedy } from './problem';
@@ -86,13 +87,6 @@ const rules = z.strictObject({
     .default([]),
 });
 
-const step = z.strictObject({
-  type: text.min(1),
-  properties: z
-    .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]))
-    .default({}),
-});
-
 /** A file goes to every destination whose `when` holds, or that has none. */
 const choice = { name: text.min(1).optional(), when: expression.optional() };
 
@@ -169,7 +163,7 @@ export const flow = z.strictObject({
   /** For every file. */
   read: readOptions.optional(),
   rules: rules.prefault({}),
-  processors: z.array(step).max(50).default([]),
+  processors: z.array(processorStep).max(50).default([]),
   destinations: z
     .array(z.discriminatedUnion('type', [indexDestination, folderDestination]))
     .min(1)
@@ -185,7 +179,6 @@ export type FolderSource = z.output<typeof folderSource>;
 export type HttpSource = z.output<typeof httpSource>;
 export type Schedule = z.output<typeof schedule>;
 export type Rules = z.output<typeof rules>;
-export type ProcessorStep = z.output<typeof step>;
 export type IndexDestination = z.output<typeof indexDestination>;
 export type FolderDestination = z.output<typeof folderDestination>;
 export type Destination = IndexDestination | FolderDestination;

@@ -34,10 +34,12 @@ export interface ProcessorSpec extends z.infer<typeof declaration> {
   problem?: string;
 }
 
-export interface ProcessorStep {
-  type: string;
-  properties: Record<string, PropertyValue>;
-}
+/** One of a flow's `processors`. */
+export const processorStep = z.strictObject({
+  type: z.string().max(4096).min(1),
+  properties: z.record(z.string(), propertyValue).default({}),
+});
+export type ProcessorStep = z.output<typeof processorStep>;
 
 /** `processors` in a host's config. The limits are for one custom processor on one file. */
 export const processorsConfig = z.strictObject({

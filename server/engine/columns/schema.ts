@@ -42,6 +42,14 @@ export function membersOf(type: ValueType): Column[] | undefined {
   return inner.kind === 'struct' ? inner.fields : undefined;
 }
 
+/** The same type, with each value that is no container changed. A map's keys stay. */
+export function mapLeaves(type: ValueType, change: (leaf: ValueType) => ValueType): ValueType {
+  if (type.kind === 'list') return { ...type, element: mapLeaves(type.element, change) };
+  if (type.kind === 'map') return { ...type, value: mapLeaves(type.value, change) };
+  if (type.kind !== 'struct') return change(type);
+  return { ...type, fields: type.fields.map((field) => ({ ...field, type: mapLeaves(field.type, change) })) };
+}
+
 /** The type itself, and every type inside it. */
 export function typesWithin(type: ValueType): ValueType[] {
   if (type.kind === 'list') return [type, ...typesWithin(type.element)];

@@ -3,7 +3,7 @@ import { randomUUID } from 'crypto';
 import type { Json, Plan } from '../../../common/plan';
 import { Problem } from '../../../common/problem';
 import { getOrCreate } from '../basics/collections';
-import { indexNameProblem } from '../plan/index_name';
+import { expectIndexName } from '../plan/index_name';
 import { asJson, flatSettings } from '../plan/mappings';
 import { creationMappings, missingMappings } from '../plan/reconcile';
 import { exists, type Target } from '../plan/target';
@@ -26,8 +26,7 @@ const ROUNDS = 6;
 const LOST_RACE = /already exists|cannot be changed|conflicts with|can't merge|cannot update/i;
 
 export async function describeTarget(cluster: Cluster, index: string): Promise<Target> {
-  const problem = indexNameProblem(index);
-  if (problem) throw new Problem('invalid', problem);
+  expectIndexName(index);
   const [existing, templates] = await Promise.all([describeExisting(cluster, index), listTemplates(cluster)]);
   return existing ?? describeNew(cluster, index, templates);
 }

@@ -8,14 +8,8 @@ export function readJson<T>(cluster: Cluster, request: Request): Promise<T | und
   return cluster.text(request).then(JSON.parse, unlessNotFound);
 }
 
-export async function unlessForbidden<T>(answer: Promise<T>): Promise<T | 'forbidden'> {
-  try {
-    return await answer;
-  } catch (error) {
-    if (hasStatus(error, 403)) return 'forbidden';
-    throw error;
-  }
-}
+export const unlessForbidden = <T>(answer: Promise<T>): Promise<T | 'forbidden'> =>
+  answer.catch((error) => (hasStatus(error, 403) ? 'forbidden' : Promise.reject(error)));
 
 /** A pipeline's processors as JSON text. Unset when there is no such pipeline. */
 export async function readPipeline(

@@ -166,13 +166,9 @@ export class Inspector {
 
   /** Equal schemas share one array. */
   private shared(schema: Column[]): Column[] {
-    const known = this.interned.get(schema);
-    if (known) return known;
-    const signature = JSON.stringify(schema);
-    const canonical = this.bySignature.get(signature) ?? schema;
-    this.bySignature.set(signature, canonical);
-    this.interned.set(schema, canonical);
-    return canonical;
+    return getOrCreate(this.interned, schema, () =>
+      getOrCreate(this.bySignature, JSON.stringify(schema), () => schema),
+    );
   }
 
   /** Samples the top-level columns at `addresses`. */

@@ -1,7 +1,7 @@
 /** Shows plans: their files, real documents, and a summary of each field. */
 import type { Limits } from '../../../common/limits';
 import type { PlanPreview, Preview, PreviewFile } from '../../../common/plan';
-import { type Notice, Problem } from '../../../common/problem';
+import { ifProblem, type Notice } from '../../../common/problem';
 import { addToGroup, sum } from '../basics/collections';
 import { listed } from '../plan/notices';
 import type { Thread } from '../worker/pool';
@@ -85,13 +85,10 @@ async function startOf(owner: PlannedEntry, thread: Thread, limits: Limits): Pro
   const [part] = owner.entry.parts;
   // Only a file that was opened as it is says which of its columns are left out.
   if (!part || owner.entry.problem || part.processing) return undefined;
-  try {
-    const start = await thread.call('showStart', addressOfFile({ owner, part }), limits);
-    return start && { ...start, path: owner.entry.path };
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    return undefined;
-  }
+  const start = await thread
+    .call('showStart', addressOfFile({ owner, part }), limits)
+    .catch(ifProblem(() => undefined));
+  return start && { ...start, path: owner.entry.path };
 }
 
 /** Where every file has a problem, their rows are shown all the same, to help find the remedy. */
@@ -105,10 +102,7 @@ async function sampleOf(
   const files = (good.length > 0 ? good : entries).flatMap((owner) =>
     owner.entry.parts.map((part, at) => ({ owner, part, rows: owner.partRows[at] ?? 0 })),
   );
-  try {
-    return await thread.call('showSample', spreadOf(files).map(addressOfFile), plan.fields, limits);
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    return { warnings: [`No rows can be shown. ${error.message}`] };
-  }
+  return thread
+    .call('showSample', spreadOf(files).map(addressOfFile), plan.fields, limits)
+    .catch(ifProblem(({ message }) => ({ warnings: [`No rows can be shown. ${message}`] })));
 }

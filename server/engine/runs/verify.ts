@@ -1,6 +1,6 @@
 /** Compares an index with the ledger, id by id, and on request value by value. It changes nothing. */
 import type { UncomparedReason, VerifyReport } from '../../../common/report';
-import { mapInSlices, slices } from '../basics/batching';
+import { mapInSlices } from '../basics/batching';
 import { isIn, type Block } from '../ledger/block';
 import type { Ledger } from '../ledger/ledger';
 import { LoadFinder } from '../ledger/load_finder';
@@ -107,10 +107,13 @@ export async function verifyLoads(
     await comparingValues(loads, { probe, now }, thread, async (compare) => {
       for (const load of loads) await check(load, compare);
     });
-  } else {
-    for (const some of slices(loads, ROWS_AT_ONCE, ({ record }) => record.rows))
-      await Promise.all(some.map((load) => check(load)));
-  }
+  } else
+    await mapInSlices(
+      loads,
+      (load) => check(load),
+      ROWS_AT_ONCE,
+      ({ record }) => record.rows,
+    );
   report.files.sort((a, b) => a.path.localeCompare(b.path));
   return report;
 }

@@ -1,7 +1,11 @@
 import { EuiButton } from '@elastic/eui';
 import React, { useState } from 'react';
-import type { ProcessorStep } from '../../../../common/flows';
-import type { ProcessorSpec, PropertySpec, PropertyValue } from '../../../../common/processors';
+import type {
+  ProcessorSpec,
+  ProcessorStep,
+  PropertySpec,
+  PropertyValue,
+} from '../../../../common/processors';
 import { Select } from '../../../components/controls';
 import {
   asChoices,

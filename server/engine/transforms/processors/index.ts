@@ -5,6 +5,7 @@ import type { Limits } from '../../../../common/limits';
 import { messageOf, Problem } from '../../../../common/problem';
 import type { ProcessorSpec, ProcessorsConfig, ProcessorStep } from '../../../../common/processors';
 import { slices } from '../../basics/batching';
+import type { Scope } from '../expressions/subjects';
 import type { tryLastEdit } from '../open_part';
 import type { Entry } from '../../sources/entry';
 import { hasRevision } from '../../sources/stamps';
@@ -16,7 +17,7 @@ import type { localCopy } from './custom/local_copy';
 import { Modules, type Module } from './custom/modules';
 import { Sandbox, type Job } from './custom/sandbox';
 import { columnsNamedBy, type Edit } from '../../sources/processing';
-import { propertyFaults, resolveProperties, type Properties, type Scope } from './properties';
+import { propertyFaults, resolveProperties, type Properties } from './properties';
 
 interface Thread {
   call(job: 'tryLastEdit', ...input: Parameters<typeof tryLastEdit>): ReturnType<typeof tryLastEdit>;

@@ -1,14 +1,9 @@
 /** Checks a step's properties against what its processor declares. */
 import { messageOf } from '../../../../common/problem';
 import type { PropertySpec, PropertyValue } from '../../../../common/processors';
-import { compile } from '../expressions';
+import { compile, type Scope } from '../expressions';
 
 export type Properties = Record<string, PropertyValue>;
-
-export interface Scope {
-  attributes: Map<string, string>;
-  now: number;
-}
 
 /** A form sends the empty string for a box that was left alone. */
 function valueOf(spec: PropertySpec, given: Properties): PropertyValue | undefined {

@@ -1,39 +1,21 @@
-/**
- * Sets of document ids, to find repeats. Each is a hash table of fixed size that lives in memory while it is
- * small and in a temporary file otherwise, so memory does not grow with the number of rows.
- */
-import { createHash } from 'crypto';
-import { MEMORY_BYTES, openScratch, type Scratch } from './scratch';
+/** Sets of document ids, to find repeats. Memory does not grow with the number of rows. */
+import { IdTable, KEY } from './id_table';
+import { MEMORY_BYTES } from './scratch';
 
-/** 12 bytes of the id's hash, then 4 that name the row it came from. */
-const SLOT = 16;
-const KEY = 12;
-
-export class IdSet {
-  private readonly count: number;
-  readonly slots: Scratch;
-
+/** A slot holds the key, then 4 bytes that name the row it came from. */
+export class IdSet extends IdTable {
   constructor(capacity: number, memoryBytes = MEMORY_BYTES) {
-    this.count = capacity * 2 + 1;
-    this.slots = openScratch(this.count * SLOT, memoryBytes);
+    super(capacity, KEY + 4, memoryBytes);
   }
 
   /** The row that has this id. With `owner`, an id that no row has yet becomes that row's. */
   ownerOf(id: string, owner?: number): number | undefined {
-    const wanted = createHash('sha256').update(id).digest().subarray(0, SLOT);
-    wanted[0] |= 1; // A slot that starts with 0 is free.
-    for (let slot = wanted.readUIntLE(1, 6) % this.count, left = this.count; left > 0; left--) {
-      const found = this.slots.read(slot * SLOT, SLOT);
-      if (found[0] === 0) {
-        if (owner === undefined) return undefined;
-        wanted.writeUInt32LE(owner, KEY);
-        this.slots.write(slot * SLOT, wanted);
-        return owner;
-      }
-      if (found.compare(wanted, 0, KEY, 0, KEY) === 0) return found.readUInt32LE(KEY);
-      slot = (slot + 1) % this.count;
-    }
-    throw new Error('more ids than rows');
+    const { at, slot, free } = this.find(id);
+    if (!free) return slot.readUInt32LE(KEY);
+    if (owner === undefined) return undefined;
+    slot.writeUInt32LE(owner, KEY);
+    this.slots.write(at, slot);
+    return owner;
   }
 }
 

@@ -24,7 +24,7 @@ import { summarize } from '../../plan/summary';
 import { prefetchingOpener } from '../../stores/prefetch';
 import type { Part } from '../../sources/entry';
 import { isOutage } from '../../stores/problems';
-import type { StoreAddress } from '../../stores/store';
+import { withOpenFile, type StoreAddress } from '../../stores/store';
 
 export interface FileAddress extends Pick<Part, 'path' | 'constants' | 'processing' | 'read'> {
   store: StoreAddress;
@@ -240,14 +240,11 @@ export async function showStart(
   if (isTypedFormat(format) || format === 'xlsx') return undefined;
   const [opened] = await eachTable([file], limits, async ({ detected }) => detected);
   if (!format && 'problem' in opened && opened.problem.code !== 'ambiguous_input') return undefined;
-  const source = await openStore(file.store).open(file.path);
-  try {
-    const omissions = omissionsOf(file.processing?.edits ?? [], excluded);
-    const { encoding, ...start } = await startOf(source, { options, limits, omissions });
-    return { ...start, detected: 'value' in opened ? { format, encoding, ...opened.value } : {} };
-  } finally {
-    await source.close();
-  }
+  const omissions = omissionsOf(file.processing?.edits ?? [], excluded);
+  const { encoding, ...start } = await withOpenFile(openStore(file.store), file.path, (source) =>
+    startOf(source, { options, limits, omissions }),
+  );
+  return { ...start, detected: 'value' in opened ? { format, encoding, ...opened.value } : {} };
 }
 
 /** A short hash of each distinct row among a file's first. Text counts as it is written, whatever types it is given. */

@@ -1,9 +1,9 @@
 /** Finds the winning row of each id: the one with the greatest order, and of those the last. Memory stays bounded. */
-import { createHash } from 'crypto';
+import { IdTable, KEY } from './id_table';
 import { MEMORY_BYTES, openScratch, type Scratch } from './scratch';
 
 /** A slot holds a hash of the id, the winner's file and row, and where its order lies. */
-const [KEY, ROW, ORDER_AT, ORDER_LENGTH, SLOT] = [12, 16, 22, 28, 32];
+const [ROW, ORDER_AT, ORDER_LENGTH, SLOT] = [16, 22, 28, 32];
 const ORDERS_IN_MEMORY = 16 * 1024 * 1024;
 
 /** Some rows of one file. Files count up in their order, and an empty id is passed over. */
@@ -15,16 +15,13 @@ export interface RankedRows {
   orders?: string[];
 }
 
-export class Ranking {
-  private readonly count: number;
-  private readonly slots: Scratch;
+export class Ranking extends IdTable {
   private readonly orders: Scratch[] = [];
   private readonly ordersInMemory: number;
   private ordersEnd = 0;
 
   constructor(capacity: number, memoryBytes = MEMORY_BYTES) {
-    this.count = capacity * 2 + 1;
-    this.slots = openScratch(this.count * SLOT, memoryBytes);
+    super(capacity, SLOT, memoryBytes);
     this.ordersInMemory = Math.min(memoryBytes, ORDERS_IN_MEMORY);
   }
 
@@ -57,19 +54,6 @@ export class Ranking {
 
   close(): void {
     for (const scratch of [this.slots, ...this.orders]) scratch?.close();
-  }
-
-  private find(id: string): { at: number; slot: Buffer; free: boolean } {
-    const hash = createHash('sha256').update(id).digest();
-    hash[0] |= 1; // A slot that starts with 0 is free.
-    for (let n = hash.readUIntLE(1, 6) % this.count, left = this.count; left > 0; left--) {
-      const at = n * SLOT;
-      const slot = this.slots.read(at, SLOT);
-      if (slot[0] === 0) return { at, slot: hash, free: true };
-      if (slot.compare(hash, 0, KEY, 0, KEY) === 0) return { at, slot, free: false };
-      n = (n + 1) % this.count;
-    }
-    throw new Error('more ids than rows');
   }
 
   /** Orders lie end to end: the first in memory, and those that end past it in a file. */

@@ -7,9 +7,9 @@ const storeJobs = { deliverFile, moveFile, deleteFile, stampsOf, startsWith, end
 
 export type StoreJobs = typeof storeJobs;
 export type StoreCall = { job: keyof StoreJobs; input: unknown[] };
-type Outcome = { value: unknown } | { kind: ProblemKind; diagnostic: Diagnostic };
+type CallOutcome = { value: unknown } | { kind: ProblemKind; diagnostic: Diagnostic };
 
-async function outcomeOf({ job, input }: StoreCall): Promise<Outcome> {
+async function outcomeOf({ job, input }: StoreCall): Promise<CallOutcome> {
   try {
     return { value: await (storeJobs[job] as (...input: unknown[]) => unknown)(...input) };
   } catch (error) {

@@ -6,6 +6,7 @@ import type { Limits } from '../../../../../common/limits';
 import type { Column, ValueType } from '../../../../../common/values';
 import { batchOf, type Batch } from '../../../columns/batch';
 import { type Stored, toArrow } from '../../../columns/builders/to_arrow';
+import { mapLeaves } from '../../../columns/schema';
 import type { Table } from '../../../formats/format';
 import type { RecordColumn } from '../../../sources/processing';
 import type { ByteSource } from '../../../stores/store';
@@ -30,14 +31,9 @@ interface Footer {
 }
 
 /** Ids hash the file, so its footer must go on calling times and uuids text. */
-const inFooter = (column: Column): Column => ({ ...column, type: footerType(column.type) });
-
-function footerType(type: ValueType): ValueType {
-  if (type.kind === 'time' || type.kind === 'uuid') return { kind: 'string' };
-  if (type.kind === 'list') return { ...type, element: footerType(type.element) };
-  if (type.kind === 'map') return { ...type, value: footerType(type.value) };
-  return type.kind === 'struct' ? { ...type, fields: type.fields.map(inFooter) } : type;
-}
+const asText = (leaf: ValueType): ValueType =>
+  leaf.kind === 'time' || leaf.kind === 'uuid' ? { kind: 'string' } : leaf;
+const inFooter = (column: Column): Column => ({ ...column, type: mapLeaves(column.type, asText) });
 
 export class RecordWriter {
   private readonly type: FieldType;

@@ -5,7 +5,7 @@ import type { Column, ValueType } from '../../../../../common/values';
 import { bufferOf } from '../../../basics/bytes';
 import { createEncoder } from '../../../documents/encoder';
 import type { Table } from '../../../formats/format';
-import { joinPath, membersOf, place, type Constant } from '../../../columns/schema';
+import { joinPath, mapLeaves, membersOf, place, type Constant } from '../../../columns/schema';
 import type { Row, Value } from './api';
 import { ExactDecimal } from './decimal';
 
@@ -46,14 +46,8 @@ export function fieldsOf(columns: Column[], parent?: string): Field[] {
 }
 
 /** Geometry stays WKB and JSON stays text: their values could not be turned back into what the file said. */
-function asStored(type: ValueType): ValueType {
-  if (type.kind === 'list') return { ...type, element: asStored(type.element) };
-  if (type.kind === 'map') return { ...type, value: asStored(type.value) };
-  if (type.kind === 'geometry') return { kind: 'bytes' };
-  if (type.kind === 'json') return { kind: 'string' };
-  if (type.kind !== 'struct') return type;
-  return { ...type, fields: type.fields.map((field) => ({ ...field, type: asStored(field.type) })) };
-}
+const asStored = (leaf: ValueType): ValueType =>
+  leaf.kind === 'geometry' ? { kind: 'bytes' } : leaf.kind === 'json' ? { kind: 'string' } : leaf;
 
 type Revive = (json: never) => Value;
 
@@ -108,7 +102,7 @@ export function recordsOf(table: Table, constants: Constant[], limits: Limits) {
   const columns: Column[] = [...table.columns, ...added];
   const encoder = createEncoder({
     fields: fieldsOf(columns),
-    columns: table.columns.map((column) => ({ ...column, type: asStored(column.type) })),
+    columns: table.columns.map((column) => ({ ...column, type: mapLeaves(column.type, asStored) })),
     constants,
     framing: { kind: 'ndjson' },
     limits,

@@ -12,7 +12,8 @@ import { sum } from '../../../basics/collections';
 import type { Entry, Part } from '../../../sources/entry';
 import { factsOf } from '../../../stores/local/facts';
 import { Scratch } from '../../../stores/local/scratch';
-import type { Properties, Scope } from '../properties';
+import type { Scope } from '../../expressions/subjects';
+import type { Properties } from '../properties';
 import { TASK_FILE, RESULT_FILE, type Task, type TaskResult, type Work, type WorkDone } from './task';
 
 const LOAD_SECONDS = 20;
