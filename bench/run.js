@@ -7,7 +7,7 @@ const { startOpenSearch } = require('../scripts/servers/opensearch');
 const { Cluster } = require('./cluster');
 const { SHAPES, WHOLE_FLIGHTS } = require('./data');
 const { convert } = require('./suites/convert');
-const { formats } = require('./suites/formats');
+const { formats, JOB_NAMES } = require('./suites/formats');
 const { health } = require('./suites/health');
 const { LEVERS, levers } = require('./suites/levers');
 const { CONTENDERS, FORMATS, load } = require('./suites/load');
@@ -15,7 +15,7 @@ const { memory } = require('./suites/memory');
 const { sink } = require('./suites/sink');
 const { small } = require('./suites/small');
 const { remoteFiles, stores } = require('./suites/stores');
-const { sync, syncMemory } = require('./suites/sync');
+const { CHANGES, KEYS, sync, syncMemory } = require('./suites/sync');
 
 /** @import { SuiteOptions } from './types' */
 
@@ -78,6 +78,9 @@ function readOptions() {
       someOf(Object.keys(LEVERS)),
       Object.keys(LEVERS),
     )
+    .option('--jobs <names>', 'what the formats suite converts, as FROM:TO', someOf(JOB_NAMES), JOB_NAMES)
+    .option('--changes <percents>', 'the rows that differ in each export of a sync', someOf(CHANGES), CHANGES)
+    .option('--keys <names>', 'how a sync knows its rows', someOf(Object.keys(KEYS)), Object.keys(KEYS))
     .option('--url <url>', 'a cluster to use, in place of starting one')
     .parse()
     .opts();

@@ -50,5 +50,8 @@ export interface SuiteOptions {
   format: string;
   contenders: string[];
   levers: string[];
+  jobs: string[];
+  changes: string[];
+  keys: string[];
   chartFile: string;
 }

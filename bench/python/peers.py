@@ -37,12 +37,6 @@ def parallel_bulk(file, url, index):
         pass
 
 
-def pyarrow_json(file, out):
-    with open(out, "w") as lines:
-        for rows in batches(file):
-            lines.write("".join(to_json(row) + "\n" for row in rows))
-
-
 def duckdb_json(file, out):
     duckdb.execute("SET enable_progress_bar = false")
     duckdb.execute("COPY (FROM read_parquet($1)) TO $2 (FORMAT json)", [file, out])

@@ -10,7 +10,7 @@ const { cpuColumn, leadColumn, shapeTable, speedColumn } = require('../tables');
 
 /** Conversion is several times quicker than a load, so it takes more rows to measure. */
 const MORE_ROWS = 3;
-const LABELS = { pyarrow: 'pyarrow + json.dumps', duckdb: 'DuckDB', ours: 'Ours' };
+const LABELS = { duckdb: 'DuckDB', ours: 'Ours' };
 
 /**
  * Runs `write(out)`, and checks that it wrote every row.
@@ -38,7 +38,6 @@ async function convert({ shapes, scale, rounds }) {
   for (const shape of shapes) {
     const data = await dataSet(shape, scale * MORE_ROWS);
     const tasks = {
-      pyarrow: () => checked(data, (out) => peer('pyarrow_json', data.file, out)),
       duckdb: () => checked(data, (out) => peer('duckdb_json', data.file, out)),
       ours: () => convertOurs(data),
     };
@@ -46,10 +45,7 @@ async function convert({ shapes, scale, rounds }) {
   }
   /** @param {typeof speedColumn} column */
   const columns = (column) => Object.entries(LABELS).map(([name, label]) => column(label, name));
-  const leads = [
-    leadColumn('Ours / pyarrow', 'ours', 'pyarrow'),
-    leadColumn('Ours / DuckDB', 'ours', 'duckdb'),
-  ];
+  const leads = [leadColumn('Ours / DuckDB', 'ours', 'duckdb')];
   return [
     shapeTable('Conversion alone, rows a second', results, [...columns(speedColumn), ...leads]),
     shapeTable('Conversion alone, CPU seconds', results, columns(cpuColumn)),

@@ -25,6 +25,8 @@ const JOBS = [
   ['parquet', 'ndjson', '`json.dumps`'],
 ];
 
+const JOB_NAMES = JOBS.map(([from, to]) => `${from}:${to}`);
+
 /** A sheet holds only a million rows, and is far slower to read. */
 const SHEET_SHARE = 0.1;
 
@@ -40,12 +42,14 @@ const HEAD = [
 ];
 
 /** @param {SuiteOptions} options */
-async function formats({ shapes, scale, rounds }) {
+async function formats({ shapes, scale, rounds, jobs }) {
   const tables = [];
   for (const shape of shapes) {
     const rows = [];
     let count = 0;
-    for (const [from, to, who] of JOBS.filter(([format]) => comesAs(shape, format))) {
+    for (const [from, to, who] of JOBS.filter(
+      ([format], at) => jobs.includes(JOB_NAMES[at]) && comesAs(shape, format),
+    )) {
       const data = await dataSet(shape, scale * MORE_ROWS * (from === 'xlsx' ? SHEET_SHARE : 1), from);
       count = Math.max(count, data.rows);
       const tasks = {
@@ -67,4 +71,4 @@ async function formats({ shapes, scale, rounds }) {
   return tables;
 }
 
-module.exports = { formats };
+module.exports = { formats, JOB_NAMES };

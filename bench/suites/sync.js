@@ -13,14 +13,15 @@ const ROWS = 1_000_000;
 const MEMORY_ROWS = 10_000_000;
 const WARM_UP_ROWS = 30_000;
 /** Each export differs from the one before it by so many percent of its rows. */
-const CHANGES = [0, 1, 10, 100];
-const KEYS = { 'with a key': ['--id', 'key'], 'with no key': [] };
+const CHANGES = ['0', '1', '10', '100'];
+/** @type {Record<string, string[]>} */
+const KEYS = { key: ['--id', 'key'], content: [] };
 
 /**
  * The first export, and one for each change.
  * @param {string} shape
  * @param {number} count
- * @param {number[]} changes
+ * @param {string[]} changes
  * @returns {Promise<DataSet[]>}
  */
 async function exportsOf(shape, count, changes) {
@@ -32,7 +33,10 @@ async function exportsOf(shape, count, changes) {
     const name = `bench/data/${path.basename(file, '.parquet')}-then-${percent}.parquet`;
     data = {
       ...data,
-      file: await cached(name, async (out) => void (await python('change.py', file, percent / 100, out))),
+      file: await cached(
+        name,
+        async (out) => void (await python('change.py', file, Number(percent) / 100, out)),
+      ),
     };
     exports.push(data);
   }
@@ -57,22 +61,23 @@ async function timeSync(cluster, { file, rows }, index, key) {
 /**
  * @param {Cluster} cluster
  * @param {DataSet[]} exports
- * @param {number} rounds
+ * @param {Pick<SuiteOptions, 'rounds' | 'changes' | 'keys'>} options
  * @returns {Promise<Race>}
  */
-async function race(cluster, [first, ...later], rounds) {
+async function race(cluster, [first, ...later], { rounds, changes, keys }) {
   /** @type {Record<string, Task>} */
   const tasks = {
     reload: () => cluster.timeLoad(first, (index) => peer('parallel_bulk', first.file, cluster.url, index)),
   };
-  for (const [name, key] of Object.entries(KEYS)) {
+  for (const name of keys) {
+    const key = KEYS[name];
     tasks[`load ${name}`] = () =>
       cluster.timeLoad(first, (index) => cli(['load', first.file, '--index', index, ...key], cluster));
     tasks[name] = () =>
       cluster.withIndex(async (index) => {
         const figures = await timeSync(cluster, first, index, key);
         for (const [n, data] of later.entries())
-          Object.assign(figures, { [`${CHANGES[n]}%`]: (await timeSync(cluster, data, index, key)).seconds });
+          Object.assign(figures, { [`${changes[n]}%`]: (await timeSync(cluster, data, index, key)).seconds });
         return figures;
       });
   }
@@ -83,15 +88,17 @@ async function race(cluster, [first, ...later], rounds) {
 }
 
 /** @param {SuiteOptions} options */
-async function sync({ cluster, scale, rounds, shapes: all }) {
+async function sync(options) {
+  const { cluster, scale, changes, keys, shapes: all } = options;
   const shapes = all.filter((shape) => shape !== WHOLE_FLIGHTS);
-  for (const shape of shapes) await race(cluster, await exportsOf(shape, WARM_UP_ROWS * scale, CHANGES), 1);
+  for (const shape of shapes)
+    await race(cluster, await exportsOf(shape, WARM_UP_ROWS * scale, changes), { ...options, rounds: 1 });
   /** @type {Race[]} */
   const results = [];
   for (const shape of shapes)
-    results.push(await race(cluster, await exportsOf(shape, ROWS * scale, CHANGES), rounds));
+    results.push(await race(cluster, await exportsOf(shape, ROWS * scale, changes), options));
 
-  return Object.keys(KEYS).flatMap((name) => {
+  return keys.flatMap((name) => {
     /** @type {Column[]} */
     const seconds = [
       ['parallel_bulk', ({ figures }) => figures.reload.seconds, decimal],
@@ -99,13 +106,13 @@ async function sync({ cluster, scale, rounds, shapes: all }) {
       ['First sync', ({ figures }) => figures[name].seconds, decimal],
     ];
     const leads = [leadColumn('First sync over first load, in time', `load ${name}`, name)];
-    for (const heading of CHANGES.map((percent) => `${percent}%`)) {
+    for (const heading of changes.map((percent) => `${percent}%`)) {
       seconds.push([heading, ({ figures }) => figures[name][heading], decimal]);
       leads.push([heading, ({ figures }) => figures.reload.seconds / figures[name][heading], times]);
     }
     return [
-      shapeTable(`Sync ${name}, seconds by the share of changed rows`, results, seconds),
-      shapeTable(`Sync ${name}, its speed over a reload by parallel_bulk`, results, leads),
+      shapeTable(`Sync by ${name}, seconds by the share of changed rows`, results, seconds),
+      shapeTable(`Sync by ${name}, its speed over a reload by parallel_bulk`, results, leads),
     ];
   });
 }
@@ -130,16 +137,17 @@ async function stateBytes(cluster, index) {
 }
 
 /** @param {SuiteOptions} options */
-async function syncMemory({ cluster, scale }) {
-  const [first, second] = await exportsOf('flights', MEMORY_ROWS * scale, [1]);
+async function syncMemory({ cluster, scale, keys }) {
+  const [first, second] = await exportsOf('flights', MEMORY_ROWS * scale, ['1']);
   const rows = [];
-  for (const [name, key] of Object.entries(KEYS)) {
+  for (const name of keys) {
+    const key = KEYS[name];
     const cells = await cluster.withIndex(async (index) => {
       const runs = [await timeSync(cluster, first, index, key), await timeSync(cluster, second, index, key)];
       const state = (await stateBytes(cluster, index)) / first.rows;
       return [...runs.flatMap(({ seconds, peak }) => [decimal(seconds), whole(peak)]), decimal(state)];
     });
-    rows.push([name, ...cells]);
+    rows.push([`by ${name}`, ...cells]);
   }
   const head = [
     'Sync',
@@ -152,4 +160,4 @@ async function syncMemory({ cluster, scale }) {
   return [table(`Sync of ${whole(first.rows)} flights`, head, rows)];
 }
 
-module.exports = { sync, syncMemory };
+module.exports = { CHANGES, KEYS, sync, syncMemory };

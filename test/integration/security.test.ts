@@ -312,6 +312,22 @@ describe('the role has no right to spare', () => {
 
   test('all of them are enough', () => everything(ROLE));
 
+  test("they are enough to sync, and with a swapper's to swap and to undo that", async () => {
+    const { parquet_swapper: swapper } = parse(blocks.get('sync#rights yaml'));
+    const [index, env] = [newIndex(), { ...user.env, PARQUET_INGEST_LEDGER: ledgerIndex }];
+    const run = async (...args) => (await cli([...args, '--json'], { env })).json;
+    const sync = (rows, ...args) => run('sync', parquet({ n: upTo(rows) }), '--index', index, ...args);
+    await node.putRole('trial', ROLE);
+    expect(await sync(4)).toMatchObject({ status: 'succeeded' });
+    const index_permissions = [...ROLE.index_permissions, ...swapper.index_permissions];
+    await node.putRole('trial', { ...ROLE, index_permissions });
+    const swaps = [await sync(5, '--swap'), await sync(6, '--swap')];
+    expect(swaps).toMatchObject([{ status: 'succeeded' }, { status: 'succeeded' }]);
+    expect(await countOf(`${index}-*`)).toBe(6);
+    await run('undo', swaps[1].run, '--yes');
+    expect([await countOf(index), await countOf(`${index}-*`)]).toEqual([5, 5]);
+  });
+
   test('with the optional ones, templates, pipelines and data streams work too', async () => {
     const optional = (heading) => firstColumn(textOf('security'), heading);
     const onTargets = {
