@@ -18,7 +18,7 @@ export interface ListenOptions extends ConnectionOptions {
 const log = (message: string) =>
   console.error(`${new Date().toISOString()} ${message.split('\n').map(printable).join('\n')}`);
 
-export const timedLogger: Logger = { info: log, error: log };
+export const timedLogger: Logger = { info: log, error: (message) => log(`Error: ${message}`) };
 
 export function namedRoots({ root = [] }: Pick<ListenOptions, 'root'>): Record<string, string> {
   const named = (text: string) => {

@@ -60,10 +60,12 @@ export class Supervisor {
         await this.reconcile();
         this.lastLogged = undefined;
       } catch (error) {
-        if (error instanceof Problem && ['unauthenticated', 'forbidden'].includes(error.kind))
-          wait = REFUSED_MS;
+        const refused = error instanceof Problem && ['unauthenticated', 'forbidden'].includes(error.kind);
+        if (refused) wait = REFUSED_MS;
+        // A secured server with no service account has no flows, which is no fault.
+        const level = refused && !this.tools.config.flows.serviceAccount ? 'info' : 'error';
         if (messageOf(error) !== this.lastLogged)
-          this.tools.logger.info(`Flows cannot start: ${messageOf(error)}`);
+          this.tools.logger[level](`Flows cannot start: ${messageOf(error)}`);
         this.lastLogged = messageOf(error);
       }
       await this.sleeper.sleep(wait);
