@@ -50,13 +50,15 @@ export class Tally {
   notes: Note[] = [];
   /** Of the `existing` rows, those that no load of this content wrote: their ids were taken. */
   taken = 0;
-  private readonly reasons = new Map<string, { count: number; lines?: number[] }>();
+  /** Made for the first rejected row: a run keeps a tally for each file. */
+  private reasons?: Map<string, { count: number; lines?: number[] }>;
 
   constructor(rows = 0) {
     this.counts.rows = rows;
   }
 
   reject(reason: string, count = 1, lines: number[] = []): void {
+    this.reasons ??= new Map();
     const kept = this.reasons.size < MOST_REASONS || this.reasons.has(reason) ? reason : OTHER_REASONS;
     const known = this.reasons.get(kept) ?? { count: 0 };
     known.count += count;
@@ -77,12 +79,12 @@ export class Tally {
       : other.counts;
     addCounts(this.counts, { ...counts, rejected: 0 });
     if (again) addCount(this.counts, 'alreadyDeleted', other.counts.deleted ?? 0);
-    for (const [reason, { count, lines }] of other.reasons) this.reject(reason, count, lines);
+    for (const [reason, { count, lines }] of other.reasons ?? []) this.reject(reason, count, lines);
     this.note(other.notes);
     this.taken += other.taken;
   }
 
   byReason(): FileReport['reasons'] {
-    return [...this.reasons].map(([reason, rows]) => ({ reason, ...rows })).sort((a, b) => b.count - a.count);
+    return [...(this.reasons ?? [])].map(([reason, rows]) => ({ reason, ...rows })).sort((a, b) => b.count - a.count);
   }
 }

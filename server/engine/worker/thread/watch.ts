@@ -6,6 +6,8 @@ import { bytesOf, millisecondsOf } from '../../../../common/units';
 import { openStore, surveyStore } from '../../stores';
 import { hasRealFolders, locationOf, originOf } from '../../stores/address';
 import type { Entry } from '../../sources/entry';
+import { VisitedStore, type Visits } from '../../stores/local/visits';
+import { withArchives } from '../../stores/zip/store';
 import { childPath, compileFilter, isDraft, isHidden } from '../../stores/names';
 import { notAFolder, unlessMissing, unlessRefused } from '../../stores/problems';
 import { partStamps } from '../../sources/parts';
@@ -24,16 +26,18 @@ export interface Listing {
   /** Sub-folders that could not be read. */
   problems: string[];
   passedOver: PassedOver;
+  /** Of a local folder. Unset while a file waits to be old enough, since time alone then changes the listing. */
+  visits?: Visits;
 }
 
-function withinLimits(
-  { minAge, maxAge, minSize, maxSize }: FolderSource,
-  { bytes, modifiedAt }: FileStat,
-): boolean {
-  const age = Date.now() - modifiedAt;
+export { fingerprintOf } from '../../stores/local/visits';
+
+const isTooYoung = ({ minAge }: FolderSource, { modifiedAt }: FileStat) =>
+  minAge !== undefined && Math.max(Date.now() - modifiedAt, 0) < millisecondsOf(minAge);
+
+function withinLimits({ maxAge, minSize, maxSize }: FolderSource, { bytes, modifiedAt }: FileStat): boolean {
   return (
-    (minAge === undefined || Math.max(age, 0) >= millisecondsOf(minAge)) &&
-    (maxAge === undefined || age <= millisecondsOf(maxAge)) &&
+    (maxAge === undefined || Date.now() - modifiedAt <= millisecondsOf(maxAge)) &&
     (minSize === undefined || bytes >= bytesOf(minSize)) &&
     (maxSize === undefined || bytes <= bytesOf(maxSize))
   );
@@ -72,7 +76,9 @@ export async function look(
   outputs: Folder[],
   limit: number,
 ): Promise<Listing> {
-  const store = surveyStore(top.store);
+  const local = top.store.kind === 'local' ? new VisitedStore(top.store.directory) : undefined;
+  const store = local ? withArchives(local) : surveyStore(top.store);
+  let waitsForAge = false;
   const [fileFilter, pathFilter] = [source.fileFilter, source.pathFilter].map(compileFilter);
   const near = outputs.filter(({ store }) => originOf(locationOf(store)) === originOf(locationOf(top.store)));
   const met = new Set(await Promise.all(near.map((folder) => locate(folder).catch(unlessRefused))));
@@ -86,6 +92,7 @@ export async function look(
     if (met.has(place.location)) return;
     met.add(place.location);
     if (place.folder) return walk(path, place).catch((error) => note(path, error));
+    if (isTooYoung(source, place)) return void (waitsForAge = true);
     if (!withinLimits(source, place)) return;
     const { bytes, modifiedAt, location } = place;
     const stamp = await stampOf(posix.join(top.path, path), place);
@@ -122,5 +129,5 @@ export async function look(
   met.add(place.location);
   await walk('', place);
   for (const [path, target] of links) await visit(path, target);
-  return result;
+  return { ...result, visits: waitsForAge ? undefined : local?.visits };
 }

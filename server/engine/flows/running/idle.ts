@@ -1,0 +1,29 @@
+/** Spares an idle flow the listing of its local folder, while none of the files that it would look at has changed. */
+import type { Visits } from '../../stores/local/visits';
+import type { FlowTools } from '../tools';
+
+const isSame = (a: Visits, b: Visits) => a.folders === b.folders && a.paths === b.paths;
+
+export class IdleCheck {
+  /** Of the last listing, if that left nothing to do. */
+  private visits?: Visits;
+  /** Taken before a listing, so a change during that listing shows too. */
+  private fingerprint?: string;
+
+  constructor(private readonly tools: Pick<FlowTools, 'withThread'>) {}
+
+  /** `list` returns what it has visited, unless there is more to do even if nothing changes. False if it was spared. */
+  async listIfChanged(list: () => Promise<Visits | undefined>): Promise<boolean> {
+    const { visits } = this;
+    const now = visits && (await this.tools.withThread((thread) => thread.call('fingerprintOf', visits)));
+    if (now !== undefined && now === this.fingerprint) return false;
+    this.reset();
+    this.visits = await list();
+    if (visits && this.visits && isSame(visits, this.visits)) this.fingerprint = now;
+    return true;
+  }
+
+  reset(): void {
+    this.visits = this.fingerprint = undefined;
+  }
+}
