@@ -1,11 +1,12 @@
 /** What every command starts with: settings, an engine, and the user's own connection. */
 import { userInfo } from 'os';
 import { join } from 'path';
-import { setFlagsFromString } from 'v8';
+import { getHeapStatistics, setFlagsFromString } from 'v8';
 import type { z } from 'zod';
 import { config as configSchema, type Config } from '../../common/config';
 import { parse } from '../../common/parse';
 import { messageOf, Problem } from '../../common/problem';
+import { MB } from '../../common/units';
 import { Cluster } from '../engine/opensearch/cluster';
 import { identify } from '../engine/opensearch/identity';
 import type { Caller, Logger } from '../engine/runs/context';
@@ -21,6 +22,14 @@ export interface CommonOptions extends ConnectionOptions {
 // A worker's heap is small, so V8 would collect all of it for every 25 MB or so of buffers. This reaches only the
 // threads that start later. It is a setting of the whole process, so the plugin leaves it alone.
 setFlagsFromString('--initial-old-space-size=128');
+
+// V8 lets a heap grow to four times what is in use. That saves time while it is small, but not with many thousand files.
+const LARGE_HEAP_BYTES = 64 * MB;
+const heapWatch = setInterval(() => {
+  if (getHeapStatistics().used_heap_size < LARGE_HEAP_BYTES) return;
+  setFlagsFromString('--heap-growing-percent=15');
+  clearInterval(heapWatch);
+}, 250).unref();
 
 export const WORKER_FILE = join(__dirname, 'cli_worker.js');
 

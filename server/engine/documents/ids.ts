@@ -3,6 +3,7 @@
  * OpenSearch stores as 15 bytes that share a prefix and rise. Stored data depends on this form: never change it.
  */
 import { createHash } from 'crypto';
+import { shortHash } from '../basics/digest';
 import type { Part } from '../sources/entry';
 
 export const ID_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
@@ -21,7 +22,7 @@ export function fileIdentity(
     .update(JSON.stringify([contentHash, part.idPath ?? part.relativePath, added, ...processed, ...read]))
     .digest();
   digest[0] &= 0x7f; // So that an id starts with a letter, and never looks like a command-line option.
-  return digest.toString('base64url').slice(0, IDENTITY_LENGTH);
+  return shortHash(digest, IDENTITY_LENGTH);
 }
 
 /** `row` counts from 0. */

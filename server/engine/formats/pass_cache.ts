@@ -3,7 +3,8 @@ import { digest } from '../basics/digest';
 import type { Opening } from './format';
 
 const MAX_BYTES = 48 * 1024 * 1024;
-const ENTRY_BYTES = 1024;
+/** A pass over a small file is soon made again, and its entry weighs several times what its value states. */
+const MAX_ENTRIES = 2000;
 
 /** The least recently used comes first. */
 const entries = new Map<string, { value: unknown; bytes: number }>();
@@ -26,11 +27,11 @@ export async function cachedPass<Value extends Cacheable>(
   const known = entries.get(id)?.value as Value | undefined;
   const value = known && (glance || !known.partial) ? known : await find();
   evict(id);
-  const bytes = value.bytes + ENTRY_BYTES;
+  const { bytes } = value;
   entries.set(id, { value, bytes });
   cachedBytes += bytes;
   for (const oldest of entries.keys()) {
-    if (cachedBytes <= MAX_BYTES || oldest === id) break;
+    if ((cachedBytes <= MAX_BYTES && entries.size <= MAX_ENTRIES) || oldest === id) break;
     evict(oldest);
   }
   return value;

@@ -1,9 +1,9 @@
 /** A run's claim on one content: which of its rows need sending, the lease to send them, and the proof. */
 import { Problem } from '../../../common/problem';
 import { appended } from '../basics/collections';
-import { isIn, isRejected, isSpent, isWritten, State, type Block } from '../ledger/block';
+import { BLOCK_ROWS, isIn, isRejected, isSpent, isWritten, State, type Block } from '../ledger/block';
 import { extend, latestOf, standsFor } from '../ledger/growth';
-import { LeaseLost } from '../ledger/ledger';
+import { LeaseLost, type Versioned } from '../ledger/ledger';
 import { LoadState } from '../ledger/load_state';
 import { countRows, findRows } from '../ledger/ownership';
 import type { LoadRecord } from '../ledger/records';
@@ -61,7 +61,7 @@ export class Claim {
 
   private constructor(
     readonly content: Content,
-    readonly load: LoadState,
+    private state: LoadState | Omit<Versioned<LoadRecord>, 'record'>,
     private readonly context: LoadContext,
     private readonly before: IndexState,
   ) {}
@@ -89,6 +89,29 @@ export class Claim {
     if (needsLease && !(await claim.lease())) return undefined;
     content.original = load.record.sources[0];
     return claim;
+  }
+
+  /** Not while it is evicted. */
+  get load(): LoadState {
+    return this.state as LoadState;
+  }
+
+  /** Call it once its rows are fed: their answers need only their blocks. A longer file may be extending its lease. */
+  evict(): void {
+    const { state, content } = this;
+    if (!(state instanceof LoadState) || content.version.rows > BLOCK_ROWS) return;
+    const { id, version, writer } = state.stored;
+    this.state = { id, version, writer };
+  }
+
+  /** Call it once every checkpoint is saved. The record keeps the version that was evicted, so another's write still shows. */
+  async restore(): Promise<void> {
+    const { state } = this;
+    if (state instanceof LoadState) return state.written();
+    const load = await LoadState.read(this.context.ledger, state.id);
+    if (!load) throw new LeaseLost();
+    Object.assign(load.stored, state);
+    this.state = load;
   }
 
   private get hasSources(): boolean {

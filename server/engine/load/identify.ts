@@ -2,6 +2,7 @@
  * Says which load a file's rows belong to, and so which ids they get. Mostly that follows from its content alone.
  * But text that has grown, or has been rotated or compressed, goes on with the load of what it was.
  */
+import { getOrCreate } from '../basics/collections';
 import { digest } from '../basics/digest';
 import { fileIdentity } from '../documents/ids';
 import {
@@ -71,6 +72,8 @@ export class Identifier {
   /** Of this run: the part that each text was first met in, and the content that each load is growing to. */
   private readonly byText = new Map<string, Pick<IdentifiedPart, 'version' | 'load' | 'growth'>>();
   private readonly growing = new Map<string, string>();
+  /** So that files that are read alike share one string. */
+  private readonly readings = new Map<string, string>();
 
   constructor(
     private readonly context: FactsContext,
@@ -131,6 +134,7 @@ export class Identifier {
     const { stamp, processing, read } = part;
     const identity = fileIdentity(hash, part);
     const isPlain = text?.hash === hash;
+    const reading = text && readingOf(part);
     return {
       index,
       identity,
@@ -145,7 +149,7 @@ export class Identifier {
         hash: isPlain ? hash : text.hash,
         head: text.heads.at(-1),
         identity: isPlain ? identity : fileIdentity(text.hash, part),
-        reading: readingOf(part),
+        reading: reading && getOrCreate(this.readings, reading, () => reading),
       },
     };
   }

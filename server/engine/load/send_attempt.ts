@@ -17,6 +17,9 @@ import { readFiles } from '../worker/read_files';
 
 export const WATCH_EVERY_MS = 2000;
 
+/** Past this many claims, the records of small files are evicted from memory, and read again for the proof. */
+const RESIDENT_CLAIMS = 1000;
+
 export class SendAttempt {
   /** Contents that another run has, or that turned out to lack rows. They need another attempt. */
   readonly again: Content[] = [];
@@ -66,6 +69,18 @@ export class SendAttempt {
       const open = claims.filter(({ wanted }) => wanted);
       await this.sending.winners?.rank(open);
       await this.read(open.filter(({ content }) => !content.problem));
+      this.evict(claims);
+    }
+  }
+
+  private evict(claims: Claim[]): void {
+    if (this.claims.length > RESIDENT_CLAIMS) for (const claim of claims) claim.evict();
+  }
+
+  private async eachClaim(work: (claim: Claim) => Promise<void>): Promise<void> {
+    for (const some of slices(this.claims, ROWS_AT_ONCE, ({ content }) => content.version.rows)) {
+      await Promise.all(some.map((claim) => claim.restore().then(() => work(claim))));
+      this.evict(some);
     }
   }
 
@@ -99,15 +114,11 @@ export class SendAttempt {
       after.count - before.count === written.created &&
       writesBetween(before.seqNos, after.seqNos) === written.created + written.updated;
 
-    for (const some of slices(this.claims, ROWS_AT_ONCE, ({ content }) => content.version.rows)) {
-      await Promise.all(
-        some.map(async (claim) => {
-          const { missing, first = 0 } = await claim.prove(quiet, { probe, now: after });
-          await claim.close(after, missing === 0);
-          if (!deleted) this.conclude(claim.content, missing, first);
-        }),
-      );
-    }
+    await this.eachClaim(async (claim) => {
+      const { missing, first = 0 } = await claim.prove(quiet, { probe, now: after });
+      await claim.close(after, missing === 0);
+      if (!deleted) this.conclude(claim.content, missing, first);
+    });
     if (deleted) throw deletedProblem(probe.index, after, 'load');
     return after;
   }
@@ -117,13 +128,13 @@ export class SendAttempt {
     await this.sending.sender.idle();
     const after = await this.windUp();
     if (this.sending.sender.leftInDoubt) return;
-    const open = this.claims.filter(({ load, inherited }) => load.record.open && !inherited);
-    await Promise.all(open.map((claim) => claim.close(after, false)));
+    await this.eachClaim(async (claim) => {
+      if (claim.load.record.open && !claim.inherited) await claim.close(after, false);
+    });
   }
 
   private async windUp(): Promise<IndexState> {
     const { probe } = this.context;
-    for (const { load } of this.claims) load.written();
     const steps = [
       probe.snapshot(),
       this.sending.checkpoints.finish(),

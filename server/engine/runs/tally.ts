@@ -85,6 +85,8 @@ export class Tally {
   }
 
   byReason(): FileReport['reasons'] {
-    return [...(this.reasons ?? [])].map(([reason, rows]) => ({ reason, ...rows })).sort((a, b) => b.count - a.count);
+    return [...(this.reasons ?? [])]
+      .map(([reason, rows]) => ({ reason, ...rows }))
+      .sort((a, b) => b.count - a.count);
   }
 }

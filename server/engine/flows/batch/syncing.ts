@@ -151,14 +151,18 @@ export async function syncSnapshot(
  * Call it after a poll: no file arrives to tell that another has gone. Returns why the last sync was not complete, where
  * that is the files' fault and is in the ledger. Throws where a sync has to be tried again.
  */
-export async function syncFolder(watching: Watching, context: BatchContext): Promise<string | undefined> {
+export async function syncFolder(
+  watching: Watching,
+  context: BatchContext,
+  takeSnapshot = () => snapshotOf(watching, context),
+): Promise<string | undefined> {
   let snapshot: FolderSnapshot | undefined;
   let failure: string | undefined;
   let unfinished: string | undefined;
   for (const [position, destination] of watching.definition.destinations.entries()) {
     if (destination.type !== 'index' || destination.sync?.to !== 'all') continue;
     const index = compile(destination.index as string).evaluate({ attributes: new Map(), now: 0 });
-    const { signature } = (snapshot ??= await snapshotOf(watching, context));
+    const { signature } = (snapshot ??= await takeSnapshot());
     const last = await lastSync(context, index);
     // What was rejected or held would be so again, but a person who asks for one pass wants it tried.
     if (last?.signature === signature && !(context.once && last.failure)) {

@@ -10,17 +10,16 @@ export class IdleCheck {
   /** Taken before a listing, so a change during that listing shows too. */
   private fingerprint?: string;
 
-  constructor(private readonly tools: Pick<FlowTools, 'withThread'>) {}
+  constructor(private readonly tools: Pick<FlowTools, 'call'>) {}
 
-  /** `list` returns what it has visited, unless there is more to do even if nothing changes. False if it was spared. */
-  async listIfChanged(list: () => Promise<Visits | undefined>): Promise<boolean> {
+  /** `list` returns what it has visited, unless there is more to do even if nothing changes. */
+  async listIfChanged(list: () => Promise<Visits | undefined>): Promise<void> {
     const { visits } = this;
-    const now = visits && (await this.tools.withThread((thread) => thread.call('fingerprintOf', visits)));
-    if (now !== undefined && now === this.fingerprint) return false;
+    const now = visits && (await this.tools.call('fingerprintOf', visits));
+    if (now !== undefined && now === this.fingerprint) return;
     this.reset();
     this.visits = await list();
     if (visits && this.visits && isSame(visits, this.visits)) this.fingerprint = now;
-    return true;
   }
 
   reset(): void {

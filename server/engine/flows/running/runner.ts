@@ -12,7 +12,7 @@ import type { Caller } from '../../runs/context';
 import { storeCaller } from '../../worker/store_calls';
 import type { SeenFile } from '../../worker/thread/watch';
 import { runBatch } from '../batch/batch';
-import { syncFolder } from '../batch/syncing';
+import { snapshotOf, syncFolder, type FolderSnapshot } from '../batch/syncing';
 import type { BatchContext } from '../batch/task';
 import { FlowState, inState, fileView, type VersionedFile } from '../flow_state';
 import { sweepInbox, usesInbox } from '../intake';
@@ -54,6 +54,7 @@ export class Runner {
   private readonly events: EventLog;
   private readonly unwritten: NewEvent[] = [];
   private readonly watcher?: Watcher;
+  private lastSnapshot?: { listings?: number; snapshot: FolderSnapshot };
   private lastLogged?: string;
   private syncFailure?: string;
   /** The ledger may hold an error from before this runner. */
@@ -194,9 +195,19 @@ export class Runner {
     });
   }
 
+  /** The last one holds while the polls see no change, unless files leave it by their age. */
+  private async snapshot(): Promise<FolderSnapshot> {
+    const listings = this.watcher?.listings;
+    if (this.lastSnapshot && this.lastSnapshot.listings === listings) return this.lastSnapshot.snapshot;
+    const snapshot = await snapshotOf(this.record, this.context);
+    const lasts = snapshot.unreadable.length === 0 && !(this.record.definition.source as FolderSource).maxAge;
+    this.lastSnapshot = lasts ? { listings, snapshot } : undefined;
+    return snapshot;
+  }
+
   /** A bad export has an alert of its own. It neither holds the schedule back nor makes the flow count as stuck. */
   private async sync(): Promise<void> {
-    const failure = await syncFolder(this.record, this.context);
+    const failure = await syncFolder(this.record, this.context, () => this.snapshot());
     if (failure && failure !== this.syncFailure)
       this.tools.logger.error(`Flow ${this.record.flow}: ${failure}`);
     this.syncFailure = failure;

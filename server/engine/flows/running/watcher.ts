@@ -9,11 +9,13 @@ import { slices } from '../../basics/batching';
 import { type ActivityRecord, fileIdOf } from '../../ledger/flow_records';
 import { passedOverNotice } from '../../sources/passed_over';
 import { storeCaller } from '../../worker/store_calls';
+import type { Visits } from '../../stores/local/visits';
 import type { SeenFile } from '../../worker/thread/watch';
 import type { FlowState } from '../flow_state';
 import { quietBeforeReading, SINGLE_PASS_MS, unchangedFor } from '../quiet';
 import type { FlowTools } from '../tools';
 import { skippedFolders, type Watching } from '../watched';
+import { IdleCheck } from './idle';
 
 /** A timer can fire a little before the clocks that a wait is measured by. */
 const TIMER_SLACK_MS = 5;
@@ -31,10 +33,13 @@ interface NewFile {
 export class Watcher {
   /** Sub-folders that the last listing could not read. */
   problems: string[] = [];
+  /** How often the folder was listed. While it stays the same, no poll has seen a change. */
+  listings = 0;
   /** By location: the stamps that are recorded in the ledger, and the files that are not recorded yet. */
   private known = new Map<string, string>();
   private fresh = new Map<string, NewFile>();
   private polls = 0;
+  private readonly idle: IdleCheck;
   private passedOver?: Diagnostic;
 
   constructor(
@@ -42,7 +47,9 @@ export class Watcher {
     private readonly source: FolderSource,
     private readonly tools: FlowTools,
     private readonly singlePass = false,
-  ) {}
+  ) {
+    this.idle = new IdleCheck(tools);
+  }
 
   get backlog(): ActivityRecord['backlog'] {
     let waiting = 0;
@@ -60,7 +67,7 @@ export class Watcher {
     const intervalMs = millisecondsOf(this.source.interval);
     const maxWaitMs = this.singlePass ? Math.max(settleMs, SINGLE_PASS_MS) : Math.min(settleMs, intervalMs);
     this.polls++;
-    await this.list(flowState);
+    await this.idle.listIfChanged(() => this.list(flowState));
     let longestMs = -1;
     for (const candidate of this.fresh.values()) {
       const waitMs = this.waitOf(candidate, performance.now());
@@ -86,6 +93,7 @@ export class Watcher {
 
   forget(location: string): void {
     this.known.delete(location);
+    this.idle.reset();
   }
 
   private inOrder(candidates: NewFile[]): SeenFile[] {
@@ -104,13 +112,21 @@ export class Watcher {
     return Math.max(0, settleMs - seenForMs, quietMs - unchangedFor(file, seenForMs));
   }
 
-  private async list(flowState: FlowState): Promise<void> {
+  /** Returns what it has visited, where only a change there could give the next listing anything to do. */
+  private async list(flowState: FlowState): Promise<Visits | undefined> {
+    this.listings++;
     const flow = this.flow.definition;
     const source = { ...this.source, fileFilter: this.source.fileFilter ?? defaultFileFilter(flow.read) };
     const { folders, config, call, withThread } = this.tools;
     const [top, outputs] = [folders.toRead(source), skippedFolders(this.flow, this.tools)];
     const began = performance.now();
-    const { files, problems, passedOver } = await call('look', top, source, outputs, config.limits.files);
+    const { files, problems, passedOver, visits } = await call(
+      'look',
+      top,
+      source,
+      outputs,
+      config.limits.files,
+    );
     const ended = performance.now();
     const [known, fresh] = [new Map<string, string>(), new Map<string, NewFile>()];
     const callStore = storeCaller(withThread);
@@ -137,5 +153,6 @@ export class Watcher {
       await Promise.all([...some.map(classify), nextTurn()]);
     Object.assign(this, { known, fresh, problems });
     this.passedOver = passedOverNotice(passedOver, this.source.fileFilter !== undefined);
+    return fresh.size === 0 && problems.length === 0 ? visits : undefined;
   }
 }

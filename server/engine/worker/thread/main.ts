@@ -16,12 +16,13 @@ import { read, stopReading } from './read';
 import { list, matchFilter, scan, currentStamps } from './scan';
 import { runStoreJobs } from './store_jobs';
 import { syncJobs } from './sync';
-import { locate, look, scanFiles } from './watch';
+import { fingerprintOf, locate, look, scanFiles } from './watch';
 
 const flowJobs = {
   ...flowFiles,
   locate,
   look,
+  fingerprintOf,
   scanFiles,
   tryLastEdit,
   localCopy,
