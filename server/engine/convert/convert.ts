@@ -1,5 +1,5 @@
 /** Makes one file, or one for each partition, out of files and data sets. `convert` and flows both do it here. */
-import { formatByName, STRIPE_BYTES } from '../../../common/formats';
+import { formatByName, isTypedFormat, STRIPE_BYTES } from '../../../common/formats';
 import type { Limits } from '../../../common/limits';
 import type { LoadRequest } from '../../../common/options';
 import type { Converted, Output } from '../../../common/outputs';
@@ -154,10 +154,11 @@ async function prepare(entries: Entry[], conversion: Conversion): Promise<Prepar
 
 function isLikelyShared(entries: Entry[], { format }: Output): boolean {
   const parts = entries.flatMap((entry) => entry.parts);
-  const isCopy = format === 'parquet' && parts.length === 1 && formatByName(parts[0].path) === 'parquet';
+  // Parquet is mostly copied, and Arrow is little work for its size.
+  const isLight = format === 'parquet' && parts.length === 1 && isTypedFormat(formatByName(parts[0].path));
   return (
     (format === 'ndjson' || format === 'parquet') &&
-    !isCopy &&
+    !isLight &&
     sum(parts, ({ bytes }) => bytes) > LARGE_BYTES[format]
   );
 }

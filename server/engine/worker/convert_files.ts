@@ -14,8 +14,8 @@ import type { ConvertJob, ConvertStep } from './thread/convert';
 const LEAST_MEAN_BYTES = 1024 * 1024;
 /** Enough to keep a few threads equally busy. Each is at least a row group. */
 const SECTIONS = 12;
-/** The work on a stored byte and on a value, in bytes of text that take as long. */
-const WORK = { storedByte: 1.2, value: 2.5 };
+/** The work on a stored byte and on a value, in bytes of text that take as long. Arrow is mostly stored as it is used. */
+const WORK = { storedByte: 1.2, arrowByte: 0.4, value: 2.5 };
 
 /**
  * Into how many sections so many bytes of text are cut. ORC, Avro and partitions have one writer. So has what a row
@@ -36,7 +36,9 @@ function sectionsOf(job: ConvertJob): Piece[] | undefined {
   const types = columns.flatMap(({ type }) => typesWithin(type));
   const work = sum(
     inputs,
-    ({ part }) => WORK.storedByte * part.bytes + WORK.value * types.length * (part.read?.rows ?? 0),
+    ({ part: { bytes, read } }) =>
+      WORK[read?.format === 'arrow' ? 'arrowByte' : 'storedByte'] * bytes +
+      WORK.value * types.length * (read?.rows ?? 0),
   );
   const count = sectionCount(job, work);
   const hasLists = types.some(({ kind }) => kind === 'list' || kind === 'map');
