@@ -61,7 +61,7 @@ export interface Upload {
   received: number;
 }
 
-interface Page {
+interface Paging {
   offset?: number;
   limit?: number;
 }
@@ -72,7 +72,7 @@ export interface Api {
   openApi: { input: object; output: object };
   /** `search` is a piece of the name, in any case. Files that `filter` leaves out are not listed. */
   listFiles: {
-    input: Page & { root: string; path?: string; filter?: string; search?: string };
+    input: Paging & { root: string; path?: string; filter?: string; search?: string };
     output: Listing;
   };
   /**
@@ -94,11 +94,11 @@ export interface Api {
   previewSync: { input: SyncRequest; output: Difference };
   startSync: { input: SyncRequest; output: RunSummary };
   listRuns: {
-    input: Page & { file?: string; index?: string; user?: string; status?: RunStatus };
+    input: Paging & { file?: string; index?: string; user?: string; status?: RunStatus };
     output: { runs: RunSummary[]; total: number };
   };
   /** The page is of `files`. With no `limit`, all are returned. */
-  getRun: { input: Page & { run: string }; output: RunReport };
+  getRun: { input: Paging & { run: string }; output: RunReport };
   cancelRun: { input: { run: string }; output: RunSummary };
   /** Goes on with a stopped run, or, with a choice, settles the files that it held. */
   resumeRun: {
@@ -111,12 +111,12 @@ export interface Api {
   previewUndo: { input: { run: string }; output: UndoReport };
   /** Starts the undo. The run's status goes from `undoing` to `undone`. */
   undoRun: { input: { run: string }; output: RunSummary };
-  listRejected: { input: Page & { run: string; reason?: string }; output: { rows: RejectedRow[] } };
+  listRejected: { input: Paging & { run: string; reason?: string }; output: { rows: RejectedRow[] } };
   /** NDJSON, as an attachment. */
   downloadRejected: { input: { run: string }; output: AsyncIterable<string> };
   /** The indices that loads and syncs have filled, by name. `more`: only a search finds the rest. */
   listIndices: {
-    input: Page & { search?: string };
+    input: Paging & { search?: string };
     output: { indices: IndexSummary[]; total: number; more: boolean };
   };
   getIndex: { input: { index: string }; output: IndexSummary };
@@ -154,7 +154,7 @@ export interface Api {
   stopFlow: { input: { name: string }; output: FlowView };
   /** The latest first. */
   listFlowFiles: {
-    input: Page & { name: string; state?: FlowFileState };
+    input: Paging & { name: string; state?: FlowFileState };
     output: { files: FlowFile[]; total: number };
   };
   /** Queues failed and unmatched files again: those with these `ids`, or all. A choice settles held ones.
@@ -172,10 +172,10 @@ export interface Api {
   /** Gives failed and unmatched files up. A posted file is deleted; one in a folder stays, and is passed over. */
   discardFlowFiles: { input: { name: string; ids: string[] }; output: { files: number } };
   /** Who did what, and each revision, the latest first. Also for a flow that was removed. */
-  listFlowChanges: { input: Page & { name: string }; output: { changes: FlowChange[]; total: number } };
+  listFlowChanges: { input: Paging & { name: string }; output: { changes: FlowChange[]; total: number } };
   /** The latest first. `file` is any part of a file's path. */
   listFlowEvents: {
-    input: Page & { name: string; file?: string };
+    input: Paging & { name: string; file?: string };
     output: { events: FlowEvent[]; total: number };
   };
   /** Files and rows over the last `hours`, in 48 steps. */

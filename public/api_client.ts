@@ -5,7 +5,7 @@ import { useHost } from './host';
 import type { Send } from './host';
 
 export type Input<Name extends keyof Api> = Api[Name]['input'];
-export type Output<Name extends keyof Api> = Api[Name]['output'];
+export type ApiOutput<Name extends keyof Api> = Api[Name]['output'];
 
 export class ApiError extends Error {
   /** Unset when no answer came. */
@@ -45,7 +45,7 @@ function createClient(apiUrl: string, send: Send) {
     name: Name,
     input: Input<Name>,
     { signal, bytes }: { signal?: AbortSignal; bytes?: Blob } = {},
-  ): Promise<Output<Name>> {
+  ): Promise<ApiOutput<Name>> {
     const { method, url, json } = requestFor(name, input);
     const headers = { 'Content-Type': bytes ? 'application/octet-stream' : 'application/json' };
     const { response, body } = await send(url, { method, headers, signal, body: bytes ?? json }).catch(() => {
@@ -53,7 +53,7 @@ function createClient(apiUrl: string, send: Send) {
     });
     // A proxy or a login page answers in HTML.
     const answer = typeof body === 'object' ? (body as { message?: string } | null) : undefined;
-    if (response.ok && answer) return answer as Output<Name>;
+    if (response.ok && answer) return answer as ApiOutput<Name>;
     if (response.ok) throw new ApiError('The answer was cut short, or came from a login page.');
     throw new ApiError(
       answer?.message ?? `The server answered ${response.status} ${response.statusText}`,

@@ -8,7 +8,7 @@ import type { CoreSetup, CoreStart, InitializerContext, Router } from './dashboa
 import { connectDataSource } from './data_source';
 import { Engine } from './engine/engine';
 import { Flows } from './engine/flows/flows';
-import { BODY_BYTES, createRoutes, type Route } from './routes';
+import { BODY_BYTES, createRoutes, type HttpRoute } from './routes';
 import { reportStatus } from './status';
 
 const DRAIN_MS = 10_000;
@@ -22,7 +22,7 @@ async function drain(body: Readable): Promise<void> {
   await finished(body.resume(), { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => undefined);
 }
 
-function bind(router: Router, { method, path, intake, respond }: Route): void {
+function bind(router: Router, { method, path, intake, respond }: HttpRoute): void {
   const hasBody = method === 'POST' || method === 'PUT';
   const maxBytes = intake ? Number.MAX_SAFE_INTEGER : BODY_BYTES;
   router[method.toLowerCase() as keyof Router](
@@ -56,7 +56,7 @@ function bind(router: Router, { method, path, intake, respond }: Route): void {
   );
 }
 
-const forDataSources = (route: Route): Route => ({
+const forDataSources = (route: HttpRoute): HttpRoute => ({
   ...route,
   path: route.path.replace(API_BASE, API_BASE + dataSourcePath('{dataSource}')),
 });

@@ -5,9 +5,9 @@ import React, { type ComponentProps } from 'react';
 type Control<Props> = Omit<Props, 'onChange' | 'options'> & { label?: string; onChange(value: string): void };
 
 /** A value that is shown as it is, or one with its text. */
-type Choice = string | [value: string, text: string];
+type SelectChoice = string | [value: string, text: string];
 
-type SelectProps = Control<ComponentProps<typeof EuiSelect>> & { choices: readonly Choice[] };
+type SelectProps = Control<ComponentProps<typeof EuiSelect>> & { choices: readonly SelectChoice[] };
 
 /** The wrapper keeps it from filling a row. */
 export function Select({ label, choices, onChange, ...rest }: SelectProps) {

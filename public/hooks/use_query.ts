@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { Api } from '../../common/api';
 import { useApi } from '../api_client';
-import type { Input, Output } from '../api_client';
+import type { Input, ApiOutput } from '../api_client';
 
 const POLL_MS = 700;
 
@@ -17,13 +17,13 @@ export interface Query<Data> {
 export function useQuery<Name extends keyof Api>(
   name: Name,
   input: Input<Name>,
-  pollWhile?: (data: Output<Name>) => boolean,
+  pollWhile?: (data: ApiOutput<Name>) => boolean,
   version?: unknown,
-): Query<Output<Name>> {
+): Query<ApiOutput<Name>> {
   const api = useApi();
   const [reloads, setReloads] = useState(0);
   const question = JSON.stringify([name, input, version, reloads]);
-  const [state, setState] = useState<{ question?: string; data?: Output<Name>; error?: unknown }>({});
+  const [state, setState] = useState<{ question?: string; data?: ApiOutput<Name>; error?: unknown }>({});
 
   useEffect(() => {
     const controller = new AbortController();

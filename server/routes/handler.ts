@@ -5,7 +5,7 @@ import type { Caller } from '../engine/runs/context';
 import type { Engine } from '../engine/engine';
 import type { Flows } from '../engine/flows/flows';
 
-export interface Call {
+export interface RouteCall {
   engine: Engine;
   flows: Flows;
   caller: Caller;
@@ -17,7 +17,7 @@ export interface Handler<Input, Output> {
   /** For the OpenAPI document. */
   summary: string;
   input: z.ZodType<Input>;
-  handle(input: Input, call: Call): Promise<Output>;
+  handle(input: Input, call: RouteCall): Promise<Output>;
 }
 
 export type Handlers<Names extends keyof Api> = {

@@ -32,7 +32,7 @@ export interface RouteReply {
   body: string | Readable;
 }
 
-export interface Route {
+export interface HttpRoute {
   method: Method;
   /** With `{name}` for each parameter. */
   path: string;
@@ -107,7 +107,7 @@ function failure(error: unknown, logger: Logger): RouteReply {
 }
 
 /** For senders, who need not be admins. `receive` judges their roles before it reads the body. */
-export function intakeRoute(receive: Flows['receive'], logger: Logger): Route {
+export function intakeRoute(receive: Flows['receive'], logger: Logger): HttpRoute {
   async function answer({ params, headers, body, client }: RouteRequest): Promise<RouteReply> {
     // A plain client sends no osd-xsrf. A browser always names the page that posts, which tells the two apart.
     if ((headers.origin ?? headers['sec-fetch-site']) !== undefined && !headers['osd-xsrf'])
@@ -125,7 +125,7 @@ export function intakeRoute(receive: Flows['receive'], logger: Logger): Route {
   };
 }
 
-export function createRoutes(engine: Engine, flows: Flows, logger: Logger): Route[] {
+export function createRoutes(engine: Engine, flows: Flows, logger: Logger): HttpRoute[] {
   async function answer(name: keyof Api, method: Method, request: RouteRequest): Promise<RouteReply> {
     const caller = await admit(request, engine.config.allowedRoles);
     // A flow runs with no request at hand, and Dashboards gives a data source's client only to a request.
@@ -142,7 +142,7 @@ export function createRoutes(engine: Engine, flows: Flows, logger: Logger): Rout
       : jsonReply(200, output);
   }
 
-  const routes = Object.entries(ENDPOINTS).map(([name, [method, path]]): Route => ({
+  const routes = Object.entries(ENDPOINTS).map(([name, [method, path]]): HttpRoute => ({
     method,
     path: API_BASE + path,
     respond: (request) => answer(name as keyof Api, method, request).catch((error) => failure(error, logger)),

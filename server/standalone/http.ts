@@ -6,7 +6,7 @@ import { extname, join } from 'path';
 import { pipeline } from 'stream/promises';
 import type { Client } from '@opensearch-project/opensearch';
 import { PLUGIN_NAME } from '../../common/api';
-import { jsonReply, type Route, type RouteReply } from '../routes';
+import { jsonReply, type HttpRoute, type RouteReply } from '../routes';
 
 const PAGE = `<!doctype html>
 <html lang="en">
@@ -24,7 +24,7 @@ const POLICY =
   "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";
 
 export interface HttpOptions {
-  routes: Route[];
+  routes: HttpRoute[];
   /** It has no identity of its own. */
   client: Client;
   panelDirectory?: string;

@@ -81,7 +81,7 @@ export function Cards<Item>({ titleOf, children, ...list }: CardsProps<Item>) {
   );
 }
 
-interface Named {
+interface ListLabels {
   label: string;
   help?: string;
   /** What one item is called. */
@@ -89,7 +89,7 @@ interface Named {
   placeholder?: string;
 }
 
-interface LinesProps<Item> extends Named, Part<Item[]> {
+interface LinesProps<Item> extends ListLabels, Part<Item[]> {
   blank: Item;
   error?: string;
   children(item: Part<Item>, name: string): ReactNode;
@@ -115,7 +115,7 @@ function Lines<Item>({ label, help, noun, blank, error, children, ...list }: Lin
   );
 }
 
-export function Texts({ value = [], ...props }: Named & Part<string[] | undefined>) {
+export function Texts({ value = [], ...props }: ListLabels & Part<string[] | undefined>) {
   return (
     <Lines {...props} value={value} blank="">
       {(text, name) => (
@@ -128,7 +128,7 @@ export function Texts({ value = [], ...props }: Named & Part<string[] | undefine
 }
 
 /** Names with their values. It holds the lines itself, as two may share a name while one is typed. */
-export function Pairs({ value, onChange, ...named }: Named & Part<Record<string, string>>) {
+export function Pairs({ value, onChange, ...named }: ListLabels & Part<Record<string, string>>) {
   const [pairs, setPairs] = useState(() => Object.entries(value));
   const filled = (all: typeof pairs) => all.filter(([name, text]) => name || text);
   const names = filled(pairs).map(([name]) => name);

@@ -12,7 +12,7 @@ import { BrowseSection, NoRoots } from './browse_section';
 import { Requirements } from './requirements';
 import { StoredUploads } from './stored_uploads';
 import { UploadSection } from './upload_section';
-import type { Uploads } from './use_uploads';
+import type { UploadQueue } from './use_uploads';
 
 interface PickScreenProps {
   status: Status;
@@ -20,7 +20,7 @@ interface PickScreenProps {
   path?: string;
   draft: Draft;
   changeDraft: ChangeDraft;
-  uploads: Uploads;
+  uploads: UploadQueue;
   unpick: Unpick;
 }
 

@@ -7,10 +7,10 @@ import { Hint, Section } from '../../components/layout';
 import { ListTable } from '../../components/table';
 import type { Picked } from '../../draft';
 import { formatShare } from '../../format';
-import type { Uploads } from './use_uploads';
+import type { UploadQueue } from './use_uploads';
 
 /** The user's uploads that hold room on the server, and are neither picked nor under way. */
-export function StoredUploads({ uploads, picked }: { uploads: Uploads; picked: Picked[] }) {
+export function StoredUploads({ uploads, picked }: { uploads: UploadQueue; picked: Picked[] }) {
   const inUse = new Set([
     ...picked.map(({ source }) => 'upload' in source && source.upload),
     ...uploads.transfers.map(({ upload }) => upload?.id),

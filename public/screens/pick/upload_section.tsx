@@ -7,11 +7,11 @@ import { Pager } from '../../components/table';
 import { firstAndMore, formatDuration, formatShare } from '../../format';
 import { usePage } from '../../hooks/use_page';
 import { DropZone } from './drop_zone';
-import type { Transfer, Uploads } from './use_uploads';
+import type { Transfer, UploadQueue } from './use_uploads';
 
 const STALLED_AFTER_MS = 8000;
 
-export function UploadSection({ uploads }: { uploads: Uploads }) {
+export function UploadSection({ uploads }: { uploads: UploadQueue }) {
   const page = usePage(5, String(uploads.transfers.length));
   return (
     <EuiPanel paddingSize="m" role="region" aria-label="Upload">
@@ -49,7 +49,7 @@ function progressOf({ file, upload, since }: Transfer, stalled: boolean): string
     .join(' · ');
 }
 
-function TransferRow({ transfer, uploads }: { transfer: Transfer; uploads: Uploads }) {
+function TransferRow({ transfer, uploads }: { transfer: Transfer; uploads: UploadQueue }) {
   const { file, upload, error } = transfer;
   const received = upload?.received ?? 0;
   const sending = transfer === uploads.current;

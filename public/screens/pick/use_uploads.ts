@@ -15,7 +15,7 @@ export interface Transfer {
   since?: { at: number; received: number };
 }
 
-export type Uploads = ReturnType<typeof useUploads>;
+export type UploadQueue = ReturnType<typeof useUploads>;
 
 /** A queue of files, sent one after another. A finished one leaves the queue. */
 export function useUploads(onFinished: (upload: Upload) => void, onRemoved: () => void) {

@@ -28,7 +28,7 @@ import { useDebounced } from '../../hooks/use_debounced';
 import { useQuery } from '../../hooks/use_query';
 import { ALL_FORMATS } from '../pick/scan_options';
 import { PassedOver } from '../pick/upload_section';
-import type { Uploads } from '../pick/use_uploads';
+import type { UploadQueue } from '../pick/use_uploads';
 import { choiceProblems, UNMEANT } from './choice_problems';
 import { LoadBar } from './load_bar';
 import { overridesOf } from './overrides';
@@ -40,7 +40,7 @@ import { SyncSection } from './sync_section';
 interface PreviewScreenProps {
   draft: Draft;
   changeDraft: ChangeDraft;
-  uploads: Uploads;
+  uploads: UploadQueue;
   unpick: Unpick;
   /** The key of the plan to show first. */
   initialPlan?: string;

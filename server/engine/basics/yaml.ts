@@ -24,7 +24,7 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
 };
 const MOST_EXACT_DIGITS = 15;
 
-type Path = PropertyKey[];
+type YamlPath = PropertyKey[];
 
 /** An unquoted value that YAML takes for a number, a boolean or null. */
 interface Unquoted {
@@ -33,12 +33,12 @@ interface Unquoted {
 }
 
 /** Whether the typed value says all that was written. OpenSearch's own settings need their types. */
-function isSpelledAlike({ value, source = '' }: Scalar, path: Path): boolean {
+function isSpelledAlike({ value, source = '' }: Scalar, path: YamlPath): boolean {
   if (path.includes('mappings') || path.includes('settings')) return !/^[+-]?0\d/.test(source);
   return String(value) === source && source.length <= MOST_EXACT_DIGITS;
 }
 
-function pathsOf(issues: readonly z.core.$ZodIssue[], parent: Path = []): string[] {
+function pathsOf(issues: readonly z.core.$ZodIssue[], parent: YamlPath = []): string[] {
   return issues.flatMap((issue) => {
     const path = [...parent, ...issue.path];
     const branches = issue.code === 'invalid_union' ? issue.errors.flat() : [];
@@ -61,7 +61,7 @@ export function fromYaml(text: string, schema?: z.ZodType): unknown {
     throw wrong(pos[0], CAUSES[code]);
 
   const unquoted = new Map<string, Unquoted>();
-  function visit(node: unknown, path: Path): void {
+  function visit(node: unknown, path: YamlPath): void {
     if (isAlias(node) && !node.resolve(document)) throw wrong(node.range?.[0]);
     if (isSeq(node)) node.items.forEach((item, at) => visit(item, [...path, at]));
     for (const { key, value } of isMap(node) ? node.items : []) {

@@ -2,7 +2,7 @@
 import { type Column, elementType, type TimeUnit, typeName, type ValueType } from '../../../common/values';
 import { holdsOnlyLongs, innermostType, place } from './schema';
 
-type Kind<Name extends ValueType['kind']> = Extract<ValueType, { kind: Name }>;
+type TypeOfKind<Name extends ValueType['kind']> = Extract<ValueType, { kind: Name }>;
 
 export interface Conflict {
   address: string;
@@ -59,7 +59,7 @@ const isNumber = ({ kind }: ValueType) => kind === 'integer' || kind === 'float'
 
 /** JSON text can hold a value of any type. */
 export function asJson(...types: ValueType[]): ValueType {
-  const [a, b] = types.map(elementType).map((type): Kind<'json'>['holds'] | undefined => {
+  const [a, b] = types.map(elementType).map((type): TypeOfKind<'json'>['holds'] | undefined => {
     if (type.kind === 'json') return type.holds;
     if (['struct', 'map', 'geometry'].includes(type.kind)) return 'objects';
     if (type.kind === 'null') return undefined;
@@ -98,14 +98,14 @@ function widen(a: ValueType, b: ValueType): ValueType | undefined {
   return undefined;
 }
 
-function widenIntegers(a: Kind<'integer'>, b: Kind<'integer'>): ValueType {
+function widenIntegers(a: TypeOfKind<'integer'>, b: TypeOfKind<'integer'>): ValueType {
   const signed = a.signed || b.signed;
   const needed = Math.max(...[a, b].map((type) => type.bits * (signed && !type.signed ? 2 : 1)));
   const bits = ([8, 16, 32, 64] as const).find((width) => width === needed);
   return bits ? { kind: 'integer', bits, signed } : widenDecimals(a, b);
 }
 
-function widenDecimals(...types: Array<Kind<'integer' | 'decimal'>>): ValueType {
+function widenDecimals(...types: Array<TypeOfKind<'integer' | 'decimal'>>): ValueType {
   const scale = Math.max(...types.map((type) => (type.kind === 'decimal' ? type.scale : 0)));
   const wholeDigits = types.map((type) =>
     type.kind === 'decimal'

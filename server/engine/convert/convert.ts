@@ -37,7 +37,7 @@ export interface Conversion extends Pick<LoadRequest, 'read' | 'options'> {
   signal?: AbortSignal;
 }
 
-interface Prepared {
+interface ReadyInput {
   /** With the fields that are written, for NDJSON. */
   members: Array<{ planned: PlannedEntry; fields: Field[] }>;
   outputSchema: OutputSchema;
@@ -86,7 +86,7 @@ function mergedSchema(files: PartFile[]): Column[] {
   return schema;
 }
 
-async function prepareColumns(entries: Entry[], conversion: Conversion): Promise<Prepared> {
+async function prepareColumns(entries: Entry[], conversion: Conversion): Promise<ReadyInput> {
   const opened = await openAll(entries, conversion);
   const members = [...opened.keys()].map((planned) => ({ planned, fields: [] }));
   const schema = mergedSchema([...opened.values()].flat());
@@ -109,9 +109,9 @@ async function prepareColumns(entries: Entry[], conversion: Conversion): Promise
   return { members, outputSchema, partitionBy };
 }
 
-async function prepareDocuments(entries: Entry[], conversion: Conversion): Promise<Prepared> {
+async function prepareDocuments(entries: Entry[], conversion: Conversion): Promise<ReadyInput> {
   const { output, read, options, thread, limits, signal } = conversion;
-  const prepared: Prepared = { members: [], outputSchema: NO_SCHEMA, partitionBy: [] };
+  const prepared: ReadyInput = { members: [], outputSchema: NO_SCHEMA, partitionBy: [] };
   const request = { sources: [], options };
   const groups = await planEntries({
     entries: entries.map((entry) => copyOf(entry, read)),
@@ -141,7 +141,7 @@ async function prepareDocuments(entries: Entry[], conversion: Conversion): Promi
   return prepared;
 }
 
-async function prepare(entries: Entry[], conversion: Conversion): Promise<Prepared> {
+async function prepare(entries: Entry[], conversion: Conversion): Promise<ReadyInput> {
   const { format, partitionBy = [] } = conversion.output;
   for (const [key, { name, include }] of Object.entries(conversion.options?.fields ?? {}))
     if (partitionBy.includes(key) && (name !== undefined || include === false))
@@ -206,7 +206,7 @@ async function prepareGuessed([entry]: Entry[], guess: Guess, conversion: Conver
 /** Unset where the file does not go on as it starts, or has any fault. What was written is then of no use. */
 async function convertInOnePass(
   entries: Entry[],
-  prepared: Prepared,
+  prepared: ReadyInput,
   guess: Guess,
   conversion: Conversion,
   write: WriteOutput,
@@ -237,7 +237,7 @@ async function convertInOnePass(
   return whole && [reportOf(whole.members[0].planned, tally)];
 }
 
-function jobOf({ members, ...shape }: Prepared, { output, limits }: Conversion): ConvertJob {
+function jobOf({ members, ...shape }: ReadyInput, { output, limits }: Conversion): ConvertJob {
   const inputs = members.flatMap(({ planned: { entry }, fields }) =>
     entry.parts.map((part) => ({ store: entry.store, part, fields })),
   );
@@ -257,7 +257,7 @@ async function take(
   if (problem?.kind === 'unavailable') throw new Problem(problem.kind, problem.message);
 }
 
-async function convertPrepared(prepared: Prepared, conversion: Conversion, write: WriteOutput) {
+async function convertPrepared(prepared: ReadyInput, conversion: Conversion, write: WriteOutput) {
   const tallied = prepared.members.map(({ planned }) => ({ owner: planned, tally: new Tally() }));
   const files = tallied.flatMap((member) => member.owner.entry.parts.map((part) => ({ ...member, part })));
   if (!tallied.some(({ owner }) => owner.problem)) {

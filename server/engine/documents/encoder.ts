@@ -15,10 +15,10 @@ import type { Chunk, Framing } from './chunk';
 import { CHUNK_BYTES, out } from './output';
 import { columnFinder, writerFor } from './values';
 import { constantSource } from './values/constants';
-import { childSource, structWriter, type Source } from './values/containers';
+import { childSource, structWriter, type ValueSource } from './values/containers';
 import { asText } from './values/maps';
 import { pointSource } from './values/points';
-import type { Context, Write, Writer } from './writer';
+import type { WriterContext, Write, Writer } from './writer';
 
 export interface EncoderOptions {
   /** The plan's fields, which may be merged over several files. */
@@ -66,7 +66,11 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
     .sort((a, b) => a - b);
   const batchColumns = new Map(needed.map((position, inBatch) => [position, inBatch]));
 
-  const sourceOf = (field: Field, context: Context, choose: typeof writerFor): Source | undefined => {
+  const sourceOf = (
+    field: Field,
+    context: WriterContext,
+    choose: typeof writerFor,
+  ): ValueSource | undefined => {
     if (field.point) {
       const [lat, lon] = [field.point.latitude, field.point.longitude].map((axis) =>
         sourceOf(axis, { field: axis, limits }, choose),
@@ -132,7 +136,7 @@ export function createEncoder({ fields, columns, constants, framing, limits }: E
   };
 }
 
-interface Rows {
+interface FramedRows {
   frame: Frame;
   document: Write;
   count: number;
@@ -143,7 +147,7 @@ interface Rows {
 }
 
 function writeChunk(
-  { frame, document, count, operation, summed }: Rows,
+  { frame, document, count, operation, summed }: FramedRows,
   from: number,
   rowBytes: number,
   ids: string[] | undefined,
@@ -238,7 +242,7 @@ function emptyForNaN(writer: Writer): Writer {
   };
 }
 
-function orEmpty(source: Source | undefined, struct: Data): Write {
+function orEmpty(source: ValueSource | undefined, struct: Data): Write {
   const found = source?.(struct);
   return (index) => (found?.presence.has(index) ? found.write(index) : out.text('""'));
 }

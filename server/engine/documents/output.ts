@@ -28,7 +28,7 @@ export function copyWords(from: DataView, start: number, to: DataView, at: numbe
 }
 
 /** The chunk being written. */
-class Output {
+class OutputBuffer {
   bytes = Buffer.allocUnsafeSlow(USUAL_CAPACITY);
   view = viewOf(this.bytes);
   at = 0;
@@ -107,4 +107,4 @@ class Output {
 }
 
 /** A chunk is written from start to end without yielding, so all encoders of a thread share one buffer. */
-export const out = new Output();
+export const out = new OutputBuffer();

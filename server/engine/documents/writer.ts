@@ -11,16 +11,16 @@ export type Write = (index: number) => void;
 export type Writer = (data: Data) => Write;
 
 /** What the plan says about the values being written. Lists and maps pass it on to what they hold. */
-export interface Context {
+export interface WriterContext {
   field: Pick<Field, 'key' | 'mapping' | 'bytes' | 'timeZone' | 'fields'>;
   limits: Limits;
 }
 
-export function valueTooLarge({ field, limits }: Context): BadRow {
+export function valueTooLarge({ field, limits }: WriterContext): BadRow {
   return new BadRow(`"${field.key}" has a value over the limit of ${limits.valueBytes} bytes (valueBytes)`);
 }
 
-export function rowTooLarge({ field, limits }: Context): BadRow {
+export function rowTooLarge({ field, limits }: WriterContext): BadRow {
   return new BadRow(
     `"${field.key}" takes the document over the limit of ${limits.rowBytes} bytes (rowBytes)`,
   );

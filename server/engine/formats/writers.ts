@@ -3,7 +3,7 @@ import { COMPRESSIONS, STRIPE_BYTES, type Compression, type OutputFormat } from 
 import { Problem } from '../../../common/problem';
 import type { Column } from '../../../common/values';
 import { loadCompressor } from './writing/compressors';
-import type { TableWriter, WriteOptions, WriterClass } from './writing/table_writer';
+import type { TableWriter, WriterOptions, WriterClass } from './writing/table_writer';
 
 /** Each is loaded when it is first asked for. */
 const WRITERS: Record<Exclude<OutputFormat, 'ndjson'>, () => Promise<WriterClass>> = {
@@ -15,7 +15,7 @@ const WRITERS: Record<Exclude<OutputFormat, 'ndjson'>, () => Promise<WriterClass
 export async function createWriter(
   format: Exclude<OutputFormat, 'ndjson'>,
   columns: Column[],
-  { compression = COMPRESSIONS[format][0], stripeBytes = STRIPE_BYTES, ...rest }: WriteOptions = {},
+  { compression = COMPRESSIONS[format][0], stripeBytes = STRIPE_BYTES, ...rest }: WriterOptions = {},
 ): Promise<TableWriter> {
   const known: readonly Compression[] = COMPRESSIONS[format];
   if (!known.includes(compression)) {

@@ -5,7 +5,7 @@ import { locationUnder } from '../stores/address';
 import type { Ledger, Versioned } from './ledger';
 import { recordId, type FileRecord, type Version } from './records';
 
-export type StoredFile = Versioned<FileRecord>;
+export type RecordedFile = Versioned<FileRecord>;
 
 /** A path that is used for ever, as by a daily export, forgets its oldest contents. */
 const MOST_VERSIONS = 1000;
@@ -23,7 +23,7 @@ export function placeOf(location: string, relativePath: string): { location: str
 /** An upload is known by its name. */
 export const uploadLocation = (name: string) => `upload:${name}`;
 
-export async function readFile(ledger: Ledger, location: string): Promise<StoredFile> {
+export async function readFile(ledger: Ledger, location: string): Promise<RecordedFile> {
   const id = recordId.file(location);
   const record: FileRecord = { kind: 'file', location, versions: [], sets: [], heads: [], runs: [] };
   return (await ledger.read<FileRecord>(id)) ?? { id, record };
@@ -34,7 +34,7 @@ export const filesOfSet = (ledger: Ledger, set: string) =>
   ledger.all<FileRecord>('file', 'sets', digest(set));
 
 /** False when someone else has written the record since it was read. */
-export function saveFile(ledger: Ledger, file: StoredFile): Promise<boolean> {
+export function saveFile(ledger: Ledger, file: RecordedFile): Promise<boolean> {
   const { record } = file;
   record.versions = record.versions.slice(-MOST_VERSIONS);
   const all = (valueOf: (version: Version) => string | undefined) => [

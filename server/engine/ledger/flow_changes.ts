@@ -12,9 +12,9 @@ export interface ChangeRecord extends Omit<FlowChange, 'at' | 'yaml'> {
   definition?: Flow;
 }
 
-export type Change = Pick<ChangeRecord, 'flow' | 'user' | 'action' | 'detail'>;
+export type UserAction = Pick<ChangeRecord, 'flow' | 'user' | 'action' | 'detail'>;
 
-export async function recordChange(ledger: Ledger, change: Change): Promise<void> {
+export async function recordChange(ledger: Ledger, change: UserAction): Promise<void> {
   const record: ChangeRecord = { kind: 'flow_change', changedAt: new Date().toISOString(), ...change };
   await ledger.tryWrite({ id: `flow_change:${randomUUID()}`, record });
 }

@@ -3,13 +3,13 @@ import type { LoadRecord, Version } from './records';
 
 const MOST_KEPT = 1000;
 
-type Content = Pick<Version, 'hash' | 'text' | 'rows'>;
+type ContentFacts = Pick<Version, 'hash' | 'text' | 'rows'>;
 
-export const growthKey = ({ text, hash }: Content) => (text?.hash ?? hash).slice(0, 16);
+export const growthKey = ({ text, hash }: ContentFacts) => (text?.hash ?? hash).slice(0, 16);
 
 /** How a content goes on from a shorter one. */
 export interface Growth {
-  from: Content;
+  from: ContentFacts;
   /** The rows that stay as they are: all of the shorter content's, or all but a last one that was half written. */
   keep: number;
   /** The load's longest content when this was decided. */
@@ -19,7 +19,7 @@ export interface Growth {
 export const latestOf = ({ growth }: LoadRecord) => growth?.at(-1)?.[0];
 
 /** Whether the load's first rows are this content's. */
-export function standsFor({ growth, rows }: LoadRecord, content: Content): boolean {
+export function standsFor({ growth, rows }: LoadRecord, content: ContentFacts): boolean {
   const key = growthKey(content);
   return growth
     ? growth.some(([hash, count]) => hash === key && count === content.rows)
@@ -27,7 +27,7 @@ export function standsFor({ growth, rows }: LoadRecord, content: Content): boole
 }
 
 /** Call it once the rows after those that it keeps have gone. */
-export function extend(record: LoadRecord, { from, keep }: Growth, to: Content): void {
+export function extend(record: LoadRecord, { from, keep }: Growth, to: ContentFacts): void {
   const all = record.growth ?? [[growthKey(from), from.rows]];
   const at = all.findIndex(([hash]) => hash === growthKey(from));
   const kept = all.slice(0, at + 1).filter(([, rows]) => rows <= keep);

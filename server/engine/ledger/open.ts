@@ -47,8 +47,8 @@ async function mappingOf(
   cluster: Cluster,
   index: string,
 ): Promise<{ _meta?: Meta; properties: Json } | undefined> {
-  type Reply = Record<string, { mappings: { _meta?: Meta; properties: Json } }>;
-  const found = await cluster.find<Reply>({ method: 'GET', path: apiPath`/${index}/_mapping` });
+  type FormatReply = Record<string, { mappings: { _meta?: Meta; properties: Json } }>;
+  const found = await cluster.find<FormatReply>({ method: 'GET', path: apiPath`/${index}/_mapping` });
   return found && Object.values(found)[0]?.mappings;
 }
 

@@ -7,7 +7,7 @@ import {
   isSameVersion,
   markDeparted,
   saveFile,
-  type StoredFile,
+  type RecordedFile,
 } from '../ledger/file_records';
 import { recordId, type Choice, type Version } from '../ledger/records';
 import { namesOf } from '../plan/target';
@@ -16,7 +16,7 @@ import type { LoadContext } from './context';
 import { decide, type Decision } from './decision';
 import { FactFinder, type Unit } from './facts';
 import { partPath } from '../runs/results';
-import type { Content, FileState } from './file_state';
+import type { FileContent, FileState } from './file_state';
 import { isStanding, type IdentifiedPart } from './identify';
 import type { KnownRows } from './known_rows';
 
@@ -29,10 +29,10 @@ export interface Change extends Unit<FileState> {
 /** Up to this many files, the records of all are held in memory at once. */
 const FEW_FILES = 500;
 
-const keyOf = ({ id, version }: Pick<Content, 'id' | 'version'>) => `${id} ${version.rows}`;
+const keyOf = ({ id, version }: Pick<FileContent, 'id' | 'version'>) => `${id} ${version.rows}`;
 
 export class Admission {
-  readonly contents = new Map<string, Content>();
+  readonly contents = new Map<string, FileContent>();
   readonly changes: Change[] = [];
   private readonly finder: FactFinder;
 
@@ -45,9 +45,9 @@ export class Admission {
   }
 
   /** Returns the contents that this run has not met before, in the order of their files. */
-  async admit(files: FileState[], known: KnownRows): Promise<Content[]> {
+  async admit(files: FileState[], known: KnownRows): Promise<FileContent[]> {
     if (files.length <= FEW_FILES || known.isEmpty) return this.admitTogether(files, known);
-    const fresh: Content[][] = [];
+    const fresh: FileContent[][] = [];
     const others: FileState[] = [];
     for (const some of slices(files, FEW_FILES, () => 1)) {
       const records = known.anew();
@@ -58,7 +58,7 @@ export class Admission {
     }
     fresh.push(await this.admitTogether(others, known.anew()));
     const positions = new Map(files.map((file, n) => [file, n]));
-    const positionOf = ({ file }: Content) => positions.get(file) as number;
+    const positionOf = ({ file }: FileContent) => positions.get(file) as number;
     const ordered = fresh.flat().sort((a, b) => positionOf(a) - positionOf(b));
     for (const content of ordered) {
       this.contents.delete(keyOf(content));
@@ -67,13 +67,13 @@ export class Admission {
     return ordered;
   }
 
-  private async admitTogether(files: FileState[], known: KnownRows): Promise<Content[]> {
+  private async admitTogether(files: FileState[], known: KnownRows): Promise<FileContent[]> {
     const units = await this.finder.gather(known, files, (file, part, problem) =>
       file.refuse('failed', file.blame(part, problem)),
     );
     const decided = units.map((unit) => this.decideOn(unit));
     const recorded = await Promise.all(decided.map(({ unit, decision }) => this.record(unit, decision)));
-    const fresh: Content[] = [];
+    const fresh: FileContent[] = [];
     const again: FileState[] = [];
     for (const [n, { unit, decision, choice }] of decided.entries()) {
       if (!recorded[n]) {
@@ -115,8 +115,8 @@ export class Admission {
   private async record({ members, outdated }: Unit<FileState>, decision: Decision): Promise<boolean> {
     const { ledger, plan, target } = this.context;
     const names = namesOf(target);
-    const changed = new Map<StoredFile, string>();
-    const touch = (file: StoredFile) =>
+    const changed = new Map<RecordedFile, string>();
+    const touch = (file: RecordedFile) =>
       changed.has(file) || changed.set(file, JSON.stringify(file.record.versions));
     const unsettled = decision.action === 'replace' || (decision.action !== 'hold' && decision.appends);
     for (const { parts, affected } of members) {
@@ -151,7 +151,7 @@ export class Admission {
     return (await Promise.all(writes.map(([file]) => saveFile(ledger, file)))).every(Boolean);
   }
 
-  private enrol(file: FileState, found: IdentifiedPart, fresh: Content[]): Content {
+  private enrol(file: FileState, found: IdentifiedPart, fresh: FileContent[]): FileContent {
     const { part, version, growth, load, movedFrom } = found;
     const id = load?.stored.id ?? recordId.load(version.index, version.identity, version.idField);
     const key = keyOf({ id, version });

@@ -2,14 +2,14 @@ import { LoadFinder } from '../ledger/load_finder';
 import { comparingValues } from '../runs/values';
 import { expectedIn } from '../runs/verify';
 import type { LoadContext } from './context';
-import type { Content } from './file_state';
+import type { FileContent } from './file_state';
 
 /**
  * Deletes the altered documents of these contents, whose files are at hand. The proof then finds them missing and sends
  * them again. That also works in a data stream, and a kill in between leaves rows that any restore puts back.
  */
 export async function removeAltered(
-  contents: Content[],
+  contents: FileContent[],
   { ledger, probe, thread, run }: LoadContext,
 ): Promise<void> {
   const now = await probe.snapshot();

@@ -13,7 +13,7 @@ import { removeRows } from '../runs/removal';
 import { addCount, Tally } from '../runs/tally';
 import type { LoadContext } from './context';
 import { partPath } from '../runs/results';
-import type { Content } from './file_state';
+import type { FileContent } from './file_state';
 import { regainedRows } from './id_conflicts';
 import { rowsFrom } from './replace';
 
@@ -26,7 +26,7 @@ const COUNTED_AS = {
   [State.existing]: 'existing',
 } as const;
 
-function newRecord({ version, file, part }: Content, epoch: number): LoadRecord {
+function newRecord({ version, file, part }: FileContent, epoch: number): LoadRecord {
   const { index, identity, idField, rows } = version;
   const path = partPath(file.entry, part);
   return {
@@ -60,14 +60,18 @@ export class Claim {
   private firstWanted?: Block;
 
   private constructor(
-    readonly content: Content,
+    readonly content: FileContent,
     private state: LoadState | Omit<Versioned<LoadRecord>, 'record'>,
     private readonly context: LoadContext,
     private readonly before: IndexState,
   ) {}
 
   /** Undefined while another run has this content. */
-  static async make(content: Content, context: LoadContext, before: IndexState): Promise<Claim | undefined> {
+  static async make(
+    content: FileContent,
+    context: LoadContext,
+    before: IndexState,
+  ): Promise<Claim | undefined> {
     const { run, probe, ledger } = context;
     const index = { probe, now: before };
     const load =

@@ -3,7 +3,7 @@ import { posix } from 'path';
 import { Problem } from '../../../common/problem';
 import { mapInSlices } from '../basics/batching';
 import { groupBy, sum } from '../basics/collections';
-import { isSameLoad, versionsIn, type StoredFile } from '../ledger/file_records';
+import { isSameLoad, versionsIn, type RecordedFile } from '../ledger/file_records';
 import { KeyHistory } from '../ledger/key_history';
 import type { LoadState } from '../ledger/load_state';
 import { countDerived } from '../ledger/ownership';
@@ -29,7 +29,7 @@ export interface PlannedFile {
 
 /** Earlier content whose rows, from row `from` on, are in the index. */
 export interface Outdated {
-  file: StoredFile;
+  file: RecordedFile;
   version: Version;
   /** Unset where the rows came with a copy of an index, and the ledger has no record of them here. */
   load?: LoadState;
@@ -50,12 +50,15 @@ export interface Unit<File> {
   members: Array<Member<File>>;
   outdated: Outdated[];
   /** What the other parts of its data set hold, where the run gets only some. */
-  others: Array<{ file: StoredFile; version: Version }>;
+  others: Array<{ file: RecordedFile; version: Version }>;
   facts: Facts;
 }
 
 /** What a workbook gives while no sheet is named may be the rows of any sheet that is named at another time. */
-async function otherNames(known: KnownRows, { part, file, version }: IdentifiedPart): Promise<StoredFile[]> {
+async function otherNames(
+  known: KnownRows,
+  { part, file, version }: IdentifiedPart,
+): Promise<RecordedFile[]> {
   if (version.workbook) return [await known.file(version.workbook)];
   return part.read?.format === 'xlsx' ? known.filesOfSet(file.record.location) : [];
 }
@@ -138,7 +141,7 @@ export class FactFinder {
       const version = file.record.versions.filter(({ index }) => index === plan.index).at(-1);
       return version && live.has(file.record.location) ? [{ file, version }] : [];
     });
-    const outdatedOf = (file: StoredFile) => this.outdatedAt(known, file, byFile.get(file) ?? [], moved);
+    const outdatedOf = (file: RecordedFile) => this.outdatedAt(known, file, byFile.get(file) ?? [], moved);
     const outdated = (await mapInSlices([...byFile.keys(), ...lost], outdatedOf)).flat();
     for (const current of byFile.values())
       for (const other of await otherNames(known, current[0]))
@@ -206,8 +209,8 @@ export class FactFinder {
     known: KnownRows,
     entry: Entry,
     set: string | undefined,
-    found: Map<StoredFile, unknown>,
-  ): Promise<StoredFile[]> {
+    found: Map<RecordedFile, unknown>,
+  ): Promise<RecordedFile[]> {
     const { whole, parts } = entry;
     const { relativePath } = parts[0];
     if (set === undefined || (relativePath && whole?.within === relativePath)) return [];
@@ -230,7 +233,7 @@ export class FactFinder {
   /** The earlier contents of a path whose rows are in the index. `current` is empty for a part that has gone. */
   private async outdatedAt(
     known: KnownRows,
-    file: StoredFile,
+    file: RecordedFile,
     current: IdentifiedPart[],
     moved: Set<string>,
   ): Promise<Outdated[]> {
@@ -282,7 +285,7 @@ export class FactFinder {
   /** Rows that the path no longer counts on are not its own, unless no other path does either. */
   private async countOld(
     known: KnownRows,
-    file: StoredFile,
+    file: RecordedFile,
     old: Version,
     load: LoadState | undefined,
     from: number,

@@ -2,7 +2,7 @@
 import { release } from '../basics/release';
 import type { Chunk, Framing } from '../documents/chunk';
 import { State, storedSeqNo, type Block } from '../ledger/block';
-import type { Outcome, EncodedRows } from '../opensearch/batch';
+import type { RowOutcome, EncodedRows } from '../opensearch/batch';
 import type { IndexState } from '../opensearch/index_probe';
 import type { Sender } from '../opensearch/sender';
 import type { LoadContext } from './context';
@@ -163,7 +163,7 @@ export class Feeder {
       doubtfulSince: inherited && block.first < inherited.reach ? inherited.since : undefined,
       idAt: (offset) => chunk.ids?.[offset] ?? load.idAt(block, offset + shift),
       checksumAt: chunk.ids && ((offset) => block.checksums.at(offset + shift)),
-      accepted: (offset, said: Outcome, rows = 1, seqNo?) => {
+      accepted: (offset, said: RowOutcome, rows = 1, seqNo?) => {
         const wasThere = block.states[offset + shift] === State.updating;
         const outcome = said === 'written' ? (wasThere ? 'updated' : 'created') : said;
         const state = State[outcome];

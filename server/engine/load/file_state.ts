@@ -25,7 +25,7 @@ export interface ReplacedIds {
 }
 
 /** One file's content on its way into one index. Identical files share one. */
-export interface Content {
+export interface FileContent {
   /** Its load record's id. */
   id: string;
   version: Version;
@@ -66,7 +66,7 @@ export interface Choices {
 
 export class FileState {
   /** One for each part, once the file is let in. `source` is the id of the part's file record. */
-  contents: Array<{ content: Content; part: Part; source: string }> = [];
+  contents: Array<{ content: FileContent; part: Part; source: string }> = [];
   choice: Choice = {};
   private content?: string;
   private replacing = false;

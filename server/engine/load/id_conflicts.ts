@@ -11,7 +11,7 @@ import type { ProbedIndex } from '../opensearch/index_probe';
 import type { Thread } from '../worker/pool';
 import type { Change } from './admission';
 import type { LoadContext } from './context';
-import type { Content, ReplacedIds } from './file_state';
+import type { FileContent, ReplacedIds } from './file_state';
 import { ownOffsets, type Spare } from './replace';
 
 /** Any further loads are settled by the next run. */
@@ -22,7 +22,7 @@ const MOST_ABANDONED = 10_000;
  * before any is sent: it records what had arrived, and ends those leases. This run takes over those of its `contents`.
  */
 export async function settleAbandoned(
-  contents: Content[],
+  contents: FileContent[],
   { ledger, run }: LoadContext,
   index: ProbedIndex,
 ): Promise<void> {
@@ -47,7 +47,7 @@ export async function settleAbandoned(
 /** Call it before the first row of these changes is sent. */
 export async function prepareChanges(
   changes: Change[],
-  admitted: Content[],
+  admitted: FileContent[],
   { idThread, plan }: LoadContext,
   index: ProbedIndex,
 ): Promise<void> {
@@ -124,7 +124,7 @@ async function replacedIds(replaces: Change[], thread: Thread, index: ProbedInde
  * if their content returns by choice. `me` is this run among the load's writers.
  */
 export async function regainedRows(
-  { version, returns, replaced }: Content,
+  { version, returns, replaced }: FileContent,
   load: LoadState,
   block: Block,
   me: number,
@@ -143,7 +143,7 @@ export async function regainedRows(
 
 /** Call it once the run's rows are in. The result says which ids they stand for, whose old documents are not to go. */
 export async function renewedIds(
-  contents: Content[],
+  contents: FileContent[],
   { idThread, ledger, plan }: LoadContext,
 ): Promise<Spare | undefined> {
   if (!idThread) return undefined;

@@ -11,7 +11,7 @@ import {
   placeOf,
   uploadLocation,
   versionsIn,
-  type StoredFile,
+  type RecordedFile,
 } from '../ledger/file_records';
 import { growthKey, latestOf, standsFor, type Growth } from '../ledger/growth';
 import type { LoadState } from '../ledger/load_state';
@@ -27,7 +27,7 @@ const MOST_TWINS = 20;
 
 export interface IdentifiedPart {
   part: Part;
-  file: StoredFile;
+  file: RecordedFile;
   /** Its content as it is now. */
   version: Version;
   /** Unset if that content was never loaded here. */
@@ -40,7 +40,7 @@ export interface IdentifiedPart {
 }
 
 interface Candidate {
-  file: StoredFile;
+  file: RecordedFile;
   version: Version & { text: TextVersion };
 }
 
@@ -66,7 +66,7 @@ export function isStanding({ file, version, load }: IdentifiedPart): boolean {
 }
 
 const isCountedOn = ({ load }: IdentifiedPart) => Boolean(load?.record.sources.length);
-const suffixOf = ({ record }: StoredFile) => record.location.split('\0')[1];
+const suffixOf = ({ record }: RecordedFile) => record.location.split('\0')[1];
 
 export class Identifier {
   /** Of this run: the part that each text was first met in, and the content that each load is growing to. */
@@ -212,7 +212,7 @@ export class Identifier {
       if (!isSame && prefix?.hash !== old.text.hash) continue;
       const load = await known.load(old);
       if (!load || !standsFor(load.record, old) || !(await known.hasRows(load))) continue;
-      const countsOn = ({ id }: StoredFile) => load.record.sources.some((source) => source.file === id);
+      const countsOn = ({ id }: RecordedFile) => load.record.sources.some((source) => source.file === id);
       if (old.text.identity !== text.identity) {
         if (!countsOn(other)) continue;
         // Another file that only starts alike has rows of its own, unless this is what has become of it.
@@ -237,7 +237,7 @@ export class Identifier {
     load: LoadState,
     { from, keep }: Growth,
     to: Version,
-    own: StoredFile,
+    own: RecordedFile,
   ): Promise<boolean> {
     const { sources, rows } = load.record;
     if (keep < from.rows && sources.some((source) => source.file !== own.id && source.rows > keep))

@@ -12,7 +12,7 @@ import { rowsIn } from '../runs/tally';
 import { waitWhile } from '../runs/waiting';
 import { Admission, type Change } from './admission';
 import { removeAltered } from './altered';
-import type { Content, FileState } from './file_state';
+import type { FileContent, FileState } from './file_state';
 import { leaseHistory } from './history_lease';
 import { prepareChanges, renewedIds, settleAbandoned } from './id_conflicts';
 import { finishChange } from './replace';
@@ -62,7 +62,7 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
     }
     while (attempt) {
       now = await attempt.finish();
-      const again: Content[] = attempt.again;
+      const again: FileContent[] = attempt.again;
       attempt = undefined;
       if (again.length === 0) break;
       run.stage = 'loading';
@@ -94,7 +94,7 @@ export async function loadIndex(files: FileState[], context: LoadContext): Promi
 }
 
 /** All leases are given back before this, so two runs never wait for each other. */
-function waitForOthers({ id, file }: Content, { run }: LoadContext): Promise<void> {
+function waitForOthers({ id, file }: FileContent, { run }: LoadContext): Promise<void> {
   const isBusy = async () => (await LoadState.read(run.ledger, id))?.isBusy(run.id);
   return waitWhile(run, `Another run is loading ${file.entry.path}.`, isBusy);
 }

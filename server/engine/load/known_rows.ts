@@ -2,7 +2,7 @@
 import { batchCalls } from '../basics/batching';
 import { addToGroup, getOrCreate } from '../basics/collections';
 import { rowId } from '../documents/ids';
-import { filesOfSet, readFile, type StoredFile } from '../ledger/file_records';
+import { filesOfSet, readFile, type RecordedFile } from '../ledger/file_records';
 import type { Ledger } from '../ledger/ledger';
 import { LoadFinder } from '../ledger/load_finder';
 import type { LoadState } from '../ledger/load_state';
@@ -16,7 +16,7 @@ const SAMPLED_ROWS = 8;
 
 export class KnownRows {
   private readonly finder: LoadFinder;
-  private readonly files = new Map<string, Promise<StoredFile>>();
+  private readonly files = new Map<string, Promise<RecordedFile>>();
   private readonly loads = new Map<string, Promise<LoadState | undefined>>();
   private readonly byHead = batchCalls(1000, (heads: string[]) => this.searchHeads(heads));
   private refreshed?: Promise<void>;
@@ -41,18 +41,18 @@ export class KnownRows {
     return new KnownRows(this.ledger, this.index, this.hasHistory, this.run);
   }
 
-  file(location: string): Promise<StoredFile> {
+  file(location: string): Promise<RecordedFile> {
     return getOrCreate(this.files, location, () => readFile(this.ledger, location));
   }
 
-  async filesOfSet(set: string): Promise<StoredFile[]> {
+  async filesOfSet(set: string): Promise<RecordedFile[]> {
     return this.isEmpty
       ? []
       : Promise.all((await filesOfSet(this.ledger, set)).map((file) => this.keep(file)));
   }
 
   /** The files that have had a text with one of these heads. */
-  async filesStartingWith(heads: string[]): Promise<StoredFile[]> {
+  async filesStartingWith(heads: string[]): Promise<RecordedFile[]> {
     return this.isEmpty ? [] : [...new Set((await Promise.all(heads.map(this.byHead))).flat())];
   }
 
@@ -83,13 +83,13 @@ export class KnownRows {
     return ids.some((id) => present.has(id));
   }
 
-  private keep(file: StoredFile): Promise<StoredFile> {
+  private keep(file: RecordedFile): Promise<RecordedFile> {
     return getOrCreate(this.files, file.record.location, async () => file);
   }
 
-  private async searchHeads(heads: string[]): Promise<StoredFile[][]> {
+  private async searchHeads(heads: string[]): Promise<RecordedFile[][]> {
     await (this.refreshed ??= this.ledger.refresh());
-    const found = new Map<string, StoredFile[]>();
+    const found = new Map<string, RecordedFile[]>();
     const filter = [{ terms: { heads: [...new Set(heads)] } }];
     const page = { size: MOST_ALIKE, sort: [{ _seq_no: 'desc' }] };
     for (const stored of (await this.ledger.search<FileRecord>(filter, page)).records) {

@@ -11,7 +11,7 @@ import type { LoadContext } from './context';
 import { Checkpoints } from './checkpoints';
 import { Claim } from './claim';
 import { Feeder, type SendContext } from './feeder';
-import type { Content } from './file_state';
+import type { FileContent } from './file_state';
 import type { Winners } from './winners';
 import { readFiles } from '../worker/read_files';
 
@@ -22,7 +22,7 @@ const RESIDENT_CLAIMS = 1000;
 
 export class SendAttempt {
   /** Contents that another run has, or that turned out to lack rows. They need another attempt. */
-  readonly again: Content[] = [];
+  readonly again: FileContent[] = [];
   private readonly loads = new Set<string>();
   private readonly claims: Claim[] = [];
   private readonly sending: SendContext;
@@ -57,7 +57,7 @@ export class SendAttempt {
     };
   }
 
-  async send(contents: Content[]): Promise<void> {
+  async send(contents: FileContent[]): Promise<void> {
     for (const some of slices(longestFirst(contents), ROWS_AT_ONCE, ({ version }) => version.rows)) {
       this.context.run.stop.signal.throwIfAborted();
       if (this.indexDeleted) return;
@@ -84,7 +84,7 @@ export class SendAttempt {
     }
   }
 
-  private async claim(content: Content): Promise<Claim | undefined> {
+  private async claim(content: FileContent): Promise<Claim | undefined> {
     // A file and a shorter copy of it share a load, and take turns.
     const taken = this.loads.has(content.id);
     this.loads.add(content.id);
@@ -176,7 +176,7 @@ export class SendAttempt {
     }
   }
 
-  private conclude(content: Content, missing: number, firstMissing: number): void {
+  private conclude(content: FileContent, missing: number, firstMissing: number): void {
     if (content.problem) return;
     if (missing === 0) {
       content.stage = 'verified';
@@ -192,9 +192,9 @@ export class SendAttempt {
 }
 
 /** Only contents of the same load change places. */
-function longestFirst(contents: Content[]): Content[] {
+function longestFirst(contents: FileContent[]): FileContent[] {
   const longest = new Map<string, number>();
   for (const { id, version } of contents) longest.set(id, Math.max(longest.get(id) ?? 0, version.rows));
-  const isShorter = ({ id, version }: Content) => Number(version.rows !== longest.get(id));
+  const isShorter = ({ id, version }: FileContent) => Number(version.rows !== longest.get(id));
   return [...contents].sort((a, b) => isShorter(a) - isShorter(b));
 }

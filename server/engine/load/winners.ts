@@ -14,7 +14,7 @@ import { readFiles } from '../worker/read_files';
 import type { Thread } from '../worker/pool';
 import type { Claim } from './claim';
 import type { LoadContext } from './context';
-import type { Content } from './file_state';
+import type { FileContent } from './file_state';
 import type { HistoryLease } from './history_lease';
 
 export interface ChangeRow {
@@ -38,13 +38,13 @@ export class Winners {
   /** By load, its position among the run's files. */
   private readonly positions = new Map<string, number>();
   /** The row from which each content has been ranked. */
-  private readonly ranked = new Map<Content, number>();
+  private readonly ranked = new Map<FileContent, number>();
   private opened = false;
 
   /** `contents` are all those of the run, in its order. */
   constructor(
     private readonly context: LoadContext,
-    private readonly contents: Map<string, Content>,
+    private readonly contents: Map<string, FileContent>,
     private readonly lease?: HistoryLease,
   ) {
     this.thread = context.idThread as Thread;
@@ -65,7 +65,7 @@ export class Winners {
     const starts = claims.flatMap(({ content, wanted }) =>
       this.positionOf(content) === first ? (wanted?.from ?? 0) : [],
     );
-    const fromOf = (content: Content) => (this.positionOf(content) === first ? Math.min(...starts) : 0);
+    const fromOf = (content: FileContent) => (this.positionOf(content) === first ? Math.min(...starts) : 0);
     for (;;) {
       const open = all.filter(
         (content) =>
@@ -88,7 +88,7 @@ export class Winners {
     }
   }
 
-  async judge(content: Content, rows: ChangeRow[], now: IndexState): Promise<Verdict[]> {
+  async judge(content: FileContent, rows: ChangeRow[], now: IndexState): Promise<Verdict[]> {
     const ranked = {
       file: this.positionOf(content),
       ids: rows.map(({ id }) => id),
@@ -123,7 +123,7 @@ export class Winners {
   private against(
     { record: { changes } }: Key,
     { row, order, deletes }: ChangeRow,
-    content: Content,
+    content: FileContent,
   ): Verdict & { change?: KeyChange } {
     const latest = changes.at(-1);
     const change: KeyChange = {
@@ -161,11 +161,11 @@ export class Winners {
     );
   }
 
-  private positionOf({ id }: Content): number {
+  private positionOf({ id }: FileContent): number {
     return this.positions.get(id) ?? 0;
   }
 
-  private async read(contents: Content[], fromOf: (content: Content) => number): Promise<void> {
+  private async read(contents: FileContent[], fromOf: (content: FileContent) => number): Promise<void> {
     const { thread, plan, config, run } = this.context;
     const field = plan.key ?? (plan.id as string);
     const framing = { kind: 'bulk_by_field', operation: 'index', field, changes: plan.changes } as const;

@@ -3,7 +3,7 @@ import type { Json } from '../../../common/plan';
 import type { SeqNos } from './index_probe';
 
 /** `written`: the document is this row's, but the answer cannot tell whether it was there before. */
-export type Outcome = 'created' | 'written' | 'existing' | 'filtered';
+export type RowOutcome = 'created' | 'written' | 'existing' | 'filtered';
 
 /** Encoded rows, and whom to tell what became of each. An offset is a row's position among them. */
 export interface EncodedRows {
@@ -17,17 +17,17 @@ export interface EncodedRows {
   /** Only where ids come from a column: see `SentRow`. Such rows are told their sequence numbers. */
   checksumAt?(offset: number): number;
   /** The same goes for `rows` rows from there on. Default: 1. */
-  accepted(offset: number, outcome: Outcome, rows?: number, seqNo?: number): void;
+  accepted(offset: number, outcome: RowOutcome, rows?: number, seqNo?: number): void;
   rejected(offset: number, reason: string, response?: Json): void;
 }
 
-interface Span {
+interface RowSpan {
   encoded: EncodedRows;
   from: number;
   to: number;
 }
 
-export type Row = [encoded: EncodedRows, offset: number];
+export type BulkRow = [encoded: EncodedRows, offset: number];
 
 const startOf = (encoded: EncodedRows, offset: number) => (offset === 0 ? 0 : encoded.ends[offset - 1]);
 
@@ -37,12 +37,12 @@ export const sizeOf = (encoded: EncodedRows, offset: number) =>
 export class Batch {
   rows = 0;
   bytes = 0;
-  private readonly spans: Span[] = [];
+  private readonly spans: RowSpan[] = [];
 
   /** `doubtful`: these rows were sent before, and no answer says that they were not written. */
   constructor(public doubtful = false) {}
 
-  static of(rows: Row[], doubtful: boolean): Batch {
+  static of(rows: BulkRow[], doubtful: boolean): Batch {
     const batch = new Batch(doubtful);
     for (const [encoded, offset] of rows) batch.add(encoded, offset);
     return batch;
@@ -71,8 +71,8 @@ export class Batch {
     for (const { encoded, from, to } of this.spans) encoded.accepted(from, 'created', to - from);
   }
 
-  list(): Row[] {
-    const rows: Row[] = [];
+  list(): BulkRow[] {
+    const rows: BulkRow[] = [];
     this.forEach((encoded, offset) => rows.push([encoded, offset]));
     return rows;
   }

@@ -5,14 +5,14 @@ import { parseJson } from '../basics/json';
 import { ClusterError, unlessNotFound } from './errors';
 import type { RetryPolicy } from './retry';
 
-interface Reply {
+interface ClientReply {
   statusCode: number | null;
   body: unknown;
 }
 
 /** What opensearch-js 1.1 to 3 have in common. */
 export interface Client {
-  transport: { request(params: object, options: object): Promise<Reply> & { abort?(): void } };
+  transport: { request(params: object, options: object): Promise<ClientReply> & { abort?(): void } };
   /** It takes turns among its nodes, and passes over one that has failed. */
   connectionPool?: { size: number };
 }
@@ -120,7 +120,7 @@ export class Cluster {
     }
   }
 
-  private async exchange(request: Request, asStream: boolean): Promise<Reply> {
+  private async exchange(request: Request, asStream: boolean): Promise<ClientReply> {
     const { method, path, query = {}, body, lines, timeoutMs = this.timeoutMs } = request;
     const querystring = Object.fromEntries(Object.entries(query).filter(([, value]) => value !== undefined));
     let reply;
@@ -136,7 +136,7 @@ export class Cluster {
         },
       );
       // The client's own time-out ends with the headers, so an answer that stalls after them would hang.
-      reply = await new Promise<Reply>((resolve, reject) => {
+      reply = await new Promise<ClientReply>((resolve, reject) => {
         answer.then(resolve, reject);
         timer = setTimeout(() => {
           reject(new Error('Request timed out'));

@@ -5,9 +5,9 @@ import { apiPath, type Cluster } from './cluster';
 import { unlessNotFound } from './errors';
 import { readJson, unlessForbidden } from './target_reads';
 
-interface Mapping {
+interface MappingNode {
   type?: string;
-  properties?: Record<string, Mapping>;
+  properties?: Record<string, MappingNode>;
 }
 
 /** An alias may lead to closed indices too, and a default search pipeline may hide documents. */
@@ -70,7 +70,7 @@ export function readSource(
     .catch(unlessNotFound);
 }
 
-function dateFields({ properties = {} }: Mapping, prefix = ''): string[] {
+function dateFields({ properties = {} }: MappingNode, prefix = ''): string[] {
   return Object.entries(properties).flatMap(([name, field]) => {
     if (field.type === 'date' || field.type === 'date_nanos') return [prefix + name];
     return field.type === 'nested' ? [] : dateFields(field, `${prefix}${name}.`);

@@ -7,7 +7,7 @@ import type { Cluster } from './cluster';
 import { IndexProbe, type IndexState } from './index_probe';
 import type { RetryPolicy } from './retry';
 
-interface Destination {
+interface BulkTarget {
   cluster: Cluster;
   probe: IndexProbe;
   retries: RetryPolicy;
@@ -18,7 +18,7 @@ interface Destination {
 export async function refuseRedirected(
   items: BulkItem[],
   ids: Set<string>,
-  { cluster, probe, retries, before }: Destination,
+  { cluster, probe, retries, before }: BulkTarget,
 ): Promise<void> {
   const written = items.filter(({ status, result }) => (status < 300 && result !== 'noop') || status === 409);
   const outside = ({ indices }: IndexState) =>

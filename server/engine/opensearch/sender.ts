@@ -1,7 +1,7 @@
 /** Sends rows in bulk until each has a final answer, whatever the cluster or the network does meanwhile. */
 import type { Config } from '../../../common/config';
 import { addToGroup } from '../basics/collections';
-import { Batch, sizeOf, type EncodedRows, type Row } from './batch';
+import { Batch, sizeOf, type EncodedRows, type BulkRow } from './batch';
 import { parseItems, type BulkItem } from './bulk';
 import { apiPath, type Cluster } from './cluster';
 import { Concurrency } from './concurrency';
@@ -154,7 +154,7 @@ export class Sender {
     const resent = batch.doubtful || rows.some(([encoded]) => encoded.doubtfulSince);
     const now = resent ? await probe.snapshot() : before;
     const present = now.indices.length > 1 ? await probe.present(rows.map(idOf), now) : new Set();
-    const isPresent = (row: Row) => present.has(idOf(row));
+    const isPresent = (row: BulkRow) => present.has(idOf(row));
     await this.settleConflicts(rows.filter(isPresent));
     const absent = rows.filter((row) => !isPresent(row));
     const again = await this.send(Batch.of(absent, batch.doubtful));
@@ -183,7 +183,7 @@ export class Sender {
     if (this.options.piped) items = await this.inRowOrder(items, batch);
     if (!batch.keyed && items.every(({ status }) => status === 201)) return void batch.allCreated();
 
-    const conflicts: Row[] = [];
+    const conflicts: BulkRow[] = [];
     const unanswered = new Batch(batch.doubtful);
     let error: ClusterError | undefined;
     batch.forEach((encoded, offset, position) => {
@@ -245,11 +245,11 @@ export class Sender {
    * A document that is already there is ours if it was written since its row may first have been sent. Even a
    * first request can conflict with itself: when a node fails, the cluster repeats it on the new primary.
    */
-  private async settleConflicts(rows: Row[]): Promise<void> {
+  private async settleConflicts(rows: BulkRow[]): Promise<void> {
     if (rows.length === 0) return;
     this.metConflicts = true;
     const { probe, before } = this.options;
-    const bySince = new Map<SeqNos, Row[]>();
+    const bySince = new Map<SeqNos, BulkRow[]>();
     for (const row of rows) addToGroup(bySince, row[0].doubtfulSince ?? before.seqNos, row);
     const now = await probe.snapshot();
     for (const [since, some] of bySince) {
@@ -267,7 +267,7 @@ const mayHaveWritten = (status: number) => status < 400 || status === 408 || sta
 const TARGET_FAULT =
   /^(index_closed|cluster_block|\w*validation)_exception|^\w+: (pipeline with id \[.*\] does not exist|no write index is defined)/;
 
-const idOf = ([encoded, offset]: Row) => encoded.idAt(offset);
+const idOf = ([encoded, offset]: BulkRow) => encoded.idAt(offset);
 
 const PROCESSOR_FAULT = /^(find_match|(fail_processor|ingest_processor|class_cast)_exception)$/;
 

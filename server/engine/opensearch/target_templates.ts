@@ -5,20 +5,20 @@ import { type Target, unknownTarget } from '../plan/target';
 import { apiPath, type Cluster } from './cluster';
 import { readJson, unlessForbidden } from './target_reads';
 
-interface Content {
+interface TemplateContent {
   mappings?: Json;
   settings?: Json;
 }
 
-interface Template extends Content {
+interface Template extends TemplateContent {
   index_patterns: string[];
   priority?: number;
   order?: number;
   data_stream?: { timestamp_field?: { name: string } };
 }
 
-type Named = Template & { name: string };
-type Templates = { composable: Named[]; legacy: Named[] } | 'forbidden';
+type NamedTemplate = Template & { name: string };
+type Templates = { composable: NamedTemplate[]; legacy: NamedTemplate[] } | 'forbidden';
 
 /** Only what is needed to choose among them, since a cluster may have hundreds. */
 export async function listTemplates(cluster: Cluster): Promise<Templates> {
@@ -46,7 +46,7 @@ export async function listTemplates(cluster: Cluster): Promise<Templates> {
 export async function describeNew(cluster: Cluster, name: string, templates: Templates): Promise<Target> {
   const bare: Target = { ...unknownTarget(name), kind: 'new_index' };
   if (templates === 'forbidden') return { ...bare, templates: undefined };
-  const matching = (list: Named[]) =>
+  const matching = (list: NamedTemplate[]) =>
     list
       .filter((template) => template.index_patterns.some((pattern) => matchesPattern(pattern, name)))
       .sort((a, b) => (a.priority ?? a.order ?? 0) - (b.priority ?? b.order ?? 0));
@@ -73,18 +73,18 @@ export async function describeNew(cluster: Cluster, name: string, templates: Tem
 }
 
 /** OpenSearch merges the component templates for us. */
-async function simulate(cluster: Cluster, index: string): Promise<Content> {
+async function simulate(cluster: Cluster, index: string): Promise<TemplateContent> {
   const path = apiPath`/_index_template/_simulate_index/${index}`;
-  return (await readJson<{ template?: Content }>(cluster, { method: 'POST', path }))?.template ?? {};
+  return (await readJson<{ template?: TemplateContent }>(cluster, { method: 'POST', path }))?.template ?? {};
 }
 
-async function readLegacy(cluster: Cluster, name: string): Promise<Content> {
+async function readLegacy(cluster: Cluster, name: string): Promise<TemplateContent> {
   const path = apiPath`/_template/${name}`;
-  return (await readJson<Record<string, Content>>(cluster, { method: 'GET', path }))?.[name] ?? {};
+  return (await readJson<Record<string, TemplateContent>>(cluster, { method: 'GET', path }))?.[name] ?? {};
 }
 
 /** Later layers win. */
-function overlay(layers: Content[]): Required<Content> {
+function overlay(layers: TemplateContent[]): Required<TemplateContent> {
   const all = layers.map((layer) => asJson(layer.mappings));
   const dynamicTemplates = [...all].reverse().flatMap((mappings) => mappings.dynamic_templates ?? []);
   return {

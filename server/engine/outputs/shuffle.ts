@@ -19,7 +19,7 @@ const MAX_HELD_BYTES = 32 * 1024 * 1024;
 /** About what the objects around a few rows take. */
 const RANGE_OVERHEAD_BYTES = 100;
 
-type Rows = Array<[folder: string, offsets: number[]]>;
+type FolderRows = Array<[folder: string, offsets: number[]]>;
 
 /** Unlinked once it is open, so nothing is left behind however the thread ends. */
 async function unlinkedFile(): Promise<FileHandle> {
@@ -74,7 +74,7 @@ export class Shuffle {
     await this.file?.close();
   }
 
-  private async hold(batch: Batch, toDense: ToDense, rows: Rows): Promise<void> {
+  private async hold(batch: Batch, toDense: ToDense, rows: FolderRows): Promise<void> {
     const dense = toDense(batch, Int32Array.from(rows.flatMap(([, offsets]) => offsets)));
     const bytes = sum(dense.columns, concatenatedBytes);
     // A dictionary's long values can make a small batch huge.
@@ -114,7 +114,7 @@ export class Shuffle {
   }
 }
 
-function halves(rows: Rows): Rows[] {
+function halves(rows: FolderRows): FolderRows[] {
   if (rows.length > 1) return [rows.slice(0, rows.length >> 1), rows.slice(rows.length >> 1)];
   const [[folder, offsets]] = rows;
   return [[[folder, offsets.slice(0, offsets.length >> 1)]], [[folder, offsets.slice(offsets.length >> 1)]]];

@@ -14,7 +14,7 @@ import { isOursToCreate, type Target } from './target';
 import { exceededLimits, targetProblems } from './target_rules';
 import { vectorSettings } from './vectors';
 
-export interface Draft {
+export interface DraftPlan {
   plan: Plan;
   problems: Diagnostic[];
   notices: Notice[];
@@ -22,7 +22,7 @@ export interface Draft {
   warnings: string[];
 }
 
-export function buildPlan(input: PlanInput): Draft {
+export function buildPlan(input: PlanInput): DraftPlan {
   const { options, target, knn } = input;
   const { fields: columns, problems, notices } = planFields(input);
   const points = planPoints(columns, options, target);

@@ -14,7 +14,7 @@ export interface Mismatch {
   clearedBy?: (profile: Profile) => boolean;
 }
 
-export interface Values extends Omit<Column, 'name'>, Pick<Field, 'bytes'> {
+export interface ColumnValues extends Omit<Column, 'name'>, Pick<Field, 'bytes'> {
   /** Whether one document can hold several. */
   repeated?: boolean;
 }
@@ -46,7 +46,7 @@ export const isStringType = ({ type }: Mapping) => STRING_TYPES.has(type);
 export const isIntegerType = ({ type }: Mapping) => INTEGER_RANGES.has(type);
 
 /** `undefined` when every value is indexed as it is. `settings` are the index's, flat. */
-export function mismatch(values: Values, mapping: Mapping, settings: Json = {}): Mismatch | undefined {
+export function mismatch(values: ColumnValues, mapping: Mapping, settings: Json = {}): Mismatch | undefined {
   const found = [mapping, ...subfieldsOf(mapping)].flatMap(
     (part) => checkValues(values, { coerce: settings['index.mapping.coerce'], ...part }) ?? [],
   );
@@ -56,7 +56,7 @@ export function mismatch(values: Values, mapping: Mapping, settings: Json = {}):
   return losses.find((loss) => !loss.clearedBy) ?? { ...losses[0], clearedBy };
 }
 
-function checkValues(values: Values, mapping: Mapping): Mismatch | undefined {
+function checkValues(values: ColumnValues, mapping: Mapping): Mismatch | undefined {
   const type = elementType(values.type);
   if (type.kind === 'null' || mapping.type === UNMAPPED || isOff(mapping.enabled)) return undefined;
   if (type.kind === 'struct' || type.kind === 'map') return checkObject(type, mapping);
@@ -113,7 +113,11 @@ function checkIsoText(mapping: Mapping): Mismatch | undefined {
   return asTimestamps?.kind === 'lossy' ? partialFormat(mapping) : asTimestamps;
 }
 
-function checkGeometry(pointsOnly: boolean, { repeated }: Values, mapping: Mapping): Mismatch | undefined {
+function checkGeometry(
+  pointsOnly: boolean,
+  { repeated }: ColumnValues,
+  mapping: Mapping,
+): Mismatch | undefined {
   if (mapping.type === 'geo_point') return pointsOnly ? undefined : partial('shapes other than points');
   if (mapping.type !== 'geo_shape') return WRONG_TYPE;
   if (repeated && !isOff(mapping.doc_values))
@@ -127,7 +131,7 @@ export function bytesFormOf(mapping: Mapping): Field['bytes'] {
   return isStringType(mapping) ? 'text' : undefined;
 }
 
-function checkBytes({ type, bytes }: Values, mapping: Mapping): Mismatch | undefined {
+function checkBytes({ type, bytes }: ColumnValues, mapping: Mapping): Mismatch | undefined {
   const wanted = bytesFormOf(mapping);
   if (!wanted) return WRONG_TYPE;
   const inner = elementType(type);
@@ -181,9 +185,9 @@ function checkDate(type: ValueType, mapping: Mapping): Mismatch | undefined {
   return lossy(`its format ${mapping.format} does not read ISO 8601`);
 }
 
-type NumberType = Extract<ValueType, { kind: 'integer' | 'decimal' | 'float' | 'time' | 'duration' }>;
+type NumericType = Extract<ValueType, { kind: 'integer' | 'decimal' | 'float' | 'time' | 'duration' }>;
 
-function checkNumber(type: NumberType, values: Values, mapping: Mapping): Mismatch | undefined {
+function checkNumber(type: NumericType, values: ColumnValues, mapping: Mapping): Mismatch | undefined {
   const range = wholeRangeOf(type, values);
   const room = INTEGER_RANGES.get(mapping.type);
   if (room && range) {
@@ -246,7 +250,7 @@ function rangeOf(bits: number, signed: boolean): [bigint, bigint] {
 }
 
 /** Unset for a type that has fractions. */
-function wholeRangeOf(type: NumberType, values: Values): [bigint, bigint] | undefined {
+function wholeRangeOf(type: NumericType, values: ColumnValues): [bigint, bigint] | undefined {
   if (type.kind === 'integer') return rangeOf(type.bits, type.signed);
   if (type.kind === 'float') return undefined;
   if (type.kind !== 'decimal' || (type.precision > 18 && holdsOnlyLongs(values))) return rangeOf(64, true);

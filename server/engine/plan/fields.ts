@@ -43,7 +43,7 @@ interface Parent {
   cover?: string;
 }
 
-type Member = PlacedColumn & { key: string; override: FieldOverride; include: boolean };
+type FieldColumn = PlacedColumn & { key: string; override: FieldOverride; include: boolean };
 
 export function planFields({ schema, profiles, options, target, knn }: PlanInput) {
   const problems: Diagnostic[] = [];
@@ -63,7 +63,7 @@ export function planFields({ schema, profiles, options, target, knn }: PlanInput
     return nameSiblings(members, parent.level).map((naming, at) => planField(members[at], naming, parent));
   }
 
-  function planField(member: Member, { name, renamed, problem }: Naming, parent: Parent): Field {
+  function planField(member: FieldColumn, { name, renamed, problem }: Naming, parent: Parent): Field {
     const { key, override, address, type, fitsLong, occurrence } = member;
     const path = joinPath(parent.path, name);
     const zone = override.timeZone ?? parent.timeZone;
@@ -124,7 +124,7 @@ export function planFields({ schema, profiles, options, target, knn }: PlanInput
   /** Why the user's overrides for a field cannot be applied. */
   function overrideProblem(
     { mapping, reason, requested, by, bytes }: FieldMapping,
-    member: Member,
+    member: FieldColumn,
     column: ColumnInfo,
   ) {
     const { key, type, override } = member;

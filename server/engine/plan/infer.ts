@@ -1,19 +1,19 @@
 /** A column's default mapping, and the mapping for a type that the user chose. */
 import { FIELD_TYPES, type FieldType } from '../../../common/options';
 import { elementType, typeName, type ValueType } from '../../../common/values';
-import { isIntegerType, isStringType, KEYWORD, mismatch, type Values } from './compatibility';
+import { isIntegerType, isStringType, KEYWORD, mismatch, type ColumnValues } from './compatibility';
 import { type Mapping, UNMAPPED } from './mappings';
 import type { Profile } from './profile';
 import { holdsAddresses, inferString } from './strings';
 import { isVector, VECTOR_LENGTH, vectorParameters } from './vectors';
 import { holdsOnlyLongs } from '../columns/schema';
 
-export interface Decision {
+export interface MappingChoice {
   mapping: Mapping;
   reason: string;
 }
 
-export interface ColumnInfo extends Values {
+export interface ColumnInfo extends ColumnValues {
   name: string;
   profile: Profile;
   timeZone?: string;
@@ -22,9 +22,9 @@ export interface ColumnInfo extends Values {
 /** A flat_object makes one Lucene term of path and value, and has no `ignore_above`. The rest is for the path. */
 export const FLAT_ENTRY_BYTES = 31_000;
 
-const decide = (mapping: Mapping, reason: string): Decision => ({ mapping, reason });
+const decide = (mapping: Mapping, reason: string): MappingChoice => ({ mapping, reason });
 
-export function infer(column: ColumnInfo): Decision {
+export function infer(column: ColumnInfo): MappingChoice {
   const type = elementType(column.type);
   const as = (chosen: FieldType, reason: string) => decide(mappingAs(chosen, column), reason);
   switch (type.kind) {
@@ -105,7 +105,7 @@ export function infer(column: ColumnInfo): Decision {
   }
 }
 
-function inferFloat(type: 'float' | 'double', column: ColumnInfo): Decision {
+function inferFloat(type: 'float' | 'double', column: ColumnInfo): MappingChoice {
   const mapping = mappingAs(type, column);
   const { lists, listLength, longestList, shortestList } = column.profile;
   if (lists === 0 || listLength / lists < VECTOR_LENGTH) {
@@ -120,7 +120,7 @@ function inferFloat(type: 'float' | 'double', column: ColumnInfo): Decision {
 function inferJson(
   holds: Extract<ValueType, { kind: 'json' }>['holds'],
   { profile, name }: ColumnInfo,
-): Decision {
+): MappingChoice {
   if (holds === 'numbers')
     return decide(
       { type: 'double', ignore_malformed: true },
@@ -147,7 +147,7 @@ export function mappingAs(chosen: FieldType, column: ColumnInfo): Mapping {
   return withoutCoercion(mapping, column);
 }
 
-export function withoutCoercion(mapping: Mapping, values: Values): Mapping {
+export function withoutCoercion(mapping: Mapping, values: ColumnValues): Mapping {
   return isIntegerType(mapping) && mismatch(values, mapping) ? { coerce: false, ...mapping } : mapping;
 }
 

@@ -3,13 +3,13 @@ import type { FieldOverride, PlanOptions } from '../../../common/options';
 import type { Field, Json } from '../../../common/plan';
 import { dynamicMapping } from './dynamic_templates';
 import { bytesFormOf } from './compatibility';
-import { type Decision, infer, mappingAs, type ColumnInfo, withoutCoercion } from './infer';
+import { type MappingChoice, infer, mappingAs, type ColumnInfo, withoutCoercion } from './infer';
 import { asJson, dynamicRule, isOff, type Paths, pathsOf, UNMAPPED } from './mappings';
 import { ancestorsOf } from './names';
 import { joinPath, scalarsOf } from '../columns/schema';
 import { isOursToCreate, originOf, type Target } from './target';
 
-export interface FieldMapping extends Decision, Pick<Field, 'bytes'> {
+export interface FieldMapping extends MappingChoice, Pick<Field, 'bytes'> {
   by: 'index' | 'user' | 'default';
   /** The type that the user asked for. */
   requested?: string;
@@ -86,7 +86,7 @@ export class Mapper {
     return { ...(theirs ?? this.forNewField(path, column)), by: 'default' };
   }
 
-  private forNewField(path: string, column: ColumnInfo): Decision {
+  private forNewField(path: string, column: ColumnInfo): MappingChoice {
     const inferred = infer(column);
     if (inferred.mapping.type === UNMAPPED) return inferred;
     const unmapped = (reason: string) => ({ mapping: { type: UNMAPPED }, reason });

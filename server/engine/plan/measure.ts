@@ -8,7 +8,7 @@ import { isFloatList, place, type PlacedColumn } from '../columns/schema';
 /** `texts` are measured on a sample. `extremes` are cheap enough for a scan of every row. */
 export type Measurement = 'texts' | 'extremes';
 
-interface Span {
+interface DataSpan {
   data: Data;
   from: number;
   to: number;
@@ -20,7 +20,7 @@ export function measure(
   measurement: Measurement,
   profiles: Profiles,
 ): void {
-  function visit(span: Span, type: ValueType, address: string): void {
+  function visit(span: DataSpan, type: ValueType, address: string): void {
     if (type.kind === 'struct') {
       place(type.fields, address).forEach((member, at) =>
         visit(memberOf(span, at), member.type, member.address),
@@ -59,16 +59,16 @@ export function measure(
   columns.forEach(({ type, address }, at) => visit(memberOf(rows, at), type, address));
 }
 
-function memberOf({ data, from, to }: Span, at: number): Span {
+function memberOf({ data, from, to }: DataSpan, at: number): DataSpan {
   return { data: data.children[at], from, to };
 }
 
-function elementsOf({ data, from, to }: Span): Span {
+function elementsOf({ data, from, to }: DataSpan): DataSpan {
   const [start, end] = from < to ? [data.valueOffsets[from], data.valueOffsets[to]] : [0, 0];
   return { data: data.children[0], from: Number(start), to: Number(end) };
 }
 
-function* valuesOf<Value>({ data, from, to }: Span): Iterable<Value> {
+function* valuesOf<Value>({ data, from, to }: DataSpan): Iterable<Value> {
   const vector = makeVector(data);
   for (let at = from; at < to; at++) {
     const value = vector.get(at);
@@ -76,11 +76,11 @@ function* valuesOf<Value>({ data, from, to }: Span): Iterable<Value> {
   }
 }
 
-function* lengthsOf({ data, from, to }: Span): Iterable<number> {
+function* lengthsOf({ data, from, to }: DataSpan): Iterable<number> {
   for (let at = from; at < to; at++) yield Number(data.valueOffsets[at + 1]) - Number(data.valueOffsets[at]);
 }
 
-function addListLengths(profile: Profile, span: Span): void {
+function addListLengths(profile: Profile, span: DataSpan): void {
   for (const length of lengthsOf(span)) {
     if (length === 0) continue;
     profile.lists++;
@@ -93,7 +93,7 @@ function addListLengths(profile: Profile, span: Span): void {
 const textOf = (value: string | Uint8Array) =>
   typeof value === 'string' ? value : Buffer.from(value).toString();
 
-function addTexts(profile: Profile, span: Span, type: ValueType): void {
+function addTexts(profile: Profile, span: DataSpan, type: ValueType): void {
   for (const value of valuesOf<string | Uint8Array>(span)) {
     const text = textOf(value);
     addText(profile, text);
@@ -102,14 +102,14 @@ function addTexts(profile: Profile, span: Span, type: ValueType): void {
   }
 }
 
-function addNumbers(profile: Profile, span: Span, type: ValueType): void {
+function addNumbers(profile: Profile, span: DataSpan, type: ValueType): void {
   for (const value of valuesOf<number | bigint>(span)) {
     const number = type.kind === 'decimal' && type.scale !== 0 ? Number(`${value}e${-type.scale}`) : value;
     if (!addValue(profile, String(number))) return;
   }
 }
 
-function addMagnitudes(profile: Profile, span: Span): void {
+function addMagnitudes(profile: Profile, span: DataSpan): void {
   for (const value of valuesOf<number | bigint>(span)) {
     const size = value < 0 ? -value : value;
     if (size > profile.magnitude) profile.magnitude = BigInt(size);
@@ -122,7 +122,7 @@ const SCALAR_BYTES = 100;
 const GROWTH = { string: 1, json: 1, bytes: 4 / 3, geometry: 4 };
 
 /** Adds the longest key to the longest value, which is quick and never too little. */
-function longestEntry(span: Span, type: ValueType): number {
+function longestEntry(span: DataSpan, type: ValueType): number {
   switch (type.kind) {
     case 'list':
       return longestEntry(elementsOf(span), type.element);
@@ -147,7 +147,7 @@ function longestEntry(span: Span, type: ValueType): number {
   }
 }
 
-function longestValue(span: Span): number {
+function longestValue(span: DataSpan): number {
   const { type, dictionary, stride } = span.data;
   if (dictionary) {
     return Math.max(0, ...dictionary.data.map((data) => longestValue({ data, from: 0, to: data.length })));

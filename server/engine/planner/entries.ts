@@ -15,7 +15,7 @@ import type { StoreAddress } from '../stores/store';
 import type { Thread } from '../worker/pool';
 
 /** The entries, each with the upload that it came from, and a notice of the files that were passed over. */
-export type Found = Map<Entry, string | undefined> & { passedOver?: Diagnostic };
+export type FoundEntries = Map<Entry, string | undefined> & { passedOver?: Diagnostic };
 
 /** An entry that several sources lead to comes once. */
 export async function findEntries(
@@ -24,9 +24,9 @@ export async function findEntries(
   resolver: SourceResolver,
   limits: Limits,
   thread: Thread,
-): Promise<Found> {
+): Promise<FoundEntries> {
   const options = { filter, format: read?.format, recursive, limits };
-  const found: Found = new Map();
+  const found: FoundEntries = new Map();
   const passedOver = nonePassedOver();
   const add = (scan: Scan, upload?: string) => {
     for (const entry of scan.entries) found.set(entry, upload);
@@ -61,7 +61,7 @@ export async function findEntries(
 }
 
 /** As `findEntries`. A link out of its root fails a run: only a refusal by the cluster is a reason to pause. */
-export function findRunEntries(...input: Parameters<typeof findEntries>): Promise<Found> {
+export function findRunEntries(...input: Parameters<typeof findEntries>): Promise<FoundEntries> {
   return findEntries(...input).catch((error) => {
     throw error instanceof Problem && error.kind === 'forbidden'
       ? new Problem('invalid', error.message)

@@ -10,7 +10,7 @@ import { digest } from '../basics/digest';
 import type { Cluster } from '../opensearch/cluster';
 import { describeTarget } from '../opensearch/target';
 import { readKnn, readPipeline } from '../opensearch/target_reads';
-import type { Draft } from '../plan/build';
+import type { DraftPlan } from '../plan/build';
 import type { Finding } from '../plan/check';
 import { mappedFields } from '../plan/field_tree';
 import { indexNameProblem } from '../plan/index_name';
@@ -52,7 +52,7 @@ export interface PlannedGroup {
   notices: Notice[];
 }
 
-interface Job {
+interface GroupJob {
   key: string;
   entries: PlannedEntry[];
   files: PartFile[];
@@ -64,7 +64,7 @@ interface Job {
   glance: boolean;
 }
 
-export async function planGroup(job: Job): Promise<PlannedGroup> {
+export async function planGroup(job: GroupJob): Promise<PlannedGroup> {
   const { key, entries, options, cluster } = job;
   const index = options.index ?? key;
   const nameProblem = cluster && indexNameProblem(index);
@@ -130,7 +130,7 @@ class GroupPlanner {
   private readonly scannedMaps = new Set<string>();
   private knn?: Knn;
 
-  constructor(private readonly job: Job) {}
+  constructor(private readonly job: GroupJob) {}
 
   live(): PartFile[] {
     return this.job.files.filter(({ owner }) => !owner.problem);
@@ -176,7 +176,7 @@ class GroupPlanner {
   }
 
   /** Plans again after each exclusion, so that an excluded entry neither shapes the plan nor blocks another. */
-  async plan(target: Target, pipelines: Pipeline[]): Promise<Draft> {
+  async plan(target: Target, pipelines: Pipeline[]): Promise<DraftPlan> {
     const { options, cluster, thread } = this.job;
     for (;;) {
       const files = this.live();

@@ -96,7 +96,7 @@ export function byAttention(a: FileResult, b: FileResult): number {
 type Totals = Pick<RunSummary, 'totals' | 'statuses' | 'indices'>;
 
 /** Some of a run's files. It is made anew whenever one of them has made progress. */
-interface Page {
+interface ResultPage {
   /** The list that it is a part of, and where it starts. */
   all: RunFile[];
   from: number;
@@ -116,7 +116,7 @@ function revisionOf(files: RunFile[]): number | undefined {
   return revision;
 }
 
-const filesOf = ({ all, from }: Page) => all.slice(from, from + PAGE_FILES);
+const filesOf = ({ all, from }: ResultPage) => all.slice(from, from + PAGE_FILES);
 
 function addUp(parts: Totals[]): Totals {
   const totals = noCounts();
@@ -136,7 +136,7 @@ function totalsOf(file: RunFile): Totals {
 
 /** A run's file results, in pages. Only the pages that have changed are added up again, or written. */
 export class FilePages {
-  private pages: Page[] = [];
+  private pages: ResultPage[] = [];
   /** A digest of each page as it is stored. */
   private readonly saved: string[] = [];
 
@@ -155,7 +155,7 @@ export class FilePages {
       await Promise.all([...some.map(([number, page]) => this.savePage(number, page)), nextTurn()]);
   }
 
-  private async savePage(number: number, page: Page): Promise<void> {
+  private async savePage(number: number, page: ResultPage): Promise<void> {
     const files = filesOf(page).map((file) => resultOf(file));
     const version = digest(files);
     if (version !== this.saved[number]) {
@@ -169,9 +169,9 @@ export class FilePages {
     if (current) current.isSaved = current === page;
   }
 
-  private paged(all: RunFile[]): Page[] {
+  private paged(all: RunFile[]): ResultPage[] {
     return (this.pages = Array.from({ length: Math.ceil(all.length / PAGE_FILES) }, (_, number) => {
-      const page: Page = { all, from: number * PAGE_FILES };
+      const page: ResultPage = { all, from: number * PAGE_FILES };
       const known = this.pages[number];
       page.revision = revisionOf(filesOf(page));
       return page.revision !== undefined && known?.revision === page.revision && known.all === all

@@ -96,7 +96,7 @@ async function fileOf(
   }
 }
 
-type Content = Pick<RejectedRow, 'document' | 'line' | 'text'>;
+type RowContent = Pick<RejectedRow, 'document' | 'line' | 'text'>;
 
 /** The documents of the first few of these rows, and of at least one. */
 async function documentsOf(
@@ -104,9 +104,9 @@ async function documentsOf(
   block: Block,
   offsets: number[],
   { ledger, resolver, limits, withThread }: Tools,
-): Promise<Content[]> {
+): Promise<RowContent[]> {
   const [file, plan] = await Promise.all([fileOf(source, resolver), ledger.read<PlanRecord>(source.plan)]);
-  const documents: Content[] = [];
+  const documents: RowContent[] = [];
   if (file && plan) {
     const rows = offsets.map((offset) => block.first + offset);
     const range = { framing: { kind: 'ndjson' } as const, from: rows[0], to: rows[rows.length - 1] + 1 };

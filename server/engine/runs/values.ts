@@ -8,7 +8,7 @@ import type { LoadState } from '../ledger/load_state';
 import type { Hit, ProbedIndex } from '../opensearch/index_probe';
 import type { Thread } from '../worker/pool';
 
-export interface Comparison {
+export interface ValueComparison {
   /** By offset, the documents that differ, or that are back although the row deleted them. */
   altered: Map<number, Hit[]>;
   /** Rows whose id a later row has written or deleted. That row answers for the document. */
@@ -17,7 +17,7 @@ export interface Comparison {
 }
 
 /** The block must be settled. `skip` are the offsets of rows that are known not to be in the index. */
-export type Compare = (load: LoadState, block: Block, skip?: number[]) => Promise<Comparison>;
+export type Compare = (load: LoadState, block: Block, skip?: number[]) => Promise<ValueComparison>;
 
 /** A resumed run calls a row `existing` once something else has overwritten it, but keeps its sequence number. */
 const writtenRows = (block: Block) =>

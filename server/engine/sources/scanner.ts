@@ -14,7 +14,7 @@ import { PartFactory } from './parts';
 import { nonePassedOver, passOver } from './passed_over';
 import { filterOfParts, finishDataSet, type PendingDataSet } from './pending_data_set';
 import type { Scan } from './scan';
-import { type Selection, selectionIn, selectionOf } from './selection';
+import { type FileSelection, selectionIn, selectionOf } from './selection';
 import { filterOf, type Shard } from './shards';
 
 export interface ScanOptions {
@@ -35,7 +35,7 @@ export interface ScanOptions {
 interface Walk {
   /** The parent folders, from the picked one down. */
   folders: Folder[];
-  selection: Selection;
+  selection: FileSelection;
   inArchive?: boolean;
   dataSet?: PendingDataSet;
 }
@@ -44,10 +44,10 @@ interface Walk {
 const BOOKKEEPING =
   /^(__MACOSX|\.DS_Store|\._.*|\..*\.crc|_SUCCESS|_(common_)?metadata|_(started|committed)_\d+)$/;
 
-export class Scanner {
+export class SourceScanner {
   private readonly finder: DataSetFinder;
   private readonly parts: PartFactory;
-  private readonly selection: Selection;
+  private readonly selection: FileSelection;
   private readonly entries: Entry[] = [];
   private readonly pending: PendingDataSet[] = [];
   /** The data sets of shards, by their location. */

@@ -3,7 +3,7 @@ import { defaultFileFilter } from '../../../common/flow_defaults';
 import type { ReadOptions } from '../../../common/formats';
 import { compileFilter, type NameTest } from '../stores/names';
 
-export interface Selection {
+export interface FileSelection {
   /** Unset for Parquet, whose parts are not known by one ending. */
   pattern?: string;
   test?: NameTest;
@@ -16,7 +16,7 @@ const ALL = defaultFileFilter({ format: 'all' });
 export function selectionOf(
   filter: string | undefined,
   format: ReadOptions['format'] = 'parquet',
-): Selection {
+): FileSelection {
   const pattern = filter || (format === 'parquet' ? undefined : defaultFileFilter({ format }));
   return { pattern, test: compileFilter(pattern), all: pattern === ALL };
 }
@@ -26,6 +26,6 @@ export function selectionIn(
   archive: string,
   filter: string | undefined,
   format?: ReadOptions['format'],
-): Selection {
+): FileSelection {
   return selectionOf(compileFilter(filter)?.(archive) ? undefined : filter, format ?? 'all');
 }

@@ -5,7 +5,7 @@ import { REPEATED_ID } from '../runs/results';
 import { readFiles } from '../worker/read_files';
 import type { Compared } from '../worker/thread/sync_comparison';
 import type { SourceScope } from './context';
-import type { Source } from './source';
+import type { SyncSource } from './source';
 import type { SourcePart } from './source_file';
 
 export interface ComparedRows extends Compared {
@@ -15,7 +15,7 @@ export interface ComparedRows extends Compared {
 /** Counts in each part's tally the rows that need no sending. `idPrefix`: see `ComparisonOptions`. */
 export async function* compare(
   scope: SourceScope,
-  source: Source,
+  source: SyncSource,
   idPrefix?: string,
 ): AsyncIterable<ComparedRows> {
   const { thread, reader, config, signal } = scope;

@@ -3,7 +3,7 @@ import type { SyncRequest } from '../../../common/sync';
 import type { Ledger } from '../ledger/ledger';
 import type { Cluster } from '../opensearch/cluster';
 import type { RetryPolicy } from '../opensearch/retry';
-import type { Found } from '../planner/entries';
+import type { FoundEntries } from '../planner/entries';
 import type { Run } from '../runs/run';
 import type { Thread } from '../worker/pool';
 
@@ -21,7 +21,7 @@ export interface SyncScope {
 /** What it takes to compare a source with it. */
 export interface SourceScope extends SyncScope {
   request: SyncRequest;
-  entries: Found;
+  entries: FoundEntries;
   /** The thread that reads files. */
   reader: Thread;
   run?: Run;

@@ -5,7 +5,7 @@ import { sum } from '../basics/collections';
 import { plainId } from '../ledger/sync_block';
 import type { SyncPart } from '../ledger/sync_records';
 import { searchRequest, type IndexState, type SeqNos } from '../opensearch/index_probe';
-import type { Selection } from '../worker/thread/sync';
+import type { SyncSelection } from '../worker/thread/sync';
 import type { Census, EntryRange, HitOptions } from '../worker/thread/sync_inventory';
 import type { SyncScope } from './context';
 import type { SyncedIndex } from './synced_index';
@@ -50,7 +50,7 @@ export function expectRoom(rows: number, what: string, { config }: SyncScope): v
 }
 
 /** The ids of a selection, some thousands at a time, as `idText` spells them. */
-export async function* selectedIds({ thread, signal }: SyncScope, selection: Selection) {
+export async function* selectedIds({ thread, signal }: SyncScope, selection: SyncSelection) {
   for (let some = await thread.call('listIds', selection); some.ids.length > 0;) {
     signal?.throwIfAborted();
     yield some;
@@ -130,13 +130,13 @@ async function addRecorded({ thread, signal }: SyncScope, { state }: SyncedIndex
   return ranges;
 }
 
-type Reading = Omit<HitOptions, 'trustedUpTo'> & { now: IndexState; since: SeqNos; trusted: SeqNos };
+type InventoryRead = Omit<HitOptions, 'trustedUpTo'> & { now: IndexState; since: SeqNos; trusted: SeqNos };
 
 /** Reads the documents that were written after `since`, shard by shard in the order of their writing. */
 async function readDocuments(
   { thread, signal }: SyncScope,
   index: SyncedIndex,
-  reading: Reading,
+  reading: InventoryRead,
 ): Promise<void> {
   const { probe, name, target } = index;
   const { now, since, trusted, ...options } = reading;

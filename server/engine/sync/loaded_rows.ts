@@ -4,7 +4,7 @@ import { LoadFinder } from '../ledger/load_finder';
 import type { LoadState } from '../ledger/load_state';
 import type { IndexState } from '../opensearch/index_probe';
 import { removeRows } from '../runs/removal';
-import type { Removal } from '../worker/thread/sync';
+import type { SyncRemoval } from '../worker/thread/sync';
 import type { SyncContext } from './context';
 import type { SyncedIndex } from './synced_index';
 
@@ -12,7 +12,7 @@ import type { SyncedIndex } from './synced_index';
 export async function releaseLoadedRows(
   { run, ledger, thread }: SyncContext,
   { probe, target }: SyncedIndex,
-  { now, removal, tookOthers }: { now: IndexState; removal: Removal; tookOthers: boolean },
+  { now, removal, tookOthers }: { now: IndexState; removal: SyncRemoval; tookOthers: boolean },
 ): Promise<void> {
   if (now.indices.length === 0) return;
   let after: Promise<IndexState> | undefined;

@@ -18,13 +18,13 @@ import type { EncodedRows } from '../opensearch/batch';
 import type { IndexState, SeqNos } from '../opensearch/index_probe';
 import { Sender } from '../opensearch/sender';
 import { locationOf } from '../stores/address';
-import type { Removal } from '../worker/thread/sync';
+import type { SyncRemoval } from '../worker/thread/sync';
 import type { ComparedBlock, Sends } from '../worker/thread/sync_comparison';
 import { compare } from './comparison';
 import type { SyncContext } from './context';
 import { historyOf } from './inventory';
 import { removeDocuments } from './removal';
-import type { Source } from './source';
+import type { SyncSource } from './source';
 import type { SourcePart } from './source_file';
 import type { SyncedIndex } from './synced_index';
 
@@ -44,12 +44,12 @@ export class Pass {
   private constructor(
     private readonly context: SyncContext,
     private readonly index: SyncedIndex,
-    private readonly source: Source,
+    private readonly source: SyncSource,
     private readonly number: number,
   ) {}
 
   /** From here on, a process that had the lease before can store no inventory. */
-  static async begin(context: SyncContext, index: SyncedIndex, source: Source): Promise<Pass> {
+  static async begin(context: SyncContext, index: SyncedIndex, source: SyncSource): Promise<Pass> {
     const number = ++index.state.record.passes;
     await index.state.save();
     return new Pass(context, index, source, number);
@@ -89,7 +89,7 @@ export class Pass {
     for (const part of source.toRead) describe(part);
   }
 
-  async remove(removal: Removal, removing: Removing): Promise<void> {
+  async remove(removal: SyncRemoval, removing: Removing): Promise<void> {
     const { context, index } = this;
     await this.beginChanges();
     index.state.record.removing = removing;
@@ -98,7 +98,7 @@ export class Pass {
   }
 
   /** Stores these parts, and the documents that stay beside them, as the inventory of the index as of `seqNos`. */
-  async commit(parts: SyncPart[], removal: Removal, seqNos: SeqNos): Promise<void> {
+  async commit(parts: SyncPart[], removal: SyncRemoval, seqNos: SeqNos): Promise<void> {
     const { context, index, source } = this;
     const { thread } = context;
     const staying = this.newPart();

@@ -1,5 +1,5 @@
 import { sendActions } from '../opensearch/bulk';
-import type { Selection } from '../worker/thread/sync';
+import type { SyncSelection } from '../worker/thread/sync';
 import type { SyncScope } from './context';
 import { selectedIds } from './inventory';
 import type { SyncedIndex } from './synced_index';
@@ -8,7 +8,7 @@ import type { SyncedIndex } from './synced_index';
 export async function removeDocuments(
   scope: SyncScope,
   { name }: SyncedIndex,
-  selection: Selection,
+  selection: SyncSelection,
 ): Promise<number> {
   const opening = `{"delete":{"_index":${JSON.stringify(name)},"_id":"`;
   let removed = 0;

@@ -3,19 +3,19 @@ import type { Diagnostic, Remedy } from '../../../common/problem';
 import type { SyncRequest } from '../../../common/sync';
 import { formatCount, plural } from '../../../common/wording';
 import { sum } from '../basics/collections';
-import type { Removal } from '../worker/thread/sync';
-import { partsOf, type Source } from './source';
+import type { SyncRemoval } from '../worker/thread/sync';
+import { partsOf, type SyncSource } from './source';
 
 const REMOVE_OTHERS: Remedy = { label: 'Remove the other documents', option: 'removeOthers', value: true };
 
 /** How many rows the index has to lose. What an unfinished pass has added is not yet among them. */
-export function rowsAtStake({ stock }: Source, { removeOthers }: SyncRequest): number {
+export function rowsAtStake({ stock }: SyncSource, { removeOthers }: SyncRequest): number {
   return stock.all.own - stock.all.claimedNew + (removeOthers ? stock.all.others : 0);
 }
 
 /** Ask it before the rows are read, and again afterwards, when it is known how many were filtered out. */
 export function shrinkHold(
-  source: Source,
+  source: SyncSource,
   before: number,
   { allowShrink }: SyncRequest,
 ): Diagnostic | undefined {
@@ -29,12 +29,12 @@ export function shrinkHold(
 }
 
 /** All documents of the index are others', and may be these same rows under other ids. */
-export function mayDouble({ stock: { all } }: Source, { removeOthers }: SyncRequest): boolean {
+export function mayDouble({ stock: { all } }: SyncSource, { removeOthers }: SyncRequest): boolean {
   return all.others > 0 && all.own === all.claimedNew && !removeOthers;
 }
 
 /** `twins` counts the new rows that equal such a document. Behind a pipeline, none can be recognised. */
-export function doublingHold({ stock, key, transforms }: Source, twins: number): Diagnostic | undefined {
+export function doublingHold({ stock, key, transforms }: SyncSource, twins: number): Diagnostic | undefined {
   const blind = transforms && key.length === 0;
   if (twins === 0 && !blind) return undefined;
   const message = blind
@@ -44,7 +44,7 @@ export function doublingHold({ stock, key, transforms }: Source, twins: number):
 }
 
 /** Why a document that no row stands for may belong to a row all the same. Ask it once all rows are answered. */
-function doubtOf(source: Source): string | undefined {
+function doubtOf(source: SyncSource): string | undefined {
   if (source.files.some(({ failed }) => failed)) return 'a part of the source could not be read';
   const isUnclear = source.toRead.some(
     ({ unidentified, rejects }) => unidentified || (source.key.length === 0 && rejects.size > 0),
@@ -52,12 +52,15 @@ function doubtOf(source: Source): string | undefined {
   return isUnclear ? 'a rejected row does not show which document is its own' : undefined;
 }
 
-export function removalOf(source: Source, request: SyncRequest, held: boolean): Removal {
+export function removalOf(source: SyncSource, request: SyncRequest, held: boolean): SyncRemoval {
   const own = !held && doubtOf(source) === undefined;
   return { own, others: own && request.removeOthers === true };
 }
 
-export function noticesOf(source: Source, { kept, others }: { kept: number; others: number }): Diagnostic[] {
+export function noticesOf(
+  source: SyncSource,
+  { kept, others }: { kept: number; others: number },
+): Diagnostic[] {
   const cause =
     doubtOf(source) ?? (source.files.some(({ held }) => held) ? 'the sync is held' : 'of rejected rows');
   const notices: Diagnostic[] = [];

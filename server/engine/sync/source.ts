@@ -16,7 +16,7 @@ import { expectRoom, takeStock, type Stock } from './inventory';
 import { SourceFile, type SourcePart } from './source_file';
 import type { SyncedIndex } from './synced_index';
 
-export interface Source {
+export interface SyncSource {
   files: SourceFile[];
   /** The parts that have to be read, and their plan. */
   toRead: SourcePart[];
@@ -33,10 +33,10 @@ export interface Source {
   seed: number;
 }
 
-export const partsOf = ({ files }: Pick<Source, 'files'>) => files.flatMap(({ parts }) => parts);
+export const partsOf = ({ files }: Pick<SyncSource, 'files'>) => files.flatMap(({ parts }) => parts);
 
 /** `again`: see `StockOptions`. */
-export async function openSource(scope: SourceScope, index: SyncedIndex, again = false): Promise<Source> {
+export async function openSource(scope: SourceScope, index: SyncedIndex, again = false): Promise<SyncSource> {
   const { request, run } = scope;
   const { state, target } = index;
   const key = keyColumns(request.options.id);

@@ -15,7 +15,7 @@ import { takeStock } from './inventory';
 import { releaseLoadedRows } from './loaded_rows';
 import { Pass } from './pass';
 import { doublingHold, mayDouble, noticesOf, removalOf, rowsAtStake, shrinkHold } from './safety';
-import { openSource, partsOf, type Source } from './source';
+import { openSource, partsOf, type SyncSource } from './source';
 import { findIndex, setHidden, rememberNames, type SyncedIndex } from './synced_index';
 
 /** How often the index is put right while something else keeps changing it. */
@@ -23,7 +23,7 @@ const MOST_ATTEMPTS = 3;
 const NO_REMOVAL = { own: false, others: false };
 
 const reportOf = ({ run }: SyncContext) => run.record.sync as SyncReport;
-const documentsOf = (source: Source) => sum(partsOf(source), ({ tally }) => rowsIn(tally.counts));
+const documentsOf = (source: SyncSource) => sum(partsOf(source), ({ tally }) => rowsIn(tally.counts));
 
 /** Returns whether the index has every row. `replaces` is how many rows a swap's readers see now. */
 export async function syncIndex(context: SyncContext, first: SyncedIndex, replaces = 0): Promise<boolean> {
@@ -61,12 +61,12 @@ export async function syncIndex(context: SyncContext, first: SyncedIndex, replac
   }
 }
 
-function holdAll({ files }: Source, hold: Diagnostic): void {
+function holdAll({ files }: SyncSource, hold: Diagnostic): void {
   for (const file of files) if (!file.failed) file.refuse('held', hold);
 }
 
 /** Before the first sync of an index that has documents, the rows are compared once without writing. */
-async function openToWrite(context: SyncContext, index: SyncedIndex, again: boolean): Promise<Source> {
+async function openToWrite(context: SyncContext, index: SyncedIndex, again: boolean): Promise<SyncSource> {
   const source = await openSource(context, index, again);
   if (!mayDouble(source, context.request)) return source;
   let twins = 0;
@@ -78,7 +78,7 @@ async function openToWrite(context: SyncContext, index: SyncedIndex, again: bool
 }
 
 /** `settled`: the index took this pass's writes and no others, so its answers prove the result. */
-async function write(context: SyncContext, index: SyncedIndex, source: Source, atStake: number) {
+async function write(context: SyncContext, index: SyncedIndex, source: SyncSource, atStake: number) {
   const { run, request, thread } = context;
   const { probe, state } = index;
   const { stock, planned } = source;
@@ -152,7 +152,7 @@ async function write(context: SyncContext, index: SyncedIndex, source: Source, a
 }
 
 /** The source and the index are both as the ledger has them. */
-function isUntouched({ state }: SyncedIndex, source: Source): boolean {
+function isUntouched({ state }: SyncedIndex, source: SyncSource): boolean {
   const { stock, unread, toRead, files } = source;
   const recorded = [...stock.parts];
   return (
@@ -166,7 +166,7 @@ function isUntouched({ state }: SyncedIndex, source: Source): boolean {
 }
 
 /** Reads back what was written since the pass began. If all rows are right, it stores what else it found. */
-async function audit(context: SyncContext, index: SyncedIndex, source: Source) {
+async function audit(context: SyncContext, index: SyncedIndex, source: SyncSource) {
   const { generation, transforms, seed } = source;
   const stock = await takeStock(context, index, { generation, transforms, again: true });
   const ofFiles = [...stock.parts].filter(([{ file }]) => file);
@@ -187,7 +187,7 @@ async function audit(context: SyncContext, index: SyncedIndex, source: Source) {
   return { count: stock.now.count, faults };
 }
 
-async function saveRejects({ run, ledger }: SyncContext, { toRead, planned }: Source): Promise<void> {
+async function saveRejects({ run, ledger }: SyncContext, { toRead, planned }: SyncSource): Promise<void> {
   const parts = toRead.filter(({ rejects }) => rejects.size > 0);
   if (!planned || parts.length === 0) return;
   const plan: PlanRecord = { kind: 'plan', run: run.id, fields: planned.plan.fields };

@@ -4,7 +4,7 @@ import { Problem } from '../../../common/problem';
 import type { Origin, RunStatus, RunSummary, UndoReport } from '../../../common/report';
 import type { Difference, SyncRequest } from '../../../common/sync';
 import { indexNameProblem } from '../plan/index_name';
-import { findEntries, findRunEntries, type Found } from '../planner/entries';
+import { findEntries, findRunEntries, type FoundEntries } from '../planner/entries';
 import type { Caller } from '../runs/context';
 import type { Run } from '../runs/run';
 import { briefRetries, newLaunch, type Command, type Launch, type RunDetails, type Runs } from '../runs/runs';
@@ -32,7 +32,7 @@ export interface SyncTools {
 /** What a user may choose for a sync that was held. It lasts for that attempt. */
 export type SyncChoice = Pick<SyncRequest, 'allowShrink' | 'removeOthers'>;
 
-type FindEntries = (reader: Thread) => Promise<Found>;
+type FindEntries = (reader: Thread) => Promise<FoundEntries>;
 
 export class Syncs {
   constructor(

@@ -22,7 +22,7 @@ import { deltaOf, openDeltaPart } from '../sources/delta/part';
 import type { Part } from '../sources/entry';
 import type { OpenFile, StoreAddress } from '../stores/store';
 
-type Processed = Pick<Part, 'path' | 'constants' | 'processing' | 'read'> & { store: StoreAddress };
+type StoredPart = Pick<Part, 'path' | 'constants' | 'processing' | 'read'> & { store: StoreAddress };
 
 export interface OpenPart extends Pick<Table, 'guessed'> {
   table: Table;
@@ -36,14 +36,14 @@ export interface OpenPart extends Pick<Table, 'guessed'> {
 export const keyOf = (file: OpenFile, store: StoreAddress, path: string) =>
   digest(store, path, file.size, file.stamp);
 
-function openingOf(file: OpenFile, part: Processed, limits: Limits, omissions?: Omissions): Opening {
+function openingOf(file: OpenFile, part: StoredPart, limits: Limits, omissions?: Omissions): Opening {
   const { name = posix.basename(part.path), options = {}, glance, guess } = part.read ?? {};
   return { name, key: keyOf(file, part.store, part.path), options, limits, glance, guess, omissions };
 }
 
 async function openFile(
   file: OpenFile,
-  part: Processed,
+  part: StoredPart,
   opening: Opening,
 ): Promise<Omit<OpenPart, 'constants'>> {
   if (part.processing?.records) return { table: await openRecords(file, part.processing.layout) };
@@ -52,7 +52,7 @@ async function openFile(
 }
 
 /** The table that the edits work on. `recognizesDates`: see `withDates`. */
-async function openUnedited(file: OpenFile, part: Processed, opening: Opening, recognizesDates = true) {
+async function openUnedited(file: OpenFile, part: StoredPart, opening: Opening, recognizesDates = true) {
   const { table, ...found } = await openFile(file, part, opening);
   const { edits = [], records } = part.processing ?? {};
   const { asText = [] } = part.read ?? {};
@@ -92,7 +92,7 @@ function constantsWithText(constants: Constant[], addresses: string[] = []): Con
 /** What a custom processor is given may be left out later, and must stay the same for its rows to keep their ids. */
 export async function openPart(
   file: OpenFile,
-  part: Processed,
+  part: StoredPart,
   limits: Limits,
   { forProcessor = false } = {},
 ): Promise<OpenPart> {

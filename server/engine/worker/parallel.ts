@@ -25,7 +25,7 @@ interface Lane {
 }
 
 /** What a piece has given, and is not yet handed on. */
-interface Output<Event> {
+interface LaneOutput<Event> {
   lane: Lane;
   events: Array<{ event: Event; bytes: number }>;
   ended: boolean;
@@ -48,7 +48,7 @@ export async function* inParallel<Event>(
 
 class Scheduler<Event> {
   /** Of the pieces that were taken. */
-  private readonly outputs: Array<Output<Event>> = [];
+  private readonly outputs: Array<LaneOutput<Event>> = [];
   private readonly working: Array<Promise<void>> = [];
   private lanes = 0;
   private wantedLanes = 1;
@@ -112,7 +112,7 @@ class Scheduler<Event> {
       while (!mayTake()) await this.until(mayTake);
       const piece = pieces[this.outputs.length];
       if (this.stopped || !piece || (!isOwn && this.lanes > this.wantedLanes)) break;
-      const output: Output<Event> = { lane, events: [], ended: false };
+      const output: LaneOutput<Event> = { lane, events: [], ended: false };
       this.outputs.push(output);
       this.changed();
       try {

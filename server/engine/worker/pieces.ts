@@ -18,7 +18,7 @@ export interface Piece {
   pinned?: boolean;
 }
 
-interface Input {
+interface PieceInput {
   store: StoreAddress;
   part: Partial<Pick<Part, 'path' | 'bytes' | 'read'>>;
   /** Unset where its bytes are read, and not its rows. */
@@ -31,17 +31,17 @@ const PIECE_BYTES = 16 * 1024 * 1024;
 const WEIGHT = { row: 40, value: 20, storedByte: 2, file: 64 * 1024 };
 
 /** From a server, each thread would fetch the pages that it shares with others. In a zip, it would inflate all before. */
-export const isQuickToSeek = ({ store, part: { path = '' } }: Input) =>
+export const isQuickToSeek = ({ store, part: { path = '' } }: PieceInput) =>
   store.kind === 'local' && !path.split('/').some(isArchive);
 
-const rowBytesOf = ({ bytes = 0, read: { rows = 0 } = {} }: Input['part'], columns: number) =>
+const rowBytesOf = ({ bytes = 0, read: { rows = 0 } = {} }: PieceInput['part'], columns: number) =>
   WEIGHT.row + WEIGHT.value * columns + (WEIGHT.storedByte * bytes) / (rows || 1);
 
 /** About what its rows take as JSON, which stands for the work on them. */
-export const weightOf = (part: Input['part'], columns: number) =>
+export const weightOf = (part: PieceInput['part'], columns: number) =>
   WEIGHT.file + (part.read?.rows ?? 0) * rowBytesOf(part, columns);
 
-export function piecesOf(files: Input[], columns: number, pieceBytes = PIECE_BYTES): Piece[] {
+export function piecesOf(files: PieceInput[], columns: number, pieceBytes = PIECE_BYTES): Piece[] {
   const pieces: Piece[] = [];
   let room = 0;
   const add = (span: Span, bytes: number, pinned: boolean) => {

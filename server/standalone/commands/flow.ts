@@ -23,13 +23,13 @@ import { print, printable, runLines, writtenLine } from '../output';
 import { requestOf, type RequestOptions } from '../request';
 import { connect, readConfig, WORKER_FILE, type CommonOptions } from '../session';
 
-type Options = CommonOptions & ListenOptions & { once?: boolean };
+type FlowOptions = CommonOptions & ListenOptions & { once?: boolean };
 
 const STOP_POLL_MS = 2000;
 /** A folder that is full already should load as fast as it would without `--watch`. */
 const WATCHED_FILES_PER_POLL = 10_000;
 
-export function run(file: string, options: Options): Promise<boolean> {
+export function run(file: string, options: FlowOptions): Promise<boolean> {
   const flow = flowOf({ yaml: readOptionFile(file).toString() });
   // Other processes read the stored flow, from other working directories.
   const ends = [flow.source, ...flow.destinations].filter((end) => end.type === 'folder');
@@ -40,7 +40,7 @@ export function run(file: string, options: Options): Promise<boolean> {
 
 export async function watch(
   paths: string[],
-  options: Options & RequestOptions & { interval?: string },
+  options: FlowOptions & RequestOptions & { interval?: string },
 ): Promise<boolean> {
   const { filter, recursive, onChange, allowShrink, read, options: plan } = await requestOf(paths, options);
   const rootNames = Object.keys((await readConfig(options)).roots);
@@ -71,7 +71,7 @@ export async function watch(
   return runFlows(await Promise.all([...places].map(watching)), options);
 }
 
-async function runFlows(definitions: Flow[], options: Options): Promise<boolean> {
+async function runFlows(definitions: Flow[], options: FlowOptions): Promise<boolean> {
   const { once = false, json } = options;
   const config = await readConfig(options);
   Object.assign(config.roots, namedRoots(options));
@@ -132,7 +132,7 @@ function onFile({ path, state, reason, after }: FlowFile): void {
 }
 
 /** Says what is watched, and takes posts where a flow wants them. Returns how to stop that. */
-async function announce(runners: Runner[], flows: Flows, caller: Caller, options: Options) {
+async function announce(runners: Runner[], flows: Flows, caller: Caller, options: FlowOptions) {
   for (const runner of runners) {
     const { name, source, read } = runner.record.definition;
     if (source.type === 'folder') {

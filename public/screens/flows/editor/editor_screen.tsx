@@ -12,13 +12,13 @@ import { draftOfRun, namesOf, serverSources } from './from_run';
 import type { ServerSource } from './from_run';
 
 /** The editor begins from a saved flow's `name`, from a `run`, from an import or from nothing. */
-type Origin = Partial<Record<'name' | 'run' | 'from', string>>;
+type EditorOrigin = Partial<Record<'name' | 'run' | 'from', string>>;
 
 interface Drafted {
   children(draft: FlowDraft): JSX.Element;
 }
 
-export function EditorScreen({ name, run, from }: Origin) {
+export function EditorScreen({ name, run, from }: EditorOrigin) {
   const address = hrefOf('flow_editor', { name, run, from });
   const [kept] = useState(() => keptDraft(address));
   const query = useQuery('flowSetup', {});

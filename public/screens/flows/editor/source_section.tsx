@@ -5,7 +5,7 @@ import {
   HTTP_DEFAULTS as HTTP,
 } from '../../../../common/flow_defaults';
 import type { FolderSource, HttpSource } from '../../../../common/flows';
-import type { Output } from '../../../api_client';
+import type { ApiOutput } from '../../../api_client';
 import { Disclosure } from '../../../components/disclosure';
 import {
   asChoices,
@@ -24,7 +24,7 @@ import { Hint, Section } from '../../../components/layout';
 import type { Recipe, SourceDraft } from './draft';
 import { ScheduleFields } from './schedule_fields';
 
-export type Setup = Output<'flowSetup'>;
+export type Setup = ApiOutput<'flowSetup'>;
 type AnySource = Recipe['source'];
 
 export function SourceSection({

@@ -8,14 +8,14 @@ import { builderFor, FixedBuilder, ListBuilder, StructBuilder } from '.';
 import type { BooleanBuilder, Builder, BytesBuilder } from '.';
 
 /** Numbers are text and bytes are base64. A struct lists its members by position, and a map its pairs. */
-export type Stored = null | boolean | string | Stored[];
+export type StoredValue = null | boolean | string | StoredValue[];
 
 interface Filler {
   builder: Builder;
-  add(value: Stored | undefined): void;
+  add(value: StoredValue | undefined): void;
 }
 
-export function toArrow(type: ValueType, stored: Stored[]): arrow.Data {
+export function toArrow(type: ValueType, stored: StoredValue[]): arrow.Data {
   const { builder, add } = fillerOf(type);
   stored.forEach(add);
   return builder.finish();
@@ -74,14 +74,14 @@ function fillerOf(type: ValueType): Filler {
 
 function struct(types: ValueType[]): Filler {
   const members = types.map(fillerOf);
-  return filler(new StructBuilder(members.map(({ builder }) => builder)), (into, values: Stored[]) => {
+  return filler(new StructBuilder(members.map(({ builder }) => builder)), (into, values: StoredValue[]) => {
     members.forEach(({ add }, at) => add(values[at]));
     into.close();
   });
 }
 
 function list({ builder, add }: Filler): Filler {
-  return filler(new ListBuilder(builder), (into, items: Stored[]) => {
+  return filler(new ListBuilder(builder), (into, items: StoredValue[]) => {
     items.forEach(add);
     into.close();
   });

@@ -12,7 +12,7 @@ export interface ColumnCursor {
   children: ColumnCursor[];
 }
 
-export type RowRange = { cursor: ColumnCursor; slots: number };
+export type SlotRange = { cursor: ColumnCursor; slots: number };
 type ValueRange = { cursor: ColumnCursor; from: number; to: number };
 
 export const cursorOn = (dense: DenseColumn): ColumnCursor => ({
@@ -37,7 +37,7 @@ export function concatenatedBytes({
 }
 
 /** The next slots of each cursor, in arrays of their own. */
-export function concat(type: ValueType, ranges: RowRange[]): DenseColumn {
+export function concat(type: ValueType, ranges: SlotRange[]): DenseColumn {
   const length = sum(ranges, ({ slots }) => slots);
   const present = new Uint8Array(length);
   let [at, count] = [0, 0];

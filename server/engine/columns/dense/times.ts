@@ -6,7 +6,7 @@ import { fitsLong } from '../../basics/exact';
 import { floorDivide } from '../../basics/int64';
 import type { DenseColumn } from './column';
 
-type Counts = Pick<DenseColumn, 'words' | 'days'>;
+type TimeCounts = Pick<DenseColumn, 'words' | 'days'>;
 
 /** Some writers let an INT96's nanoseconds run outside their day. Changes both arrays. */
 export function withinDays(words: Int32Array, days: Int32Array): void {
@@ -21,7 +21,7 @@ export function withinDays(words: Int32Array, days: Int32Array): void {
 }
 
 /** In a finer unit, or the same one with no `days`. Gives nothing where 64 bits cannot hold one of them. */
-export function countsIn({ words, days }: Counts, from: TimeUnit, to: TimeUnit): Int32Array | undefined {
+export function countsIn({ words, days }: TimeCounts, from: TimeUnit, to: TimeUnit): Int32Array | undefined {
   if (from === to && !days) return words;
   const factor = 10n ** BigInt(FRACTION_DIGITS[to] - FRACTION_DIGITS[from]);
   const counts = viewAs(BigInt64Array, words).slice();
@@ -34,7 +34,7 @@ export function countsIn({ words, days }: Counts, from: TimeUnit, to: TimeUnit):
 }
 
 /** As days and nanoseconds. Gives nothing where 32 bits cannot hold a day. */
-export function daysAndNanos(counts: Counts, unit: TimeUnit): Required<Counts> | undefined {
+export function daysAndNanos(counts: TimeCounts, unit: TimeUnit): Required<TimeCounts> | undefined {
   if (counts.days) return { words: counts.words, days: counts.days };
   const factor = 10n ** BigInt(9 - FRACTION_DIGITS[unit]);
   const nanos = viewAs(BigInt64Array, counts.words).slice();

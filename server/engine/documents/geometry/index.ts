@@ -2,7 +2,7 @@ import { spansOf } from '../../columns/arrow_data';
 import { out } from '../output';
 import { writeBase64 } from '../values/bytes';
 import { countingLongKeywords } from '../values/keywords';
-import { valueTooLarge, type Context, type Writer } from '../writer';
+import { valueTooLarge, type WriterContext, type Writer } from '../writer';
 import { isIndexablePoint, isIndexableShape } from './indexable';
 import { toWkt, writeGeoJson } from './text';
 import { readWkb, type Geometry } from './wkb';
@@ -14,7 +14,7 @@ const INDEXABLE = new Map<string, (geometry: Geometry) => boolean>([
 ]);
 
 /** GeoJSON for longitude and latitude, else WKT. Bytes that cannot be read are kept as base64. */
-export function geometryWriter(lonLat: boolean, context: Context): Writer {
+export function geometryWriter(lonLat: boolean, context: WriterContext): Writer {
   const { key, mapping } = context.field;
   const isIndexable = INDEXABLE.get(mapping.type) ?? (() => true);
   const writer: Writer = (data) => {

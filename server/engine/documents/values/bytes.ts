@@ -2,7 +2,7 @@
 import { spansOf } from '../../columns/arrow_data';
 import { HEX_DIGITS, MINUS, QUOTE } from '../../basics/ascii';
 import { out } from '../output';
-import { valueTooLarge, type Context, type Writer } from '../writer';
+import { valueTooLarge, type WriterContext, type Writer } from '../writer';
 
 const BASE64 = Buffer.from('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/');
 const PADDING = 0x3d;
@@ -29,7 +29,7 @@ export function writeBase64(source: Buffer, start: number, end: number): void {
   out.at = at + 1;
 }
 
-export function base64Writer(context: Context): Writer {
+export function base64Writer(context: WriterContext): Writer {
   return (data) => {
     const { bytes, offsets } = spansOf(data);
     return (index) => {

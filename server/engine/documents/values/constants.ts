@@ -3,12 +3,12 @@ import type { ValueType } from '../../../../common/values';
 import { Validity } from '../../columns/arrow_data';
 import { DAY_SECONDS } from '../../basics/calendar';
 import { Literal, out } from '../output';
-import type { Context, Write } from '../writer';
-import type { Source } from './containers';
+import type { WriterContext, Write } from '../writer';
+import type { ValueSource } from './containers';
 import { keywordLimit } from './keywords';
 import { momentWriter } from './times';
 
-export function constantSource(type: ValueType, json: string, context: Context): Source {
+export function constantSource(type: ValueType, json: string, context: WriterContext): ValueSource {
   const write =
     type.kind === 'timestamp'
       ? timestamp(JSON.parse(json), type.utc, context)
@@ -16,7 +16,7 @@ export function constantSource(type: ValueType, json: string, context: Context):
   return (rows) => ({ presence: new Validity(rows), write });
 }
 
-function verbatim(type: ValueType, json: string, context: Context): Write {
+function verbatim(type: ValueType, json: string, context: WriterContext): Write {
   const literal = new Literal(json);
   const quoted = json.startsWith('"');
   const tooLong = (quoted ? JSON.parse(json) : json).length > keywordLimit(context);
@@ -29,7 +29,7 @@ function verbatim(type: ValueType, json: string, context: Context): Write {
 }
 
 /** Parsed and written again, so that it gets its zone's offset as a column's values do. */
-function timestamp(text: string, utc: boolean, context: Context): Write {
+function timestamp(text: string, utc: boolean, context: WriterContext): Write {
   const [clock, fraction = ''] = text.replace('Z', '').split('.');
   const seconds = Date.parse(`${clock}Z`) / 1000;
   const day = Math.floor(seconds / DAY_SECONDS);

@@ -3,24 +3,24 @@ import type { Data } from 'apache-arrow';
 import { Validity } from '../../columns/arrow_data';
 import { CLOSE_ARRAY, CLOSE_OBJECT, COMMA, OPEN_ARRAY, OPEN_OBJECT } from '../../basics/ascii';
 import { Literal, out } from '../output';
-import { rowTooLarge, type Context, type Write, type Writer } from '../writer';
+import { rowTooLarge, type WriterContext, type Write, type Writer } from '../writer';
 
 const NULL = new Literal('null');
 
 /** Where a value comes from: given the data of the struct that holds it, whether it is there, and its writer. */
-export type Source = (struct: Data) => { presence: Pick<Validity, 'has'>; write: Write };
+export type ValueSource = (struct: Data) => { presence: Pick<Validity, 'has'>; write: Write };
 
-export function childSource(position: number, writer: Writer): Source {
+export function childSource(position: number, writer: Writer): ValueSource {
   return ({ children }) => ({
     presence: new Validity(children[position]),
     write: writer(children[position]),
   });
 }
 
-export interface Member {
+export interface StructMember {
   name: string;
-  source: Source;
-  context: Context;
+  source: ValueSource;
+  context: WriterContext;
 }
 
 /** Each item is written with a comma before it. This turns the first comma into the opening bracket. */
@@ -32,7 +32,7 @@ export function enclose(start: number, open: number, close: number): void {
   out.at = end + 1;
 }
 
-export function structWriter(members: Member[]): Writer {
+export function structWriter(members: StructMember[]): Writer {
   const keys = members.map(({ name }) => new Literal(`,${JSON.stringify(name)}:`));
   return (data) => {
     const slots = members.map(({ source, context }, i) => {
@@ -61,7 +61,7 @@ export function orNull(writer: Writer, data: Data): Write {
   return (index) => (presence.has(index) ? write(index) : out.literal(NULL));
 }
 
-export function listWriter(element: Writer, context: Context): Writer {
+export function listWriter(element: Writer, context: WriterContext): Writer {
   return (data) => {
     const offsets: Int32Array = data.valueOffsets;
     const write = orNull(element, data.children[0]);

@@ -6,7 +6,7 @@ import { MINUS, POINT, ZERO } from '../../basics/ascii';
 import { bigIntAt } from '../../columns/dense/column';
 import { out } from '../output';
 import { valueTooLarge } from '../writer';
-import type { Context, Write, Writer } from '../writer';
+import type { WriterContext, Write, Writer } from '../writer';
 import { putInt64 } from './digits';
 import { largestIndexable } from './numbers';
 
@@ -17,7 +17,7 @@ const MAX_INT64_LENGTH = 20;
 /** Writes an unscaled value that does not fit 64 bits. */
 type WriteWide = (value: bigint) => void;
 
-export function decimalWriter(scale: number, context: Context): Writer {
+export function decimalWriter(scale: number, context: WriterContext): Writer {
   const { key, mapping } = context.field;
   const writeWide: WriteWide = (value) => {
     out.text(String(value));
@@ -53,7 +53,7 @@ function insertPoint(start: number, scale: number): void {
   if (from === first) bytes[first] = ZERO;
 }
 
-function unscaledWriter(data: Data, writeWide: WriteWide, context: Context): Write {
+function unscaledWriter(data: Data, writeWide: WriteWide, context: WriterContext): Write {
   if (data.values.BYTES_PER_ELEMENT === 1) return bigEndian(data, writeWide, context);
   if (data.typeId === ArrowType.Decimal) return littleEndian(wordsOf(data), data.stride, writeWide);
   return littleEndian(wordsOf(data), isWide(data) ? 2 : 1, writeWide);
@@ -73,7 +73,7 @@ function littleEndian(words: Int32Array, width: number, writeWide: WriteWide): W
   };
 }
 
-function bigEndian(data: Data, writeWide: WriteWide, context: Context): Write {
+function bigEndian(data: Data, writeWide: WriteWide, context: WriterContext): Write {
   const { bytes, offsets } = spansOf(data);
   return (index) => {
     const start = offsets[index];

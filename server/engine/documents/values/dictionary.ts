@@ -12,7 +12,7 @@ const MAX_CACHE_BYTES = 16 * 1024 * 1024;
 const MAX_CACHED_NUMBERS = 1024;
 const USED_ONCE = -1;
 
-class Entries {
+class EncodedEntries {
   private cache = new Uint8Array(256);
   private view = viewOf(this.cache);
   private used = 0;
@@ -85,11 +85,11 @@ function gather(source: Int32Array, keys: Int32Array, count: number, width: numb
 /** Lets a leaf's writer take dictionaries too. Batches that share a dictionary share its JSON. */
 export function withDictionaries(writer: Writer): Writer {
   const decode = dictionaryDecoder();
-  let latest: Entries | undefined;
+  let latest: EncodedEntries | undefined;
   return (data: Data) => {
     if (data.typeId !== ArrowType.Dictionary || !data.dictionary) return writer(data);
     if (isManyNumbers(data.dictionary)) return writer(decode(data, data.dictionary.data[0]));
-    if (latest?.dictionary !== data.dictionary) latest = new Entries(data.dictionary, writer);
+    if (latest?.dictionary !== data.dictionary) latest = new EncodedEntries(data.dictionary, writer);
     const entries = latest;
     const keys = wordsOf(data);
     return (index) => entries.write(keys[index]);

@@ -3,9 +3,9 @@ import type { Field } from '../../../../common/plan';
 import type { Column, ValueType } from '../../../../common/values';
 import { addToGroup } from '../../basics/collections';
 import { geometryWriter } from '../geometry';
-import type { Context, Writer } from '../writer';
+import type { WriterContext, Writer } from '../writer';
 import { base64Writer, uuidWriter } from './bytes';
-import { childSource, listWriter, structWriter, type Member } from './containers';
+import { childSource, listWriter, structWriter, type StructMember } from './containers';
 import { countingNonDates } from './date_texts';
 import { decimalWriter } from './decimals';
 import { withDictionaries } from './dictionary';
@@ -26,7 +26,7 @@ export function columnFinder(columns: Column[]): (field: Field) => number | unde
   return ({ column, occurrence }) => positions.get(column)?.[occurrence];
 }
 
-export function writerFor(type: ValueType, context: Context): Writer {
+export function writerFor(type: ValueType, context: WriterContext): Writer {
   switch (type.kind) {
     case 'struct':
       return structWriter(membersOf(type.fields, context));
@@ -53,8 +53,8 @@ export function writerFor(type: ValueType, context: Context): Writer {
   }
 }
 
-function membersOf(columns: Column[], parent: Context): Member[] {
-  const member = (name: string, position: number, context: Context) => {
+function membersOf(columns: Column[], parent: WriterContext): StructMember[] {
+  const member = (name: string, position: number, context: WriterContext) => {
     return { name, context, source: childSource(position, writerFor(columns[position].type, context)) };
   };
   const { fields } = parent.field;
@@ -67,7 +67,7 @@ function membersOf(columns: Column[], parent: Context): Member[] {
   });
 }
 
-function asciiWriter(type: ValueType, context: Context): Writer {
+function asciiWriter(type: ValueType, context: WriterContext): Writer {
   switch (type.kind) {
     case 'null':
       return () => () => {};

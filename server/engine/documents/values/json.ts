@@ -2,10 +2,10 @@
 import { spansOf } from '../../columns/arrow_data';
 import { QUOTE } from '../../basics/ascii';
 import { out } from '../output';
-import { valueTooLarge, type Context, type Writer } from '../writer';
+import { valueTooLarge, type WriterContext, type Writer } from '../writer';
 import { keywordLimit } from './keywords';
 
-export function jsonWriter(context: Context): Writer {
+export function jsonWriter(context: WriterContext): Writer {
   const limit = keywordLimit(context);
   return (data) => {
     const { bytes, offsets } = spansOf(data);

@@ -1,20 +1,20 @@
 /** Counts values that are too long for their keyword mapping. */
 import { QUOTE } from '../../basics/ascii';
 import { out } from '../output';
-import type { Context, Writer } from '../writer';
+import type { WriterContext, Writer } from '../writer';
 
 /** Stands for no limit. Unlike Infinity, it keeps comparisons among small integers. */
 const NO_LIMIT = 2 ** 30 - 1;
 
-interface Mapping {
+interface KeywordMapping {
   type: string;
   ignore_above?: number | string;
-  fields?: Record<string, Mapping>;
+  fields?: Record<string, KeywordMapping>;
 }
 
 /** The longest text that the field and its subfields index as a keyword, in UTF-16 units as Java counts. */
-export function keywordLimit({ field }: Context): number {
-  const mapping: Mapping = field.mapping;
+export function keywordLimit({ field }: WriterContext): number {
+  const mapping: KeywordMapping = field.mapping;
   const limits = [mapping, ...Object.values(mapping.fields ?? {})].map((one) => one.ignore_above ?? NO_LIMIT);
   return Math.min(NO_LIMIT, ...limits.map(Number));
 }
@@ -30,7 +30,7 @@ export function isLongerThan(limit: number, bytes: Uint8Array, start: number, en
 }
 
 /** For a writer whose text is ASCII with no escapes. */
-export function countingLongKeywords(writer: Writer, context: Context): Writer {
+export function countingLongKeywords(writer: Writer, context: WriterContext): Writer {
   const limit = keywordLimit(context);
   if (limit === NO_LIMIT) return writer;
   return (data) => {

@@ -2,7 +2,7 @@
 import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from '../../basics/ascii';
 import { addToGroup } from '../../basics/collections';
 import { out } from '../output';
-import { rowTooLarge, type Context, type Write, type Writer } from '../writer';
+import { rowTooLarge, type WriterContext, type Write, type Writer } from '../writer';
 import { enclose, orNull } from './containers';
 
 /** Up to this many keys are compared pair by pair, which needs no strings. */
@@ -35,7 +35,7 @@ function hashFrom(start: number): number {
   return hash;
 }
 
-export function mapWriter(key: Writer, value: Writer, context: Context): Writer {
+export function mapWriter(key: Writer, value: Writer, context: WriterContext): Writer {
   const hashes = new Int32Array(FEW_KEYS);
   return (data) => {
     const offsets: Int32Array = data.valueOffsets;

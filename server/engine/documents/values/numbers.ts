@@ -2,7 +2,7 @@
 import { util } from 'apache-arrow';
 import { bitAt, isWide, wordsOf } from '../../columns/arrow_data';
 import { Literal, out } from '../output';
-import type { Context, Write, Writer } from '../writer';
+import type { WriterContext, Write, Writer } from '../writer';
 import { putInt32, putInt64, putUint64 } from './digits';
 import { MAX_FLOAT_LENGTH, putDouble, putFloat } from './float_text';
 
@@ -58,7 +58,7 @@ export function largestIndexable(mappingType: string): number {
   return LARGEST_INDEXABLE.get(mappingType) ?? Number.MAX_VALUE;
 }
 
-export function floatWriter(bits: 16 | 32 | 64, { field }: Context): Writer {
+export function floatWriter(bits: 16 | 32 | 64, { field }: WriterContext): Writer {
   const largest = largestIndexable(field.mapping.type);
   const unindexable = (value: number, put: typeof putDouble) => {
     if (Number.isFinite(value)) out.at = put(out.reserve(MAX_FLOAT_LENGTH), out.at, value);

@@ -1,11 +1,11 @@
 /** A GeoJSON point, made of two columns of numbers. */
 import { out } from '../output';
-import type { Source } from './containers';
+import type { ValueSource } from './containers';
 
 /** In quotes where the column is kept as written. */
 const NUMBER = /^"?(-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?)"?$/i;
 
-function coordinate({ presence, write }: ReturnType<Source>, index: number, degrees: number) {
+function coordinate({ presence, write }: ReturnType<ValueSource>, index: number, degrees: number) {
   if (!presence.has(index)) return undefined;
   const { at, noteCount } = out;
   write(index);
@@ -15,7 +15,7 @@ function coordinate({ presence, write }: ReturnType<Source>, index: number, degr
 }
 
 /** A row gets none where a coordinate is missing or out of range: OpenSearch would reject it, or move the point. */
-export function pointSource(latitude: Source, longitude: Source): Source {
+export function pointSource(latitude: ValueSource, longitude: ValueSource): ValueSource {
   return (rows) => {
     const [lat, lon] = [latitude(rows), longitude(rows)];
     const pairAt = (index: number) => [coordinate(lon, index, 180), coordinate(lat, index, 90)];

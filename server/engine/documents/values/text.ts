@@ -5,7 +5,7 @@ import { QUOTE } from '../../basics/ascii';
 import { viewOf } from '../../basics/bytes';
 import { escapesIn } from '../../basics/json';
 import { out } from '../output';
-import { valueTooLarge, type Context, type Writer } from '../writer';
+import { valueTooLarge, type WriterContext, type Writer } from '../writer';
 import { writeBase64 } from './bytes';
 import { isLongerThan, keywordLimit } from './keywords';
 
@@ -52,7 +52,7 @@ function putEscaped(
   return at - (from - to);
 }
 
-export function textWriter(context: Context): Writer {
+export function textWriter(context: WriterContext): Writer {
   const { key } = context.field;
   const { valueBytes } = context.limits;
   const limit = keywordLimit(context);

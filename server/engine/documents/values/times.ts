@@ -14,7 +14,7 @@ import {
 } from '../../basics/calendar';
 import { TimeParts } from '../../basics/int64';
 import { copyWords, out } from '../output';
-import type { Context, Write, Writer } from '../writer';
+import type { WriterContext, Write, Writer } from '../writer';
 import { putAscii, putPadded, putQuad, putWhole } from './digits';
 import { Zone } from '../../basics/zones';
 
@@ -71,11 +71,11 @@ function closeQuote(view: DataView, at: number): void {
   out.at = at + 1;
 }
 
-function indexableSeconds({ field }: Context): number[] {
+function indexableSeconds({ field }: WriterContext): number[] {
   return INDEXABLE.get(field.mapping.type) ?? [-Infinity, Infinity];
 }
 
-export function dateWriter(context: Context): Writer {
+export function dateWriter(context: WriterContext): Writer {
   const [from, until] = indexableSeconds(context);
   return (data) => {
     const days = wordsOf(data);
@@ -91,7 +91,7 @@ export function dateWriter(context: Context): Writer {
 const moment = new TimeParts();
 
 /** Gives a writer of the timestamp with this day, second of the day, and fraction of so many digits. */
-export function momentWriter(utc: boolean, context: Context) {
+export function momentWriter(utc: boolean, context: WriterContext) {
   const { key, timeZone } = context.field;
   const zone = !utc && timeZone !== undefined ? Zone.named(timeZone) : undefined;
   const [from, until] = indexableSeconds(context);
@@ -122,7 +122,7 @@ export function momentWriter(utc: boolean, context: Context) {
   };
 }
 
-export function timestampWriter(unit: TimeUnit, utc: boolean, context: Context): Writer {
+export function timestampWriter(unit: TimeUnit, utc: boolean, context: WriterContext): Writer {
   const write = momentWriter(utc, context);
 
   const counts = (words: Int32Array, digits: number): Write => {

@@ -29,16 +29,16 @@ export const componentJson = z.object({
 });
 
 /** A secret, or a value that the export lacks, is null. */
-export type Values = Map<string, string | null>;
+export type NifiValues = Map<string, string | null>;
 
 /** What a process group's properties can refer to. The first that has a name decides. */
 export interface Names {
-  parameters: Values[];
+  parameters: NifiValues[];
   /** Of NiFi 1: the group's own, then those of each group around it. */
-  variables: Values[];
+  variables: NifiValues[];
 }
 
-export interface Property {
+export interface NifiProperty {
   /** As it is exported, and as NiFi shows it. */
   name: string;
   label: string;
@@ -52,14 +52,14 @@ export class Component {
   readonly type: string;
   readonly name: string;
   /** A property leaves this only when it is carried over, or when a note names it. The rest are listed. */
-  readonly unread: Set<Property>;
+  readonly unread: Set<NifiProperty>;
   /** The services that it was asked for. */
   readonly services = new Set<Component>();
   /** Why none of it is in the flow. */
   leftOut?: Omit<NifiNote, 'component'>;
   /** Without it, a flow would deliver what NiFi did not. */
   isUndecided = false;
-  private readonly properties: Property[];
+  private readonly properties: NifiProperty[];
 
   constructor(
     readonly json: z.output<typeof componentJson>,
@@ -161,12 +161,12 @@ export class Component {
     return this.resolve(name, value);
   }
 
-  private find(name: string): Property | undefined {
+  private find(name: string): NifiProperty | undefined {
     const key = propertyKey(name);
     return this.properties.find((it) => it.name === name) ?? this.properties.find((it) => it.key === key);
   }
 
-  private read(property: Property): string | undefined {
+  private read(property: NifiProperty): string | undefined {
     this.unread.delete(property);
     return this.admit(property.label, property.value, property.sensitive);
   }
@@ -178,7 +178,7 @@ export class Component {
       if ((length += more.length) <= MOST_SOURCE) return more;
       throw new Problem('invalid', `${this.name}: "${property}" is longer than ${MOST_SOURCE} characters.`);
     };
-    const valueOf = (name: string, among: Values[]) => {
+    const valueOf = (name: string, among: NifiValues[]) => {
       const value = among.find((values) => values.has(name))?.get(name);
       if (value != null && !mayBeSecret(name, value)) return counted(value);
       const why = 'which is a secret or is not in the export. Put its value in.';

@@ -10,8 +10,8 @@ import { amountsOf, countOf } from './amounts';
 import type { Component } from './component';
 import type { Path } from './paths';
 
-type Folder = Extract<FlowInput['destinations'][number], { type: 'folder' }>;
-type Writing = Pick<Folder, 'format' | 'compression' | 'stripeSize'>;
+type NifiFolder = Extract<FlowInput['destinations'][number], { type: 'folder' }>;
+type Writing = Pick<NifiFolder, 'format' | 'compression' | 'stripeSize'>;
 
 const SCRIPTED = /^(Execute(Groovy)?Script|InvokeScriptedProcessor|ExecuteStreamCommand)$/;
 const CONVERTER = /^(ConvertRecord|ConvertAvroTo(ORC|Parquet)|Merge(Content|Record))$/;
@@ -114,9 +114,9 @@ const unescaped = (text: string) =>
   text.replace(/^\\(?:t|u([\da-f]{4}))$/i, (_, code = '9') => String.fromCharCode(parseInt(code, 16)));
 
 /** What reaches a folder by this path: the last converter's format, and the last merge. */
-export function outputOf({ steps, connections }: Path): Writing & Pick<Folder, 'merge'> {
+export function outputOf({ steps, connections }: Path): Writing & Pick<NifiFolder, 'merge'> {
   let writing: Writing = {};
-  let merge: Folder['merge'];
+  let merge: NifiFolder['merge'];
   let merger: Component | undefined;
   for (const step of steps) {
     const leaving = connections.find(({ source }) => source.id === step.json.identifier);
@@ -165,7 +165,7 @@ function writingOf(writer: Component): Writing | undefined {
   };
 }
 
-function mergeOf(merger: Component): Folder['merge'] {
+function mergeOf(merger: Component): NifiFolder['merge'] {
   const packing = merger.type === 'MergeContent' ? (merger.take('Merge Format') ?? CONCATENATION) : 'Records';
   if (merger.peek('Merge Strategy') === 'Defragment' || packing.startsWith('FlowFile'))
     return merger.leaveOut(

@@ -3,8 +3,8 @@ import type { Schedule } from '../../../../common/flows';
 import { timeAfter } from '../schedule';
 import type { Component } from './component';
 
-type Dialect = 'quartz' | 'spring';
-type Field = { first: number; last: number; names?: string[] };
+type CronDialect = 'quartz' | 'spring';
+type CronField = { first: number; last: number; names?: string[] };
 
 const DAYS = 'SUN MON TUE WED THU FRI SAT'.split(' ');
 const MONTHS = 'JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC'.split(' ');
@@ -12,7 +12,7 @@ const MONTH_DAY = 3;
 const WEEKDAY = 5;
 
 /** Day 1 is Sunday to Quartz, and Monday to Spring. */
-const fieldsOf = (dialect: Dialect): Field[] => [
+const fieldsOf = (dialect: CronDialect): CronField[] => [
   { first: 0, last: 59 },
   { first: 0, last: 59 },
   { first: 0, last: 23 },
@@ -23,7 +23,7 @@ const fieldsOf = (dialect: Dialect): Field[] => [
 ];
 
 /** The values of `*`, `5`, `5-9` or any of them with `/2`. A range may run past the last value, to the first. */
-function valuesOf(item: string, { first, last, names = [] }: Field, isSpringDay: boolean): number[] {
+function valuesOf(item: string, { first, last, names = [] }: CronField, isSpringDay: boolean): number[] {
   const [, from = '', to, step] = /^(\*|\w*)(?:-(\w+))?(?:\/(\d+))?$/.exec(item) ?? [];
   const number = (text: string) => names.indexOf(text) + 1 || Number(text || NaN);
   const isAll = from === '*' || (from === '' && step !== undefined);
@@ -41,7 +41,7 @@ function valuesOf(item: string, { first, last, names = [] }: Field, isSpringDay:
   );
 }
 
-function weekdaysOf(item: string, field: Field, dialect: Dialect): string[] {
+function weekdaysOf(item: string, field: CronField, dialect: CronDialect): string[] {
   // To Quartz, a lone L is the last day of the week.
   const [, days, which = ''] = /^(.+?)(L|#\d)?$/.exec(item === 'L' ? 'SAT' : item) ?? [];
   return valuesOf(days, field, dialect === 'spring').map(
@@ -49,7 +49,7 @@ function weekdaysOf(item: string, field: Field, dialect: Dialect): string[] {
   );
 }
 
-function numbersOf(item: string, field: Field): string {
+function numbersOf(item: string, field: CronField): string {
   const values = valuesOf(item, field, false);
   const [start, end] = [values[0], values[values.length - 1]];
   if (values.length < 3 || values.some((value, n) => value < values[n - 1])) return values.join(',');
@@ -59,7 +59,7 @@ function numbersOf(item: string, field: Field): string {
 }
 
 /** Throws if it cannot be said in a flow's cron. */
-export function cronFrom(text: string, dialect: Dialect): string {
+export function cronFrom(text: string, dialect: CronDialect): string {
   if (text.startsWith('@')) return text.toLowerCase();
   const fields = fieldsOf(dialect);
   const given = text.toUpperCase().split(/\s+/);

@@ -4,7 +4,7 @@ import type { NifiNote } from '../../../../common/nifi';
 import { parse } from '../../../../common/parse';
 import { Problem } from '../../../../common/problem';
 import { addToGroup } from '../../basics/collections';
-import { Component, componentJson, type Names, type Values } from './component';
+import { Component, componentJson, type Names, type NifiValues } from './component';
 
 const list = <T>(item: z.ZodType<T>) =>
   z
@@ -35,7 +35,9 @@ const groupJson = z.object({
 const contextJson = z.object({
   parameters: list(
     z.object({ name: z.string(), value: z.string().nullish(), sensitive: z.boolean().nullish() }),
-  ).transform((all): Values => new Map(all.map((it) => [it.name, it.sensitive ? null : (it.value ?? null)]))),
+  ).transform(
+    (all): NifiValues => new Map(all.map((it) => [it.name, it.sensitive ? null : (it.value ?? null)])),
+  ),
   inheritedParameterContexts: list(z.string()),
 });
 
@@ -49,7 +51,7 @@ const MOST_CONTEXTS = 100;
 
 export type Connection = z.output<typeof connectionJson>;
 
-export class Definition {
+export class NifiDefinition {
   readonly name: string;
   readonly notes: NifiNote[] = [];
   readonly processors = new Map<string, Component>();
@@ -62,7 +64,7 @@ export class Definition {
     const { flowContents, parameterContexts } = parse(definitionJson, readJson(text));
     this.name = flowContents.name ?? '';
     this.contexts = new Map(Object.entries(parameterContexts ?? {}));
-    const groups: Array<[unknown, Values[]]> = [[flowContents, []]];
+    const groups: Array<[unknown, NifiValues[]]> = [[flowContents, []]];
     for (const [json, inherited] of groups) {
       const group = parse(groupJson, json);
       const variables = [new Map(Object.entries(group.variables ?? {})), ...inherited];
@@ -91,7 +93,7 @@ export class Definition {
   }
 
   /** A context's own parameters win over those that it inherits, and earlier contexts over later ones. */
-  private parameters(name: string | null | undefined, seen = new Set<string>()): Values[] {
+  private parameters(name: string | null | undefined, seen = new Set<string>()): NifiValues[] {
     const context = name && !seen.has(name) && this.contexts.get(name);
     if (!context || seen.add(name).size > MOST_CONTEXTS) return [];
     const inherited = context.inheritedParameterContexts.flatMap((it) => this.parameters(it, seen));

@@ -1,7 +1,7 @@
 /** PutFile, PutHDFS and PutSFTP as folder destinations. */
 import type { FolderDestination } from '../../../../common/flows';
 import type { Component } from './component';
-import type { Roots } from './roots';
+import type { NifiRoots } from './roots';
 
 type Placing = Pick<FolderDestination, 'type' | 'name' | 'root' | 'directory' | 'path'> &
   Partial<Pick<FolderDestination, 'ifTaken'>>;
@@ -22,7 +22,7 @@ const IF_TAKEN = new Map<string, FolderDestination['ifTaken'] | undefined>([
 
 export const putsFiles = ({ type }: Component) => KINDS.has(type);
 
-export function folderDestinationOf(put: Component, roots: Roots): Placing {
+export function folderDestinationOf(put: Component, roots: NifiRoots): Placing {
   const [folder, conflicts] = KINDS.get(put.type) as string[];
   const place = put.take(folder) || (put.type === 'PutSFTP' ? '' : put.unset(folder));
   // What stands before the first expression is the folder that no file can leave.

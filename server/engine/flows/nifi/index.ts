@@ -8,15 +8,15 @@ import { escapeName } from '../../sources/shards';
 import { HEADER, isHiddenHeader } from '../../transforms/attributes';
 import type { Component } from './component';
 import { isConverter, isParquetScript, outputOf, readingOf } from './converters';
-import { Definition } from './definition';
+import { NifiDefinition } from './definition';
 import { folderDestinationOf, putsFiles } from './folder_destination';
 import { indexDestinationOf } from './index_destination';
 import { ANY_NAME, NO_DOT_FIRST } from './listers';
 import { combine, conditionOf, isDestination, type Path, pathsFrom, routesOf } from './paths';
 import { replaceReferences } from './references';
-import { Roots } from './roots';
+import { NifiRoots } from './roots';
 import { WITHHELD } from './secrets';
-import { fetcherOf, FILE_ATTRIBUTES, type Source, SOURCE_TYPES, sourceOf } from './source';
+import { fetcherOf, FILE_ATTRIBUTES, type NifiSource, SOURCE_TYPES, sourceOf } from './source';
 import { listUnread } from './unread';
 import { merged, namesSet, rulesOf } from './updates';
 
@@ -26,7 +26,7 @@ const BY_ENDING = /^\$\{filename:endsWith\((['"])([\w.-]+)\1\)\}$/;
 const HEADINGS = { missing: 'Not carried over:', changed: 'Done in another way:' };
 
 export function importNifi(text: string): NifiImport {
-  const definition = new Definition(text);
+  const definition = new NifiDefinition(text);
   const input = new Translation(definition).flow();
   const distinct = [...new Map(definition.notes.map((note) => [JSON.stringify(note), note])).values()];
   const notes = Object.keys(HEADINGS).flatMap((kind) => distinct.filter((note) => note.kind === kind));
@@ -48,14 +48,14 @@ class Translation {
   /** Between the source and the destinations, in the order in which files meet them. */
   private readonly steps: Component[];
   private readonly routers = new Map<string, Map<string, string>>();
-  private readonly roots = new Roots();
+  private readonly roots = new NifiRoots();
   private readonly fetcher?: Component;
-  private readonly source: Source;
+  private readonly source: NifiSource;
   private rules = NO_RULES;
   /** The attributes of NiFi's source that routes and destinations read. */
   private readonly given: Record<string, string> = {};
 
-  constructor(private readonly definition: Definition) {
+  constructor(private readonly definition: NifiDefinition) {
     [this.lister, this.paths] = firstSource(definition);
     this.steps = [...new Set(this.paths.flatMap(({ steps }) => steps))];
     this.fetcher = this.steps.find(({ type }) => type === fetcherOf(this.lister.type));
@@ -258,7 +258,7 @@ function agreed<Setting>(paths: Path[], settingOf: (path: Path) => Setting, abou
   return settings.at(0);
 }
 
-function firstSource(definition: Definition): [Component, Path[]] {
+function firstSource(definition: NifiDefinition): [Component, Path[]] {
   const disabled = ({ json }: Component) => Number(json.scheduledState === 'DISABLED');
   const listers = [...definition.processors.values()].filter(({ type }) => SOURCE_TYPES.includes(type));
   for (const lister of listers.sort((one, other) => disabled(one) - disabled(other)).slice(0, 100)) {

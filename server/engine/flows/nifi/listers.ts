@@ -5,12 +5,12 @@ import { escapeName } from '../../sources/shards';
 import { compileFilter } from '../../stores/names';
 import type { Component } from './component';
 import { inQuotes } from './references';
-import type { Roots } from './roots';
+import type { NifiRoots } from './roots';
 
-export type Selection = Omit<Extract<FlowInput['source'], { type: 'folder' }>, 'type'>;
+export type NifiSelection = Omit<Extract<FlowInput['source'], { type: 'folder' }>, 'type'>;
 
-export interface Listing {
-  selection: Selection;
+export interface NifiListing {
+  selection: NifiSelection;
   /** NiFi's attributes, each as what starts an expression for its value. */
   attributes?: Record<string, string>;
   /** What the filters cannot say. */
@@ -18,7 +18,7 @@ export interface Listing {
 }
 
 interface Lister {
-  list(lister: Component, roots: Roots): Listing;
+  list(lister: Component, roots: NifiRoots): NifiListing;
   /** For one that also reads the files. The numbers are NiFi's defaults. */
   gets?: { pollingMs: number; batch: [property: string, files: number]; deletes(lister: Component): boolean };
   /** For one that does not: the processor that does, and its properties as they name the listed file. */
@@ -55,7 +55,7 @@ const wholePath = (directory: string) => ({
   path: `${folderBelow(directory.replace(/^\w+:\/\/[^/]*/, '').replace(/\/*$/, '/'))}:replaceFirst('/$', '')`,
 });
 
-function local(lister: Component): Listing {
+function local(lister: Component): NifiListing {
   const recursive = lister.flag('Recurse Subdirectories', true);
   return {
     selection: {
@@ -68,7 +68,7 @@ function local(lister: Component): Listing {
   };
 }
 
-function sftp(lister: Component, roots: Roots): Listing {
+function sftp(lister: Component, roots: NifiRoots): NifiListing {
   const directory = lister.takeConstant('Remote Path') || '.';
   const recursive = lister.flag('Search Recursively', false);
   return {
@@ -83,7 +83,7 @@ function sftp(lister: Component, roots: Roots): Listing {
   };
 }
 
-function getHdfs(lister: Component, roots: Roots): Listing {
+function getHdfs(lister: Component, roots: NifiRoots): NifiListing {
   return {
     selection: {
       ...roots.folder(lister, needed(lister, 'Directory')),
@@ -95,7 +95,7 @@ function getHdfs(lister: Component, roots: Roots): Listing {
   };
 }
 
-function listHdfs(lister: Component, roots: Roots): Listing {
+function listHdfs(lister: Component, roots: NifiRoots): NifiListing {
   const directory = needed(lister, 'Directory');
   const fileFilter = filter(lister, 'File Filter') ?? NO_DOT_FIRST;
   const mode = lister.take('File Filter Mode') ?? 'filter-mode-directories-and-files';
@@ -118,7 +118,7 @@ function listHdfs(lister: Component, roots: Roots): Listing {
 }
 
 /** A prefix may end in the middle of a name. `keyName` is the attribute that gets an object's whole key. */
-function objects(lister: Component, roots: Roots, top: string, prefix: string, keyName: string) {
+function objects(lister: Component, roots: NifiRoots, top: string, prefix: string, keyName: string) {
   const directory = prefix.slice(0, prefix.lastIndexOf('/') + 1);
   const rest = prefix.slice(directory.length);
   const key = `${folderBelow(directory)}:append(\${filename})`;
@@ -134,7 +134,7 @@ function objects(lister: Component, roots: Roots, top: string, prefix: string, k
   };
 }
 
-function s3(lister: Component, roots: Roots): Listing {
+function s3(lister: Component, roots: NifiRoots): NifiListing {
   const bucket = needed(lister, 'Bucket');
   const prefix = lister.takeConstant('Prefix') ?? '';
   const { selection, attributes, when } = objects(
@@ -158,7 +158,7 @@ function s3(lister: Component, roots: Roots): Listing {
   };
 }
 
-function azure(lister: Component, roots: Roots): Listing {
+function azure(lister: Component, roots: NifiRoots): NifiListing {
   const container = needed(lister, 'Container Name');
   const prefix = lister.takeConstant('Blob Name Prefix') ?? '';
   const listing = objects(lister, roots, `for the container "${container}"`, prefix, 'azure.blobname');

@@ -3,7 +3,7 @@ import { Problem } from '../../../../common/problem';
 import { sum } from '../../basics/collections';
 import { MOST_SOURCE } from '../../transforms/expressions/limits';
 import type { Component } from './component';
-import type { Connection, Definition } from './definition';
+import type { Connection, NifiDefinition } from './definition';
 import { putsFiles } from './folder_destination';
 import { WITHHELD } from './secrets';
 
@@ -24,7 +24,7 @@ const SIDE_WAYS = new Set([
 export const isDestination = (it: Component) => it.type === 'PutElasticsearchRecord' || putsFiles(it);
 
 /** Through ports, funnels and other destinations, but not along failures, nor round a loop. */
-export function pathsFrom(source: Component, { processors, outgoing }: Definition): Path[] {
+export function pathsFrom(source: Component, { processors, outgoing }: NifiDefinition): Path[] {
   const paths: Path[] = [];
   let visits = 0;
   const walk = (id: string, steps: Component[], before: Connection[]) => {

@@ -12,7 +12,7 @@ const SERVERS: Array<[RegExp, name: string, type: string, address: string[]]> = 
 /** Splits `hdfs://name-node/data` into the server and the path. */
 const serverAndPath = (place: string) => (/^(\w+:\/\/[^/]*)?(.*)$/s.exec(place) as string[]).slice(1);
 
-export class Roots {
+export class NifiRoots {
   private readonly names = new Map<string, string>();
 
   /** A folder as `component` names it. `top` says where the root starts, if the path does not. */

@@ -6,10 +6,10 @@ import { MATCHED_RULE } from '../../transforms/rules';
 import { amountsOf, countOf, timeOf, timeText } from './amounts';
 import type { Component } from './component';
 import { scheduleOf } from './cron';
-import { isFilter, LISTERS, type Listing, type Selection } from './listers';
-import type { Roots } from './roots';
+import { isFilter, LISTERS, type NifiListing, type NifiSelection } from './listers';
+import type { NifiRoots } from './roots';
 
-export interface Source extends Pick<Listing, 'when'> {
+export interface NifiSource extends Pick<NifiListing, 'when'> {
   settings: FlowInput['source'];
   /** For an attribute that NiFi's source writes and ours does not: what starts an expression for its value. */
   attribute(name: string): string | undefined;
@@ -31,7 +31,7 @@ export const SOURCE_TYPES = [...LISTERS.keys(), 'ListenHTTP'];
 /** The type of the processor that reads the files which this one lists. */
 export const fetcherOf = (type: string) => LISTERS.get(type)?.fetcher?.type;
 
-export function sourceOf(lister: Component, fetcher: Component | undefined, roots: Roots): Source {
+export function sourceOf(lister: Component, fetcher: Component | undefined, roots: NifiRoots): NifiSource {
   const kind = LISTERS.get(lister.type);
   if (!kind) return listenerOf(lister);
   const { selection, attributes = {}, when } = kind.list(lister, roots);
@@ -48,7 +48,7 @@ export function sourceOf(lister: Component, fetcher: Component | undefined, root
       filesPerPoll: Math.min(batch, MOST_FILES_PER_POLL),
     };
   };
-  const settings: Source['settings'] = {
+  const settings: NifiSource['settings'] = {
     type: 'folder',
     ...selection,
     ...(schedulingStrategy === 'CRON_DRIVEN' ? { schedule: scheduleOf(lister, period ?? '') } : timed()),
@@ -69,8 +69,8 @@ export function sourceOf(lister: Component, fetcher: Component | undefined, root
 function completionOf(
   fetcher: Component,
   lister: Component,
-  roots: Roots,
-): Pick<Selection, 'after' | 'moveTo'> {
+  roots: NifiRoots,
+): Pick<NifiSelection, 'after' | 'moveTo'> {
   for (const [name, listed] of Object.entries(LISTERS.get(lister.type)?.fetcher?.reads ?? {})) {
     const value = fetcher.take(name);
     if (value && !listed.test(value) && value !== lister.peek(name))
@@ -85,7 +85,7 @@ function completionOf(
   return { after: 'move', moveTo: roots.folder(lister, folder, { writes: true }) };
 }
 
-function listenerOf(listener: Component): Source {
+function listenerOf(listener: Component): NifiSource {
   for (const name of ['Listening Port', 'Base Path']) listener.take(name);
   listener.note(
     'missing',

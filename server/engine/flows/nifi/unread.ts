@@ -1,12 +1,12 @@
 /** Names every property of the export that the import has not read. It never shows a value. */
-import type { Component, Property } from './component';
-import type { Definition } from './definition';
+import type { Component, NifiProperty } from './component';
+import type { NifiDefinition } from './definition';
 import { isNeedless } from './needless';
 
-const labels = (properties: Property[]) => properties.map(({ label }) => `"${label}"`).join(', ');
+const labels = (properties: NifiProperty[]) => properties.map(({ label }) => `"${label}"`).join(', ');
 
 /** `used` are the processors that are in the flow. Call it last. */
-export function listUnread({ processors, services }: Definition, used: Set<Component>): void {
+export function listUnread({ processors, services }: NifiDefinition, used: Set<Component>): void {
   const reached = new Set(used);
   // A converter that is left out takes its writer with it, but its reader still says how files are read.
   for (const { services: own, leftOut } of used)

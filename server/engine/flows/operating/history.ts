@@ -1,7 +1,7 @@
 /** Records what people do to a flow, and reads back its changes and events. */
 import type { Api } from '../../../../common/api';
 import { messageOf } from '../../../../common/problem';
-import { listChanges, recordChange, type Change } from '../../ledger/flow_changes';
+import { listChanges, recordChange, type UserAction } from '../../ledger/flow_changes';
 import type { Caller } from '../../runs/context';
 import { formsOf } from '../forms';
 import type { FlowTools } from '../tools';
@@ -11,7 +11,7 @@ export class History {
   constructor(private readonly tools: FlowTools) {}
 
   /** For something that has been done, so it never rejects. A save's revision is recorded with the flow. */
-  async note(caller: Caller, flow: string, action: Change['action'], detail?: string): Promise<void> {
+  async note(caller: Caller, flow: string, action: UserAction['action'], detail?: string): Promise<void> {
     const { runs, logger } = this.tools;
     const { user } = caller;
     logger.info(`Flow ${flow}: ${action}${detail ? ` ${detail}` : ''} by ${JSON.stringify(user)}`);

@@ -8,12 +8,12 @@ import { append, builderLike } from '../../columns/builders/append';
 import { check } from '../damage';
 import type { BufferReader, StoredArray } from './body';
 import { aligned } from './fixed_width';
-import type { Field } from './schema';
+import type { ArrowField } from './schema';
 
-export interface ReadContext {
+export interface ArrayContext {
   /** Told of bytes before they are taken. It throws when there are too many. */
   spend(bytes: number): void;
-  dictionary(field: Field & { layout: 'dictionary' }): Promise<arrow.Vector>;
+  dictionary(field: ArrowField & { layout: 'dictionary' }): Promise<arrow.Vector>;
 }
 
 const VIEW_BYTES = 16;
@@ -26,7 +26,7 @@ export function readArray(
   array: StoredArray,
   from: number,
   to: number,
-  context: ReadContext,
+  context: ArrayContext,
 ): Promise<arrow.Data> {
   check(from >= 0 && from <= to && to <= array.length, 'an array is shorter than its parent needs');
   context.spend(to - from);
@@ -42,7 +42,7 @@ class RangeReader {
     private readonly array: StoredArray,
     private readonly from: number,
     private readonly count: number,
-    private readonly context: ReadContext,
+    private readonly context: ArrayContext,
   ) {}
 
   async read(): Promise<arrow.Data> {
@@ -206,12 +206,12 @@ class RangeReader {
     const bytes = await this.items(first, VIEW_BYTES);
     const view = viewOf(bytes);
     const word = (index: number, position: number) => view.getUint32(VIEW_BYTES * index + 4 * position, true);
-    const spans = new Map<number, Span>();
+    const spans = new Map<number, Extent>();
     for (let at = 0; at < this.count; at++) {
       if (!this.isValid(at) || word(at, 0) <= INLINE_BYTES) continue;
       check(word(at, 2) < buffers.length, 'a view refers to a buffer that is not there');
       this.context.spend(word(at, 0));
-      spans.set(word(at, 2), (spans.get(word(at, 2)) ?? new Span()).include(word(at, 3), word(at, 0)));
+      spans.set(word(at, 2), (spans.get(word(at, 2)) ?? new Extent()).include(word(at, 3), word(at, 0)));
     }
     const pieces = new Map<number, Uint8Array>();
     for (const [index, { start, end, used }] of spans) {
@@ -226,21 +226,21 @@ class RangeReader {
         builder.addBytes(bytes, VIEW_BYTES * at + 4, VIEW_BYTES * at + 4 + length);
       else if (!piece) builder.addBytes(await buffers[index](offset, length));
       else {
-        const start = offset - (spans.get(index) as Span).start;
+        const start = offset - (spans.get(index) as Extent).start;
         builder.addBytes(piece, start, start + length);
       }
     }
     return builder.finish();
   }
 
-  private readSpan(array: StoredArray, { start, end }: Span): Promise<arrow.Data> {
+  private readSpan(array: StoredArray, { start, end }: Extent): Promise<arrow.Data> {
     return start < end ? readArray(array, start, end, this.context) : readArray(array, 0, 0, this.context);
   }
 
   private async listViews(width: number): Promise<arrow.Data> {
     const { buffers, children } = this.array;
     const [starts, sizes] = [await this.integers(buffers[0], width), await this.integers(buffers[1], width)];
-    const span = new Span();
+    const span = new Extent();
     for (let at = 0; at < this.count; at++)
       if (this.isValid(at) && sizes[at] > 0) span.include(starts[at], sizes[at]);
     const items = await this.readSpan(children[0], span);
@@ -257,7 +257,7 @@ class RangeReader {
     const chosen = Array.from(await this.integers(buffers[0], 1), (id) => typeIds.indexOf(id));
     check(!chosen.includes(-1), 'a union has a value that its schema lacks');
     const positions = buffers[1] ? await this.integers(buffers[1], 4) : chosen.map((_, at) => this.from + at);
-    const spans = children.map(() => new Span());
+    const spans = children.map(() => new Extent());
     chosen.forEach((member, at) => this.isValid(at) && spans[member].include(positions[at], 1));
     const members: arrow.Data[] = [];
     for (const [at, child] of children.entries()) members.push(await this.readSpan(child, spans[at]));
@@ -295,7 +295,7 @@ class RangeReader {
 }
 
 /** The smallest range that holds some others, and how much of it they use. */
-class Span {
+class Extent {
   start = Infinity;
   end = -Infinity;
   used = 0;

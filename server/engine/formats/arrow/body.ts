@@ -7,14 +7,14 @@ import { loadZstd } from '../codecs/zstd';
 import { check, refusal } from '../damage';
 import { decompressInWasm } from '../parquet/wasm';
 import { sizeFrom } from './flatbuffers';
-import { recordBatchOf, type Message } from './messages';
-import type { Field } from './schema';
+import { recordBatchOf, type IpcMessage } from './messages';
+import type { ArrowField } from './schema';
 
 /** Reads a range of one buffer. */
 export type BufferReader = (offset: number, length: number) => Promise<Uint8Array>;
 
 export interface StoredArray {
-  field: Field;
+  field: ArrowField;
   length: number;
   /** Unset where nothing is null. */
   validity?: BufferReader;
@@ -24,7 +24,7 @@ export interface StoredArray {
 }
 
 /** How many buffers follow the validity bitmap. Views have more, which each batch counts. */
-const BUFFERS: Record<Field['layout'], number> = {
+const BUFFERS: Record<ArrowField['layout'], number> = {
   null: 0,
   bits: 1,
   fixed: 1,
@@ -53,8 +53,8 @@ async function decompress(codec: CompressionType, bytes: Uint8Array, size: numbe
 
 export function arraysOf(
   source: ByteSource,
-  message: Message,
-  fields: Field[],
+  message: IpcMessage,
+  fields: ArrowField[],
   { pageBytes }: Limits,
 ): StoredArray[] {
   const batch = recordBatchOf(message);
@@ -97,7 +97,7 @@ export function arraysOf(
     };
   }
 
-  function nextArray(field: Field): StoredArray {
+  function nextArray(field: ArrowField): StoredArray {
     const { layout } = field;
     const node = next.node < batch.nodesLength() && batch.nodes(next.node++);
     check(node, 'it has fewer arrays than its schema');

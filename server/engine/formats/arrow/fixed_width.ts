@@ -9,14 +9,14 @@ import { BooleanBuilder, BytesBuilder } from '../../columns/builders';
 import { decimalText } from '../../columns/dense/to_text';
 import { check, refusal } from '../damage';
 
-type Values = Pick<arrow.Data, 'type' | 'values'> & { valueOffsets?: Int32Array };
+type FixedValues = Pick<arrow.Data, 'type' | 'values'> & { valueOffsets?: Int32Array };
 
 export interface FixedWidth {
   type: ValueType;
   /** Bytes a value. */
   width: number;
   /** What lies under a null is arbitrary. */
-  decode(bytes: Uint8Array, count: number, isValid: (index: number) => boolean): Values;
+  decode(bytes: Uint8Array, count: number, isValid: (index: number) => boolean): FixedValues;
 }
 
 const UNITS: TimeUnit[] = ['s', 'ms', 'us', 'ns'];

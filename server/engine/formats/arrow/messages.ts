@@ -18,7 +18,7 @@ const INCOMPLETE = 'the file ends inside a message, so it may be incomplete';
 /** About what `FileIndex` holds for one record batch. */
 const ENTRY_BYTES = 80;
 
-export interface Message {
+export interface IpcMessage {
   metadata: fb.Message;
   bodyStart: number;
   end: number;
@@ -52,7 +52,7 @@ async function readPrefix(source: ByteSource, offset: number): Promise<{ start: 
   return { start: offset + 8, length: prefix.readInt32LE(4) };
 }
 
-export async function readMessage(source: ByteSource, offset: number, limits: Limits): Promise<Message> {
+export async function readMessage(source: ByteSource, offset: number, limits: Limits): Promise<IpcMessage> {
   const { start, length } = await readPrefix(source, offset);
   const metadata = fb.Message.getRootAsMessage(await readMetadata(source, start, length, limits));
   const end = start + length + sizeFrom(metadata.bodyLength());
@@ -66,18 +66,18 @@ export async function readMessage(source: ByteSource, offset: number, limits: Li
   return { metadata, bodyStart: start + length, end };
 }
 
-function headerOf<Header>({ metadata }: Message, type: fb.MessageHeader, Kind: new () => Header): Header {
+function headerOf<Header>({ metadata }: IpcMessage, type: fb.MessageHeader, Kind: new () => Header): Header {
   const header: Header | null = metadata.headerType() === type ? metadata.header(new Kind()) : null;
   check(header, `a message is not the ${fb.MessageHeader[type]} that is expected`);
   return header;
 }
 
-const isDictionary = ({ metadata }: Message) => metadata.headerType() === fb.MessageHeader.DictionaryBatch;
-const dictionaryOf = (message: Message) =>
+const isDictionary = ({ metadata }: IpcMessage) => metadata.headerType() === fb.MessageHeader.DictionaryBatch;
+const dictionaryOf = (message: IpcMessage) =>
   headerOf(message, fb.MessageHeader.DictionaryBatch, fb.DictionaryBatch);
 
 /** The rows of a record batch, or the entries of a dictionary batch. */
-export function recordBatchOf(message: Message): fb.RecordBatch {
+export function recordBatchOf(message: IpcMessage): fb.RecordBatch {
   const batch = isDictionary(message)
     ? dictionaryOf(message).data()
     : headerOf(message, fb.MessageHeader.RecordBatch, fb.RecordBatch);
@@ -93,7 +93,7 @@ class Indexer {
     this.index = { schema, batches: [], rows: 0, compressed: false, bytes: schema.bb?.capacity() ?? 0 };
   }
 
-  add(message: Message, offset: number, mayReplace: boolean): void {
+  add(message: IpcMessage, offset: number, mayReplace: boolean): void {
     const { index, dictionaries } = this;
     index.bytes += ENTRY_BYTES;
     if (isDictionary(message)) {

@@ -14,16 +14,16 @@ type Layout =
   | { layout: 'bytes' | 'list' | 'list_view'; large: boolean }
   | { layout: 'fixed_list'; size: number }
   | { layout: 'sparse_union' | 'dense_union'; typeIds: number[] }
-  | { layout: 'dictionary'; id: bigint; keyWidth: number; signed: boolean; entries: Field };
+  | { layout: 'dictionary'; id: bigint; keyWidth: number; signed: boolean; entries: ArrowField };
 
-export type Field = Column & Layout & { children: Field[] };
+export type ArrowField = Column & Layout & { children: ArrowField[] };
 
-export function readFields(schema: fb.Schema, limits: Limits): Field[] {
+export function readFields(schema: fb.Schema, limits: Limits): ArrowField[] {
   if (schema.endianness() !== fb.Endianness.Little)
     throw refusal('The file is big-endian, which is not supported.');
   let leaves = 0;
 
-  function fieldOf(field: fb.Field, depth: number): Field {
+  function fieldOf(field: fb.Field, depth: number): ArrowField {
     if (depth > limits.depth)
       throw refusal(`The columns nest deeper than the limit of ${limits.depth} levels (depth).`);
     const stored = itemsOf(field, field.childrenLength(), (at) => field.children(at));
@@ -49,7 +49,7 @@ export function readFields(schema: fb.Schema, limits: Limits): Field[] {
   return itemsOf(schema, schema.fieldsLength(), (at) => schema.fields(at)).map((field) => fieldOf(field, 0));
 }
 
-function describe(field: fb.Field, children: Field[]): Layout & { type: ValueType } {
+function describe(field: fb.Field, children: ArrowField[]): Layout & { type: ValueType } {
   const kind = field.typeType();
   const name = fb.Type[kind] ?? `number ${kind}`;
   const large = name.startsWith('Large');

@@ -14,10 +14,10 @@ import { check, Damage, located, refusal } from '../damage';
 import { DIVISIBLE_BYTES, type Format, type Opening, type Table } from '../format';
 import { cachedPass } from '../pass_cache';
 import { MAX_SAMPLE_RANGES, spread, type Range } from '../sampling';
-import { readArray, type ReadContext } from './arrays';
+import { readArray, type ArrayContext } from './arrays';
 import { arraysOf, type StoredArray } from './body';
 import { indexMessages, readMessage, type Dictionaries, type FileIndex } from './messages';
-import { readFields, type Field } from './schema';
+import { readFields, type ArrowField } from './schema';
 
 const BATCH = { firstRows: 1024, maxRows: 65_536, bytes: 4 * MB, maxBytes: 32 * MB };
 /** How much of a compressed file a sample may read. Each place that it looks at costs a whole record batch. */
@@ -37,14 +37,14 @@ function budgetOf(max: number) {
   return budget;
 }
 
-class RowReader {
+class BatchReader {
   private rowsAtOnce = BATCH.firstRows;
   /** The latest dictionary of each field, with the messages that it was made from. */
-  private readonly dictionaries = new Map<Field, { offsets: number[]; entries: Vector }>();
+  private readonly dictionaries = new Map<ArrowField, { offsets: number[]; entries: Vector }>();
 
   constructor(
     private readonly source: ByteSource,
-    private readonly fields: Field[],
+    private readonly fields: ArrowField[],
     private readonly limits: Limits,
   ) {}
 
@@ -70,7 +70,7 @@ class RowReader {
     }
   }
 
-  private async arraysAt(offset: number, fields: Field[]): Promise<StoredArray[]> {
+  private async arraysAt(offset: number, fields: ArrowField[]): Promise<StoredArray[]> {
     const { source, limits } = this;
     return arraysOf(source, await readMessage(source, offset, limits), fields, limits);
   }
@@ -91,11 +91,11 @@ class RowReader {
     }
   }
 
-  private contextOf(spend: ReadContext['spend'], known: Dictionaries): ReadContext {
+  private contextOf(spend: ArrayContext['spend'], known: Dictionaries): ArrayContext {
     return { spend, dictionary: ({ id, entries }) => this.dictionary(id, entries, known) };
   }
 
-  private async dictionary(id: bigint, field: Field, known: Dictionaries): Promise<Vector> {
+  private async dictionary(id: bigint, field: ArrowField, known: Dictionaries): Promise<Vector> {
     const offsets = known.get(id);
     check(offsets, 'a column refers to a dictionary that is not there');
     const latest = this.dictionaries.get(field);
@@ -113,7 +113,7 @@ class RowReader {
   }
 }
 
-function concat(parts: Data[], { spend }: ReadContext): Data {
+function concat(parts: Data[], { spend }: ArrayContext): Data {
   const builder = builderLike(parts[0]);
   for (const part of parts) for (let at = 0; at < part.length; at++) append(builder, part, at, spend);
   return builder.finish();
@@ -126,7 +126,7 @@ async function open(source: ByteSource, opening: Opening): Promise<Table> {
   const fields = readFields(index.schema, limits);
   check(fields.length > 0 || rows === 0, 'it counts rows but has no columns');
   const read = (ranges: Range[], columns?: number[]) =>
-    new RowReader(source, fields, limits).read(index, ranges, columns);
+    new BatchReader(source, fields, limits).read(index, ranges, columns);
   const affordable =
     compressed && source.size > SAMPLE_BYTES
       ? Math.ceil((SAMPLE_BYTES * batches.length) / source.size) + 1

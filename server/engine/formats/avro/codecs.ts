@@ -9,7 +9,7 @@ import { loadZstd } from '../codecs/zstd';
 import { check, Damage, refusal } from '../damage';
 
 /** Unset where the content is larger than `maxBytes`. */
-type Decoder = (bytes: Uint8Array, maxBytes: number) => Uint8Array | undefined;
+type BlockDecoder = (bytes: Uint8Array, maxBytes: number) => Uint8Array | undefined;
 
 const CRC_BYTES = 4;
 
@@ -17,7 +17,7 @@ export function blockTooLarge(maxBytes: number): Problem {
   return refusal(`The file has a block of over ${maxBytes} bytes (limits.pageBytes).`);
 }
 
-const deflate: Decoder = (bytes, maxBytes) => {
+const deflate: BlockDecoder = (bytes, maxBytes) => {
   try {
     return inflateRawSync(bytes, { maxOutputLength: maxBytes, chunkSize: 64 * 1024 });
   } catch (error) {
@@ -25,14 +25,14 @@ const deflate: Decoder = (bytes, maxBytes) => {
   }
 };
 
-const snappy: Decoder = (bytes, maxBytes) => {
+const snappy: BlockDecoder = (bytes, maxBytes) => {
   if (snappySize(bytes) > maxBytes) return undefined;
   const content = decompressSnappy(bytes.subarray(0, -CRC_BYTES));
   check(crc32(content) === viewOf(bytes).getInt32(bytes.length - CRC_BYTES), 'its checksum does not match');
   return content;
 };
 
-const DECODERS = new Map<string, () => Decoder | Promise<Decoder>>([
+const DECODERS = new Map<string, () => BlockDecoder | Promise<BlockDecoder>>([
   ['null', () => (bytes) => bytes],
   ['deflate', () => deflate],
   ['snappy', () => snappy],

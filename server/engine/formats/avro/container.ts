@@ -59,7 +59,7 @@ function parseHeader(bytes: Buffer): Header {
   return { schema, codec, metadata, sync, end: input.at };
 }
 
-export interface Block {
+export interface AvroBlock {
   rows: number;
   /** Where its compressed rows lie. */
   start: number;
@@ -82,7 +82,7 @@ export class Blocks {
     private readonly limits: Limits,
   ) {}
 
-  async at(offset: number): Promise<Block> {
+  async at(offset: number): Promise<AvroBlock> {
     const { source, limits } = this;
     const input = new AvroCursor(await this.read(offset, Math.min(BLOCK_HEAD_BYTES, source.size - offset)));
     const [rows, size] = [input.count(), input.count()];
@@ -95,11 +95,11 @@ export class Blocks {
   }
 
   /** Proves that a block ends where it says. */
-  async checkEnd({ end }: Block): Promise<void> {
+  async checkEnd({ end }: AvroBlock): Promise<void> {
     check(this.sync.equals(await this.read(end - SYNC_BYTES, SYNC_BYTES)), 'its sync marker does not match');
   }
 
-  content({ start, size }: Block): Promise<Buffer> {
+  content({ start, size }: AvroBlock): Promise<Buffer> {
     return this.read(start, size);
   }
 

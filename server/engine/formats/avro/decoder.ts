@@ -15,7 +15,7 @@ import type { AvroCursor } from './cursor';
 import type { AvroField, AvroType } from './schema';
 import { skipperOf, type Step } from './skip';
 
-interface Reader {
+interface AvroReader {
   builder: Builder;
   read: Step;
 }
@@ -52,7 +52,7 @@ export class RowDecoder {
     }
   }
 
-  private readerOf(avroType: AvroType, path: string): Reader {
+  private readerOf(avroType: AvroType, path: string): AvroReader {
     switch (avroType.avro) {
       case 'record':
         return structOf(
@@ -86,7 +86,7 @@ export class RowDecoder {
     }
   }
 
-  private listOf({ builder: items, read: readItem }: Reader): Reader {
+  private listOf({ builder: items, read: readItem }: AvroReader): AvroReader {
     const builder = new ListBuilder(items);
     const read: Step = (input) => {
       for (let left = input.items(); left > 0; left = input.items()) {
@@ -99,7 +99,7 @@ export class RowDecoder {
   }
 
   /** One type and maybe null, or numbers of which the widest holds them all. */
-  private plainUnion({ branches, type }: AvroType & { avro: 'union' }, path: string): Reader {
+  private plainUnion({ branches, type }: AvroType & { avro: 'union' }, path: string): AvroReader {
     const nonNull = branches.filter(({ avro }) => avro !== 'null');
     const only = nonNull.length === 1 ? this.readerOf(nonNull[0], path) : undefined;
     const builder = only?.builder ?? builderFor(type);
@@ -114,7 +114,7 @@ export class RowDecoder {
     return { builder, read };
   }
 
-  private taggedUnion(branches: AvroType[], path: string): Reader {
+  private taggedUnion(branches: AvroType[], path: string): AvroReader {
     const readers = branches.map((branch) =>
       branch.avro === 'null' ? undefined : this.readerOf(branch, path),
     );
@@ -129,7 +129,7 @@ export class RowDecoder {
   }
 }
 
-function structOf(members: Reader[]): Reader {
+function structOf(members: AvroReader[]): AvroReader {
   const builder = new StructBuilder(members.map((member) => member.builder));
   return { builder, read: sequence([...members.map((member) => member.read), () => builder.close()]) };
 }

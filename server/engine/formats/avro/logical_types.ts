@@ -2,7 +2,7 @@
 import type { TimeUnit, ValueType } from '../../../../common/values';
 
 /** A type or field as the schema's JSON has it. */
-export type Definition = Partial<Record<string, unknown>>;
+export type AvroDefinition = Partial<Record<string, unknown>>;
 
 const PLAIN = {
   null: { kind: 'null' },
@@ -33,13 +33,13 @@ const DEBEZIUM = new Map<unknown, string>([
 ]);
 
 /** As the specification asks, a logical type that is unknown or does not fit what is stored is ignored. */
-export function leafType(stored: Primitive | 'fixed', definition: Definition): ValueType {
+export function leafType(stored: Primitive | 'fixed', definition: AvroDefinition): ValueType {
   const plain: ValueType =
     stored === 'fixed' ? { kind: 'bytes', length: Number(definition.size) } : PLAIN[stored];
   return logicalType(stored, definition) ?? plain;
 }
 
-function logicalType(stored: Primitive | 'fixed', definition: Definition): ValueType | undefined {
+function logicalType(stored: Primitive | 'fixed', definition: AvroDefinition): ValueType | undefined {
   const { logicalType: name = DEBEZIUM.get(definition['connect.name']), size } = definition;
   switch (name) {
     case 'decimal':
@@ -62,12 +62,12 @@ function logicalType(stored: Primitive | 'fixed', definition: Definition): Value
   }
 }
 
-function json({ holds: given }: Definition): ValueType | undefined {
+function json({ holds: given }: AvroDefinition): ValueType | undefined {
   const holds = (['numbers', 'scalars', 'objects', 'anything'] as const).find((each) => each === given);
   return holds && { kind: 'json', holds };
 }
 
-function geometry({ lonLat, pointsOnly, crs, spherical }: Definition): ValueType {
+function geometry({ lonLat, pointsOnly, crs, spherical }: AvroDefinition): ValueType {
   const system = { ...(typeof crs === 'string' && { crs }), ...(spherical === true && { spherical }) };
   return { kind: 'geometry', lonLat: lonLat === true, pointsOnly: pointsOnly === true, ...system };
 }
@@ -80,7 +80,7 @@ function temporalType(name: string): ValueType | undefined {
   return { kind: 'timestamp', unit, utc: what === 'timestamp' };
 }
 
-function decimal({ precision, scale = 0 }: Definition): ValueType | undefined {
+function decimal({ precision, scale = 0 }: AvroDefinition): ValueType | undefined {
   if (typeof precision !== 'number' || typeof scale !== 'number') return undefined;
   const whole = Number.isInteger(precision) && Number.isInteger(scale);
   const possible = precision > 0 && precision <= MAX_PRECISION && scale >= 0 && scale <= precision;

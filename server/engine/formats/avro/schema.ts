@@ -9,7 +9,7 @@ import { messageOf, Problem } from '../../../../common/problem';
 import type { Column, ValueType } from '../../../../common/values';
 import { sum } from '../../basics/collections';
 import { columnsOf } from '../../columns/schema';
-import { isPrimitive, leafType, type Definition, type Primitive } from './logical_types';
+import { isPrimitive, leafType, type AvroDefinition, type Primitive } from './logical_types';
 
 /** Avro names are ASCII words. A field of a column that is called otherwise keeps that name under this key. */
 export const ORIGINAL_NAME = 'originalName';
@@ -65,12 +65,12 @@ function expect(condition: unknown, found: string): asserts condition {
   if (!condition) throw invalid(found);
 }
 
-const isDefinition = (json: unknown): json is Definition => typeof json === 'object' && json !== null;
+const isDefinition = (json: unknown): json is AvroDefinition => typeof json === 'object' && json !== null;
 const isText = (json: unknown): json is string => typeof json === 'string';
 const isNotNull = ({ avro }: AvroType) => avro !== 'null';
 const leaf = (encoding: Encoding, type: ValueType): AvroType => ({ ...encoding, type, leaves: 1, depth: 0 });
 
-function fieldOf(definition: Definition, avroType: AvroType): AvroField {
+function fieldOf(definition: AvroDefinition, avroType: AvroType): AvroField {
   const { name, aliases, [ORIGINAL_NAME]: original } = definition;
   return {
     name: isText(original) ? original : String(name),
@@ -128,7 +128,7 @@ class SchemaReader {
     return avroType;
   }
 
-  private define(name: string, definition: Definition, nesting: number): AvroType {
+  private define(name: string, definition: AvroDefinition, nesting: number): AvroType {
     const { type, size, symbols, fields } = definition;
     if (type === 'fixed') {
       expect(typeof size === 'number' && Number.isInteger(size) && size >= 0, `"${name}" has no valid size`);
@@ -163,7 +163,7 @@ function sizeAround(children: AvroType[], levels = 1): Pick<AvroType, 'leaves' |
   return { leaves, depth: levels + children.reduce((max, { depth }) => Math.max(max, depth), 0) };
 }
 
-function collectionOf(avro: 'array' | 'map', items: AvroType, { logicalType }: Definition): AvroType {
+function collectionOf(avro: 'array' | 'map', items: AvroType, { logicalType }: AvroDefinition): AvroType {
   if (avro === 'map') {
     const type: ValueType = { kind: 'map', key: { kind: 'string' }, value: items.type };
     return { avro, items, type, ...sizeAround([items]) };

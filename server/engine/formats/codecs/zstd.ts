@@ -15,7 +15,7 @@ const MAX_BLOCK_BYTES = 128 * 1024;
 export const RLE_BLOCK = 1;
 export const CHECKSUM_BYTES = 4;
 
-interface Frame {
+interface ZstdFrame {
   bytes: Uint8Array;
   /** The decompressed size, where the header states it. */
   size?: number;
@@ -24,7 +24,7 @@ interface Frame {
 }
 
 /** The library takes one frame at a time, and allocates whatever its header claims, so headers are read first. */
-function* framesOf(bytes: Uint8Array): Iterable<Frame> {
+function* framesOf(bytes: Uint8Array): Iterable<ZstdFrame> {
   for (const cursor = new Cursor(bytes); cursor.at < bytes.length;) {
     const start = cursor.at;
     const magic = cursor.littleEndian(4);

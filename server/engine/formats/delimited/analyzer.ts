@@ -15,13 +15,13 @@ import { readFields } from './schema';
 const MOST_STEP_BYTES = 1024 * 1024;
 
 /** It is cached, and so holds nothing that depends on what is left out. */
-export interface Structure extends Observed {
+export interface CsvStructure extends Observed {
   /** The lines that were skipped. */
   titles: Example[];
   readWith: ReadOptions;
 }
 
-export async function createAnalyzer(text: Text, opening: Opening): Promise<Analyzer<Structure>> {
+export async function createAnalyzer(text: Text, opening: Opening): Promise<Analyzer<CsvStructure>> {
   const { options, limits, omissions } = opening;
   const fields = options.schema === undefined ? undefined : readFields(options.schema, limits);
   const head = await peekHead(text, options, limits);

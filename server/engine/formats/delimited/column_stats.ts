@@ -13,7 +13,7 @@ export interface Example {
   text: string;
 }
 
-interface Mismatch extends Example {
+interface OddValue extends Example {
   bytes: Uint8Array;
   /** `bytes` are only its start. */
   isLong: boolean;
@@ -40,7 +40,7 @@ export class ColumnStats {
     either: undefined,
   };
   /** The different values that are not of its kind. */
-  readonly mismatches: Mismatch[] = [];
+  readonly mismatches: OddValue[] = [];
   /** The first line on which a value has spaces around it. */
   spacedLine = 0;
 
@@ -153,7 +153,7 @@ export class ColumnStats {
     return this.votes[vote] !== undefined;
   }
 
-  private addMismatch(mismatch: Mismatch): void {
+  private addMismatch(mismatch: OddValue): void {
     this.isText = this.mismatches.push(mismatch) > MOST_MISMATCHES || mismatch.isLong;
   }
 
@@ -192,7 +192,7 @@ export class ColumnStats {
   }
 }
 
-function mismatchOf(bytes: Buffer, start: number, end: number, line: number): Mismatch {
+function mismatchOf(bytes: Buffer, start: number, end: number, line: number): OddValue {
   const kept = Buffer.from(bytes.subarray(start, Math.min(end, start + MISMATCH_BYTES)));
   // A small Buffer lies in a shared one, all of which would be copied to another thread.
   return { line, text: kept.toString(), bytes: new Uint8Array(kept), isLong: end - start > MISMATCH_BYTES };

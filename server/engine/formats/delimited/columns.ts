@@ -101,7 +101,7 @@ export function typeOf(stats: ColumnStats, convention?: Convention): ValueType {
   return { kind: stats.kind ?? 'null' };
 }
 
-interface Context {
+interface ColumnContext {
   options: ReadOptions;
   delimiter: number;
   omissions?: Omissions;
@@ -110,7 +110,7 @@ interface Context {
   isNumber?: (column: SourceColumn) => boolean;
 }
 
-export function typeColumns(sourceColumns: SourceColumn[], context: Context): Typed[] {
+export function typeColumns(sourceColumns: SourceColumn[], context: ColumnContext): Typed[] {
   const { options, delimiter, omissions, isText, isNumber } = context;
   const typed = new Set(sourceColumns.filter((column) => isTyped(column.stats) && !isText?.(column)));
   const resolve = conventionResolver(

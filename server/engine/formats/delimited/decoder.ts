@@ -13,7 +13,7 @@ import { rejectionOf } from './layout';
 import { seeValue, type RowObserver } from './observer';
 import { Scanner } from './scanner';
 import { BARE, DOUBLED } from './styles';
-import type { Structure } from './analyzer';
+import type { CsvStructure } from './analyzer';
 import type { SourceColumn, Typed } from './columns';
 import type { ValueKind } from './values';
 import { quote } from '../omissions';
@@ -22,7 +22,7 @@ import { quote } from '../omissions';
 const BATCH = { rows: 65_536, slotBytes: 8 * 1024 * 1024, textBytes: 2 * 1024 * 1024 };
 const ABSENT = -1;
 
-type Source = Pick<SourceColumn, 'position' | 'field' | 'stats'> & Pick<Typed, 'convention'>;
+type DecodedColumn = Pick<SourceColumn, 'position' | 'field' | 'stats'> & Pick<Typed, 'convention'>;
 
 /** Fills one column. */
 class ColumnDecoder {
@@ -39,7 +39,7 @@ class ColumnDecoder {
 
   constructor(
     private readonly column: Column,
-    { position = ABSENT, field, convention, stats }: Source,
+    { position = ABSENT, field, convention, stats }: DecodedColumn,
     private readonly builder: Builder,
     private readonly value: FieldValue,
     private readonly quotesAll: boolean,
@@ -129,11 +129,11 @@ function defaultWriter(
 
 /** Gives a function that makes a batch of up to `count` of the rows that start before `until`. */
 function batcher(
-  { layout, quotesAll, readWith }: Structure,
-  sources: Source[],
+  { layout, quotesAll, readWith }: CsvStructure,
+  sources: DecodedColumn[],
   columns: Column[],
   chosen: number[],
-  observer?: RowObserver<Structure>,
+  observer?: RowObserver<CsvStructure>,
 ) {
   const rows = structOf(chosen.map((at) => columns[at].type));
   const value = observer?.value ?? new FieldValue(readWith.nulls);
@@ -184,7 +184,7 @@ function batcher(
   };
 }
 
-export function decoding(structure: Structure, sources: Source[], columns: Column[]): Decoding {
+export function decoding(structure: CsvStructure, sources: DecodedColumn[], columns: Column[]): Decoding {
   return (chosen) => {
     const batchOf = batcher(structure, sources, columns, chosen);
     return function* ({ bytes, line, skip, count }) {
@@ -201,11 +201,11 @@ export function decoding(structure: Structure, sources: Source[], columns: Colum
 }
 
 export function observedDecoding(
-  structure: Structure,
-  sources: Source[],
+  structure: CsvStructure,
+  sources: DecodedColumn[],
   columns: Column[],
   chosen: number[],
-  observer: RowObserver<Structure>,
+  observer: RowObserver<CsvStructure>,
 ): TakeRows {
   const batchOf = batcher(structure, sources, columns, chosen, observer);
   return (bytes, { line, last, until }) => {

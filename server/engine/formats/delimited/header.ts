@@ -53,7 +53,7 @@ export function ambiguousHeader({ line, shown }: HeadRow): AmbiguousInput {
 }
 
 /** A possible header, compared with the rows below it. */
-export class Candidate {
+export class HeaderCandidate {
   readonly below: HeadRow[];
   /** What each of its own cells is. */
   readonly kinds: Array<ValueKind | undefined>;
@@ -113,7 +113,7 @@ function titleRows(rows: HeadRow[]): number {
   const isTableRow = (row: HeadRow) => row.count === count && 2 * filled(row) > span;
   if (above.length === 0 || above.some(isTableRow)) return 0;
 
-  const candidate = new Candidate(rows[first], rows.slice(first + 1));
+  const candidate = new HeaderCandidate(rows[first], rows.slice(first + 1));
   const isSetOff = rows[first].line > above[above.length - 1].nextLine;
   const areLone = above.every((row) => filled(row) === 1);
   if (
@@ -134,7 +134,7 @@ export function ambiguousStart(cause: string, ...lines: number[]): AmbiguousInpu
   );
 }
 
-function isHeader(candidate: Candidate): boolean {
+function isHeader(candidate: HeaderCandidate): boolean {
   const { differsFromColumns, row } = candidate;
   if (candidate.isAllText && (differsFromColumns || !candidate.hintsAtData)) return true;
   const alike = candidate.cellsLikeColumns;
@@ -162,7 +162,7 @@ export function withRowNames(rows: HeadRow[]): HeadRow[] {
 export function findTableStart(rows: HeadRow[], { header, skipLines }: ReadOptions): TableStart {
   const first = skipLines === undefined && header !== false ? titleRows(rows) : 0;
   if (header !== undefined) return { first, hasHeader: header };
-  const candidate = new Candidate(rows[first], rows.slice(first + 1));
+  const candidate = new HeaderCandidate(rows[first], rows.slice(first + 1));
   const hasHeader = isHeader(candidate);
   return { first, hasHeader, isAssumed: hasHeader && !candidate.differsFromColumns };
 }

@@ -10,7 +10,7 @@ import { analyze } from '../text/analysis';
 import { concluded, onePass } from '../text/one_pass';
 import { formatOf } from '../text/spellings';
 import { textTable } from '../text/table';
-import { createAnalyzer, type Structure } from './analyzer';
+import { createAnalyzer, type CsvStructure } from './analyzer';
 import { isCoordinate, looksLikeAddressesOrLists, typeColumns, type SourceColumn } from './columns';
 import { decoding, observedDecoding } from './decoder';
 import { columnNotices, withoutNoticesOn } from './notices';
@@ -19,7 +19,7 @@ import { RowObserver } from './observer';
 const MOST_NOTICES = 20;
 
 /** With `partial` statistics an ambiguity is only a notice, since later rows may resolve it. */
-function describe(structure: Structure, { options, omissions }: Opening, partial = false) {
+function describe(structure: CsvStructure, { options, omissions }: Opening, partial = false) {
   const { layout, columns, titles } = structure;
   const general = formatOf(options);
   const hasFormat = ({ name, field, stats: { votes } }: SourceColumn) =>
@@ -60,7 +60,7 @@ function describe(structure: Structure, { options, omissions }: Opening, partial
 
 export const delimited: Format = {
   async open(source, opening) {
-    const observe = (start: Structure) => new RowObserver(start, opening);
+    const observe = (start: CsvStructure) => new RowObserver(start, opening);
     const first = await analyze(source, opening, (text) => createAnalyzer(text, opening));
     const analysis = concluded(first, opening.guess, observe);
     const { structure } = analysis;

@@ -5,7 +5,7 @@
 import type { ReadOptions } from '../../../../common/formats';
 import { AmbiguousInput } from '../ambiguous_input';
 import { respellDate } from '../text/spellings';
-import { ambiguousHeader, ambiguousStart, Candidate, filled, isValue } from './header';
+import { ambiguousHeader, ambiguousStart, HeaderCandidate, filled, isValue } from './header';
 import type { HeadRow, TableStart } from './header';
 import { kindOf } from './values';
 
@@ -46,7 +46,7 @@ function checkTitle(rows: HeadRow[], first: number): void {
 
 /** All text above columns of numbers or dates, as a header is. */
 function looksLikeNames(row: HeadRow | undefined, later: HeadRow[]): row is HeadRow {
-  const candidate = row && new Candidate(row, later);
+  const candidate = row && new HeaderCandidate(row, later);
   if (!candidate?.isAllText) return false;
   const over = row?.cells.filter((_, at) => candidate.columnKind(at)) ?? [];
   const names = over.filter(

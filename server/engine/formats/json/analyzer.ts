@@ -10,26 +10,26 @@ import type { Text } from '../text/text';
 import { findRowArray, rowsOrOneRow, type RowArray } from './layout';
 import { refuseBulkRequest } from './not_rows';
 import { countLines, Elements, Sequence, Skipper } from './scanners';
-import { SchemaFinder, type Field } from './schema';
+import { SchemaFinder, type JsonColumn } from './schema';
 import { afterSpace } from './tape';
 
 const SHOWN_BYTES = 240;
 
-export interface Structure {
+export interface JsonStructure {
   columns: Column[];
   array?: RowArray;
   /** The text columns that hold only dates, by address. */
   textDates: Map<string, TextValues>;
   /** Kept where only the first rows were seen. */
-  root?: Field;
+  root?: JsonColumn;
 }
 
-export const structureOf = (root: Field): Structure => ({
+export const structureOf = (root: JsonColumn): JsonStructure => ({
   columns: root.columns(),
   textDates: new Map(root.textDates('')),
 });
 
-export async function createAnalyzer(text: Text, opening: Opening): Promise<Analyzer<Structure>> {
+export async function createAnalyzer(text: Text, opening: Opening): Promise<Analyzer<JsonStructure>> {
   const array = await findRowArray(text, opening);
   const head = await text.peek(array?.start ?? 0);
   await text.skip(head.length);

@@ -1,6 +1,6 @@
 /**
  * Moves a row's values from the tape into builders. Where the types were found from these very rows, all fit. Where
- * they were guessed, each value is also shown to its `Field`, and one of another kind or key ends the guess.
+ * they were guessed, each value is also shown to its `JsonColumn`, and one of another kind or key ends the guess.
  */
 import type { Limits } from '../../../../common/limits';
 import type { Column, ValueType } from '../../../../common/values';
@@ -18,7 +18,7 @@ import { unescape } from './escapes';
 import { wkbAt } from './geojson';
 import { Keys } from './keys';
 import { numberAt, UINT64_DIGITS } from './scalars';
-import { addDate, type Field } from './schema';
+import { addDate, type JsonColumn } from './schema';
 import type { Tape } from './tape';
 import { ARRAY, ESCAPED, NOT_FINITE, NULL, OBJECT, STRING, TRUE } from './tokens';
 
@@ -46,7 +46,7 @@ export class RowFiller {
     chosen: number[],
     limits: Limits,
     /** With it, all columns must be chosen. */
-    root?: Field,
+    root?: JsonColumn,
   ) {
     const { builder, fill } = this.membersOf(columns, root, new Set(chosen));
     this.rows = new Rows(builder, limits);
@@ -54,7 +54,7 @@ export class RowFiller {
   }
 
   /** Leaves the struct to be closed. */
-  private membersOf(columns: Column[], field?: Field, chosen?: Set<number>): Filling<StructBuilder> {
+  private membersOf(columns: Column[], field?: JsonColumn, chosen?: Set<number>): Filling<StructBuilder> {
     const { tape } = this;
     const fillers = columns.map(({ name, type }, at) =>
       chosen?.has(at) === false ? undefined : this.fillerOf(type, name, field?.members[at]),
@@ -79,14 +79,14 @@ export class RowFiller {
     };
   }
 
-  private fillerOf(type: ValueType, name: string, field?: Field): Filler {
+  private fillerOf(type: ValueType, name: string, field?: JsonColumn): Filler {
     // What is kept as it was written is not looked into here.
     if (field && type.kind === 'json') throw wrongGuess();
     const { builder, fill } = this.fillingOf(type, name, field);
     return { builder, fill, kinds: field?.sameKinds ?? ANY_KIND };
   }
 
-  private fillingOf(type: ValueType, name: string, field?: Field): Filling {
+  private fillingOf(type: ValueType, name: string, field?: JsonColumn): Filling {
     const { tape } = this;
     switch (type.kind) {
       case 'struct': {
@@ -156,7 +156,7 @@ function leafInto(
   type: ValueType,
   tape: Tape,
   name: string,
-  field?: Field,
+  field?: JsonColumn,
 ): Filler['fill'] {
   const [fixed, text] = [builder as FixedBuilder, builder as BytesBuilder];
   const outOfRange = (): never => {

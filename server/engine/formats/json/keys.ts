@@ -7,14 +7,14 @@ export function textOf({ bytes, starts, ends }: Tape, token: number): string {
 }
 
 /** What belongs to a key: one slot for each time that it can stand in one object. */
-export class Key<Slot> {
+export class JsonKey<Slot> {
   readonly slots: Slot[] = [];
   /** How often it has stood in the present object before. */
   repeats = 0;
   object = -1;
   /** As it was last written, and the key that came after it then. */
   spelling: Uint8Array;
-  next?: Key<Slot> = undefined;
+  next?: JsonKey<Slot> = undefined;
 
   constructor(readonly name: string) {
     this.spelling = Buffer.from(JSON.stringify(name).slice(1, -1));
@@ -23,14 +23,14 @@ export class Key<Slot> {
 
 /** Finds the keys of one field's objects. They mostly come in the same order. Only a new one is made a string. */
 export class Keys<Slot> {
-  private readonly byName = new Map<string, Key<Slot>>();
-  private readonly byHash = new Map<number, Key<Slot>>();
-  private readonly head = new Key<Slot>('');
+  private readonly byName = new Map<string, JsonKey<Slot>>();
+  private readonly byHash = new Map<number, JsonKey<Slot>>();
+  private readonly head = new JsonKey<Slot>('');
   private previous = this.head;
   private object = 0;
 
-  named(name: string): Key<Slot> {
-    return getOrCreate(this.byName, name, () => new Key<Slot>(name));
+  named(name: string): JsonKey<Slot> {
+    return getOrCreate(this.byName, name, () => new JsonKey<Slot>(name));
   }
 
   beginObject(): void {
@@ -38,7 +38,7 @@ export class Keys<Slot> {
     this.object++;
   }
 
-  find(tape: Tape, token: number): Key<Slot> {
+  find(tape: Tape, token: number): JsonKey<Slot> {
     const { bytes } = tape;
     const start = tape.starts[token];
     const end = tape.ends[token];
@@ -49,7 +49,7 @@ export class Keys<Slot> {
     return (this.previous = key);
   }
 
-  private lookUp(tape: Tape, token: number): Key<Slot> {
+  private lookUp(tape: Tape, token: number): JsonKey<Slot> {
     const { bytes } = tape;
     const start = tape.starts[token];
     const end = tape.ends[token];

@@ -21,7 +21,7 @@ export interface RowArray {
   geoJson?: { crs?: string };
 }
 
-interface Candidate extends RowArray {
+interface RowsCandidate extends RowArray {
   /** Its share of the tokens that were seen. */
   share: number;
   /** It starts with an object. */
@@ -88,7 +88,7 @@ export async function findRowArray(
 }
 
 /** The arrays that only objects lead to. The tape may end anywhere. */
-function* arraysIn(tape: Tape, object: number, path: string[]): Generator<Candidate> {
+function* arraysIn(tape: Tape, object: number, path: string[]): Generator<RowsCandidate> {
   for (const { name, kind, token: value } of membersAt(tape, object)) {
     if (kind < ARRAY) continue;
     const way = [...path, name];

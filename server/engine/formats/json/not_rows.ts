@@ -8,15 +8,15 @@ import { ARRAY, OBJECT } from './tokens';
 const BULK_ACTIONS = ['index', 'create', 'update', 'delete'];
 const BULK_PARAMETERS = ['_index', '_id', '_type', 'routing', 'pipeline'];
 
-interface Member {
+interface JsonMember {
   name: string;
   kind: number;
   token: number;
 }
 
 /** The tape may end anywhere. */
-export function membersAt(tape: Tape, object: number): Member[] {
-  const members: Member[] = [];
+export function membersAt(tape: Tape, object: number): JsonMember[] {
+  const members: JsonMember[] = [];
   const after = (token: number) => tape.after(token) || tape.length;
   for (let key = object + 1; key + 1 < after(object); key = after(key + 1))
     members.push({ name: textOf(tape, key), kind: tape.kinds[key + 1], token: key + 1 });
@@ -35,7 +35,7 @@ export function refuseBulkRequest(tape: Tape): void {
   );
 }
 
-const isNumbered = (members: Member[]) =>
+const isNumbered = (members: JsonMember[]) =>
   members.length > 1 && members.every(({ name }) => /^\d+$/.test(name));
 
 /** For a file that is one object. These are pandas' orients `columns`, which is its default, `index` and `split`. */

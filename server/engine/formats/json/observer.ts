@@ -1,15 +1,15 @@
 /** For one pass over rows that have the keys and the kinds of values of the first ones. Their fillers do the looking. */
 import { OPEN_OBJECT } from '../../basics/ascii';
 import type { Observer } from '../text/one_pass';
-import { structureOf, type Structure } from './analyzer';
-import type { Field } from './schema';
+import { structureOf, type JsonStructure } from './analyzer';
+import type { JsonColumn } from './schema';
 
-type Found = ReturnType<FieldObserver['found']>;
+type JsonFindings = ReturnType<FieldObserver['found']>;
 
-export class FieldObserver implements Observer<Structure, Found> {
-  readonly root: Field;
+export class FieldObserver implements Observer<JsonStructure, JsonFindings> {
+  readonly root: JsonColumn;
 
-  constructor(first: Field) {
+  constructor(first: JsonColumn) {
     this.root = first.emptied();
   }
 
@@ -25,7 +25,7 @@ export class FieldObserver implements Observer<Structure, Found> {
     }));
   }
 
-  absorb(later: Found): boolean {
+  absorb(later: JsonFindings): boolean {
     return this.root.within().every((field, at) => {
       const { numbers, sawDay, otherDates } = later[at];
       field.numbers.absorb(numbers);
@@ -37,7 +37,7 @@ export class FieldObserver implements Observer<Structure, Found> {
     });
   }
 
-  finish(): Structure {
+  finish(): JsonStructure {
     return structureOf(this.root);
   }
 }

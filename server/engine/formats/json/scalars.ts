@@ -25,7 +25,7 @@ export function numberAt({ bytes, starts, ends }: Tape, token: number): NumberPa
   return number.read(bytes, starts[token], ends[token]) && number.resolve(POINT) ? number : undefined;
 }
 
-export class Numbers {
+export class JsonNumbers {
   private seen = 0;
   /** The most digits before and after the point. */
   private whole = 0;
@@ -48,7 +48,7 @@ export class Numbers {
     }
   }
 
-  absorb(other: Numbers): void {
+  absorb(other: JsonNumbers): void {
     this.seen |= other.seen;
     this.whole = Math.max(this.whole, other.whole);
     this.scale = Math.max(this.scale, other.scale);

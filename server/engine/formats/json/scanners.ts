@@ -35,7 +35,7 @@ export function countLines(bytes: Buffer, start: number, end: number): number {
   return lines;
 }
 
-abstract class Scanner {
+abstract class JsonScanner {
   readonly tape: Tape;
   /** The present row lies from `start` to `at`. After the last, `at` is how much of the text is dealt with. */
   start = 0;
@@ -88,7 +88,7 @@ abstract class Scanner {
 }
 
 /** One object a line, or several, or one over many lines. After a broken one, reading goes on at the next line. */
-export class Sequence extends Scanner {
+export class Sequence extends JsonScanner {
   next(): boolean {
     if (!this.findStart()) return false;
     const { tape, start, last } = this;
@@ -128,7 +128,7 @@ export class Sequence extends Scanner {
 }
 
 /** Starts behind the array's bracket. Arrays that follow each other count as one. */
-export class Elements extends Scanner {
+export class Elements extends JsonScanner {
   /** `broken`: nothing says where the row after the one at `at` starts. */
   state: 'open' | 'closed' | 'broken' = 'open';
 

@@ -7,8 +7,8 @@ import { IsoDates } from '../../basics/iso_dates';
 import { addressOf } from '../../columns/schema';
 import { USUAL_DATES } from '../text/spellings';
 import { TextValues } from '../text/text_values';
-import { Keys, type Key } from './keys';
-import { numberAt, Numbers } from './scalars';
+import { Keys, type JsonKey } from './keys';
+import { numberAt, JsonNumbers } from './scalars';
 import type { Tape } from './tape';
 import { ARRAY, ESCAPED, FALSE, HALF_PAIR, NOT_FINITE, NULL, NUMBER, OBJECT, STRING, TRUE } from './tokens';
 
@@ -35,49 +35,49 @@ const KINDS_HELD: Record<number, number | undefined> = {
   [OBJECTS]: 1 << OBJECT,
 };
 
-export class Field {
+export class JsonColumn {
   held = 0;
-  readonly numbers = new Numbers();
+  readonly numbers = new JsonNumbers();
   /** Unset once a string was no date. */
   dates: IsoDates | undefined = new IsoDates();
   /** Set while the strings are dates, and the first was not in ISO 8601. */
   otherDates?: TextValues = undefined;
   hasIsoDates = false;
-  items?: Field = undefined;
-  keys?: Keys<Field> = undefined;
-  members: Field[] = [];
+  items?: JsonColumn = undefined;
+  keys?: Keys<JsonColumn> = undefined;
+  members: JsonColumn[] = [];
   /** The most members of one object. */
   widest = 0;
   /** Takes the place of `members` in a map. */
-  values?: Field = undefined;
+  values?: JsonColumn = undefined;
 
   constructor(
     readonly name = '',
     readonly occurrence = 0,
   ) {}
 
-  addMember({ name, slots }: Key<Field>): Field {
-    const member = new Field(name, slots.length);
+  addMember({ name, slots }: JsonKey<JsonColumn>): JsonColumn {
+    const member = new JsonColumn(name, slots.length);
     slots.push(member);
     this.members.push(member);
     return member;
   }
 
-  becomeMap(): Field {
-    const values = (this.values ??= new Field());
+  becomeMap(): JsonColumn {
+    const values = (this.values ??= new JsonColumn());
     for (const member of this.members) values.absorb(member);
     this.members = [];
     this.keys = undefined;
     return values;
   }
 
-  private absorb(other: Field): void {
+  private absorb(other: JsonColumn): void {
     this.held |= other.held;
     this.otherDates = undefined;
     this.numbers.absorb(other.numbers);
     if (!other.dates || (this.dates && other.dates.sawDay)) this.dates = other.dates;
     this.widest = Math.max(this.widest, other.widest);
-    if (other.items) (this.items ??= new Field()).absorb(other.items);
+    if (other.items) (this.items ??= new JsonColumn()).absorb(other.items);
     if (this.values || other.values) return this.becomeMap().absorb(other.becomeMap());
     for (const member of other.members) {
       const key = (this.keys ??= new Keys()).named(member.name);
@@ -91,8 +91,8 @@ export class Field {
   }
 
   /** A field of the same shape, whose numbers and dates are yet to be seen. Only for one with `sameKinds`. */
-  emptied(): Field {
-    const field = new Field(this.name, this.occurrence);
+  emptied(): JsonColumn {
+    const field = new JsonColumn(this.name, this.occurrence);
     field.held = this.held;
     field.dates = this.dates && new IsoDates();
     field.otherDates = this.otherDates && new TextValues(USUAL_DATES);
@@ -103,7 +103,7 @@ export class Field {
   }
 
   /** Itself and all inside it. */
-  within(): Field[] {
+  within(): JsonColumn[] {
     return [
       this,
       ...[this.items ?? [], this.values ?? [], this.members].flat().flatMap((each) => each.within()),
@@ -132,7 +132,7 @@ export class Field {
       case STRINGS:
         return { kind: 'string', ...(this.dates?.sawDay && { dates: true }) };
       case LISTS:
-        return { kind: 'list', element: (this.items ?? new Field()).type() };
+        return { kind: 'list', element: (this.items ?? new JsonColumn()).type() };
       case OBJECTS:
         if (this.values) return { kind: 'map', key: { kind: 'string' }, value: this.values.type() };
         return { kind: 'struct', fields: this.columns() };
@@ -142,19 +142,19 @@ export class Field {
   }
 
   private asJson(): ValueType {
-    const [numbers, levels] = [new Numbers(), this.throughLists()];
+    const [numbers, levels] = [new JsonNumbers(), this.throughLists()];
     for (const level of levels) numbers.absorb(level.numbers);
     const held = levels.reduce((all, level) => all | level.held, 0) & ~LISTS;
     if (held & OBJECTS) return { kind: 'json', holds: held === OBJECTS ? 'objects' : 'anything' };
     return { kind: 'json', holds: held === NUMBERS && numbers.searchedAsDoubles ? 'numbers' : 'scalars' };
   }
 
-  private throughLists(): Field[] {
+  private throughLists(): JsonColumn[] {
     return [this, ...(this.items?.throughLists() ?? [])];
   }
 }
 
-export function addDate(field: Field, { bytes, kinds, starts, ends }: Tape, token: number): void {
+export function addDate(field: JsonColumn, { bytes, kinds, starts, ends }: Tape, token: number): void {
   const start = starts[token];
   const end = ends[token];
   if (field.dates && !(kinds[token] === STRING && field.dates.holds(bytes, start, end))) {
@@ -175,7 +175,7 @@ export function addDate(field: Field, { bytes, kinds, starts, ends }: Tape, toke
 class TooManyColumns {}
 
 export class SchemaFinder {
-  readonly root = new Field();
+  readonly root = new JsonColumn();
   /** No fewer than the leaf columns so far. */
   private leaves = 1;
 
@@ -193,7 +193,7 @@ export class SchemaFinder {
     }
   }
 
-  private add(field: Field, tape: Tape, token: number): void {
+  private add(field: JsonColumn, tape: Tape, token: number): void {
     const kind = tape.kinds[token];
     switch (kind) {
       case NULL:
@@ -210,7 +210,7 @@ export class SchemaFinder {
         return this.addObject(field, tape, token);
       case ARRAY: {
         field.held |= LISTS;
-        const items = (field.items ??= new Field());
+        const items = (field.items ??= new JsonColumn());
         for (let item = token + 1; item < tape.ends[token]; item = tape.after(item))
           this.add(items, tape, item);
         return;
@@ -221,7 +221,7 @@ export class SchemaFinder {
     }
   }
 
-  private addObject(field: Field, tape: Tape, token: number): void {
+  private addObject(field: JsonColumn, tape: Tape, token: number): void {
     field.held |= OBJECTS;
     const end = tape.ends[token];
     if (field.values) {
@@ -251,7 +251,7 @@ export class SchemaFinder {
       if (this.leaves <= this.limits.columns) return;
       const widest = fields
         .slice(1)
-        .reduce((a, b) => (b.members.length > a.members.length ? b : a), new Field());
+        .reduce((a, b) => (b.members.length > a.members.length ? b : a), new JsonColumn());
       if (widest.members.length < LEAST_MAP_KEYS) {
         throw refusal(
           `The rows have over ${this.limits.columns} different keys (limits.columns). Put keys that vary into an object of their own.`,

@@ -13,9 +13,9 @@ import { concluded, onePass, wrongGuess, type TakeRows } from '../text/one_pass'
 import { rowText, textTable, type Decoding } from '../text/table';
 import { RowFiller } from './fillers';
 import { countLines, Elements, Sequence } from './scanners';
-import { createAnalyzer, type Structure } from './analyzer';
+import { createAnalyzer, type JsonStructure } from './analyzer';
 import { FieldObserver } from './observer';
-import type { Field } from './schema';
+import type { JsonColumn } from './schema';
 
 const MOST_NOTICES = 5;
 
@@ -63,7 +63,7 @@ function decodingOf(columns: Column[], inArray: boolean, limits: Limits): Decodi
 }
 
 /** It counts no lines, since only a rejected row is told by its line. */
-function observedDecoding(columns: Column[], chosen: number[], root: Field, limits: Limits): TakeRows {
+function observedDecoding(columns: Column[], chosen: number[], root: JsonColumn, limits: Limits): TakeRows {
   const scanner = new Sequence(limits);
   const filler = new RowFiller(scanner.tape, columns, [...columns.keys()], limits, root);
   return (bytes, { last, until }) => {
@@ -96,7 +96,7 @@ function withGeometry(columns: Column[], { crs }: { crs?: string }): Column[] {
 }
 
 async function open(source: ByteSource, opening: Opening): Promise<Table> {
-  const observe = ({ root }: Structure) => new FieldObserver(root as Field);
+  const observe = ({ root }: JsonStructure) => new FieldObserver(root as JsonColumn);
   const first = await analyze(source, opening, (text) => createAnalyzer(text, opening));
   const analysis = concluded(first, opening.guess, observe);
   const { columns: found, array, textDates } = analysis.structure;

@@ -9,9 +9,9 @@ import { ByteBuffer } from '../writing/byte_buffer';
 import type { Message } from './protobuf';
 import { writeWideVarints } from './rle';
 import { BitStream, ByteStream, IntegerStream, Stream, STREAM } from './streams';
-import type { Field } from './types';
+import type { OrcField } from './types';
 
-export interface Encoder {
+export interface StreamEncoder {
   /** Those that the row index points into, in the order of its positions. */
   readonly streams: Stream[];
   add(values: DenseColumn): void;
@@ -29,7 +29,7 @@ export function directEncoding(streams: Stream[]): Message {
   return { 1: streams.some((stream) => stream instanceof IntegerStream) ? DIRECT_V2 : DIRECT };
 }
 
-export function encoderFor(field: Field, compress: Compress | undefined): Encoder {
+export function encoderFor(field: OrcField, compress: Compress | undefined): StreamEncoder {
   const { type } = field;
   if (type.kind === 'boolean' || (type.kind === 'integer' && type.bits === 8)) {
     const data = new (type.kind === 'boolean' ? BitStream : ByteStream)(STREAM.data, compress);
@@ -85,7 +85,7 @@ function lengthsOf({ offsets, keys, count }: DenseColumn): Int32Array {
   return lengths;
 }
 
-function texts(kind: number, compress: Compress | undefined): Encoder {
+function texts(kind: number, compress: Compress | undefined): StreamEncoder {
   const [data, lengths] = [new Stream(kind, compress), new IntegerStream(STREAM.length, compress)];
   const add = (values: DenseColumn) => {
     const { bytes, offsets, keys, count } = values;
@@ -99,11 +99,11 @@ function texts(kind: number, compress: Compress | undefined): Encoder {
 const TRIAL_BYTES = 1024 * 1024;
 
 /** A stripe has one encoding for a column. Its first stride of rows tries a dictionary, and so decides. */
-class Strings implements Encoder {
+class Strings implements StreamEncoder {
   streams: Stream[] = [];
   private dictionary? = new TextDictionary();
   private readonly keys = new ByteBuffer();
-  private chosen?: Pick<Encoder, 'add'>;
+  private chosen?: Pick<StreamEncoder, 'add'>;
 
   constructor(private readonly compress: Compress | undefined) {}
 
@@ -143,7 +143,7 @@ class Strings implements Encoder {
     return { encoding: { 1: DICTIONARY_V2, 2: dictionary.size }, streams: entries.streams };
   }
 
-  private choose(encoder: Encoder): Encoder {
+  private choose(encoder: StreamEncoder): StreamEncoder {
     this.streams = encoder.streams;
     for (const stream of this.streams) stream.mark();
     return (this.chosen = encoder);
@@ -156,7 +156,7 @@ const EPOCH_SECONDS = Date.UTC(2015, 0) / 1000;
 const MAX_SECONDS = 9e15;
 const moment = new TimeParts();
 
-function timestamps(label: string, perSecond: number, compress: Compress | undefined): Encoder {
+function timestamps(label: string, perSecond: number, compress: Compress | undefined): StreamEncoder {
   const [data, fractions] = [
     new IntegerStream(STREAM.data, compress, true),
     new IntegerStream(STREAM.secondary, compress),

@@ -6,10 +6,10 @@ import { ByteBuffer } from '../writing/byte_buffer';
  * `double`, a Uint8Array is a string or a message that is encoded already, and an array repeats its field.
  */
 export interface Message {
-  [field: number]: Value | Value[] | undefined;
+  [field: number]: ProtoValue | ProtoValue[] | undefined;
 }
 
-type Value = number | boolean | bigint | string | Float64Array | Uint8Array | Message;
+type ProtoValue = number | boolean | bigint | string | Float64Array | Uint8Array | Message;
 
 const [VARINT, FIXED_64, DELIMITED] = [0, 1, 2];
 
@@ -32,7 +32,7 @@ function writeNumber(sink: ByteBuffer, number: number): void {
   sink.varint(number | 0, Math.floor(number / 2 ** 32));
 }
 
-function writeField(sink: ByteBuffer, field: number, value: Value): void {
+function writeField(sink: ByteBuffer, field: number, value: ProtoValue): void {
   const tag = (wireType: number) => sink.varint((field << 3) | wireType);
   if (typeof value === 'number' || typeof value === 'boolean') {
     tag(VARINT);

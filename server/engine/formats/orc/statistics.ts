@@ -8,7 +8,7 @@ import { packed, type Message } from './protobuf';
 
 const MILLI = 1_000_000n;
 
-export class Statistics {
+export class OrcStatistics {
   private values = 0;
   hasNull = false;
   /** Of floats, of the lengths of strings and bytes, or of the booleans that are true. */
@@ -27,7 +27,7 @@ export class Statistics {
     if (kind !== 'bytes' && kind !== 'boolean') this.bounds.add(dense);
   }
 
-  merge(other: Statistics): void {
+  merge(other: OrcStatistics): void {
     this.values += other.values;
     this.hasNull ||= other.hasNull;
     this.sum += other.sum;

@@ -3,26 +3,26 @@ import { sum } from '../../basics/collections';
 import { NO_VALUES, type DenseColumn, type DenseBatch } from '../../columns/dense/column';
 import type { Compress } from '../writing/compressors';
 import { lengthOf, STRIDE } from '../writing/grouped_writer';
-import { directEncoding, encoderFor, type Encoder } from './encoders';
+import { directEncoding, encoderFor, type StreamEncoder } from './encoders';
 import { encode, packed, type Message } from './protobuf';
-import { Statistics } from './statistics';
+import { OrcStatistics } from './statistics';
 import { BitStream, blocksOf, STREAM, type Stream } from './streams';
-import { toStored, type Field } from './types';
+import { toStored, type OrcField } from './types';
 
 /** About what a column's entry in the row index takes, until its stripe is closed. */
 const ENTRY_BYTES = 100;
 
 class StripeColumn {
-  readonly statistics: Statistics;
+  readonly statistics: OrcStatistics;
   private readonly present: BitStream;
-  private readonly encoder: Encoder;
-  private readonly strides: Statistics[] = [];
+  private readonly encoder: StreamEncoder;
+  private readonly strides: OrcStatistics[] = [];
 
   constructor(
-    readonly field: Field,
+    readonly field: OrcField,
     private readonly compress: Compress | undefined,
   ) {
-    this.statistics = new Statistics(field.type);
+    this.statistics = new OrcStatistics(field.type);
     this.present = new BitStream(STREAM.present, compress);
     this.encoder = encoderFor(field, compress);
   }
@@ -41,7 +41,7 @@ class StripeColumn {
   startStride(): void {
     if (this.strides.length > 0) this.encoder.drain?.();
     for (const stream of this.streams) stream.mark();
-    this.strides.push(new Statistics(this.field.type));
+    this.strides.push(new OrcStatistics(this.field.type));
   }
 
   add(dense: DenseColumn): void {
@@ -52,7 +52,7 @@ class StripeColumn {
     for (const stream of this.streams) stream.settle();
   }
 
-  close(): { index: Stored; data: Stored[]; encoding: Message } {
+  close(): { index: StoredStream; data: StoredStream[]; encoding: Message } {
     const { encoder, strides, statistics } = this;
     encoder.drain?.();
     for (const stride of strides) statistics.merge(stride);
@@ -71,7 +71,7 @@ class StripeColumn {
   }
 }
 
-interface Stored {
+interface StoredStream {
   kind: number;
   column: number;
   blocks: Uint8Array[];
@@ -83,7 +83,7 @@ export class Stripe {
   private rows = 0;
 
   constructor(
-    fields: Field[],
+    fields: OrcField[],
     private readonly compress: Compress | undefined,
   ) {
     this.columns = fields.map((field) => new StripeColumn(field, compress));

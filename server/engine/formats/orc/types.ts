@@ -6,14 +6,14 @@ import { textsOf } from '../../columns/dense/to_text';
 import { widen } from '../../columns/dense/widen';
 import { packed, type Message } from './protobuf';
 
-export interface Field {
+export interface OrcField {
   /** Its place in the flattened tree, which starts with the struct of all columns. */
   id: number;
   label: string;
   source: ValueType;
   /** What `toStored` makes of it. */
   type: ValueType;
-  children: Field[];
+  children: OrcField[];
 }
 
 const MAX_DIGITS = 38;
@@ -25,10 +25,10 @@ const SOURCE_TYPE = 'parquet_ingest.type';
 const GEOMETRY = 'parquet_ingest.geometry';
 
 /** By id. */
-export function fieldsOf(columns: Column[]): Field[] {
-  const fields: Field[] = [];
-  function visit(source: ValueType, label: string): Field {
-    const field: Field = { id: fields.length, label, source, type: storedType(source), children: [] };
+export function fieldsOf(columns: Column[]): OrcField[] {
+  const fields: OrcField[] = [];
+  function visit(source: ValueType, label: string): OrcField {
+    const field: OrcField = { id: fields.length, label, source, type: storedType(source), children: [] };
     fields.push(field);
     const labelOf = (name: string) =>
       field.id === 0 ? name : source.kind === 'struct' ? `${label}.${name}` : label;
@@ -64,7 +64,7 @@ function storedType(type: ValueType): ValueType {
   }
 }
 
-export function toStored({ source, type, label }: Field, dense: DenseColumn): DenseColumn {
+export function toStored({ source, type, label }: OrcField, dense: DenseColumn): DenseColumn {
   if (source === type) return dense;
   switch (source.kind) {
     case 'null':
@@ -118,7 +118,7 @@ const TIMESTAMP_INSTANT = 18;
 /** Spark cannot parse the name of that kind, and goes by this attribute where it finds it. */
 const SPARK_INSTANT = { 1: 'spark.sql.catalyst.type', 2: 'timestamp' };
 
-export function typeMessage({ source, type, children }: Field): Message {
+export function typeMessage({ source, type, children }: OrcField): Message {
   const instant = type.kind === 'timestamp' && type.utc;
   return {
     1: instant ? TIMESTAMP_INSTANT : KINDS['bits' in type ? typeName(type) : type.kind],

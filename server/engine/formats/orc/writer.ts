@@ -2,12 +2,12 @@
 import type { Column } from '../../../../common/values';
 import type { WriterSettings } from '../writing/table_writer';
 import type { Compress } from '../writing/compressors';
-import { GroupedWriter, lengthOf, type RowGroup, STRIDE } from '../writing/grouped_writer';
+import { GroupedWriter, lengthOf, type OpenGroup, STRIDE } from '../writing/grouped_writer';
 import { encode, packed, type Message } from './protobuf';
-import { Statistics } from './statistics';
+import { OrcStatistics } from './statistics';
 import { BLOCK_BYTES, blocksOf } from './streams';
 import { Stripe } from './stripe';
-import { fieldsOf, typeMessage, type Field } from './types';
+import { fieldsOf, typeMessage, type OrcField } from './types';
 
 const MAGIC = Buffer.from('ORC');
 const COMPRESSION_KINDS = ['none', 'zlib', 'snappy'];
@@ -16,10 +16,10 @@ const WRITER = { id: 0x5049, version: 6 };
 const PROLEPTIC_GREGORIAN = 2;
 
 export class OrcWriter extends GroupedWriter {
-  private readonly fields: Field[];
+  private readonly fields: OrcField[];
   private readonly compress?: Compress;
   private readonly compressionKind: number;
-  private readonly statistics: Statistics[];
+  private readonly statistics: OrcStatistics[];
   private readonly stripes: Array<{ information: Message; statistics: Uint8Array }> = [];
   private totalRows = 0;
 
@@ -28,10 +28,10 @@ export class OrcWriter extends GroupedWriter {
     this.fields = fieldsOf(columns);
     this.compress = compression === 'none' ? undefined : compress;
     this.compressionKind = COMPRESSION_KINDS.indexOf(compression);
-    this.statistics = this.fields.map(({ type }) => new Statistics(type));
+    this.statistics = this.fields.map(({ type }) => new OrcStatistics(type));
   }
 
-  protected openGroup(): RowGroup {
+  protected openGroup(): OpenGroup {
     const stripe = new Stripe(this.fields, this.compress);
     return {
       add: (piece) => stripe.add(piece),

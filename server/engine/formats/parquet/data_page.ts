@@ -7,7 +7,7 @@ import { Encodings } from './hyparquet';
 import { Cached } from './budget';
 import { pageDecompressor } from './codecs';
 import { usesDictionary, valueReader, type ValueReader } from './encodings';
-import type { Page, Pages, ReadContext } from './pages';
+import type { ParquetPage, Pages, ReadContext } from './pages';
 import { bitsFor, BitPackedDecoder, RleDecoder, type IntegerDecoder } from './rle';
 import type { Leaf, Levels } from './schema';
 import {
@@ -32,7 +32,7 @@ export interface ChunkContext {
   dictionary?: Cached<Values>;
 }
 
-interface Content {
+interface PageContent {
   levels: Uint8Array;
   /** Version 2 compresses the values apart, so rows can be skipped without them. */
   values(): Uint8Array;
@@ -45,7 +45,7 @@ const SKIP_STEP = 65_536;
 export class DataPage {
   /** Entries that were neither returned nor skipped. */
   left: number;
-  private readonly content: Cached<Content>;
+  private readonly content: Cached<PageContent>;
   private readonly values: ValueReader;
   private levels?: Partial<Record<keyof Levels, IntegerDecoder>>;
   private valuesStart = 0;
@@ -54,7 +54,7 @@ export class DataPage {
   private valuesToSkip = 0;
 
   constructor(
-    private readonly page: Page,
+    private readonly page: ParquetPage,
     private readonly chunk: ChunkContext,
   ) {
     const { leaf, reading, dictionary } = chunk;
@@ -117,14 +117,14 @@ export class DataPage {
     if (decompressed) release(decompressed);
   }
 
-  private async using<T>(work: (content: Content) => T | Promise<T>): Promise<T> {
+  private async using<T>(work: (content: PageContent) => T | Promise<T>): Promise<T> {
     const content = await this.content.get(this.chunk.window);
     const result = await work(content);
     if (!this.content.held && content.decompressed) release(content.decompressed);
     return result;
   }
 
-  private entries({ levels: bytes }: Content, wanted: number): Entries {
+  private entries({ levels: bytes }: PageContent, wanted: number): Entries {
     const { leaf } = this.chunk;
     const count = Math.min(wanted, this.left);
     return (
@@ -149,7 +149,7 @@ export class DataPage {
     return sliceEntries(entries, 0, count);
   }
 
-  private async load(): Promise<Content> {
+  private async load(): Promise<PageContent> {
     const { page } = this;
     const { pages, codec } = this.chunk;
     const decompress = await pageDecompressor(codec);
@@ -160,7 +160,7 @@ export class DataPage {
     }
     this.levels ??= this.findLevels(new Cursor(stored));
     const [rest, size] = [stored.subarray(this.valuesStart), page.uncompressedBytes - this.valuesStart];
-    const content: Content = {
+    const content: PageContent = {
       levels: stored,
       values: () => (content.decompressed ??= decompress(rest, size)),
     };
@@ -168,7 +168,7 @@ export class DataPage {
   }
 
   /** Apart from `load`, so that the compressed bytes are not kept with it. */
-  private contentOf(levels: Uint8Array, decompressed?: Uint8Array): Content {
+  private contentOf(levels: Uint8Array, decompressed?: Uint8Array): PageContent {
     this.levels ??= this.findLevels(new Cursor(levels));
     const values = levels.subarray(this.valuesStart);
     return { levels, values: () => values, decompressed };

@@ -3,13 +3,13 @@ import { check } from '../damage';
 import { pageDecompressor } from './codecs';
 import type { ChunkContext } from './data_page';
 import { PlainReader } from './encodings';
-import type { Page } from './pages';
+import type { ParquetPage } from './pages';
 import type { Values } from './values';
 import { decode } from './wasm';
 
 /** The entries of a dictionary page. */
 export async function readDictionary(
-  page: Page,
+  page: ParquetPage,
   { pages, reading, codec, leaf }: ChunkContext,
 ): Promise<Values> {
   const { count, uncompressedBytes } = page;

@@ -6,7 +6,7 @@ import { check, refusal, SHORT_PAGE } from '../damage';
 import type { Cached } from './budget';
 import { deltaEnds, DeltaIntegers } from './deltas';
 import type { Storage } from './leaf_type';
-import type { Page, ReadContext } from './pages';
+import type { ParquetPage, ReadContext } from './pages';
 import { RleDecoder } from './rle';
 import { detach, keyed, sizeOf, type Values } from './values';
 import { decode, ENCODINGS, type Encoded } from './wasm';
@@ -18,12 +18,12 @@ export interface ValueReader {
   skip(bytes: Uint8Array, count: number): void;
 }
 
-export function usesDictionary(page: Page): boolean {
+export function usesDictionary(page: ParquetPage): boolean {
   return page.encoding.endsWith('DICTIONARY');
 }
 
 export function valueReader(
-  page: Page,
+  page: ParquetPage,
   storage: Storage,
   reading: ReadContext,
   dictionary?: Cached<Values>,

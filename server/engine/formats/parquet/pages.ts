@@ -20,7 +20,7 @@ export interface ReadContext {
   effort: { bytes: number };
 }
 
-export interface Page {
+export interface ParquetPage {
   dictionary: boolean;
   /** Where its content starts, after the header. */
   start: number;
@@ -56,7 +56,7 @@ export class Pages {
     this.levelsLeft = chunk.levels;
   }
 
-  async next(): Promise<Page | undefined> {
+  async next(): Promise<ParquetPage | undefined> {
     while (this.levelsLeft !== 0 && this.at < this.chunk.end + (this.levelsLeft > 0 ? this.slack : 0)) {
       const headerStart = this.at;
       const header = await this.header();
@@ -93,7 +93,7 @@ export class Pages {
   }
 
   /** As stored, with its checksum checked. */
-  async stored({ start, compressedBytes, uncompressedBytes, checksum }: Page): Promise<Uint8Array> {
+  async stored({ start, compressedBytes, uncompressedBytes, checksum }: ParquetPage): Promise<Uint8Array> {
     const bytes = await this.read(start, compressedBytes);
     this.reading.effort.bytes += uncompressedBytes;
     if (checksum !== undefined) {
@@ -124,7 +124,7 @@ export class Pages {
     }
   }
 
-  private describe(header: Struct, start: number): Page | undefined {
+  private describe(header: Struct, start: number): ParquetPage | undefined {
     const type = PageTypes[header.count(1, "a page's type")];
     if (type === 'INDEX_PAGE') return undefined;
     const second = type === 'DATA_PAGE_V2';

@@ -11,7 +11,7 @@ import type { ReadContext } from './pages';
 import { leavesOf, type Leaf, type ColumnTree } from './schema';
 
 /** What a table's row groups share while they are read. */
-export interface Scan extends Omit<ReadContext, 'cache'> {
+export interface RowScan extends Omit<ReadContext, 'cache'> {
   trees: ColumnTree[];
   /** All of the file's, whether chosen or not. */
   leaves: Leaf[];
@@ -26,7 +26,7 @@ export class RowReader {
 
   constructor(
     private readonly groups: RowGroup[],
-    private readonly scan: Scan,
+    private readonly scan: RowScan,
   ) {}
 
   /** Each call must start at or after the end of the one before. */
@@ -46,11 +46,11 @@ class GroupReader {
 
   private constructor(
     readonly group: RowGroup,
-    private readonly scan: Scan,
+    private readonly scan: RowScan,
     private readonly readers: LeafReader[],
   ) {}
 
-  static async open(group: RowGroup, scan: Scan): Promise<GroupReader> {
+  static async open(group: RowGroup, scan: RowScan): Promise<GroupReader> {
     const { budget } = scan;
     const leaves = scan.trees.flatMap(leavesOf);
     let chunks;

@@ -3,7 +3,7 @@ import type { RecordBatch } from 'apache-arrow';
 import { sum } from '../../basics/collections';
 import { MAX_SAMPLE_RANGES, spread } from '../sampling';
 import type { RowGroup } from './footer';
-import { RowReader, type Scan } from './row_reader';
+import { RowReader, type RowScan } from './row_reader';
 import { leavesOf } from './schema';
 
 /** Ranges times columns. Each makes an array, which costs a wide file far more than its few rows do. */
@@ -15,7 +15,7 @@ export async function* sampleOf(
   groups: RowGroup[],
   rows: number,
   wanted: number,
-  scan: Scan,
+  scan: RowScan,
 ): AsyncGenerator<RecordBatch> {
   const reader = new RowReader(groups, { ...scan, approximate: true });
   if (rows <= wanted) return yield* reader.between(0, rows);
@@ -37,7 +37,7 @@ export async function* sampleOf(
 }
 
 /** Of the chosen columns, judged by the first row group. */
-function uncompressedBytes([first]: RowGroup[], rows: number, { trees }: Scan): number {
+function uncompressedBytes([first]: RowGroup[], rows: number, { trees }: RowScan): number {
   const chunks = first.chunks();
   return (sum(trees.flatMap(leavesOf), ({ index }) => chunks[index].uncompressedBytes) * rows) / first.rows;
 }

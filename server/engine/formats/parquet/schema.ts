@@ -34,11 +34,11 @@ export type ColumnTree = { name: string; id?: number; definition: number } & (
   | { kind: 'struct' | 'list' | 'map'; children: ColumnTree[] }
 );
 
-interface Node extends Levels {
+interface SchemaNode extends Levels {
   name: string;
   element: Struct;
   repeated: boolean;
-  children: Node[];
+  children: SchemaNode[];
   leaf?: Leaf;
 }
 
@@ -64,7 +64,7 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { trees: Col
     return value;
   }
 
-  function childrenOf(element: Struct, above: SchemaPosition): Node[] {
+  function childrenOf(element: Struct, above: SchemaPosition): SchemaNode[] {
     // A list or a map takes two elements.
     if (above.path.length > 2 * limits.depth + 1) throw tooDeep();
     const children = [];
@@ -72,7 +72,7 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { trees: Col
     return children;
   }
 
-  function nodeOf(element: Struct, above: SchemaPosition): Node {
+  function nodeOf(element: Struct, above: SchemaPosition): SchemaNode {
     const name = element.text(4);
     const presence = FieldRepetitionTypes[element.int(3) ?? 0];
     check(name !== undefined && presence, 'a field has no name or no repetition');
@@ -83,7 +83,7 @@ export function readSchema(list: Iterable<Struct>, limits: Limits): { trees: Col
       definition: above.definition + Number(presence !== 'REQUIRED'),
       repetition: above.repetition + Number(repeated),
     };
-    const node: Node = { name, element, repeated, children: childrenOf(element, place), ...place };
+    const node: SchemaNode = { name, element, repeated, children: childrenOf(element, place), ...place };
     if (node.children.length > 0) return node;
     if (++ends > limits.columns) {
       throw refusal(`The file has more columns than the limit of ${limits.columns} (columns).`);
@@ -118,7 +118,7 @@ function storageOf(element: Struct): Storage {
 }
 
 /** A field that repeats outside any list or map is a list by itself, and never null. */
-function fieldTree(node: Node): ColumnTree {
+function fieldTree(node: SchemaNode): ColumnTree {
   const { name, repeated, definition } = node;
   const tree = valueTree(node);
   const id = node.element.int(9);
@@ -128,7 +128,7 @@ function fieldTree(node: Node): ColumnTree {
 }
 
 /** One occurrence of a field. */
-function valueTree(node: Node): ColumnTree {
+function valueTree(node: SchemaNode): ColumnTree {
   const { name, definition, leaf, children } = node;
   if (leaf) return { kind: 'leaf', name, definition, leaf };
   const [entry] = children;
@@ -148,7 +148,7 @@ function valueTree(node: Node): ColumnTree {
   return { kind: 'list', name, definition, children: [element] };
 }
 
-function structTree({ name, definition, children }: Node): ColumnTree {
+function structTree({ name, definition, children }: SchemaNode): ColumnTree {
   return { kind: 'struct', name, definition, children: children.map(fieldTree) };
 }
 

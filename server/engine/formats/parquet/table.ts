@@ -12,7 +12,7 @@ import { BUDGET, type Budget } from './budget';
 import { applyDeclaredSchema } from './declared_schema';
 import { readFooter } from './footer';
 import { applyGeometryTypes } from './geometry';
-import { RowReader, type Scan } from './row_reader';
+import { RowReader, type RowScan } from './row_reader';
 import { sampleOf } from './sample';
 import { columnOf, readSchema } from './schema';
 import { Statistics } from './statistics';
@@ -34,7 +34,7 @@ async function open(file: ByteSource, { limits, declared }: Opening, budget: Bud
   applyGeometryTypes(leaves, footer, statistics);
   const trees = declared ? applyDeclaredSchema(stored, declared) : stored;
 
-  function scanOf(columns?: number[]): Scan {
+  function scanOf(columns?: number[]): RowScan {
     const chosen = columns?.map((index) => trees[index]) ?? trees;
     return { source, limits, budget, leaves, trees: chosen, effort: { bytes: 0 } };
   }

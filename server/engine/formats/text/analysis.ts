@@ -18,7 +18,7 @@ const BLOCK_WEIGHT = 80;
 const COLUMN_WEIGHT = 1000;
 
 /** A range of the text that holds only whole rows. */
-export interface Block {
+export interface TextBlock {
   offset: number;
   length: number;
   /** Its first line, from 1. */
@@ -49,9 +49,9 @@ export interface Analysis<Structure> extends Cacheable {
   structure: Structure;
   /** An estimate where `partial` is set. */
   rows: number;
-  blocks: Block[];
+  blocks: TextBlock[];
   /** Small blocks at even steps, the first and the last among them. */
-  sampleBlocks: Block[];
+  sampleBlocks: TextBlock[];
   readWith: ReadOptions;
   /** Set where the pass stopped early for `Opening.guess`. The rows start at byte `start`, on `line`. */
   guessed?: { start: number; line: number; seekable: boolean; seen?: Seen };
@@ -83,7 +83,7 @@ async function pass<Structure extends { columns: unknown[] }>(
   analyzer: Analyzer<Structure>,
   { glance, guess, limits }: Opening,
 ): Promise<Analysis<Structure>> {
-  const blocks: Block[] = [];
+  const blocks: TextBlock[] = [];
   const sampleBlocks = new SampleBlocks(!text.seekable);
   let [row, line, window] = [0, analyzer.firstLine ?? 1, STEP_BYTES];
   const first = { start: text.offset, line, seekable: text.seekable };
@@ -130,7 +130,7 @@ async function pass<Structure extends { columns: unknown[] }>(
   };
 }
 
-function extend(blocks: Block[], step: Block): void {
+function extend(blocks: TextBlock[], step: TextBlock): void {
   const open = blocks.at(-1);
   if (open && open.offset + open.length === step.offset && open.length + step.length <= BLOCK_BYTES) {
     open.length += step.length;
@@ -140,14 +140,14 @@ function extend(blocks: Block[], step: Block): void {
 
 /** Keeps every step, then every second, then every fourth, as the file turns out longer. */
 class SampleBlocks {
-  private kept: Block[] = [];
-  private latest?: Block;
+  private kept: TextBlock[] = [];
+  private latest?: TextBlock;
   private offered = 0;
   private stride = 1;
 
   constructor(private readonly withBytes: boolean) {}
 
-  offer(step: Block, bytes: Buffer): void {
+  offer(step: TextBlock, bytes: Buffer): void {
     const isSmall = step.length <= BLOCK_BYTES;
     if (!isSmall && this.withBytes && this.offered > 0) return;
     this.latest =
@@ -158,7 +158,7 @@ class SampleBlocks {
     this.stride *= 2;
   }
 
-  chosen(): Block[] {
+  chosen(): TextBlock[] {
     return this.latest && this.latest !== this.kept.at(-1) ? [...this.kept, this.latest] : this.kept;
   }
 }

@@ -5,11 +5,11 @@ import type { ByteSource } from '../../stores/store';
 import type { Batch } from '../../columns/batch';
 import type { Opening, Table } from '../format';
 import { type Range, spread } from '../sampling';
-import type { Block, Analysis } from './analysis';
+import type { TextBlock, Analysis } from './analysis';
 import { Text } from './text';
 
 /** Whole rows in proven UTF-8, of which `count` are wanted after the first `skip`. */
-export interface Rows {
+export interface BlockRows {
   bytes: Buffer;
   /** The line on which `bytes` start. */
   line: number;
@@ -18,7 +18,7 @@ export interface Rows {
 }
 
 /** Given rising positions of columns, makes what decodes them. It serves one reading, block after block. */
-export type Decoding = (columns: number[]) => (rows: Rows) => Iterable<Batch>;
+export type Decoding = (columns: number[]) => (rows: BlockRows) => Iterable<Batch>;
 
 /** The first 1,000 characters of a rejected row. */
 export const rowText = (bytes: Buffer, start: number, end: number) =>
@@ -32,10 +32,10 @@ export function textTable(
   decoding: Decoding,
 ): Table {
   /** `ranges` rise, and count the rows of `within` as if nothing lay between those blocks. */
-  async function* read(within: Block[], ranges: Range[], chosen = columns.map((_, at) => at)) {
+  async function* read(within: TextBlock[], ranges: Range[], chosen = columns.map((_, at) => at)) {
     const decode = decoding(chosen);
     let text: Text | undefined;
-    async function bytesOf({ offset, length }: Block): Promise<Buffer> {
+    async function bytesOf({ offset, length }: TextBlock): Promise<Buffer> {
       text ??= await Text.open(source, opening, 'use');
       await text.skip(offset - text.offset);
       return text.peek(length);

@@ -4,7 +4,7 @@ import type { TableWriter } from './table_writer';
 import { denseColumn, textBytesOf, type DenseColumn, type DenseBatch } from '../../columns/dense/column';
 
 /** A row group or a stripe, while it is being filled. */
-export interface RowGroup {
+export interface OpenGroup {
   /** A piece never runs across a multiple of `STRIDE` rows. */
   add(piece: DenseBatch): void;
   readonly heldBytes: number;
@@ -20,7 +20,7 @@ const BYTES_PER_ROW = 1024;
 const PIECE_BYTES = 4 * 1024 * 1024;
 
 export abstract class GroupedWriter implements TableWriter {
-  private group?: RowGroup;
+  private group?: OpenGroup;
   private rows = 0;
   private offset = 0;
   private readonly pieceRows: number;
@@ -33,7 +33,7 @@ export abstract class GroupedWriter implements TableWriter {
       PIECE_ROWS.find((rows) => rows * BYTES_PER_ROW <= limits.bytes) ?? Math.min(...PIECE_ROWS);
   }
 
-  protected abstract openGroup(): RowGroup;
+  protected abstract openGroup(): OpenGroup;
   protected abstract footer(offset: number): Uint8Array[];
 
   *write(batch: DenseBatch): Iterable<Uint8Array> {

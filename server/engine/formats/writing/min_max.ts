@@ -7,13 +7,13 @@ import { bigIntAt, floatsOf, wordsPerValue, type DenseColumn } from '../../colum
 
 /** A number for a float. A Buffer for strings, bytes and UUIDs. Otherwise a bigint: unscaled, or a count. */
 export type Bound = number | bigint | Buffer;
-export type Range = [min: Bound, max: Bound];
+export type Bounds = [min: Bound, max: Bound];
 
 /** Longer bounds would swell the footer, and nobody looks such values up by range. */
 const LONGEST = 1024;
 
 export class MinMax {
-  private found?: Range;
+  private found?: Bounds;
 
   constructor(private readonly type: ValueType) {}
 
@@ -25,7 +25,7 @@ export class MinMax {
     this.include(other.found);
   }
 
-  get range(): Range | undefined {
+  get range(): Bounds | undefined {
     const usable = (bound: Bound) =>
       Buffer.isBuffer(bound)
         ? bound.length <= LONGEST && (this.type.kind !== 'string' || isUtf8(bound))
@@ -33,7 +33,7 @@ export class MinMax {
     return this.found?.every(usable) ? this.found : undefined;
   }
 
-  private include(range: Range | undefined): void {
+  private include(range: Bounds | undefined): void {
     const [ours, theirs] = [this.found ?? range, range];
     if (ours && theirs) this.found = [extreme(ours[0], theirs[0], -1), extreme(ours[1], theirs[1], 1)];
   }
@@ -46,7 +46,7 @@ function extreme(a: Bound, b: Bound, side: -1 | 1): Bound {
   return order === side ? a : b;
 }
 
-function rangeOf(values: DenseColumn, type: ValueType): Range | undefined {
+function rangeOf(values: DenseColumn, type: ValueType): Bounds | undefined {
   const { words, count } = values;
   switch (type.kind) {
     case 'float':
@@ -69,7 +69,7 @@ function rangeOf(values: DenseColumn, type: ValueType): Range | undefined {
   }
 }
 
-function floatRange(floats: Float32Array | Float64Array): Range {
+function floatRange(floats: Float32Array | Float64Array): Bounds {
   let min = Infinity;
   let max = -Infinity;
   for (let n = 0; n < floats.length; n++) {
@@ -84,7 +84,7 @@ function floatRange(floats: Float32Array | Float64Array): Range {
 
 const SIGN = 1 << 31;
 
-function integerRange({ words, days, count }: DenseColumn, width: number, signed: boolean): Range {
+function integerRange({ words, days, count }: DenseColumn, width: number, signed: boolean): Bounds {
   if (signed && !days && width <= 2) {
     const range = width === 1 ? wordRange(words) : roundedRange(words);
     if (range.every(Number.isSafeInteger)) return [BigInt(range[0]), BigInt(range[1])];
@@ -152,7 +152,7 @@ function extremeEntries({ bytes, offsets, keys, count }: DenseColumn): [number, 
   return extremes;
 }
 
-function textRange(values: DenseColumn): Range {
+function textRange(values: DenseColumn): Bounds {
   const { bytes, offsets } = values;
   const [min, max] = extremeEntries(values);
   // One byte more than a bound may have is enough to sort it, and to know that it is too long.

@@ -35,7 +35,7 @@ export interface Sectioning {
   closes?: Section[];
 }
 
-export interface WriteOptions {
+export interface WriterOptions {
   /** Default: the format's first. */
   compression?: Compression;
   /** About how large an ORC stripe or a Parquet row group may grow. */
@@ -46,7 +46,7 @@ export interface WriteOptions {
   sectioning?: Sectioning;
 }
 
-export interface WriterSettings extends WriteOptions {
+export interface WriterSettings extends WriterOptions {
   compression: Compression;
   stripeBytes: number;
   compress: Compress;

@@ -8,10 +8,10 @@ import type { Opening } from '../format';
 import type { Analyzer } from '../text/analysis';
 import type { Text } from '../text/text';
 import { textOf } from './cells';
-import { ColumnStats } from './columns';
+import { CellStats } from './columns';
 import { findLayout } from './header';
 import { FillDown, type Merge } from './merges';
-import { parseRows, referenceOf, type Row } from './rows';
+import { parseRows, referenceOf, type SheetRow } from './rows';
 import type { CellContext } from './workbook';
 
 export interface SheetStructure {
@@ -19,7 +19,7 @@ export interface SheetStructure {
   /** Each column's position in the sheet. */
   positions: number[];
   /** The table's rows in a block of the XML, which starts at the row `first`. */
-  rowsIn(xml: Buffer, first: number): Row[];
+  rowsIn(xml: Buffer, first: number): SheetRow[];
   hasFormulas: boolean;
   notices: Notice[];
   readWith: ReadOptions;
@@ -72,8 +72,8 @@ export async function beginAnalysis(
   { options, limits, omissions }: Opening,
 ): Promise<Analyzer<SheetStructure>> {
   const wholeRows = await enterRows(text);
-  let head: Row[] = [];
-  const below = (rows: Row[], skipLines = 0) =>
+  let head: SheetRow[] = [];
+  const below = (rows: SheetRow[], skipLines = 0) =>
     rows.filter(({ number }) => number > skipLines).slice(0, HEAD.rows);
   for (
     let length = HEAD.bytes, ends = false;
@@ -94,10 +94,10 @@ export async function beginAnalysis(
 
   const fillDown = new FillDown(merges);
   const { read, met, rowsIn } = rowReader(context, fillDown, layout.firstRow, options.nulls);
-  const stats: ColumnStats[] = [];
-  layout.names.forEach((name, column) => name && (stats[column] = new ColumnStats()));
+  const stats: CellStats[] = [];
+  layout.names.forEach((name, column) => name && (stats[column] = new CellStats()));
   let [ended, hasFormulas] = [false, false];
-  let lastRow: Row | undefined;
+  let lastRow: SheetRow | undefined;
 
   return {
     take(xml, line, last) {
@@ -107,7 +107,7 @@ export async function beginAnalysis(
       ended = ends;
       const { rows, next } = read(xml.subarray(0, length), line);
       for (const { number, cells, hasFormula } of rows) {
-        cells.forEach((cell, column) => cell && (stats[column] ??= new ColumnStats()).add(cell, number));
+        cells.forEach((cell, column) => cell && (stats[column] ??= new CellStats()).add(cell, number));
         hasFormulas ||= hasFormula;
       }
       lastRow = rows.at(-1) ?? lastRow;

@@ -6,9 +6,9 @@ import type { BooleanBuilder, Builder, BytesBuilder, FixedBuilder } from '../../
 import { quote } from '../omissions';
 import { type Cell, textOf } from './cells';
 
-type Kind = Cell['kind'];
+type CellKind = Cell['kind'];
 
-const NAMES: Record<Kind, string> = {
+const NAMES: Record<CellKind, string> = {
   text: 'text',
   error: 'an error',
   boolean: 'a boolean',
@@ -20,9 +20,9 @@ const NAMES: Record<Kind, string> = {
   duration: 'a time',
 };
 
-export class ColumnStats {
+export class CellStats {
   /** The first row of each kind. */
-  private readonly kinds = new Map<Kind, number>();
+  private readonly kinds = new Map<CellKind, number>();
   private hasMilliseconds = false;
   private hasBigInts = false;
 
@@ -34,7 +34,7 @@ export class ColumnStats {
 
   /** The one that holds every value, or else text. */
   get type(): ValueType {
-    const only = (...kinds: Kind[]) => [...this.kinds.keys()].every((kind) => kinds.includes(kind));
+    const only = (...kinds: CellKind[]) => [...this.kinds.keys()].every((kind) => kinds.includes(kind));
     const unit = this.hasMilliseconds ? 'ms' : 's';
     if (only()) return { kind: 'null' };
     if (only('boolean')) return { kind: 'boolean' };

@@ -6,7 +6,7 @@ import { checkStart } from '../delimited/layout_checks';
 import { type Omissions, quoteLine } from '../omissions';
 import { textOf } from './cells';
 import type { Merge } from './merges';
-import type { Row } from './rows';
+import type { SheetRow } from './rows';
 
 export interface SheetLayout {
   /** The number of the first row that may hold data. */
@@ -23,7 +23,7 @@ interface TextRow {
 }
 
 const columnsIn = ({ texts }: TextRow) => texts.flatMap((text, column) => (text ? [column] : []));
-const isAllText = ({ cells }: Row) => cells.every((cell) => cell?.kind === 'text');
+const isAllText = ({ cells }: SheetRow) => cells.every((cell) => cell?.kind === 'text');
 
 /** Joins a header of two rows, in which merged cells name groups of columns. Unset for any other two rows. */
 function joined(upper: TextRow, lower: TextRow, all: Merge[]): TextRow | undefined {
@@ -64,7 +64,7 @@ function asHeadRows(rows: TextRow[], omissions?: Omissions): HeadRow[] {
 
 /** `head` holds the first rows below `skipLines`. */
 export function findLayout(
-  head: Row[],
+  head: SheetRow[],
   merges: Merge[],
   options: ReadOptions,
   omissions?: Omissions,

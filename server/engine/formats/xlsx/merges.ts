@@ -3,7 +3,7 @@ import { formatCount } from '../../../../common/wording';
 import { addToGroup, partitionPoint } from '../../basics/collections';
 import { refusal } from '../damage';
 import type { Cell } from './cells';
-import { columnOf, type Row } from './rows';
+import { columnOf, type SheetRow } from './rows';
 
 export interface Merge {
   top: number;
@@ -46,7 +46,7 @@ export class FillDown {
   }
 
   /** The first time, rows must come in order. */
-  fill({ number, cells }: Row): void {
+  fill({ number, cells }: SheetRow): void {
     for (const [column, merges] of this.byColumn) {
       const merge = merges[partitionPoint(merges.length, (at) => merges[at].top <= number) - 1];
       if (merge?.top === number) merge.cell = cells[column];

@@ -4,7 +4,7 @@ import { type Cell, cellOf } from './cells';
 import type { CellContext } from './workbook';
 import { type Attributes, RichText, xmlParser } from './xml';
 
-export interface Row {
+export interface SheetRow {
   /** As the sheet shows it, from 1. */
   number: number;
   /** By column, from 0. Empty cells are holes. */
@@ -30,10 +30,14 @@ export function referenceOf(column: number, row: number | string): string {
 }
 
 /** Gives the rows that hold a value, and the number of the row after the last. `first` is for one with no number. */
-export function parseRows(xml: Buffer, first: number, context: CellContext): { rows: Row[]; next: number } {
-  const rows: Row[] = [];
+export function parseRows(
+  xml: Buffer,
+  first: number,
+  context: CellContext,
+): { rows: SheetRow[]; next: number } {
+  const rows: SheetRow[] = [];
   const inline = new RichText();
-  let row: Row = { number: first - 1, cells: [], hasFormula: false };
+  let row: SheetRow = { number: first - 1, cells: [], hasFormula: false };
   let [column, attributes]: [number, Attributes] = [-1, {}];
   let [stored, inValue, hasValue, isFormula] = ['', false, false, false];
 

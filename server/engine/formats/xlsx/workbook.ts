@@ -5,7 +5,7 @@ import { spansOf } from '../../columns/arrow_data';
 import { BytesBuilder } from '../../columns/builders';
 import { checkInflation } from '../../stores/inflation';
 import type { ByteSource } from '../../stores/store';
-import { type Member, readDirectory } from '../../stores/zip/directory';
+import { type ZipMember, readDirectory } from '../../stores/zip/directory';
 import { chunksOf } from '../../stores/zip/member';
 import { check, refusal } from '../damage';
 import { type NumberFormat, numberFormatOf } from './number_formats';
@@ -14,7 +14,7 @@ import { parseXml, RichText, type XmlHandlers } from './xml';
 export interface Sheet {
   name: string;
   hidden: boolean;
-  member: Member;
+  member: ZipMember;
 }
 
 /** What turns a cell's XML into its value. */
@@ -43,7 +43,7 @@ export async function openWorkbook(zip: ByteSource, limits: Limits): Promise<Wor
   checkInflation(zip.size, directory.bytes, limits);
   const members = new Map([...directory.members].map(([path, member]) => [path.toLowerCase(), member]));
 
-  function memberAt(path: string): Member {
+  function memberAt(path: string): ZipMember {
     const member = members.get(path.toLowerCase());
     check(member, `it lacks ${path}`);
     return member;

@@ -14,7 +14,7 @@ const TAG_BYTES = 16;
 const PAGE = 200;
 
 /** In a ledger that is migrated in place, some records are in format 2 already. */
-type Source = { sealed: string } | Stored;
+type OldRecord = { sealed: string } | Stored;
 
 export const keyIndexOf = (ledgerIndex: string) =>
   `${ledgerIndex.replace(/^(\.(opensearch_dashboards|kibana)(_|$))+/, '.')}_key`;
@@ -70,7 +70,7 @@ export class SealedLedger {
 
   private async search(filter: object[], page: object) {
     const { hits } = await this.cluster.send<{
-      hits: { hits: Array<Found<Source>>; total: { value: number } };
+      hits: { hits: Array<Found<OldRecord>>; total: { value: number } };
     }>({
       method: 'POST',
       path: apiPath`/${this.index}/_search`,
@@ -80,8 +80,8 @@ export class SealedLedger {
     return hits;
   }
 
-  private async readMany(ids: string[]): Promise<Array<Found<Source> | undefined>> {
-    const { docs } = await this.cluster.send<{ docs: Array<Found<Source>> }>({
+  private async readMany(ids: string[]): Promise<Array<Found<OldRecord> | undefined>> {
+    const { docs } = await this.cluster.send<{ docs: Array<Found<OldRecord>> }>({
       method: 'POST',
       path: apiPath`/${this.index}/_mget`,
       query: { preference: '_primary' },
@@ -92,7 +92,7 @@ export class SealedLedger {
     return docs.map((doc) => (doc.found ? doc : undefined));
   }
 
-  private open<T>({ _id: id, _source: source }: Found<Source>): T {
+  private open<T>({ _id: id, _source: source }: Found<OldRecord>): T {
     if (!('sealed' in source)) return fromStored(source);
     try {
       const bytes = Buffer.from(source.sealed, 'base64');

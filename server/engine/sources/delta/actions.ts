@@ -43,12 +43,12 @@ const action = z.object({
   sidecar: z.object({ path: z.string() }).nullish(),
 });
 
-export type Action = z.infer<typeof action>;
+export type LogAction = z.infer<typeof action>;
 export type FileAction = z.infer<typeof file>;
 export type Protocol = z.infer<typeof protocol>;
 export type Metadata = z.infer<typeof metaData>;
 
-export async function* readActions(store: Store, log: string, name: string): AsyncIterable<Action> {
+export async function* readActions(store: Store, log: string, name: string): AsyncIterable<LogAction> {
   try {
     const source = await store.open(childPath(log, name));
     try {

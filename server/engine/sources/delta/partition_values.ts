@@ -6,7 +6,7 @@ import type { Constant } from '../../columns/schema';
 import type { TableSchema } from './schema';
 
 /** Gives JSON, or nothing for text that is not of the type. */
-type Parser = (text: string) => string | undefined;
+type PartitionParser = (text: string) => string | undefined;
 
 const INTEGER = /^-?(0|[1-9]\d*)$/;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
@@ -25,7 +25,7 @@ const timestamp = (utc: boolean) => (text: string) => {
 };
 
 /** Binary is left out: writers disagree on how to spell its bytes. */
-const PARSERS: Partial<Record<ValueType['kind'], Parser>> = {
+const PARSERS: Partial<Record<ValueType['kind'], PartitionParser>> = {
   string: (text) => JSON.stringify(text),
   boolean: matching(/^(true|false)$/),
   integer: matching(INTEGER),

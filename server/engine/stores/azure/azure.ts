@@ -13,12 +13,12 @@ import {
   ObjectServer,
   PART_BYTES,
   PARTS_AT_ONCE,
-  type Page,
+  type ObjectPage,
 } from '../remote/objects';
-import { FOLDER, type Facts, type Server } from '../remote/server';
+import { FOLDER, type RemoteFacts, type Server } from '../remote/server';
 import { elementOf } from '../remote/xml';
 import type { ByteSource, PutOptions } from '../store';
-import { AzureClient, type Call } from './client';
+import { AzureClient, type AzureCall } from './client';
 
 const MAX_BLOCKS = 50_000;
 
@@ -42,7 +42,7 @@ function textOf(name: Name): string {
 }
 
 /** A hierarchical namespace, and Hadoop's driver, keep a folder as an empty blob with the metadata `hdi_isfolder`. */
-function orFolder(facts: Facts, metadata: object = {}): Facts {
+function orFolder(facts: RemoteFacts, metadata: object = {}): RemoteFacts {
   const isMark = (entry: string[]) => /^(x-ms-meta-)?hdi_isfolder=true$/i.test(entry.join('='));
   return facts.bytes === 0 && Object.entries(metadata).some(isMark) ? FOLDER : facts;
 }
@@ -58,7 +58,7 @@ export class Azure extends ObjectServer implements Server {
   async put(path: string, content: ByteSource, { replace }: PutOptions): Promise<boolean> {
     if (!replace && (await this.isTaken(path))) return false;
     const key = keyOf(path);
-    const call: Pick<Call, 'query' | 'headers' | 'body'> =
+    const call: Pick<AzureCall, 'query' | 'headers' | 'body'> =
       content.size > PART_BYTES
         ? { query: { comp: 'blocklist' }, body: await this.stageBlocks(key, content) }
         : { headers: { 'x-ms-blob-type': 'BlockBlob' }, body: bufferOf(await content.read(0, content.size)) };
@@ -78,7 +78,7 @@ export class Azure extends ObjectServer implements Server {
     return { facts: answer.code ? undefined : orFolder(factsIn(answer), answer.headers) };
   }
 
-  protected async page(prefix: string, marker?: string, maxresults?: number): Promise<Page> {
+  protected async page(prefix: string, marker?: string, maxresults?: number): Promise<ObjectPage> {
     const listing = { restype: 'container', comp: 'list', delimiter: '/', include: 'metadata' };
     const query = { ...listing, prefix: prefix || undefined, marker, maxresults };
     const { body } = await this.client.send({ method: 'GET', key: '', query });

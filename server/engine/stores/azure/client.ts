@@ -2,16 +2,16 @@
 import { Problem } from '../../../../common/problem';
 import type { AzureRoot } from '../../../../common/roots';
 import { TransientError, type Access } from '../remote/access';
-import { escapedPath, Http, isBusy, type Query, type Reply } from '../remote/http';
+import { escapedPath, Http, isBusy, type HttpQuery, type Reply } from '../remote/http';
 import { contentHeaders } from '../remote/objects';
 import { elementOf } from '../remote/xml';
 import { authorized, endpointOf } from './credentials';
 
-export interface Call {
+export interface AzureCall {
   method: 'GET' | 'HEAD' | 'PUT' | 'DELETE';
   /** Empty for the container. */
   key: string;
-  query?: Query;
+  query?: HttpQuery;
   headers?: Record<string, string>;
   body?: Buffer;
   expectedBytes?: number;
@@ -36,7 +36,7 @@ export class AzureClient {
     this.http = new Http(access, root.caFile);
   }
 
-  async send(call: Call): Promise<Response> {
+  async send(call: AzureCall): Promise<Response> {
     // Azure would take it for a slash, so the name could lead out of the root.
     if (`${call.key}${call.query?.prefix}`.includes('\\'))
       throw new Problem('forbidden', 'Azure allows no backslash in the name of a file or folder.');
@@ -47,7 +47,14 @@ export class AzureClient {
     throw this.access.problem(`refused the request: ${code}${advice}`);
   }
 
-  private async attempt({ method, key, query = {}, body, expectedBytes, ...call }: Call): Promise<Response> {
+  private async attempt({
+    method,
+    key,
+    query = {},
+    body,
+    expectedBytes,
+    ...call
+  }: AzureCall): Promise<Response> {
     const { origin, pathname } = new URL(`${endpointOf(this.root)}/${this.root.container}`);
     const path = key ? `${pathname}/${escapedPath(key)}` : pathname;
     const headers = {

@@ -3,13 +3,13 @@ import { createHmac } from 'crypto';
 import type { AzureRoot } from '../../../../common/roots';
 import { compareText } from '../names';
 import type { Access } from '../remote/access';
-import { escaped, withQuery, type Query } from '../remote/http';
+import { escaped, withQuery, type HttpQuery } from '../remote/http';
 
 interface Unsigned {
   method: string;
   /** Escaped, and without the query. */
   path: string;
-  query: Query;
+  query: HttpQuery;
   /** Their names are in lower case. */
   headers: Record<string, string>;
 }
@@ -76,7 +76,7 @@ function sasQuery(sas: string, access: Access): string {
 }
 
 function textToSign({ method, path, query, headers }: Unsigned, account: string): string {
-  const lines = (given: Query) =>
+  const lines = (given: HttpQuery) =>
     Object.keys(given)
       .filter((name) => given[name] !== undefined)
       .sort(compareText)

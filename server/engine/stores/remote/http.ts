@@ -40,9 +40,9 @@ export const escaped = (text: string) =>
 
 export const escapedPath = (path: string) => path.split('/').map(escaped).join('/');
 
-export type Query = Record<string, string | number | undefined>;
+export type HttpQuery = Record<string, string | number | undefined>;
 
-export function withQuery(path: string, query: Query): string {
+export function withQuery(path: string, query: HttpQuery): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined);
   const pairs = given.map(([name, value]) => `${name}=${escaped(String(value))}`);
   return pairs.length > 0 ? `${path}?${pairs.join('&')}` : path;

@@ -3,15 +3,15 @@ import { createHash } from 'crypto';
 import { changedWhileRead, missing, unlessMissing } from '../problems';
 import type { Access } from './access';
 import type { Reply } from './http';
-import { FOLDER, type Facts, type Listed, type Reader } from './server';
+import { FOLDER, type RemoteFacts, type Listed, type Reader } from './server';
 
 /** A larger file is uploaded in parts. */
 export const PART_BYTES = 8 * 1024 * 1024;
 export const PARTS_AT_ONCE = 3;
 
 /** One page of a listing, with whole keys. `next` is unset on the last. */
-export interface Page {
-  objects: Array<[key: string, facts: Facts]>;
+export interface ObjectPage {
+  objects: Array<[key: string, facts: RemoteFacts]>;
   prefixes: string[];
   next?: string;
 }
@@ -22,7 +22,7 @@ const quoted = (tag = '') => `"${tag.replaceAll('"', '')}"`;
 export const tagIn = (stamp: string) => stamp.slice(stamp.indexOf('"'));
 
 /** The time tells the same content apart when it is put there again. A listing may have it finer than a header does. */
-export function factsOf(size: unknown, modified = '', tag?: string): Facts {
+export function factsOf(size: unknown, modified = '', tag?: string): RemoteFacts {
   const seconds = Math.floor(Date.parse(modified) / 1000) || 0;
   return {
     folder: false,
@@ -46,14 +46,14 @@ export abstract class ObjectServer {
   constructor(protected readonly access: Access) {}
 
   /** Neither is set for a key that is not there. */
-  protected abstract head(key: string): Promise<{ facts?: Facts; refusal?: Error }>;
-  protected abstract page(prefix: string, from?: string, limit?: number): Promise<Page>;
+  protected abstract head(key: string): Promise<{ facts?: RemoteFacts; refusal?: Error }>;
+  protected abstract page(prefix: string, from?: string, limit?: number): Promise<ObjectPage>;
   /** An object that is gone, or does not meet the headers, is a reply and not an error. */
   protected abstract get(key: string, headers: Record<string, string>, bytes: number): Promise<Reply>;
   /** False where the object did not match. */
   protected abstract delete(key: string, tag: string): Promise<boolean>;
 
-  async stat(path: string): Promise<Facts> {
+  async stat(path: string): Promise<RemoteFacts> {
     // A reply to HEAD has no body. If it is a refusal, the listing's reply names the cause.
     const { facts, refusal } =
       path === '/' ? { facts: undefined, refusal: undefined } : await this.head(keyOf(path));
@@ -66,7 +66,7 @@ export abstract class ObjectServer {
 
   async list(folder: string): Promise<Listed[]> {
     const prefix = prefixOf(folder);
-    const [files, folders] = [new Map<string, Facts>(), new Set<string>()];
+    const [files, folders] = [new Map<string, RemoteFacts>(), new Set<string>()];
     for await (const { objects, prefixes } of this.pages(prefix)) {
       for (const [key, facts] of objects) if (key !== prefix) files.set(key.slice(prefix.length), facts);
       for (const below of prefixes) folders.add(below.slice(prefix.length, -1));
@@ -80,7 +80,7 @@ export abstract class ObjectServer {
     ];
   }
 
-  async reader(path: string, { stamp }: Facts): Promise<Reader> {
+  async reader(path: string, { stamp }: RemoteFacts): Promise<Reader> {
     const read = async (offset: number, length: number) => {
       const wanted = { range: `bytes=${offset}-${offset + length - 1}`, 'if-match': tagIn(stamp) };
       const { status, headers, body } = await this.get(keyOf(path), wanted, length);
@@ -107,7 +107,7 @@ export abstract class ObjectServer {
   }
 
   /** A page may be empty and yet not the last. */
-  private async *pages(prefix: string, limit?: number): AsyncIterable<Page> {
+  private async *pages(prefix: string, limit?: number): AsyncIterable<ObjectPage> {
     for (let from: string | undefined; ;) {
       const page = await this.page(prefix, from, limit);
       yield page;

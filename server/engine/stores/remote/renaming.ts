@@ -4,7 +4,7 @@ import { draftName } from '../names';
 import { unlessMissing, writtenByAnother } from '../problems';
 import type { ByteSource, PutOptions } from '../store';
 import type { Access } from './access';
-import type { Facts } from './server';
+import type { RemoteFacts } from './server';
 
 const beside = (path: string, name: string) => posix.join(posix.dirname(path), name);
 
@@ -15,7 +15,7 @@ const beside = (path: string, name: string) => posix.join(posix.dirname(path), n
 export abstract class RenamingServer {
   constructor(protected readonly access: Access) {}
 
-  abstract stat(path: string): Promise<Facts>;
+  abstract stat(path: string): Promise<RemoteFacts>;
   /** Of the name itself, so a link counts wherever it leads. */
   protected abstract kindOf(path: string): Promise<'link' | 'other' | undefined>;
   protected abstract write(path: string, content: ByteSource): Promise<void>;

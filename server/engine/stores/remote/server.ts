@@ -1,16 +1,16 @@
 import type { ByteSource, FileFacts, PutOptions } from '../store';
 
-export interface Facts extends FileFacts {
+export interface RemoteFacts extends FileFacts {
   folder: boolean;
 }
 
 /** A folder of which the server knows nothing but its name. */
-export const FOLDER: Facts = { folder: true, bytes: 0, modifiedAt: 0, stamp: '' };
+export const FOLDER: RemoteFacts = { folder: true, bytes: 0, modifiedAt: 0, stamp: '' };
 
 export interface Listed {
   name: string;
   /** Unset for a link, or anything else that is neither file nor folder. */
-  facts?: Facts;
+  facts?: RemoteFacts;
 }
 
 /** Each read is a round trip, and fails once the file has lost its stamp. */
@@ -23,9 +23,9 @@ export interface Reader {
 export interface Server {
   /** Follows links, where the protocol has any. */
   resolve?(path: string): Promise<string>;
-  stat(path: string): Promise<Facts>;
+  stat(path: string): Promise<RemoteFacts>;
   list(folder: string): Promise<Listed[]>;
-  reader(path: string, facts: Facts): Promise<Reader>;
+  reader(path: string, facts: RemoteFacts): Promise<Reader>;
 
   /** Makes one folder, unless it is there. Unset where writing a file makes those above it. */
   makeFolder?(path: string): Promise<void>;

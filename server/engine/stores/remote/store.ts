@@ -15,20 +15,20 @@ import type {
   Store,
 } from '../store';
 import { RemoteFile } from './file';
-import { FOLDER, type Facts, type Server } from './server';
+import { FOLDER, type RemoteFacts, type Server } from './server';
 import { loginOf, serverOf } from './servers';
 
-interface Listing {
+interface CachedListing {
   /** Where the folder really is. */
   real: string;
-  children: Map<string, (Facts & { problem?: string }) | undefined>;
+  children: Map<string, (RemoteFacts & { problem?: string }) | undefined>;
 }
 
-interface Options {
+interface RemoteOptions {
   /** The root on the server, with no links, where it is not the address's own. */
   top?: string;
   /** Set to list each folder only once, and to take the facts of files from there. */
-  listings?: Map<string, Promise<Listing>>;
+  listings?: Map<string, Promise<CachedListing>>;
 }
 
 /** S3 and Azure allow keys that no path can name. A listing has these facts for them, so that they are reported. */
@@ -41,11 +41,11 @@ const UNADDRESSABLE = unreadable(
 export class RemoteStore implements Store {
   private client?: Promise<Server>;
   private top?: string;
-  private readonly listings: Options['listings'];
+  private readonly listings: RemoteOptions['listings'];
 
   constructor(
     private readonly address: RemoteAddress,
-    { top, listings }: Options = {},
+    { top, listings }: RemoteOptions = {},
   ) {
     this.top = top;
     this.listings = listings;
@@ -135,7 +135,7 @@ export class RemoteStore implements Store {
     return real;
   }
 
-  private async statOnServer(path: string): Promise<{ real: string; facts: Facts }> {
+  private async statOnServer(path: string): Promise<{ real: string; facts: RemoteFacts }> {
     const real = await this.reach(path);
     const facts = await (await this.server).stat(real).catch(unlessMissing);
     if (facts) return { real, facts };
@@ -144,7 +144,7 @@ export class RemoteStore implements Store {
   }
 
   /** Unset for a link, and where the folder above may be passed but not listed. */
-  private async listed(path: string): Promise<{ real: string; facts: Facts } | undefined> {
+  private async listed(path: string): Promise<{ real: string; facts: RemoteFacts } | undefined> {
     if (!this.listings || path === '' || leavesRoot(path)) return undefined;
     const name = posix.basename(path);
     const above = await this.listing(tidyPath(posix.dirname(path))).catch(unlessRefused);
@@ -153,17 +153,17 @@ export class RemoteStore implements Store {
     return above && facts && { real: posix.join(above.real, name), facts };
   }
 
-  private listing(folder: string): Promise<Listing> {
+  private listing(folder: string): Promise<CachedListing> {
     const listing = this.listings?.get(folder) ?? this.readFolder(folder);
     this.listings?.set(folder, listing);
     return listing;
   }
 
-  private async readFolder(folder: string): Promise<Listing> {
+  private async readFolder(folder: string): Promise<CachedListing> {
     const real = await this.reach(folder);
     const listed = (await (await this.server).list(real).catch(unlessMissing)) ?? [];
     if (listed.length === 0 && !(await this.statOnServer(folder)).facts.folder) throw notAFolder();
-    const children: Listing['children'] = new Map();
+    const children: CachedListing['children'] = new Map();
     for (const { name, facts } of listed) {
       if (!/^\.{0,2}$|\//.test(name)) children.set(name, children.has(name) ? FILE_AND_FOLDER : facts);
       else if (facts?.folder && !hasRealFolders(this.address)) children.set(`"${name}"`, UNADDRESSABLE);

@@ -2,14 +2,14 @@
 import { sign } from 'aws4';
 import type { S3Root } from '../../../../common/roots';
 import { TransientError, type Access } from '../remote/access';
-import { escapedPath, Http, isBusy, withQuery, type Query, type Reply } from '../remote/http';
+import { escapedPath, Http, isBusy, withQuery, type HttpQuery, type Reply } from '../remote/http';
 import { contentHeaders } from '../remote/objects';
 import { elementOf } from '../remote/xml';
 
-export interface Call {
+export interface S3Call {
   method: 'GET' | 'HEAD' | 'PUT' | 'POST' | 'DELETE';
   key: string;
-  query?: Query;
+  query?: HttpQuery;
   headers?: Record<string, string>;
   /** Headers that some servers do not implement. Those get the request without. */
   conditions?: Record<string, string>;
@@ -45,7 +45,7 @@ export class S3Client {
     this.http = new Http(access, root.caFile);
   }
 
-  async send(call: Call): Promise<Response> {
+  async send(call: S3Call): Promise<Response> {
     const answer = await this.access.retrying(() => this.attempt(call));
     const { status, code } = answer;
     if (status === 501 && call.conditions) return this.send({ ...call, conditions: undefined });
@@ -67,7 +67,14 @@ export class S3Client {
     return content;
   }
 
-  private async attempt({ method, key, query = {}, body, expectedBytes, ...call }: Call): Promise<Response> {
+  private async attempt({
+    method,
+    key,
+    query = {},
+    body,
+    expectedBytes,
+    ...call
+  }: S3Call): Promise<Response> {
     const { host, origin, pathname } = this.url;
     const path = withQuery(`${pathname.replace(/\/$/, '')}/${escapedPath(key)}`, query);
     const unsigned = { ...(body && contentHeaders(body)), ...call.headers, ...call.conditions };

@@ -3,7 +3,7 @@ import type { S3Root } from '../../../../common/roots';
 import { unescaped } from '../names';
 import type { Access } from '../remote/access';
 import { escapedPath } from '../remote/http';
-import { factsIn, factsOf, keyOf, ObjectServer, tagIn, type Page } from '../remote/objects';
+import { factsIn, factsOf, keyOf, ObjectServer, tagIn, type ObjectPage } from '../remote/objects';
 import type { Server } from '../remote/server';
 import type { ByteSource, PutOptions } from '../store';
 import { S3Client } from './client';
@@ -61,7 +61,7 @@ export class S3 extends ObjectServer implements Server {
     return { refusal: answer.status === 404 ? undefined : this.client.refusal(answer) };
   }
 
-  protected async page(prefix: string, from?: string, limit?: number): Promise<Page> {
+  protected async page(prefix: string, from?: string, limit?: number): Promise<ObjectPage> {
     const more = { 'continuation-token': from, 'max-keys': limit };
     const query = { 'list-type': 2, prefix, delimiter: '/', 'encoding-type': 'url', ...more };
     const answer = await this.client.send({ method: 'GET', key: '', query });

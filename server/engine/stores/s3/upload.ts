@@ -6,7 +6,7 @@ import { inParallel } from '../pieces';
 import { unlessRefused } from '../problems';
 import { PART_BYTES, PARTS_AT_ONCE } from '../remote/objects';
 import type { ByteSource, PutOptions } from '../store';
-import type { Call, S3Client } from './client';
+import type { S3Call, S3Client } from './client';
 
 const MAX_PARTS = 10_000;
 
@@ -18,7 +18,7 @@ export async function upload(
   { token, replace }: PutOptions,
   isTaken: () => Promise<boolean>,
 ): Promise<boolean> {
-  const finish = async (call: Omit<Call, 'key'>) => {
+  const finish = async (call: Omit<S3Call, 'key'>) => {
     const conditions = replace ? undefined : { 'if-none-match': '*' };
     return (await client.send({ ...call, key, conditions, tolerated: [412] })).status !== 412;
   };

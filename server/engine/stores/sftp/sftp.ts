@@ -6,7 +6,7 @@ import { inParallel } from '../pieces';
 import { changedWhileRead, missing, notAFile, unlessMissing } from '../problems';
 import type { Access } from '../remote/access';
 import { RenamingServer } from '../remote/renaming';
-import type { Facts, Listed, Reader, Server } from '../remote/server';
+import type { RemoteFacts, Listed, Reader, Server } from '../remote/server';
 import type { ByteSource } from '../store';
 import { SftpError, Session, type Done } from './session';
 
@@ -20,7 +20,7 @@ const SECOND_MS = 1000;
 const CLOCK_LAG_MS = 50;
 
 /** Size and time are all that SFTP offers to detect a change. */
-function factsOf(stats: Stats): Facts | undefined {
+function factsOf(stats: Stats): RemoteFacts | undefined {
   if (!stats.isFile() && !stats.isDirectory()) return undefined;
   const { size, mtime } = stats;
   return {
@@ -64,7 +64,7 @@ export class Sftp extends RenamingServer implements Server {
     return this.ask((sftp, done) => sftp.realpath(path, done));
   }
 
-  async stat(path: string): Promise<Facts> {
+  async stat(path: string): Promise<RemoteFacts> {
     const facts = factsOf(await this.ask<Stats>((sftp, done) => sftp.stat(path, done)));
     if (!facts) throw notAFile(false);
     return facts;
@@ -88,7 +88,7 @@ export class Sftp extends RenamingServer implements Server {
     });
   }
 
-  async reader(path: string, { stamp, modifiedAt }: Facts): Promise<Reader> {
+  async reader(path: string, { stamp, modifiedAt }: RemoteFacts): Promise<Reader> {
     // Times are in whole seconds. Only once the second is over does a further change alter the stamp.
     const left = modifiedAt + SECOND_MS + CLOCK_LAG_MS - Date.now();
     if (left > 0 && left <= 2 * SECOND_MS) await sleep(left);

@@ -6,19 +6,19 @@ import { parseJson } from '../../basics/json';
 import { piecesOf } from '../pieces';
 import { missing } from '../problems';
 import { TransientError, type Access } from '../remote/access';
-import { escaped, escapedPath, Http, isBusy, withQuery, type Query, type Reply } from '../remote/http';
+import { escaped, escapedPath, Http, isBusy, withQuery, type HttpQuery, type Reply } from '../remote/http';
 import type { ByteSource } from '../store';
 
-export interface Call {
+export interface HdfsCall {
   method: 'GET' | 'PUT' | 'DELETE';
   path: string;
-  query: Query & { op: string; length?: number };
+  query: HttpQuery & { op: string; length?: number };
   content?: ByteSource;
   /** Exceptions that the caller deals with. */
   tolerated?: string[];
 }
 
-export interface Response extends Reply {
+export interface HdfsResponse extends Reply {
   exception?: string;
 }
 
@@ -46,7 +46,7 @@ export class WebHdfsClient {
     this.nameNodes = root.endpoint.map((url) => new URL(url));
   }
 
-  async send(call: Call): Promise<Response> {
+  async send(call: HdfsCall): Promise<HdfsResponse> {
     if (`${call.path}${call.query.destination}`.includes(':'))
       throw new Problem('forbidden', 'HDFS allows no colon in the name of a file or folder.');
     const failedNodes = new Set<string>();
@@ -71,7 +71,7 @@ export class WebHdfsClient {
   }
 
   /** A name node takes minutes to notice a dead data node, so a retry names those that have failed. */
-  private async attempt(call: Call, failedNodes: Set<string>): Promise<Response> {
+  private async attempt(call: HdfsCall, failedNodes: Set<string>): Promise<HdfsResponse> {
     const excludedatanodes = [...failedNodes].join() || undefined;
     const [nameNode, first] = await this.askNameNodes({
       ...call,
@@ -88,7 +88,7 @@ export class WebHdfsClient {
   }
 
   /** The one that answered last is asked first. */
-  private async askNameNodes({ method, path, query }: Call): Promise<[URL, Response]> {
+  private async askNameNodes({ method, path, query }: HdfsCall): Promise<[URL, HdfsResponse]> {
     const delegation = this.access.secret('delegationToken');
     const login = delegation ? { delegation } : { 'user.name': this.root.user };
     const headers = { ...HEADERS, 'content-length': 0 };
@@ -115,11 +115,11 @@ export class WebHdfsClient {
   }
 
   private async askDataNode(
-    { method, query, content }: Call,
+    { method, query, content }: HdfsCall,
     nameNode: URL,
     location = '',
     failedNodes: Set<string>,
-  ): Promise<Response> {
+  ): Promise<HdfsResponse> {
     // Parsing it as a URL would alter its escapes.
     const [, origin, file, search] = /^(https?:\/\/[^/@]+)(\/[^?]*)(.*)$/.exec(location) ?? [];
     if (!origin) throw this.stranger();
@@ -157,7 +157,7 @@ async function* bytesOf(content: ByteSource): AsyncIterable<Uint8Array> {
   for await (const [, bytes] of piecesOf(content)) yield bytes;
 }
 
-function withException(reply: Reply): Response {
+function withException(reply: Reply): HdfsResponse {
   if (reply.status < 400) return reply;
   const remote = memberOf<{ exception?: string; message?: string }>(reply.body, 'RemoteException');
   // A standby cannot check a token, and a path below a file cannot be checked for rights. Both show only in the text.

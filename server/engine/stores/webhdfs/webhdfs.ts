@@ -5,11 +5,11 @@ import type { WebHdfsRoot } from '../../../../common/roots';
 import { changedWhileRead, unlessMissing } from '../problems';
 import type { Access } from '../remote/access';
 import { RenamingServer } from '../remote/renaming';
-import type { Facts, Listed, Reader, Server } from '../remote/server';
+import type { RemoteFacts, Listed, Reader, Server } from '../remote/server';
 import type { ByteSource } from '../store';
 import { WebHdfsClient } from './client';
 
-interface FileStatus {
+interface HdfsStatus {
   pathSuffix: string;
   type: 'FILE' | 'DIRECTORY' | 'SYMLINK';
   length: number;
@@ -18,10 +18,10 @@ interface FileStatus {
 }
 
 interface Statuses {
-  FileStatus: FileStatus[];
+  FileStatus: HdfsStatus[];
 }
 
-interface Batch {
+interface HdfsBatch {
   partialListing: { FileStatuses: Statuses };
   remainingEntries: number;
 }
@@ -33,7 +33,7 @@ const UNKNOWN_OPERATION = [
   'QueryParamException',
 ];
 
-function factsOf({ type, length, modificationTime, fileId }: FileStatus): Facts {
+function factsOf({ type, length, modificationTime, fileId }: HdfsStatus): RemoteFacts {
   const stamp = [length, modificationTime, fileId].join('-');
   return { folder: type === 'DIRECTORY', bytes: length, modifiedAt: modificationTime, stamp };
 }
@@ -46,7 +46,7 @@ export class WebHdfs extends RenamingServer implements Server {
     this.client = new WebHdfsClient(root, access);
   }
 
-  async stat(path: string): Promise<Facts> {
+  async stat(path: string): Promise<RemoteFacts> {
     const answer = await this.client.send({ method: 'GET', path, query: { op: 'GETFILESTATUS' } });
     return factsOf(this.client.parse(answer, 'FileStatus'));
   }
@@ -60,7 +60,7 @@ export class WebHdfs extends RenamingServer implements Server {
     }));
   }
 
-  async reader(path: string, { stamp }: Facts): Promise<Reader> {
+  async reader(path: string, { stamp }: RemoteFacts): Promise<Reader> {
     if (await this.hasWriter(path)) throw new Problem('bad_source', 'The file is still open for writing.');
     const read = async (offset: number, length: number) => {
       const reading = this.client.send({ method: 'GET', path, query: { op: 'OPEN', offset, length } });
@@ -122,14 +122,14 @@ export class WebHdfs extends RenamingServer implements Server {
     );
   }
 
-  private async statuses(path: string): Promise<FileStatus[]> {
+  private async statuses(path: string): Promise<HdfsStatus[]> {
     const { client } = this;
-    const batches: FileStatus[][] = [];
+    const batches: HdfsStatus[][] = [];
     for (let startAfter: string | undefined; ;) {
       const query = { op: 'LISTSTATUS_BATCH', startAfter };
       const answer = await client.send({ method: 'GET', path, query, tolerated: UNKNOWN_OPERATION });
       if (answer.exception) return this.allStatuses(path);
-      const { partialListing, remainingEntries } = client.parse<Batch>(answer, 'DirectoryListing');
+      const { partialListing, remainingEntries } = client.parse<HdfsBatch>(answer, 'DirectoryListing');
       const batch = partialListing.FileStatuses.FileStatus;
       batches.push(batch);
       if (remainingEntries === 0) return batches.flat();
@@ -141,7 +141,7 @@ export class WebHdfs extends RenamingServer implements Server {
     }
   }
 
-  private async allStatuses(path: string): Promise<FileStatus[]> {
+  private async allStatuses(path: string): Promise<HdfsStatus[]> {
     const answer = await this.client.send({ method: 'GET', path, query: { op: 'LISTSTATUS' } });
     return this.client.parse<Statuses>(answer, 'FileStatuses').FileStatus;
   }

@@ -8,7 +8,7 @@ import { bufferedReader } from '../buffered';
 import { leavesRoot, tidyPath } from '../names';
 import type { ByteSource, Child } from '../store';
 
-export interface Member {
+export interface ZipMember {
   /** Where its local header starts. */
   offset: number;
   packedBytes: number;
@@ -21,7 +21,7 @@ export interface Member {
 
 export interface ZipDirectory {
   /** The files, by path. */
-  members: Map<string, Member>;
+  members: Map<string, ZipMember>;
   /** By path, with the empty one for the top. */
   folders: Map<string, Child[]>;
   /** What they all inflate to. No member gives more than it declares. */
@@ -37,7 +37,7 @@ const refusal = (cause: string) => new Problem('bad_source', `The zip file ${cau
 
 const tooMany = () => refusal(`has over ${formatCount(MOST_MEMBERS)} files or folders, which is the limit`);
 
-class Reader extends yauzl.RandomAccessReader {
+class ZipReader extends yauzl.RandomAccessReader {
   constructor(source: ByteSource) {
     super();
     const readAt = bufferedReader(source);
@@ -73,7 +73,7 @@ function addToFolders({ members, folders }: Omit<ZipDirectory, 'bytes'>, path: s
 export async function readDirectory(source: ByteSource): Promise<ZipDirectory> {
   const directory: ZipDirectory = { members: new Map(), folders: new Map([['', []]]), bytes: 0 };
   try {
-    const zip = await yauzl.fromRandomAccessReaderPromise(new Reader(source), source.size, {
+    const zip = await yauzl.fromRandomAccessReaderPromise(new ZipReader(source), source.size, {
       decodeStrings: false,
     });
     if (zip.entryCount > MOST_MEMBERS) throw tooMany();

@@ -11,7 +11,7 @@ import { Scratch } from '../local/scratch';
 import { piecesOf } from '../pieces';
 import { checkRange } from '../problems';
 import type { ByteSource } from '../store';
-import type { Member } from './directory';
+import type { ZipMember } from './directory';
 
 export interface MemberSource extends ByteSource {
   close(): Promise<void>;
@@ -24,7 +24,7 @@ const SMALL_BYTES = 16 * 1024 * 1024;
 
 const damaged = (cause: string) => new Problem('bad_source', `The zip file is damaged: ${cause}.`);
 
-async function packedBytesOf(zip: ByteSource, member: Member): Promise<ByteSource> {
+async function packedBytesOf(zip: ByteSource, member: ZipMember): Promise<ByteSource> {
   if (member.problem) throw new Problem('bad_source', member.problem);
   const header = bufferOf(await zip.read(member.offset, LOCAL_HEADER.bytes));
   if (header.readUInt32LE(0) !== LOCAL_HEADER.magic) throw damaged('a member is not where it is listed');
@@ -35,7 +35,7 @@ async function packedBytesOf(zip: ByteSource, member: Member): Promise<ByteSourc
 }
 
 /** A member's content from its start. The last chunk comes only once the size and the checksum are proven. */
-export async function* chunksOf(zip: ByteSource, member: Member): AsyncGenerator<Buffer> {
+export async function* chunksOf(zip: ByteSource, member: ZipMember): AsyncGenerator<Buffer> {
   const packed = await packedBytesOf(zip, member);
   async function* pieces() {
     for await (const [, piece] of piecesOf(packed, CHUNK_BYTES)) yield bufferOf(piece);
@@ -70,7 +70,7 @@ export class ForwardReader implements MemberSource {
 
   constructor(
     private readonly zip: ByteSource,
-    private readonly member: Member,
+    private readonly member: ZipMember,
   ) {
     this.size = member.bytes;
   }
@@ -111,7 +111,7 @@ class LargeMember implements MemberSource {
 
   constructor(
     private readonly zip: ByteSource,
-    private readonly member: Member,
+    private readonly member: ZipMember,
   ) {
     this.size = member.bytes;
     this.forward = new ForwardReader(zip, member);
@@ -145,7 +145,7 @@ class LargeMember implements MemberSource {
   }
 }
 
-export function openMember(zip: ByteSource, member: Member): MemberSource {
+export function openMember(zip: ByteSource, member: ZipMember): MemberSource {
   if (member.bytes > SMALL_BYTES) return new LargeMember(zip, member);
   let content: Promise<Buffer> | undefined;
   return {
@@ -158,7 +158,7 @@ export function openMember(zip: ByteSource, member: Member): MemberSource {
   };
 }
 
-async function inflated(zip: ByteSource, member: Member): Promise<Buffer> {
+async function inflated(zip: ByteSource, member: ZipMember): Promise<Buffer> {
   const chunks = [];
   for await (const chunk of chunksOf(zip, member)) chunks.push(chunk);
   return Buffer.concat(chunks);

@@ -7,12 +7,12 @@ import type { Filter } from '../../sources/processing';
 import { patternOf } from './pattern';
 
 /** Compares a value with the operand: below 0, 0, above 0, or NaN where they have no order. */
-type Comparison = (value: string) => number;
+type CompareTo = (value: string) => number;
 
 interface Comparator {
   /** What an operand must be. */
   expects: string;
-  against(operand: string): Comparison | undefined;
+  against(operand: string): CompareTo | undefined;
 }
 
 const NUMBERS: Comparator = {

@@ -31,7 +31,7 @@ export function columnOf({ name, type, fitsLong, inferred, reformatted, members 
   return { name, type: struct ? withElementType(type, struct) : type, ...marks };
 }
 
-export interface Origin {
+export interface ViewOrigin {
   view: View;
   /** Its address after the edits, and among the file's own columns. */
   address: string;
@@ -39,7 +39,7 @@ export interface Origin {
 }
 
 /** Each view that comes from one of the file's `columns`, at any depth. */
-export function originsOf(views: View[], columns: Column[], parent?: Origin): Origin[] {
+export function originsOf(views: View[], columns: Column[], parent?: ViewOrigin): ViewOrigin[] {
   const sources = place(columns, parent?.source);
   return place(views, parent?.address).flatMap(({ address }, at) => {
     const view = views[at];

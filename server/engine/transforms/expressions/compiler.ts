@@ -9,16 +9,16 @@ import type { Call, Node } from './syntax';
 import { isTrue, toText, type Value } from './values';
 
 type Evaluate = (scope: Scope) => Value;
-type Step = (subject: Value, scope: Scope) => Value;
+type CallStep = (subject: Value, scope: Scope) => Value;
 
 const STEP_COST = 50;
 const HASH_COST = 2000;
 const KNOWN = [FUNCTIONS, SUBJECTS, SELECTIONS, REDUCERS];
 
 /** A fault that already names its function. */
-class Named extends Error {}
+class BlamedError extends Error {}
 const blame = (name: string, error: unknown) =>
-  error instanceof Named ? error : new Named(`${name}: ${messageOf(error)}`);
+  error instanceof BlamedError ? error : new BlamedError(`${name}: ${messageOf(error)}`);
 
 function metered(value: Value): Value {
   spend(STEP_COST + (typeof value === 'string' ? value.length : 0));
@@ -91,8 +91,8 @@ export class Compiler {
     return (scope) => steps(subject(scope), scope);
   }
 
-  private steps(calls: Call[]): Step {
-    const steps = calls.map((call): Step => {
+  private steps(calls: Call[]): CallStep {
+    const steps = calls.map((call): CallStep => {
       const misplaced = REDUCERS.has(call.name) ? 'needs several values' : 'takes no subject';
       const [{ apply }, , args] = this.resolve(call, FUNCTIONS, misplaced);
       return (subject, scope) => {

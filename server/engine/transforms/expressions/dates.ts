@@ -15,10 +15,10 @@ const ZONE_NAMES: Record<string, string> = {
 
 /** `wall` holds, in its UTC fields, what the zone's clocks show. */
 type Moment = { wall: Date; instant: number; offset: number; clock: Clock };
-type Unit = 'year' | 'month' | 'day' | 'dayOfYear' | 'hour' | 'halfDay' | 'minute' | 'second' | 'milli';
-type Fields = Partial<Record<Unit, number>> & { zone?: string };
+type DateUnit = 'year' | 'month' | 'day' | 'dayOfYear' | 'hour' | 'halfDay' | 'minute' | 'second' | 'milli';
+type Fields = Partial<Record<DateUnit, number>> & { zone?: string };
 
-interface Field {
+interface DateField {
   write(moment: Moment): string;
   /** The pattern of its text, or its usual number of digits. */
   shape: string | number;
@@ -33,14 +33,14 @@ const dayOfYear = (wall: Date) => (wall.getTime() - newYear(wall)) / DAY_MS + 1;
 const saturday = (wall: Date) => new Date(wall.getTime() + (6 - wall.getUTCDay()) * DAY_MS);
 
 const digits =
-  (of: (wall: Date) => number, unit?: Unit, convert = (value: number) => value) =>
-  (width: number): Field => ({
+  (of: (wall: Date) => number, unit?: DateUnit, convert = (value: number) => value) =>
+  (width: number): DateField => ({
     write: ({ wall }) => padded(of(wall), width),
     shape: width,
     read: unit && ((text) => ({ [unit]: convert(Number(text)) })),
   });
 
-const year = (of: (wall: Date) => number, unit?: Unit) => (width: number) =>
+const year = (of: (wall: Date) => number, unit?: DateUnit) => (width: number) =>
   width === 2
     ? digits(
         (wall) => of(wall) % 100,
@@ -49,7 +49,7 @@ const year = (of: (wall: Date) => number, unit?: Unit) => (width: number) =>
       )(2)
     : digits(of, unit)(width);
 
-function named(names: string[], width: number, of: (wall: Date) => number, unit?: Unit): Field {
+function named(names: string[], width: number, of: (wall: Date) => number, unit?: DateUnit): DateField {
   const short = names.map((name) => name.slice(0, 3));
   const place = (text: string) =>
     short.findIndex((name) => text.toLowerCase().startsWith(name.toLowerCase()));
@@ -69,7 +69,7 @@ const month = (width: number) =>
         (value) => value - 1,
       )(width);
 
-const zone = (write: Field['write']): Field => ({
+const zone = (write: DateField['write']): DateField => ({
   write,
   shape: String.raw`(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?|[a-z]+(?:/[\w+-]+)*`,
   read: (text) => ({ zone: ZONE_NAMES[text.toUpperCase()] ?? text }),
@@ -86,7 +86,7 @@ const offset = (width: number, zero?: string, prefix = '') =>
   });
 
 const hourOf = (wall: Date) => wall.getUTCHours();
-const LETTERS: Record<string, (width: number) => Field | false> = {
+const LETTERS: Record<string, (width: number) => DateField | false> = {
   y: year((wall) => wall.getUTCFullYear(), 'year'),
   u: year((wall) => wall.getUTCFullYear(), 'year'),
   Y: year((wall) => saturday(wall).getUTCFullYear()),
@@ -121,9 +121,9 @@ const LETTERS: Record<string, (width: number) => Field | false> = {
 };
 
 /** Text that stands as it is; for the brackets around an optional part, none. */
-type Literal = { text: string; shape: string };
+type DateLiteral = { text: string; shape: string };
 
-export const datePattern = cached(64, (pattern): Array<Field | Literal> => {
+export const datePattern = cached(64, (pattern): Array<DateField | DateLiteral> => {
   if (pattern.length > MOST_LENGTH) throw new Error('the date pattern is too long');
   return (pattern.match(/([a-zA-Z])\1*|'(?:[^']|'')*'|[^]/g) ?? []).map((token) => {
     if (token === "'") throw new Error(`a quote is left open in the date pattern ${quoted(pattern)}`);

@@ -21,7 +21,7 @@ interface Subject extends Signature {
   reads?: string[];
 }
 
-interface Selection extends Signature {
+interface MultiSubject extends Signature {
   quantifier: 'some' | 'every';
   /** What its arguments are. */
   by: 'names' | 'patterns' | 'text';
@@ -67,7 +67,7 @@ export const SUBJECTS = new Map<string, Subject>([
   ['ip', { params: [], give: () => machine('address') }],
 ]);
 
-const BY_NAME: Omit<Selection, 'quantifier'> = {
+const BY_NAME: Omit<MultiSubject, 'quantifier'> = {
   by: 'names',
   params: [repeated(text)],
   select: (names, { attributes }) => names.map((name) => attributeOf(attributes, text(name)) ?? null),
@@ -86,7 +86,7 @@ const BY_DELIMITER: typeof BY_NAME = {
   select: ([list, delimiter]) => (list === null ? [] : pattern(delimiter).split(text(list))),
 };
 
-export const SELECTIONS = new Map<string, Selection>([
+export const SELECTIONS = new Map<string, MultiSubject>([
   ['anyAttribute', { ...BY_NAME, quantifier: 'some' }],
   ['allAttributes', { ...BY_NAME, quantifier: 'every' }],
   ['anyMatchingAttribute', { ...BY_PATTERN, quantifier: 'some' }],

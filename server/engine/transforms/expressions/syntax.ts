@@ -33,7 +33,7 @@ export function parseText(source: string, depth = 0): Node {
     literal += source.slice(at, run.index) + '$'.repeat(run[0].length >> 1);
     at = dollars.lastIndex;
     if (run[0].length % 2 === 0) continue;
-    const reader = new Reader(source, at + 1);
+    const reader = new SyntaxReader(source, at + 1);
     if (literal) parts.push({ kind: 'value', value: literal });
     parts.push(reader.expression(depth));
     literal = '';
@@ -44,7 +44,7 @@ export function parseText(source: string, depth = 0): Node {
   return { kind: 'text', parts: rest.value ? [...parts, rest] : parts };
 }
 
-class Reader {
+class SyntaxReader {
   constructor(
     private readonly source: string,
     public at: number,

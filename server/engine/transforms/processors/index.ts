@@ -15,11 +15,11 @@ import { compile } from '../expressions';
 import { BUILT_INS, type BuiltIn } from './built_in';
 import type { localCopy } from './custom/local_copy';
 import { Modules, type Module } from './custom/modules';
-import { Sandbox, type Job } from './custom/sandbox';
+import { Sandbox, type SandboxJob } from './custom/sandbox';
 import { columnsNamedBy, type Edit } from '../../sources/processing';
 import { propertyFaults, resolveProperties, type Properties } from './properties';
 
-interface Thread {
+interface EditThread {
   call(job: 'tryLastEdit', ...input: Parameters<typeof tryLastEdit>): ReturnType<typeof tryLastEdit>;
   call(job: 'localCopy', ...input: Parameters<typeof localCopy>): ReturnType<typeof localCopy>;
 }
@@ -29,7 +29,7 @@ export interface ProcessorsOptions {
   limits: Limits;
   /** The worker bundle, which is also the program that custom processors run in. */
   workerFile: string;
-  workers: { use<T>(work: (thread: Thread) => Promise<T>): Promise<T> };
+  workers: { use<T>(work: (thread: EditThread) => Promise<T>): Promise<T> };
 }
 
 export interface Processed {
@@ -155,7 +155,7 @@ export class Processors {
     return { ...done, entry: { ...done.entry, parts }, release: () => scratch.remove() };
   }
 
-  private async onThisMachine({ store, parts }: Entry, scratch: Scratch): Promise<Job['input']> {
+  private async onThisMachine({ store, parts }: Entry, scratch: Scratch): Promise<SandboxJob['input']> {
     if (store.kind === 'local') return { store, parts };
     const directory = await scratch.folder();
     return this.options.workers.use((thread) => thread.call('localCopy', { store, parts }, directory));

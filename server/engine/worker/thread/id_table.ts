@@ -1,12 +1,12 @@
 /** A hash table of fixed size, by document id. It lives in memory while it is small, and otherwise in a temporary file. */
 import { createHash } from 'crypto';
-import { openScratch, type Scratch } from './scratch';
+import { openScratch, type ScratchBytes } from './scratch';
 
 /** A slot starts with this much of its id's hash. The rest of its 32 bytes at most is the caller's. */
 export const KEY = 12;
 
 export class IdTable {
-  readonly slots: Scratch;
+  readonly slots: ScratchBytes;
   private readonly count: number;
 
   constructor(

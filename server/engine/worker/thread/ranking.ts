@@ -1,6 +1,6 @@
 /** Finds the winning row of each id: the one with the greatest order, and of those the last. Memory stays bounded. */
 import { IdTable, KEY } from './id_table';
-import { MEMORY_BYTES, openScratch, type Scratch } from './scratch';
+import { MEMORY_BYTES, openScratch, type ScratchBytes } from './scratch';
 
 /** A slot holds a hash of the id, the winner's file and row, and where its order lies. */
 const [ROW, ORDER_AT, ORDER_LENGTH, SLOT] = [16, 22, 28, 32];
@@ -16,7 +16,7 @@ export interface RankedRows {
 }
 
 export class Ranking extends IdTable {
-  private readonly orders: Scratch[] = [];
+  private readonly orders: ScratchBytes[] = [];
   private readonly ordersInMemory: number;
   private ordersEnd = 0;
 
@@ -57,7 +57,7 @@ export class Ranking extends IdTable {
   }
 
   /** Orders lie end to end: the first in memory, and those that end past it in a file. */
-  private ordersUpTo(end: number): Scratch {
+  private ordersUpTo(end: number): ScratchBytes {
     return end <= this.ordersInMemory
       ? (this.orders[0] ??= openScratch(this.ordersInMemory))
       : (this.orders[1] ??= openScratch(Infinity));

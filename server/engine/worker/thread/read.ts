@@ -39,9 +39,9 @@ export interface ReadEvent {
 const STEP_BYTES = 1024 * 1024;
 const STEP_MS = 200;
 
-type Output = Pick<ReadEvent, 'chunk' | 'hash' | 'text'>;
+type ReadOutput = Pick<ReadEvent, 'chunk' | 'hash' | 'text'>;
 
-async function* hash(file: OpenFile, part: FileTask['part'], limits: Limits): AsyncIterable<Output> {
+async function* hash(file: OpenFile, part: FileTask['part'], limits: Limits): AsyncIterable<ReadOutput> {
   const sha256 = createHash('sha256');
   for await (const [offset, bytes] of piecesOf(file)) {
     sha256.update(bytes);
@@ -57,7 +57,7 @@ async function* fingerprint(
   file: OpenFile,
   { store, part, text }: FileTask,
   limits: Limits,
-): AsyncIterable<Output> {
+): AsyncIterable<ReadOutput> {
   let fileHash = text?.hash;
   for await (const output of fileHash ? [] : hash(file, part, limits)) {
     fileHash = output.hash;
@@ -72,7 +72,7 @@ async function* encode(
   file: OpenFile,
   task: FileTask & Required<Pick<FileTask, 'rows'>>,
   { fields, limits }: ReadJob,
-): AsyncIterable<Output> {
+): AsyncIterable<ReadOutput> {
   const { framing, from = 0, to } = { ...task.rows, ...task.span };
   const { table, constants } = await tableOf(file, task, limits);
   const encoder = createEncoder({

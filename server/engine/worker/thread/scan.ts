@@ -5,13 +5,13 @@ import { openStore, surveyStore } from '../../stores';
 import type { Scan } from '../../sources/scan';
 import { compileFilter } from '../../stores/names';
 import { listFolder, type ListOptions } from '../../sources/listing';
-import { Scanner, type ScanOptions } from '../../sources/scanner';
+import { SourceScanner, type ScanOptions } from '../../sources/scanner';
 import { isOutage } from '../../stores/problems';
 import type { Folder, StoreAddress } from '../../stores/store';
 
 /** Give all of a store's paths at once: the folders above them are then listed once, and overlaps dropped. */
 export async function scan({ path, ...options }: ScanOptions & { path: string | string[] }): Promise<Scan> {
-  return new Scanner(surveyStore(options.store), options).scan([path].flat());
+  return new SourceScanner(surveyStore(options.store), options).scan([path].flat());
 }
 
 export function matchFilter(filter: string, names: string[]): boolean[] {

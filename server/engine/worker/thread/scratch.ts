@@ -6,14 +6,14 @@ import { join } from 'path';
 
 export const MEMORY_BYTES = 64 * 1024 * 1024;
 
-export interface Scratch {
+export interface ScratchBytes {
   /** The result is valid until the next call. */
   read(at: number, length: number): Buffer;
   write(at: number, value: Buffer): void;
   close(): void;
 }
 
-export function openScratch(bytes: number, memoryBytes = MEMORY_BYTES): Scratch {
+export function openScratch(bytes: number, memoryBytes = MEMORY_BYTES): ScratchBytes {
   if (bytes <= memoryBytes) {
     const all = Buffer.alloc(bytes);
     return {

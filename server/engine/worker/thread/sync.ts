@@ -7,13 +7,13 @@ import { DIGEST, Flag, Inventory, STRIDE } from './sync_inventory';
 import type { EntryRange, HitOptions, InventoryOptions } from './sync_inventory';
 
 /** Which of the documents that no row stands for are to go. */
-export interface Removal {
+export interface SyncRemoval {
   own: boolean;
   others: boolean;
 }
 
 /** Entries to list: those not read from the index, those that the run created, or those that are to go. */
-export type Selection = 'unread' | 'created' | Removal;
+export type SyncSelection = 'unread' | 'created' | SyncRemoval;
 
 const IDS_AT_ONCE = 5000;
 
@@ -30,12 +30,12 @@ function isLeftOver({ flags }: Inventory, entry: number): boolean {
   return !(flags[entry] & (Flag.matched | Flag.absent));
 }
 
-function goes(inventory: Inventory, entry: number, { own, others }: Removal): boolean {
+function goes(inventory: Inventory, entry: number, { own, others }: SyncRemoval): boolean {
   if (!isLeftOver(inventory, entry) || inventory.flags[entry] & Flag.kept) return false;
   return inventory.isOwn(entry) ? own : others;
 }
 
-function testOf(inventory: Inventory, selection: Selection): (entry: number) => boolean {
+function testOf(inventory: Inventory, selection: SyncSelection): (entry: number) => boolean {
   const { flags, options } = inventory;
   const created = tagOf(options.generation, Kind.created);
   if (selection === 'unread') return (entry) => !(flags[entry] & (Flag.read | Flag.absent));
@@ -98,7 +98,7 @@ export const syncJobs = {
   },
 
   /** The documents that no row stands for: how many go, how many of a sync's and of others stay, and how many went already. */
-  countLeftOver(removal: Removal) {
+  countLeftOver(removal: SyncRemoval) {
     const { inventory } = current();
     const counts = { removed: 0, kept: 0, others: 0, gone: 0 };
     for (let entry = 0; entry < inventory.count; entry++) {
@@ -111,7 +111,7 @@ export const syncJobs = {
   },
 
   /** Whether each of these documents is now a sync's to answer for: it is a row's, or it has been removed. */
-  takenOver(ids: string[], removal: Removal): boolean[] {
+  takenOver(ids: string[], removal: SyncRemoval): boolean[] {
     const { inventory } = current();
     return ids.map((_id) => {
       const entry = inventory.find(idText({ _id }));
@@ -125,7 +125,7 @@ export const syncJobs = {
   },
 
   /** The next ids of the selection that the first call gave, as `idText` spells them. None at the end. */
-  listIds(selection?: Selection): { entries: number[]; ids: string[] } {
+  listIds(selection?: SyncSelection): { entries: number[]; ids: string[] } {
     const state = current();
     if (selection) state.listing = state.inventory.ids.select(testOf(state.inventory, selection));
     const found = { entries: [] as number[], ids: [] as string[] };
@@ -137,7 +137,7 @@ export const syncJobs = {
   },
 
   /** The next block of the documents that no row stands for, and that stay. The first call gives `removal`. */
-  listStaying(removal?: Removal): PackedRows | undefined {
+  listStaying(removal?: SyncRemoval): PackedRows | undefined {
     const state = current();
     const { inventory } = state;
     if (removal)

@@ -77,7 +77,7 @@ export interface EntryRange {
   to: number;
 }
 
-interface Hit {
+interface InventoryHit {
   _id: string;
   _routing?: string;
   _seq_no: number;
@@ -154,7 +154,7 @@ export class Inventory {
       hash64(view, from, to, 0, digest);
       return `"_source":[${digest[0]},${digest[1]}]`;
     });
-    const hits: Hit[] = JSON.parse(withDigests).hits.hits;
+    const hits: InventoryHit[] = JSON.parse(withDigests).hits.hits;
     for (const hit of hits) this.addHit(hit, options);
     return { hits: hits.length, lastSeqNo: hits.at(-1)?._seq_no ?? -1 };
   }
@@ -247,7 +247,7 @@ export class Inventory {
     return this.byId.find(this.code[0], this.code[1]);
   }
 
-  private addHit(hit: Hit, { trustedUpTo, trustedGeneration, strange }: HitOptions): void {
+  private addHit(hit: InventoryHit, { trustedUpTo, trustedGeneration, strange }: HitOptions): void {
     const [low, high] = hit._source;
     const id = Buffer.from(idText(hit));
     const entry = this.findAt(id, viewOf(id), 0, id.length);

@@ -12,7 +12,7 @@ import { childPath, compileFilter, isDraft, isHidden } from '../../stores/names'
 import { notAFolder, unlessMissing, unlessRefused } from '../../stores/problems';
 import { partStamps } from '../../sources/parts';
 import { nonePassedOver, passOver, type PassedOver } from '../../sources/passed_over';
-import { Scanner, type ScanOptions } from '../../sources/scanner';
+import { SourceScanner, type ScanOptions } from '../../sources/scanner';
 import type { FileFacts, Folder, FileStat } from '../../stores/store';
 
 export interface SeenFile extends FileFacts {
@@ -21,7 +21,7 @@ export interface SeenFile extends FileFacts {
   location: string;
 }
 
-export interface Listing {
+export interface WatchListing {
   files: SeenFile[];
   /** Sub-folders that could not be read. */
   problems: string[];
@@ -65,7 +65,7 @@ export async function scanFiles(options: ScanOptions, paths: string[]): Promise<
   }
   return [
     ...unreadable,
-    ...(await new Scanner(store, { ...options, closedArchives: true }).scan(files)).entries,
+    ...(await new SourceScanner(store, { ...options, closedArchives: true }).scan(files)).entries,
   ];
 }
 
@@ -75,14 +75,14 @@ export async function look(
   source: FolderSource,
   outputs: Folder[],
   limit: number,
-): Promise<Listing> {
+): Promise<WatchListing> {
   const local = top.store.kind === 'local' ? new VisitedStore(top.store.directory) : undefined;
   const store = local ? withArchives(local) : surveyStore(top.store);
   let waitsForAge = false;
   const [fileFilter, pathFilter] = [source.fileFilter, source.pathFilter].map(compileFilter);
   const near = outputs.filter(({ store }) => originOf(locationOf(store)) === originOf(locationOf(top.store)));
   const met = new Set(await Promise.all(near.map((folder) => locate(folder).catch(unlessRefused))));
-  const result: Listing = { files: [], problems: [], passedOver: nonePassedOver() };
+  const result: WatchListing = { files: [], problems: [], passedOver: nonePassedOver() };
   /** Links wait for the end, so that a file is found under its own path where the walk meets that too. */
   const links: Array<[string, FileStat]> = [];
 

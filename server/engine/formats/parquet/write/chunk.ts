@@ -9,10 +9,10 @@ import { NumberDictionary, TextDictionary, type Dictionary } from '../../writing
 import { ByteBuffer } from '../../writing/byte_buffer';
 import { bitsFor } from '../rle';
 import { writePageHeader } from '../hyparquet';
-import type { Levels } from './levels';
+import type { WriteLevels } from './levels';
 import { recordGeometryTypes } from './key_value_metadata';
 import { writeBits, writeRuns } from './rle';
-import type { Field } from './schema';
+import type { WriteField } from './schema';
 import { ChunkSummary, type WrittenChunk } from './summary';
 import { storedType, toStored, writePlain } from './values';
 
@@ -48,7 +48,7 @@ export class ChunkWriter {
   private readonly totals = { uncompressedBytes: 0, compressedBytes: 0 };
 
   constructor(
-    private readonly field: Field,
+    private readonly field: WriteField,
     private readonly codec: Codec,
   ) {
     this.type = storedType(field);
@@ -62,7 +62,7 @@ export class ChunkWriter {
   }
 
   /** Takes whole rows, so that no page starts in the middle of one. */
-  add(dense: DenseColumn, { definition, repetition }: Levels): void {
+  add(dense: DenseColumn, { definition, repetition }: WriteLevels): void {
     const values = toStored(this.field, dense);
     if (values.days) this.endDictionary();
     if (this.type.kind === 'geometry') recordGeometryTypes(this.field, values);

@@ -11,7 +11,7 @@ import { Encodings } from '../hyparquet';
 import { Pages } from '../pages';
 import type { Leaf } from '../schema';
 import type { StoredParquet } from '../stored';
-import { fieldsOf, leavesOf, storageOf, storedUnit, type Field } from './schema';
+import { fieldsOf, leavesOf, storageOf, storedUnit, type WriteField } from './schema';
 import type { ChunkSizes } from './summary';
 
 /** Smaller row groups are better joined. */
@@ -27,7 +27,7 @@ export interface CopiedChunk {
 export const codecOf = (compression: Compression) =>
   compression === 'none' ? 'UNCOMPRESSED' : (compression.toUpperCase() as CompressionCodec);
 
-function isStoredAlike(leaf: Leaf, field: Field): boolean {
+function isStoredAlike(leaf: Leaf, field: WriteField): boolean {
   const { type } = field;
   const { physical, length = leaf.width } = storageOf(field);
   const isConverted =

@@ -3,9 +3,9 @@ import * as arrow from 'apache-arrow';
 import { bufferOf } from '../../../basics/bytes';
 import { parseJson } from '../../../basics/json';
 import { wordsPerValue, type DenseColumn } from '../../../columns/dense/column';
-import { leavesOf, nameOf, storageOf, storedUnit, type Field, type Thrift } from './schema';
+import { leavesOf, nameOf, storageOf, storedUnit, type WriteField, type Thrift } from './schema';
 
-export function keyValueMetadata(fields: Field[], given?: Record<string, string>): Thrift[] {
+export function keyValueMetadata(fields: WriteField[], given?: Record<string, string>): Thrift[] {
   const notes = Object.entries({ geo: geoMetadata(fields), 'ARROW:schema': arrowMetadata(fields), ...given });
   return notes.flatMap(([key, value]) => (value ? { field_1: key, field_2: value } : []));
 }
@@ -17,7 +17,7 @@ const POINTS = new Map([
 ]);
 
 export function recordGeometryTypes(
-  { geometryTypes }: Field,
+  { geometryTypes }: WriteField,
   { bytes, offsets, keys, count }: DenseColumn,
 ): void {
   const wkb = bufferOf(bytes);
@@ -30,14 +30,14 @@ export function recordGeometryTypes(
 }
 
 /** Empty stands for any kind. A column is declared to hold only points where its source did, and it is so. */
-export function geometryTypesOf({ type, geometryTypes }: Field): number[] {
+export function geometryTypesOf({ type, geometryTypes }: WriteField): number[] {
   const declared = type.kind === 'geometry' && type.pointsOnly;
   return declared && [...geometryTypes].every((geometryType) => POINTS.has(geometryType))
     ? [...geometryTypes]
     : [];
 }
 
-function geoMetadata(fields: Field[]): string | undefined {
+function geoMetadata(fields: WriteField[]): string | undefined {
   const columns = fields.flatMap((field) => {
     const { type } = field;
     if (type.kind !== 'geometry') return [];
@@ -58,7 +58,7 @@ function geoMetadata(fields: Field[]): string | undefined {
   });
 }
 
-function arrowMetadata(fields: Field[]): string | undefined {
+function arrowMetadata(fields: WriteField[]): string | undefined {
   if (!fields.flatMap(leavesOf).some(({ type }) => type.kind === 'duration')) return undefined;
   const stream = Buffer.from(arrow.tableToIPC(new arrow.Table(new arrow.Schema(fields.map(arrowField)))));
   // The first message: a marker, a length, and the schema.
@@ -72,12 +72,12 @@ const UNITS = {
   ns: arrow.TimeUnit.NANOSECOND,
 };
 
-function arrowField(field: Field): arrow.Field {
+function arrowField(field: WriteField): arrow.Field {
   const metadata = new Map(field.type.kind === 'uuid' ? [['ARROW:extension:name', 'arrow.uuid']] : []);
   return new arrow.Field(nameOf(field), arrowType(field), !field.required, metadata);
 }
 
-function arrowType(field: Field): arrow.DataType {
+function arrowType(field: WriteField): arrow.DataType {
   const { type } = field;
   const children = field.children.map(arrowField);
   switch (type.kind) {

@@ -2,16 +2,20 @@
 import { Problem } from '../../../../../common/problem';
 import { allNull, type DenseColumn } from '../../../columns/dense/column';
 import { ones } from '../rle';
-import type { Field } from './schema';
+import type { WriteField } from './schema';
 
-export interface Levels {
+export interface WriteLevels {
   definition: Int32Array;
   /** Unset outside lists. */
   repetition?: Int32Array;
 }
 
 /** `above` has an entry for each slot of `dense`, and one for each null or empty list further out. */
-export function* shred(field: Field, dense: DenseColumn, above?: Levels): Iterable<[DenseColumn, Levels]> {
+export function* shred(
+  field: WriteField,
+  dense: DenseColumn,
+  above?: WriteLevels,
+): Iterable<[DenseColumn, WriteLevels]> {
   if (field.required && dense.count < dense.length) {
     throw new Problem('bad_source', `"${field.label}" has a map with a null key, which Parquet cannot hold.`);
   }
@@ -23,7 +27,7 @@ export function* shred(field: Field, dense: DenseColumn, above?: Levels): Iterab
   }
 }
 
-function withPresence(field: Field, { present, length }: DenseColumn, above?: Levels): Levels {
+function withPresence(field: WriteField, { present, length }: DenseColumn, above?: WriteLevels): WriteLevels {
   if (!above) return { definition: present ? new Int32Array(present) : ones(length) };
   const definition = above.definition.slice();
   const reached = field.definition - 1;
@@ -33,7 +37,7 @@ function withPresence(field: Field, { present, length }: DenseColumn, above?: Le
   return { definition, repetition: above.repetition };
 }
 
-function repeated(field: Field, { offsets, count }: DenseColumn, lists: Levels): Levels {
+function repeated(field: WriteField, { offsets, count }: DenseColumn, lists: WriteLevels): WriteLevels {
   const max = lists.definition.length + offsets[count] - offsets[0];
   const definition = new Int32Array(max).fill(field.definition + 1);
   const repetition = new Int32Array(max).fill(field.repetition + 1);

@@ -7,7 +7,7 @@ import { ConvertedTypes, FieldRepetitionTypes, ParquetTypes } from '../hyparquet
 
 export type Thrift = Record<`field_${number}`, unknown>;
 
-export interface Field {
+export interface WriteField {
   /** For people, and for the footer. */
   label: string;
   path: string[];
@@ -16,7 +16,7 @@ export interface Field {
   /** The levels at which its value is there. */
   definition: number;
   repetition: number;
-  children: Field[];
+  children: WriteField[];
   /** Whether its nanoseconds are stored as INT96. Its first values settle that. */
   int96?: boolean;
   /** WKB's numbers for the kinds of geometry that it has held. */
@@ -34,12 +34,12 @@ interface Annotated {
 const PLACEHOLDER: Column = { name: '_empty', type: { kind: 'null' } };
 const REPEATED_NAMES = { list: 'list', map: 'key_value' };
 
-export function fieldsOf(columns: Column[], parent?: Field): Field[] {
+export function fieldsOf(columns: Column[], parent?: WriteField): WriteField[] {
   const kind = parent?.type.kind;
   const repeated = kind === 'list' || kind === 'map' ? [REPEATED_NAMES[kind]] : [];
   return columns.map(({ name, type }, at) => {
     const required = kind === 'map' && at === 0;
-    const field: Field = {
+    const field: WriteField = {
       label: !parent ? name : kind === 'struct' ? `${parent.label}.${name}` : parent.label,
       path: [...(parent?.path ?? []), ...repeated, name],
       type,
@@ -55,9 +55,9 @@ export function fieldsOf(columns: Column[], parent?: Field): Field[] {
   });
 }
 
-export const nameOf = ({ path }: Field) => path[path.length - 1];
+export const nameOf = ({ path }: WriteField) => path[path.length - 1];
 
-export function leavesOf(field: Field): Field[] {
+export function leavesOf(field: WriteField): WriteField[] {
   return field.children.length > 0 ? field.children.flatMap(leavesOf) : [field];
 }
 
@@ -67,7 +67,7 @@ export const storedUnit = (unit: TimeUnit) => (unit === 's' ? 'ms' : unit);
 const logical = (name: keyof typeof LOGICAL, detail: Thrift = {}) => ({ [`field_${LOGICAL[name]}`]: detail });
 const fixed = (length: number): Annotated => ({ physical: 'FIXED_LEN_BYTE_ARRAY', length });
 
-export function storageOf({ type, int96, path }: Field): Annotated {
+export function storageOf({ type, int96, path }: WriteField): Annotated {
   switch (type.kind) {
     case 'null':
       return { physical: 'INT32', logical: logical('null') };
@@ -130,11 +130,11 @@ export function storageOf({ type, int96, path }: Field): Annotated {
   }
 }
 
-export function schemaElements(fields: Field[]): Thrift[] {
+export function schemaElements(fields: WriteField[]): Thrift[] {
   return [{ field_4: 'schema', field_5: fields.length }, ...fields.flatMap(elementsOf)];
 }
 
-function elementsOf(field: Field): Thrift[] {
+function elementsOf(field: WriteField): Thrift[] {
   const { type, children } = field;
   const { physical, length, converted, logical } = storageOf(field);
   const repeated = (type.kind === 'list' || type.kind === 'map') && {

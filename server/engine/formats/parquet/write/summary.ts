@@ -4,7 +4,7 @@ import type { DenseColumn } from '../../../columns/dense/column';
 import { MinMax } from '../../writing/min_max';
 import { CompressionCodecs, Encodings } from '../hyparquet';
 import { geometryTypesOf } from './key_value_metadata';
-import type { Field, Thrift } from './schema';
+import type { WriteField, Thrift } from './schema';
 import { boundBytes, storedType } from './values';
 
 export interface ChunkSizes {
@@ -24,7 +24,7 @@ export class ChunkSummary {
   private entries = 0;
   private nulls = 0;
 
-  constructor(private readonly field: Field) {
+  constructor(private readonly field: WriteField) {
     this.bounds = new MinMax(storedType(field));
   }
 

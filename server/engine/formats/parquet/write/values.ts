@@ -13,10 +13,10 @@ import {
 import { countsIn, daysAndNanos } from '../../../columns/dense/times';
 import type { Bound } from '../../writing/min_max';
 import type { ByteBuffer } from '../../writing/byte_buffer';
-import { storageOf, storedUnit, type Field } from './schema';
+import { storageOf, storedUnit, type WriteField } from './schema';
 
 /** The type of what `toStored` gives. */
-export function storedType(field: Field): ValueType {
+export function storedType(field: WriteField): ValueType {
   const { type } = field;
   if (type.kind === 'json') return { kind: 'string' };
   return type.kind === 'time' && storageOf(field).physical === 'INT32' ? INT32 : type;
@@ -25,7 +25,7 @@ export function storedType(field: Field): ValueType {
 const INT32: ValueType = { kind: 'integer', bits: 32, signed: true };
 
 /** Brings times and timestamps into the unit and the form of their column. */
-export function toStored(field: Field, dense: DenseColumn): DenseColumn {
+export function toStored(field: WriteField, dense: DenseColumn): DenseColumn {
   const { type, label } = field;
   if (dense.count === 0 || (type.kind !== 'time' && type.kind !== 'timestamp')) return dense;
   // INT96 always means UTC.

@@ -14,14 +14,14 @@ import type { DenseColumn } from '../../../columns/dense/column';
 import { piecesOf } from '../../../stores/pieces';
 import type { Table } from '../../format';
 import type { WriterSettings } from '../../writing/table_writer';
-import { GroupedWriter, type RowGroup } from '../../writing/grouped_writer';
+import { GroupedWriter, type OpenGroup } from '../../writing/grouped_writer';
 import { serializeTCompactProtocol, ParquetTypes } from '../hyparquet';
 import type { StoredParquet } from '../stored';
 import { ChunkWriter, type Codec } from './chunk';
 import { codecOf, copiedChunks, copyable } from './copy';
-import { shred, type Levels } from './levels';
+import { shred, type WriteLevels } from './levels';
 import { keyValueMetadata } from './key_value_metadata';
-import { fieldsOf, leavesOf, schemaElements, storageOf, type Field, type Thrift } from './schema';
+import { fieldsOf, leavesOf, schemaElements, storageOf, type WriteField, type Thrift } from './schema';
 import { ChunkSummary, type WrittenChunk } from './summary';
 import { toStored } from './values';
 
@@ -39,12 +39,12 @@ interface WrittenGroup {
 interface ParquetSection {
   groups: WrittenGroup[];
   /** What each leaf's values have shown. */
-  leaves: Array<Pick<Field, 'int96' | 'geometryTypes'>>;
+  leaves: Array<Pick<WriteField, 'int96' | 'geometryTypes'>>;
 }
 
 export class ParquetWriter extends GroupedWriter {
-  private readonly fields: Field[];
-  private readonly leaves: Field[];
+  private readonly fields: WriteField[];
+  private readonly leaves: WriteField[];
   private readonly notes: WriterSettings['notes'];
   private readonly compression: Compression;
   private readonly codec: Codec;
@@ -89,7 +89,7 @@ export class ParquetWriter extends GroupedWriter {
       const { firstRow: from, rows } = group;
       const copied = await copiedChunks(stored, group, this.codec.name);
       const summaries = this.leaves.map((leaf) => new ChunkSummary(leaf));
-      const summarize = (at: number, values: DenseColumn, { definition }: Levels) => {
+      const summarize = (at: number, values: DenseColumn, { definition }: WriteLevels) => {
         summaries[at].count(values, definition);
         summaries[at].bounds.add(toStored(this.leaves[at], values));
       };
@@ -114,7 +114,7 @@ export class ParquetWriter extends GroupedWriter {
 
   private eachLeaf(
     columns: DenseColumn[],
-    take: (at: number, values: DenseColumn, levels: Levels) => void,
+    take: (at: number, values: DenseColumn, levels: WriteLevels) => void,
   ): void {
     let next = 0;
     this.fields.forEach((field, at) => {
@@ -122,7 +122,7 @@ export class ParquetWriter extends GroupedWriter {
     });
   }
 
-  protected openGroup(): RowGroup {
+  protected openGroup(): OpenGroup {
     const chunks = this.leaves.map((leaf) => new ChunkWriter(leaf, this.codec));
     return {
       add: ({ columns }) => this.eachLeaf(columns, (at, values, levels) => chunks[at].add(values, levels)),

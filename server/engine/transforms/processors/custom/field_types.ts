@@ -5,7 +5,7 @@ import type { Column, ValueType } from '../../../../../common/values';
 import { FRACTION_DIGITS } from '../../../basics/calendar';
 import { parseIsoDate } from '../../../basics/iso_dates';
 import { isJsonLine } from '../../../basics/json';
-import type { Stored } from '../../../columns/builders/to_arrow';
+import type { StoredValue } from '../../../columns/builders/to_arrow';
 import { joinPath } from '../../../columns/schema';
 import type { RecordColumn } from '../../../sources/processing';
 import type { Row } from './api';
@@ -73,17 +73,17 @@ function noteGiven(given: Given, value: unknown): void {
 const isSameNumber = (one: string, other: string) => Object.is(Number(one), Number(other));
 
 /** One field at any depth. The record itself is the one with no path. */
-export class FieldType {
+export class TypeLearner {
   private kind?: Kind;
   private numbers?: NumberType;
   /** The type, such as a date, that all its text has spelled so far. */
   private spelled?: ValueType;
   private resized = false;
-  private inner?: FieldType;
+  private inner?: TypeLearner;
   /** For values and keys that are stored as another type than they had in the file. */
   private trip?: RoundTrip;
   private readonly seen: Given = new Map();
-  private readonly members = new Map<string, FieldType>();
+  private readonly members = new Map<string, TypeLearner>();
 
   /** `before` is its type in the file, if it was there. `room` counts down the fields that may still appear. */
   private constructor(
@@ -97,11 +97,11 @@ export class FieldType {
       throw new Error(`a record is nested over ${room.limits.depth} deep (depth)`);
   }
 
-  static ofRecords(fields: Column[], limits: Limits): FieldType {
-    return new FieldType({ limits, fields: limits.columns }, { kind: 'struct', fields });
+  static ofRecords(fields: Column[], limits: Limits): TypeLearner {
+    return new TypeLearner({ limits, fields: limits.columns }, { kind: 'struct', fields });
   }
 
-  store(value: unknown): Stored {
+  store(value: unknown): StoredValue {
     if (value === null || value === undefined) return null;
     const { path = '', before } = this;
     const kind = kindOf(value);
@@ -150,7 +150,7 @@ export class FieldType {
         });
       }
       case 'objects': {
-        const stored: Stored[] = [];
+        const stored: StoredValue[] = [];
         for (const [name, item] of Object.entries(value)) {
           if (item === null || item === undefined) continue;
           const member = this.members.get(name) ?? this.addMember(name);
@@ -231,11 +231,11 @@ export class FieldType {
     return text;
   }
 
-  private child(before?: ValueType, path = this.path): FieldType {
-    return new FieldType(this.room, before, path, this.depth + 1, this.members.size);
+  private child(before?: ValueType, path = this.path): TypeLearner {
+    return new TypeLearner(this.room, before, path, this.depth + 1, this.members.size);
   }
 
-  private addMember(name: string): FieldType {
+  private addMember(name: string): TypeLearner {
     const { room, before } = this;
     expectWellFormed(name, "a field's name");
     if (room.fields-- === 0) {

@@ -6,7 +6,7 @@ import { pathToFileURL } from 'url';
 import { Worker } from 'worker_threads';
 import { messageOf } from '../../../../../common/problem';
 import { specOf } from './calls';
-import { TASK_FILE, RESULT_FILE, type Task, type TaskResult } from './task';
+import { TASK_FILE, RESULT_FILE, type SandboxTask, type TaskResult } from './task';
 import { doWork } from './work';
 
 /** How long work that the processor left running may still fail the file. With none left, nothing waits. */
@@ -34,7 +34,7 @@ function describe(error: unknown, module: string): string {
 }
 
 export async function runTask(folder: string): Promise<void> {
-  const { module, work, host, memoryMegabytes }: Task = JSON.parse(
+  const { module, work, host, memoryMegabytes }: SandboxTask = JSON.parse(
     readFileSync(join(folder, TASK_FILE), 'utf8'),
   );
   const verdictFile = join(folder, RESULT_FILE);

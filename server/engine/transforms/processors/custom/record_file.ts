@@ -5,13 +5,13 @@
 import type { Limits } from '../../../../../common/limits';
 import type { Column, ValueType } from '../../../../../common/values';
 import { batchOf, type Batch } from '../../../columns/batch';
-import { type Stored, toArrow } from '../../../columns/builders/to_arrow';
+import { type StoredValue, toArrow } from '../../../columns/builders/to_arrow';
 import { mapLeaves } from '../../../columns/schema';
 import type { Table } from '../../../formats/format';
 import type { RecordColumn } from '../../../sources/processing';
 import type { ByteSource } from '../../../stores/store';
 import type { Row } from './api';
-import { FieldType } from './field_types';
+import { TypeLearner } from './field_types';
 import { converter } from './stored_values';
 
 const PAGE = { rows: 1000, characters: 1024 * 1024 };
@@ -36,7 +36,7 @@ const asText = (leaf: ValueType): ValueType =>
 const inFooter = (column: Column): Column => ({ ...column, type: mapLeaves(column.type, asText) });
 
 export class RecordWriter {
-  private readonly type: FieldType;
+  private readonly type: TypeLearner;
   private readonly pages: Page[] = [];
   private lines: string[] = [];
   private characters = 0;
@@ -49,7 +49,7 @@ export class RecordWriter {
     limits: Limits,
     private readonly write: (bytes: Uint8Array) => void,
   ) {
-    this.type = FieldType.ofRecords(columns, limits);
+    this.type = TypeLearner.ofRecords(columns, limits);
   }
 
   /** Call it with each record before the processor, which may change it, gets it. */
@@ -90,7 +90,7 @@ export async function openRecords(file: ByteSource, layout?: RecordColumn[]): Pr
   const columns = layout?.map(({ column }) => column) ?? stored;
 
   async function batch(page: Page, from: number, to: number, chosen = [...columns.keys()]): Promise<Batch> {
-    const all: Array<Stored[] | null> = await json(page.offset, page.bytes);
+    const all: Array<StoredValue[] | null> = await json(page.offset, page.bytes);
     const records = all.slice(Math.max(0, from - page.first), to - page.first);
     const data = chosen.map((at) => {
       const [{ type }, position] = [columns[at], layout?.[at].position ?? at];

@@ -14,7 +14,14 @@ import { factsOf } from '../../../stores/local/facts';
 import { Scratch } from '../../../stores/local/scratch';
 import type { Scope } from '../../expressions/subjects';
 import type { Properties } from '../properties';
-import { TASK_FILE, RESULT_FILE, type Task, type TaskResult, type Work, type WorkDone } from './task';
+import {
+  TASK_FILE,
+  RESULT_FILE,
+  type SandboxTask,
+  type TaskResult,
+  type FileWork,
+  type WorkDone,
+} from './task';
 
 const LOAD_SECONDS = 20;
 /** The heap's part of the memory limit. The rest is for Node itself and for buffers. */
@@ -24,12 +31,12 @@ const INHERITED = /^(PATH|HOME|TZ|LANG|LC_\w+|TMPDIR|TE?MP|SYSTEMROOT)$/i;
 /** In a group of its own, the process takes its children with it, and is spared the terminal's Ctrl-C. */
 const HAS_GROUPS = process.platform !== 'win32';
 
-export interface Job extends Scope {
+export interface SandboxJob extends Scope {
   module: string;
   properties: Properties;
   entry: Entry;
   /** The entry's files, where the process can read them. */
-  input: Work['entry'];
+  input: FileWork['entry'];
 }
 
 function kill(child: ChildProcess): void {
@@ -57,7 +64,7 @@ export class Sandbox {
   }
 
   /** The entry that it returns may be in `folder`. */
-  async run({ module, entry, input, ...job }: Job, folder: string, signal?: AbortSignal) {
+  async run({ module, entry, input, ...job }: SandboxJob, folder: string, signal?: AbortSignal) {
     const { timeoutSeconds, outputBytes } = this.config;
     const work = { ...job, entry: input, attributes: [...job.attributes], limits: this.limits, outputBytes };
     const done = await this.execute<WorkDone>({ module, work }, folder, timeoutSeconds, signal);
@@ -82,13 +89,13 @@ export class Sandbox {
   }
 
   private async execute<Value>(
-    what: Pick<Task, 'module' | 'work'>,
+    what: Pick<SandboxTask, 'module' | 'work'>,
     folder: string,
     seconds: number,
     signal?: AbortSignal,
   ): Promise<Value> {
     const { memoryMegabytes } = this.config;
-    const task: Task = { ...what, host: process.pid, memoryMegabytes };
+    const task: SandboxTask = { ...what, host: process.pid, memoryMegabytes };
     await writeFile(join(folder, TASK_FILE), JSON.stringify(task));
     const heap = `--max-old-space-size=${Math.floor(memoryMegabytes * HEAP_SHARE)}`;
     const child = spawn(process.execPath, [heap, this.program, folder], {

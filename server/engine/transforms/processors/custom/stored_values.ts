@@ -3,29 +3,29 @@ import type { Limits } from '../../../../../common/limits';
 import type { ValueType } from '../../../../../common/values';
 import { bufferOf } from '../../../basics/bytes';
 import { batchOf } from '../../../columns/batch';
-import { type Stored, toArrow } from '../../../columns/builders/to_arrow';
+import { type StoredValue, toArrow } from '../../../columns/builders/to_arrow';
 import { createEncoder } from '../../../documents/encoder';
 import { fieldsOf, parseExactly } from './records';
 
 const TEXTS_AT_ONCE = 1000;
 
 /** From the JSON of a document, with its numbers as text. */
-function fromJson(type: ValueType, json: unknown): Stored {
+function fromJson(type: ValueType, json: unknown): StoredValue {
   if (json === null || json === undefined) return null;
   if (type.kind === 'list') return (json as unknown[]).map((item) => fromJson(type.element, item));
   const members = new Map(typeof json === 'object' ? Object.entries(json) : []);
   if (type.kind === 'struct') return type.fields.map((it) => fromJson(it.type, members.get(it.name)));
-  if (type.kind !== 'map') return json as Stored;
+  if (type.kind !== 'map') return json as StoredValue;
   return Array.from(members, ([key, item]) => [fromKey(type.key, key), fromJson(type.value, item)]);
 }
 
-const fromKey = (type: ValueType, key: string): Stored =>
+const fromKey = (type: ValueType, key: string): StoredValue =>
   /^(boolean|list|map|struct)$/.test(type.kind) ? fromJson(type, parseExactly(key)) : key;
 
 /** Turns a value that was stored as `from` into one of `to`. */
-export function converter(from: ValueType | undefined, to: ValueType): (value?: Stored) => Stored {
-  const each = (convert: (parts: Stored[]) => Stored) => (value?: Stored) =>
-    value ? convert(value as Stored[]) : null;
+export function converter(from: ValueType | undefined, to: ValueType): (value?: StoredValue) => StoredValue {
+  const each = (convert: (parts: StoredValue[]) => StoredValue) => (value?: StoredValue) =>
+    value ? convert(value as StoredValue[]) : null;
   if (from?.kind === 'list' && to.kind === 'list') {
     const convert = converter(from.element, to.element);
     return each((items) => items.map(convert));
@@ -33,7 +33,7 @@ export function converter(from: ValueType | undefined, to: ValueType): (value?: 
   if (from?.kind === 'map' && to.kind === 'map') {
     const convert = converter(from.value, to.value);
     return each((pairs) =>
-      (pairs as Stored[][]).map(([key, item]) => [fromKey(to.key, key as string), convert(item)]),
+      (pairs as StoredValue[][]).map(([key, item]) => [fromKey(to.key, key as string), convert(item)]),
     );
   }
   if (from?.kind !== 'struct' || to.kind !== 'struct') return (value = null) => value;

@@ -8,7 +8,7 @@ export const TASK_FILE = 'task.json';
 /** Written once: a later result does not overwrite it. */
 export const RESULT_FILE = 'verdict.json';
 
-export interface Work {
+export interface FileWork {
   entry: Pick<Entry, 'store' | 'parts'>;
   properties: Properties;
   attributes: Array<[string, string]>;
@@ -17,12 +17,12 @@ export interface Work {
   outputBytes: number;
 }
 
-export interface Task {
+export interface SandboxTask {
   module: string;
   host: number;
   memoryMegabytes: number;
   /** Unset, the module is only asked for its `ProcessorSpec`. */
-  work?: Work;
+  work?: FileWork;
 }
 
 export interface WorkDone {

@@ -4,7 +4,7 @@ import { messageOf } from '../../../../../common/problem';
 import { propertyFaults, resolveProperties } from '../properties';
 import type { Context, Processor, Row, TestInput, TestProcessor, TestResult } from './api';
 import { callContent, callRecord, specOf, takesRecords, withContext } from './calls';
-import { FieldType, isPlainObject } from './field_types';
+import { TypeLearner, isPlainObject } from './field_types';
 
 export { decimal } from './decimal';
 
@@ -19,7 +19,7 @@ function copyOf<T>(value: T): T {
 
 async function change(processor: Processor, given: TestResult, context: Context) {
   if (takesRecords(processor)) {
-    const type = FieldType.ofRecords([], limits.parse({}));
+    const type = TypeLearner.ofRecords([], limits.parse({}));
     const records: Row[] = [];
     for (const row of copyOf(given.records)) {
       const result = await callRecord(processor, row, context);

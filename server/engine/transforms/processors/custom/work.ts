@@ -14,7 +14,7 @@ import type { Context, Processor, RecordProcessor } from './api';
 import { callContent, callRecord, takesRecords, withContext } from './calls';
 import { RecordWriter } from './record_file';
 import { recordsOf } from './records';
-import type { Work, WorkDone } from './task';
+import type { FileWork, WorkDone } from './task';
 
 const PIECE_BYTES = 256 * 1024;
 
@@ -28,11 +28,11 @@ async function* contentOf(file: OpenFile): AsyncIterable<Buffer> {
 const at = (place: string, error: unknown) =>
   Object.assign(new Error(`${place}: ${messageOf(error)}`), { stack: Object(error).stack });
 
-class Job {
+class PartRunner {
   private bytesLeft: number;
 
   constructor(
-    private readonly work: Work,
+    private readonly work: FileWork,
     private readonly folder: string,
   ) {
     this.bytesLeft = work.outputBytes;
@@ -111,8 +111,8 @@ class Job {
   }
 }
 
-export async function doWork(processor: Processor, work: Work, folder: string): Promise<WorkDone> {
-  const job = new Job(work, folder);
+export async function doWork(processor: Processor, work: FileWork, folder: string): Promise<WorkDone> {
+  const job = new PartRunner(work, folder);
   let kept: boolean[] | undefined;
   let layouts: RecordColumn[][] | undefined;
   const attributes = await withContext(work, async (context) => {
