@@ -270,7 +270,7 @@ async function remoteFiles({ cluster, scale, rounds }) {
           isRemote ? { directory: scratchFolder('fetched') } : OUT,
         );
         line.delayMs = ROUND_TRIP_MS;
-        const { seconds } = await cli(
+        const { seconds, cpu } = await cli(
           ['run', flow, '--once', ...configFor(root, way)],
           { ...cluster, ledger },
           program,
@@ -278,20 +278,20 @@ async function remoteFiles({ cluster, scale, rounds }) {
         const found = await root.files();
         if (found.length !== left || found.some((file) => !file.startsWith('out/')))
           throw new Error(`${kind}: ${name} is not complete.`);
-        return { seconds };
+        return { seconds, cpu };
       };
       const contenders = { now: task(cluster.ledger), release: task(`${cluster.ledger}-release`, release) };
       const { now, release: before } = await interleaved(`${kind}, ${name}`, contenders, rounds);
       rows.push([
         `${kind}: ${name}`,
-        ...[now.seconds, before.seconds].map(decimal),
+        ...[now.cpu, before.cpu, now.seconds, before.seconds].map(decimal),
         `${decimal(before.seconds / now.seconds)}x`,
       ]);
     }
     await host.stop();
   }
   const title = `${described(directory)} at ${ROUND_TRIP_MS} ms a round trip`;
-  return [table(title, ['Task', 'Seconds', 'Seconds of 0.1.0', 'Faster by'], rows)];
+  return [table(title, ['Task', 'CPU seconds', 'Of 0.1.0', 'Seconds', 'Of 0.1.0', 'Faster by'], rows)];
 }
 
 module.exports = { remoteFiles, stores };
