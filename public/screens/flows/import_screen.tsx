@@ -42,7 +42,7 @@ export function ImportScreen() {
   );
 }
 
-function noticesOf({ notes }: NifiImport): DraftNotice[] {
+function noticesOf({ notes, flow: { source } }: NifiImport): DraftNotice[] {
   const pointsOf = (kind: NifiNote['kind']) =>
     notes.filter((note) => note.kind === kind).map(({ component, message }) => `${component}: ${message}`);
   const missing = pointsOf('missing');
@@ -54,6 +54,9 @@ function noticesOf({ notes }: NifiImport): DraftNotice[] {
     },
     { tone: 'primary', title: 'Done in another way', points: pointsOf('changed') },
   ];
-  const title = "Imported. Choose the root that holds NiFi's folder, and give the directory from there.";
+  const title =
+    source.type === 'folder' && source.root === undefined
+      ? "Imported. Choose the root that holds NiFi's folder, and give the directory from there."
+      : 'Imported. Look it over, and then save it.';
   return [{ tone: 'primary', title, points: [] }, ...lists.filter(({ points }) => points.length > 0)];
 }
