@@ -11,6 +11,7 @@ const { formats, JOB_NAMES } = require('./suites/formats');
 const { health } = require('./suites/health');
 const { LEVERS, levers } = require('./suites/levers');
 const { CONTENDERS, FORMATS, load } = require('./suites/load');
+const { idleFlow, many } = require('./suites/many');
 const { memory } = require('./suites/memory');
 const { sink } = require('./suites/sink');
 const { small } = require('./suites/small');
@@ -28,6 +29,8 @@ const SUITES = {
   convert,
   formats,
   small,
+  many,
+  'idle-flow': idleFlow,
   stores,
   'remote-files': remoteFiles,
   health,
