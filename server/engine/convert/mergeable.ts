@@ -4,7 +4,7 @@ import type { Column } from '../../../common/values';
 import { addToGroup } from '../basics/collections';
 import { mergeColumns } from '../outputs/schema';
 import type { Entry } from '../sources/entry';
-import { openAll, type Conversion } from './convert';
+import { openAll, type Conversion } from './prepare';
 
 /** Positions in `entries`, which are lone files. Each joins the first group that it fits. */
 export async function groupMergeable(entries: Entry[], conversion: Conversion): Promise<number[][]> {

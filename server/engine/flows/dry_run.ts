@@ -4,7 +4,7 @@ import type { DryRun, DryRunFile, Flow, FolderDestination, FolderSource } from '
 import type { PlanOptions } from '../../../common/options';
 import { ifProblem, Problem } from '../../../common/problem';
 import { typeName } from '../../../common/values';
-import { copyOf } from '../convert/convert';
+import { copyOf } from '../convert/prepare';
 import { fileAttributes, postAttributes } from '../transforms/attributes';
 import { routeEntry } from './batch/archives';
 import type { Route } from './routing';

@@ -5,8 +5,8 @@ import { bytesOf } from '../../../common/units';
 import { sum } from '../basics/collections';
 import { typesWithin } from '../columns/schema';
 import type { Section } from '../formats/writing/table_writer';
-import { inParallel } from './parallel';
-import { isQuickToSeek, piecesOf, weightOf, type Piece } from './pieces';
+import { onThreads } from './parallel';
+import { isQuickToSeek, cutIntoPieces, weightOf, type Piece } from './pieces';
 import type { Thread } from './pool';
 import type { ConvertJob, ConvertStep } from './thread/convert';
 
@@ -52,7 +52,7 @@ function sectionsOf(job: ConvertJob): Piece[] | undefined {
     return { store, part: { ...part, read: { ...part.read, divisible } }, rows: {} };
   });
   const bytes = sum(inputs, ({ part }) => weightOf(part, columns.length)) / count;
-  return piecesOf(files, columns.length, Math.ceil(bytes)).map(({ spans, pinned }) => ({
+  return cutIntoPieces(files, columns.length, Math.ceil(bytes)).map(({ spans, pinned }) => ({
     spans: spans.map((span) => ({ ...span, more: false })),
     pinned,
   }));
@@ -64,7 +64,7 @@ function piecesOfJob(job: ConvertJob): Piece[] {
   if (output.format !== 'ndjson' || partitionBy.length > 0 || inputs.length === 0)
     return (job.mayCopy ? undefined : sectionsOf(job)) ?? [{ spans: inputs.map((_, file) => ({ file })) }];
   const files = inputs.map((input) => ({ ...input, rows: {} }));
-  return piecesOf(files, inputs[0].fields.length);
+  return cutIntoPieces(files, inputs[0].fields.length);
 }
 
 /** Of one Parquet file that stays as it is. Several are not copied, since a merge is to join their row groups. */
@@ -92,7 +92,7 @@ export async function* convertPieces(
   runPiece: RunPiece,
 ): AsyncIterable<ConvertStep> {
   const inSections = pieces.length > 1 && job.output.format === 'parquet';
-  const steps = inParallel(own, {
+  const steps = onThreads(own, {
     pieces,
     run(thread, piece) {
       const at = pieces.indexOf(piece);

@@ -33,10 +33,7 @@ interface LaneOutput<Event> {
 }
 
 /** A piece that fails throws when its turn comes, so a job fails alike on any number of threads. */
-export async function* inParallel<Event>(
-  own: Thread,
-  job: ParallelJob<Event>,
-): AsyncIterable<[Piece, Event]> {
+export async function* onThreads<Event>(own: Thread, job: ParallelJob<Event>): AsyncIterable<[Piece, Event]> {
   const scheduler = new Scheduler(own, job);
   try {
     for (const [at, piece] of job.pieces.entries())

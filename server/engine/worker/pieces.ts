@@ -41,7 +41,7 @@ const rowBytesOf = ({ bytes = 0, read: { rows = 0 } = {} }: PieceInput['part'], 
 export const weightOf = (part: PieceInput['part'], columns: number) =>
   WEIGHT.file + (part.read?.rows ?? 0) * rowBytesOf(part, columns);
 
-export function piecesOf(files: PieceInput[], columns: number, pieceBytes = PIECE_BYTES): Piece[] {
+export function cutIntoPieces(files: PieceInput[], columns: number, pieceBytes = PIECE_BYTES): Piece[] {
   const pieces: Piece[] = [];
   let room = 0;
   const add = (span: Span, bytes: number, pinned: boolean) => {

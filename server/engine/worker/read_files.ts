@@ -2,8 +2,8 @@
 import { messageOf } from '../../../common/problem';
 import { isOutage } from '../stores/problems';
 import type { ReadEvent, ReadJob } from './thread/read';
-import { inParallel } from './parallel';
-import { piecesOf } from './pieces';
+import { onThreads } from './parallel';
+import { cutIntoPieces } from './pieces';
 import type { Thread } from './pool';
 
 /** What a chunk holds beside a row's bytes. A refused row has no others. */
@@ -11,8 +11,8 @@ const ROW_BYTES = 32;
 
 export async function* readFiles(own: Thread, job: ReadJob): AsyncIterable<ReadEvent> {
   const failed = new Set<number>();
-  const events = inParallel(own, {
-    pieces: piecesOf(job.files, job.fields.length),
+  const events = onThreads(own, {
+    pieces: cutIntoPieces(job.files, job.fields.length),
     async *run(thread, { spans }) {
       if (failed.has(spans[0].file)) return;
       yield* readPiece(thread, { ...job, files: spans.map((span) => ({ ...job.files[span.file], span })) });

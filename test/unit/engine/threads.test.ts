@@ -6,8 +6,8 @@ import { join } from 'path';
 import { gunzipSync } from 'zlib';
 import { inProject } from '../../../scripts/lib/project';
 import { convert } from '../../../server/engine/convert/convert';
-import { inParallel } from '../../../server/engine/worker/parallel';
-import { piecesOf } from '../../../server/engine/worker/pieces';
+import { onThreads } from '../../../server/engine/worker/parallel';
+import { cutIntoPieces } from '../../../server/engine/worker/pieces';
 import { ThreadPool } from '../../../server/engine/worker/pool';
 import { readFiles } from '../../../server/engine/worker/read_files';
 import { entriesOf, limits, planAll } from '../../support/planning';
@@ -146,7 +146,7 @@ test('a large file that cannot be shared stays whole, and small ones go together
     part: { bytes, read: { rows: 1000, divisible } },
     rows: {},
   });
-  const pieces = piecesOf(
+  const pieces = cutIntoPieces(
     [file(9), file(9), file(1e8, false), file(1e8, true, 'remote'), file(1e7, true)],
     3,
   );
@@ -165,7 +165,7 @@ test('threads run only so far ahead, and stop with the consumer', async () => {
   const thread = () => ({ call: async () => undefined });
   let spare = 2;
   const own = { ...thread(), pool: { useSpare: (work) => (spare-- > 0 ? work(thread()) : undefined) } };
-  const events = inParallel(own, {
+  const events = onThreads(own, {
     pieces: Array.from({ length: 50 }, () => ({ spans: [] })),
     eager: true,
     bytesOf: () => MB,

@@ -4,7 +4,7 @@ import { ifProblem } from '../../../../common/problem';
 import { groupBy } from '../../basics/collections';
 import type { Route } from '../routing';
 import type { Entry } from '../../sources/entry';
-import { copyOf } from '../../convert/convert';
+import { copyOf } from '../../convert/prepare';
 import { Inspector } from '../../planner/inspector';
 import type { BatchContext, Task } from './task';
 import { convertWhole, discardOutput } from './writing';
