@@ -14,8 +14,6 @@ import { noFlowCounts } from './counts';
 
 export type VersionedFile = Versioned<FlowFileRecord>;
 
-const PAGE = 500;
-
 export const MAX_FLOWS = 200;
 export const LATEST_FIRST = [{ changedAt: 'desc' }, 'id'];
 
@@ -38,7 +36,13 @@ export const publicId = ({ id }: VersionedFile) => id.slice(flowRecordId.file(''
 export const isClaimed = ({ sent }: FlowFileRecord) => sent?.mergeInputs.some(({ merge }) => merge) ?? false;
 
 /** The change that clears why a file failed or waited. */
-export const NO_FAILURE = { stage: undefined, reason: undefined, held: undefined, remedies: undefined };
+export const NO_FAILURE = {
+  stage: undefined,
+  reason: undefined,
+  held: undefined,
+  remedies: undefined,
+  settling: undefined,
+};
 
 /** The change that withdraws a file from merges. Only for a file that none has claimed. */
 export const withoutMerges = ({ sent }: FlowFileRecord) => ({
@@ -133,13 +137,8 @@ export class FlowState {
     return this.ledger.search<FlowFileRecord>([...this.ownFiles, ...filter], page);
   }
 
-  async *pages(filter: Json[]): AsyncIterable<VersionedFile[]> {
-    for (let after: string[] | undefined; ;) {
-      const { records } = await this.files(filter, { size: PAGE, sort: ['id'], search_after: after });
-      yield records;
-      if (records.length < PAGE) return;
-      after = [records[PAGE - 1].id];
-    }
+  pages(filter: Json[]): AsyncIterable<VersionedFile[]> {
+    return this.ledger.pages([...this.ownFiles, ...filter]);
   }
 
   /** Deletes one record. */

@@ -126,6 +126,8 @@ export interface FlowFileRecord extends Omit<FlowFile, 'id' | 'state'> {
   mended?: boolean;
   /** The instance that is working on it. */
   holder?: string;
+  /** It had changed since it was queued, and has been given time to settle. */
+  settling?: boolean;
   /** A queued file waits until then. */
   dueAt?: number;
   /** What a retry chose. It holds for one attempt at this content. */

@@ -33,6 +33,11 @@ interface Bucket {
   doc_count: number;
 }
 
+interface SearchAnswer {
+  hits: { hits: Found[]; total: { value: number } };
+  aggregations?: { found: { buckets: Bucket[] } };
+}
+
 /** Another process has written a record that this one holds the lease of. */
 export class LeaseLost extends Problem {
   constructor() {
@@ -134,55 +139,55 @@ export class Ledger {
     value: string,
   ): Promise<Array<Versioned<T>>> {
     await this.refresh();
-    const filter = [{ term: { kind } }, { term: { [field]: value } }];
     const found: Array<Versioned<T>> = [];
-    for (let more = true; more;) {
-      const after = found.length > 0 ? [found[found.length - 1].id] : undefined;
-      const { records } = await this.search<T>(filter, { size: AT_ONCE, sort: ['id'], search_after: after });
-      found.push(...records);
-      more = records.length === AT_ONCE;
-    }
+    for await (const page of this.pages<T>([{ term: { kind } }, { term: { [field]: value } }]))
+      found.push(...page);
     return found;
+  }
+
+  /** All records that match, as of the latest refresh. */
+  async *pages<T>(filter: Json[]): AsyncIterable<Array<Versioned<T>>> {
+    for await (const hits of this.hitPages(filter)) yield hits.map(versioned<T>);
   }
 
   /** Removes the records that match, as of the latest refresh. One that is written meanwhile stays. */
   async remove(filter: Json[]): Promise<void> {
-    for (let after: string[] | undefined; ;) {
-      const page = { size: AT_ONCE, sort: ['id'], search_after: after, _source: false };
-      const { hits } = await this.hits(filter, page);
+    for await (const hits of this.hitPages(filter, { _source: false })) {
       const actions = hits.map((hit) => ({
         delete: { _index: this.index, _id: hit._id, ...versionOf(hit) },
       }));
-      await sendActions(
-        this.once,
-        this.retries,
-        actions.map((action) => `${JSON.stringify(action)}\n`),
-      );
+      const lines = actions.map((action) => `${JSON.stringify(action)}\n`);
+      await sendActions(this.once, this.retries, lines);
+    }
+  }
+
+  private async *hitPages(filter: Json[], more?: Json): AsyncIterable<Found[]> {
+    for (let after: string[] | undefined; ;) {
+      const { hits } = await this.hits(filter, { size: AT_ONCE, sort: ['id'], search_after: after, ...more });
+      yield hits;
       if (hits.length < AT_ONCE) return;
       after = [hits[AT_ONCE - 1]._id];
     }
   }
 
-  private async hits(filter: Json[], page: Json): Promise<{ hits: Found[]; total: { value: number } }> {
-    await this.prepare(false);
-    const { hits } = await this.cluster.send<{ hits: { hits: Found[]; total: { value: number } } }>({
-      method: 'POST',
-      path: apiPath`/${this.index}/_search`,
-      query: { ...SEARCH, preference: '_primary' },
-      body: { query: { bool: { filter } }, seq_no_primary_term: true, track_total_hits: true, ...page },
-    });
-    return hits;
+  private async hits(filter: Json[], page: Json): Promise<SearchAnswer['hits']> {
+    return (await this.ask(filter, { seq_no_primary_term: true, track_total_hits: true, ...page })).hits;
   }
 
   private async buckets(filter: Json[], terms: Json): Promise<Bucket[]> {
+    return (
+      (await this.ask(filter, { size: 0, aggs: { found: { terms } } })).aggregations?.found.buckets ?? []
+    );
+  }
+
+  private async ask(filter: Json[], rest: Json): Promise<SearchAnswer> {
     await this.prepare(false);
-    const { aggregations } = await this.cluster.send<{ aggregations?: { found: { buckets: Bucket[] } } }>({
+    return this.cluster.send({
       method: 'POST',
       path: apiPath`/${this.index}/_search`,
       query: { ...SEARCH, preference: '_primary' },
-      body: { size: 0, query: { bool: { filter } }, aggs: { found: { terms } } },
+      body: { query: { bool: { filter } }, ...rest },
     });
-    return aggregations?.found.buckets ?? [];
   }
 
   private async readMany(ids: string[]): Promise<Array<Found | undefined>> {

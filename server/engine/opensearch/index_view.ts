@@ -3,6 +3,7 @@ import type { Json } from '../../../common/plan';
 import type { IndexView, TimeSpan } from '../../../common/report';
 import { apiPath, type Cluster } from './cluster';
 import { unlessNotFound } from './errors';
+import type { Hit } from './index_probe';
 import { readJson, unlessForbidden } from './target_reads';
 
 interface MappingNode {
@@ -15,6 +16,9 @@ const SEARCH = { ignore_unavailable: true, search_pipeline: '_none' };
 const SAMPLE_DOCUMENTS = 5;
 const SAMPLE_CHARACTERS = 1024 * 1024;
 const DATE_FIELDS_TRIED = 20;
+
+const search = <T>(cluster: Cluster, index: string, body: Json) =>
+  cluster.send<T>({ method: 'POST', path: apiPath`/${index}/_search`, query: SEARCH, body });
 
 export async function viewIndex(cluster: Cluster, index: string, brief: boolean): Promise<IndexView> {
   const counted = await cluster.find<{ count: number }>({
@@ -41,13 +45,9 @@ export async function viewIndex(cluster: Cluster, index: string, brief: boolean)
 
 /** Each source is fetched alone and passed on as text, since a search that is parsed or filtered rounds numbers. */
 async function sampleDocuments(cluster: Cluster, index: string): Promise<IndexView['documents']> {
-  const { hits } = await cluster.send<{
-    hits: { hits: Array<{ _index: string; _id: string; _routing?: string }> };
-  }>({
-    method: 'POST',
-    path: apiPath`/${index}/_search`,
-    query: SEARCH,
-    body: { size: SAMPLE_DOCUMENTS, _source: false },
+  const { hits } = await search<{ hits: { hits: Hit[] } }>(cluster, index, {
+    size: SAMPLE_DOCUMENTS,
+    _source: false,
   });
   const documents = [];
   let room = SAMPLE_CHARACTERS;
@@ -84,14 +84,8 @@ async function timeSpans(cluster: Cluster, index: string, fields: string[]): Pro
     [`span${n}`, { stats: { field } }],
     [`lacking${n}`, { missing: { field } }],
   ]);
-  const { aggregations } = await cluster.send<{
-    aggregations: Record<string, { min: number | null; max: number; doc_count: number }>;
-  }>({
-    method: 'POST',
-    path: apiPath`/${index}/_search`,
-    query: SEARCH,
-    body: { size: 0, aggs: Object.fromEntries(aggs) },
-  });
+  type Spans = { aggregations: Record<string, { min: number | null; max: number; doc_count: number }> };
+  const { aggregations } = await search<Spans>(cluster, index, { size: 0, aggs: Object.fromEntries(aggs) });
 
   return fields.flatMap((field, n) => {
     const { min, max } = aggregations[`span${n}`];

@@ -118,12 +118,12 @@ async function untilSettled(
   source: FolderSource,
   context: BatchContext,
 ): Promise<Task['outcome']> {
-  const { found, reason } = file.record;
-  if (reason === CHANGED || !found) return leftToPoll(file.record);
+  const { found, settling } = file.record;
+  if (settling || !found) return leftToPoll(file.record);
   const { store, parts } = entry as Entry;
   const { path, stamp, bytes, modifiedAt } = parts[0];
   const known = { store, path, stamp, bytes, modifiedAt };
   const quietMs = await quietBeforeReading(known, source, context.once, context.callStore);
   const dueAt = Date.now() + Math.max(millisecondsOf(source.settleTime), quietMs - unchangedFor(parts[0], 0));
-  return { state: 'queued', found: { ...found, stamp }, bytes, dueAt, reason: CHANGED };
+  return { state: 'queued', found: { ...found, stamp }, bytes, dueAt, reason: CHANGED, settling: true };
 }
