@@ -98,7 +98,7 @@ describe.each(hosts)('choices in $name', (host) => {
     await panel.button('Retry').click();
     await panel.sees('were rejected again');
     await panel.button('Change the options').click();
-    expect(await panel.field('Type of host').inputValue()).toBe('ip');
+    await panel.section('1 field').getByText('ip', { exact: true }).waitFor();
   });
 
   test('one partition of a data set loads, and the history finds it as it is shown', async () => {
