@@ -118,3 +118,23 @@ test('an undo is refused where it cannot tell its documents, after a pipeline an
   expect(await report('undo', run, '--yes')).toMatchObject({ code: 1, undoFailed: true });
   expect(await valuesOf(index, 'v')).toEqual(['a', 'b', 'other']);
 });
+
+test('a copy that inherits rows leaves one that another run had overwritten with the same values', async () => {
+  const upsert = { id: ['v'], upsert: true };
+  const first = await load(write('a.ndjson', 'a', 'b'), upsert);
+  await load(write('other.ndjson', 'b'), upsert);
+  const copy = await load(write('copy.ndjson', 'a', 'b'), upsert);
+  await undo(first);
+  expect(await undo(copy)).toMatchObject({ documents: 1 });
+  expect(await valuesOf(index, 'v')).toEqual(['b']);
+});
+
+test('text that was undone, and loaded again by an alias, grows under the name of the index', async () => {
+  const alias = newName();
+  await undo(await load(write('a.ndjson', 'a')));
+  await ask('PUT', `${index}/_alias/${alias}`);
+  await load(at('a.ndjson'), { index: alias });
+  await expectOnly('a');
+  await load(write('a.ndjson', 'a', 'b'));
+  await expectOnly('a', 'b');
+});

@@ -4,6 +4,8 @@ import type { Ledger } from './ledger';
 import { LoadState } from './load_state';
 import { recordId, type LoadRecord } from './records';
 
+const isCountedOn = ({ record }: LoadState) => record.sources.length > 0;
+
 export class LoadFinder {
   private otherNames?: Promise<string[]>;
   private readonly uuids: string[];
@@ -16,19 +18,23 @@ export class LoadFinder {
     this.uuids = [...now.indices, ...now.closed].map(({ uuid }) => uuid);
   }
 
-  /** A record of the name itself comes first. */
+  /** A record of the name itself comes first, unless only another name's is counted on. */
   async find(identity: string, idField?: string): Promise<LoadState | undefined> {
     const read = (name: string) => LoadState.read(this.ledger, recordId.load(name, identity, idField));
     const own = await read(this.index);
-    return (
-      own ?? (await Promise.all((await this.names()).map(read))).find((load) => load && this.holds(load))
+    if (own && isCountedOn(own)) return own;
+    const others = (await Promise.all((await this.names()).map(read))).filter(
+      (load) => load && this.holds(load),
     );
+    return others.find((load) => load && isCountedOn(load)) ?? own ?? others[0];
   }
 
   async all(): Promise<LoadState[]> {
     const named = (name: string) => LoadState.all(this.ledger, 'index', name);
     const [own, ...others] = await Promise.all([this.index, ...(await this.names())].map(named));
-    const known = new Set(own.map(({ record }) => `${record.identity} ${record.idField}`));
+    const known = new Set(
+      own.filter(isCountedOn).map(({ record }) => `${record.identity} ${record.idField}`),
+    );
     const isNew = ({ record }: LoadState) => !known.has(`${record.identity} ${record.idField}`);
     return [...own, ...others.flat().filter((load) => this.holds(load) && isNew(load))];
   }

@@ -79,6 +79,13 @@ function removalOf(
     async choose(block) {
       const forget: number[] = [];
       const mine = block.offsets((state, writer) => state !== State.absent && isMine(writer));
+      // The heir may have finished later, and would take an equal row that was written in between for its own.
+      const inherited = mine.filter(
+        (offset) => block.states[offset] === State.created && heirAt(block.first + offset),
+      );
+      if (record.idField !== undefined)
+        for (const offset of (await findRows(load, block, inherited, index)).changed)
+          if (block.checksums.at(offset)) block.states[offset] = State.updated;
       for (const offset of mine) {
         const heir = heirAt(block.first + offset);
         if (heir === undefined) forget.push(offset);

@@ -7,6 +7,8 @@ export interface Document {
   own?: boolean;
   /** Unset once it has been written again. */
   createdBy?: string;
+  /** The sync that created it, if something else has edited it since. Its undo leaves the document to that one. */
+  editedAfter?: string;
 }
 
 export interface SyncOptions {
@@ -82,12 +84,18 @@ export class SyncModel {
   undo(): void {
     const { run, previous } = this.undoable.shift();
     this.documents = previous ?? this.documents.filter(({ createdBy }) => createdBy !== run);
+    for (const document of this.documents) if (document.editedAfter === run) document.own = false;
   }
 
   /** Something else deletes a document, or gives it another line. */
   alter(document: Document, line?: string): void {
     this.documents = this.documents.filter((other) => other !== document);
-    if (line) this.documents.push({ line, own: document.own });
+    if (line)
+      this.documents.push({
+        line,
+        own: document.own,
+        editedAfter: document.createdBy ?? document.editedAfter,
+      });
   }
 
   /** Which of two equal documents goes is not the model's business, so it cannot tell whose the other is. */
