@@ -19,6 +19,8 @@ export const WATCH_EVERY_MS = 2000;
 
 /** Past this many claims, the records of small files are evicted from memory, and read again for the proof. */
 const RESIDENT_CLAIMS = 1000;
+/** Past this many, the thread's heap is worth giving back while it has nothing to read. Its next job starts it again. */
+const MANY_CONTENTS = 10_000;
 
 export class SendAttempt {
   /** Contents that another run has, or that turned out to lack rows. They need another attempt. */
@@ -58,6 +60,7 @@ export class SendAttempt {
   }
 
   async send(contents: FileContent[]): Promise<void> {
+    if (contents.length > MANY_CONTENTS) await this.context.thread.stop();
     for (const some of slices(longestFirst(contents), ROWS_AT_ONCE, ({ version }) => version.rows)) {
       this.context.run.stop.signal.throwIfAborted();
       if (this.indexDeleted) return;
@@ -103,6 +106,7 @@ export class SendAttempt {
   async finish(): Promise<IndexState> {
     const { run, probe } = this.context;
     const { sender, before, written } = this.sending;
+    if (this.claims.length > MANY_CONTENTS) await this.context.thread.stop();
     await sender.finish();
     run.stage = 'verifying';
     const after = await this.windUp();
