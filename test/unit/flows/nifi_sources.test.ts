@@ -1,4 +1,4 @@
-import { expressionProblems } from '../../../server/engine/flows/routing';
+import { expressionProblems } from '../../../server/engine/flows/faults';
 import { get, imported, like, link, part, put, valueOf } from './nifi_definitions';
 
 /** What a destination's expression gives for a file, after the flow's defaults. */
