@@ -79,6 +79,17 @@ describe('text that grows', () => {
     await expectOnly('a', 'a', 'a', 'b', 'b', 'b', 'c', 'd', 'e');
   });
 
+  test('goes on in the first of two copies that have grown differently, however long that takes to read', async () => {
+    await load([write('a.ndjson', 'a'), write('b.ndjson', 'a')]);
+    // The first is sought among the longer texts of its path, which the second has none of.
+    const { run } = await load(write('a.ndjson', 'a', 'x', 'y', 'z'));
+    await undo({ run });
+    write('a.ndjson', 'a', 'b');
+    write('b.ndjson', 'a', 'c');
+    expect((await loadAll()).files.map(({ status }) => status)).toEqual(['loaded', 'held']);
+    await expectOnly('a', 'b');
+  });
+
   test('has the rows of a copy that was made while it grew', async () => {
     for (const values of ['a', 'ab', 'abc']) await load(write('a.ndjson', ...values));
     expect((await load(write('copy.ndjson', 'a', 'b'))).file).toMatchObject({

@@ -72,6 +72,8 @@ export class Identifier {
   /** Of this run: the part that each text was first met in, and the content that each load is growing to. */
   private readonly byText = new Map<string, Pick<IdentifiedPart, 'version' | 'load' | 'growth'>>();
   private readonly growing = new Map<string, string>();
+  /** Resolves once every part that was asked about so far is identified. */
+  private identified = Promise.resolve();
   /** So that files that are read alike share one string. */
   private readonly readings = new Map<string, string>();
 
@@ -81,12 +83,23 @@ export class Identifier {
   ) {}
 
   /** `estimated`: the preview has read only the start of the file, so `rows` is a guess. */
-  async identify(
+  identify(known: KnownRows, entry: Entry, part: Part, rows: number, estimated = false) {
+    const earlier = this.identified;
+    const found = this.find(known, entry, part, rows, estimated, earlier);
+    this.identified = found.then(
+      () => earlier,
+      () => earlier,
+    );
+    return found;
+  }
+
+  private async find(
     known: KnownRows,
     entry: Entry,
     part: Part,
     rows: number,
-    estimated = false,
+    estimated: boolean,
+    earlier: Promise<void>,
   ): Promise<IdentifiedPart> {
     const { location, set, workbook } = placeOfPart(entry, part);
     const file = await known.file(location);
@@ -100,7 +113,7 @@ export class Identifier {
     const isLoaded = async () =>
       found.load !== undefined && standsFor(found.load.record, version) && known.hasRows(found.load);
     if (version.text && !known.isEmpty && !(await isLoaded()))
-      await this.findEarlierText(known, found, entry, fingerprint);
+      await this.findEarlierText(known, found, entry, fingerprint, earlier);
     await this.findMoves(known, found);
     return found;
   }
@@ -170,6 +183,7 @@ export class Identifier {
     found: IdentifiedPart,
     entry: Entry,
     fingerprint: Fingerprint,
+    earlier: Promise<void>,
   ): Promise<void> {
     const { part, file, version } = found;
     const text = version.text as Required<TextVersion>;
@@ -223,7 +237,8 @@ export class Identifier {
         ? undefined
         : { from: old, keep: old.rows - Number(!prefix?.whole), latest: latestOf(load.record) };
       const own = countsOn(file) ? file : other;
-      if (growth && !(await this.mayGrow(known, load, growth, version, own))) continue;
+      if (growth && !(await this.mayGrow(known, load, growth, own))) continue;
+      if (growth && !(await this.claimGrowth(load, version, earlier))) continue;
       Object.assign(found, { load, growth });
       version.identity = old.identity;
       version.rows = isSame ? old.rows : Math.max(version.rows, growth?.keep ?? 0);
@@ -236,16 +251,18 @@ export class Identifier {
     known: KnownRows,
     load: LoadState,
     { from, keep }: Growth,
-    to: Version,
     own: RecordedFile,
   ): Promise<boolean> {
     const { sources, rows } = load.record;
     if (keep < from.rows && sources.some((source) => source.file !== own.id && source.rows > keep))
       return false;
-    if (rows > from.rows && (await known.hasRows(load, from.rows))) return false;
-    if ((this.growing.get(load.stored.id) ?? growthKey(to)) !== growthKey(to)) return false;
-    this.growing.set(load.stored.id, growthKey(to));
-    return true;
+    return rows <= from.rows || !(await known.hasRows(load, from.rows));
+  }
+
+  /** Of the copies that have grown differently in one run, the first in its order goes on with the load. */
+  private async claimGrowth(load: LoadState, to: Version, earlier: Promise<void>): Promise<boolean> {
+    await earlier;
+    return getOrCreate(this.growing, load.stored.id, () => growthKey(to)) === growthKey(to);
   }
 
   /** Rows that come to a new path have moved if their old path no longer has them. Otherwise they are a copy. */
