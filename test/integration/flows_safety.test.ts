@@ -59,19 +59,47 @@ describe('a file that cannot show that it is whole', () => {
     expect(filesIn(directory)).toEqual(['a.csv']);
   });
 
-  test.each(['undone', 'deleted'])('is kept if its rows are %s while it waits', async (how) => {
-    const index = newName();
-    const flow = await scene({}, { type: 'index', index }, STOCK);
-    const path = put(join(flow.from, 'a.csv'), 'v\n1\n');
-    await flow.once();
-    const [{ run }] = await flow.files('done');
-    await (how === 'undone' ? request(host(), 'undoRun', { run }) : ask('DELETE', index));
-    aged(path, 16);
-    await flow.once();
-    expect([filesIn(flow.from), (await flow.files('done'))[0].reason]).toEqual([
-      ['a.csv'],
-      expect.stringContaining('rows have gone'),
-    ]);
+  describe.each([
+    ['load', {}],
+    ['sync', { sync: { to: 'newest' } }],
+  ])('and has waited since its %s', (_, destination) => {
+    /** What is left once the quiet is over: the files, and why. */
+    async function leftAfter(change) {
+      const index = newName();
+      const flow = await scene({}, { type: 'index', index, ...destination }, STOCK);
+      const path = put(join(flow.from, 'a.csv'), 'v\n1\n');
+      await flow.once();
+      const [{ run }] = await flow.files('done');
+      await change({ flow, index, run });
+      aged(path, 16);
+      await flow.once();
+      return [filesIn(flow.from), (await flow.files('done'))[0].reason];
+    }
+
+    test('is removed if its rows are still there', async () => {
+      expect(await leftAfter(() => undefined)).toEqual([[], undefined]);
+    });
+
+    test.each(
+      Object.entries({
+        'its run is undone': async ({ run }) => {
+          await request(host(), 'undoRun', { run });
+          await eventually(
+            () => request(host(), 'getRun', { run }),
+            ({ body }) => expect(body.status).toBe('undone'),
+          );
+        },
+        'an undo has begun, and has removed nothing yet': ({ flow, run }) =>
+          flow.editRecord(`run:${run}`, (record) => (record.status = 'undoing')),
+        'its index is deleted': ({ index }) => ask('DELETE', index),
+        'its index is made anew': async ({ index }) => {
+          await ask('DELETE', index);
+          await ask('POST', `${index}/_doc?refresh`, { v: 2 });
+        },
+      }),
+    )('is kept if %s', async (_, change) => {
+      expect(await leftAfter(change)).toEqual([['a.csv'], expect.stringContaining('rows have gone')]);
+    });
   });
 });
 

@@ -66,6 +66,7 @@ export async function syncedFiles(ledger: Ledger, name: string, now: IndexState)
     parts.flatMap(({ file, rows }) => (isHere && file ? [file.location, `${file.bytes} ${rows}`] : [])),
   );
   return {
+    isHere,
     key: keyName(record.inventory?.key ?? []),
     has: (location: string, bytes: number, rows: number) =>
       marks.has(location) || marks.has(`${bytes} ${rows}`),

@@ -28,7 +28,8 @@ export async function gateRemoval(tasks: Task[], context: BatchContext): Promise
       return { state: 'done', reason: SKIPPED } as const;
     if (task.twin !== undefined && source.after === 'delete' && !source.dropCopies)
       return { state: 'done', reason: isCopy(task.twin) } as const;
-    if (task.resumed && !(await isStillLoaded(task.sources)))
+    const runs = task.results.map(({ run }) => run);
+    if (task.resumed && !(await isStillLoaded(task.sources, runs)))
       return { state: 'done', reason: ROWS_GONE } as const;
     return untilQuiet(task, source) ?? untilOthersHaveIt(task, neighbours, context);
   };
