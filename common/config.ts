@@ -43,6 +43,7 @@ export const config = z.strictObject({
     .prefault({}),
   bulk: z
     .strictObject({
+      /** Smaller requests cost the cluster more, and larger ones save it nothing. */
       bytes: count.default(4 * MB),
       bytesInFlight: count.default(64 * MB),
       concurrency: count.default(16),

@@ -1,6 +1,7 @@
 /**
  * A document's id is 14 characters of file identity and 6 of row number. The 20 are URL-safe base64, which
  * OpenSearch stores as 15 bytes that share a prefix and rise. Stored data depends on this form: never change it.
+ * OpenSearch's own ids would let a resend double rows, and custom routing would hide a row from a look-up by id.
  */
 import { createHash } from 'crypto';
 import { shortHash } from '../basics/digest';

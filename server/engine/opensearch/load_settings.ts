@@ -1,4 +1,7 @@
-/** Settings that speed up a large load, held only on an index that the run itself creates. */
+/**
+ * Settings that speed up a large load, held only on an index that the run itself creates. Replicas and the translog
+ * stay as they are, since a checkpoint must survive the loss of a node. The benchmark's `levers` suite times others.
+ */
 import { apiPath, type Cluster } from './cluster';
 
 /**

@@ -51,6 +51,7 @@ export function infer(column: ColumnInfo): MappingChoice {
         'Whole numbers whose statistics show that they fit.',
       );
     case 'timestamp':
+      // The default format stays. `rfc3339_lenient` parses faster, but reads a bound such as `gt: 0` as the year 0.
       return as(
         'date',
         type.utc ? 'Instants in UTC.' : `Times with no zone, read as ${column.timeZone ?? 'UTC'}.`,
