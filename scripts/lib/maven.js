@@ -1,8 +1,17 @@
+const { createHash } = require('crypto');
 const fs = require('fs');
 const path = require('path');
 const { cached } = require('./cache');
 const { run } = require('./processes');
 const { requireProgram } = require('./programs');
+
+/**
+ * The SHA-256 of each zip that a repository may serve without a checksum. Maven checks all others.
+ * @type {Record<string, string>}
+ */
+const PINNED = {
+  'opensearch-security-2.19.1.0.zip': '94a04f12ac6033902209fac1e4e512618d45beee604bbf0e42c3ed79c55220cf',
+};
 
 /**
  * A cached folder that Maven fills.
@@ -17,9 +26,19 @@ const mavenFolder = (name, version, args, pom) =>
     console.error(`Fetching ${name} ${version} with Maven into ${target}`);
     fs.mkdirSync(target);
     if (pom) fs.writeFileSync(path.join(target, 'pom.xml'), pom);
-    const flags = ['--batch-mode', '--quiet', '--strict-checksums', `-DoutputDirectory=${target}`];
+    const zip = `${name}-${version}.zip`;
+    const flags = ['--batch-mode', '--quiet', `-DoutputDirectory=${target}`];
+    // Maven's own plugin is fetched first, so that nothing but the pinned zip goes without Maven's check.
+    const strict = zip in PINNED ? ['dependency:help'] : args;
+    await run([mvn, ...flags, '--strict-checksums', ...strict], { cwd: target });
+    if (!(zip in PINNED)) return;
     await run([mvn, ...flags, ...args], { cwd: target });
+    if (sha256Of(path.join(target, zip)) !== PINNED[zip])
+      throw new Error(`${zip} does not match its SHA-256 checksum.`);
   });
+
+/** @param {string} file */
+const sha256Of = (file) => createHash('sha256').update(fs.readFileSync(file)).digest('hex');
 
 /**
  * The cached file of a zip that is published in a Maven repository.
