@@ -1,7 +1,7 @@
 /** Several addresses of one cluster: here two proxies in front of one node, of which one is lost. */
 import { call } from '../../scripts/lib/api';
 import { cli } from '../support/cli';
-import { afterForwarding, silence, startFaultProxy } from '../support/fault_proxy';
+import { afterForwarding, reset, silence, startFaultProxy } from '../support/fault_proxy';
 import { scene } from '../support/fault_scene';
 import { standalone } from '../support/host';
 import { IRIS, newName } from '../support/loading';
@@ -53,6 +53,16 @@ test('a node that is down at the start is named, and left out', async () => {
     stderr: expect.stringContaining(`${first.url}/ is left out until it answers`),
   });
 });
+
+test.each(Object.entries({ reset, closed: ({ response }) => response.destroy() }))(
+  'with one address, serve answers the very request whose connection is %s',
+  async (_, fault) => {
+    const host = await standalone.start({ opensearchUrl: first.url });
+    const hit = first.next(({ path }) => path.startsWith('/_plugins')).then(fault);
+    const [{ runs }] = await Promise.all([call('GET', `${host.apiUrl}/runs`), hit]).finally(host.stop);
+    expect(runs).toEqual([]);
+  },
+);
 
 test('serve answers the very request that finds a node gone', async () => {
   const host = await standalone.start({ opensearchUrl: both() });

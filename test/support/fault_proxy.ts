@@ -138,6 +138,7 @@ export async function startFaultProxy(target: string) {
       response.destroy(); // The client was killed, or the cluster is down.
     }
   });
+  server.keepAliveTimeout = 0; // Otherwise it closes idle connections, a fault that no test has asked for.
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const proxy = {

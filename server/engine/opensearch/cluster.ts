@@ -2,7 +2,7 @@
 import { addAbortSignal, Readable } from 'stream';
 import type { Method } from '../../../common/api';
 import { parseJson } from '../basics/json';
-import { ClusterError, unlessNotFound } from './errors';
+import { ClusterError, isConnectionReset, unlessNotFound } from './errors';
 import type { RetryPolicy } from './retry';
 
 interface ClientReply {
@@ -108,14 +108,19 @@ export class Cluster {
     return this.persist(request, attempt);
   }
 
-  /** Even with no retries, a read that one node fails goes to the next. A write may have been carried out. */
+  /**
+   * Even with no retries, a read that one node fails goes to the next. It has one more try after a reset, since a
+   * proxy may close an idle connection just as it is used. A write may have been carried out.
+   */
   private async persist<T>(request: Request, attempt: () => Promise<T>): Promise<T> {
     if (this.retries) return this.retries.retry(attempt);
-    for (let nodes = isRead(request) ? (this.client.connectionPool?.size ?? 1) : 1; ; nodes--) {
+    const nodes = this.client.connectionPool?.size ?? 1;
+    for (let tries = 1; ; tries++) {
       try {
         return await attempt();
       } catch (error) {
-        if (nodes <= 1 || !isNodeFailure(error)) throw error;
+        const mostTries = nodes + Number(isConnectionReset(error));
+        if (!isRead(request) || !isNodeFailure(error) || tries >= mostTries) throw error;
       }
     }
   }

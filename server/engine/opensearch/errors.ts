@@ -38,6 +38,10 @@ export function explain(error: ErrorBody): string {
 export const hasStatus = (error: unknown, status: number) =>
   error instanceof ClusterError && error.status === status;
 
+/** The client keeps only the message of a socket's error. */
+export const isConnectionReset = (error: unknown) =>
+  hasStatus(error, 0) && /socket hang up|ECONNRESET|EPIPE/.test(messageOf(error));
+
 export const isTooLarge = (error: unknown) => hasStatus(error, 413);
 
 /** For a `catch` in which a 404 stands for nothing found. */
