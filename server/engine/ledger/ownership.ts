@@ -15,19 +15,24 @@ export interface FoundRows {
 /**
  * A row's document is the load's own if it has the sequence number of that write. A reindex renumbers documents, so in
  * another index it must have the row's checksum instead. That also serves where the write's answer was lost.
+ * With `countOnly`, the lists of documents may be empty: a derived id needs no fetch, which is most of the cost.
  */
 export async function findRows(
   load: LoadState,
   block: Block,
   offsets: number[],
   index: ProbedIndex,
+  { countOnly = false } = {},
 ): Promise<FoundRows> {
   const { probe, now } = index;
+  const ids = load.idsAt(block, offsets);
   const hits = new Map<string, Hit[]>();
-  for (const hit of await probe.locate(load.idsAt(block, offsets), now)) addToGroup(hits, hit._id, hit);
+  if (countOnly && load.record.idField === undefined)
+    for (const id of await probe.present(ids, now)) hits.set(id, []);
+  else for (const hit of await probe.locate(ids, now)) addToGroup(hits, hit._id, hit);
   const hitsAt = (offset: number) => hits.get(load.idAt(block, offset)) ?? [];
   const found = offsets.filter((offset) => hits.has(load.idAt(block, offset)));
-  if (offsets.some((offset) => isIn(block.states[offset]) && hitsAt(offset).length === 0))
+  if (offsets.some((offset) => isIn(block.states[offset]) && !hits.has(load.idAt(block, offset))))
     load.expectOpen(now);
   if (load.record.idField === undefined)
     return { own: new Map(found.map((offset) => [offset, hitsAt(offset)])), changed: [] };

@@ -18,7 +18,8 @@ export interface Removal {
 export interface RemovalPlan {
   /** The first row that it may touch. */
   from?: number;
-  choose(block: Block): Promise<Removal>;
+  /** With `countOnly`, nothing will be removed, and `documents` may be left empty. */
+  choose(block: Block, options?: { countOnly: boolean }): Promise<Removal>;
   /** Called with the rows that are about to be forgotten. */
   forgetting?(block: Block, offsets: number[]): Promise<void>;
   /** Changes the load's record, once the rows have gone. */

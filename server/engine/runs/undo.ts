@@ -76,7 +76,7 @@ function removalOf(
   for (const heir of writers.keys()) if (record.finished[run]) record.finished[heir] ??= record.finished[run];
 
   return {
-    async choose(block) {
+    async choose(block, options) {
       const forget: number[] = [];
       const mine = block.offsets((state, writer) => state !== State.absent && isMine(writer));
       // The heir may have finished later, and would take an equal row that was written in between for its own.
@@ -93,7 +93,7 @@ function removalOf(
         if (heir !== undefined && block.states[offset] === State.created) report.shared++;
       }
       const created = forget.filter((offset) => block.states[offset] === State.created);
-      const { own, changed } = await findRows(load, block, created, index);
+      const { own, changed } = await findRows(load, block, created, index, options);
       expectRecognisable(load, block, changed, index);
       report.documents += own.size;
       report.changedSince += changed.length;
@@ -138,7 +138,7 @@ export function previewUndo(scope: UndoScope): Promise<UndoReport> {
   return eachLoad(scope, async (load, index, { choose }) => {
     for await (const block of load.blocks()) {
       await load.settleBlock(block, index);
-      await choose(block);
+      await choose(block, { countOnly: true });
     }
   });
 }
